@@ -1,0 +1,21 @@
+import type { CombinedError } from "urql";
+
+export function errorCode(error: CombinedError | undefined): unknown {
+  return error?.graphQLErrors[0]?.extensions.code;
+}
+
+export function describeError(error: CombinedError): string {
+  if (error.networkError) return "The server cannot be reached.";
+  switch (errorCode(error)) {
+    case "UNAUTHENTICATED":
+      return "Sign in again to do this.";
+    case "FORBIDDEN":
+      return "Your token does not allow this.";
+    case "RATE_LIMITED":
+      return "Too many requests. Wait a moment.";
+    case "UNAVAILABLE":
+      return "The server is busy. Try again in a moment.";
+    default:
+      return error.graphQLErrors[0]?.message ?? error.message;
+  }
+}

@@ -1,0 +1,113 @@
+import type { Session } from "../server";
+
+interface Tab {
+  query: string;
+  variables?: string;
+  headers?: string;
+}
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+
+const LOOK = `# Welcome to Flashgate. The tabs above are a short tour.
+# Run each one with the play button, or Ctrl-Enter.
+#
+# Anyone may look at the sales that have not ended.
+query Look {
+  vouchers(filter: { hasSale: true, current: true }) {
+    nodes {
+      id
+      title
+      shop { name }
+      price { amount currency }
+      sale { state stock remaining endsAt }
+    }
+  }
+}
+`;
+
+const CREATE_SHOP = `# An admin creates a shop. The token is under Headers, below.
+# Try a blank name to see a userError.
+mutation CreateShop($input: CreateShopInput!) {
+  createShop(input: $input) {
+    shop { id name }
+    userErrors { code field message }
+  }
+}
+`;
+
+const CREATE_VOUCHER = `# A voucher with a sale is on sale as soon as its window opens.
+# To use your own shop, put its id under Variables.
+mutation CreateVoucher($input: CreateVoucherInput!) {
+  createVoucher(input: $input) {
+    voucher {
+      id
+      sale { state remaining }
+    }
+    userErrors { code field message }
+  }
+}
+`;
+
+const WIN = `# A buyer tries to win one unit.
+# To win your own voucher, put its id under Variables.
+# Run it twice: a buyer never gets a second order.
+mutation Win($voucherId: ID!) {
+  seckill(voucherId: $voucherId) {
+    outcome
+    order { id status }
+  }
+}
+`;
+
+const MY_ORDERS = `# The order was PENDING on its way from Redis to MySQL.
+# By now it is CONFIRMED.
+query MyOrders {
+  myOrders {
+    nodes {
+      id
+      status
+      payBy
+      voucher { title }
+    }
+  }
+}
+`;
+
+const WATCH = `# The sale as it is now, then each change, over a WebSocket.
+# Leave it running and send a crowd from a terminal, with the
+# "flashgate rush" line that "flashgate dev" printed.
+subscription Watch($voucherId: ID!) {
+  saleUpdated(voucherId: $voucherId) {
+    state
+    remaining
+    pending
+    sold
+  }
+}
+`;
+
+function json(value: object): string {
+  return JSON.stringify(value, null, 2);
+}
+
+export function tour({ adminToken, buyerToken, shopId = "1", voucherId = "1" }: Session): Tab[] {
+  const admin = json({ Authorization: `Bearer ${adminToken ?? "<from: flashgate token NAME --role admin>"}` });
+  const buyer = json({ Authorization: `Bearer ${buyerToken ?? "<from: flashgate token NAME>"}` });
+  const shop = { name: "Corner Noodles", address: "12 Canal Street" };
+  const voucher = {
+    shopId,
+    title: "Dinner for two",
+    price: { amount: "19.90", currency: "USD" },
+    value: { amount: "50.00", currency: "USD" },
+    // From yesterday, so that the sale is open even if this device's clock is wrong.
+    sale: { stock: 100, beginsAt: new Date(Date.now() - DAY_MS), endsAt: new Date(Date.now() + DAY_MS) },
+  };
+  return [
+    { query: LOOK },
+    { query: CREATE_SHOP, variables: json({ input: shop }), headers: admin },
+    { query: CREATE_VOUCHER, variables: json({ input: voucher }), headers: admin },
+    { query: WIN, variables: json({ voucherId }), headers: buyer },
+    { query: MY_ORDERS, headers: buyer },
+    { query: WATCH, variables: json({ voucherId }) },
+  ];
+}
