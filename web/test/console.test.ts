@@ -148,6 +148,23 @@ test("a buyer buys, an operator marks it paid, and the till redeems the code onc
     await see(staff, /^It was already used/);
   }));
 
+test("an order is pending, and not called a win, until a worker has written it", async () => {
+  const api = await Server.start({ FLASHGATE_ROLE: "api" });
+  const { shopId } = await api.createSale();
+  await withPage(async (buyer) => {
+    await buyer.goto(`${api.url}/console#/buy/${shopId}`);
+    await press(buyer, "Buy now");
+    await see(buyer, "Confirming…");
+    const staff = await buyer.context().newPage();
+    await staff.goto(`${api.url}/console`);
+    await see(stat(staff, "Backlog"), "1");
+
+    api.startWorker();
+    await see(buyer, "It’s yours");
+    await see(stat(staff, "Backlog"), "0");
+  });
+});
+
 test("an operator filters orders, cancels one and refunds another", () =>
   withPage(async (page) => {
     const { voucherId } = await server.createSale({ stock: 2 });
@@ -239,6 +256,21 @@ test("a dropped socket is announced, and the page catches up", () =>
     await see(stat(page, "Sold"), "2");
     assert.equal(await page.getByText("Reconnecting").count(), 0);
   }));
+
+test("an unreachable server is announced over the last good data, until it is back", () =>
+  withPage(
+    async (page) => {
+      await visit(page, "sales");
+      await see(stat(page, "Mode"), "queued");
+      await page.route("**/graphql", (route) => route.abort());
+      const alerts = page.getByRole("alert").filter({ hasText: "cannot be reached" });
+      await alerts.nth(1).waitFor();
+      assert.equal(await stat(page, "Mode").innerText(), "queued");
+      await page.unroute("**/graphql");
+      await alerts.first().waitFor({ state: "detached" });
+    },
+    { provokes: /ERR_FAILED/ },
+  ));
 
 test("without a dev session, only a good token signs in", () =>
   withPage(

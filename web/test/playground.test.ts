@@ -4,6 +4,8 @@ import type { Page } from "playwright-core";
 import { startBrowser } from "./support/browser";
 import { Server } from "./support/server";
 
+type Editor = Element & { CodeMirror: { operationName?: string } };
+
 const withPage = await startBrowser();
 const server = await Server.start();
 
@@ -17,9 +19,20 @@ function answer(page: Page, expected: RegExp): Promise<string> {
   return page.getByRole("region", { name: "Result Window" }).filter({ hasText: expected }).innerText();
 }
 
+/** The four editors load after the page, and the buttons do nothing until then. */
+async function visit(page: Page): Promise<void> {
+  await page.goto(`${server.url}/playground`);
+  await page.locator(".CodeMirror").nth(3).waitFor({ state: "attached" });
+  await page.getByText("query Look").waitFor();
+}
+
 async function openTab(page: Page, name: string): Promise<void> {
   await page.getByRole("tab", { name }).click();
-  await page.getByRole("region", { name: "Query Editor" }).getByText(name, { exact: true }).waitFor();
+  // GraphiQL parses the new tab a moment later, and until then would send the old operation's name.
+  await page.waitForFunction(
+    (name) => document.querySelector<Editor>(".graphiql-query-editor .CodeMirror")?.CodeMirror.operationName === name,
+    name,
+  );
 }
 
 async function setVariables(page: Page, variables: object): Promise<void> {
@@ -30,7 +43,7 @@ async function setVariables(page: Page, variables: object): Promise<void> {
 
 test("the tour creates a sale, wins it and watches it, with no internet", () =>
   withPage(async (page) => {
-    await page.goto(`${server.url}/playground`);
+    await visit(page);
     await execute(page, /"OPEN"/);
 
     await openTab(page, "CreateShop");
@@ -61,11 +74,11 @@ test("the tour still wins after the data folder is recreated", async () => {
   await withPage(
     async (page) => {
       await page.route("**/session.json", (route) => route.fulfill({ body: staleSession }), { times: 1 });
-      await page.goto(`${server.url}/playground`);
+      await visit(page);
       await openTab(page, "Win");
       await execute(page, /"UNAUTHENTICATED"/);
 
-      await page.reload();
+      await visit(page);
       await openTab(page, "Win");
       await execute(page, /"ACCEPTED"/);
     },

@@ -8,12 +8,15 @@ interface Tab {
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-const LOOK = `# Welcome to Flashgate. The tabs above are a short tour.
-# Run each one with the play button, or Ctrl-Enter.
+const LOOK = `# Welcome to Flashgate. The tabs above are
+# a short tour. Run each one with the play
+# button, or Ctrl-Enter.
 #
-# Anyone may look at the sales that have not ended.
+# Anyone may look at the current sales.
 query Look {
-  vouchers(filter: { hasSale: true, current: true }) {
+  vouchers(
+    filter: { hasSale: true, current: true }
+  ) {
     nodes {
       id
       title
@@ -25,9 +28,12 @@ query Look {
 }
 `;
 
-const CREATE_SHOP = `# An admin creates a shop. The token is under Headers, below.
-# Try a blank name to see a userError.
-mutation CreateShop($input: CreateShopInput!) {
+const CREATE_SHOP = `# An admin creates a shop. The token is
+# under Headers, below. Try a blank name
+# to see a userError.
+mutation CreateShop(
+  $input: CreateShopInput!
+) {
   createShop(input: $input) {
     shop { id name }
     userErrors { code field message }
@@ -35,9 +41,12 @@ mutation CreateShop($input: CreateShopInput!) {
 }
 `;
 
-const CREATE_VOUCHER = `# A voucher with a sale is on sale as soon as its window opens.
-# To use your own shop, put its id under Variables.
-mutation CreateVoucher($input: CreateVoucherInput!) {
+const CREATE_VOUCHER = `# An admin creates a voucher with a sale.
+# To use your own shop, put its id under
+# Variables.
+mutation CreateVoucher(
+  $input: CreateVoucherInput!
+) {
   createVoucher(input: $input) {
     voucher {
       id
@@ -48,9 +57,10 @@ mutation CreateVoucher($input: CreateVoucherInput!) {
 }
 `;
 
-const WIN = `# A buyer tries to win one unit.
-# To win your own voucher, put its id under Variables.
-# Run it twice: a buyer never gets a second order.
+const WIN = `# A buyer tries to win one unit. To win
+# your own voucher, put its id under
+# Variables. Run it twice: a buyer never
+# gets a second order.
 mutation Win($voucherId: ID!) {
   seckill(voucherId: $voucherId) {
     outcome
@@ -59,8 +69,8 @@ mutation Win($voucherId: ID!) {
 }
 `;
 
-const MY_ORDERS = `# The order was PENDING on its way from Redis to MySQL.
-# By now it is CONFIRMED.
+const MY_ORDERS = `# The order was PENDING on its way from
+# Redis to MySQL. By now it is CONFIRMED.
 query MyOrders {
   myOrders {
     nodes {
@@ -73,9 +83,10 @@ query MyOrders {
 }
 `;
 
-const WATCH = `# The sale as it is now, then each change, over a WebSocket.
-# Leave it running and send a crowd from a terminal, with the
-# "flashgate rush" line that "flashgate dev" printed.
+const WATCH = `# The sale as it is, then each change.
+# Leave it running and send a crowd from a
+# terminal, with the "flashgate rush" line
+# that "flashgate dev" printed.
 subscription Watch($voucherId: ID!) {
   saleUpdated(voucherId: $voucherId) {
     state

@@ -89,6 +89,7 @@ function VoucherFields({ nowMs }: { nowMs: number }): ReactElement {
           name="sale.paymentWindowSeconds"
           label="Minutes to pay (optional)"
           type="number"
+          min={1}
           hint="Unpaid orders then expire"
         />
       </div>
