@@ -1,0 +1,114 @@
+//! Turns many small calls into few large ones, without a timer.
+
+use std::{
+    collections::VecDeque,
+    panic::AssertUnwindSafe,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use futures_util::{FutureExt, future::BoxFuture};
+use tokio::sync::oneshot;
+
+use super::error::{Error, Result};
+
+const MOST_WAITING: usize = 65_536;
+
+/// Requests that arrive while a call is in flight form the next call, so a lone request waits for
+/// nothing. A full batch does not wait either, up to `most_calls` at once.
+pub struct Batcher<K, V>(Arc<Shared<K, V>>);
+
+/// Answers a batch, with one value for each key and in their order.
+type Call<K, V> = Box<dyn Fn(Vec<K>) -> BoxFuture<'static, Result<Vec<V>>> + Send + Sync>;
+
+struct Shared<K, V> {
+    call: Call<K, V>,
+    batch_size: usize,
+    most_calls: usize,
+    line: Mutex<Line<K, V>>,
+}
+
+struct Line<K, V> {
+    waiting: VecDeque<(K, oneshot::Sender<Result<V>>)>,
+    calls: usize,
+}
+
+impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
+    pub fn new<C, F>(batch_size: usize, most_calls: usize, context: C, call: fn(C, Vec<K>) -> F) -> Self
+    where
+        C: Clone + Send + Sync + 'static,
+        F: Future<Output = Result<Vec<V>>> + Send + 'static,
+    {
+        Self(Arc::new(Shared {
+            call: Box::new(move |keys| call(context.clone(), keys).boxed()),
+            batch_size,
+            most_calls,
+            line: Mutex::new(Line { waiting: VecDeque::new(), calls: 0 }),
+        }))
+    }
+
+    pub async fn ask(&self, key: K) -> Result<V> {
+        let answer = self.join_line(key)?;
+        answer.await.map_err(|_| Error::internal("a batch ended without an answer"))?
+    }
+
+    fn join_line(&self, key: K) -> Result<oneshot::Receiver<Result<V>>> {
+        let (sender, answer) = oneshot::channel();
+        let mut line = self.0.line();
+        if line.waiting.len() >= MOST_WAITING {
+            return Err(Error::unavailable("The server", "too many requests wait for a batch"));
+        }
+        line.waiting.push_back((key, sender));
+        let filled_a_batch = line.waiting.len().is_multiple_of(self.0.batch_size);
+        if line.calls == 0 || (filled_a_batch && line.calls < self.0.most_calls) {
+            line.calls += 1;
+            drop(line);
+            tokio::spawn(self.0.clone().serve_line());
+        }
+        Ok(answer)
+    }
+}
+
+impl<K, V> Shared<K, V> {
+    fn line(&self) -> MutexGuard<'_, Line<K, V>> {
+        self.line.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn serve_line(self: Arc<Self>) {
+        loop {
+            // Lets the requests that are ready to run join this batch.
+            tokio::task::yield_now().await;
+            let Some((keys, senders)) = self.next_batch() else { return };
+            let answers = AssertUnwindSafe((self.call)(keys)).catch_unwind().await;
+            match answers.unwrap_or_else(|_| Err(Error::internal("a batch panicked"))) {
+                Ok(values) => senders.into_iter().zip(values).for_each(|(to, value)| drop(to.send(Ok(value)))),
+                Err(error) => senders.into_iter().for_each(|to| drop(to.send(Err(error.clone())))),
+            }
+        }
+    }
+
+    /// Leaves out callers who have given up. `None` ends this call's turn.
+    fn next_batch(&self) -> Option<(Vec<K>, Vec<oneshot::Sender<Result<V>>>)> {
+        let mut line = self.line();
+        let batch: (Vec<_>, Vec<_>) = std::iter::from_fn(|| line.waiting.pop_front())
+            .filter(|(_, sender)| !sender.is_closed())
+            .take(self.batch_size)
+            .unzip();
+        if batch.0.is_empty() {
+            line.calls -= 1;
+            return None;
+        }
+        Some(batch)
+    }
+}
+
+/// Splits `items` by key. Each group keeps its order.
+pub fn group_by<K: Ord, T>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> std::collections::BTreeMap<K, Vec<T>> {
+    let mut groups = std::collections::BTreeMap::<K, Vec<T>>::new();
+    for item in items {
+        groups.entry(key(&item)).or_default().push(item);
+    }
+    groups
+}

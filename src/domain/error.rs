@@ -1,0 +1,74 @@
+//! How the domain fails.
+
+use std::{fmt::Display, sync::Arc, time::Duration};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// `Clone`, because one failed batch answers many callers.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// Worth repeating, though the first attempt may have taken effect. Only `part` reaches users.
+    #[error("{part} is unavailable: {cause}")]
+    Unavailable { part: &'static str, cause: Arc<str> },
+    #[error("{0}")]
+    Internal(Arc<str>),
+    #[error("refused: {}", .0.iter().map(|refusal| &*refusal.message).collect::<Vec<_>>().join(" "))]
+    Refused(Vec<Refusal>),
+}
+
+impl Error {
+    pub fn unavailable(part: &'static str, cause: impl Display) -> Self {
+        let cause = cause.to_string().into();
+        Self::Unavailable { part, cause }
+    }
+
+    pub fn internal(cause: impl Display) -> Self {
+        Self::Internal(cause.to_string().into())
+    }
+
+    pub fn is_unavailable(&self) -> bool {
+        matches!(self, Self::Unavailable { .. })
+    }
+}
+
+/// Input that a person can correct.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal {
+    pub kind: RefusalKind,
+    /// The dotted path to the argument at fault.
+    pub field: String,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RefusalKind {
+    Invalid,
+    NotFound,
+    Conflict,
+    WrongState,
+    TooLate,
+}
+
+impl RefusalKind {
+    pub fn at(self, field: impl Into<String>, message: impl Into<String>) -> Refusal {
+        Refusal { kind: self, field: field.into(), message: message.into() }
+    }
+}
+
+impl Refusal {
+    pub fn no_such(noun: &str, field: &str) -> Self {
+        RefusalKind::NotFound.at(field, format!("There is no such {noun}."))
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(vec![refusal])
+    }
+}
+
+/// Waits for `work`, and calls `part` unavailable if it takes longer than `limit`.
+pub async fn within<T>(limit: Duration, part: &'static str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = |_| Error::unavailable(part, format_args!("no answer within {limit:?}"));
+    tokio::time::timeout(limit, work).await.map_err(late)?
+}

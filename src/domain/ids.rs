@@ -1,0 +1,93 @@
+//! Identifiers.
+
+use std::{fmt, sync::Arc};
+
+use chrono::DateTime;
+use serde::{Deserialize, Serialize};
+
+use super::clock::Time;
+
+macro_rules! numeric_ids {
+    ($($name:ident),*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub struct $name(pub i64);
+
+        impl $name {
+            /// Text that is not an id as we print it becomes 0, which names nothing.
+            pub fn parse(text: &str) -> Self {
+                let canonical = text.starts_with(|first| matches!(first, '1'..='9'));
+                Self(text.parse().ok().filter(|_| canonical).unwrap_or(0))
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    )*};
+}
+
+numeric_ids!(ShopTypeId, ShopId, VoucherId, OrderId);
+
+impl VoucherId {
+    pub fn partition(self) -> Partition {
+        Partition::of(self.0)
+    }
+}
+
+/// lua/lib/ids.lua makes order ids, and describes their bits.
+impl OrderId {
+    const EPOCH_SECONDS: i64 = 1_741_464_196;
+    const TICK_SHIFT: u32 = 12;
+
+    pub fn partition(self) -> Partition {
+        Partition::of(self.0)
+    }
+
+    /// When the order was admitted, by Redis's clock.
+    pub fn time(self) -> Time {
+        let seconds = (self.0 >> 32) + Self::EPOCH_SECONDS;
+        let micros = ((self.0 & 0xffff_ffff) >> Self::TICK_SHIFT).min(999_999);
+        DateTime::from_timestamp_micros(seconds * 1_000_000 + micros).unwrap_or_default()
+    }
+}
+
+/// Sales in one partition share a queue, a writer, and a Redis Cluster slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Partition(usize);
+
+impl Partition {
+    pub const COUNT: usize = 16;
+
+    fn of(id: i64) -> Self {
+        Self(id.rem_euclid(Self::COUNT as i64) as usize)
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..Self::COUNT).map(Self)
+    }
+
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
+/// A token's subject: 1 to 255 bytes, compared byte for byte.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct BuyerId(Arc<str>);
+
+impl BuyerId {
+    pub fn new(text: &str) -> Option<Self> {
+        (1..=255).contains(&text.len()).then(|| Self(text.into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Names one holder, batch or attempt among all processes.
+pub fn random_token() -> String {
+    format!("{:016x}", rand::random::<u64>())
+}

@@ -1,0 +1,50 @@
+//! Checks input, and collects all that is wrong with it.
+
+use super::{
+    clock::{self, Time},
+    error::{Error, Refusal, RefusalKind, Result},
+};
+
+/// The most characters in each kind of text. The columns in migrations/ match.
+pub const NAME: usize = 128;
+pub const LINE: usize = 255;
+pub const URL: usize = 1024;
+pub const PARAGRAPHS: usize = 4096;
+
+#[derive(Default)]
+pub struct Checks(Vec<Refusal>);
+
+impl Checks {
+    pub fn require(&mut self, holds: bool, field: &str, message: impl Into<String>) {
+        if !holds {
+            self.0.push(RefusalKind::Invalid.at(field, message));
+        }
+    }
+
+    pub fn text(&mut self, field: &str, text: &str, most_characters: usize) {
+        self.require(!text.trim().is_empty(), field, "Must not be blank.");
+        let fits = text.chars().count() <= most_characters;
+        self.require(fits, field, format!("Must be at most {most_characters} characters long."));
+    }
+
+    pub fn optional_text(&mut self, field: &str, text: Option<&str>, most_characters: usize) {
+        if let Some(text) = text {
+            self.text(field, text, most_characters);
+        }
+    }
+
+    pub fn time(&mut self, field: &str, time: Time) {
+        self.require(clock::storable(time) == time, field, "Must lie in the years 1970 to 9999.");
+    }
+
+    pub fn finish(self) -> Result<()> {
+        if self.0.is_empty() { Ok(()) } else { Err(Error::Refused(self.0)) }
+    }
+}
+
+/// Overwrites `value` if the caller sent a new one.
+pub fn patch<T: Clone>(value: &mut T, new: &Option<T>) {
+    if let Some(new) = new {
+        value.clone_from(new);
+    }
+}

@@ -1,0 +1,34 @@
+//! Exact amounts.
+
+use iso_currency::Currency;
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+
+use super::input::Checks;
+
+const LIMIT: i64 = 1_000_000_000_000_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Money {
+    pub amount: Decimal,
+    pub currency: String,
+}
+
+impl Money {
+    /// Also gives the amount its currency's decimals, so that 47.5 CNY reads 47.50.
+    pub fn check(&mut self, field: &str, checks: &mut Checks) {
+        let amount_field = format!("{field}.amount");
+        self.amount = self.amount.normalize();
+        checks.require(self.amount >= Decimal::ZERO, &amount_field, "Must not be negative.");
+        checks.require(self.amount < LIMIT.into(), &amount_field, format!("Must be less than {LIMIT}."));
+
+        let decimals = Currency::from_code(&self.currency).and_then(Currency::exponent).map(u32::from);
+        let unknown = "Must be an ISO 4217 currency code in capitals, such as EUR.";
+        checks.require(decimals.is_some(), &format!("{field}.currency"), unknown);
+        if let Some(decimals) = decimals {
+            let too_fine = format!("{} has {decimals} decimal places.", self.currency);
+            checks.require(self.amount.scale() <= decimals, &amount_field, too_fine);
+            self.amount.rescale(decimals);
+        }
+    }
+}

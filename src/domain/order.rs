@@ -1,0 +1,138 @@
+//! Orders.
+
+use chrono::TimeDelta;
+use strum::{EnumIter, EnumString, IntoStaticStr};
+
+use super::{
+    clock::Time,
+    code::Code,
+    ids::{BuyerId, OrderId, VoucherId},
+    sale::Sale,
+};
+
+/// A buyer's win, before the ledger has decided on it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Admitted {
+    pub id: OrderId,
+    pub voucher: VoucherId,
+    pub buyer: BuyerId,
+}
+
+/// Declared so that an order only ever moves to a later status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Status {
+    Pending,
+    Confirmed,
+    Paid,
+    Redeemed,
+    Cancelled,
+    Expired,
+    Refunded,
+    Rejected,
+}
+
+impl Status {
+    pub fn has_released_its_unit(self) -> bool {
+        matches!(self, Self::Cancelled | Self::Expired | Self::Refunded)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Rejection {
+    SoldOut,
+    Duplicate,
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Order {
+    pub id: OrderId,
+    pub voucher: VoucherId,
+    pub buyer: BuyerId,
+    pub status: Status,
+    pub updated_at: Time,
+    pub confirmed_at: Option<Time>,
+    pub pay_by: Option<Time>,
+    pub code: Option<Code>,
+    pub payment: Option<Receipt>,
+    pub redemption: Option<Receipt>,
+    pub rejection: Option<Rejection>,
+}
+
+/// When something was done, and the caller's name for it, by which a repeat is recognised.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Receipt {
+    pub at: Time,
+    pub reference: String,
+}
+
+impl Admitted {
+    pub fn pending(self) -> Order {
+        Order {
+            id: self.id,
+            voucher: self.voucher,
+            buyer: self.buyer,
+            status: Status::Pending,
+            updated_at: self.id.time(),
+            confirmed_at: None,
+            pay_by: None,
+            code: None,
+            payment: None,
+            redemption: None,
+            rejection: None,
+        }
+    }
+
+    /// The payment window starts now, so that a backlog cannot use it up.
+    pub fn confirmed(self, sale: &Sale, now: Time) -> Order {
+        let now = now.max(self.id.time());
+        let window = sale.payment_window_seconds.filter(|_| !sale.free);
+        Order {
+            status: Status::Confirmed,
+            updated_at: now,
+            confirmed_at: Some(now),
+            pay_by: window.map(|seconds| now + TimeDelta::seconds(seconds.into())),
+            code: sale.free.then(Code::random),
+            ..self.pending()
+        }
+    }
+
+    pub fn rejected(self, reason: Rejection, now: Time) -> Order {
+        Order { status: Status::Rejected, updated_at: now, rejection: Some(reason), ..self.pending() }
+    }
+}
+
+impl Order {
+    /// The states that the order has been in since `seen`, ending with the present one.
+    pub fn states_after(&self, seen: Status) -> Vec<Order> {
+        let confirmed = self.confirmed_at.map(|updated_at| Order {
+            status: Status::Confirmed,
+            updated_at,
+            code: self.code.clone().filter(|_| self.payment.is_none()),
+            payment: None,
+            redemption: None,
+            ..self.clone()
+        });
+        let paid = self.payment.as_ref().map(|payment| Order {
+            status: Status::Paid,
+            updated_at: payment.at,
+            redemption: None,
+            ..self.clone()
+        });
+        let earlier = confirmed.into_iter().chain(paid).filter(|state| state.status < self.status);
+        earlier.chain([self.clone()]).filter(|state| state.status > seen).collect()
+    }
+}
+
+/// With `updated_since`, an order's rank in the page is the time of its last change.
+#[derive(Default)]
+pub struct OrderFilter {
+    pub voucher: Option<VoucherId>,
+    pub buyer: Option<String>,
+    /// `None` is every status but REJECTED.
+    pub statuses: Option<Vec<Status>>,
+    pub payment_reference: Option<String>,
+    pub updated_since: Option<Time>,
+}
