@@ -1,0 +1,2 @@
+-- The process enqueues the winners itself once it has the answers.
+local function enqueue() end

@@ -1,0 +1,3 @@
+local function enqueue(queue, message)
+  redis.call('PUBLISH', queue, message)
+end

@@ -1,0 +1,17 @@
+-- Lists one page of a sale's buyers whose orders are not unsettled, and so must be in MySQL.
+--
+-- KEYS    the sale, the partition's unsettled set
+-- ARGV    voucher id, HSCAN cursor, page size
+-- Result  the next cursor, and the orders as entries
+local sale, unsettled = KEYS[1], KEYS[2]
+local voucher, cursor, page_size = ARGV[1], ARGV[2], ARGV[3]
+
+local next_cursor, page = unpack(redis.call('HSCAN', sale, cursor, 'MATCH', ':*', 'COUNT', page_size))
+local entries = {}
+for i = 1, #page, 2 do
+  local member = entry(id_of(page[i + 1]), voucher, page[i])
+  if not redis.call('ZSCORE', unsettled, member) then
+    entries[#entries + 1] = member
+  end
+end
+return { next_cursor, entries }

@@ -1,0 +1,37 @@
+-- The layout of a sale's hash, for every script that touches one.
+--
+-- A buyer's field is ":" and the buyer id. Its value is a mark, P (pending) or S (settled), the
+-- order id as 16 hex digits, and the nonce of the batch that admitted it. The other fields are:
+--   state              "open", "frozen", or the token of the loader at work
+--   stock ... version  the terms, as MySQL has them
+--   settled, checksum  the number of buyers marked S, and the sum of their ids modulo 2^32
+--   newest             the highest id admitted
+--   doubted            1 from a rejection until the next repair
+local SALE_FIELDS = 12
+
+local function count_buyers(sale)
+  return redis.call('HLEN', sale) - SALE_FIELDS
+end
+
+local function id_of(value)
+  return string.sub(value, 2, 17)
+end
+
+local function is_settled(value)
+  return string.byte(value) == 83
+end
+
+local function weight(id)
+  return tonumber(string.sub(id, 9, 16), 16)
+end
+
+local function add_to_tally(sale, count, sum)
+  local checksum = (tonumber(redis.call('HGET', sale, 'checksum')) + sum) % 4294967296
+  redis.call('HINCRBY', sale, 'settled', count)
+  redis.call('HSET', sale, 'checksum', string.format('%.0f', checksum))
+end
+
+-- An order as the unsettled set and the queues carry it. Entries sort by id, and so by time.
+local function entry(id, voucher, field)
+  return id .. ':' .. voucher .. field
+end

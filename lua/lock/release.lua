@@ -1,0 +1,8 @@
+-- Frees a lock for its owner, and never a successor's.
+--
+-- KEYS    the lock
+-- ARGV    the owner's token
+-- Result  1 if the caller held it
+local lock, token = KEYS[1], ARGV[1]
+
+return redis.call('GET', lock) == token and redis.call('DEL', lock) or 0

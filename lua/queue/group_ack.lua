@@ -1,0 +1,8 @@
+-- Acknowledges entries and deletes them. Trimming instead would take other workers' entries too.
+--
+-- KEYS    the stream
+-- ARGV    the group, then entry ids
+local stream, group = KEYS[1], ARGV[1]
+
+redis.call('XACK', stream, group, unpack(ARGV, 2))
+redis.call('XDEL', stream, unpack(ARGV, 2))

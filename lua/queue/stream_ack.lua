@@ -1,0 +1,9 @@
+-- Stores the reader's position, and trims the stream up to it.
+--
+-- KEYS    the stream, the position
+-- ARGV    the id of the last entry written
+local stream, position, id = KEYS[1], KEYS[2], ARGV[1]
+
+redis.call('SET', position, id)
+redis.call('XTRIM', stream, 'MINID', id)
+redis.call('XDEL', stream, id)

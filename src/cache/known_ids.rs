@@ -1,0 +1,79 @@
+//! Stops ids that never existed, and never a real one.
+//!
+//! Ids commit in order. Up to the highest id that it has read, a Bloom filter knows them all. Above
+//! it, the next `HEADROOM` ids always pass, and the rest are stopped only on the word of a read
+//! younger than `TRUST`. In return, no process answers a creation that far ahead until `TRUST` has
+//! passed. None of this involves Redis.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering},
+    },
+    time::Duration,
+};
+
+use fastbloom::BloomFilter;
+use futures_util::future::BoxFuture;
+use tokio::{
+    sync::Mutex,
+    time::{Instant, sleep},
+};
+
+use crate::domain::{error::Result, ports::CatalogueStore};
+
+const HEADROOM: i64 = 64;
+const TRUST: Duration = Duration::from_millis(500);
+/// Beyond this the filter lets more through, and still hides nothing.
+const EXPECTED_IDS: usize = 500_000;
+const IDS_PER_READ: usize = 50_000;
+
+type ReadIds = for<'a> fn(&'a dyn CatalogueStore, i64, usize) -> BoxFuture<'a, Result<Vec<i64>>>;
+
+pub struct KnownIds {
+    store: Arc<dyn CatalogueStore>,
+    read_ids: ReadIds,
+    seen: Mutex<Seen>,
+    /// The highest id that we know was committed at least `TRUST` ago.
+    aged: AtomicI64,
+}
+
+struct Seen {
+    filter: BloomFilter,
+    highest: i64,
+    /// When the last read began, and whether it reached the end of the table.
+    read: Option<(Instant, bool)>,
+}
+
+impl KnownIds {
+    pub fn new(store: Arc<dyn CatalogueStore>, read_ids: ReadIds) -> Self {
+        let filter = BloomFilter::with_false_pos(0.005).expected_items(EXPECTED_IDS);
+        Self { store, read_ids, seen: Mutex::new(Seen { filter, highest: 0, read: None }), aged: AtomicI64::new(0) }
+    }
+
+    pub async fn may_exist(&self, id: i64) -> bool {
+        let asked = Instant::now();
+        let mut seen = self.seen.lock().await;
+        if id > seen.highest + HEADROOM && seen.read.is_none_or(|(began, _)| began + TRUST <= asked) {
+            let began = Instant::now();
+            let ids = (self.read_ids)(&*self.store, seen.highest, IDS_PER_READ).await;
+            seen.read = Some((began, ids.as_ref().is_ok_and(|ids| ids.len() < IDS_PER_READ)));
+            for id in ids.unwrap_or_default() {
+                seen.filter.insert(&id);
+                seen.highest = id;
+            }
+        }
+        match id {
+            id if id <= seen.highest => seen.filter.contains(&id),
+            id => id <= seen.highest + HEADROOM || !matches!(seen.read, Some((_, true))),
+        }
+    }
+
+    /// Returns once no process can stop this committed id. That takes time for one new id in `HEADROOM`.
+    pub async fn admit(&self, id: i64) {
+        if id > self.aged.load(Ordering::SeqCst) + HEADROOM {
+            sleep(TRUST).await;
+            self.aged.fetch_max(id, Ordering::SeqCst);
+        }
+    }
+}

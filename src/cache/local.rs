@@ -1,0 +1,113 @@
+//! The level inside the process: short-lived, bounded, and with one fetch at a time for each key.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use metrics::{Counter, counter};
+use moka::{future::Cache, policy::EvictionPolicy};
+
+use crate::domain::{error::Result, ports::Subject};
+
+/// Counted from when the fetch began. This is what bounds how long another process's change stays unseen.
+const FRESH_FOR: Duration = Duration::from_millis(500);
+/// How long a value can stand in when neither Redis nor MySQL gives one.
+const FALLBACK_LIFE: Duration = Duration::from_secs(3600);
+const CAPACITY: u64 = 10_000;
+
+pub type Found<V> = Option<Arc<V>>;
+
+pub struct LocalLevel<V> {
+    fetches: Cache<(Subject, u64), Arc<Fetch<V>>>,
+    fallbacks: Cache<Subject, Arc<V>>,
+    /// Rises with every change made here, so that no fetch begun before it answers a read begun after.
+    epoch: AtomicU64,
+    hits: Counter,
+}
+
+struct Fetch<V> {
+    began: Instant,
+    ended: Instant,
+    outcome: Result<Found<V>>,
+}
+
+impl<V> Fetch<V> {
+    /// An absence or a failure is shared only by those who waited for it.
+    fn answers(&self, asked: Instant) -> bool {
+        match self.outcome {
+            Ok(Some(_)) => self.began + FRESH_FOR > asked,
+            Ok(None) => self.began >= asked,
+            Err(_) => self.ended >= asked,
+        }
+    }
+}
+
+impl<V: Send + Sync + 'static> LocalLevel<V> {
+    pub fn new() -> Self {
+        Self {
+            fetches: Cache::builder().max_capacity(CAPACITY).eviction_policy(EvictionPolicy::lru()).build(),
+            fallbacks: Cache::builder().max_capacity(CAPACITY).time_to_live(FALLBACK_LIFE).build(),
+            epoch: AtomicU64::new(0),
+            hits: counter!("flashgate_cache_reads_total", "level" => "local"),
+        }
+    }
+
+    pub async fn get<F>(&self, subject: Subject, fetch: impl Fn() -> F) -> Result<Found<V>>
+    where
+        F: Future<Output = Result<Found<V>>>,
+    {
+        let (key, asked) = ((subject, self.epoch.load(Ordering::SeqCst)), Instant::now());
+        match self.fetches.get(&key).await {
+            Some(fetched) if fetched.answers(asked) => {
+                self.hits.increment(1);
+                fetched.outcome.clone()
+            }
+            // Boxed, so that the rare path does not enlarge every request's future.
+            _ => Box::pin(self.fetch_once(key, asked, fetch)).await,
+        }
+    }
+
+    async fn fetch_once<F>(&self, key: (Subject, u64), asked: Instant, fetch: impl Fn() -> F) -> Result<Found<V>>
+    where
+        F: Future<Output = Result<Found<V>>>,
+    {
+        // The fetch that we join may have begun too early for us. The one after it cannot have.
+        loop {
+            let own = async {
+                let began = Instant::now();
+                let outcome = self.with_fallback(key, fetch().await).await;
+                Arc::new(Fetch { began, ended: Instant::now(), outcome })
+            };
+            let fetched = self.fetches.entry(key).or_insert_with_if(own, |old| !old.answers(asked)).await;
+            if fetched.is_fresh() || fetched.value().answers(asked) {
+                return fetched.value().outcome.clone();
+            }
+        }
+    }
+
+    async fn with_fallback(&self, (subject, epoch): (Subject, u64), outcome: Result<Found<V>>) -> Result<Found<V>> {
+        match &outcome {
+            Ok(Some(value)) if epoch == self.epoch.load(Ordering::SeqCst) => {
+                self.fallbacks.insert(subject, value.clone()).await
+            }
+            Ok(Some(_)) => {}
+            Ok(None) => self.fallbacks.invalidate(&subject).await,
+            Err(_) => {
+                if let Some(value) = self.fallbacks.get(&subject).await {
+                    counter!("flashgate_cache_reads_total", "level" => "fallback").increment(1);
+                    return Ok(Some(value));
+                }
+            }
+        }
+        outcome
+    }
+
+    pub async fn forget(&self, subject: Subject) {
+        self.epoch.fetch_add(1, Ordering::SeqCst);
+        self.fallbacks.invalidate(&subject).await;
+    }
+}

@@ -1,0 +1,38 @@
+//! `cache = "mutex"`: one caller in the whole fleet loads, and the others wait for it.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tokio::time::{Instant, sleep};
+
+use super::{
+    shared::Claim,
+    strategy::{Json, Slot, Strategy},
+};
+use crate::domain::error::{Error, Result};
+
+/// Longer than a dead holder's lease.
+const PATIENCE: Duration = Duration::from_millis(2500);
+const POLL_PERIOD: Duration = Duration::from_millis(15);
+
+pub struct Mutex;
+
+#[async_trait]
+impl Strategy for Mutex {
+    async fn refill(&self, slot: Slot, _expired: Option<Json>) -> Result<Json> {
+        let deadline = Instant::now() + PATIENCE;
+        while Instant::now() < deadline {
+            let claim = match slot.claim().await {
+                Some(Claim { entry: Some(entry), .. }) if entry.is_fresh() => return Ok(entry.json),
+                Some(claim) => claim,
+                None => return slot.load(None).await,
+            };
+            match slot.try_lock(&claim).await {
+                Ok(Some(_lease)) => return slot.load_unless_fresh().await,
+                Ok(None) => sleep(POLL_PERIOD).await,
+                Err(_) => return slot.load(None).await,
+            }
+        }
+        Err(Error::unavailable("The catalogue", "another process is slow to load an entry"))
+    }
+}

@@ -1,0 +1,131 @@
+//! The level in Redis that all processes share, behind a circuit breaker.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use chrono::TimeDelta;
+use futures_util::future::try_join_all;
+use recloser::{AsyncRecloser, Recloser};
+
+use super::strategy::{ABSENT, Json, Strategy};
+use crate::{
+    domain::{
+        clock::Clock,
+        error::{Error, Result, within},
+        ids::random_token,
+        ports::{Lease, Locks, Subject},
+    },
+    redis::{
+        Redis,
+        script::{args, script},
+    },
+};
+
+const PATIENCE: Duration = Duration::from_millis(750);
+const ABSENCE_LIFE: Duration = Duration::from_secs(10);
+/// Longer than any load.
+const TICKET_LIFE: Duration = Duration::from_secs(30);
+
+pub struct SharedLevel {
+    redis: Redis,
+    clock: Clock,
+    breaker: AsyncRecloser,
+    ttl: Duration,
+    /// `None` turns the cache off. Changes still evict, for the processes that have it on.
+    pub strategy: Option<Arc<dyn Strategy>>,
+    /// Evictions that Redis has not heard of. While there are any, its entries are not trusted.
+    missed_evictions: AtomicU64,
+}
+
+pub struct Entry {
+    pub json: Json,
+    pub fresh_for: TimeDelta,
+}
+
+impl Entry {
+    pub fn is_fresh(&self) -> bool {
+        self.fresh_for > TimeDelta::zero()
+    }
+}
+
+pub struct Claim {
+    pub ticket: String,
+    pub entry: Option<Entry>,
+}
+
+type Field = Option<bytes::Bytes>;
+
+impl SharedLevel {
+    pub fn new(redis: Redis, clock: Clock, ttl: Duration, strategy: Option<Arc<dyn Strategy>>) -> Self {
+        let breaker =
+            Recloser::custom().error_rate(0.5).closed_len(4).half_open_len(2).open_wait(Duration::from_secs(2));
+        Self { redis, clock, breaker: breaker.build().into(), ttl, strategy, missed_evictions: AtomicU64::new(0) }
+    }
+
+    async fn guarded<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
+        self.breaker.call(within(PATIENCE, "Redis", call)).await.map_err(|error| match error {
+            recloser::Error::Inner(error) => error,
+            recloser::Error::Rejected => Error::unavailable("Redis", "the cache's circuit breaker is open"),
+        })
+    }
+
+    fn entry(&self, json: Field, fresh_until: Field) -> Option<Entry> {
+        let fresh_until_ms: i64 = str::from_utf8(&fresh_until?).ok()?.parse().ok()?;
+        let fresh_for = TimeDelta::try_milliseconds(fresh_until_ms.checked_sub(self.clock.now().timestamp_millis())?)?;
+        Some(Entry { json: String::from_utf8(json?.into()).ok()?, fresh_for })
+    }
+
+    pub async fn get(&self, subject: Subject) -> Result<Option<Entry>> {
+        if self.missed_evictions.load(Ordering::SeqCst) > 0 {
+            return Err(Error::unavailable("Redis", "it may hold outdated entries"));
+        }
+        let key = [self.redis.keys().cache(subject)];
+        let (json, fresh_until) =
+            self.guarded(self.redis.eval(script!(drains, "cache/get.lua"), &key, args![])).await?;
+        Ok(self.entry(json, fresh_until))
+    }
+
+    pub async fn claim(&self, subject: Subject) -> Result<Claim> {
+        let (key, args) = ([self.redis.keys().cache(subject)], args![random_token(), TICKET_LIFE.as_millis()]);
+        let (ticket, json, fresh_until) =
+            self.guarded(self.redis.eval(script!(grows, "cache/claim.lua"), &key, args)).await?;
+        Ok(Claim { ticket, entry: self.entry(json, fresh_until) })
+    }
+
+    pub async fn try_lock(&self, claim: &Claim) -> Result<Option<Lease>> {
+        self.guarded(self.redis.acquire(&format!("cache:{}", claim.ticket), Duration::ZERO)).await
+    }
+
+    pub async fn fill(&self, subject: Subject, claim: &Claim, json: &str) -> Result<()> {
+        let (fresh_for, life) = match &self.strategy {
+            Some(strategy) if json != ABSENT => {
+                // Jitter, so that entries loaded together do not expire together.
+                let fresh_for = self.ttl.mul_f64(rand::random_range(0.8..=1.0));
+                (fresh_for, strategy.life(fresh_for))
+            }
+            _ => (ABSENCE_LIFE, ABSENCE_LIFE),
+        };
+        let args = args![claim.ticket, json, (self.clock.now() + fresh_for).timestamp_millis(), life.as_millis()];
+        self.guarded(self.redis.eval(script!(grows, "cache/fill.lua"), &[self.redis.keys().cache(subject)], args)).await
+    }
+
+    /// Not behind the breaker, since other processes may be reading from Redis.
+    pub async fn evict(&self, subjects: &[Subject]) -> Result<()> {
+        let keys: Vec<_> = subjects.iter().map(|subject| self.redis.keys().cache(*subject)).collect();
+        let evicted = try_join_all(keys.iter().map(|key| self.redis.command::<()>("UNLINK", key, args![key]))).await;
+        evicted.map(drop).inspect_err(|_| _ = self.missed_evictions.fetch_add(1, Ordering::SeqCst))
+    }
+
+    /// Trusts Redis again after `evict_all` has made up for every eviction missed before it began.
+    pub async fn catch_up(&self, evict_all: impl Future<Output = Result<()>>) -> Result<()> {
+        let missed = self.missed_evictions.load(Ordering::SeqCst);
+        evict_all.await?;
+        self.missed_evictions.fetch_sub(missed, Ordering::SeqCst);
+        Ok(())
+    }
+}

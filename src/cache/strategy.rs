@@ -1,0 +1,70 @@
+//! What a strategy decides: who loads a missing or expired entry, and who waits for it.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
+
+use super::shared::{Claim, Entry, SharedLevel};
+use crate::domain::{
+    error::Result,
+    ports::{Lease, Subject},
+};
+
+/// A value as JSON, or `ABSENT`.
+pub type Json = String;
+pub const ABSENT: &str = "null";
+
+#[async_trait]
+pub trait Strategy: Send + Sync {
+    /// How long an entry stays in Redis, if it is fresh for `fresh_for`.
+    fn life(&self, fresh_for: Duration) -> Duration {
+        fresh_for
+    }
+
+    /// Answers for a slot that holds nothing, or only the `expired` value.
+    async fn refill(&self, slot: Slot, expired: Option<Json>) -> Result<Json>;
+}
+
+/// One key in Redis, with the means to fill it.
+#[derive(Clone)]
+pub struct Slot {
+    pub shared: Arc<SharedLevel>,
+    pub subject: Subject,
+    pub load: Arc<dyn Fn() -> BoxFuture<'static, Result<Json>> + Send + Sync>,
+    /// An entry that cannot be decoded is a miss.
+    pub is_readable: fn(&str) -> bool,
+}
+
+impl Slot {
+    pub async fn look(&self) -> Result<Option<Entry>> {
+        Ok(self.shared.get(self.subject).await?.filter(|entry| (self.is_readable)(&entry.json)))
+    }
+
+    /// Takes a second look, and a ticket for filling the slot. `None` if Redis does not answer.
+    pub async fn claim(&self) -> Option<Claim> {
+        let claim = self.shared.claim(self.subject).await.ok()?;
+        Some(Claim { entry: claim.entry.filter(|entry| (self.is_readable)(&entry.json)), ..claim })
+    }
+
+    /// The lock is the ticket's, so nobody waits for a load that an update has made pointless.
+    pub async fn try_lock(&self, claim: &Claim) -> Result<Option<Lease>> {
+        self.shared.try_lock(claim).await
+    }
+
+    /// Loads from MySQL and fills the slot, unless another caller has just done so.
+    pub async fn load_unless_fresh(&self) -> Result<Json> {
+        match self.claim().await {
+            Some(Claim { entry: Some(entry), .. }) if entry.is_fresh() => Ok(entry.json),
+            claim => self.load(claim).await,
+        }
+    }
+
+    pub async fn load(&self, claim: Option<Claim>) -> Result<Json> {
+        let json = (self.load)().await?;
+        if let Some(claim) = claim {
+            self.shared.fill(self.subject, &claim, &json).await.ok();
+        }
+        Ok(json)
+    }
+}

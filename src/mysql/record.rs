@@ -1,0 +1,83 @@
+//! The writer's transaction: lock the sales, decide the batch, insert it, and count it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    Mysql,
+    order_rows::{KeyRow, NewOrderRow, ORDER_KEY, RejectedRow, admitted},
+    prelude::*,
+};
+use crate::domain::{
+    batcher::group_by,
+    clock::Clock,
+    ids::VoucherId,
+    order::{Admitted, Order},
+    sale::Sale,
+    verdict::{Precedents, Verdicts, decide},
+};
+
+type Sales = BTreeMap<VoucherId, Sale>;
+
+pub async fn record(mysql: &Mysql, clock: &Clock, batch: &[Admitted]) -> Result<Verdicts> {
+    let mut session = mysql.begin().await?;
+    let ids: BTreeSet<_> = batch.iter().map(|order| order.voucher).collect();
+    let locked: Sales =
+        super::sales::lock(&mut session, ids).await?.into_iter().map(|sale| (sale.voucher, sale)).collect();
+
+    // Almost every batch is all new, so it is tried as such. The unique keys object if it is not.
+    let mut sales = locked.clone();
+    let mut verdicts = decide(batch, &mut sales, &Precedents::default(), clock.now());
+    let never_rejected = verdicts.rejected.is_empty() && locked.values().all(|sale| sale.rejected == 0);
+    if !(never_rejected && insert_confirmed(&mut session, &verdicts.new).await?.is_ok()) {
+        let known = precedents(&mut session, batch).await?;
+        sales = locked.clone();
+        verdicts = decide(batch, &mut sales, &known, clock.now());
+        insert_confirmed(&mut session, &verdicts.new).await?.map_err(|clash| Error::unavailable("MySQL", clash))?;
+        insert_rejected(&mut session, &verdicts.new).await?;
+    }
+
+    for sale in sales.values().filter(|sale| locked.get(&sale.voucher) != Some(sale)) {
+        super::sales::save(&mut session, sale).await?;
+    }
+    session.commit().await.map(|()| verdicts)
+}
+
+async fn insert_confirmed(session: &mut Session, new: &[Order]) -> Result<Result<usize, String>> {
+    let rows: Vec<_> = new.iter().filter(|order| order.rejection.is_none()).map(NewOrderRow::from).collect();
+    let insert = diesel::insert_into(orders::table);
+    match &rows[..] {
+        [] => Ok(Ok(0)),
+        // This form stays prepared.
+        [row] => session.run_unique(|db| insert.values(row).execute(db)).await,
+        rows => session.run_unique(|db| insert.values(rows).execute(db)).await,
+    }
+}
+
+async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()> {
+    let rows: Vec<_> = new.iter().filter_map(RejectedRow::of).collect();
+    if !rows.is_empty() {
+        session.run(|db| diesel::insert_into(rejected_orders::table).values(rows).execute(db)).await?;
+    }
+    Ok(())
+}
+
+async fn precedents(session: &mut Session, batch: &[Admitted]) -> Result<Precedents> {
+    use rejected_orders as rejected;
+
+    let ids: Vec<_> = batch.iter().map(|order| order.id.0).collect();
+    let mut confirmed: Vec<KeyRow> =
+        session.run(|db| orders::table.filter(orders::id.eq_any(&ids)).select(ORDER_KEY).load(db)).await?;
+    for (voucher, orders) in group_by(batch, |order| order.voucher) {
+        let buyers: Vec<_> = orders.iter().map(|order| order.buyer.as_str().as_bytes()).collect();
+        let query = orders::table.filter(orders::voucher_id.eq(voucher.0).and(orders::buyer_id.eq_any(buyers)));
+        confirmed.extend(session.run(|db| query.select(ORDER_KEY).load::<KeyRow>(db)).await?);
+    }
+    let query = rejected::table.filter(rejected::id.eq_any(&ids)).select((
+        rejected::id,
+        rejected::voucher_id,
+        rejected::buyer_id,
+    ));
+    let rejected: Vec<KeyRow> = session.run(|db| query.load(db)).await?;
+    let read = |rows: Vec<KeyRow>| rows.into_iter().map(admitted).collect::<Result<_>>();
+    Ok(Precedents { confirmed: read(confirmed)?, rejected: read(rejected)? })
+}

@@ -1,0 +1,120 @@
+//! The tables that migrations/ creates.
+
+diesel::table! {
+    id_counters (name) {
+        name -> Text,
+        last_id -> BigInt,
+    }
+}
+
+diesel::table! {
+    shop_types (id) {
+        id -> BigInt,
+        name -> Text,
+        icon -> Nullable<Text>,
+        position -> Integer,
+    }
+}
+
+diesel::table! {
+    shops (id) {
+        id -> BigInt,
+        name -> Text,
+        folded_name -> Binary,
+        type_id -> Nullable<BigInt>,
+        address -> Text,
+        area -> Nullable<Text>,
+        longitude -> Nullable<Double>,
+        latitude -> Nullable<Double>,
+        images -> Text,
+        open_hours -> Nullable<Text>,
+        average_price -> Nullable<Text>,
+        average_currency -> Nullable<Text>,
+        rating -> Nullable<Double>,
+    }
+}
+
+diesel::table! {
+    vouchers (id) {
+        id -> BigInt,
+        shop_id -> BigInt,
+        title -> Text,
+        subtitle -> Nullable<Text>,
+        rules -> Nullable<Text>,
+        price -> Text,
+        value -> Text,
+        currency -> Text,
+        listed -> Bool,
+        idempotency_key -> Nullable<Binary>,
+        input_digest -> Binary,
+    }
+}
+
+diesel::table! {
+    sales (voucher_id) {
+        voucher_id -> BigInt,
+        stock -> Integer,
+        released -> BigInt,
+        begins_at -> Datetime,
+        ends_at -> Datetime,
+        paused -> Bool,
+        listed -> Bool,
+        version -> BigInt,
+        recorded -> BigInt,
+        checksum -> BigInt,
+        rejected -> BigInt,
+        payment_window_seconds -> Nullable<Integer>,
+        free -> Bool,
+        was_open -> Bool,
+        changed_at -> Datetime,
+        retired -> Bool,
+    }
+}
+
+diesel::table! {
+    orders (id) {
+        id -> BigInt,
+        voucher_id -> BigInt,
+        buyer_id -> Binary,
+        status -> Text,
+        created_at -> Datetime,
+        confirmed_at -> Datetime,
+        updated_at -> Datetime,
+        pay_by -> Nullable<Datetime>,
+        code -> Nullable<Text>,
+        paid_at -> Nullable<Datetime>,
+        payment_reference -> Nullable<Binary>,
+        redeemed_at -> Nullable<Datetime>,
+        redemption_key -> Nullable<Binary>,
+    }
+}
+
+diesel::table! {
+    rejected_orders (id, voucher_id, buyer_id) {
+        id -> BigInt,
+        voucher_id -> BigInt,
+        buyer_id -> Binary,
+        reason -> Text,
+        updated_at -> Datetime,
+    }
+}
+
+diesel::table! {
+    unreadable_messages (digest) {
+        digest -> Binary,
+        message -> Binary,
+        reason -> Text,
+        created_at -> Datetime,
+    }
+}
+
+diesel::table! {
+    outdated_entries (id) {
+        id -> BigInt,
+        kind -> Text,
+        subject -> BigInt,
+    }
+}
+
+diesel::joinable!(sales -> vouchers (voucher_id));
+diesel::allow_tables_to_appear_in_same_query!(vouchers, sales, orders);

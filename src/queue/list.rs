@@ -1,0 +1,97 @@
+//! `queue = "list"`: workers move messages from a list to processing lists of their own.
+
+use async_stream::try_stream;
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures_util::stream::BoxStream;
+use tokio::time::{Instant, sleep};
+
+use super::{BLOCK, Parts, RECLAIM_AFTER};
+use crate::{
+    domain::{
+        error::Result,
+        ids::{BuyerId, Partition, VoucherId, random_token},
+        ports::{Admission, Batch, Delivery, OrderQueue},
+    },
+    redis::{
+        Redis,
+        admission::admit_script,
+        script::{args, script},
+        wire,
+    },
+};
+
+pub struct List(pub Parts);
+
+#[async_trait]
+impl OrderQueue for List {
+    async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
+        let key = self.0.redis.keys().queue("list", sale.partition());
+        self.0.admit(admit_script!("enqueue/list.lua"), key, sale, buyers).await
+    }
+
+    fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
+        Box::pin(try_stream! {
+            let worker = Worker { redis: self.0.redis.dedicated().await?, partition, name: random_token() };
+            let (mut appetite, mut next_reclaim) = (self.0.appetite(), Instant::now());
+            loop {
+                if Instant::now() >= next_reclaim && !worker.reclaim().await? {
+                    next_reclaim = Instant::now() + BLOCK / 2;
+                }
+                let messages = worker.take(appetite.messages).await?;
+                if messages.is_empty() {
+                    worker.wait().await;
+                    continue;
+                }
+                let mut batch = Batch::default();
+                messages.iter().for_each(|message| wire::add_message(&mut batch, message));
+                appetite.learn(messages.len(), &batch);
+                yield Delivery::new(batch, worker.clone().ack());
+            }
+        })
+    }
+}
+
+#[derive(Clone)]
+struct Worker {
+    redis: Redis,
+    partition: Partition,
+    name: String,
+}
+
+impl Worker {
+    /// The list, the named worker's processing list, and the set of busy workers.
+    fn keys(&self, worker: &str) -> [String; 3] {
+        let (keys, partition) = (self.redis.keys(), self.partition);
+        [keys.queue("list", partition), keys.list_processing(partition, worker), keys.list_busy_workers(partition)]
+    }
+
+    async fn take(&self, count: usize) -> Result<Vec<Bytes>> {
+        let script = script!(drains, "lib/clock.lua", "queue/list_take.lua");
+        self.redis.eval(script, &self.keys(&self.name), args![self.name, count]).await
+    }
+
+    /// Blocks until the list has a message, by moving its last one onto itself.
+    async fn wait(&self) {
+        let [list, ..] = self.keys(&self.name);
+        let args = args![list, list, "RIGHT", "RIGHT", BLOCK.as_secs_f64()];
+        // A full Redis refuses BLMOVE, and then we poll. Any other fault fails the next `take`.
+        if self.redis.command::<()>("BLMOVE", &list, args).await.is_err() {
+            sleep(BLOCK / 8).await;
+        }
+    }
+
+    async fn ack(self) -> Result<()> {
+        self.redis.eval(script!(drains, "queue/list_ack.lua"), &self.keys(&self.name)[1..], args![self.name]).await
+    }
+
+    /// Requeues one silent worker's messages, and tells whether there was one.
+    async fn reclaim(&self) -> Result<bool> {
+        let find = script!(reads, "lib/clock.lua", "queue/list_silent.lua");
+        let silent: Option<String> =
+            self.redis.eval(find, &self.keys(&self.name)[2..], args![RECLAIM_AFTER.as_millis()]).await?;
+        let Some(silent) = silent else { return Ok(false) };
+        self.redis.eval::<()>(script!(drains, "queue/list_reclaim.lua"), &self.keys(&silent), args![silent]).await?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,44 @@
+//! `queue = "memory"`: each process hands its own winners to its own writer.
+
+use async_trait::async_trait;
+use futures_util::stream::{self, BoxStream, StreamExt};
+
+use super::{Parts, inbox::Inbox};
+use crate::{
+    domain::{
+        error::Result,
+        ids::{BuyerId, Partition, VoucherId},
+        order::Admitted,
+        ports::{Admission, Batch, Delivery, OrderQueue},
+    },
+    redis::admission::admit_script,
+};
+
+pub struct Memory {
+    parts: Parts,
+    inbox: Inbox,
+}
+
+impl Memory {
+    pub fn new(parts: Parts) -> Self {
+        Self { inbox: Inbox::new(&parts), parts }
+    }
+}
+
+#[async_trait]
+impl OrderQueue for Memory {
+    async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
+        let unused = self.parts.redis.keys().queue("memory", sale.partition());
+        let admissions = self.parts.admit(admit_script!("enqueue/memory.lua"), unused, sale, buyers).await?;
+        let winners = buyers.iter().zip(&admissions).filter_map(|(buyer, admission)| match admission {
+            Admission::Accepted(id) => Some(Admitted { id: *id, voucher: sale, buyer: buyer.clone() }),
+            _ => None,
+        });
+        self.inbox.put(sale.partition(), Batch { orders: winners.collect(), unreadable: Vec::new() });
+        Ok(admissions)
+    }
+
+    fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
+        stream::repeat(()).then(move |()| self.inbox.take(partition)).map(Ok).boxed()
+    }
+}

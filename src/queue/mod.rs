@@ -1,0 +1,70 @@
+//! The `OrderQueue` backends. docs/queues.md compares them.
+
+mod inbox;
+mod list;
+mod memory;
+mod pubsub;
+mod stream;
+mod stream_group;
+mod stream_reply;
+
+use std::time::Duration;
+
+pub use self::{list::List, memory::Memory, pubsub::PubSub, stream::Stream, stream_group::StreamGroup};
+use crate::{
+    domain::{
+        error::Result,
+        ids::{BuyerId, VoucherId},
+        ports::{Admission, Batch},
+    },
+    redis::{
+        Redis, admission,
+        script::{MOST_ITEMS, Script},
+    },
+};
+
+/// How long one blocking read lasts. Between reads, a worker looks for work that others have left.
+const BLOCK: Duration = Duration::from_millis(800);
+/// How long a worker may hold a delivery before another takes it over.
+const RECLAIM_AFTER: Duration = Duration::from_secs(2);
+
+/// What every backend is made from.
+#[derive(Clone)]
+pub struct Parts {
+    pub redis: Redis,
+    /// The most unsettled orders in one partition.
+    pub backlog_limit: usize,
+    /// The number of orders that a delivery aims for.
+    pub batch_size: usize,
+}
+
+impl Parts {
+    async fn admit(
+        &self,
+        script: &Script,
+        queue: String,
+        sale: VoucherId,
+        buyers: &[BuyerId],
+    ) -> Result<Vec<Admission>> {
+        admission::admit(&self.redis, script, queue, self.backlog_limit, sale, buyers).await
+    }
+
+    fn appetite(&self) -> Appetite {
+        Appetite { batch_size: self.batch_size, messages: self.batch_size.div_ceil(64) }
+    }
+}
+
+/// How many messages to read for one batch of orders, judging by the last read.
+struct Appetite {
+    batch_size: usize,
+    messages: usize,
+}
+
+impl Appetite {
+    fn learn(&mut self, messages: usize, batch: &Batch) {
+        let fitting = self.batch_size * messages / batch.orders.len().max(1);
+        // It grows by steps, so that a quiet spell does not make it swallow a whole burst.
+        let most = self.messages.max(messages * 4).min(MOST_ITEMS);
+        self.messages = fitting.clamp(1, most);
+    }
+}

@@ -1,0 +1,72 @@
+//! `queue = "pubsub"`: every worker hears every order, and whoever holds a partition's lock writes it.
+
+use std::{sync::Arc, time::Duration};
+
+use async_stream::try_stream;
+use async_trait::async_trait;
+use futures_util::stream::BoxStream;
+use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{BLOCK, Parts, inbox::Inbox};
+use crate::{
+    domain::{
+        error::Result,
+        ids::{BuyerId, Partition, VoucherId},
+        ports::{Admission, Batch, Delivery, Locks, OrderQueue},
+    },
+    redis::{admission::admit_script, subscriber::Subscriber, wire},
+};
+
+pub struct PubSub {
+    parts: Parts,
+    inbox: Arc<Inbox>,
+    _listener: Option<AbortOnDropHandle<()>>,
+}
+
+impl PubSub {
+    /// A process that `writes` subscribes here, before it reports ready, since Redis keeps nothing.
+    pub async fn start(parts: Parts, writes: bool) -> Result<Self> {
+        let inbox = Arc::new(Inbox::new(&parts));
+        if !writes {
+            return Ok(Self { parts, inbox, _listener: None });
+        }
+        let channels: Vec<_> = Partition::all().map(|partition| parts.redis.keys().queue_channel(partition)).collect();
+        let (subscriber, target) = (Subscriber::start(&parts.redis, channels.clone()).await?, inbox.clone());
+        let listener = tokio::spawn(subscriber.forward(move |channel, message| {
+            if let Some(partition) = Partition::all().find(|partition| channels[partition.index()] == channel) {
+                let mut batch = Batch::default();
+                wire::add_message(&mut batch, message);
+                target.put(partition, batch);
+            }
+        }));
+        Ok(Self { parts, inbox, _listener: Some(AbortOnDropHandle::new(listener)) })
+    }
+}
+
+#[async_trait]
+impl OrderQueue for PubSub {
+    async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
+        let channel = self.parts.redis.keys().queue_channel(sale.partition());
+        self.parts.admit(admit_script!("enqueue/pubsub.lua"), channel, sale, buyers).await
+    }
+
+    fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
+        let name = format!("read:pubsub:{}", partition.index());
+        Box::pin(try_stream! {
+            loop {
+                let Some(lease) = self.parts.redis.acquire(&name, Duration::ZERO).await? else {
+                    // The holder has heard these too.
+                    self.inbox.clear(partition);
+                    sleep(BLOCK / 2).await;
+                    continue;
+                };
+                while lease.is_held() {
+                    if let Ok(delivery) = timeout(BLOCK, self.inbox.take(partition)).await {
+                        yield delivery;
+                    }
+                }
+            }
+        })
+    }
+}

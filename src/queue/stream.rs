@@ -1,0 +1,62 @@
+//! `queue = "stream"`: whoever holds a partition's lock reads its stream from a stored position.
+
+use async_stream::try_stream;
+use async_trait::async_trait;
+use futures_util::stream::BoxStream;
+
+use super::{BLOCK, Parts, RECLAIM_AFTER, stream_reply::Entries};
+use crate::{
+    domain::{
+        error::Result,
+        ids::{BuyerId, Partition, VoucherId},
+        ports::{Admission, Delivery, Locks, OrderQueue},
+    },
+    redis::{
+        Redis,
+        admission::admit_script,
+        script::{args, script},
+    },
+};
+
+pub struct Stream(pub Parts);
+
+impl Stream {
+    fn key(&self, partition: Partition) -> String {
+        self.0.redis.keys().queue("stream", partition)
+    }
+}
+
+#[async_trait]
+impl OrderQueue for Stream {
+    async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
+        self.0.admit(admit_script!("enqueue/stream.lua"), self.key(sale.partition()), sale, buyers).await
+    }
+
+    fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
+        let redis = &self.0.redis;
+        let (key, position_key) = (self.key(partition), redis.keys().stream_position(partition));
+        Box::pin(try_stream! {
+            let mut appetite = self.0.appetite();
+            loop {
+                let name = format!("read:stream:{}", partition.index());
+                let Some(lease) = redis.acquire(&name, RECLAIM_AFTER * 30).await? else { continue };
+                let reader = redis.dedicated().await?;
+                let stored: Option<String> = reader.command("GET", &position_key, args![position_key]).await?;
+                let mut position = stored.unwrap_or_else(|| "0".into());
+                while lease.is_held() {
+                    let args = args!["COUNT", appetite.messages, "BLOCK", BLOCK.as_millis(), "STREAMS", key, position];
+                    let Entries { mut ids, batch } = Entries::from_read(&reader.command("XREAD", &key, args).await?);
+                    let messages = ids.len();
+                    let Some(last) = ids.pop() else { continue };
+                    appetite.learn(messages, &batch);
+                    position.clone_from(&last);
+                    yield Delivery::new(batch, ack(redis.clone(), [key.clone(), position_key.clone()], last));
+                }
+            }
+        })
+    }
+}
+
+async fn ack(redis: Redis, keys: [String; 2], last: String) -> Result<()> {
+    redis.eval(script!(drains, "queue/stream_ack.lua"), &keys, args![last]).await
+}

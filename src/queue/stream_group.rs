@@ -1,0 +1,78 @@
+//! `queue = "stream-group"`: workers share a stream through a consumer group.
+
+use async_stream::try_stream;
+use async_trait::async_trait;
+use futures_util::stream::BoxStream;
+use tokio::time::Instant;
+
+use super::{BLOCK, Parts, RECLAIM_AFTER, stream_reply::Entries};
+use crate::{
+    domain::{
+        error::Result,
+        ids::{BuyerId, Partition, VoucherId},
+        ports::{Admission, Delivery, OrderQueue},
+    },
+    redis::{
+        Redis,
+        admission::admit_script,
+        script::{args, script},
+    },
+};
+
+const GROUP: &str = "writers";
+/// Entries are reclaimed by their age, so all workers can share a name, and none is left behind.
+const CONSUMER: &str = "writer";
+
+pub struct StreamGroup(pub Parts);
+
+impl StreamGroup {
+    fn key(&self, partition: Partition) -> String {
+        self.0.redis.keys().queue("stream-group", partition)
+    }
+}
+
+#[async_trait]
+impl OrderQueue for StreamGroup {
+    async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
+        self.0.admit(admit_script!("enqueue/stream.lua"), self.key(sale.partition()), sale, buyers).await
+    }
+
+    fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
+        Box::pin(try_stream! {
+            let (reader, key) = (self.0.redis.dedicated().await?, self.key(partition));
+            // A destroyed group fails the next read, and the next stream makes it anew.
+            reader.eval::<()>(script!(drains, "queue/group_create.lua"), std::slice::from_ref(&key), args![GROUP]).await?;
+            let (mut appetite, mut next_claim) = (self.0.appetite(), Instant::now());
+            loop {
+                let Entries { ids, batch } = if Instant::now() >= next_claim {
+                    let claimed = claim(&reader, &key, appetite.messages).await?;
+                    if claimed.ids.is_empty() {
+                        next_claim = Instant::now() + BLOCK / 2;
+                    }
+                    claimed
+                } else {
+                    read(&reader, &key, appetite.messages).await?
+                };
+                if !ids.is_empty() {
+                    appetite.learn(ids.len(), &batch);
+                    yield Delivery::new(batch, ack(self.0.redis.clone(), key.clone(), ids));
+                }
+            }
+        })
+    }
+}
+
+async fn read(reader: &Redis, key: &str, count: usize) -> Result<Entries> {
+    let args = args!["GROUP", GROUP, CONSUMER, "COUNT", count, "BLOCK", BLOCK.as_millis(), "STREAMS", key, ">"];
+    Ok(Entries::from_read(&reader.command("XREADGROUP", key, args).await?))
+}
+
+async fn claim(reader: &Redis, key: &str, count: usize) -> Result<Entries> {
+    let args = args![key, GROUP, CONSUMER, RECLAIM_AFTER.as_millis(), "0-0", "COUNT", count];
+    Ok(Entries::from_claim(&reader.command("XAUTOCLAIM", key, args).await?))
+}
+
+async fn ack(redis: Redis, key: String, ids: Vec<String>) -> Result<()> {
+    let args = args![GROUP].into_iter().chain(ids.into_iter().map(Into::into)).collect();
+    redis.eval(script!(drains, "queue/group_ack.lua"), &[key], args).await
+}

@@ -1,0 +1,40 @@
+//! Reads Redis's answers to stream commands.
+
+use fred::types::Value;
+
+use crate::{domain::ports::Batch, redis::wire};
+
+#[derive(Default)]
+pub struct Entries {
+    pub ids: Vec<String>,
+    pub batch: Batch,
+}
+
+fn items(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        _ => &[],
+    }
+}
+
+impl Entries {
+    /// From XREAD or XREADGROUP on one stream: `[[name, entries]]`, or nil.
+    pub fn from_read(reply: &Value) -> Self {
+        items(reply).first().map(Self::from_second_item).unwrap_or_default()
+    }
+
+    /// From XAUTOCLAIM: `[cursor, entries, deleted ids]`. The sweeper carries the deleted ones.
+    pub fn from_claim(reply: &Value) -> Self {
+        Self::from_second_item(reply)
+    }
+
+    fn from_second_item(reply: &Value) -> Self {
+        let mut entries = Self::default();
+        for entry in items(reply).get(1).map(items).unwrap_or_default() {
+            let [id, fields] = items(entry) else { continue };
+            entries.ids.extend(id.as_string());
+            wire::add_message(&mut entries.batch, items(fields).get(1).and_then(Value::as_bytes).unwrap_or_default());
+        }
+        entries
+    }
+}

@@ -1,0 +1,62 @@
+//! Calls lua/admit.lua, joined to a backend's way of enqueueing.
+
+use super::{
+    Redis,
+    script::{Script, args},
+    wire,
+};
+use crate::domain::{
+    error::{Error, Result},
+    ids::{BuyerId, VoucherId, random_token},
+    ports::Admission,
+    sale::Closed,
+};
+
+/// The admission script for the backend whose fragment is at this path in lua/.
+macro_rules! admit_script {
+    ($fragment:literal) => {{
+        use $crate::redis::script::script;
+        script!(grows, "lib/sale.lua", "lib/ids.lua", $fragment, "admit.lua")
+    }};
+}
+pub(crate) use admit_script;
+
+pub async fn admit(
+    redis: &Redis,
+    script: &Script,
+    queue: String,
+    backlog_limit: usize,
+    sale: VoucherId,
+    buyers: &[BuyerId],
+) -> Result<Vec<Admission>> {
+    let (keys, partition) = (redis.keys(), sale.partition());
+    let keys = [keys.sale(sale), keys.unsettled(partition), keys.id_counter(partition), queue];
+    // Twelve digits keep a buyer's value within one 32-byte allocation in Redis.
+    let mut args = args![sale, partition.index(), random_token()[..12], backlog_limit];
+    args.extend(buyers.iter().map(|buyer| wire::buyer_field(buyer).into()));
+
+    let reply: String = redis.eval(script, &keys, args).await?;
+    let mut rest = reply.as_str();
+    let answers: Option<_> = buyers.iter().map(|_| read_answer(&mut rest)).collect();
+    answers.ok_or_else(|| Error::internal("admit.lua gave an unreadable answer"))
+}
+
+fn read_answer(rest: &mut &str) -> Option<Admission> {
+    let mut take = |length| {
+        let taken;
+        (taken, *rest) = rest.split_at_checked(length)?;
+        Some(taken)
+    };
+    Some(match take(1)? {
+        "A" => Admission::Accepted(wire::id_from_hex(take(wire::ID_DIGITS)?)?),
+        "O" => Admission::AlreadyOrdered(wire::id_from_hex(take(wire::ID_DIGITS)?)?),
+        "F" => Admission::Closed(Closed::NotFound),
+        "N" => Admission::Closed(Closed::NotStarted),
+        "E" => Admission::Closed(Closed::Ended),
+        "P" => Admission::Closed(Closed::Paused),
+        "S" => Admission::Closed(Closed::SoldOut),
+        "B" => Admission::BacklogFull,
+        "L" => Admission::NotLoaded,
+        _ => return None,
+    })
+}

@@ -1,0 +1,71 @@
+//! The name of every key and channel.
+//!
+//! All that one script touches carries its partition's hash tag, as Redis Cluster requires.
+
+use crate::domain::{
+    ids::{Partition, VoucherId},
+    ports::Subject,
+};
+
+#[derive(Clone)]
+pub struct Keys {
+    prefix: String,
+    /// Channels are shared by all of a server's numbered databases, so their names carry the number.
+    database: u8,
+}
+
+impl Keys {
+    pub fn new(prefix: &str, database: u8) -> Self {
+        Self { prefix: prefix.into(), database }
+    }
+
+    fn tagged(&self, partition: Partition, name: impl std::fmt::Display) -> String {
+        format!("{}:{{p{}}}:{name}", self.prefix, partition.index())
+    }
+
+    pub fn sale(&self, voucher: VoucherId) -> String {
+        self.tagged(voucher.partition(), format_args!("sale:{voucher}"))
+    }
+
+    pub fn unsettled(&self, partition: Partition) -> String {
+        self.tagged(partition, "unsettled")
+    }
+
+    pub fn id_counter(&self, partition: Partition) -> String {
+        self.tagged(partition, "ids")
+    }
+
+    /// Each backend has its own, so that a change of `queue` never meets a key of another type.
+    pub fn queue(&self, backend: &str, partition: Partition) -> String {
+        self.tagged(partition, format_args!("queue:{backend}"))
+    }
+
+    pub fn stream_position(&self, partition: Partition) -> String {
+        self.tagged(partition, "queue:stream:position")
+    }
+
+    pub fn list_processing(&self, partition: Partition, worker: &str) -> String {
+        self.tagged(partition, format_args!("queue:list:processing:{worker}"))
+    }
+
+    pub fn list_busy_workers(&self, partition: Partition) -> String {
+        self.tagged(partition, "queue:list:busy")
+    }
+
+    pub fn queue_channel(&self, partition: Partition) -> String {
+        self.tagged(partition, format_args!("queue:pubsub:{}", self.database))
+    }
+
+    pub fn orders_channel(&self) -> String {
+        format!("{}:orders:{}", self.prefix, self.database)
+    }
+
+    pub fn lock(&self, name: &str) -> String {
+        format!("{}:lock:{name}", self.prefix)
+    }
+
+    pub fn cache(&self, subject: Subject) -> String {
+        let (kind, id) = subject.to_parts();
+        format!("{}:cache:{kind}:{id}", self.prefix)
+    }
+}

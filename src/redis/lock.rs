@@ -1,0 +1,73 @@
+//! The distributed lock: a key with a lease, whose value names its owner.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use backon::{BackoffBuilder, ExponentialBuilder};
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Redis,
+    script::{args, script},
+};
+use crate::domain::{
+    error::Result,
+    ids::random_token,
+    ports::{Lease, Locks},
+};
+
+/// How long a dead holder keeps the others out.
+const LEASE: Duration = Duration::from_secs(2);
+
+#[async_trait]
+impl Locks for Redis {
+    async fn acquire(&self, name: &str, wait: Duration) -> Result<Option<Lease>> {
+        let claim = Claim { redis: self.clone(), key: [self.keys().lock(name)], token: random_token() };
+        let deadline = Instant::now() + wait;
+        let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(2)).with_jitter();
+        for pause in pauses.with_max_delay(Duration::from_millis(200)).without_max_times().build() {
+            if claim.take().await? {
+                let release = CancellationToken::new();
+                let keeper = self.lease_keepers().spawn(claim.keep(release.clone()));
+                return Ok(Some(Lease::new(release, keeper)));
+            }
+            let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
+            sleep(pause.min(left)).await;
+        }
+        Ok(None)
+    }
+}
+
+struct Claim {
+    redis: Redis,
+    key: [String; 1],
+    token: String,
+}
+
+impl Claim {
+    async fn take(&self) -> Result<bool> {
+        self.redis.eval(script!(drains, "lock/acquire.lua"), &self.key, args![self.token, LEASE.as_millis()]).await
+    }
+
+    async fn renew(&self) -> Result<bool> {
+        self.redis.eval(script!(drains, "lock/renew.lua"), &self.key, args![self.token, LEASE.as_millis()]).await
+    }
+
+    async fn free(&self) -> Result<bool> {
+        self.redis.eval(script!(drains, "lock/release.lua"), &self.key, args![self.token]).await
+    }
+
+    /// A renewal that fails counts as a lost lease: it may have run out meanwhile.
+    async fn keep(self, release: CancellationToken) {
+        let renewals = async {
+            sleep(LEASE / 4).await;
+            while let Ok(true) = self.renew().await {
+                sleep(LEASE / 4).await;
+            }
+        };
+        if release.run_until_cancelled(renewals).await.is_none() {
+            self.free().await.ok();
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Lua scripts, embedded from lua/.
+
+use fred::types::Value;
+
+pub struct Script {
+    pub source: &'static str,
+    pub sha: String,
+}
+
+impl Script {
+    pub fn new(source: &'static str) -> Self {
+        Self { source, sha: fred::util::sha1_hash(source) }
+    }
+}
+
+/// Joins files from lua/ into a script. The first word says what it does when Redis is full:
+/// one that `grows` is refused before it starts, and one that `drains` or `reads` still runs.
+macro_rules! script {
+    (grows, $($file:literal),+) => { script!(@"#!lua\n", $($file),+) };
+    (drains, $($file:literal),+) => { script!(@"#!lua flags=allow-oom\n", $($file),+) };
+    (reads, $($file:literal),+) => { script!(@"#!lua flags=no-writes\n", $($file),+) };
+    (@$header:literal, $($file:literal),+) => {{
+        use $crate::redis::script::Script;
+        static SCRIPT: std::sync::LazyLock<Script> = std::sync::LazyLock::new(|| {
+            Script::new(concat!($header, $(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/lua/", $file))),+))
+        });
+        &*SCRIPT
+    }};
+}
+pub(crate) use script;
+
+/// A script's or command's arguments, of mixed types.
+macro_rules! args {
+    ($($value:expr),* $(,)?) => { vec![$(fred::types::Value::from($value.to_string())),*] };
+}
+pub(crate) use args;
+
+pub type Args = Vec<Value>;
+
+/// The most items given to one script: Lua's `unpack` fails near 8,000 values, and Redis serves
+/// nobody else meanwhile.
+pub const MOST_ITEMS: usize = 1000;

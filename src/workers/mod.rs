@@ -1,0 +1,78 @@
+//! The background loops, and what keeps them running.
+
+pub mod evictor;
+pub mod expirer;
+pub mod monitor;
+pub mod order_poller;
+pub mod reconciler;
+pub mod sweeper;
+pub mod warmer;
+pub mod writer;
+
+use std::{panic::AssertUnwindSafe, time::Duration};
+
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use futures_util::FutureExt;
+use tokio::time::sleep;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{
+    domain::error::{Error, Result},
+    telemetry,
+};
+
+#[derive(Clone, Default)]
+pub struct Workers {
+    stop: CancellationToken,
+    tasks: TaskTracker,
+}
+
+impl Workers {
+    /// Runs `round` again and again with a `pause` between, until told to stop, even halfway.
+    pub fn repeat<C, F>(&self, name: &'static str, pause: Duration, context: C, round: fn(C) -> F)
+    where
+        C: Clone + Send + Sync + 'static,
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        self.spawn(async move {
+            loop {
+                persist(name, || round(context.clone())).await;
+                sleep(pause).await;
+            }
+        });
+    }
+
+    /// Runs `work` until told to stop.
+    pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(self.stop.clone().run_until_cancelled_owned(work));
+    }
+
+    /// Waits for the writers to finish what they hold.
+    pub async fn stop(&self) {
+        self.stop.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+}
+
+/// Retries through any failure, a panic included, until `attempt` succeeds.
+async fn persist<T, F: Future<Output = Result<T>>>(name: &'static str, mut attempt: impl FnMut() -> F) -> T {
+    let mut pauses = pauses();
+    loop {
+        let outcome = AssertUnwindSafe(attempt()).catch_unwind().await;
+        match outcome.unwrap_or_else(|_| Err(Error::internal("it panicked"))) {
+            Ok(value) => return value,
+            Err(error) => {
+                metrics::counter!("flashgate_worker_failures_total", "worker" => name).increment(1);
+                telemetry::warn_sparingly(name, &error);
+                sleep(pauses.next().unwrap_or_default()).await;
+            }
+        }
+    }
+}
+
+fn pauses() -> ExponentialBackoff {
+    let pauses =
+        ExponentialBuilder::new().with_min_delay(Duration::from_millis(50)).with_max_delay(Duration::from_millis(500));
+    pauses.with_jitter().without_max_times().build()
+}
