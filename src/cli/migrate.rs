@@ -1,0 +1,8 @@
+//! `flashgate migrate`
+
+use crate::{app, config::Settings};
+
+pub async fn run(settings: &Settings) -> anyhow::Result<()> {
+    let applied = app::connect_mysql(settings).await?.migrate().await?;
+    Ok(super::print(&format!("The database is up to date. Migrations applied: {applied}."))?)
+}

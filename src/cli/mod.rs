@@ -1,0 +1,67 @@
+//! The command line: one file for each command.
+
+mod dev;
+mod migrate;
+mod samples;
+mod serve;
+mod token;
+
+use std::{io::Write, path::PathBuf, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+
+use crate::{config, graphql, telemetry};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Cli {
+    /// A TOML file of settings. FLASHGATE_<NAME> variables override it.
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve with a private Redis and MySQL, sample data and ready-made tokens
+    Dev(dev::Options),
+    /// Serve against the configured Redis and MySQL
+    Serve,
+    /// Apply pending migrations and exit
+    Migrate,
+    /// Print a token signed with jwt_secret
+    Token(token::Options),
+    /// Print the GraphQL schema
+    Schema,
+}
+
+/// 0 is success, and 2 means that the command could not do its work.
+pub async fn run() -> ExitCode {
+    dispatch(Cli::parse()).await.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(2)
+    })
+}
+
+async fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
+    let (settings, warnings) = config::load(cli.config.as_deref())?;
+    telemetry::start_logs(&settings);
+    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    // The Redis, MySQL and HTTP clients all take this one.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly and anywhere")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+    match cli.command {
+        Command::Dev(options) => dev::run(options, settings).await?,
+        Command::Serve => serve::run(&settings).await?,
+        Command::Migrate => migrate::run(&settings).await?,
+        Command::Token(options) => token::run(&options, &settings)?,
+        Command::Schema => print(graphql::sdl().trim_end())?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Unlike `println!`, does not panic on a closed pipe.
+fn print(text: &str) -> std::io::Result<()> {
+    writeln!(std::io::stdout(), "{text}")
+}

@@ -1,0 +1,78 @@
+//! The sample data of `flashgate dev`.
+
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+use rust_decimal::Decimal;
+
+use crate::{
+    domain::{
+        error::Result,
+        ids::ShopId,
+        money::Money,
+        page::PageRequest,
+        place::Location,
+        sale::NewSale,
+        shop::{ShopDetails, ShopFilter, ShopTypeDetails},
+        voucher::{NewVoucher, Voucher, VoucherDetails, VoucherFilter},
+    },
+    graphql::Services,
+};
+
+/// Type, name, address, longitude and latitude.
+const SHOPS: [(&str, &str, &str, f64, f64); 3] = [
+    ("Food", "Lantern Noodles 灯笼面馆", "12 Canal Road", 120.155, 30.274),
+    ("Tea", "West Lake Tea House", "3 Willow Lane", 120.148, 30.259),
+    ("Books", "Second Chapter Books", "88 Bridge Street", 120.171, 30.263),
+];
+const PAGE: PageRequest = PageRequest { first: 20, after: None };
+
+/// A sale that can be won now. Adds shops to an empty catalogue, and a sale if none is open.
+pub async fn open_sale(services: &Services) -> Result<Arc<Voucher>> {
+    let now = services.clock.now();
+    let current =
+        services.store.vouchers(&VoucherFilter { current: Some(true), ..VoucherFilter::default() }, PAGE).await?;
+    let is_open = |voucher: &Arc<Voucher>| {
+        voucher.sale.as_ref().is_some_and(|sale| sale.terms.closed(now, sale.recorded.count).is_none())
+    };
+    if let Some(voucher) = current.items.into_iter().map(|(_, voucher)| voucher).find(is_open) {
+        return Ok(voucher);
+    }
+
+    let yuan = |amount: i64| Money { amount: Decimal::from(amount), currency: "CNY".into() };
+    let details = VoucherDetails {
+        shop: first_shop(services).await?,
+        title: "¥100 to spend, for ¥49".into(),
+        subtitle: Some("Any day of the week".into()),
+        rules: Some("One for each person. No change is given.".into()),
+        price: yuan(49),
+        value: yuan(100),
+        listed: true,
+    };
+    let sale =
+        NewSale { stock: 1000, begins_at: now, ends_at: now + TimeDelta::days(30), payment_window_seconds: Some(900) };
+    Ok(Arc::new(
+        services.merchant.create_voucher(NewVoucher { details, sale: Some(sale), idempotency_key: None }).await?,
+    ))
+}
+
+async fn first_shop(services: &Services) -> Result<ShopId> {
+    let mut shops: Vec<_> =
+        services.store.shops(&ShopFilter::default(), PAGE).await?.items.iter().map(|(_, shop)| shop.id).collect();
+    if shops.is_empty() {
+        for (position, (kind, name, address, longitude, latitude)) in (0..).zip(SHOPS) {
+            let kind =
+                services.merchant.create_shop_type(ShopTypeDetails { name: kind.into(), icon: None, position }).await?;
+            let details = ShopDetails {
+                name: name.into(),
+                address: address.into(),
+                shop_type: Some(kind.id),
+                location: Some(Location { longitude, latitude }),
+                open_hours: Some("10:00-22:00".into()),
+                ..ShopDetails::default()
+            };
+            shops.push(services.merchant.create_shop(details).await?.id);
+        }
+    }
+    Ok(shops[0])
+}

@@ -1,0 +1,61 @@
+//! `flashgate serve`
+
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+    time::{Instant, timeout_at},
+};
+
+use crate::{
+    app::App,
+    config::{Settings, required},
+    http::{self, DevSession, Routes, Server},
+};
+
+pub async fn run(settings: &Settings) -> anyhow::Result<()> {
+    if settings.role.serves_api() && settings.jwks_url.is_none() {
+        required("jwt_secret", &settings.jwt_secret)?;
+    }
+    let (listener, stop) = (http::bind(settings.listen)?, stop_signal()?);
+    let mut stop = std::pin::pin!(stop);
+    let app = tokio::select! {
+        app = App::start(settings) => app?,
+        () = &mut stop => return Ok(()),
+    };
+    let server = start(&app, listener, None)?;
+    stop.await;
+    finish(&app, &server).await;
+    Ok(())
+}
+
+/// Listens from now on, so that an early signal is not lost.
+pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+pub fn start(app: &App, listener: TcpListener, session: Option<DevSession>) -> anyhow::Result<Server> {
+    let (settings, server, address) = (&app.services.settings, Server::default(), listener.local_addr()?);
+    if let Some(address) = settings.metrics_listen {
+        server.accept(http::bind(address)?, Routes(app).operations(), settings);
+    }
+    server.accept(listener, Routes(app).main(&server, session)?, settings);
+    let Settings { role, mode, queue, cache, .. } = settings;
+    tracing::info!(%address, %role, %mode, %queue, %cache, "listening");
+    Ok(server)
+}
+
+/// Requests end first, since they may be waiting for the writer.
+pub async fn finish(app: &App, server: &Server) {
+    tracing::info!("stopping");
+    let (now, allowance) = (Instant::now(), app.services.settings.shutdown_deadline());
+    let requests = timeout_at(now + allowance * 3 / 4, server.stop()).await;
+    if timeout_at(now + allowance, app.stop()).await.and(requests).is_err() {
+        tracing::warn!("stopped with work unfinished; pending orders stay in Redis for the next worker");
+    }
+}

@@ -1,0 +1,62 @@
+//! What a resolver can reach: the services, and the caller.
+
+use std::sync::Arc;
+
+use async_graphql::Context;
+
+use super::error::{ApiError, Result};
+use crate::{
+    config::Settings,
+    domain::{
+        caller::Caller,
+        checkout::Checkout,
+        clock::Clock,
+        ports::{Catalogue, CatalogueStore},
+        services::{Front, Merchant, Orders, Sales},
+    },
+};
+
+pub struct Services {
+    pub checkout: Arc<dyn Checkout>,
+    pub front: Arc<dyn Front>,
+    pub catalogue: Arc<dyn Catalogue>,
+    pub store: Arc<dyn CatalogueStore>,
+    pub merchant: Merchant,
+    pub sales: Arc<Sales>,
+    pub orders: Arc<Orders>,
+    pub clock: Clock,
+    pub settings: Settings,
+}
+
+pub trait Access {
+    fn services(&self) -> &Services;
+    fn caller(&self) -> Option<&Caller>;
+
+    fn is_admin(&self) -> bool {
+        self.caller().is_some_and(|caller| caller.is_admin)
+    }
+
+    fn buyer(&self) -> Result<&Caller> {
+        self.caller().ok_or(ApiError::Unauthenticated("Send a token as `Authorization: Bearer <token>`."))
+    }
+
+    fn admin(&self) -> Result<&Caller> {
+        Some(self.buyer()?).filter(|caller| caller.is_admin).ok_or(ApiError::Forbidden("This needs the admin role."))
+    }
+
+    fn till(&self) -> Result<&Caller> {
+        Some(self.buyer()?)
+            .filter(|caller| caller.is_staff())
+            .ok_or(ApiError::Forbidden("This needs a till or admin role."))
+    }
+}
+
+impl Access for Context<'_> {
+    fn services(&self) -> &Services {
+        self.data_unchecked::<Arc<Services>>()
+    }
+
+    fn caller(&self) -> Option<&Caller> {
+        self.data_opt()
+    }
+}

@@ -1,0 +1,55 @@
+//! The API: thin resolvers, one file for each noun, and the engine that runs requests against them.
+
+mod context;
+mod engine;
+mod error;
+mod money;
+mod order;
+mod order_changes;
+mod page;
+mod payload;
+mod sale;
+mod scalars;
+mod seckill;
+mod shop;
+mod shop_changes;
+mod system;
+mod voucher;
+mod voucher_changes;
+
+use async_graphql::{MergedObject, MergedSubscription, SchemaBuilder};
+
+pub use self::{
+    context::Services,
+    engine::{Engine, Params, Prepared},
+    error::{ApiError, Refused},
+};
+
+/// Reads. A field is public unless it says who may ask.
+#[derive(Default, MergedObject)]
+struct Query(shop::ShopQuery, voucher::VoucherQuery, order::OrderQuery, system::SystemQuery);
+
+/// Changes. Input that a person can correct is answered in `userErrors`.
+#[derive(Default, MergedObject)]
+struct Mutation(
+    seckill::SeckillMutation,
+    shop_changes::ShopMutation,
+    voucher_changes::VoucherMutation,
+    order_changes::OrderMutation,
+);
+
+/// Live updates, over graphql-transport-ws.
+#[derive(Default, MergedSubscription)]
+struct Subscription(order::OrderSubscription, sale::SaleSubscription);
+
+type Schema = async_graphql::Schema<Query, Mutation, Subscription>;
+
+fn schema() -> SchemaBuilder<Query, Mutation, Subscription> {
+    Schema::build(Query::default(), Mutation::default(), Subscription::default())
+}
+
+pub fn sdl() -> String {
+    schema().finish().sdl_with_options(
+        async_graphql::SDLExportOptions::new().prefer_single_line_descriptions().use_space_ident().indent_width(2),
+    )
+}

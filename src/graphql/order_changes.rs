@@ -1,0 +1,73 @@
+//! Paying, cancelling, refunding and redeeming.
+
+use async_graphql::{Context, ID, Object, SimpleObject};
+
+use super::{
+    context::Access,
+    error::Result,
+    order::Order,
+    payload::{UserError, conclude, log},
+};
+use crate::domain::{
+    error::{self, Error},
+    ids::OrderId,
+    transition::{Event, Step},
+};
+
+#[derive(Default)]
+pub struct OrderMutation;
+
+#[Object]
+impl OrderMutation {
+    /// For admins: records that the payment provider has the money. Safe to repeat.
+    async fn pay_order(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The order.")] id: ID,
+        #[graphql(desc = "The provider's name for the payment. It can pay only one order.")] payment_reference: String,
+    ) -> Result<OrderPayload> {
+        OrderPayload::of(ctx, ctx.services().orders.pay(ctx.admin()?, OrderId::parse(&id), payment_reference).await)
+    }
+
+    /// For the order's buyer or an admin: gives up an unpaid order, and puts its unit back on sale. Safe to repeat.
+    async fn cancel_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
+        OrderPayload::of(ctx, ctx.services().orders.change(ctx.buyer()?, OrderId::parse(&id), Event::Cancel).await)
+    }
+
+    /// For admins: records the refund of a paid, unused order, and puts its unit back on sale. It moves no money.
+    async fn refund_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
+        OrderPayload::of(ctx, ctx.services().orders.change(ctx.admin()?, OrderId::parse(&id), Event::Refund).await)
+    }
+
+    /// For a shop's till or an admin: uses a code, which works once.
+    async fn redeem_order(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "In any letter case, with or without spaces and dashes.")] code: String,
+        #[graphql(desc = "Makes a retry safe: a repeat with the same key succeeds too.")] idempotency_key: Option<
+            String,
+        >,
+    ) -> Result<OrderPayload> {
+        OrderPayload::of(ctx, ctx.services().orders.redeem(ctx.till()?, &code, idempotency_key).await)
+    }
+}
+
+/// The answer to a change of an order.
+#[derive(SimpleObject)]
+pub struct OrderPayload {
+    /// The order as it now stands, also when the change was refused.
+    order: Option<Order>,
+    /// Why the change was refused.
+    user_errors: Vec<UserError>,
+}
+
+impl OrderPayload {
+    fn of(ctx: &Context<'_>, outcome: error::Result<Step>) -> Result<Self> {
+        if let Ok(Step { order, refusal: Some(refusal) }) = outcome {
+            log(ctx, Some(order.id.0), Some(&Error::from(refusal.clone())));
+            return Ok(Self { order: Some(order.into()), user_errors: vec![refusal.into()] });
+        }
+        let (step, user_errors) = conclude(ctx, outcome, |step| step.order.id.0)?;
+        Ok(Self { order: step.map(|step| step.order.into()), user_errors })
+    }
+}

@@ -1,0 +1,146 @@
+//! Reading and following sales.
+
+use async_graphql::{Context, Enum, ID, Object, SimpleObject, Subscription};
+use async_stream::stream;
+use futures_util::Stream;
+use strum::IntoEnumIterator;
+
+use super::{
+    context::Access,
+    error::{ApiError, Nullable, Result, nullable},
+    order::OrderStatus,
+    scalars::DateTime,
+    voucher::Voucher,
+};
+use crate::domain::{ids::VoucherId, order::Status, sale::Closed, services::Snapshot};
+
+#[derive(Default)]
+pub struct SaleSubscription;
+
+#[Subscription]
+impl SaleSubscription {
+    /// The sale's present state, then its changes, at most five a second. Ends with NOT_FOUND if there is none.
+    async fn sale_updated(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
+    ) -> Result<impl Stream<Item = Result<Sale>> + use<>> {
+        let (id, is_admin) = (VoucherId::parse(&voucher_id), ctx.is_admin());
+        let voucher = Voucher::visible(ctx, id).await?;
+        let known = voucher.and_then(|voucher| voucher.0.sale.clone()).ok_or(ApiError::NotFound("sale"))?;
+        let mut snapshots = ctx.services().sales.watch(&known).await;
+        snapshots.mark_changed();
+        Ok(stream! {
+            while snapshots.changed().await.is_ok() {
+                let snapshot = *snapshots.borrow_and_update();
+                if !(snapshot.standing.terms.listed || is_admin) {
+                    break;
+                }
+                yield Ok(Sale { id, payment_window_seconds: known.payment_window_seconds, snapshot });
+            }
+            yield Err(ApiError::NotFound("sale"));
+        })
+    }
+}
+
+pub struct Sale {
+    pub id: VoucherId,
+    pub payment_window_seconds: Option<i32>,
+    pub snapshot: Snapshot,
+}
+
+/// A voucher's flash sale. Its counts are at most 250 ms old, and stock = remaining + pending + sold.
+#[Object]
+impl Sale {
+    /// The same as the voucher's id.
+    async fn id(&self) -> ID {
+        self.id.into()
+    }
+
+    /// Whether a new buyer can win now, or why not.
+    async fn state(&self) -> SaleState {
+        match self.snapshot.closed {
+            Some(Closed::NotStarted) => SaleState::Upcoming,
+            Some(Closed::Ended | Closed::NotFound) => SaleState::Ended,
+            Some(Closed::Paused) => SaleState::Paused,
+            Some(Closed::SoldOut) => SaleState::SoldOut,
+            None => SaleState::Open,
+        }
+    }
+
+    /// Whether the merchant has paused it. `state` shows this only between its beginning and its end.
+    async fn paused(&self) -> bool {
+        self.snapshot.standing.terms.paused
+    }
+
+    /// All units on offer.
+    async fn stock(&self) -> i32 {
+        self.snapshot.standing.terms.stock
+    }
+
+    /// Units that can still be won. Null while Redis is out of reach; `state` then follows MySQL.
+    async fn remaining(&self) -> Option<i64> {
+        self.snapshot.standing.remaining()
+    }
+
+    /// Units held by PENDING orders. Null while Redis is out of reach.
+    async fn pending(&self) -> Option<i64> {
+        self.snapshot.standing.pending
+    }
+
+    /// Units held by orders that are CONFIRMED, PAID or REDEEMED.
+    async fn sold(&self) -> i64 {
+        self.snapshot.standing.sold
+    }
+
+    /// The first moment of the sale.
+    async fn begins_at(&self) -> DateTime {
+        DateTime(self.snapshot.standing.terms.begins_at)
+    }
+
+    /// The first moment after the sale.
+    async fn ends_at(&self) -> DateTime {
+        DateTime(self.snapshot.standing.terms.ends_at)
+    }
+
+    /// How long a buyer has to pay, from the order's confirmation. Null for no limit.
+    async fn payment_window_seconds(&self) -> Option<i32> {
+        self.payment_window_seconds
+    }
+
+    /// For admins: the number of orders in each status. It reads all the sale's orders, so do not poll it.
+    async fn order_counts(&self, ctx: &Context<'_>) -> Nullable<Vec<OrderCount>> {
+        nullable(async {
+            ctx.admin()?;
+            let mut counts = ctx.services().orders.book.counts(self.id).await?;
+            counts.extend(self.snapshot.standing.pending.map(|count| (Status::Pending, count)));
+            let count = |status| counts.iter().find(|(counted, _)| *counted == status).map_or(0, |(_, count)| *count);
+            Ok(Some(Status::iter().map(|status| OrderCount { status: status.into(), count: count(status) }).collect()))
+        })
+        .await
+    }
+}
+
+/// How many of a sale's orders have one status.
+#[derive(SimpleObject)]
+struct OrderCount {
+    /// The status.
+    status: OrderStatus,
+    /// The number of orders.
+    count: i64,
+}
+
+/// The states of a sale. Where several apply, the first in this list is given.
+#[derive(Clone, Copy, PartialEq, Eq, Enum)]
+enum SaleState {
+    /// It has not begun.
+    Upcoming,
+    /// It is over.
+    Ended,
+    /// The merchant has paused it.
+    Paused,
+    /// No unit is left for now.
+    SoldOut,
+    /// Buyers can win.
+    Open,
+}

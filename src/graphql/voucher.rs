@@ -1,0 +1,160 @@
+//! Reading vouchers.
+
+use std::sync::Arc;
+
+use async_graphql::{Context, ID, InputObject, Object};
+
+use super::{
+    context::Access,
+    error::{Nullable, Result, nullable},
+    money::Money,
+    order::Order,
+    page::{DEFAULT_SIZE, Sorting, connection, edge},
+    sale::Sale,
+    shop::Shop,
+};
+use crate::domain::{
+    error::Error,
+    ids::{BuyerId, ShopId, VoucherId},
+    services::list_vouchers,
+    voucher,
+};
+
+#[derive(Default)]
+pub struct VoucherQuery;
+
+#[Object]
+impl VoucherQuery {
+    /// A voucher by its id. Only an admin sees an unlisted one.
+    async fn voucher(&self, ctx: &Context<'_>, #[graphql(desc = "The voucher.")] id: ID) -> Nullable<Voucher> {
+        nullable(Voucher::visible(ctx, VoucherId::parse(&id))).await
+    }
+
+    /// Vouchers, newest first. Only an admin sees unlisted ones.
+    async fn vouchers(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "Which vouchers.")] filter: Option<VoucherFilter>,
+        #[graphql(desc = "The page's size, up to 100.", default_with = "Some(DEFAULT_SIZE)")] first: Option<i32>,
+        #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
+    ) -> Result<VoucherConnection> {
+        filter.unwrap_or_default().list(ctx, first, after).await
+    }
+}
+
+/// A voucher must match every field that is given.
+#[derive(Default, InputObject)]
+pub struct VoucherFilter {
+    /// Vouchers of this shop.
+    pub shop_id: Option<ID>,
+    /// Vouchers with a flash sale (true), or without one (false).
+    pub has_sale: Option<bool>,
+    /// Vouchers whose sale has not ended (true), or has (false).
+    pub current: Option<bool>,
+}
+
+impl VoucherFilter {
+    pub async fn list(self, ctx: &Context<'_>, first: Option<i32>, after: Option<String>) -> Result<VoucherConnection> {
+        let (services, page) = (ctx.services(), Sorting::Vouchers.request(first, after)?);
+        let Self { shop_id, has_sale, current } = self;
+        let filter = voucher::VoucherFilter {
+            shop: shop_id.map(|id| ShopId::parse(&id)),
+            has_sale,
+            current,
+            with_unlisted: ctx.is_admin(),
+        };
+        Ok(VoucherConnection(
+            Sorting::Vouchers,
+            list_vouchers(&*services.catalogue, &*services.store, &filter, page).await?,
+        ))
+    }
+}
+
+connection!(VoucherConnection, VoucherEdge, Voucher, Arc<voucher::Voucher>);
+edge!(VoucherEdge, Voucher);
+
+pub struct Voucher(pub Arc<voucher::Voucher>);
+
+impl From<Arc<voucher::Voucher>> for Voucher {
+    fn from(voucher: Arc<voucher::Voucher>) -> Self {
+        Self(voucher)
+    }
+}
+
+impl Voucher {
+    pub async fn visible(ctx: &Context<'_>, id: VoucherId) -> Result<Option<Self>> {
+        let voucher = ctx.services().catalogue.voucher(id).await?;
+        Ok(voucher.filter(|voucher| voucher.details.listed || ctx.is_admin()).map(Self))
+    }
+
+    async fn find_order(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Option<Order>> {
+        let Some(buyer) = buyer.filter(|_| self.0.sale.is_some()) else { return Ok(None) };
+        Ok(ctx.services().orders.finder.order_of(self.0.id, buyer).await?.map(Into::into))
+    }
+}
+
+/// Credit to spend in one shop.
+#[Object]
+impl Voucher {
+    /// A decimal integer, as a string.
+    async fn id(&self) -> ID {
+        self.0.id.into()
+    }
+
+    /// Where it can be spent.
+    async fn shop(&self, ctx: &Context<'_>) -> Result<Shop> {
+        let shop = ctx.services().catalogue.shop(self.0.details.shop).await?;
+        Ok(shop.ok_or_else(|| Error::internal(format_args!("voucher {} has no shop", self.0.id)))?.into())
+    }
+
+    /// Its name.
+    async fn title(&self) -> &str {
+        &self.0.details.title
+    }
+
+    /// A line to show beneath the title.
+    async fn subtitle(&self) -> Option<&str> {
+        self.0.details.subtitle.as_deref()
+    }
+
+    /// The conditions of use.
+    async fn rules(&self) -> Option<&str> {
+        self.0.details.rules.as_deref()
+    }
+
+    /// What it costs the buyer.
+    async fn price(&self) -> Money {
+        (&self.0.details.price).into()
+    }
+
+    /// What it buys in the shop.
+    async fn value(&self) -> Money {
+        (&self.0.details.value).into()
+    }
+
+    /// Whether the public can see and win it.
+    async fn listed(&self) -> bool {
+        self.0.details.listed
+    }
+
+    /// Its flash sale. A voucher without one is only shown, and not sold here.
+    async fn sale(&self, ctx: &Context<'_>) -> Option<Sale> {
+        let known = self.0.sale.as_ref()?;
+        let snapshot = ctx.services().sales.snapshot(known).await;
+        Some(Sale { id: self.0.id, payment_window_seconds: known.payment_window_seconds, snapshot })
+    }
+
+    /// The caller's order for it, even while PENDING. Null without a token.
+    async fn my_order(&self, ctx: &Context<'_>) -> Nullable<Order> {
+        nullable(self.find_order(ctx, ctx.caller().map(|caller| &caller.buyer))).await
+    }
+
+    /// For admins: any buyer's order for it, even while PENDING.
+    async fn order_of(&self, ctx: &Context<'_>, #[graphql(desc = "The buyer.")] buyer_id: ID) -> Nullable<Order> {
+        nullable(async {
+            ctx.admin()?;
+            self.find_order(ctx, BuyerId::new(&buyer_id).as_ref()).await
+        })
+        .await
+    }
+}

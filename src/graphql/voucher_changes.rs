@@ -1,0 +1,185 @@
+//! Creating and changing vouchers and their sales.
+
+use std::{convert::identity, sync::Arc};
+
+use async_graphql::{Context, ID, InputObject, MaybeUndefined, Object, SimpleObject};
+
+use super::{
+    context::Access,
+    error::Result,
+    money::Money,
+    payload::{DeletePayload, UserError, clearable, conclude, not_null},
+    scalars::DateTime,
+    voucher::Voucher,
+};
+use crate::domain::{
+    error,
+    ids::{ShopId, VoucherId},
+    sale::{NewSale, SalePatch},
+    voucher::{self, NewVoucher, VoucherDetails, VoucherPatch},
+};
+
+#[derive(Default)]
+pub struct VoucherMutation;
+
+#[Object]
+impl VoucherMutation {
+    /// For admins: creates a voucher, with or without a flash sale.
+    async fn create_voucher(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The new voucher.")] input: CreateVoucherInput,
+    ) -> Result<VoucherPayload> {
+        ctx.admin()?;
+        VoucherPayload::of(ctx, ctx.services().merchant.create_voucher(input.into()).await)
+    }
+
+    /// For admins: edits a voucher. Unlisting it stops its sale on all servers before the answer.
+    async fn update_voucher(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The voucher.")] id: ID,
+        #[graphql(desc = "The changes.")] input: UpdateVoucherInput,
+    ) -> Result<VoucherPayload> {
+        ctx.admin()?;
+        let update =
+            async { ctx.services().merchant.update_voucher(VoucherId::parse(&id), &input.into_patch()?).await };
+        VoucherPayload::of(ctx, update.await)
+    }
+
+    /// For admins: deletes a voucher, unless its sale has ever been open.
+    async fn delete_voucher(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The voucher.")] id: ID,
+    ) -> Result<DeletePayload> {
+        ctx.admin()?;
+        let outcome = ctx.services().merchant.delete_voucher(VoucherId::parse(&id)).await;
+        DeletePayload::of(ctx, id, outcome)
+    }
+
+    /// For admins: restocks, moves, pauses or resumes a sale, on all servers before the answer.
+    /// After UNAVAILABLE the change may still take effect.
+    async fn update_sale(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
+        #[graphql(desc = "The changes.")] input: UpdateSaleInput,
+    ) -> Result<VoucherPayload> {
+        ctx.admin()?;
+        let UpdateSaleInput { stock, begins_at, ends_at, paused } = input;
+        let patch = SalePatch { stock, begins_at: begins_at.map(|it| it.0), ends_at: ends_at.map(|it| it.0), paused };
+        VoucherPayload::of(ctx, ctx.services().merchant.update_sale(VoucherId::parse(&voucher_id), &patch).await)
+    }
+}
+
+/// A new voucher.
+#[derive(InputObject)]
+struct CreateVoucherInput {
+    /// Where it can be spent.
+    shop_id: ID,
+    /// Up to 255 characters.
+    title: String,
+    /// Up to 255 characters.
+    subtitle: Option<String>,
+    /// The conditions of use, up to 4,096 characters.
+    rules: Option<String>,
+    /// What it costs the buyer. Zero makes it free.
+    price: Money,
+    /// What it buys in the shop, in the price's currency.
+    value: Money,
+    /// Its flash sale, if it has one.
+    sale: Option<SaleInput>,
+    /// False makes a draft that only admins see.
+    #[graphql(default_with = "Some(true)")]
+    listed: Option<bool>,
+    /// Makes a retry safe: the same key and input give the first voucher, and other input a CONFLICT.
+    idempotency_key: Option<String>,
+}
+
+/// A new flash sale.
+#[derive(InputObject)]
+struct SaleInput {
+    /// The units on offer, at least 1.
+    stock: i32,
+    /// The first moment of the sale.
+    begins_at: DateTime,
+    /// The first moment after the sale.
+    ends_at: DateTime,
+    /// How long a buyer has to pay before the order expires. Null for no limit.
+    payment_window_seconds: Option<i32>,
+}
+
+impl From<CreateVoucherInput> for NewVoucher {
+    fn from(input: CreateVoucherInput) -> Self {
+        let details = VoucherDetails {
+            shop: ShopId::parse(&input.shop_id),
+            title: input.title,
+            subtitle: input.subtitle,
+            rules: input.rules,
+            price: input.price.into(),
+            value: input.value.into(),
+            listed: input.listed.unwrap_or(true),
+        };
+        let sale = input.sale.map(|SaleInput { stock, begins_at, ends_at, payment_window_seconds }| NewSale {
+            stock,
+            begins_at: begins_at.0,
+            ends_at: ends_at.0,
+            payment_window_seconds,
+        });
+        Self { details, sale, idempotency_key: input.idempotency_key }
+    }
+}
+
+/// Changes to a voucher. A field that is left out keeps its value.
+#[derive(InputObject)]
+struct UpdateVoucherInput {
+    /// Up to 255 characters.
+    title: MaybeUndefined<String>,
+    /// Up to 255 characters. Null clears it.
+    subtitle: MaybeUndefined<String>,
+    /// Up to 4,096 characters. Null clears it.
+    rules: MaybeUndefined<String>,
+    /// Whether the public can see and win it.
+    listed: MaybeUndefined<bool>,
+}
+
+impl UpdateVoucherInput {
+    fn into_patch(self) -> error::Result<VoucherPatch> {
+        Ok(VoucherPatch {
+            title: not_null("input.title", self.title)?,
+            subtitle: clearable(self.subtitle, identity),
+            rules: clearable(self.rules, identity),
+            listed: not_null("input.listed", self.listed)?,
+        })
+    }
+}
+
+/// Changes to a sale. A field that is left out or null keeps its value.
+#[derive(InputObject)]
+struct UpdateSaleInput {
+    /// The new total, so that a repeat is harmless. It can go down only while the sale is paused or upcoming.
+    stock: Option<i32>,
+    /// The first moment of the sale.
+    begins_at: Option<DateTime>,
+    /// The first moment after the sale.
+    ends_at: Option<DateTime>,
+    /// True pauses, and false resumes.
+    paused: Option<bool>,
+}
+
+/// The answer to a change of a voucher or its sale.
+#[derive(SimpleObject)]
+pub struct VoucherPayload {
+    /// The voucher as it now stands. Null when there are errors.
+    voucher: Option<Voucher>,
+    /// Why nothing was changed.
+    user_errors: Vec<UserError>,
+}
+
+impl VoucherPayload {
+    fn of(ctx: &Context<'_>, outcome: error::Result<voucher::Voucher>) -> Result<Self> {
+        let (voucher, user_errors) = conclude(ctx, outcome, |voucher| voucher.id.0)?;
+        Ok(Self { voucher: voucher.map(|voucher| Arc::new(voucher).into()), user_errors })
+    }
+}

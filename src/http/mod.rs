@@ -1,0 +1,21 @@
+//! Routes, authentication, limits, and the GraphQL transports.
+
+pub mod auth;
+mod cors;
+mod graphql;
+mod guard;
+mod jwks;
+mod pages;
+mod rate_limit;
+mod reply;
+mod request;
+mod routes;
+mod server;
+mod socket;
+mod websocket;
+
+pub use self::{
+    pages::DevSession,
+    routes::Routes,
+    server::{Server, bind},
+};

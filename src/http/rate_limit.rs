@@ -1,0 +1,86 @@
+//! A rate for each buyer, and for each address without a token.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    net::IpAddr,
+    num::NonZeroU32,
+    sync::atomic::{AtomicU32, Ordering},
+};
+
+use governor::{DefaultKeyedRateLimiter, Quota, clock::Clock};
+use ipnet::IpNet;
+use poem::http::HeaderMap;
+
+use crate::{config::Settings, domain::caller::Caller, graphql::ApiError};
+
+/// A key counts for at most a second after its last request, and idle ones are dropped after this
+/// many requests. So memory follows the requests of one second, not the number of callers.
+const SWEEP_EVERY: u32 = 16_384;
+
+pub struct RateLimits {
+    buyers: Limiter,
+    addresses: Limiter,
+    hasher: RandomState,
+}
+
+struct Limiter {
+    rates: DefaultKeyedRateLimiter<u64>,
+    requests: AtomicU32,
+}
+
+impl Limiter {
+    fn new(per_second: u32) -> Self {
+        let quota = Quota::per_second(NonZeroU32::new(per_second).unwrap_or(NonZeroU32::MIN));
+        Self { rates: DefaultKeyedRateLimiter::keyed(quota), requests: AtomicU32::new(1) }
+    }
+
+    fn charge(&self, key: u64) -> Result<(), ApiError> {
+        if self.requests.fetch_add(1, Ordering::Relaxed).is_multiple_of(SWEEP_EVERY) {
+            self.rates.retain_recent();
+        }
+        self.rates
+            .check_key(&key)
+            .map_err(|until| ApiError::RateLimited(until.wait_time_from(self.rates.clock().now())))
+    }
+}
+
+impl RateLimits {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            buyers: Limiter::new(settings.buyer_rate),
+            addresses: Limiter::new(settings.address_rate),
+            hasher: RandomState::new(),
+        }
+    }
+
+    /// Admins and tills are the merchant's own systems, and have no limit.
+    pub fn charge(&self, caller: Option<&Caller>, address: IpAddr) -> Result<(), ApiError> {
+        match caller {
+            Some(caller) if caller.is_staff() => Ok(()),
+            Some(caller) => self.buyers.charge(self.hasher.hash_one(&caller.buyer)),
+            None => self.addresses.charge(match address {
+                IpAddr::V4(address) => self.hasher.hash_one(address),
+                // One household has a whole /64.
+                IpAddr::V6(address) => self.hasher.hash_one(&address.segments()[..4]),
+            }),
+        }
+    }
+}
+
+/// Follows X-Forwarded-For back from the peer for as long as a trusted proxy vouches for the next hop.
+pub fn client_address(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> IpAddr {
+    let lines = headers.get_all("x-forwarded-for").iter().rev();
+    let mut hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')).map(read_hop);
+    let mut client = peer.to_canonical();
+    while trusted.iter().any(|network| network.contains(&client))
+        && let Some(Some(hop)) = hops.next()
+    {
+        client = hop.to_canonical();
+    }
+    client
+}
+
+fn read_hop(hop: &[u8]) -> Option<IpAddr> {
+    let hop = str::from_utf8(hop).ok()?.trim();
+    hop.parse().ok().or_else(|| hop.parse::<std::net::SocketAddr>().ok().map(|with_port| with_port.ip()))
+}

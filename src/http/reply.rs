@@ -1,0 +1,117 @@
+//! Writes GraphQL answers as HTTP responses.
+
+use std::io::Write;
+
+use async_graphql::ServerError;
+use flate2::{Compression, write::GzEncoder};
+use poem::{
+    Request, Response,
+    http::{HeaderValue, StatusCode, header},
+};
+use serde::Serialize;
+
+use crate::graphql::{ApiError, Refused};
+
+/// Smaller answers fit a packet or two anyway.
+const COMPRESS_FROM_BYTES: usize = 2048;
+const GRAPHQL_RESPONSE: &str = "application/graphql-response+json";
+
+/// A request that did not run has no `data`, not even null.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    Ran(async_graphql::Response),
+    Refused { errors: Vec<ServerError> },
+}
+
+impl From<Refused> for Answer {
+    fn from(refused: Refused) -> Self {
+        Self::Refused { errors: refused.into_errors() }
+    }
+}
+
+/// What the client has said that it can read.
+#[derive(Clone, Copy)]
+pub struct Format {
+    /// With `application/graphql-response+json`, a faulty document is also told by the status.
+    strict: bool,
+    gzip: bool,
+}
+
+/// The weight that a header like Accept gives to `name`, or 0.
+fn weight(header: Option<&str>, name: &str) -> f32 {
+    let mut choices = header.unwrap_or_default().split(',').map(|choice| choice.split(';').map(str::trim));
+    let chosen = choices.find_map(|mut parts| parts.next()?.eq_ignore_ascii_case(name).then_some(parts));
+    chosen.map_or(0.0, |mut parts| parts.find_map(|part| part.strip_prefix("q=")?.parse().ok()).unwrap_or(1.0))
+}
+
+impl Format {
+    pub fn of(request: &Request) -> Self {
+        let accept = request.header(header::ACCEPT);
+        let strict = weight(accept, GRAPHQL_RESPONSE);
+        Self {
+            strict: strict > 0.0 && strict >= weight(accept, "application/json"),
+            gzip: weight(request.header(header::ACCEPT_ENCODING), "gzip") > 0.0,
+        }
+    }
+
+    pub fn answer(self, answer: &impl Serialize) -> Response {
+        let mut body = Vec::with_capacity(256);
+        if serde_json::to_writer(&mut body, answer).is_err() {
+            return StatusCode::INTERNAL_SERVER_ERROR.into();
+        }
+        self.respond(
+            body,
+            if self.strict {
+                "application/graphql-response+json; charset=utf-8"
+            } else {
+                "application/json; charset=utf-8"
+            },
+        )
+    }
+
+    fn respond(self, body: Vec<u8>, media_type: &'static str) -> Response {
+        let mut response = Response::default();
+        response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
+        let is_large = body.len() >= COMPRESS_FROM_BYTES;
+        if is_large {
+            response.headers_mut().append(header::VARY, HeaderValue::from_static("accept-encoding"));
+        }
+        match (is_large && self.gzip).then(|| compress(&body)) {
+            Some(Ok(compressed)) => {
+                response.headers_mut().insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+                response.set_body(compressed);
+            }
+            _ => response.set_body(body),
+        }
+        response
+    }
+
+    pub fn refusal(self, refused: Refused) -> Response {
+        let status = match refused.cause() {
+            Some(ApiError::Unauthenticated(_)) => StatusCode::UNAUTHORIZED,
+            Some(ApiError::Malformed(status, _)) => StatusCode::from_u16(*status).unwrap_or(StatusCode::BAD_REQUEST),
+            Some(ApiError::RateLimited(_)) => StatusCode::TOO_MANY_REQUESTS,
+            Some(ApiError::Domain(_)) => StatusCode::SERVICE_UNAVAILABLE,
+            Some(ApiError::PersistedQueryNotFound) => StatusCode::OK,
+            _ if self.strict => StatusCode::BAD_REQUEST,
+            _ => StatusCode::OK,
+        };
+        let advice = match (status, refused.cause().and_then(ApiError::retry_after)) {
+            (_, Some(wait)) => Some((header::RETRY_AFTER, HeaderValue::from(wait.as_millis().div_ceil(1000) as u64))),
+            (StatusCode::UNAUTHORIZED, _) => Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+            (StatusCode::METHOD_NOT_ALLOWED, _) => Some((header::ALLOW, HeaderValue::from_static("GET, POST"))),
+            _ => None,
+        };
+        let mut response = self.answer(&Answer::from(refused));
+        response.set_status(status);
+        response.headers_mut().extend(advice);
+        response
+    }
+}
+
+fn compress(body: &[u8]) -> std::io::Result<Vec<u8>> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(body)?;
+    encoder.finish()
+}

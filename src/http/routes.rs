@@ -1,0 +1,35 @@
+//! Which role serves which route.
+
+use poem::{IntoResponse, Route, endpoint::make_sync, get, http::StatusCode};
+
+use super::{DevSession, Server, graphql::GraphqlEndpoint, guard::Guard, pages};
+use crate::app::App;
+
+pub struct Routes<'a>(pub &'a App);
+
+impl Routes<'_> {
+    pub fn main(&self, server: &Server, session: Option<DevSession>) -> anyhow::Result<Route> {
+        let services = &self.0.services;
+        let routes = if services.settings.metrics_listen.is_some() { self.probes() } else { self.operations() };
+        if !services.settings.role.serves_api() {
+            return Ok(routes);
+        }
+        let routes = routes.at("/graphql", GraphqlEndpoint::new(Guard::new(services.clone())?, server.clone()));
+        Ok(pages::add(routes, services.settings.playground, session))
+    }
+
+    pub fn operations(&self) -> Route {
+        let metrics = self.0.metrics.clone();
+        self.probes()
+            .at("/metrics", get(make_sync(move |_| metrics.render().with_content_type("text/plain; version=0.0.4"))))
+    }
+
+    fn probes(&self) -> Route {
+        let health = self.0.health.clone();
+        let readiness = move |_| match health.missing() {
+            None => (StatusCode::OK, "ok".into()),
+            Some(server) => (StatusCode::SERVICE_UNAVAILABLE, format!("{server} is out of reach")),
+        };
+        Route::new().at("/healthz", get(make_sync(|_| "ok"))).at("/readyz", get(make_sync(readiness)))
+    }
+}

@@ -1,0 +1,146 @@
+//! Accepts connections and hands their requests to poem.
+//!
+//! poem's own server has no TCP_NODELAY, header timeout or cap on connections, spins when it cannot
+//! accept, and does not wait for WebSockets.
+
+use std::{convert::Infallible, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+
+use anyhow::Context;
+use hyper::{server::conn::http1, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use poem::{
+    Endpoint, Route,
+    http::uri::Scheme,
+    web::{LocalAddr, RemoteAddr},
+};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::{
+    io::AsyncWriteExt,
+    net::{TcpListener, TcpSocket, TcpStream},
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
+use tokio_util::{
+    sync::CancellationToken,
+    task::{TaskTracker, task_tracker::TaskTrackerToken},
+};
+
+use super::socket::Socket;
+use crate::{
+    config::Settings,
+    domain::error::Error,
+    graphql::{ApiError, Refused},
+    telemetry,
+};
+
+const LISTEN_BACKLOG: u32 = 8192;
+const LARGEST_HEAD_BYTES: usize = 64 * 1024;
+const MOST_TURNED_AWAY_AT_ONCE: usize = 256;
+
+pub fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
+    // The usual soft limit of 1,024 files is far too low for a crowd.
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    setrlimit(Resource::Nofile, Rlimit { current: maximum.or(Some(10_240)), maximum }).ok();
+    let listen = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        socket.listen(LISTEN_BACKLOG)
+    };
+    listen().with_context(|| format!("cannot listen on {address}"))
+}
+
+#[derive(Clone, Default)]
+pub struct Server {
+    stop: CancellationToken,
+    connections: TaskTracker,
+}
+
+impl Server {
+    pub fn accept(&self, listener: TcpListener, routes: Route, settings: &Settings) {
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(Duration::from_secs(settings.header_timeout_seconds));
+        http.max_buf_size(LARGEST_HEAD_BYTES);
+        let acceptor = Acceptor {
+            server: self.clone(),
+            http,
+            routes: Arc::new(routes),
+            places: Arc::new(Semaphore::new(settings.max_connections)),
+            refusals: Arc::new(Semaphore::new(MOST_TURNED_AWAY_AT_ONCE)),
+            write_patience: Duration::from_secs(settings.body_timeout_seconds),
+        };
+        tokio::spawn(self.stop.clone().run_until_cancelled_owned(acceptor.run(listener)));
+    }
+
+    /// For work that outlives its request: it must end when the token fires, and `stop` waits for it.
+    pub(super) fn keep_running(&self) -> (CancellationToken, TaskTrackerToken) {
+        (self.stop.child_token(), self.connections.token())
+    }
+
+    /// Accepts no more, and waits for the requests in flight.
+    pub async fn stop(&self) {
+        self.stop.cancel();
+        self.connections.close();
+        self.connections.wait().await;
+    }
+}
+
+struct Acceptor {
+    server: Server,
+    http: http1::Builder,
+    routes: Arc<Route>,
+    places: Arc<Semaphore>,
+    refusals: Arc<Semaphore>,
+    write_patience: Duration,
+}
+
+impl Acceptor {
+    async fn run(self, listener: TcpListener) {
+        loop {
+            match listener.accept().await {
+                Ok((stream, peer)) => self.serve(stream, peer),
+                Err(error) => {
+                    telemetry::warn_sparingly("accepting a connection", &error);
+                    sleep(Duration::from_millis(50)).await;
+                }
+            }
+        }
+    }
+
+    fn serve(&self, stream: TcpStream, peer: SocketAddr) {
+        let Ok(place) = self.places.clone().try_acquire_owned() else { return self.turn_away(stream) };
+        stream.set_nodelay(true).ok();
+        let routes = self.routes.clone();
+        let service = service_fn(move |request| {
+            let request = poem::Request::from((request, LocalAddr::default(), RemoteAddr(peer.into()), Scheme::HTTP));
+            let routes = routes.clone();
+            async move { Ok::<_, Infallible>(hyper::Response::from(routes.get_response(request).await)) }
+        });
+        let socket = TokioIo::new(Socket::new(stream, self.write_patience, place));
+        let (connection, stop) =
+            (self.http.serve_connection(socket, service).with_upgrades(), self.server.stop.child_token());
+        self.server.connections.spawn(async move {
+            let mut connection = pin!(connection);
+            if stop.run_until_cancelled(&mut connection).await.is_none() {
+                connection.as_mut().graceful_shutdown();
+                connection.await.ok();
+            }
+        });
+    }
+
+    fn turn_away(&self, mut stream: TcpStream) {
+        let Ok(turn) = self.refusals.clone().try_acquire_owned() else { return };
+        let full = ApiError::from(Error::unavailable("The server", "max_connections is reached"));
+        let body = serde_json::json!({ "errors": Refused::from(full).into_errors() }).to_string();
+        let head =
+            "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nretry-after: 1\r\nconnection: close";
+        tokio::spawn(timeout(Duration::from_secs(1), async move {
+            let _turn = turn;
+            stream.readable().await?;
+            stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await?;
+            stream.shutdown().await?;
+            // Closing with the request unread would reset the connection, and lose the answer.
+            tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+        }));
+    }
+}

@@ -1,0 +1,199 @@
+//! /graphql over graphql-transport-ws, with the limits that async-graphql's socket lacks.
+
+use std::{
+    net::IpAddr,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use async_graphql::{Data, Executor, parser::types::OperationType};
+use async_graphql_poem::{GraphQLProtocol, GraphQLWebSocket};
+use async_stream::stream;
+use chrono::Utc;
+use futures_util::{
+    FutureExt, SinkExt, StreamExt,
+    future::pending,
+    sink,
+    stream::{BoxStream, SplitSink},
+};
+use metrics::gauge;
+use poem::{
+    FromRequest, IntoResponse, Request, Response,
+    web::websocket::{Message, WebSocket, WebSocketConfig, WebSocketStream},
+};
+use serde_json::Value;
+use tokio::{
+    sync::{Notify, Semaphore, mpsc},
+    time::{sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{Server, guard::Guard};
+use crate::{
+    domain::caller::Caller,
+    graphql::{ApiError, Params, Prepared, Refused},
+};
+
+/// Keeps proxies from closing a quiet socket, and finds peers that are gone.
+const PING_PERIOD: Duration = Duration::from_secs(20);
+const BUFFER_BYTES: usize = 1024;
+
+/// A close code and its reason.
+type Farewell = (u16, &'static str);
+
+pub async fn upgrade(request: Request, guard: Arc<Guard>, server: &Server) -> poem::Result<Response> {
+    let websocket = WebSocket::from_request_without_body(&request).await?;
+    let protocol = GraphQLProtocol::from_request_without_body(&request).await?;
+    let most_bytes = Some(guard.settings.max_body_bytes);
+    // The default buffers would cost 256 KiB for each watcher.
+    let config = WebSocketConfig::default().read_buffer_size(BUFFER_BYTES).write_buffer_size(0);
+    let config = config.max_message_size(most_bytes).max_frame_size(most_bytes);
+    let session = Session(Arc::new(State {
+        address: guard.address(&request),
+        operations: Semaphore::new(guard.settings.max_socket_operations),
+        guard,
+        greeting: OnceLock::new(),
+        greeted: Notify::new(),
+    }));
+    let (stop, tracked) = server.keep_running();
+    let upgraded = websocket.protocols([protocol.0.sec_websocket_protocol()]).config(config).on_upgrade(
+        move |socket| async move {
+            gauge!("flashgate_websockets").increment(1);
+            session.serve(socket, protocol, stop).await;
+            gauge!("flashgate_websockets").decrement(1);
+            drop(tracked);
+        },
+    );
+    Ok(upgraded.into_response())
+}
+
+#[derive(Clone)]
+struct Session(Arc<State>);
+
+struct State {
+    guard: Arc<Guard>,
+    address: IpAddr,
+    operations: Semaphore,
+    /// Who the client has said it is.
+    greeting: OnceLock<Result<Option<Caller>, ApiError>>,
+    greeted: Notify,
+}
+
+impl Session {
+    async fn serve(self, socket: WebSocketStream, protocol: GraphQLProtocol, stop: CancellationToken) {
+        let (mut outgoing, incoming) = socket.split();
+        // With room for one message, a slow client holds up its own subscriptions and buffers nothing.
+        let (sender, messages) = mpsc::channel(1);
+        let sink = sink::unfold(sender, |sender, message| async move { sender.send(message).await.map(|()| sender) });
+        let greeter = self.clone();
+        let graphql = GraphQLWebSocket::new_with_pair(sink, incoming, self.clone(), protocol)
+            .on_connection_init(move |parameters| greeter.greet(parameters));
+
+        let farewell: Option<Farewell> = tokio::select! {
+            _ = async { tokio::try_join!(graphql.serve().map(Ok), forward(messages, &mut outgoing)) } => None,
+            farewell = self.until_unwelcome() => Some(farewell),
+            () = stop.cancelled() => Some((1001, "The server is stopping")),
+        };
+        let close = async {
+            if let Some((code, reason)) = farewell {
+                outgoing.send(Message::close_with(code, reason)).await?;
+            }
+            outgoing.close().await
+        };
+        timeout(Duration::from_secs(1), close).await.ok();
+    }
+
+    async fn greet(self, parameters: Value) -> async_graphql::Result<Data> {
+        let caller = match authorization(&parameters).or_else(|| authorization(&parameters["headers"])) {
+            Some(value) => self.0.guard.auth.authenticate(value.as_bytes()).await.map(Some),
+            None => Ok(None),
+        };
+        let is_welcome = self.0.greeting.get_or_init(|| caller).is_ok();
+        self.0.greeted.notify_one();
+        // An error here would close with 1002, which clients take for a broken server.
+        if is_welcome { Ok(Data::default()) } else { pending().await }
+    }
+
+    async fn until_unwelcome(&self) -> Farewell {
+        timeout(Duration::from_secs(self.0.guard.settings.header_timeout_seconds), self.0.greeted.notified())
+            .await
+            .ok();
+        match self.0.greeting.get() {
+            None => (4408, "Connection initialisation timeout"),
+            Some(Err(ApiError::Unauthenticated(reason))) => (4403, reason),
+            Some(Err(_)) => (1013, "The identity provider is unavailable"),
+            Some(Ok(None)) => pending().await,
+            Some(Ok(Some(caller))) => {
+                sleep((caller.expires_at - Utc::now()).to_std().unwrap_or_default()).await;
+                (4403, "The token has expired.")
+            }
+        }
+    }
+
+    fn caller(&self) -> Option<&Caller> {
+        self.0.greeting.get()?.as_ref().ok()?.as_ref()
+    }
+
+    async fn prepare(&self, request: async_graphql::Request) -> Result<Prepared, Refused> {
+        let extensions = serde_json::to_value(request.extensions).and_then(serde_json::from_value).ok();
+        let params = Params {
+            query: Some(request.query),
+            operation_name: request.operation_name,
+            variables: request.variables,
+            extensions,
+        };
+        self.0.guard.charge(self.caller(), self.0.address)?;
+        self.0.guard.prepare(params, self.caller(), self.0.address).await
+    }
+}
+
+fn authorization(parameters: &Value) -> Option<&str> {
+    let (_, value) = parameters.as_object()?.iter().find(|(name, _)| name.eq_ignore_ascii_case("authorization"))?;
+    value.as_str().filter(|value| !value.is_empty())
+}
+
+/// A write that stalls fails in `Socket`, which drops the slow client.
+async fn forward(
+    mut messages: mpsc::Receiver<Message>,
+    outgoing: &mut SplitSink<WebSocketStream, Message>,
+) -> std::io::Result<()> {
+    while let Some(message) = timeout(PING_PERIOD, messages.recv()).await.unwrap_or_else(|_| Some(Message::ping([]))) {
+        outgoing.send(message).await?;
+    }
+    Ok(())
+}
+
+impl Executor for Session {
+    async fn execute(&self, request: async_graphql::Request) -> async_graphql::Response {
+        self.execute_stream(request, None).next().await.unwrap_or_default()
+    }
+
+    fn execute_stream(
+        &self,
+        request: async_graphql::Request,
+        _: Option<Arc<Data>>,
+    ) -> BoxStream<'static, async_graphql::Response> {
+        let refusal = |refused: Refused| async_graphql::Response::from_errors(refused.into_errors());
+        let session = self.clone();
+        Box::pin(stream! {
+            let guard = &session.0.guard;
+            let start = async {
+                let most = guard.settings.max_socket_operations;
+                let too_many = |_| ApiError::BadRequest(format!("A socket can run {most} operations at once (max_socket_operations)."));
+                let (slot, place) = (session.0.operations.try_acquire().map_err(too_many)?, guard.enter()?);
+                let prepared = session.prepare(request).await?;
+                // A subscription mostly waits, so it is no work in flight.
+                let place = (prepared.kind != OperationType::Subscription).then_some(place);
+                Ok((guard.engine.subscribe(prepared, session.caller().cloned()), (slot, place)))
+            };
+            match Box::pin(start).await {
+                Ok((responses, _permits)) => {
+                    for await response in responses {
+                        yield response;
+                    }
+                }
+                Err(refused) => yield refusal(refused),
+            }
+        })
+    }
+}

@@ -1,0 +1,18 @@
+//! Flashgate, a flash-sale voucher server.
+//!
+//! This crate is an application and offers no Rust API. What is public here serves its own binary
+//! and tests, and changes without notice. docs/architecture.md is the map.
+
+mod app;
+mod cache;
+pub mod cli;
+mod config;
+mod domain;
+mod graphql;
+mod http;
+pub mod local;
+mod mysql;
+mod queue;
+mod redis;
+mod telemetry;
+mod workers;

@@ -1,0 +1,76 @@
+//! A private MariaDB or MySQL.
+
+use std::{ffi::OsString, fs, path::Path};
+
+use anyhow::{Context, ensure};
+use mysql_async::{Conn, prelude::Queryable};
+use tokio::process::Command;
+
+use super::process::{Process, find_program, free_port};
+
+const DATABASE: &str = "flashgate";
+
+pub struct LocalMysql {
+    pub process: Process,
+    pub port: u16,
+}
+
+impl LocalMysql {
+    /// Keeps its data in `folder`. `options` are further command-line words. Its root has no password.
+    pub async fn start(folder: &Path, options: &[&str]) -> anyhow::Result<Self> {
+        let program = find_program(&["mariadbd", "mysqld"]);
+        let program = program
+            .context("MariaDB is not installed: `apt-get install mariadb-server-core`, or `brew install mariadb`")?;
+        fs::create_dir_all(folder.join("tmp"))?;
+        let folder = &folder.canonicalize()?;
+        let data = folder.join("data");
+        if !data.exists() {
+            // Under another name first, so that an interrupted set-up is never taken for a whole one.
+            let fresh = folder.join("fresh");
+            fs::remove_dir_all(&fresh).ok();
+            initialize(&program, &common_options(folder, &fresh)).await?;
+            fs::rename(fresh, &data)?;
+        }
+
+        let port = free_port()?;
+        let mut command = vec![program.into()];
+        command.extend(common_options(folder, &data));
+        // The socket's path is relative to the data, since a whole one can be too long for the system.
+        let defaults =
+            ["--bind-address=127.0.0.1", "--socket=server.sock", "--pid-file=server.pid", "--loose-mysqlx=OFF"];
+        let sizes = ["--max-connections=2000", "--innodb-buffer-pool-size=512M"];
+        command
+            .extend([&*format!("--port={port}")].iter().chain(&defaults).chain(&sizes).chain(options).map(Into::into));
+        let process = Process::start(command, &folder.join("server.log"), "ready for connections").await?;
+
+        let mut connection = Conn::from_url(format!("mysql://root@127.0.0.1:{port}?prefer_socket=false")).await?;
+        connection.query_drop(format!("CREATE DATABASE IF NOT EXISTS {DATABASE}")).await?;
+        connection.disconnect().await?;
+        Ok(Self { process, port })
+    }
+
+    pub fn url(&self) -> String {
+        format!("mysql://root@127.0.0.1:{}/{DATABASE}", self.port)
+    }
+}
+
+fn common_options(folder: &Path, data: &Path) -> Vec<OsString> {
+    let option = |name: &str, path: &Path| OsString::from_iter([name.as_ref(), path.as_os_str()]);
+    let mut options =
+        vec!["--no-defaults".into(), option("--datadir=", data), option("--tmpdir=", &folder.join("tmp"))];
+    options.extend(rustix::process::geteuid().is_root().then(|| "--user=root".into()));
+    options
+}
+
+async fn initialize(program: &Path, options: &[OsString]) -> anyhow::Result<()> {
+    let (program, own_options) = match program.ends_with("mariadbd") {
+        true => {
+            let installer = find_program(&["mariadb-install-db"]).context("mariadb-install-db is not installed")?;
+            (installer, &["--skip-test-db", "--auth-root-authentication-method=normal"][..])
+        }
+        false => (program.into(), &["--initialize-insecure"][..]),
+    };
+    let output = Command::new(&program).args(options).args(own_options).kill_on_drop(true).output().await?;
+    ensure!(output.status.success(), "{} failed:\n{}", program.display(), String::from_utf8_lossy(&output.stderr));
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! Logs and metrics.
+
+use std::{
+    collections::BTreeMap,
+    fmt::Display,
+    io::IsTerminal,
+    sync::{Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
+use anyhow::Context;
+use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
+use tracing_subscriber::EnvFilter;
+
+use crate::config::{LogFormat, Settings};
+
+const QUIET_PERIOD: Duration = Duration::from_secs(10);
+const SECONDS: [f64; 14] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0];
+const SIZES: [f64; 10] = [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 500.0, 1000.0];
+
+pub fn start_logs(settings: &Settings) {
+    // Libraries stay silent at every level: theirs can hold URLs, commands and tokens.
+    let filter = EnvFilter::new(format!("flashgate={}", settings.log_level));
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
+    match settings.log_format {
+        LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => logs.json().flatten_event(true).init(),
+    }
+}
+
+pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
+    let builder = PrometheusBuilder::new()
+        .set_buckets(&SECONDS)?
+        .set_buckets_for_metric(Matcher::Suffix("_size".into()), &SIZES)?;
+    let handle = builder.install_recorder().context("cannot record metrics")?;
+    // Alerts need these to exist before the first one happens.
+    for carrier in ["queue", "sweeper"] {
+        metrics::counter!("flashgate_orders_written_total", "carrier" => carrier).absolute(0);
+    }
+    for reason in ["SOLD_OUT", "DUPLICATE", "OTHER"] {
+        metrics::counter!("flashgate_rejections_total", "reason" => reason).absolute(0);
+    }
+    for fault in ["not_loaded", "foreign_terms", "late_terms", "wrong_buyers"] {
+        metrics::counter!("flashgate_repairs_total", "fault" => fault).absolute(0);
+    }
+    metrics::counter!("flashgate_unreadable_messages_total").absolute(0);
+    Ok(handle)
+}
+
+/// At most one line for each `source` in a quiet period, so that an outage does not flood the log.
+pub fn warn_sparingly(source: &'static str, error: &dyn Display) {
+    static LAST_LINES: Mutex<BTreeMap<&str, (Option<Instant>, u64)>> = Mutex::new(BTreeMap::new());
+
+    let mut last_lines = LAST_LINES.lock().unwrap_or_else(PoisonError::into_inner);
+    let (last, skipped) = last_lines.entry(source).or_default();
+    if last.is_some_and(|last| last.elapsed() < QUIET_PERIOD) {
+        *skipped += 1;
+    } else {
+        *last = Some(Instant::now());
+        tracing::warn!(error = error.to_string(), skipped = std::mem::take(skipped), "{source} failed");
+    }
+}
