@@ -55,7 +55,8 @@ pub async fn finish(app: &App, server: &Server) {
     tracing::info!("stopping");
     let (now, allowance) = (Instant::now(), app.services.settings.shutdown_deadline());
     let requests = timeout_at(now + allowance * 3 / 4, server.stop()).await;
-    if timeout_at(now + allowance, app.stop()).await.and(requests).is_err() {
-        tracing::warn!("stopped with work unfinished; pending orders stay in Redis for the next worker");
+    match timeout_at(now + allowance, app.stop()).await.and(requests) {
+        Ok(()) => tracing::info!("stopped"),
+        Err(_) => tracing::warn!("stopped with work unfinished; pending orders stay in Redis for the next worker"),
     }
 }

@@ -1,0 +1,221 @@
+//! The conformance suite for every `OrderQueue`.
+
+use std::time::Duration;
+
+use rustix::process::Signal;
+
+use crate::support::{
+    client::rush,
+    proxy::{Link, Trap},
+    *,
+};
+
+/// How soon an accepted order must be in MySQL once a worker is there.
+const RECOVERY: Duration = Duration::from_secs(10);
+
+suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub = "pubsub", memory = "memory" => [
+    a_crowd_on_two_servers_buys_exactly_the_stock,
+    orders_outlive_a_kill_before_the_commit,
+    orders_outlive_a_kill_between_commit_and_ack,
+    orders_from_another_queue_arrive,
+    orders_outlive_a_mysql_outage,
+    a_batch_sent_twice_wins_once,
+    sigterm_finishes_the_work_in_flight,
+]);
+
+mod between_processes {
+    use super::{
+        an_unreadable_message_is_set_aside, orders_from_before_any_worker_arrive, several_workers_write_each_order_once,
+    };
+
+    suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub = "pubsub" => [
+        orders_from_before_any_worker_arrive,
+        several_workers_write_each_order_once,
+        an_unreadable_message_is_set_aside,
+    ]);
+}
+
+/// Redis holds a message until it is acknowledged, so these need no sweeper to recover.
+fn keeps_messages(queue: &str) -> bool {
+    !matches!(queue, "pubsub" | "memory")
+}
+
+async fn a_crowd_on_two_servers_buys_exactly_the_stock(queue: &str) {
+    let site = Site::new().await.with("queue", queue);
+    let (one, two) = (site.serve(&[]).await, site.serve(&[]).await);
+    let voucher = one.admin().open_sale(500).await;
+
+    let rush = rush(&[&one, &two], &voucher, 0..5000).await;
+    assert_eq!(json!(rush.outcomes), json!({ "ACCEPTED": 500, "ALREADY_ORDERED": 500, "SOLD_OUT": 9000 }));
+    site.check_promises(&one).await;
+    assert_eq!(site.orders(&voucher).await, rush.winners);
+
+    assert_eq!(one.carried_by("queue").await + two.carried_by("queue").await, 500.0);
+    assert_eq!(one.carried_by("sweeper").await + two.carried_by("sweeper").await, 0.0);
+    let (key, length) = (site.key(&voucher, &format!("queue:{queue}")), if queue == "list" { "LLEN" } else { "XLEN" });
+    until("the queue is empty", async || site.redis::<u64>(&[length, &key]).await == 0).await;
+    assert!(site.keys("*processing*").await.is_empty());
+}
+
+async fn orders_outlive_a_kill_before_the_commit(queue: &str) {
+    let site = Site::new().await.with("queue", queue);
+    let (_, mysql) = site.proxies().await;
+    let mut doomed = site.serve(&[("database_url", &mysql.url)]).await;
+    let voucher = doomed.admin().open_sale(100).await;
+
+    mysql.trap("INSERT INTO `orders`", Trap::HoldReply);
+    let rush = rush(&[&doomed], &voucher, 0..40).await;
+    mysql.until_sprung().await;
+    doomed.process.kill();
+    mysql.set(Link::Down);
+
+    let heir = site.serve(&[]).await;
+    within(RECOVERY, "all orders arrive", async || site.orders(&voucher).await == rush.winners).await;
+    site.check_promises(&heir).await;
+    assert_eq!(heir.carried_by("sweeper").await == 0.0, keeps_messages(queue));
+}
+
+async fn orders_outlive_a_kill_between_commit_and_ack(queue: &str) {
+    let site = Site::new().await.with("queue", queue);
+    let (redis, _) = site.proxies().await;
+    let mut doomed = site.serve(&[("redis_url", &redis.url)]).await;
+    let voucher = doomed.admin().open_sale(100).await;
+
+    // Only settling names this channel.
+    redis.trap(":orders:0", Trap::Swallow);
+    let id = text(&doomed.buyer("ann").buy(&voucher).await["order"]["id"]);
+    redis.until_sprung().await;
+    doomed.process.kill();
+    assert_eq!(site.count("orders").await, 1);
+    let unsettled = async || site.redis::<u64>(&["ZCARD", &site.key(&voucher, "unsettled")]).await;
+    assert_eq!(unsettled().await, 1);
+
+    let heir = site.serve(&[]).await;
+    within(RECOVERY, "the order is settled", async || unsettled().await == 0).await;
+    site.check_promises(&heir).await;
+    assert_eq!(json!(site.orders(&voucher).await), json!({ "ann": id }));
+}
+
+async fn orders_from_before_any_worker_arrive(queue: &str) {
+    let site = Site::new().await.with("queue", queue);
+    let api = site.serve(&[("role", "api")]).await;
+    let voucher = api.admin().open_sale(100).await;
+    let rush = rush(&[&api], &voucher, 0..60).await;
+    assert_eq!(api.buyer("buyer-0").order(&rush.winners["buyer-0"]).await["status"], "PENDING");
+
+    let worker = site.serve(&[("role", "worker")]).await;
+    within(RECOVERY, "all orders arrive", async || site.orders(&voucher).await == rush.winners).await;
+    site.check_promises(&api).await;
+    assert_eq!(worker.carried_by(if keeps_messages(queue) { "queue" } else { "sweeper" }).await, 60.0);
+}
+
+async fn orders_from_another_queue_arrive(queue: &str) {
+    let site = Site::new().await;
+    let old = site.serve(&[("role", "api"), ("queue", if queue == "list" { "stream" } else { "list" })]).await;
+    let voucher = old.admin().open_sale(100).await;
+    let rush = rush(&[&old], &voucher, 0..60).await;
+    drop(old);
+
+    let new = site.serve(&[("queue", queue)]).await;
+    within(RECOVERY, "all orders arrive", async || site.orders(&voucher).await == rush.winners).await;
+    new.buyer("late").win(&voucher).await;
+    site.check_promises(&new).await;
+    assert_eq!((new.carried_by("sweeper").await, new.carried_by("queue").await), (60.0, 1.0));
+}
+
+async fn orders_outlive_a_mysql_outage(queue: &str) {
+    let site = Site::new().await.with("queue", queue).with("backlog_limit", "30");
+    let (_, mysql) = site.proxies().await;
+    let server = site.serve(&[("database_url", &mysql.url)]).await;
+    let voucher = server.admin().open_sale(100).await;
+
+    mysql.set(Link::Down);
+    let rush = rush(&[&server], &voucher, 0..30).await;
+    assert_eq!(server.buyer("one too many").outcome(&voucher).await, "UNAVAILABLE");
+    assert_eq!(
+        server.buyer("buyer-3").buy(&voucher).await["order"],
+        json!({ "id": rush.winners["buyer-3"], "status": "PENDING" })
+    );
+
+    mysql.set(Link::Up);
+    site.check_promises(&server).await;
+    assert_eq!(site.orders(&voucher).await, rush.winners);
+    server.buyer("one too many").win(&voucher).await;
+}
+
+async fn a_batch_sent_twice_wins_once(queue: &str) {
+    let site = Site::new().await.with("queue", queue);
+    let (redis, _) = site.proxies().await;
+    let server = site.serve(&[("redis_url", &redis.url)]).await;
+    let voucher = server.admin().open_sale(2).await;
+    server.buyer("first").win(&voucher).await;
+    site.check_promises(&server).await;
+
+    // The nonce and the backlog limit come just before the buyer in an admission, and nowhere else.
+    let admission = "500000\r\n$6\r\n:twice";
+    let sent = redis.counter(admission);
+    redis.trap(admission, Trap::CutReply);
+    let answer = server.buyer("twice").buy(&voucher).await;
+    assert_eq!((sent(), &answer["outcome"]), (2, &json!("ACCEPTED")));
+
+    site.check_promises(&server).await;
+    assert_eq!(site.orders(&voucher).await["twice"], answer["order"]["id"]);
+    assert_eq!(server.buyer("twice").outcome(&voucher).await, "ALREADY_ORDERED");
+}
+
+async fn sigterm_finishes_the_work_in_flight(queue: &str) {
+    let site = Site::new().await.with("queue", queue);
+    let (_, mysql) = site.proxies().await;
+    let server = site.serve(&[("database_url", &mysql.url)]).await;
+    let (voucher, ann) = (server.admin().open_sale(5).await, server.buyer("ann"));
+
+    mysql.trap("INSERT INTO `orders`", Trap::HoldReply);
+    let stop = async {
+        mysql.until_sprung().await;
+        server.process.signal(Signal::TERM);
+        until("it hears the signal", async || server.log().contains("stopping")).await;
+        mysql.release();
+    };
+    let (id, ()) = tokio::join!(ann.win(&voucher), stop);
+
+    until("it stops", async || server.log().contains("stopped")).await;
+    assert!(!server.log().contains("unfinished"));
+    assert_eq!(json!(site.orders(&voucher).await), json!({ "ann": id }));
+    assert_eq!(site.redis::<u64>(&["ZCARD", &site.key(&voucher, "unsettled")]).await, 0);
+}
+
+async fn several_workers_write_each_order_once(queue: &str) {
+    let site = Site::new().await.with("queue", queue);
+    let (api, worker) = ([("role", "api")], [("role", "worker")]);
+    let (one, two) = (site.serve(&api).await, site.serve(&api).await);
+    let workers = [site.serve(&worker).await, site.serve(&worker).await];
+    assert_eq!(workers[0].get("/graphql").await.status(), 404);
+
+    for _ in 0..3 {
+        let voucher = one.admin().open_sale(100).await;
+        let rush = rush(&[&one, &two], &voucher, 0..120).await;
+        until("all orders arrive", async || site.orders(&voucher).await == rush.winners).await;
+    }
+    site.check_promises(&two).await;
+    assert_eq!(workers[0].carried_by("queue").await + workers[1].carried_by("queue").await, 300.0);
+    assert_eq!(one.carried_by("queue").await + two.carried_by("queue").await, 0.0);
+}
+
+async fn an_unreadable_message_is_set_aside(queue: &str) {
+    let site = Site::new().await.with("queue", queue);
+    let server = site.serve(&[]).await;
+    let voucher = server.admin().open_sale(5).await;
+    let key = site.key(&voucher, &format!("queue:{queue}"));
+    for junk in ["not JSON", r#"{"version":2,"orders":[]}"#, r#"{"version":1,"orders":["zz:1:ann"]}"#] {
+        match queue {
+            "list" => site.redis::<()>(&["LPUSH", &key, junk]).await,
+            "pubsub" => site.redis(&["PUBLISH", &format!("{key}:0"), junk]).await,
+            _ => site.redis(&["XADD", &key, "*", "orders", junk]).await,
+        }
+    }
+    server.buyer("ann").win(&voucher).await;
+
+    until("all three are set aside", async || site.count("unreadable_messages").await == 3).await;
+    assert_eq!(site.count("unreadable_messages WHERE reason = 'unknown message version 2'").await, 1);
+    assert_eq!(server.carried_by("queue").await, 1.0);
+}

@@ -1,0 +1,166 @@
+//! One caller of the GraphQL API.
+
+use std::collections::BTreeMap;
+
+use futures_util::{StreamExt, stream};
+
+use super::{Server, Value, in_seconds, json, merged, text};
+
+pub const BUY: &str = "mutation($id: ID!, $wait: Boolean) { seckill(voucherId: $id, awaitConfirmation: $wait) { outcome order { id status } } }";
+const ERRORS: &str = "userErrors { code field message }";
+const ORDER: &str =
+    "{ id status code buyerId createdAt updatedAt payBy paidAt paymentReference redeemedAt rejectionReason }";
+const SALE: &str = "{ state paused stock remaining pending sold beginsAt endsAt paymentWindowSeconds }";
+
+#[derive(Clone)]
+pub struct Client {
+    pub http: reqwest::Client,
+    pub url: String,
+    pub token: Option<String>,
+}
+
+impl Client {
+    pub fn post(&self, body: &Value) -> reqwest::RequestBuilder {
+        let request = self.http.post(&self.url).json(body);
+        match &self.token {
+            Some(token) => request.bearer_auth(token),
+            None => request,
+        }
+    }
+
+    /// The whole answer, errors included.
+    pub async fn raw(&self, query: &str, variables: Value) -> Value {
+        self.post(&json!({ "query": query, "variables": variables })).send().await.unwrap().json().await.unwrap()
+    }
+
+    /// The value of the one root field, which must not fail.
+    pub async fn ask(&self, query: &str, variables: Value) -> Value {
+        let reply = self.raw(query, variables).await;
+        assert!(reply["errors"].is_null(), "{query} failed: {reply}");
+        reply["data"].as_object().unwrap().values().next().unwrap().clone()
+    }
+
+    pub async fn buy(&self, voucher: &str) -> Value {
+        self.ask(BUY, json!({ "id": voucher })).await
+    }
+
+    /// The outcome of `seckill`, or the code of its error.
+    pub async fn outcome(&self, voucher: &str) -> String {
+        let reply = self.raw(BUY, json!({ "id": voucher })).await;
+        reply["data"]["seckill"]["outcome"].as_str().unwrap_or_else(|| super::code(&reply)).into()
+    }
+
+    /// Buys, waits for the confirmation, and gives the order's id.
+    pub async fn win(&self, voucher: &str) -> String {
+        let won = self.ask(BUY, json!({ "id": voucher, "wait": true })).await;
+        assert_eq!((&won["outcome"], &won["order"]["status"]), (&json!("ACCEPTED"), &json!("CONFIRMED")));
+        text(&won["order"]["id"])
+    }
+
+    pub async fn order(&self, id: &str) -> Value {
+        self.ask(&format!("query($id: ID!) {{ order(id: $id) {ORDER} }}"), json!({ "id": id })).await
+    }
+
+    pub async fn sale(&self, voucher: &str) -> Value {
+        self.ask(&format!("query($id: ID!) {{ voucher(id: $id) {{ sale {SALE} }} }}"), json!({ "id": voucher })).await["sale"].take()
+    }
+
+    pub async fn create_shop(&self, changes: Value) -> Value {
+        let input = merged(json!({ "name": "Corner Noodles", "address": "1 Canal Road" }), changes);
+        let query =
+            format!("mutation($input: CreateShopInput!) {{ createShop(input: $input) {{ shop {{ id }} {ERRORS} }} }}");
+        self.ask(&query, json!({ "input": input })).await
+    }
+
+    pub async fn shop(&self, changes: Value) -> String {
+        text(&self.create_shop(changes).await["shop"]["id"])
+    }
+
+    pub async fn create_voucher(&self, shop: &str, changes: Value) -> Value {
+        let money = json!({ "amount": "10.00", "currency": "CNY" });
+        let input = merged(json!({ "shopId": shop, "title": "Lunch", "price": money, "value": money }), changes);
+        let query = format!(
+            "mutation($input: CreateVoucherInput!) {{ createVoucher(input: $input) {{ voucher {{ id }} {ERRORS} }} }}"
+        );
+        self.ask(&query, json!({ "input": input })).await
+    }
+
+    pub async fn voucher(&self, shop: &str, changes: Value) -> String {
+        text(&self.create_voucher(shop, changes).await["voucher"]["id"])
+    }
+
+    /// A new shop's voucher, on sale now unless `changes` to the sale say otherwise.
+    pub async fn sale_with(&self, stock: u32, changes: Value) -> String {
+        self.voucher(&self.shop(json!({})).await, json!({ "sale": merged(sale_input(stock), changes) })).await
+    }
+
+    pub async fn open_sale(&self, stock: u32) -> String {
+        self.sale_with(stock, json!({})).await
+    }
+
+    /// Calls `updateShop`, `updateVoucher` or `updateSale`.
+    pub async fn update(&self, noun: &str, id: &str, input: Value) -> Value {
+        let argument = if noun == "Sale" { "voucherId" } else { "id" };
+        let query = format!(
+            "mutation($id: ID!, $input: Update{noun}Input!) {{ update{noun}({argument}: $id, input: $input) {{ {ERRORS} }} }}"
+        );
+        self.ask(&query, json!({ "id": id, "input": input })).await
+    }
+
+    /// The same, when it must succeed.
+    pub async fn change(&self, noun: &str, id: &str, input: Value) {
+        assert_eq!(self.update(noun, id, input).await["userErrors"], json!([]));
+    }
+
+    pub async fn delete(&self, noun: &str, id: &str) -> Value {
+        self.ask(
+            &format!("mutation($id: ID!) {{ delete{noun}(id: $id) {{ deletedId {ERRORS} }} }}"),
+            json!({ "id": id }),
+        )
+        .await
+    }
+
+    /// Calls `payOrder`, `cancelOrder`, `refundOrder` or `redeemOrder` with these string arguments.
+    pub async fn act(&self, verb: &str, arguments: &[(&str, &str)]) -> Value {
+        let arguments: Vec<_> = arguments.iter().map(|(name, value)| format!("{name}: {}", json!(value))).collect();
+        self.ask(
+            &format!("mutation {{ {verb}Order({}) {{ order {ORDER} {ERRORS} }} }}", arguments.join(", ")),
+            json!({}),
+        )
+        .await
+    }
+
+    pub async fn pay(&self, order: &str, reference: &str) -> Value {
+        self.act("pay", &[("id", order), ("paymentReference", reference)]).await
+    }
+}
+
+pub fn sale_input(stock: u32) -> Value {
+    json!({ "stock": stock, "beginsAt": in_seconds(-60), "endsAt": in_seconds(3600) })
+}
+
+/// What a crowd has heard.
+#[derive(Default)]
+pub struct Rush {
+    /// Buyer to order id, for each ACCEPTED.
+    pub winners: BTreeMap<String, String>,
+    pub outcomes: BTreeMap<String, usize>,
+}
+
+/// Every buyer clicks once on each server, with the clicks side by side.
+pub async fn rush(servers: &[&Server], voucher: &str, buyers: std::ops::Range<usize>) -> Rush {
+    let clicks = buyers.flat_map(|number| servers.iter().map(move |server| (format!("buyer-{number}"), *server)));
+    let clicks =
+        stream::iter(clicks).map(|(buyer, server)| async move { (server.buyer(&buyer).buy(voucher).await, buyer) });
+    let (mut rush, mut told) = (Rush::default(), BTreeMap::new());
+    for (answer, buyer) in clicks.buffer_unordered(48).collect::<Vec<_>>().await {
+        *rush.outcomes.entry(text(&answer["outcome"])).or_default() += 1;
+        if let Some(id) = answer["order"]["id"].as_str() {
+            assert_eq!(told.entry(buyer.clone()).or_insert(id.to_owned()), id, "{buyer} was told of two orders");
+        }
+        if answer["outcome"] == "ACCEPTED" {
+            assert!(rush.winners.insert(buyer, text(&answer["order"]["id"])).is_none(), "a buyer won twice");
+        }
+    }
+    rush
+}

@@ -1,0 +1,82 @@
+//! A test opens a `Site`, serves it, plays its story through the API, and checks the promises.
+
+pub mod client;
+pub mod proxy;
+pub mod server;
+pub mod site;
+pub mod socket;
+
+use std::time::{Duration, Instant};
+
+use chrono::{SecondsFormat, TimeDelta, Utc};
+pub use serde_json::{Value, json};
+
+pub use self::{client::Client, proxy::Proxy, server::Server, site::Site};
+
+pub const SECRET: &str = "a-secret-for-tests-only-0123456789abcdef";
+/// How long a condition may take on a busy machine before the test fails.
+pub const PATIENCE: Duration = Duration::from_secs(40);
+
+/// Runs the listed tests once for each choice, in a module named after it.
+macro_rules! suite {
+    ($($module:ident = $choice:literal),* => $tests:tt) => { $(suite!(@ $module $choice $tests);)* };
+    (@ $module:ident $choice:literal [$($test:ident),* $(,)?]) => {
+        mod $module {
+            $(#[tokio::test]
+            async fn $test() {
+                super::$test($choice).await;
+            })*
+        }
+    };
+}
+
+/// Polls until `check` holds.
+pub async fn until(what: &str, check: impl AsyncFnMut() -> bool) {
+    within(PATIENCE, what, check).await;
+}
+
+/// For the conditions whose deadline is itself a promise.
+pub async fn within(limit: Duration, what: &str, mut check: impl AsyncFnMut() -> bool) {
+    let deadline = Instant::now() + limit;
+    while !check().await {
+        assert!(Instant::now() < deadline, "not within {limit:?}: {what}");
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}
+
+pub fn in_seconds(seconds: i64) -> String {
+    (Utc::now() + TimeDelta::seconds(seconds)).to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+/// An HS256 token with these claims, valid for an hour unless they say otherwise.
+pub fn sign(claims: Value) -> String {
+    let claims = merged(json!({ "exp": Utc::now().timestamp() + 3600 }), claims);
+    let key = jsonwebtoken::EncodingKey::from_secret(SECRET.as_bytes()).unwrap();
+    jsonwebtoken::encode(&jsonwebtoken::Header::default(), &claims, &key).unwrap()
+}
+
+/// `base` with the fields of `changes` on top.
+pub fn merged(mut base: Value, changes: Value) -> Value {
+    base.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    base
+}
+
+pub fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_else(|| panic!("not a string: {value}")).into()
+}
+
+/// The first top-level error's code.
+pub fn code(reply: &Value) -> &str {
+    reply["errors"][0]["extensions"]["code"].as_str().unwrap_or("none")
+}
+
+/// A payload's user errors, as `CODE path.to.field`.
+pub fn user_errors(payload: &Value) -> Vec<String> {
+    let path = |error: &Value| error["field"].as_array().unwrap().iter().map(text).collect::<Vec<_>>().join(".");
+    payload["userErrors"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|error| format!("{} {}", text(&error["code"]), path(error)))
+        .collect()
+}

@@ -1,0 +1,136 @@
+//! A TCP proxy in front of Redis or MySQL, which can count requests and break the link.
+
+use std::sync::{Arc, Mutex};
+
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::{TcpListener, TcpStream},
+    sync::watch,
+};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::until;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Link {
+    Up,
+    /// Connections are cut, and new ones too.
+    Down,
+    /// Connections stay open, and nothing passes until the link is up again.
+    Frozen,
+}
+
+/// What befalls the next request that holds a given text.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trap {
+    /// The server gets it, and the connection is cut as the reply comes.
+    CutReply,
+    /// The server gets it, and its reply waits for `release`.
+    HoldReply,
+    /// It never arrives, and the server's side stays open in silence.
+    Swallow,
+}
+
+struct Shared {
+    link: watch::Sender<Link>,
+    released: watch::Sender<bool>,
+    trap: Mutex<Option<(String, Trap)>>,
+    counted: Mutex<Vec<(String, usize)>>,
+}
+
+pub struct Proxy {
+    pub url: String,
+    shared: Arc<Shared>,
+    _acceptor: AbortOnDropHandle<()>,
+}
+
+impl Proxy {
+    pub async fn to(url: &str) -> Self {
+        let (listener, mut url) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), url::Url::parse(url).unwrap());
+        let target = url.port().unwrap();
+        url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
+        let (link, released) = (watch::Sender::new(Link::Up), watch::Sender::new(false));
+        let shared = Arc::new(Shared { link, released, trap: Mutex::default(), counted: Mutex::default() });
+        let for_connections = shared.clone();
+        let acceptor = tokio::spawn(async move {
+            while let Ok((client, _)) = listener.accept().await {
+                let shared = for_connections.clone();
+                tokio::spawn(async move {
+                    tokio::select! {
+                        biased;
+                        () = shared.link_is(Link::Down) => {}
+                        _ = shared.relay(client, target) => {}
+                    }
+                });
+            }
+        });
+        Self { url: url.into(), shared, _acceptor: AbortOnDropHandle::new(acceptor) }
+    }
+
+    pub fn set(&self, link: Link) {
+        self.shared.link.send_replace(link);
+    }
+
+    pub fn trap(&self, text: &str, trap: Trap) {
+        self.shared.released.send_replace(false);
+        *self.shared.trap.lock().unwrap() = Some((text.into(), trap));
+    }
+
+    pub async fn until_sprung(&self) {
+        until("the trapped request comes", async || self.shared.trap.lock().unwrap().is_none()).await;
+    }
+
+    pub fn release(&self) {
+        self.shared.released.send_replace(true);
+    }
+
+    /// Starts counting the requests that hold `text`, and gives the means to read the count.
+    pub fn counter(&self, text: &str) -> impl Fn() -> usize + use<> {
+        let mut counted = self.shared.counted.lock().unwrap();
+        let (index, shared) = (counted.len(), self.shared.clone());
+        counted.push((text.into(), 0));
+        move || shared.counted.lock().unwrap()[index].1
+    }
+}
+
+impl Shared {
+    async fn link_is(&self, wanted: Link) {
+        self.link.subscribe().wait_for(|link| *link == wanted).await.ok();
+    }
+
+    fn inspect(&self, request: &[u8]) -> Option<Trap> {
+        let request = String::from_utf8_lossy(request);
+        self.counted.lock().unwrap().iter_mut().for_each(|(text, count)| *count += request.matches(&**text).count());
+        self.trap.lock().unwrap().take_if(|(text, _)| request.contains(&**text)).map(|(_, trap)| trap)
+    }
+
+    async fn relay(&self, mut client: TcpStream, target: u16) -> std::io::Result<()> {
+        let mut server = TcpStream::connect(("127.0.0.1", target)).await?;
+        client.set_nodelay(true).and(server.set_nodelay(true))?;
+        let (mut request, mut reply, mut sprung) = (vec![0; 65_536], vec![0; 65_536], None);
+        loop {
+            tokio::select! {
+                read = client.read(&mut request) => {
+                    let request = &request[..read?];
+                    self.link_is(Link::Up).await;
+                    sprung = sprung.or_else(|| self.inspect(request));
+                    match (request, sprung) {
+                        ([], _) => return Ok(()),
+                        (_, Some(Trap::Swallow)) => return std::future::pending().await,
+                        _ => server.write_all(request).await?,
+                    }
+                }
+                read = server.read(&mut reply) => {
+                    let reply = &reply[..read?];
+                    self.link_is(Link::Up).await;
+                    match (reply, sprung.take()) {
+                        ([], _) | (_, Some(Trap::CutReply)) => return Ok(()),
+                        (_, Some(_)) => drop(self.released.subscribe().wait_for(|released| *released).await),
+                        (_, None) => {}
+                    }
+                    client.write_all(reply).await?;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A `flashgate serve` process.
+
+use std::ffi::OsString;
+
+use flashgate::local::{Process, free_port};
+use tempfile::TempDir;
+
+use super::{Client, Value, json, sign};
+
+pub struct Server {
+    pub process: Process,
+    pub address: String,
+    pub http: reqwest::Client,
+    folder: TempDir,
+}
+
+impl Server {
+    pub async fn start(variables: Vec<(String, String)>) -> Self {
+        #[allow(deprecated, reason = "the provider that the server uses")]
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let (folder, address) = (TempDir::new().unwrap(), format!("127.0.0.1:{}", free_port().unwrap()));
+        // A zone far from UTC, so that no test passes by luck.
+        let mut command = vec!["env".into(), "TZ=Asia/Kathmandu".into(), format!("FLASHGATE_LISTEN={address}")];
+        command.extend(variables.iter().map(|(name, value)| format!("{name}={value}")));
+        command.extend([env!("CARGO_BIN_EXE_flashgate").into(), "serve".into()]);
+        let command = command.into_iter().map(OsString::from).collect();
+        let process = Process::start(command, &folder.path().join("log"), "listening").await.unwrap();
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(super::PATIENCE).build().unwrap();
+        Self { process, address, http, folder }
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("http://{}{path}", self.address)
+    }
+
+    pub fn with_token(&self, token: Option<String>) -> Client {
+        Client { http: self.http.clone(), url: self.url("/graphql"), token }
+    }
+
+    pub fn anonymous(&self) -> Client {
+        self.with_token(None)
+    }
+
+    pub fn with_claims(&self, claims: Value) -> Client {
+        self.with_token(Some(sign(claims)))
+    }
+
+    pub fn buyer(&self, name: &str) -> Client {
+        self.with_claims(json!({ "sub": name }))
+    }
+
+    pub fn admin(&self) -> Client {
+        self.with_claims(json!({ "sub": "operator", "roles": ["admin"] }))
+    }
+
+    pub async fn get(&self, path: &str) -> reqwest::Response {
+        self.http.get(self.url(path)).send().await.unwrap()
+    }
+
+    /// The sum of the samples whose name and labels begin with `series`.
+    pub async fn metric(&self, series: &str) -> f64 {
+        let page = self.get("/metrics").await.text().await.unwrap();
+        page.lines()
+            .filter(|line| line.starts_with(series))
+            .map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
+            .sum()
+    }
+
+    /// How many orders this process has written that came by `queue`, or by `sweeper`.
+    pub async fn carried_by(&self, carrier: &str) -> f64 {
+        self.metric(&format!("flashgate_orders_written_total{{carrier=\"{carrier}\"}}")).await
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.process.kill();
+        let log = self.log();
+        if std::thread::panicking() {
+            eprintln!("--- log of {}\n{log}", self.address);
+        } else {
+            assert!(!log.contains("panicked"), "{log}");
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! One deployment's data: a database and a key prefix of its own.
+
+use std::collections::BTreeMap;
+
+use fred::{
+    prelude::{Builder, ClientLike, Config, FromValue},
+    types::{ClusterHash, CustomCommand},
+};
+use mysql_async::{
+    Conn,
+    prelude::{FromRow, Queryable},
+};
+
+use super::{Proxy, SECRET, Server, json, until};
+
+pub struct Site {
+    pub prefix: String,
+    pub redis_url: String,
+    pub database_url: String,
+    /// What every server of the site is given.
+    settings: BTreeMap<String, String>,
+}
+
+pub fn shared_url(variable: &str) -> String {
+    std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set: use `scripts/with-servers cargo test`"))
+}
+
+impl Site {
+    /// On the servers that all tests share.
+    pub async fn new() -> Self {
+        Self::on(&shared_url("TEST_REDIS_URL"), &shared_url("TEST_DATABASE_URL")).await
+    }
+
+    pub async fn on(redis_url: &str, mysql_url: &str) -> Self {
+        let prefix = format!("test_{:08x}", rand::random::<u32>());
+        let mut url = url::Url::parse(mysql_url).unwrap();
+        url.set_query(Some("prefer_socket=false"));
+        let mut connection = Conn::from_url(url.as_str()).await.unwrap();
+        connection.query_drop(format!("CREATE DATABASE {prefix}")).await.unwrap();
+        connection.disconnect().await.unwrap();
+        url.set_path(&prefix);
+
+        let settings = [
+            ("redis_url", redis_url),
+            ("database_url", url.as_str()),
+            ("redis_prefix", &prefix),
+            ("jwt_secret", SECRET),
+            ("rate_limit", "off"),
+        ];
+        let settings = settings.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        Self { prefix, redis_url: redis_url.into(), database_url: url.into(), settings }
+    }
+
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.settings.insert(name.into(), value.into());
+        self
+    }
+
+    /// Proxies to Redis and to MySQL. A server uses one if it is given its `url`.
+    pub async fn proxies(&self) -> (Proxy, Proxy) {
+        (Proxy::to(&self.redis_url).await, Proxy::to(&self.database_url).await)
+    }
+
+    /// The site's settings with these on top, as environment variables.
+    pub fn variables(&self, settings: &[(&str, &str)]) -> Vec<(String, String)> {
+        let mut all = self.settings.clone();
+        all.extend(settings.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+        all.into_iter().map(|(name, value)| (format!("FLASHGATE_{}", name.to_uppercase()), value)).collect()
+    }
+
+    pub async fn serve(&self, settings: &[(&str, &str)]) -> Server {
+        Server::start(self.variables(settings)).await
+    }
+
+    /// Runs a command of the binary to its end.
+    pub async fn run(&self, arguments: &[&str], settings: &[(&str, &str)]) -> std::process::Output {
+        let mut command = tokio::process::Command::new(env!("CARGO_BIN_EXE_flashgate"));
+        command.args(arguments).envs(self.variables(settings)).kill_on_drop(true).output().await.unwrap()
+    }
+
+    pub async fn connect(&self) -> Conn {
+        Conn::from_url(&self.database_url).await.unwrap()
+    }
+
+    pub async fn sql<T: FromRow + Send + 'static>(&self, query: &str) -> Vec<T> {
+        let mut connection = self.connect().await;
+        let rows = connection.query(query).await.unwrap();
+        connection.disconnect().await.unwrap();
+        rows
+    }
+
+    pub async fn execute(&self, statements: &str) {
+        self.sql::<mysql_async::Row>(statements).await;
+    }
+
+    pub async fn count(&self, from: &str) -> u64 {
+        self.sql(&format!("SELECT COUNT(*) FROM {from}")).await[0]
+    }
+
+    pub async fn redis<T: FromValue>(&self, words: &[&str]) -> T {
+        let client = Builder::from_config(Config::from_url(&self.redis_url).unwrap()).build().unwrap();
+        client.init().await.unwrap();
+        let reply =
+            client.custom(CustomCommand::new(words[0], ClusterHash::FirstKey, false), words[1..].to_vec()).await;
+        client.quit().await.unwrap();
+        reply.unwrap()
+    }
+
+    /// The name of a key in the voucher's partition.
+    pub fn key(&self, voucher: &str, name: &str) -> String {
+        format!("{}:{{p{}}}:{name}", self.prefix, voucher.parse::<u64>().unwrap() % 16)
+    }
+
+    pub async fn keys(&self, pattern: &str) -> Vec<String> {
+        self.redis(&["KEYS", &format!("{}:{pattern}", self.prefix)]).await
+    }
+
+    /// What FLUSHALL would do to this site.
+    pub async fn wipe_redis(&self) {
+        let script = "for _, key in ipairs(redis.call('KEYS', ARGV[1])) do redis.call('DEL', key) end";
+        self.redis::<()>(&["EVAL", script, "0", &format!("{}:*", self.prefix)]).await;
+    }
+
+    /// Buyer to order id.
+    pub async fn orders(&self, voucher: &str) -> BTreeMap<String, String> {
+        self.sql(&format!("SELECT buyer_id, id FROM orders WHERE voucher_id = {voucher}")).await.into_iter().collect()
+    }
+
+    /// Waits until all has settled, and checks every sale against the rows of `orders`.
+    pub async fn check_promises(&self, server: &Server) {
+        let admin = server.admin();
+        until("the backlog drains", async || {
+            admin.ask("{ system { pendingOrders } }", json!({})).await["pendingOrders"] == 0
+        })
+        .await;
+        assert_eq!(self.count("rejected_orders").await, 0);
+        assert_eq!(
+            self.count("(SELECT 1 FROM orders GROUP BY voucher_id, buyer_id HAVING COUNT(*) > 1) AS twice").await,
+            0
+        );
+        for (voucher, stock) in self.sql::<(String, u64)>("SELECT voucher_id, stock FROM sales").await {
+            until(&format!("sale {voucher} has stock = remaining + sold"), async || {
+                let held = self
+                    .count(&format!(
+                        "orders WHERE voucher_id = {voucher} AND status IN ('CONFIRMED', 'PAID', 'REDEEMED')"
+                    ))
+                    .await;
+                assert!(held <= stock, "sale {voucher} holds {held} of {stock} units");
+                let sale = admin.sale(&voucher).await;
+                sale["sold"] == held && sale["remaining"] == stock - held && sale["pending"] == 0
+            })
+            .await;
+        }
+    }
+}
