@@ -91,7 +91,7 @@ settings! {
     jwt_audience: Option<String> = None;
     jwt_roles_claim: String = "roles".into();
 
-    admit_batch_size: usize = 256, within 1..=1000;
+    admit_batch_size: usize = 64, within 1..=1000;
     write_batch_size: usize = 1000, within 1..=5000;
     backlog_limit: usize = 500_000, within 1..=100_000_000;
     payment_grace_seconds: u64 = 60, within 0..=86_400;

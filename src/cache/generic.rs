@@ -89,7 +89,7 @@ where
             Ok(None) => Ok(None),
             Err(_) => {
                 let turn = async { self.unshielded.acquire().await.map_err(Error::internal) };
-                let _turn = within(TURN_PATIENCE, "The catalogue", turn).await?;
+                let _turn = within(TURN_PATIENCE, "The catalogue", turn).await.inspect_err(|_| count("refused"))?;
                 if self.may_exist(slot.subject).await { decode(&slot.load(None).await?) } else { Ok(None) }
             }
         }

@@ -38,3 +38,25 @@ impl fmt::Display for Code {
         write!(f, "{}-{}-{}", &self.0[..4], &self.0[4..8], &self.0[8..])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_code_reads_back_however_it_is_typed(code in "[0-9A-HJKMNP-TV-Z]{12}", gap in "[ \t–-]{0,2}") {
+            let typed = Code(code.clone()).to_string().replace('-', &gap).replace('0', "O").replace('1', "L");
+            prop_assert_eq!(Code::parse(&typed.to_lowercase()), Some(Code(code)));
+        }
+
+        #[test]
+        fn any_text_is_a_whole_code_or_none(text in "[0-9a-zé🎉 -]{10,16}|.*") {
+            prop_assert!(Code::parse(&text).is_none_or(|code| code.to_string().len() == 14));
+        }
+    }
+}

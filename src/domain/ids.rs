@@ -91,3 +91,26 @@ impl BuyerId {
 pub fn random_token() -> String {
     format!("{:016x}", rand::random::<u64>())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn an_id_has_one_spelling(text in "[-+ 0]?[0-9]{0,20}[ .]?|.*") {
+            let id = OrderId::parse(&text);
+            prop_assert!(id.0 == 0 || id.to_string() == text);
+        }
+
+        #[test]
+        fn every_id_reads_back_and_has_a_time(number in 1..=i64::MAX) {
+            prop_assert_eq!(OrderId::parse(&number.to_string()), OrderId(number));
+            prop_assert_eq!(OrderId(number).time().timestamp(), (number >> 32) + 1_741_464_196);
+        }
+    }
+}

@@ -1,4 +1,7 @@
 //! The API: thin resolvers, one file for each noun, and the engine that runs requests against them.
+//!
+//! Each root field's future is as large as its largest sibling's and is copied on every request,
+//! so resolvers box their heavy calls.
 
 mod context;
 mod engine;

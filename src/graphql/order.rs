@@ -26,8 +26,10 @@ pub struct OrderQuery;
 impl OrderQuery {
     /// The caller's own order in any status, or for an admin anyone's. Otherwise null.
     async fn order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Nullable<Order> {
-        nullable(async { Ok(ctx.services().orders.find(ctx.buyer()?, OrderId::parse(&id)).await?.map(Into::into)) })
-            .await
+        nullable(async {
+            Ok(Box::pin(ctx.services().orders.find(ctx.buyer()?, OrderId::parse(&id))).await?.map(Into::into))
+        })
+        .await
     }
 
     /// For a shop's till or an admin: the order behind a code, without using it.
@@ -36,7 +38,8 @@ impl OrderQuery {
         ctx: &Context<'_>,
         #[graphql(desc = "In any letter case, with or without spaces and dashes.")] code: String,
     ) -> Nullable<Order> {
-        nullable(async { Ok(ctx.services().orders.find_by_code(ctx.till()?, &code).await?.map(Into::into)) }).await
+        nullable(async { Ok(Box::pin(ctx.services().orders.find_by_code(ctx.till()?, &code)).await?.map(Into::into)) })
+            .await
     }
 
     /// The caller's orders in MySQL, newest first. `order` and `Voucher.myOrder` also find PENDING ones.
@@ -48,7 +51,7 @@ impl OrderQuery {
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
     ) -> Result<OrderConnection> {
         let buyer_id = Some(ctx.buyer()?.buyer.as_str().into());
-        OrderFilter { buyer_id, statuses, ..OrderFilter::default() }.list(ctx, first, after).await
+        Box::pin(OrderFilter { buyer_id, statuses, ..OrderFilter::default() }.list(ctx, first, after)).await
     }
 
     /// For admins: orders in MySQL, newest first, or with `updatedSince` by their last change, oldest first.
@@ -60,7 +63,7 @@ impl OrderQuery {
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
     ) -> Result<OrderConnection> {
         ctx.admin()?;
-        filter.unwrap_or_default().list(ctx, first, after).await
+        Box::pin(filter.unwrap_or_default().list(ctx, first, after)).await
     }
 }
 

@@ -26,17 +26,26 @@ impl OrderMutation {
         #[graphql(desc = "The order.")] id: ID,
         #[graphql(desc = "The provider's name for the payment. It can pay only one order.")] payment_reference: String,
     ) -> Result<OrderPayload> {
-        OrderPayload::of(ctx, ctx.services().orders.pay(ctx.admin()?, OrderId::parse(&id), payment_reference).await)
+        OrderPayload::of(
+            ctx,
+            Box::pin(ctx.services().orders.pay(ctx.admin()?, OrderId::parse(&id), payment_reference)).await,
+        )
     }
 
     /// For the order's buyer or an admin: gives up an unpaid order, and puts its unit back on sale. Safe to repeat.
     async fn cancel_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
-        OrderPayload::of(ctx, ctx.services().orders.change(ctx.buyer()?, OrderId::parse(&id), Event::Cancel).await)
+        OrderPayload::of(
+            ctx,
+            Box::pin(ctx.services().orders.change(ctx.buyer()?, OrderId::parse(&id), Event::Cancel)).await,
+        )
     }
 
     /// For admins: records the refund of a paid, unused order, and puts its unit back on sale. It moves no money.
     async fn refund_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
-        OrderPayload::of(ctx, ctx.services().orders.change(ctx.admin()?, OrderId::parse(&id), Event::Refund).await)
+        OrderPayload::of(
+            ctx,
+            Box::pin(ctx.services().orders.change(ctx.admin()?, OrderId::parse(&id), Event::Refund)).await,
+        )
     }
 
     /// For a shop's till or an admin: uses a code, which works once.
@@ -48,7 +57,7 @@ impl OrderMutation {
             String,
         >,
     ) -> Result<OrderPayload> {
-        OrderPayload::of(ctx, ctx.services().orders.redeem(ctx.till()?, &code, idempotency_key).await)
+        OrderPayload::of(ctx, Box::pin(ctx.services().orders.redeem(ctx.till()?, &code, idempotency_key)).await)
     }
 }
 

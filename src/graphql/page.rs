@@ -116,3 +116,26 @@ macro_rules! edge {
     };
 }
 pub(super) use edge;
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_cursor_fits_its_own_list_alone(rank: i64, id: i64) {
+            let cursor = Sorting::NearShops.cursor(Position { rank, id });
+            prop_assert_eq!(Sorting::NearShops.position(&cursor), Some(Position { rank, id }));
+            prop_assert_eq!(Sorting::Shops.position(&cursor), None);
+        }
+
+        #[test]
+        fn other_text_is_no_cursor(text in "(shops:)?[^0-9]*") {
+            prop_assert_eq!(Sorting::Shops.position(&text).or(Sorting::Shops.position(&BASE64.encode(&text))), None);
+        }
+    }
+}

@@ -31,7 +31,7 @@ impl ShopMutation {
         ctx.admin()?;
         let details = ShopTypeDetails { name: input.name, icon: input.icon, position: input.position.unwrap_or(0) };
         let (shop_type, user_errors) =
-            conclude(ctx, ctx.services().merchant.create_shop_type(details).await, |it| it.id.0)?;
+            conclude(ctx, Box::pin(ctx.services().merchant.create_shop_type(details)).await, |it| it.id.0)?;
         Ok(ShopTypePayload { shop_type: shop_type.as_ref().map(Into::into), user_errors })
     }
 
@@ -42,7 +42,7 @@ impl ShopMutation {
         #[graphql(desc = "The new shop.")] input: CreateShopInput,
     ) -> Result<ShopPayload> {
         ctx.admin()?;
-        ShopPayload::of(ctx, ctx.services().merchant.create_shop(input.into()).await)
+        ShopPayload::of(ctx, Box::pin(ctx.services().merchant.create_shop(input.into())).await)
     }
 
     /// For admins: edits a shop.
@@ -53,14 +53,15 @@ impl ShopMutation {
         #[graphql(desc = "The changes.")] input: UpdateShopInput,
     ) -> Result<ShopPayload> {
         ctx.admin()?;
-        let update = async { ctx.services().merchant.update_shop(ShopId::parse(&id), &input.into_patch()?).await };
+        let update =
+            async { Box::pin(ctx.services().merchant.update_shop(ShopId::parse(&id), &input.into_patch()?)).await };
         ShopPayload::of(ctx, update.await)
     }
 
     /// For admins: deletes a shop that has no vouchers.
     async fn delete_shop(&self, ctx: &Context<'_>, #[graphql(desc = "The shop.")] id: ID) -> Result<DeletePayload> {
         ctx.admin()?;
-        let outcome = ctx.services().merchant.delete_shop(ShopId::parse(&id)).await;
+        let outcome = Box::pin(ctx.services().merchant.delete_shop(ShopId::parse(&id))).await;
         DeletePayload::of(ctx, id, outcome)
     }
 }

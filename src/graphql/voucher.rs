@@ -38,7 +38,7 @@ impl VoucherQuery {
         #[graphql(desc = "The page's size, up to 100.", default_with = "Some(DEFAULT_SIZE)")] first: Option<i32>,
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
     ) -> Result<VoucherConnection> {
-        filter.unwrap_or_default().list(ctx, first, after).await
+        Box::pin(filter.unwrap_or_default().list(ctx, first, after)).await
     }
 }
 

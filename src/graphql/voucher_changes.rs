@@ -31,7 +31,7 @@ impl VoucherMutation {
         #[graphql(desc = "The new voucher.")] input: CreateVoucherInput,
     ) -> Result<VoucherPayload> {
         ctx.admin()?;
-        VoucherPayload::of(ctx, ctx.services().merchant.create_voucher(input.into()).await)
+        VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.create_voucher(input.into())).await)
     }
 
     /// For admins: edits a voucher. Unlisting it stops its sale on all servers before the answer.
@@ -42,8 +42,9 @@ impl VoucherMutation {
         #[graphql(desc = "The changes.")] input: UpdateVoucherInput,
     ) -> Result<VoucherPayload> {
         ctx.admin()?;
-        let update =
-            async { ctx.services().merchant.update_voucher(VoucherId::parse(&id), &input.into_patch()?).await };
+        let update = async {
+            Box::pin(ctx.services().merchant.update_voucher(VoucherId::parse(&id), &input.into_patch()?)).await
+        };
         VoucherPayload::of(ctx, update.await)
     }
 
@@ -54,7 +55,7 @@ impl VoucherMutation {
         #[graphql(desc = "The voucher.")] id: ID,
     ) -> Result<DeletePayload> {
         ctx.admin()?;
-        let outcome = ctx.services().merchant.delete_voucher(VoucherId::parse(&id)).await;
+        let outcome = Box::pin(ctx.services().merchant.delete_voucher(VoucherId::parse(&id))).await;
         DeletePayload::of(ctx, id, outcome)
     }
 
@@ -69,7 +70,10 @@ impl VoucherMutation {
         ctx.admin()?;
         let UpdateSaleInput { stock, begins_at, ends_at, paused } = input;
         let patch = SalePatch { stock, begins_at: begins_at.map(|it| it.0), ends_at: ends_at.map(|it| it.0), paused };
-        VoucherPayload::of(ctx, ctx.services().merchant.update_sale(VoucherId::parse(&voucher_id), &patch).await)
+        VoucherPayload::of(
+            ctx,
+            Box::pin(ctx.services().merchant.update_sale(VoucherId::parse(&voucher_id), &patch)).await,
+        )
     }
 }
 

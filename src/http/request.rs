@@ -86,3 +86,24 @@ pub async fn read_body(request: &mut Request, settings: &Settings) -> Result<Byt
         Err(_) => Err(ApiError::Malformed(408, "The body took too long to arrive (body_timeout_seconds).".into())),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn any_body_is_read_or_gets_400(body in r#"([\[\]{}:,1]|null|"query"|"variables"|"extensions"|"é")*|.*"#) {
+            prop_assert!(matches!(from_json(body.as_bytes(), 2), Ok(_) | Err(ApiError::Malformed(400, _))));
+        }
+
+        #[test]
+        fn any_url_is_read_or_gets_400(url in "(query|variables|extensions|[=&%{}+]|%ff|%7B|é)*|.*") {
+            prop_assert!(matches!(from_query_string(&url), Ok(_) | Err(ApiError::Malformed(400, _))));
+        }
+    }
+}

@@ -36,6 +36,7 @@ use crate::{
 
 /// Keeps proxies from closing a quiet socket, and finds peers that are gone.
 const PING_PERIOD: Duration = Duration::from_secs(20);
+const MOST_AWAITING_REFUSAL: usize = 100;
 const BUFFER_BYTES: usize = 1024;
 
 /// A close code and its reason.
@@ -51,6 +52,8 @@ pub async fn upgrade(request: Request, guard: Arc<Guard>, server: &Server) -> po
     let session = Session(Arc::new(State {
         address: guard.address(&request),
         operations: Semaphore::new(guard.settings.max_socket_operations),
+        received: Arc::new(Semaphore::new(guard.settings.max_socket_operations + MOST_AWAITING_REFUSAL)),
+        flooded: Notify::new(),
         guard,
         greeting: OnceLock::new(),
         greeted: Notify::new(),
@@ -74,6 +77,9 @@ struct State {
     guard: Arc<Guard>,
     address: IpAddr,
     operations: Semaphore,
+    /// Also counts the operations that wait to be refused, since async-graphql reads faster than it answers.
+    received: Arc<Semaphore>,
+    flooded: Notify,
     /// Who the client has said it is.
     greeting: OnceLock<Result<Option<Caller>, ApiError>>,
     greeted: Notify,
@@ -92,6 +98,7 @@ impl Session {
         let farewell: Option<Farewell> = tokio::select! {
             _ = async { tokio::try_join!(graphql.serve().map(Ok), forward(messages, &mut outgoing)) } => None,
             farewell = self.until_unwelcome() => Some(farewell),
+            () = self.0.flooded.notified() => Some((4429, "Too many operations")),
             () = stop.cancelled() => Some((1001, "The server is stopping")),
         };
         let close = async {
@@ -174,8 +181,13 @@ impl Executor for Session {
         _: Option<Arc<Data>>,
     ) -> BoxStream<'static, async_graphql::Response> {
         let refusal = |refused: Refused| async_graphql::Response::from_errors(refused.into_errors());
+        let Ok(received) = self.0.received.clone().try_acquire_owned() else {
+            self.0.flooded.notify_one();
+            return futures_util::stream::empty().boxed();
+        };
         let session = self.clone();
         Box::pin(stream! {
+            let _received = received;
             let guard = &session.0.guard;
             let start = async {
                 let most = guard.settings.max_socket_operations;

@@ -28,13 +28,14 @@ impl LocalMysql {
             // Under another name first, so that an interrupted set-up is never taken for a whole one.
             let fresh = folder.join("fresh");
             fs::remove_dir_all(&fresh).ok();
-            initialize(&program, &common_options(folder, &fresh)).await?;
+            initialize(&program, &fresh, &folder.join("tmp")).await?;
             fs::rename(fresh, &data)?;
         }
 
         let port = free_port()?;
         let mut command = vec![program.into()];
-        command.extend(common_options(folder, &data));
+        command.extend(["--no-defaults".into(), option("--datadir=", &data), option("--tmpdir=", &folder.join("tmp"))]);
+        command.extend(rustix::process::geteuid().is_root().then(|| "--user=root".into()));
         // The socket's path is relative to the data, since a whole one can be too long for the system.
         let defaults =
             ["--bind-address=127.0.0.1", "--socket=server.sock", "--pid-file=server.pid", "--loose-mysqlx=OFF"];
@@ -54,15 +55,12 @@ impl LocalMysql {
     }
 }
 
-fn common_options(folder: &Path, data: &Path) -> Vec<OsString> {
-    let option = |name: &str, path: &Path| OsString::from_iter([name.as_ref(), path.as_os_str()]);
-    let mut options =
-        vec!["--no-defaults".into(), option("--datadir=", data), option("--tmpdir=", &folder.join("tmp"))];
-    options.extend(rustix::process::geteuid().is_root().then(|| "--user=root".into()));
-    options
+fn option(name: &str, path: &Path) -> OsString {
+    OsString::from_iter([name.as_ref(), path.as_os_str()])
 }
 
-async fn initialize(program: &Path, options: &[OsString]) -> anyhow::Result<()> {
+/// MariaDB's installer is a shell script that splits `--tmpdir` at spaces, and the data's path too if given `--user`.
+async fn initialize(program: &Path, data: &Path, tmp: &Path) -> anyhow::Result<()> {
     let (program, own_options) = match program.ends_with("mariadbd") {
         true => {
             let installer = find_program(&["mariadb-install-db"]).context("mariadb-install-db is not installed")?;
@@ -70,7 +68,9 @@ async fn initialize(program: &Path, options: &[OsString]) -> anyhow::Result<()> 
         }
         false => (program.into(), &["--initialize-insecure"][..]),
     };
-    let output = Command::new(&program).args(options).args(own_options).kill_on_drop(true).output().await?;
+    let mut installer = Command::new(&program);
+    installer.arg("--no-defaults").arg(option("--datadir=", data)).args(own_options).env("TMPDIR", tmp);
+    let output = installer.kill_on_drop(true).output().await?;
     ensure!(output.status.success(), "{} failed:\n{}", program.display(), String::from_utf8_lossy(&output.stderr));
     Ok(())
 }

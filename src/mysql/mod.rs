@@ -19,17 +19,20 @@ mod vouchers;
 use std::{collections::HashMap, hash::Hash};
 
 pub use self::{catalogue::MysqlCatalogue, ledger::MysqlLedger, order_book::MysqlOrderBook, pool::Mysql};
-use crate::domain::batcher::Batcher;
+use crate::domain::{batcher::Batcher, error::Result};
 
 /// Gathers lookups by key into one query each, so that a list costs no query for each row and a
 /// crowd takes few connections.
 fn lookup<K, V, F>(mysql: &Mysql, query: fn(Mysql, Vec<K>) -> F) -> Batcher<K, V>
 where
-    K: Send + 'static,
+    K: Clone + Send + Sync + 'static,
     V: Send + 'static,
-    F: Future<Output = crate::domain::error::Result<Vec<V>>> + Send + 'static,
+    F: Future<Output = Result<Vec<V>>> + Send + 'static,
 {
-    Batcher::new(500, 2, mysql.clone(), query)
+    // A connection that was cut a moment ago should not fail a whole batch of readers.
+    Batcher::new(500, 2, (mysql.clone(), query), |(mysql, query), keys| async move {
+        pool::retrying(|| query(mysql.clone(), keys.clone())).await
+    })
 }
 
 /// What was found for each key, in the order of the keys.

@@ -64,32 +64,32 @@ impl TryFrom<OrderRow> for Order {
     }
 }
 
-#[derive(Insertable)]
+#[derive(Clone, Insertable)]
 #[diesel(table_name = orders, treat_none_as_default_value = false)]
-pub struct NewOrderRow<'a> {
+pub struct NewOrderRow {
     id: i64,
     voucher_id: i64,
-    buyer_id: &'a [u8],
+    buyer_id: Vec<u8>,
     status: &'static str,
     created_at: NaiveDateTime,
     confirmed_at: NaiveDateTime,
     updated_at: NaiveDateTime,
     pay_by: Option<NaiveDateTime>,
-    code: Option<&'a str>,
+    code: Option<String>,
 }
 
-impl<'a> From<&'a Order> for NewOrderRow<'a> {
-    fn from(order: &'a Order) -> Self {
+impl From<&Order> for NewOrderRow {
+    fn from(order: &Order) -> Self {
         Self {
             id: order.id.0,
             voucher_id: order.voucher.0,
-            buyer_id: order.buyer.as_str().as_bytes(),
+            buyer_id: order.buyer.as_str().into(),
             status: order.status.into(),
             created_at: order.id.time().naive_utc(),
             confirmed_at: order.updated_at.naive_utc(),
             updated_at: order.updated_at.naive_utc(),
             pay_by: order.pay_by.map(|time| time.naive_utc()),
-            code: order.code.as_ref().map(Code::as_str),
+            code: order.code.as_ref().map(|code| code.as_str().into()),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use diesel_async::SimpleAsyncConnection;
+
 use super::{
     Mysql,
     order_rows::{KeyRow, NewOrderRow, ORDER_KEY, RejectedRow, admitted},
@@ -15,6 +17,8 @@ use crate::domain::{
     sale::Sale,
     verdict::{Precedents, Verdicts, decide},
 };
+
+const ROWS_PER_STATEMENT: usize = 64;
 
 type Sales = BTreeMap<VoucherId, Sale>;
 
@@ -42,15 +46,30 @@ pub async fn record(mysql: &Mysql, clock: &Clock, batch: &[Admitted]) -> Result<
     session.commit().await.map(|()| verdicts)
 }
 
-async fn insert_confirmed(session: &mut Session, new: &[Order]) -> Result<Result<usize, String>> {
+/// If a unique key objects, nothing of the batch stays inserted.
+async fn insert_confirmed(session: &mut Session, new: &[Order]) -> Result<Result<(), String>> {
     let rows: Vec<_> = new.iter().filter(|order| order.rejection.is_none()).map(NewOrderRow::from).collect();
-    let insert = diesel::insert_into(orders::table);
-    match &rows[..] {
-        [] => Ok(Ok(0)),
-        // This form stays prepared.
-        [row] => session.run_unique(|db| insert.values(row).execute(db)).await,
-        rows => session.run_unique(|db| insert.values(rows).execute(db)).await,
+    // A statement of a fixed size stays prepared, which saves MySQL from parsing it again.
+    let (chunks, rest) = rows.as_chunks::<ROWS_PER_STATEMENT>();
+    if !chunks.is_empty() {
+        session.run(|db| db.batch_execute("SAVEPOINT untouched")).await?;
     }
+    let insert = || diesel::insert_into(orders::table);
+    let mut outcome = Ok(0);
+    for chunk in chunks {
+        if outcome.is_ok() {
+            outcome = session.run_unique(|db| insert().values(chunk.clone()).execute(db)).await?;
+        }
+    }
+    outcome = match (outcome, rest) {
+        (Ok(_), [row]) => session.run_unique(|db| insert().values(row).execute(db)).await?,
+        (Ok(_), [_, ..]) => session.run_unique(|db| insert().values(rest).execute(db)).await?,
+        (outcome, _) => outcome,
+    };
+    if outcome.is_err() && !chunks.is_empty() {
+        session.run(|db| db.batch_execute("ROLLBACK TO untouched")).await?;
+    }
+    Ok(outcome.map(drop))
 }
 
 async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()> {

@@ -71,3 +71,6 @@ impl Claim {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -50,3 +50,25 @@ fn after_string(text: &[u8]) -> Option<&[u8]> {
         };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        /// Brackets in strings and comments neither count, nor hide the ones that do.
+        #[test]
+        fn nesting_is_counted_as_the_parser_sees_it(
+            noise in r#"("([\[\]()#a]|\\"|\\\\)*"|"""([\]()#\na]|\\a|"a|\\""")*"""|#[\[\])"]*\n1)"#,
+            depth in 1..6_usize,
+        ) {
+            let text = format!("{{ f(a: {noise} b: {}1{}) }}", "[".repeat(depth), "]".repeat(depth));
+            prop_assume!(async_graphql::parser::parse_query(&text).is_ok());
+            prop_assert!(check(&text, depth).is_ok() && check(&text, depth - 1).is_err());
+        }
+    }
+}

@@ -1,0 +1,52 @@
+use super::*;
+
+const LONG: Duration = Duration::from_secs(30);
+
+async fn connect() -> Redis {
+    let url = std::env::var("TEST_REDIS_URL").expect("use `scripts/with-servers cargo test`");
+    Redis::connect(&url, None, &random_token()).await.unwrap()
+}
+
+async fn owner(redis: &Redis) -> Option<String> {
+    let key = redis.keys().lock("a");
+    redis.command("GET", &key, args![key]).await.unwrap()
+}
+
+#[tokio::test]
+async fn a_lock_is_renewed_while_held_and_freed_on_drop() {
+    let redis = connect().await;
+    let lease = redis.acquire("a", Duration::ZERO).await.unwrap().unwrap();
+    assert!(redis.acquire("b", Duration::ZERO).await.unwrap().is_some());
+    assert!(redis.acquire("a", LEASE * 3 / 2).await.unwrap().is_none());
+    assert!(lease.is_held());
+
+    drop(lease);
+    redis.lease_keepers().close();
+    redis.lease_keepers().wait().await;
+    assert_eq!(owner(&redis).await, None);
+}
+
+#[tokio::test]
+async fn a_holder_whose_lease_ran_out_cannot_touch_its_successor() {
+    let redis = connect().await;
+    let stalled = Claim { redis: redis.clone(), key: [redis.keys().lock("a")], token: "stalled".into() };
+    assert!(stalled.take().await.unwrap() && stalled.take().await.unwrap());
+
+    let _successor = redis.acquire("a", LONG).await.unwrap().unwrap();
+    assert!(!stalled.renew().await.unwrap() && !stalled.free().await.unwrap());
+    assert!(owner(&redis).await.is_some_and(|owner| owner != "stalled"));
+}
+
+#[tokio::test]
+async fn a_holder_learns_that_its_lock_is_gone() {
+    let redis = connect().await;
+    let (lease, key) = (redis.acquire("a", LONG).await.unwrap().unwrap(), redis.keys().lock("a"));
+    redis.command::<()>("SET", &key, args![key, "another"]).await.unwrap();
+
+    redis.lease_keepers().close();
+    tokio::time::timeout(LONG, redis.lease_keepers().wait()).await.unwrap();
+    tokio::task::yield_now().await;
+    assert!(!lease.is_held());
+    lease.release().await;
+    assert_eq!(owner(&redis).await.as_deref(), Some("another"));
+}
