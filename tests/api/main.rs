@@ -3,5 +3,15 @@
 #[macro_use]
 mod support;
 
+mod auth;
+mod cache;
+mod catalogue;
+mod commands;
+mod limits;
+mod model;
+mod orders;
 mod queues;
 mod sale;
+mod subscriptions;
+mod tls;
+mod transport;

@@ -27,6 +27,8 @@ pub enum Trap {
     CutReply,
     /// The server gets it, and its reply waits for `release`.
     HoldReply,
+    /// The same for the request that follows it, such as the run of a statement that it prepares.
+    HoldNextReply,
     /// It never arrives, and the server's side stays open in silence.
     Swallow,
 }
@@ -34,6 +36,7 @@ pub enum Trap {
 struct Shared {
     link: watch::Sender<Link>,
     released: watch::Sender<bool>,
+    holding: watch::Sender<bool>,
     trap: Mutex<Option<(String, Trap)>>,
     counted: Mutex<Vec<(String, usize)>>,
 }
@@ -50,7 +53,13 @@ impl Proxy {
         let target = url.port().unwrap();
         url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
         let (link, released) = (watch::Sender::new(Link::Up), watch::Sender::new(false));
-        let shared = Arc::new(Shared { link, released, trap: Mutex::default(), counted: Mutex::default() });
+        let shared = Arc::new(Shared {
+            link,
+            released,
+            holding: watch::Sender::new(false),
+            trap: Mutex::default(),
+            counted: Mutex::default(),
+        });
         let for_connections = shared.clone();
         let acceptor = tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
@@ -78,6 +87,10 @@ impl Proxy {
 
     pub async fn until_sprung(&self) {
         until("the trapped request comes", async || self.shared.trap.lock().unwrap().is_none()).await;
+    }
+
+    pub async fn until_held(&self) {
+        until("a reply is held", async || *self.shared.holding.borrow()).await;
     }
 
     pub fn release(&self) {
@@ -113,7 +126,8 @@ impl Shared {
                 read = client.read(&mut request) => {
                     let request = &request[..read?];
                     self.link_is(Link::Up).await;
-                    sprung = sprung.or_else(|| self.inspect(request));
+                    let inspected = self.inspect(request);
+                    sprung = if sprung == Some(Trap::HoldNextReply) { Some(Trap::HoldReply) } else { sprung.or(inspected) };
                     match (request, sprung) {
                         ([], _) => return Ok(()),
                         (_, Some(Trap::Swallow)) => return std::future::pending().await,
@@ -123,9 +137,12 @@ impl Shared {
                 read = server.read(&mut reply) => {
                     let reply = &reply[..read?];
                     self.link_is(Link::Up).await;
-                    match (reply, sprung.take()) {
+                    match (reply, sprung.take_if(|trap| *trap != Trap::HoldNextReply)) {
                         ([], _) | (_, Some(Trap::CutReply)) => return Ok(()),
-                        (_, Some(_)) => drop(self.released.subscribe().wait_for(|released| *released).await),
+                        (_, Some(_)) => {
+                            self.holding.send_replace(true);
+                            self.released.subscribe().wait_for(|released| *released).await.ok();
+                        }
                         (_, None) => {}
                     }
                     client.write_all(reply).await?;

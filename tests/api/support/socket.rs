@@ -47,6 +47,15 @@ impl Socket {
         self.send(json!({ "type": "subscribe", "id": id, "payload": { "query": query } })).await;
     }
 
+    /// Sends them in one write, as no honest client would.
+    pub async fn flood(&mut self, count: usize, query: &str) {
+        for id in 0..count {
+            let message = json!({ "type": "subscribe", "id": id.to_string(), "payload": { "query": query } });
+            self.0.feed(Message::text(message.to_string())).await.unwrap();
+        }
+        self.0.flush().await.unwrap();
+    }
+
     /// The next message, or `{"closed": code}`.
     pub async fn next(&mut self) -> Value {
         loop {

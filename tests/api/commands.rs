@@ -1,0 +1,164 @@
+//! The commands, and the settings that they read.
+
+use std::process::Output;
+
+use flashgate::local::{Process, free_port};
+
+use crate::support::*;
+
+fn stdout(output: &Output) -> String {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout.clone()).unwrap()
+}
+
+fn complaint(output: &Output) -> String {
+    assert_eq!(output.status.code(), Some(2));
+    String::from_utf8(output.stderr.clone()).unwrap()
+}
+
+#[tokio::test]
+async fn the_committed_schema_is_current() {
+    let printed = stdout(&Site::new().await.run(&["schema"], &[("database_url", ""), ("redis_url", "")]).await);
+    assert!(printed == include_str!("../../schema.graphql"), "run `cargo run -- schema > schema.graphql`");
+}
+
+#[tokio::test]
+async fn every_setting_is_documented() {
+    let (site, file) = (Site::new().await, tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&file, "colour = 1").unwrap();
+    let complaint = complaint(&site.run(&["--config", file.path().to_str().unwrap(), "schema"], &[]).await);
+    let (named, settings) = complaint.trim().split_once("The settings are: ").unwrap();
+    assert!(named.contains("colour"));
+    for setting in settings.split(", ") {
+        assert!(include_str!("../../docs/configuration.md").contains(&format!("| `{setting}` |")), "{setting}");
+    }
+}
+
+#[tokio::test]
+async fn a_wrong_setting_stops_start_up_and_says_why() {
+    let site = Site::new().await;
+    for (settings, message) in [
+        (
+            &[("queue", "kafka")][..],
+            "queue in FLASHGATE_QUEUE must be one of: stream-group, stream, list, pubsub, memory",
+        ),
+        (&[("queue", "memory"), ("role", "api")], "queue \"memory\" needs role \"all\""),
+        (&[("admit_batch_size", "0")], "must be a whole number from 1 to 1000"),
+        (&[("listen", "8080")], "must be an IP address and a port"),
+        (&[("cors_origins", "https://shop.example/")], "write an origin like"),
+        (&[("jwt_secret", "")], "jwt_secret is not set"),
+        (&[("jwt_secret", "hunter2")], "at least 32 bytes"),
+    ] {
+        let complaint = complaint(&site.run(&["serve"], settings).await);
+        assert!(complaint.contains(message) && !complaint.contains("hunter2"), "{complaint}");
+    }
+    let unknown = site.run(&["schema"], &[("colour", "red")]).await;
+    assert!(unknown.status.success() && String::from_utf8_lossy(&unknown.stderr).contains("FLASHGATE_COLOUR"));
+}
+
+#[tokio::test]
+async fn a_settings_file_reads_the_same_as_editors_save_it() {
+    let (site, file) = (Site::new().await, tempfile::NamedTempFile::new().unwrap());
+    let with_file = async |content: &[u8], settings: &[(&str, &str)]| {
+        std::fs::write(&file, content).unwrap();
+        site.run(&["schema", "--config", file.path().to_str().unwrap()], settings).await
+    };
+    // The file is read right exactly when this pair is refused, and a variable can mend it.
+    let plain = "queue = \"memory\"\nrole = \"api\"\nplayground = false\ntrusted_proxies = [\"10.0.0.0/8\", \"::1\"]\n";
+    for content in [
+        plain.into(),
+        format!("\u{feff}{plain}"),
+        plain.replace('\n', "\r\n"),
+        plain.replace("memory", "Memory").replace("api", "API"),
+    ] {
+        assert!(complaint(&with_file(content.as_bytes(), &[]).await).contains("needs role"), "{content:?}");
+        stdout(&with_file(content.as_bytes(), &[("role", "all")]).await);
+    }
+    for (content, cause) in [
+        (&b"\n\njwt_secret = hunter2"[..], "line 3"),
+        (b"\xff\xfeq\0", "UTF-8"),
+        (b"[queue]\nkind = 1", "must not be a table"),
+    ] {
+        let complaint = complaint(&with_file(content, &[]).await);
+        assert!(complaint.contains(cause) && !complaint.contains("hunter2"), "{complaint}");
+    }
+}
+
+#[tokio::test]
+async fn an_unreachable_server_is_named_without_its_password() {
+    let site = Site::new().await.with("listen", "127.0.0.1:0");
+    let port = free_port().unwrap();
+    for (setting, url, message) in [
+        ("redis_url", format!("redis://:hunter2@127.0.0.1:{port}"), format!("cannot reach Redis at 127.0.0.1:{port}")),
+        (
+            "database_url",
+            format!("mysql://me:hunter2@127.0.0.1:{port}/db"),
+            format!("cannot reach MySQL at 127.0.0.1:{port}"),
+        ),
+        ("database_url", site.database_url.replace("root@", "root:hunter2@"), "Access denied".into()),
+        ("redis_url", "redis://:hunter2@[".into(), "redis_url is not".into()),
+        ("database_url", "postgres://me:hunter2@127.0.0.1/db".into(), "database_url is not".into()),
+    ] {
+        let complaint = complaint(&site.run(&["serve"], &[(setting, &url)]).await);
+        assert!(complaint.contains(&message) && !complaint.contains("hunter2"), "{complaint}");
+    }
+}
+
+#[tokio::test]
+async fn migrations_run_once_among_many() {
+    let site = Site::new().await.with("auto_migrate", "false");
+    assert!(complaint(&site.run(&["serve"], &[("listen", "127.0.0.1:0")]).await).contains("run `flashgate migrate`"));
+
+    let runs = futures_util::future::join_all((0..4).map(|_| site.run(&["migrate"], &[]))).await;
+    assert_eq!(runs.iter().filter(|run| !stdout(run).contains("applied: 0")).count(), 1);
+    let (server, token) = (site.serve(&[]).await, stdout(&site.run(&["token", "ann", "--role", "admin"], &[]).await));
+    assert_eq!(server.with_token(Some(token.trim().into())).shop(json!({})).await, "1");
+}
+
+#[tokio::test]
+async fn dev_keeps_its_data_and_stops_what_it_started() {
+    let (folder, site) = (tempfile::tempdir().unwrap(), Site::new().await);
+    let (data, log) = (folder.path().join("my data"), folder.path().join("log"));
+    let http = site.serve(&[]).await.http.clone();
+    let mut first_token = None;
+    for outcome in ["ACCEPTED", "ALREADY_ORDERED"] {
+        let address = format!("127.0.0.1:{}", free_port().unwrap());
+        let command = [
+            "env",
+            &format!("FLASHGATE_LISTEN={address}"),
+            env!("CARGO_BIN_EXE_flashgate"),
+            "dev",
+            "--data",
+            data.to_str().unwrap(),
+        ];
+        let dev = Process::start(command.map(Into::into).into(), &log, "--buyers").await.unwrap();
+        let session = async |host: &str| {
+            http.get(format!("http://{address}/session.json"))
+                .header("host", host)
+                .send()
+                .await
+                .unwrap()
+                .json::<Value>()
+                .await
+                .unwrap()
+        };
+        assert_eq!(session("elsewhere.example").await, json!({}));
+        let session = session("localhost").await;
+        let token = Some(first_token.get_or_insert(text(&session["buyerToken"])).clone());
+        let buyer = Client { http: http.clone(), url: format!("http://{address}/graphql"), token };
+        assert_eq!(buyer.outcome(&text(&session["voucherId"])).await, outcome);
+        assert!(
+            complaint(&site.run(&["dev", "--data", data.to_str().unwrap()], &[]).await)
+                .contains("another `flashgate dev`")
+        );
+
+        let settings = std::fs::read_to_string(data.join("flashgate.toml")).unwrap();
+        dev.signal(rustix::process::Signal::INT);
+        for port in settings.split("127.0.0.1:").skip(1).map(|rest| rest.split(['"', '/']).next().unwrap()) {
+            until("its servers stop", async || {
+                tokio::net::TcpStream::connect(format!("127.0.0.1:{port}")).await.is_err()
+            })
+            .await;
+        }
+    }
+}

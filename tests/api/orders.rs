@@ -1,0 +1,272 @@
+//! An order's way from CONFIRMED to the till or back on sale, in every mode.
+
+use futures_util::future::join_all;
+
+use crate::{
+    catalogue::all,
+    support::{client::*, proxy::Link, *},
+};
+
+suite!(queued = "queued", direct = "direct", locked = "locked" => [
+    an_order_is_paid_and_redeemed_once,
+    a_unit_goes_back_on_sale_once,
+    a_free_voucher_needs_no_payment,
+    unpaid_orders_expire,
+    a_payment_racing_expiry_has_one_outcome,
+    racing_changes_have_one_winner,
+]);
+
+fn status(payload: &Value) -> (&str, Vec<String>) {
+    (payload["order"]["status"].as_str().unwrap_or("none"), user_errors(payload))
+}
+
+fn done(status: &str) -> (&str, Vec<String>) {
+    (status, Vec::new())
+}
+
+fn refused<'a>(status: &'a str, error: &str) -> (&'a str, Vec<String>) {
+    (status, vec![error.into()])
+}
+
+fn till(server: &Server, shop: &str) -> Client {
+    server.with_claims(json!({ "sub": "till", "roles": [format!("till:{shop}")] }))
+}
+
+async fn an_order_is_paid_and_redeemed_once(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let (admin, ann, own_till, other_till) =
+        (server.admin(), server.buyer("ann"), till(&server, "1"), till(&server, "2"));
+    let voucher = admin.open_sale(5).await;
+    // Not awaited: in `queued`, the payment meets a pending order.
+    let id = text(&ann.buy(&voucher).await["order"]["id"]);
+    assert_eq!(ann.order(&id).await["code"], Value::Null);
+
+    let paid = admin.pay(&id, "pay-1").await;
+    assert_eq!(status(&paid), done("PAID"));
+    assert_eq!(admin.pay(&id, "pay-1").await, paid);
+    assert_eq!(status(&admin.pay(&id, "PAY-1").await), refused("PAID", "CONFLICT paymentReference"));
+    let other = server.buyer("bob").win(&voucher).await;
+    assert_eq!(status(&admin.pay(&other, "pay-1").await), refused("CONFIRMED", "CONFLICT paymentReference"));
+    assert_eq!(status(&admin.pay(&other, " ").await), refused("none", "INVALID paymentReference"));
+    assert_eq!(status(&ann.act("cancel", &[("id", &id)]).await), refused("PAID", "WRONG_STATE id"));
+
+    let typed =
+        format!(" {} ", text(&ann.order(&id).await["code"]).to_lowercase().replacen('-', " ", 1).replace('0', "o"));
+    let look = async |client: &Client| {
+        client.raw("query($code: String!) { orderByCode(code: $code) { id } }", json!({ "code": typed })).await
+    };
+    assert_eq!(look(&own_till).await["data"]["orderByCode"]["id"], id);
+    assert_eq!(look(&other_till).await, json!({ "data": { "orderByCode": null } }));
+    assert_eq!(code(&look(&ann).await), "FORBIDDEN");
+    assert_eq!(status(&other_till.act("redeem", &[("code", &typed)]).await), refused("none", "NOT_FOUND code"));
+
+    let with_key = |key| [("code", typed.as_str()), ("idempotencyKey", key)];
+    let redeemed = own_till.act("redeem", &with_key("scan-1")).await;
+    assert_eq!(status(&redeemed), done("REDEEMED"));
+    assert_eq!(own_till.act("redeem", &with_key("scan-1")).await, redeemed);
+    for arguments in [&with_key("scan-2")[..], &[("code", &typed)]] {
+        let again = own_till.act("redeem", arguments).await;
+        assert_eq!((user_errors(&again), &again["order"]), (vec!["WRONG_STATE code".into()], &redeemed["order"]));
+    }
+    assert_eq!(status(&admin.pay(&id, "pay-1").await), done("REDEEMED"));
+    assert_eq!(status(&admin.act("refund", &[("id", &id)]).await), refused("REDEEMED", "WRONG_STATE id"));
+    assert!(!server.log().contains(&text(&redeemed["order"]["code"])));
+    site.check_promises(&server).await;
+}
+
+async fn a_unit_goes_back_on_sale_once(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let (admin, ann, bob) = (server.admin(), server.buyer("ann"), server.buyer("bob"));
+    let voucher = admin.open_sale(1).await;
+    let id = ann.win(&voucher).await;
+    assert_eq!(status(&bob.act("cancel", &[("id", &id)]).await), refused("none", "NOT_FOUND id"));
+
+    for _ in 0..2 {
+        assert_eq!(status(&ann.act("cancel", &[("id", &id)]).await), done("CANCELLED"));
+    }
+    assert_eq!(
+        ann.buy(&voucher).await,
+        json!({ "outcome": "ALREADY_ORDERED", "order": { "id": id, "status": "CANCELLED" } })
+    );
+    assert_eq!(status(&admin.pay(&id, "late").await), refused("CANCELLED", "TOO_LATE id"));
+    let id = bob.win(&voucher).await;
+    assert_eq!(server.buyer("cat").outcome(&voucher).await, "SOLD_OUT");
+
+    assert_eq!(status(&admin.act("refund", &[("id", &id)]).await), refused("CONFIRMED", "WRONG_STATE id"));
+    let code = text(&admin.pay(&id, "pay-1").await["order"]["code"]);
+    for _ in 0..2 {
+        assert_eq!(status(&admin.act("refund", &[("id", &id)]).await), done("REFUNDED"));
+    }
+    assert_eq!(status(&admin.act("redeem", &[("code", &code)]).await), refused("REFUNDED", "WRONG_STATE code"));
+    assert_eq!(rush(&[&server], &voucher, 0..10).await.winners.len(), 1);
+    site.check_promises(&server).await;
+}
+
+async fn a_free_voucher_needs_no_payment(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let (admin, sale) = (server.admin(), merged(sale_input(1), json!({ "paymentWindowSeconds": 1 })));
+    let voucher = admin
+        .voucher(&admin.shop(json!({})).await, json!({ "price": { "amount": 0, "currency": "CNY" }, "sale": sale }))
+        .await;
+    let id = server.buyer("ann").win(&voucher).await;
+
+    let order = admin.order(&id).await;
+    assert_eq!(order["payBy"], Value::Null);
+    assert_eq!(status(&admin.pay(&id, "pay-1").await), refused("CONFIRMED", "WRONG_STATE id"));
+    assert_eq!(status(&admin.act("redeem", &[("code", &text(&order["code"]))]).await), done("REDEEMED"));
+}
+
+async fn unpaid_orders_expire(mode: &str) {
+    let site = Site::new().await.with("mode", mode).with("payment_grace_seconds", "3600");
+    let server = site.serve(&[]).await;
+    let admin = server.admin();
+    let voucher = admin.sale_with(40, json!({ "paymentWindowSeconds": 1 })).await;
+    let winners = rush(&[&server], &voucher, 0..40).await.winners;
+    until("all are past payBy", async || site.count("orders WHERE pay_by < UTC_TIMESTAMP(6)").await == 40).await;
+    assert_eq!(status(&admin.pay(&winners["buyer-0"], "within grace").await), done("PAID"));
+    drop(server);
+
+    // Without a worker, it is the payment that finds the order overdue.
+    let no_grace = ("payment_grace_seconds", "0");
+    let server = site.serve(&[no_grace, ("role", "api")]).await;
+    assert_eq!(status(&server.admin().pay(&winners["buyer-1"], "late").await), refused("EXPIRED", "TOO_LATE id"));
+    let worker = [no_grace, ("role", "worker")];
+    let _workers = tokio::join!(site.serve(&worker), site.serve(&worker));
+    until("the rest expire", async || site.count("orders WHERE status = 'EXPIRED'").await == 39).await;
+    site.check_promises(&server).await;
+    assert_eq!(server.admin().sale(&voucher).await["remaining"], 39);
+}
+
+async fn a_payment_racing_expiry_has_one_outcome(mode: &str) {
+    let site = Site::new().await.with("mode", mode).with("payment_grace_seconds", "0");
+    let server = site.serve(&[]).await;
+    let admin = server.admin();
+    let voucher = admin.sale_with(60, json!({ "paymentWindowSeconds": 2 })).await;
+    let winners = rush(&[&server], &voucher, 0..60).await.winners;
+    until("all are confirmed", async || site.count("orders").await == 60).await;
+
+    // The payments are aimed at moments around each order's deadline.
+    let answers = join_all(winners.values().zip(-30..).map(async |(id, step)| {
+        let pay_by = chrono::DateTime::parse_from_rfc3339(&text(&admin.order(id).await["payBy"])).unwrap().to_utc();
+        let wait = pay_by + chrono::TimeDelta::milliseconds(step * 10) - chrono::Utc::now();
+        tokio::time::sleep(wait.to_std().unwrap_or_default()).await;
+        admin.pay(id, id).await
+    }))
+    .await;
+    for (id, answer) in winners.values().zip(&answers) {
+        assert!([done("PAID"), refused("EXPIRED", "TOO_LATE id")].contains(&status(answer)), "{answer}");
+        assert_eq!(admin.order(id).await["status"], answer["order"]["status"]);
+    }
+    assert_eq!(site.count("orders WHERE paid_at >= pay_by").await, 0);
+    site.check_promises(&server).await;
+}
+
+async fn racing_changes_have_one_winner(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let (one, two) = (site.serve(&[]).await, site.serve(&[]).await);
+    let (here, there) = (one.admin(), two.admin());
+    let voucher = here.open_sale(20).await;
+    let successes = |answers: &[&Value]| answers.iter().filter(|answer| user_errors(answer).is_empty()).count();
+
+    for id in rush(&[&one], &voucher, 0..20).await.winners.values() {
+        let by_id = [("id", id.as_str())];
+        let (paid, cancelled) = tokio::join!(here.pay(id, id), there.act("cancel", &by_id));
+        assert_eq!(successes(&[&paid, &cancelled]), 1);
+        if let Some(code) = paid["order"]["code"].as_str() {
+            let by_code = [("code", code)];
+            let (first, second, refund) =
+                tokio::join!(here.act("redeem", &by_code), there.act("redeem", &by_code), there.act("refund", &by_id));
+            assert_eq!(successes(&[&first, &second, &refund]), 1);
+        }
+    }
+    site.check_promises(&one).await;
+}
+
+#[tokio::test]
+async fn a_unit_returns_even_if_the_process_dies_before_telling_redis() {
+    let site = Site::new().await;
+    let (redis, _) = site.proxies().await;
+    let (doomed, other) = (site.serve(&[("redis_url", &redis.url), ("role", "api")]).await, site.serve(&[]).await);
+    let voucher = other.admin().open_sale(1).await;
+    let id = other.buyer("ann").win(&voucher).await;
+
+    redis.set(Link::Frozen);
+    let cancel = doomed
+        .admin()
+        .post(&json!({ "query": format!("mutation {{ cancelOrder(id: \"{id}\") {{ order {{ id }} }} }}") }))
+        .send();
+    let _unanswered = tokio::spawn(cancel);
+    until("MySQL has it", async || site.count("orders WHERE status = 'CANCELLED'").await == 1).await;
+    drop(doomed);
+
+    site.check_promises(&other).await;
+    assert_eq!(rush(&[&other], &voucher, 0..10).await.winners.len(), 1);
+}
+
+#[tokio::test]
+async fn the_payment_window_starts_at_the_commit() {
+    let site = Site::new().await;
+    let server = site.serve(&[("role", "api")]).await;
+    let voucher = server.admin().sale_with(1, json!({ "paymentWindowSeconds": 600 })).await;
+    let id = text(&server.buyer("ann").buy(&voucher).await["order"]["id"]);
+    assert_eq!(server.admin().order(&id).await["payBy"], Value::Null);
+
+    let worker_started = in_seconds(600);
+    site.check_promises(&site.serve(&[]).await).await;
+    assert!(text(&server.admin().order(&id).await["payBy"]) > worker_started);
+}
+
+#[tokio::test]
+async fn orders_are_filtered_counted_and_followed() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let admin = server.admin();
+    let (one, two) = (admin.open_sale(9).await, admin.open_sale(9).await);
+    let mut ids = Vec::new();
+    for (buyer, voucher) in [("ann", &one), ("bob", &one), ("ann", &two), ("cat", &one), ("dan", &one)] {
+        ids.push(server.buyer(buyer).win(voucher).await);
+    }
+    let paid_at = admin.pay(&ids[1], "pay-1").await["order"]["updatedAt"].take();
+    admin.act("cancel", &[("id", &ids[0])]).await;
+    // A gate that has forgotten a buyer admits an order that MySQL rejects.
+    let stranger = site.serve(&[("role", "api")]).await;
+    drop(server);
+    site.redis::<()>(&["HDEL", &site.key(&one, "sale:1"), ":cat"]).await;
+    ids.push(text(&stranger.buyer("cat").buy(&one).await["order"]["id"]));
+    let server = site.serve(&[]).await;
+    let admin = server.admin();
+    until("it is rejected", async || admin.order(&ids[5]).await["rejectionReason"] == "DUPLICATE").await;
+
+    for (filter, expected) in [
+        (json!(null), &[4, 3, 2, 1, 0][..]),
+        (json!({ "voucherId": one }), &[4, 3, 1, 0]),
+        (json!({ "buyerId": "ann" }), &[2, 0]),
+        (json!({ "buyerId": "ANN" }), &[]),
+        (json!({ "statuses": ["REJECTED", "CONFIRMED"] }), &[5, 4, 3, 2]),
+        (json!({ "paymentReference": "pay-1" }), &[1]),
+        (json!({ "updatedSince": "0001-01-01T00:00:00Z" }), &[2, 3, 4, 1, 0]),
+        (json!({ "updatedSince": paid_at, "statuses": ["PAID", "CANCELLED", "REJECTED"] }), &[1, 0, 5]),
+    ] {
+        let expected: Vec<_> = expected.iter().map(|index| ids[*index].clone()).collect();
+        assert_eq!(all(&admin, "orders", filter.clone(), "id").await, expected, "{filter}");
+    }
+    let ann = server.buyer("ann");
+    assert_eq!(
+        ann.ask("{ myOrders(statuses: CONFIRMED) { nodes { id } } }", json!({})).await["nodes"],
+        json!([{ "id": ids[2] }])
+    );
+    assert_eq!(code(&ann.raw("{ myOrders(statuses: [PENDING]) { nodes { id } } }", json!({})).await), "BAD_REQUEST");
+    assert_eq!(code(&ann.raw("{ orders { nodes { id } } }", json!({})).await), "FORBIDDEN");
+
+    site.wipe_redis().await;
+    until("the counts are whole", async || {
+        let counts =
+            admin.ask("{ voucher(id: 1) { sale { orderCounts { count } } } }", json!({})).await["sale"]["orderCounts"]
+                .take();
+        counts.as_array().unwrap().iter().map(|it| it["count"].to_string()).collect::<String>() == "02101001"
+    })
+    .await;
+}
