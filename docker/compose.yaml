@@ -1,0 +1,71 @@
+# From the project's root:
+#   export JWT_SECRET=$(openssl rand -hex 32) MYSQL_PASSWORD=$(openssl rand -hex 16)
+#   docker compose -f docker/compose.yaml up --build
+
+x-flashgate: &flashgate
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+  restart: unless-stopped
+  # Longer than shutdown_seconds.
+  stop_grace_period: 15s
+  depends_on:
+    mysql:
+      condition: service_healthy
+    redis:
+      condition: service_healthy
+  healthcheck:
+    test: ["CMD", "curl", "-fsS", "http://127.0.0.1:8080/readyz"]
+    interval: 5s
+    timeout: 2s
+    start_period: 30s
+
+x-servers: &servers
+  FLASHGATE_DATABASE_URL: mysql://flashgate:${MYSQL_PASSWORD:?set MYSQL_PASSWORD to letters and digits}@mysql/flashgate
+  FLASHGATE_REDIS_URL: redis://redis
+
+services:
+  api:
+    <<: *flashgate
+    environment:
+      <<: *servers
+      FLASHGATE_ROLE: api
+      FLASHGATE_JWT_SECRET: ${JWT_SECRET:?set JWT_SECRET to at least 32 bytes}
+    ports:
+      - "127.0.0.1:8080:8080"
+
+  worker:
+    <<: *flashgate
+    environment:
+      <<: *servers
+      FLASHGATE_ROLE: worker
+
+  mysql:
+    image: mysql:8.4
+    restart: unless-stopped
+    environment:
+      MYSQL_DATABASE: flashgate
+      MYSQL_USER: flashgate
+      MYSQL_PASSWORD: ${MYSQL_PASSWORD:?set MYSQL_PASSWORD to letters and digits}
+      MYSQL_RANDOM_ROOT_PASSWORD: "yes"
+    volumes:
+      - mysql:/var/lib/mysql
+    healthcheck:
+      # Over TCP, which the image's temporary set-up server does not open.
+      test: ["CMD", "mysqladmin", "ping", "--host=127.0.0.1", "--silent"]
+      interval: 5s
+      start_period: 90s
+
+  redis:
+    image: redis:7.4
+    restart: unless-stopped
+    command: ["redis-server", "--appendonly", "yes", "--maxmemory-policy", "noeviction"]
+    volumes:
+      - redis:/data
+    healthcheck:
+      test: ["CMD-SHELL", "redis-cli ping | grep -q PONG"]
+      interval: 5s
+
+volumes:
+  mysql:
+  redis:
