@@ -14,7 +14,7 @@ use crate::{
         clock::Clock,
         error::Result,
         ports::OrderQueue,
-        services::{Front, Gated, Loader, Merchant, OrderFinder, OrderWatch, Orders, Sales, Ungated, Writer},
+        services::{Auditor, Front, Gated, Loader, Merchant, OrderFinder, OrderWatch, Orders, Sales, Ungated, Writer},
     },
     graphql::Services,
     mysql::{Mysql, MysqlCatalogue, MysqlLedger, MysqlOrderBook},
@@ -51,6 +51,19 @@ pub async fn order_queue(settings: &Settings, redis: Redis) -> Result<Arc<dyn Or
         Queue::List => Arc::new(queue::List(parts)),
         Queue::Pubsub => Arc::new(queue::PubSub::start(parts, settings.role.works()).await?),
         Queue::Memory => Arc::new(queue::Memory::new(parts)),
+    })
+}
+
+pub async fn auditor(settings: &Settings) -> anyhow::Result<Auditor> {
+    let (redis, mysql) = tokio::try_join!(connect_redis(settings), connect_mysql(settings))?;
+    let (redis, clock) = (Arc::new(redis), Clock::default());
+    clock.set(redis.time().await?);
+    Ok(Auditor {
+        gate: (settings.mode == Mode::Queued).then(|| redis.clone() as _),
+        unsettled: redis,
+        ledger: Arc::new(MysqlLedger::new(mysql.clone(), clock.clone())),
+        records: Arc::new(mysql),
+        clock,
     })
 }
 

@@ -4,6 +4,7 @@
 //! and tests, and changes without notice. docs/architecture.md is the map.
 
 mod app;
+mod bench;
 mod cache;
 pub mod cli;
 mod config;

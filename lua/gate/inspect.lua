@@ -13,7 +13,8 @@ local view = redis.call('HMGET', sale, 'version', 'stock', 'released', 'begins',
   'settled', 'checksum')
 local buyers = count_buyers(sale)
 
--- Pending buyers, yet no unsettled order old enough to be theirs: nothing will ever settle them.
-local stranded = buyers > tonumber(view[8]) and redis.call('ZLEXCOUNT', unsettled, '-', '(' .. newest .. ';') == 0
+-- More pending buyers than unsettled orders old enough to be theirs: nothing will ever settle the rest.
+local pending = buyers - tonumber(view[8])
+local stranded = pending > 0 and pending > redis.call('ZLEXCOUNT', unsettled, '-', '(' .. newest .. ';')
 view[10], view[11] = buyers, (stranded or doubted == '1') and 1 or 0
 return view

@@ -60,7 +60,10 @@ where
     pub async fn get(&self, key: K) -> Result<Found<V>> {
         match &self.shared.strategy {
             Some(strategy) => self.local.get((self.subject)(key), || self.fetch(key, &**strategy)).await,
-            None => (self.load)(&*self.source, key).await,
+            None => {
+                count("mysql");
+                (self.load)(&*self.source, key).await
+            }
         }
     }
 

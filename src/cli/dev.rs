@@ -109,7 +109,7 @@ Flashgate is running, and voucher {voucher_id} is on sale. Ctrl-C stops it.
 
 To watch the sale sell out, open the console and run:
 
-  {program} --config {file} rush {voucher_id} --buyers 20000
+  {program} --config {file} rush {voucher_id} --buyers 2000 --rate 100
 "
     )
 }

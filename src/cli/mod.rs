@@ -1,7 +1,10 @@
 //! The command line: one file for each command.
 
+mod audit;
+mod bench;
 mod dev;
 mod migrate;
+mod rush;
 mod samples;
 mod serve;
 mod token;
@@ -32,6 +35,12 @@ enum Command {
     Migrate,
     /// Print a token signed with jwt_secret
     Token(token::Options),
+    /// Check the promises against live data, and exit with 1 if one is broken
+    Audit(audit::Options),
+    /// Compare the modes, queues and cache strategies, and exit with 1 if a run fails
+    Bench(bench::Options),
+    /// Send a crowd of buyers at a running server. This makes real orders
+    Rush(rush::Options),
     /// Print the GraphQL schema
     Schema,
 }
@@ -56,6 +65,9 @@ async fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Serve => serve::run(&settings).await?,
         Command::Migrate => migrate::run(&settings).await?,
         Command::Token(options) => token::run(&options, &settings)?,
+        Command::Audit(options) => return audit::run(&options, &settings).await,
+        Command::Bench(options) => return bench::run(&options, &settings).await,
+        Command::Rush(options) => rush::run(&options, &settings).await?,
         Command::Schema => print(graphql::sdl().trim_end())?,
     }
     Ok(ExitCode::SUCCESS)

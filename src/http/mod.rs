@@ -17,5 +17,5 @@ mod websocket;
 pub use self::{
     pages::DevSession,
     routes::Routes,
-    server::{Server, bind},
+    server::{Server, bind, raise_file_limit},
 };

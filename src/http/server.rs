@@ -37,10 +37,14 @@ const LISTEN_BACKLOG: u32 = 8192;
 const LARGEST_HEAD_BYTES: usize = 64 * 1024;
 const MOST_TURNED_AWAY_AT_ONCE: usize = 256;
 
-pub fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
-    // The usual soft limit of 1,024 files is far too low for a crowd.
+/// The usual soft limit of 1,024 files is far too low for a crowd.
+pub fn raise_file_limit() {
     let maximum = getrlimit(Resource::Nofile).maximum;
     setrlimit(Resource::Nofile, Rlimit { current: maximum.or(Some(10_240)), maximum }).ok();
+}
+
+pub fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
+    raise_file_limit();
     let listen = || {
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         socket.set_reuseaddr(true)?;

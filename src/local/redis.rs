@@ -1,6 +1,6 @@
 //! A private Redis or Valkey.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
@@ -14,9 +14,7 @@ pub struct LocalRedis {
 impl LocalRedis {
     /// Keeps its data in `folder`. `options` are further command-line words.
     pub async fn start(folder: &Path, options: &[&str]) -> anyhow::Result<Self> {
-        let program = find_program(&["redis-server", "valkey-server"]);
-        let program = program
-            .context("redis-server is not installed: `apt-get install redis-server`, or `brew install redis`")?;
+        let program = Self::program()?;
         std::fs::create_dir_all(folder)?;
         let port = free_port()?;
         let mut command = vec![program.into(), "--dir".into(), folder.into(), "--port".into(), port.to_string().into()];
@@ -26,6 +24,11 @@ impl LocalRedis {
             process: Process::start(command, &folder.join("server.log"), "Ready to accept connections").await?,
             port,
         })
+    }
+
+    pub fn program() -> anyhow::Result<PathBuf> {
+        find_program(&["redis-server", "valkey-server"])
+            .context("redis-server is not installed: `apt-get install redis-server`, or `brew install redis`")
     }
 
     pub fn url(&self) -> String {

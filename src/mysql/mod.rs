@@ -1,6 +1,7 @@
 //! The ledger and the catalogue, in MySQL or MariaDB.
 
 mod catalogue;
+mod census;
 mod ledger;
 mod migrate;
 mod order_book;
@@ -11,6 +12,7 @@ mod pool;
 mod record;
 mod sales;
 mod schema;
+mod scratch;
 mod sell;
 mod shop_search;
 mod shops;

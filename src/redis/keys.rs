@@ -19,6 +19,11 @@ impl Keys {
         Self { prefix: prefix.into(), database }
     }
 
+    /// A pattern for all of them.
+    pub fn all(&self) -> String {
+        format!("{}:*", self.prefix)
+    }
+
     fn tagged(&self, partition: Partition, name: impl std::fmt::Display) -> String {
         format!("{}:{{p{}}}:{name}", self.prefix, partition.index())
     }

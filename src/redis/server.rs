@@ -1,12 +1,17 @@
-//! What Redis says about itself.
+//! What concerns a Redis server as a whole.
 
 use std::collections::HashMap;
 
-use super::{Redis, script::args};
+use futures_util::future::try_join_all;
+
+use super::{
+    Redis,
+    script::{MOST_ITEMS, args},
+};
 use crate::domain::{
     clock::{Time, from_micros},
     error::Result,
-    ids::VoucherId,
+    ids::{Partition, VoucherId},
 };
 
 impl Redis {
@@ -17,7 +22,11 @@ impl Redis {
     }
 
     pub async fn info(&self) -> Result<HashMap<String, String>> {
-        let text: String = self.command("INFO", &self.keys().sale(VoucherId(0)), args![]).await?;
+        self.info_at(VoucherId(0).partition()).await
+    }
+
+    async fn info_at(&self, partition: Partition) -> Result<HashMap<String, String>> {
+        let text: String = self.command("INFO", &self.keys().unsettled(partition), args![]).await?;
         Ok(text
             .lines()
             .filter_map(|line| line.split_once(':'))
@@ -25,13 +34,36 @@ impl Redis {
             .collect())
     }
 
-    /// Reads INFO, since managed services often forbid CONFIG GET.
+    /// When its append-only file reaches the disk. Managed services may not tell.
+    pub async fn append_fsync(&self) -> String {
+        let node = self.keys().sale(VoucherId(0));
+        let reply = self.command::<(String, String)>("CONFIG", &node, args!["GET", "appendfsync"]);
+        reply.await.map_or_else(|_| "unknown".into(), |(_, value)| value)
+    }
+
+    /// Deletes the keys under our prefix, which must hold no wildcard, from each node that has a partition.
+    pub async fn erase_all(&self) -> Result<()> {
+        for partition in Partition::all() {
+            let (node, mut cursor) = (self.keys().unsettled(partition), Some("0".to_owned()));
+            while let Some(at) = cursor {
+                let args = args![at, "MATCH", self.keys().all(), "COUNT", MOST_ITEMS];
+                let (next, keys): (String, Vec<String>) = self.command("SCAN", &node, args).await?;
+                try_join_all(keys.iter().map(|key| self.command::<()>("UNLINK", key, args![key]))).await?;
+                cursor = Some(next).filter(|next| next != "0");
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads INFO, since managed services often forbid CONFIG GET. In a cluster, any node that
+    /// holds a partition counts.
     pub async fn warn_of_risks(&self) -> Result<()> {
-        let info = self.info().await?;
-        if info.get("aof_enabled").is_some_and(|enabled| enabled == "0") {
+        let nodes = try_join_all(Partition::all().map(|partition| self.info_at(partition))).await?;
+        let values = |name| nodes.iter().filter_map(move |info| info.get(name));
+        if values("aof_enabled").any(|enabled| enabled == "0") {
             tracing::warn!("Redis has no append-only file, so a restart loses pending orders: set `appendonly yes`");
         }
-        if let Some(policy) = info.get("maxmemory_policy").filter(|policy| *policy != "noeviction") {
+        if let Some(policy) = values("maxmemory_policy").find(|policy| *policy != "noeviction") {
             tracing::warn!(policy, "Redis may evict sales and pending orders: set `maxmemory-policy noeviction`");
         }
         Ok(())

@@ -8,9 +8,13 @@ use tokio::{
     time::{interval, sleep},
 };
 
-use super::Redis;
+use super::{
+    Redis,
+    link::{Link, unavailable},
+};
 use crate::domain::error::{Error, Result};
 
+const MOST_UNREAD: usize = 4096;
 const HEARTBEAT: Duration = Duration::from_secs(1);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(250);
 
@@ -18,27 +22,27 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(250);
 pub struct Subscriber {
     origin: Redis,
     channels: Vec<String>,
-    link: Link,
+    subscription: Subscription,
 }
 
-struct Link {
-    redis: Redis,
+struct Subscription {
+    link: Link,
     messages: Receiver<Message>,
 }
 
 impl Subscriber {
     /// Returns once Redis has confirmed, so that nothing published later is missed.
     pub async fn start(redis: &Redis, channels: Vec<String>) -> Result<Self> {
-        Ok(Self { link: Link::open(redis, &channels).await?, origin: redis.clone(), channels })
+        Ok(Self { subscription: Subscription::open(redis, &channels).await?, origin: redis.clone(), channels })
     }
 
     /// Passes on each message's channel and payload, and never returns.
     pub async fn forward(mut self, receive: impl Fn(&str, &[u8])) {
         loop {
-            self.link.forward(&receive).await.ok();
-            self.link = loop {
-                match Link::open(&self.origin, &self.channels).await {
-                    Ok(link) => break link,
+            self.subscription.forward(&receive).await.ok();
+            self.subscription = loop {
+                match Subscription::open(&self.origin, &self.channels).await {
+                    Ok(subscription) => break subscription,
                     Err(_) => sleep(PAUSE_AFTER_FAILURE).await,
                 }
             };
@@ -46,24 +50,24 @@ impl Subscriber {
     }
 }
 
-impl Link {
+impl Subscription {
     async fn open(origin: &Redis, channels: &[String]) -> Result<Self> {
-        let redis = origin.for_subscriptions().await?;
-        let messages = redis.client().message_rx();
-        redis.call(redis.client().subscribe(channels.to_vec())).await?;
+        let link = Box::pin(origin.origin().connect(MOST_UNREAD)).await?;
+        let messages = link.client.message_rx();
+        Box::pin(link.client.subscribe(channels.to_vec())).await.map_err(unavailable)?;
         // `subscribe` returns before the server has confirmed.
-        redis.call(redis.client().ping::<()>(None)).await?;
-        Ok(Self { redis, messages })
+        check(&link).await?;
+        Ok(Self { link, messages })
     }
 
     /// Ends when the subscription may be gone, as it is after fred has reconnected.
     async fn forward(&mut self, receive: &impl Fn(&str, &[u8])) -> Result<()> {
-        let (redis, mut reconnects) = (&self.redis, self.redis.client().reconnect_rx());
+        let (link, mut reconnects) = (&self.link, self.link.client.reconnect_rx());
         let heartbeats = async {
             let mut ticks = interval(HEARTBEAT);
             loop {
                 ticks.tick().await;
-                redis.call(redis.client().ping::<()>(None)).await?;
+                check(link).await?;
             }
         };
         let messages = async {
@@ -82,4 +86,12 @@ impl Link {
             _ = reconnects.recv() => Ok(()),
         }
     }
+}
+
+/// In a cluster, fred subscribes on the node that holds its client's id, so that is the one to ask.
+async fn check(link: &Link) -> Result<()> {
+    if link.is_deposed() {
+        return Err(Error::unavailable("Redis", "Sentinel names another primary"));
+    }
+    Box::pin(link.command("PING", link.client.id(), Vec::new())).await.map_err(unavailable)
 }

@@ -76,3 +76,28 @@ fn pauses() -> ExponentialBackoff {
         ExponentialBuilder::new().with_min_delay(Duration::from_millis(50)).with_max_delay(Duration::from_millis(500));
     pauses.with_jitter().without_max_times().build()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    };
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_loop_outlives_its_panics_and_errors() {
+        let (workers, rounds, done) = (Workers::default(), Arc::new(AtomicUsize::new(0)), CancellationToken::new());
+        workers.repeat("test", Duration::ZERO, (rounds, done.clone()), |(rounds, done)| async move {
+            match rounds.fetch_add(1, Ordering::SeqCst) {
+                0 => panic!("on purpose"),
+                1 => return Err(Error::internal("on purpose")),
+                _ => done.cancel(),
+            }
+            Ok(())
+        });
+        tokio::time::timeout(Duration::from_secs(40), done.cancelled()).await.unwrap();
+        workers.stop().await;
+    }
+}

@@ -48,7 +48,9 @@ impl Reconciler {
                 if view.pending() == 0 && sale.is_due_to_retire(self.clock.now()) =>
             {
                 self.gate.unload(voucher).await?;
-                self.ledger.retire(&sale).await
+                self.ledger.retire(&sale).await?;
+                // A buyer may have had it loaded in between, and nobody looks at a retired sale again.
+                self.gate.unload(voucher).await
             }
             _ => Ok(()),
         }

@@ -1,20 +1,8 @@
 //! The commands, and the settings that they read.
 
-use std::process::Output;
-
 use flashgate::local::{Process, free_port};
 
 use crate::support::*;
-
-fn stdout(output: &Output) -> String {
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout.clone()).unwrap()
-}
-
-fn complaint(output: &Output) -> String {
-    assert_eq!(output.status.code(), Some(2));
-    String::from_utf8(output.stderr.clone()).unwrap()
-}
 
 #[tokio::test]
 async fn the_committed_schema_is_current() {

@@ -3,14 +3,19 @@
 #[macro_use]
 mod support;
 
+mod audit;
 mod auth;
+mod bench;
 mod cache;
 mod catalogue;
 mod commands;
+mod drills;
 mod limits;
 mod model;
 mod orders;
+mod outages;
 mod queues;
+mod reconciler;
 mod sale;
 mod subscriptions;
 mod tls;

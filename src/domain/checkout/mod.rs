@@ -1,5 +1,6 @@
 //! The ways to buy, one for each `mode`.
 
+mod admissions;
 mod direct;
 mod locked;
 mod queued;
@@ -8,7 +9,7 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 
-pub use self::{direct::Direct, locked::Locked, queued::Queued};
+pub use self::{admissions::Admissions, direct::Direct, locked::Locked, queued::Queued};
 use super::{
     error::Result,
     ids::{BuyerId, OrderId, VoucherId},

@@ -3,39 +3,31 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use futures_util::future::join_all;
-use metrics::histogram;
 
-use super::{Attempt, Checkout, REDIS_PATIENCE};
+use super::{Admissions, Attempt, Checkout, REDIS_PATIENCE};
 use crate::domain::{
-    batcher::{Batcher, group_by},
     error::{Error, Result, within},
-    ids::{BuyerId, Partition, VoucherId},
+    ids::{BuyerId, VoucherId},
     order::Admitted,
     ports::{Admission, OrderBook, OrderQueue},
     sale::Closed,
     services::{Loader, Presence},
 };
 
-/// For each partition. More than one is in flight only when batches are full.
-const MOST_CALLS: usize = 128;
-
 pub struct Queued {
-    batchers: Vec<Batcher<(VoucherId, BuyerId), Result<Admission>>>,
+    admissions: Admissions,
     loader: Arc<Loader>,
     book: Arc<dyn OrderBook>,
 }
 
 impl Queued {
     pub fn new(queue: Arc<dyn OrderQueue>, batch_size: usize, loader: Arc<Loader>, book: Arc<dyn OrderBook>) -> Self {
-        let batchers = Partition::all().map(|_| Batcher::new(batch_size, MOST_CALLS, queue.clone(), admit));
-        Self { batchers: batchers.collect(), loader, book }
+        Self { admissions: Admissions::new(queue, batch_size), loader, book }
     }
 
     /// `None` if the sale is not in the gate.
     async fn ask_gate(&self, voucher: VoucherId, buyer: &BuyerId) -> Result<Option<Attempt>> {
-        let admission = self.batchers[voucher.partition().index()].ask((voucher, buyer.clone())).await??;
-        Ok(Some(match admission {
+        Ok(Some(match self.admissions.ask(voucher, buyer.clone()).await? {
             Admission::Accepted(id) => {
                 Attempt::Accepted(Admitted { id, voucher, buyer: buyer.clone() }.pending().into())
             }
@@ -73,23 +65,4 @@ impl Checkout for Queued {
         })
         .await
     }
-}
-
-/// Makes one call for each sale in the batch, all at once.
-async fn admit(queue: Arc<dyn OrderQueue>, batch: Vec<(VoucherId, BuyerId)>) -> Result<Vec<Result<Admission>>> {
-    let mut answers = vec![Ok(Admission::NotLoaded); batch.len()];
-    let sales = group_by(batch.into_iter().enumerate(), |(_, (sale, _))| *sale);
-    let queue = &queue;
-    let calls = sales.into_iter().map(|(sale, requests)| async move {
-        let (turns, buyers): (Vec<_>, Vec<_>) = requests.into_iter().map(|(turn, (_, buyer))| (turn, buyer)).unzip();
-        histogram!("flashgate_admission_batch_size").record(buyers.len() as f64);
-        (turns, queue.admit(sale, &buyers).await)
-    });
-    for (turns, result) in join_all(calls).await {
-        match result {
-            Ok(admissions) => turns.into_iter().zip(admissions).for_each(|(turn, it)| answers[turn] = Ok(it)),
-            Err(error) => turns.into_iter().for_each(|turn| answers[turn] = Err(error.clone())),
-        }
-    }
-    Ok(answers)
 }

@@ -23,6 +23,13 @@ pub struct Diagnosis {
     pub fault: Option<Fault>,
 }
 
+impl Diagnosis {
+    /// Wrong buyers that no rejection or stranded order accounts for.
+    pub fn has_wrong_tally(&self) -> bool {
+        self.fault == Some(Fault::WrongBuyers) && self.gate.is_some_and(|view| !view.doubted)
+    }
+}
+
 /// `None` if there is no such sale.
 pub async fn diagnose(gate: &dyn Gate, ledger: &dyn Ledger, voucher: VoucherId) -> Result<Option<Diagnosis>> {
     let before = gate.inspect(voucher).await?;

@@ -176,6 +176,12 @@ impl Loader {
         self.merge_buyers(voucher).await?;
         if self.has_wrong_buyers(voucher).await? {
             self.evict_strays(voucher).await?;
+            // The buyers now match, so a tally that still differs is itself damaged. Only a load counts anew.
+            let diagnosis = diagnose(&*self.gate, &*self.ledger, voucher).await?;
+            if diagnosis.is_some_and(|it| it.has_wrong_tally()) {
+                self.gate.unload(voucher).await?;
+                self.open(voucher).await?;
+            }
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! The operations that the API and the workers ask for, built on the ports.
 
+mod audit;
 mod browse;
 mod diagnosis;
 mod front;
@@ -12,6 +13,6 @@ mod sales;
 mod writer;
 
 pub use self::{
-    browse::*, diagnosis::*, front::*, loader::*, merchant::*, order_finder::*, order_watch::*, orders::*, sales::*,
-    writer::*,
+    audit::*, browse::*, diagnosis::*, front::*, loader::*, merchant::*, order_finder::*, order_watch::*, orders::*,
+    sales::*, writer::*,
 };

@@ -2,11 +2,15 @@
 
 pub mod client;
 pub mod proxy;
+pub mod redis;
 pub mod server;
 pub mod site;
 pub mod socket;
 
-use std::time::{Duration, Instant};
+use std::{
+    process::Output,
+    time::{Duration, Instant},
+};
 
 use chrono::{SecondsFormat, TimeDelta, Utc};
 pub use serde_json::{Value, json};
@@ -44,6 +48,11 @@ pub async fn within(limit: Duration, what: &str, mut check: impl AsyncFnMut() ->
     }
 }
 
+/// A size that scripts/drill raises.
+pub fn knob(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{variable} is no number")))
+}
+
 pub fn in_seconds(seconds: i64) -> String {
     (Utc::now() + TimeDelta::seconds(seconds)).to_rfc3339_opts(SecondsFormat::Millis, true)
 }
@@ -79,4 +88,16 @@ pub fn user_errors(payload: &Value) -> Vec<String> {
         .iter()
         .map(|error| format!("{} {}", text(&error["code"]), path(error)))
         .collect()
+}
+
+/// What a command that succeeded has printed.
+pub fn stdout(output: &Output) -> String {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout.clone()).unwrap()
+}
+
+/// What a command that could not do its work has said.
+pub fn complaint(output: &Output) -> String {
+    assert_eq!(output.status.code(), Some(2));
+    String::from_utf8(output.stderr.clone()).unwrap()
 }

@@ -1,6 +1,9 @@
 //! A TCP proxy in front of Redis or MySQL, which can count requests and break the link.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicU16, Ordering},
+};
 
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -11,7 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::until;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Link {
     Up,
     /// Connections are cut, and new ones too.
@@ -20,9 +23,14 @@ pub enum Link {
     Frozen,
 }
 
+/// Ends every request as a trap sees it, so that `COMMIT$` is not met by READ COMMITTED.
+const END: &str = "$";
+
 /// What befalls the next request that holds a given text.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trap {
+    /// The connection is cut, and the server never gets it.
+    CutRequest,
     /// The server gets it, and the connection is cut as the reply comes.
     CutReply,
     /// The server gets it, and its reply waits for `release`.
@@ -34,6 +42,7 @@ pub enum Trap {
 }
 
 struct Shared {
+    target: AtomicU16,
     link: watch::Sender<Link>,
     released: watch::Sender<bool>,
     holding: watch::Sender<bool>,
@@ -50,10 +59,11 @@ pub struct Proxy {
 impl Proxy {
     pub async fn to(url: &str) -> Self {
         let (listener, mut url) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), url::Url::parse(url).unwrap());
-        let target = url.port().unwrap();
+        let target = AtomicU16::new(url.port().unwrap());
         url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
         let (link, released) = (watch::Sender::new(Link::Up), watch::Sender::new(false));
         let shared = Arc::new(Shared {
+            target,
             link,
             released,
             holding: watch::Sender::new(false),
@@ -68,7 +78,7 @@ impl Proxy {
                     tokio::select! {
                         biased;
                         () = shared.link_is(Link::Down) => {}
-                        _ = shared.relay(client, target) => {}
+                        _ = shared.relay(client) => {}
                     }
                 });
             }
@@ -78,6 +88,11 @@ impl Proxy {
 
     pub fn set(&self, link: Link) {
         self.shared.link.send_replace(link);
+    }
+
+    /// New connections go to this port.
+    pub fn redirect(&self, port: u16) {
+        self.shared.target.store(port, Ordering::SeqCst);
     }
 
     pub fn trap(&self, text: &str, trap: Trap) {
@@ -112,13 +127,13 @@ impl Shared {
     }
 
     fn inspect(&self, request: &[u8]) -> Option<Trap> {
-        let request = String::from_utf8_lossy(request);
+        let request = String::from_utf8_lossy(request) + END;
         self.counted.lock().unwrap().iter_mut().for_each(|(text, count)| *count += request.matches(&**text).count());
         self.trap.lock().unwrap().take_if(|(text, _)| request.contains(&**text)).map(|(_, trap)| trap)
     }
 
-    async fn relay(&self, mut client: TcpStream, target: u16) -> std::io::Result<()> {
-        let mut server = TcpStream::connect(("127.0.0.1", target)).await?;
+    async fn relay(&self, mut client: TcpStream) -> std::io::Result<()> {
+        let mut server = TcpStream::connect(("127.0.0.1", self.target.load(Ordering::SeqCst))).await?;
         client.set_nodelay(true).and(server.set_nodelay(true))?;
         let (mut request, mut reply, mut sprung) = (vec![0; 65_536], vec![0; 65_536], None);
         loop {
@@ -129,7 +144,7 @@ impl Shared {
                     let inspected = self.inspect(request);
                     sprung = if sprung == Some(Trap::HoldNextReply) { Some(Trap::HoldReply) } else { sprung.or(inspected) };
                     match (request, sprung) {
-                        ([], _) => return Ok(()),
+                        ([], _) | (_, Some(Trap::CutRequest)) => return Ok(()),
                         (_, Some(Trap::Swallow)) => return std::future::pending().await,
                         _ => server.write_all(request).await?,
                     }

@@ -1,17 +1,14 @@
 //! One deployment's data: a database and a key prefix of its own.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, process::Stdio};
 
-use fred::{
-    prelude::{Builder, ClientLike, Config, FromValue},
-    types::{ClusterHash, CustomCommand},
-};
+use fred::prelude::FromValue;
 use mysql_async::{
     Conn,
     prelude::{FromRow, Queryable},
 };
 
-use super::{Proxy, SECRET, Server, json, until};
+use super::{Proxy, SECRET, Server, Value, complaint, json, until};
 
 pub struct Site {
     pub prefix: String,
@@ -29,6 +26,11 @@ impl Site {
     /// On the servers that all tests share.
     pub async fn new() -> Self {
         Self::on(&shared_url("TEST_REDIS_URL"), &shared_url("TEST_DATABASE_URL")).await
+    }
+
+    /// With a Redis of the test's own.
+    pub async fn on_redis(url: &str) -> Self {
+        Self::on(url, &shared_url("TEST_DATABASE_URL")).await
     }
 
     pub async fn on(redis_url: &str, mysql_url: &str) -> Self {
@@ -75,7 +77,18 @@ impl Site {
     /// Runs a command of the binary to its end.
     pub async fn run(&self, arguments: &[&str], settings: &[(&str, &str)]) -> std::process::Output {
         let mut command = tokio::process::Command::new(env!("CARGO_BIN_EXE_flashgate"));
-        command.args(arguments).envs(self.variables(settings)).kill_on_drop(true).output().await.unwrap()
+        command.args(arguments).envs(self.variables(settings)).stdin(Stdio::null());
+        command.kill_on_drop(true).output().await.unwrap()
+    }
+
+    /// What `audit --json` prints, which must agree with its exit code.
+    pub async fn audit(&self, flags: &[&str]) -> Value {
+        let output = self.run(&[&["audit", "--json"], flags].concat(), &[]).await;
+        let Ok(report) = serde_json::from_slice::<Value>(&output.stdout) else {
+            return json!({ "error": complaint(&output) });
+        };
+        assert_eq!(output.status.code(), Some(i32::from(report["ok"] != true)));
+        report
     }
 
     pub async fn connect(&self) -> Conn {
@@ -98,12 +111,7 @@ impl Site {
     }
 
     pub async fn redis<T: FromValue>(&self, words: &[&str]) -> T {
-        let client = Builder::from_config(Config::from_url(&self.redis_url).unwrap()).build().unwrap();
-        client.init().await.unwrap();
-        let reply =
-            client.custom(CustomCommand::new(words[0], ClusterHash::FirstKey, false), words[1..].to_vec()).await;
-        client.quit().await.unwrap();
-        reply.unwrap()
+        super::redis::command(&self.redis_url, words).await.unwrap()
     }
 
     /// The name of a key in the voucher's partition.

@@ -1,0 +1,82 @@
+//! What one run yields.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use hdrhistogram::Histogram;
+use serde::Serialize;
+
+/// A measure that cannot apply to a run is left out.
+pub type Figures = BTreeMap<Measure, f64>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Measure {
+    AnswersPerSecond,
+    AcceptedPerSecond,
+    ConfirmedPerSecond,
+    DeliveredPerSecond,
+    AnswerP50Ms,
+    AnswerP99Ms,
+    AnswerP999Ms,
+    CommitP50Ms,
+    CommitP99Ms,
+    CommitP999Ms,
+    CommitMaxMs,
+    DeliveryP50Ms,
+    DeliveryP99Ms,
+    DeliveryP999Ms,
+    RedisCpuUsPerRequest,
+    RedisBytesPerOrder,
+    SweeperPercent,
+    UnavailablePercent,
+    MysqlLoadsPerSecond,
+    ServerPeakMib,
+}
+
+pub const ANSWER: [Measure; 3] = [Measure::AnswerP50Ms, Measure::AnswerP99Ms, Measure::AnswerP999Ms];
+pub const COMMIT: [Measure; 3] = [Measure::CommitP50Ms, Measure::CommitP99Ms, Measure::CommitP999Ms];
+pub const DELIVERY: [Measure; 3] = [Measure::DeliveryP50Ms, Measure::DeliveryP99Ms, Measure::DeliveryP999Ms];
+
+pub struct Latencies(Histogram<u64>);
+
+impl Latencies {
+    const LONGEST_US: u64 = 3_600_000_000;
+
+    pub fn new() -> anyhow::Result<Self> {
+        Ok(Self(Histogram::new_with_max(Self::LONGEST_US, 3)?))
+    }
+
+    pub fn record(&mut self, latency: Duration) {
+        self.0.saturating_record(latency.as_micros() as u64);
+    }
+
+    pub fn ms_at(&self, quantile: f64) -> f64 {
+        self.0.value_at_quantile(quantile) as f64 / 1000.0
+    }
+
+    /// p50, p99 and p99.9 under these names.
+    pub fn figures(&self, names: [Measure; 3]) -> impl Iterator<Item = (Measure, f64)> {
+        names.into_iter().zip([0.5, 0.99, 0.999].map(|quantile| self.ms_at(quantile)))
+    }
+}
+
+pub fn per_second(count: u64, time: Duration) -> f64 {
+    count as f64 / time.as_secs_f64()
+}
+
+/// One measure over the rounds.
+#[derive(Clone, Copy, Serialize)]
+pub struct Spread {
+    pub median: f64,
+    pub min: f64,
+    pub max: f64,
+}
+
+impl Spread {
+    pub fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
+        let mut values = Vec::from_iter(values);
+        values.sort_by(f64::total_cmp);
+        let (min, max, count) = (*values.first()?, *values.last()?, values.len());
+        Some(Self { median: values[(count - 1) / 2].midpoint(values[count / 2]), min, max })
+    }
+}

@@ -1,0 +1,133 @@
+//! The `flashgate serve` processes of one run.
+
+use std::{ffi::OsString, fs, net::SocketAddr, path::Path, time::Duration};
+
+use anyhow::Context;
+use bytes::Bytes;
+use chrono::{TimeDelta, Utc};
+use indicatif::ProgressBar;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::crowd::Crowd;
+use crate::{
+    config::{Role, Settings},
+    http::auth::Signer,
+    local::{Process, free_port},
+};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct Fleet {
+    members: Vec<Member>,
+    settings: Settings,
+    http: reqwest::Client,
+    _folder: TempDir,
+}
+
+struct Member {
+    process: Process,
+    address: SocketAddr,
+    role: Role,
+}
+
+impl Fleet {
+    /// The first role must serve the API.
+    pub async fn start(settings: &Settings, roles: impl IntoIterator<Item = Role>) -> anyhow::Result<Self> {
+        let (folder, mut members) = (TempDir::new()?, Vec::new());
+        for role in roles {
+            let address = SocketAddr::from(([127, 0, 0, 1], free_port()?));
+            let file = folder.path().join(format!("{}.toml", address.port()));
+            fs::write(&file, as_toml(&Settings { role, listen: address, ..settings.clone() }))?;
+            let process = Process::start(serve_command(&file)?, &file.with_extension("log"), "listening").await?;
+            members.push(Member { process, address, role });
+        }
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(TIMEOUT).build()?;
+        Ok(Self { members, settings: settings.clone(), http, _folder: folder })
+    }
+
+    pub fn crowd(&self, bodies: Vec<Bytes>) -> anyhow::Result<Crowd> {
+        let servers = self.members.iter().filter(|it| it.role.serves_api()).map(|it| it.address).collect();
+        let signer = Signer::new(&self.settings)?;
+        Ok(Crowd { servers, host: "localhost".into(), signer, bodies, progress: ProgressBar::hidden() })
+    }
+
+    /// Kills the last process, and starts it again as a supervisor would.
+    pub async fn crash_worker(&mut self) -> anyhow::Result<()> {
+        self.members.last_mut().context("there is no worker")?.process.restart().await
+    }
+
+    pub async fn create_shop(&self) -> anyhow::Result<String> {
+        self.create("Shop", json!({ "name": "Corner Noodles", "address": "1 Canal Road" })).await
+    }
+
+    pub async fn create_sale(&self, shop: &str, stock: u64) -> anyhow::Result<String> {
+        let (money, now, day) = (json!({ "amount": "10", "currency": "CNY" }), Utc::now(), TimeDelta::days(1));
+        let sale = json!({ "stock": stock, "beginsAt": now - day, "endsAt": now + day });
+        self.create(
+            "Voucher",
+            json!({ "shopId": shop, "title": "Lunch", "price": money, "value": money, "sale": sale }),
+        )
+        .await
+    }
+
+    /// Each call has an admin of its own, so that none meets the rate limit.
+    async fn create(&self, noun: &str, input: Value) -> anyhow::Result<String> {
+        let made = noun.to_lowercase();
+        let query =
+            format!("mutation($in: Create{noun}Input!) {{ it: create{noun}(input: $in) {{ {made} {{ id }} }} }}");
+        let token =
+            Signer::new(&self.settings)?.sign(&rand::random::<u64>().to_string(), &["admin".into()], TIMEOUT)?;
+        let request = self.http.post(format!("http://{}/graphql", self.members[0].address)).bearer_auth(token);
+        let reply: Value =
+            request.json(&json!({ "query": query, "variables": { "in": input } })).send().await?.json().await?;
+        let id = reply["data"]["it"][&made]["id"].as_str();
+        Ok(id.with_context(|| format!("cannot create a {made}: {reply}"))?.into())
+    }
+
+    /// The sum of one series over all processes.
+    pub async fn metric(&self, series: &str) -> anyhow::Result<f64> {
+        let mut sum = 0.0;
+        for Member { address, .. } in &self.members {
+            let page = self.http.get(format!("http://{address}/metrics")).send().await?.text().await?;
+            sum += page.lines().find_map(|line| line.strip_prefix(series)).map_or(Ok(0.0), |it| it.trim().parse())?;
+        }
+        Ok(sum)
+    }
+
+    /// The sum of each process's peak. `None` on a system without /proc.
+    pub fn peak_mib(&self) -> Option<f64> {
+        let peak = |member: &Member| {
+            let status = fs::read_to_string(format!("/proc/{}/status", member.process.id()?)).ok()?;
+            status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()
+        };
+        self.members.iter().map(peak).sum::<Option<f64>>().map(|kib| kib / 1024.0)
+    }
+}
+
+/// Our own variables are left out, since they would override the file.
+fn serve_command(file: &Path) -> anyhow::Result<Vec<OsString>> {
+    let ours = std::env::vars_os().map(|(name, _)| name).filter(|it| it.as_encoded_bytes().starts_with(b"FLASHGATE_"));
+    let mut command = vec!["env".into()];
+    command.extend(ours.flat_map(|name| ["-u".into(), name]));
+    command.extend([std::env::current_exe()?.into(), "serve".into(), "--config".into(), file.into()]);
+    Ok(command)
+}
+
+/// The settings in which a run can differ from the defaults. A JSON string is a TOML string too.
+fn as_toml(settings: &Settings) -> String {
+    macro_rules! lines {
+        ($($name:ident)*; $($secret:ident)*; $($file:ident)*) => {[
+            $((stringify!($name), Some(settings.$name.to_string())),)*
+            $((stringify!($secret), settings.$secret.as_ref().map(|secret| secret.0.clone())),)*
+            $((stringify!($file), settings.$file.as_ref().map(|file| file.display().to_string())),)*
+        ]};
+    }
+    let lines = lines!(
+        listen role mode queue cache cache_ttl_seconds redis_prefix database_pool_size
+        admit_batch_size write_batch_size backlog_limit max_in_flight;
+        database_url redis_url jwt_secret;
+        database_ca_file redis_ca_file
+    );
+    lines.into_iter().filter_map(|(name, value)| Some(format!("{name} = {}\n", json!(value?)))).collect()
+}

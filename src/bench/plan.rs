@@ -1,0 +1,160 @@
+//! What to measure: configurations, workloads and sizes.
+
+use clap::{ValueEnum, value_parser};
+use serde::Serialize;
+
+use super::crowd::Pace;
+use crate::config::{Cache, Mode, Queue, Settings};
+
+/// Those that commit each order by itself get this much less of a large sale, to end in like time.
+const SLOWER: u64 = 8;
+
+#[derive(clap::Args, Clone, Serialize)]
+pub struct Plan {
+    /// The configurations to compare [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "NAME,…")]
+    #[serde(skip)]
+    only: Vec<Configuration>,
+    /// The workloads to run
+    #[arg(long, value_delimiter = ',', value_name = "NAME,…", default_value = "wins,stampede,queue,reads")]
+    #[serde(skip)]
+    workloads: Vec<Workload>,
+    /// How often each run is repeated
+    #[arg(long, default_value_t = 3, value_parser = value_parser!(u16).range(1..=100))]
+    pub rounds: u16,
+    /// Requests in each run, each from another buyer [default: by workload]
+    #[arg(long, value_parser = value_parser!(u64).range(1..=10_000_000))]
+    #[serde(skip)]
+    buyers: Option<u64>,
+    /// Sales that share the buyers
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u64).range(1..=10_000))]
+    pub sales: u64,
+    /// Worker processes beside one API process. With 0, one process has both roles
+    #[arg(long, default_value_t = 0, value_parser = value_parser!(u8).range(..=32))]
+    workers: u8,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub pace: Pace,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Workload {
+    /// Everybody wins
+    Wins,
+    /// One buyer in a hundred wins
+    Stampede,
+    /// The queue alone, with no HTTP and no MySQL
+    Queue,
+    /// Shop pages, whose cache entries expire every second
+    Reads,
+    /// Everybody wins, and a worker is killed on the way
+    Recovery,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Configuration {
+    Locked,
+    Direct,
+    Unbatched,
+    List,
+    Pubsub,
+    Stream,
+    StreamGroup,
+    Memory,
+    CacheOff,
+    PassThrough,
+    Mutex,
+    LogicalExpiry,
+}
+
+impl Configuration {
+    fn is_cache(self) -> bool {
+        matches!(self, Self::CacheOff | Self::PassThrough | Self::Mutex | Self::LogicalExpiry)
+    }
+
+    fn apply(self, settings: &mut Settings) {
+        match self {
+            Self::Locked => settings.mode = Mode::Locked,
+            Self::Direct => settings.mode = Mode::Direct,
+            Self::Unbatched => (settings.admit_batch_size, settings.write_batch_size) = (1, 1),
+            Self::List => settings.queue = Queue::List,
+            Self::Pubsub => settings.queue = Queue::Pubsub,
+            Self::Stream => settings.queue = Queue::Stream,
+            Self::StreamGroup => settings.queue = Queue::StreamGroup,
+            Self::Memory => settings.queue = Queue::Memory,
+            Self::CacheOff => settings.cache = Cache::Off,
+            Self::PassThrough => settings.cache = Cache::PassThrough,
+            Self::Mutex => settings.cache = Cache::Mutex,
+            Self::LogicalExpiry => settings.cache = Cache::LogicalExpiry,
+        }
+    }
+}
+
+/// One configuration under one workload.
+pub struct Run<'a> {
+    pub plan: &'a Plan,
+    pub workload: Workload,
+    pub configuration: Configuration,
+    pub settings: Settings,
+}
+
+impl Plan {
+    fn pairs(&self) -> impl Iterator<Item = (Workload, Configuration)> {
+        let all = self.workloads.iter().flat_map(|workload| {
+            Configuration::value_variants().iter().map(move |configuration| (*workload, *configuration))
+        });
+        all.filter(|(workload, configuration)| configuration.is_cache() == (*workload == Workload::Reads))
+            .filter(|(_, configuration)| self.only.is_empty() || self.only.contains(configuration))
+    }
+
+    pub fn check(&self, with_chart: bool) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            self.pairs().next().is_some(),
+            "nothing to run: `reads` takes the cache strategies, and the other workloads the modes and queues"
+        );
+        let has_wins = self.pairs().any(|(workload, _)| workload == Workload::Wins);
+        anyhow::ensure!(has_wins || !with_chart, "--chart draws the workload `wins`, which would not run");
+        Ok(())
+    }
+
+    pub(super) fn runs(&self, base: &Settings) -> impl Iterator<Item = Run<'_>> {
+        self.pairs().map(move |(workload, configuration)| {
+            let mut settings = base.clone();
+            configuration.apply(&mut settings);
+            Run { plan: self, workload, configuration, settings }
+        })
+    }
+}
+
+impl Run<'_> {
+    pub fn is_queued(&self) -> bool {
+        self.settings.mode == Mode::Queued
+    }
+
+    pub fn workers(&self) -> u8 {
+        self.plan.workers.max(u8::from(self.workload == Workload::Recovery))
+    }
+
+    pub fn buyers(&self) -> u64 {
+        let share = if self.is_queued() && self.settings.write_batch_size > 1 { 1 } else { SLOWER };
+        self.plan.buyers.unwrap_or(match self.workload {
+            Workload::Wins | Workload::Recovery => 40_000 / share,
+            Workload::Queue => 160_000 / share,
+            Workload::Stampede => 30_000,
+            Workload::Reads => 80_000,
+        })
+    }
+
+    /// Why the configuration cannot have this workload.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        if !self.is_queued() && matches!(self.workload, Workload::Queue | Workload::Recovery) {
+            Some("it has no queue")
+        } else {
+            (self.settings.queue == Queue::Memory && self.workers() > 0).then_some("it has no separate worker")
+        }
+    }
+}

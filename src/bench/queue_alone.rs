@@ -1,0 +1,125 @@
+//! The workload that goes through `OrderQueue` alone. Nothing is written or settled.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use anyhow::{Context, bail, ensure};
+use chrono::TimeDelta;
+use futures_util::{StreamExt, future::try_join_all};
+use tokio::{
+    sync::mpsc,
+    task::JoinSet,
+    time::{Instant, timeout},
+};
+
+use super::{
+    crowd::Turns,
+    figures::{ANSWER, DELIVERY, Figures, Latencies, Measure, per_second},
+    plan::Run,
+    redis_cost::RedisCost,
+};
+use crate::{
+    app,
+    config::Settings,
+    domain::{
+        checkout::Admissions,
+        clock::{Clock, Time},
+        ids::{BuyerId, OrderId, Partition, VoucherId},
+        ports::{Admission, Gate, OrderQueue},
+        sale::Terms,
+    },
+    redis::Redis,
+};
+
+const LONGEST_STALL: Duration = Duration::from_secs(10);
+const MOST_UNCOUNTED_BATCHES: usize = 4096;
+
+type Delivered = anyhow::Result<(Time, Vec<OrderId>)>;
+
+pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
+    let settings = Settings { backlog_limit: run.buyers() as usize, ..run.settings.clone() };
+    let (redis, clock) = (app::connect_redis(&settings).await?, Clock::default());
+    clock.set(redis.time().await?);
+    for sale in 1..=run.plan.sales {
+        open_sale(&redis, VoucherId(sale as i64), clock.now()).await?;
+    }
+
+    let queue = app::order_queue(&settings, redis.clone()).await?;
+    let (mut readers, (sender, deliveries)) = (JoinSet::new(), mpsc::channel(MOST_UNCOUNTED_BATCHES));
+    for worker in 0..run.workers().max(1) {
+        let queue = match worker {
+            0 => queue.clone(),
+            _ => app::order_queue(&settings, app::connect_redis(&settings).await?).await?,
+        };
+        for partition in Partition::all() {
+            readers.spawn(read(queue.clone(), partition, clock.clone(), sender.clone()));
+        }
+    }
+
+    let (admissions, turns) =
+        (Admissions::new(queue, settings.admit_batch_size), Turns::new(run.buyers(), run.plan.pace));
+    let work = async { tokio::try_join!(admit(run, &admissions, &turns), count(run, deliveries, turns.began)) };
+    let (((admitted, mut figures), (delivered, more)), cost) = RedisCost::of(&redis, work).await?;
+    ensure!(admitted == delivered, "the orders that were delivered are not those that were admitted");
+    figures.extend(more);
+    figures.extend(cost.into_iter().flat_map(|cost| cost.figures(run.buyers(), run.buyers())));
+    Ok(figures)
+}
+
+async fn open_sale(gate: &Redis, sale: VoucherId, now: Time) -> anyhow::Result<()> {
+    let (begins_at, ends_at) = (now - TimeDelta::days(1), now + TimeDelta::days(1));
+    let terms = Terms { version: 1, stock: i32::MAX, released: 0, begins_at, ends_at, paused: false, listed: true };
+    gate.begin_load(sale, "bench").await?;
+    ensure!(gate.set_terms(sale, &terms, Some("bench")).await?, "the sale did not open");
+    Ok(())
+}
+
+async fn admit(run: &Run<'_>, admissions: &Admissions, turns: &Turns) -> anyhow::Result<(HashSet<OrderId>, Figures)> {
+    let caller = || async {
+        let mut won = Vec::new();
+        while let Some((number, due)) = turns.next().await {
+            let buyer = BuyerId::new(&format!("buyer-{number}")).context("not a buyer id")?;
+            match admissions.ask(VoucherId(1 + (number % run.plan.sales) as i64), buyer).await? {
+                Admission::Accepted(id) => won.push((id, due.elapsed())),
+                other => bail!("a buyer heard {other:?}"),
+            }
+        }
+        Ok(won)
+    };
+    let won = try_join_all((0..run.plan.pace.connections).map(|_| caller())).await?;
+    let mut figures = Figures::from([(Measure::AcceptedPerSecond, per_second(run.buyers(), turns.began.elapsed()))]);
+    let mut latencies = Latencies::new()?;
+    won.iter().flatten().for_each(|(_, latency)| latencies.record(*latency));
+    figures.extend(latencies.figures(ANSWER));
+    Ok((won.into_iter().flatten().map(|(id, _)| id).collect(), figures))
+}
+
+async fn read(queue: Arc<dyn OrderQueue>, partition: Partition, clock: Clock, sender: mpsc::Sender<Delivered>) {
+    let mut deliveries = queue.deliveries(partition);
+    while let Some(delivery) = deliveries.next().await {
+        let acknowledged = async {
+            let delivery = delivery?;
+            let news = (clock.now(), delivery.batch.orders.iter().map(|order| order.id).collect());
+            delivery.ack().await?;
+            Ok(news)
+        };
+        sender.send(acknowledged.await).await.ok();
+    }
+}
+
+async fn count(
+    run: &Run<'_>,
+    mut deliveries: mpsc::Receiver<Delivered>,
+    began: Instant,
+) -> anyhow::Result<(HashSet<OrderId>, Figures)> {
+    let (mut delivered, mut latencies) = (HashSet::with_capacity(run.buyers() as usize), Latencies::new()?);
+    while (delivered.len() as u64) < run.buyers() {
+        let next = timeout(LONGEST_STALL, deliveries.recv()).await.ok().flatten();
+        let (time, ids) =
+            next.with_context(|| format!("only {} of {} orders were delivered", delivered.len(), run.buyers()))??;
+        for id in ids.into_iter().filter(|id| delivered.insert(*id)) {
+            latencies.record((time - id.time()).to_std().unwrap_or_default());
+        }
+    }
+    let rate = (Measure::DeliveredPerSecond, per_second(run.buyers(), began.elapsed()));
+    Ok((delivered, latencies.figures(DELIVERY).chain([rate]).collect()))
+}

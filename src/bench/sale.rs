@@ -1,0 +1,94 @@
+//! The workloads in which a crowd buys over HTTP.
+
+use std::{iter::repeat_n, time::Duration};
+
+use anyhow::{Context, bail, ensure};
+use tokio::{sync::watch, time::sleep};
+
+use super::{
+    crowd::{self, Heard},
+    figures::{ANSWER, COMMIT, Figures, Measure, per_second},
+    fleet::Fleet,
+    ledger::{self, Commits},
+    plan::{Run, Workload},
+    redis_cost::RedisCost,
+};
+use crate::{app, config::Role, mysql::Mysql};
+
+const WARM_UP_BUYERS: u64 = 1000;
+const KILL_AFTER: Duration = Duration::from_millis(200);
+const SWEPT: &str = r#"flashgate_orders_written_total{carrier="sweeper"}"#;
+
+pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
+    let first = if run.workers() == 0 { Role::All } else { Role::Api };
+    let roles = [first].into_iter().chain(repeat_n(Role::Worker, run.workers().into()));
+    let mut fleet = Fleet::start(&run.settings, roles).await?;
+    let (bodies, units) = open_sales(run, &fleet).await?;
+    // Nobody wins a voucher that does not exist, but the document and the connections get used.
+    fleet.crowd(vec![crowd::buy("0")])?.send(WARM_UP_BUYERS, crowd::Pace { rate: None, ..run.plan.pace }).await?;
+
+    let (redis, mysql) = tokio::try_join!(app::connect_redis(&run.settings), app::connect_mysql(&run.settings))?;
+    let ((heard, commits), cost) = RedisCost::of(&redis, sell(run, &mut fleet, bodies, &mysql)).await?;
+    let (auditor, orders) = (app::auditor(&run.settings).await?, mysql.all_orders().await?);
+    ledger::check(&orders, &heard, units)?;
+    let audit = auditor.audit(Duration::from_secs(60)).await?;
+    if let Some(violation) = audit.violations.first() {
+        bail!("promise {} is broken. {}", violation.promise, violation.message);
+    }
+    ensure!(audit.rejected.total == 0, "{} orders were rejected", audit.rejected.total);
+
+    let (won, answered) = (heard.count("ACCEPTED"), heard.count("ACCEPTED") + heard.count("SOLD_OUT"));
+    let until_last_commit = commits.last().context("no commit was seen")? - heard.began;
+    let mut figures = Figures::from([
+        (Measure::AnswersPerSecond, per_second(answered, heard.took)),
+        (Measure::AcceptedPerSecond, per_second(won, heard.took)),
+        (Measure::ConfirmedPerSecond, per_second(won, until_last_commit.max(heard.took))),
+        (Measure::UnavailablePercent, (run.buyers() - answered) as f64 * 100.0 / run.buyers() as f64),
+    ]);
+    figures.extend(heard.latencies.figures(ANSWER));
+    figures.extend(cost.into_iter().flat_map(|cost| cost.figures(run.buyers(), won)));
+    figures.extend(fleet.peak_mib().map(|peak| (Measure::ServerPeakMib, peak)));
+    if run.is_queued() {
+        let latencies = commits.latencies(&orders, &auditor.clock)?;
+        figures.extend(latencies.figures(COMMIT));
+        figures.insert(Measure::CommitMaxMs, latencies.ms_at(1.0));
+        figures.insert(Measure::SweeperPercent, fleet.metric(SWEPT).await? * 100.0 / won as f64);
+    }
+    Ok(figures)
+}
+
+/// Gives a request for each sale, and how many units the crowd can buy in all.
+async fn open_sales(run: &Run<'_>, fleet: &Fleet) -> anyhow::Result<(Vec<bytes::Bytes>, u64)> {
+    let (shop, sales) = (fleet.create_shop().await?, run.plan.sales.min(run.buyers()));
+    let (mut bodies, mut units) = (Vec::new(), 0);
+    for sale in 0..sales {
+        let buyers = (run.buyers() - sale).div_ceil(sales);
+        let stock = if run.workload == Workload::Stampede { buyers.div_ceil(100) } else { buyers };
+        bodies.push(crowd::buy(&fleet.create_sale(&shop, stock).await?));
+        units += stock;
+    }
+    Ok((bodies, units))
+}
+
+async fn sell(
+    run: &Run<'_>,
+    fleet: &mut Fleet,
+    bodies: Vec<bytes::Bytes>,
+    mysql: &Mysql,
+) -> anyhow::Result<(Heard, Commits)> {
+    let (crowd, (all_heard, expected)) = (fleet.crowd(bodies)?, watch::channel(None));
+    let buying = async {
+        let heard = crowd.send(run.buyers(), run.plan.pace).await?;
+        all_heard.send_replace(Some(heard.count("ACCEPTED")));
+        anyhow::Ok(heard)
+    };
+    let crash = async {
+        if run.workload == Workload::Recovery {
+            sleep(KILL_AFTER).await;
+            fleet.crash_worker().await?;
+        }
+        Ok(())
+    };
+    let (heard, commits, ()) = tokio::try_join!(buying, Commits::watch(mysql, expected), crash)?;
+    Ok((heard, commits))
+}

@@ -1,0 +1,96 @@
+//! `flashgate audit`
+
+use std::{process::ExitCode, time::Duration};
+
+use comfy_table::{Table, presets::NOTHING};
+use serde_json::{Value, json};
+
+use crate::{
+    app,
+    config::Settings,
+    domain::{ports::Newest, services::Audit},
+};
+
+/// Enough of a message to recognise it. The table `unreadable_messages` has the rest.
+const MESSAGE_CHARS: usize = 100;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Print one JSON object instead of tables
+    #[arg(long)]
+    json: bool,
+    /// How old a pending order may grow while its backlog stands still
+    #[arg(long, default_value_t = 60, value_name = "SECONDS")]
+    stuck_after: u32,
+}
+
+pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<ExitCode> {
+    let audit = app::auditor(settings).await?.audit(Duration::from_secs(options.stuck_after.into())).await?;
+    super::print(&if options.json { format!("{:#}", as_json(&audit)) } else { as_text(&audit) })?;
+    Ok(ExitCode::from(u8::from(!audit.violations.is_empty())))
+}
+
+fn excerpt(message: &[u8]) -> String {
+    String::from_utf8_lossy(message).chars().take(MESSAGE_CHARS).collect()
+}
+
+fn as_json(audit: &Audit) -> Value {
+    let sales = audit.sales.iter().map(|it| {
+        json!({
+            "voucher_id": it.voucher.to_string(), "stock": it.stock, "sold": it.sold, "pending": it.pending,
+            "remaining": it.remaining(), "in_gate": it.in_gate,
+        })
+    });
+    let violations = audit.violations.iter();
+    let violations = violations
+        .map(|it| json!({ "promise": it.promise, "voucher_id": it.voucher.to_string(), "message": it.message }));
+    let rejected = audit.rejected.items.iter().map(|it| {
+        json!({
+            "id": it.id.to_string(), "voucher_id": it.voucher.to_string(), "buyer_id": it.buyer.as_str(),
+            "reason": it.rejection.map(<&str>::from),
+        })
+    });
+    let set_aside =
+        audit.set_aside.items.iter().map(|it| json!({ "message": excerpt(&it.message), "reason": it.reason }));
+    json!({
+        "ok": audit.violations.is_empty(),
+        "violations": Value::from_iter(violations),
+        "sales": Value::from_iter(sales),
+        "rejected": { "total": audit.rejected.total, "newest": Value::from_iter(rejected) },
+        "set_aside": { "total": audit.set_aside.total, "newest": Value::from_iter(set_aside) },
+    })
+}
+
+/// Buyers and messages come from outside, so they are quoted and escaped for the terminal.
+fn as_text(audit: &Audit) -> String {
+    let sales = audit.sales.iter().map(|it| {
+        let sum = format!("{} − {} − {} = {}", it.stock, it.sold, it.pending, it.remaining());
+        [it.voucher.to_string(), sum, if it.in_gate { "yes" } else { "no" }.into()]
+    });
+    let rejected = list("Rejected orders", &audit.rejected, ["order", "voucher", "buyer", "reason"], |it| {
+        let reason = it.rejection.map_or("", <&str>::from);
+        [it.id.to_string(), it.voucher.to_string(), format!("{:?}", it.buyer.as_str()), reason.into()]
+    });
+    let set_aside = list("Messages set aside", &audit.set_aside, ["message", "reason"], |it| {
+        [format!("{:?}", excerpt(&it.message)), format!("{:?}", it.reason)]
+    });
+    let broken = audit.violations.iter();
+    let broken =
+        broken.map(|it| format!("Promise {} is broken for voucher {}. {}", it.promise, it.voucher, it.message));
+    let verdict = broken.reduce(|all, next| all + "\n" + &next).unwrap_or_else(|| "All five promises hold.".into());
+    let sales = table(["voucher", "stock − sold − pending = remaining", "in the gate"], sales);
+    [sales, rejected, set_aside, verdict].join("\n\n")
+}
+
+fn list<T, const N: usize>(title: &str, list: &Newest<T>, header: [&str; N], row: fn(&T) -> [String; N]) -> String {
+    let (total, rows) = (list.total, table(header, list.items.iter().map(row)));
+    match list.items.len() {
+        0 => format!("{title}: none"),
+        shown if shown as i64 == total => format!("{title}: {total}\n{rows}"),
+        shown => format!("{title}: {total}, of which the newest {shown}\n{rows}"),
+    }
+}
+
+fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    Table::new().load_style(NOTHING).set_header(header).add_rows(rows).trim_fmt()
+}

@@ -1,0 +1,169 @@
+//! One fred client, and how another is made when it has gone bad.
+
+use std::{
+    path::Path,
+    pin::pin,
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
+use anyhow::Context;
+use fred::{
+    prelude::*,
+    types::{
+        ClusterHash, ConnectHandle, CustomCommand,
+        config::{ClusterDiscoveryPolicy, Server, TlsConnector, UnresponsiveConfig},
+    },
+};
+use futures_util::FutureExt;
+use rand::seq::SliceRandom;
+use rustls::{
+    crypto::CryptoProvider,
+    pki_types::{CertificateDer, pem::PemObject},
+};
+
+use super::{script::Args, sentinel::PrimaryWatch};
+use crate::domain::error::{Error, Result, within};
+
+/// Past this, a command's outcome is unknown.
+pub const TIMEOUT: Duration = Duration::from_secs(2);
+/// Leaves time to try a node that does not answer, and then another.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(6);
+
+/// What all of a process's links share.
+pub struct Origin {
+    config: Config,
+    /// A cluster's primaries as last seen, since the node in the URL may be the one that fails.
+    primaries: Mutex<Vec<Server>>,
+    sentinel: Option<PrimaryWatch>,
+}
+
+pub struct Link {
+    pub client: Client,
+    origin: Arc<Origin>,
+    router: ConnectHandle,
+    made: Instant,
+}
+
+impl Origin {
+    pub fn new(url: &str, ca_file: Option<&Path>) -> anyhow::Result<Arc<Self>> {
+        let mut config = Config::from_url(url).context("redis_url is not a Redis URL")?;
+        if let Some(ca_file) = ca_file {
+            anyhow::ensure!(config.tls.is_some(), "redis_ca_file needs a redis_url that begins with rediss");
+            config.tls = Some(trusting(ca_file).context("cannot read redis_ca_file")?.into());
+        }
+        Ok(Arc::new(Self { sentinel: PrimaryWatch::start(&config), config, primaries: Mutex::default() }))
+    }
+
+    /// A server that is not Sentinel's or a cluster's.
+    pub(super) fn plain(config: Config) -> Arc<Self> {
+        Arc::new(Self { config, sentinel: None, primaries: Mutex::default() })
+    }
+
+    pub fn database(&self) -> u8 {
+        self.config.database.unwrap_or(0)
+    }
+
+    pub fn hosts(&self) -> String {
+        self.config.server.hosts().iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+    }
+
+    /// `burst` is how many published messages may wait to be read.
+    pub async fn connect(self: &Arc<Self>, burst: usize) -> Result<Link> {
+        let client = self.client(true, burst);
+        let mut connected = pin!(client.wait_for_connect());
+        // It listens from its first poll, and can miss a connection that is made just then.
+        connected.as_mut().now_or_never();
+        let link = self.link(client.clone());
+        within(CONNECT_TIMEOUT, "Redis", async { connected.await.map_err(unavailable) }).await?;
+        link.note_primaries();
+        Ok(link)
+    }
+
+    fn link(self: &Arc<Self>, client: Client) -> Link {
+        Link { router: client.connect(), client, origin: self.clone(), made: Instant::now() }
+    }
+
+    fn client(&self, fail_fast: bool, burst: usize) -> Client {
+        let mut config = Config { fail_fast, ..self.config.clone() };
+        match &mut config.server {
+            ServerConfig::Clustered { hosts, policy } => {
+                hosts.extend_from_slice(&self.primaries.lock().unwrap_or_else(PoisonError::into_inner));
+                *policy = ClusterDiscoveryPolicy::UseCache;
+            }
+            // fred never gets past a frozen Sentinel at the head of the list.
+            ServerConfig::Sentinel { hosts, .. } => hosts.shuffle(&mut rand::rng()),
+            _ => {}
+        }
+        let performance = PerformanceConfig {
+            default_command_timeout: TIMEOUT,
+            broadcast_channel_capacity: burst,
+            ..Default::default()
+        };
+        let connection = ConnectionConfig {
+            connection_timeout: TIMEOUT,
+            internal_command_timeout: TIMEOUT,
+            tcp: TcpConfig { nodelay: Some(true), ..Default::default() },
+            unresponsive: UnresponsiveConfig { max_timeout: Some(TIMEOUT), interval: TIMEOUT / 2 },
+            // To follow ASK, fred takes whichever reply comes next for that of its ASKING, and so
+            // can hand one command another's answer. It still learns the new slots from MOVED.
+            max_redirections: 0,
+            ..Default::default()
+        };
+        let policy = ReconnectPolicy::new_exponential(0, 25, 500, 2);
+        Client::new(config, Some(performance), Some(connection), Some(policy))
+    }
+}
+
+impl Link {
+    pub const FEW_MESSAGES: usize = 32;
+
+    /// Runs a command on the node that holds `key`.
+    pub async fn command<T: FromValue>(&self, name: &'static str, key: &str, args: Args) -> FredResult<T> {
+        let slot = ClusterHash::Custom(fred::util::redis_keyslot(key.as_bytes()));
+        self.client.custom(CustomCommand::new_static(name, slot, false), args).await
+    }
+
+    /// Whether Sentinel now names another primary. The old one may take writes for a while yet.
+    pub fn is_deposed(&self) -> bool {
+        let named = self.origin.sentinel.as_ref().and_then(PrimaryWatch::primary);
+        named.is_some_and(|named| self.client.sentinel_primary().is_some_and(|ours| ours != named))
+    }
+
+    /// A link that connects in the background. `None` while this one deserves time to do the same.
+    pub fn successor(&self) -> Option<Self> {
+        let age = self.made.elapsed();
+        (age > if self.client.is_connected() { TIMEOUT / 4 } else { CONNECT_TIMEOUT }).then(|| {
+            self.note_primaries();
+            self.origin.link(self.origin.client(false, Self::FEW_MESSAGES))
+        })
+    }
+
+    fn note_primaries(&self) {
+        if let Some(cluster) = self.client.cached_cluster_state() {
+            *self.origin.primaries.lock().unwrap_or_else(PoisonError::into_inner) = cluster.unique_primary_nodes();
+        }
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.router.abort();
+    }
+}
+
+pub fn unavailable(error: fred::error::Error) -> Error {
+    Error::unavailable("Redis", error)
+}
+
+fn trusting(ca_file: &Path) -> anyhow::Result<TlsConnector> {
+    let mut roots = rustls::RootCertStore::empty();
+    for certificate in CertificateDer::pem_file_iter(ca_file)? {
+        roots.add(certificate?)?;
+    }
+    anyhow::ensure!(!roots.is_empty(), "it holds no certificate");
+    let tls = rustls::ClientConfig::builder_with_provider(
+        CryptoProvider::get_default().context("TLS is not set up")?.clone(),
+    );
+    Ok(tls.with_safe_default_protocol_versions()?.with_root_certificates(roots).with_no_client_auth().into())
+}

@@ -1,0 +1,91 @@
+//! `flashgate bench` and `flashgate rush`, at sizes that show only that they work.
+
+use crate::support::{redis::Node, *};
+
+fn words(line: &str) -> Vec<&str> {
+    line.split(' ').collect()
+}
+
+#[tokio::test]
+async fn bench_runs_every_workload_on_given_servers_and_leaves_nothing() {
+    let (redis, chart) = (Node::start(&[]).await, tempfile::NamedTempFile::new().unwrap());
+    let site = Site::on_redis(&redis.url()).await;
+    redis.ask::<()>(&["SET", "theirs", "1"]).await;
+    let line = "bench --configured-servers --json --rounds 1 --buyers 300 --sales 2 --connections 8 \
+        --workloads wins,stampede,queue,reads,recovery --only direct,list,mutex --chart";
+    let output = site.run(&[words(line), vec![chart.path().to_str().unwrap()]].concat(), &[]).await;
+    let report: Value = serde_json::from_str(&stdout(&output)).unwrap();
+
+    let rows = report["results"].as_array().unwrap();
+    let has = |measure: &str| {
+        let rows = rows.iter().filter(|row| row["figures"][measure]["median"].is_f64());
+        Vec::from_iter(rows.map(|row| format!("{} {}", text(&row["workload"]), text(&row["configuration"])))).join(", ")
+    };
+    assert_eq!(has("confirmed_per_second"), "wins direct, wins list, stampede direct, stampede list, recovery list");
+    assert_eq!(has("commit_p99_ms"), "wins list, stampede list, recovery list");
+    assert_eq!([has("delivered_per_second"), has("mysql_loads_per_second")], ["queue list", "reads mutex"]);
+    assert_eq!(rows.iter().filter(|row| row["not_applicable"] == "it has no queue").count(), 2);
+    assert!(text(&report["environment"]["mysql"]).contains("innodb_flush_log_at_trx_commit=1"));
+    assert!(std::fs::read_to_string(chart).unwrap().contains("confirmed in MySQL"));
+
+    assert_eq!(redis.ask::<Vec<String>>(&["KEYS", "*"]).await, ["theirs"]);
+    assert_eq!(site.count("information_schema.schemata WHERE schema_name LIKE 'flashgate\\_bench%'").await, 0);
+    assert_eq!(site.count("information_schema.tables WHERE table_schema = DATABASE()").await, 0);
+}
+
+#[tokio::test]
+async fn bench_starts_its_own_servers_and_prints_a_table() {
+    let line =
+        "bench --rounds 2 --buyers 200 --rate 2000 --workloads queue --only locked,unbatched,pubsub,stream,memory";
+    let table = stdout(&Site::new().await.run(&words(line), &[("redis_url", ""), ("database_url", "")]).await);
+    let row = |name: &str| table.lines().find(|line| line.starts_with(&format!("| {name} "))).unwrap();
+    assert!(row("locked").contains("n/a") && table.contains("locked cannot apply: it has no queue"), "{table}");
+    assert!(["unbatched", "pubsub", "stream", "memory"].iter().all(|name| !row(name).contains("n/a")), "{table}");
+}
+
+#[tokio::test]
+async fn bench_says_why_a_plan_cannot_run() {
+    let site = Site::new().await;
+    for (line, message) in [
+        ("bench --workloads reads --only list", "nothing to run"),
+        ("bench --workloads queue --chart unwritten.svg", "--chart draws the workload `wins`"),
+        ("bench --only kafka", "stream-group"),
+        ("bench --buyers 0", "--buyers"),
+    ] {
+        assert!(complaint(&site.run(&words(line), &[]).await).contains(message), "{line}");
+    }
+}
+
+#[tokio::test]
+async fn a_rush_sells_out_with_new_buyers_each_time() {
+    let site = Site::new().await.with("rate_limit", "on");
+    let server = site.serve(&[]).await;
+    let voucher = server.admin().open_sale(450).await;
+    let rush = async |flags: &str, settings: &[(&str, &str)]| {
+        site.run(&words(&format!("rush {flags}")), &[&[("listen", &*server.address)], settings].concat()).await
+    };
+
+    let first = rush(&format!("{voucher} --buyers 300"), &[]).await;
+    assert!(
+        stdout(&first).contains(" 300  ACCEPTED\n") && String::from_utf8_lossy(&first.stderr).contains("real orders")
+    );
+    let by_url = format!("{voucher} --buyers 200 --rate 2000 --url {}", server.url(""));
+    let second = stdout(&rush(&by_url, &[("listen", "127.0.0.1:0")]).await);
+    assert!(second.contains(" 150  ACCEPTED\n") && second.contains(" 50  SOLD_OUT\n"), "{second}");
+    site.check_promises(&server).await;
+
+    assert!(complaint(&rush("99 --buyers 5", &[]).await).contains("voucher 99 has no sale"));
+    assert!(complaint(&rush("1", &[("jwt_secret", "")]).await).contains("jwt_secret is not set"));
+    assert!(complaint(&rush("1 --buyers 5", &[("jwt_secret", &"x".repeat(32))]).await).contains("another jwt_secret"));
+}
+
+/// A mapped address does not count as loopback, yet leads only to our own server if the question is skipped.
+#[tokio::test]
+async fn a_rush_asks_before_it_leaves_loopback() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (voucher, url) = (server.admin().open_sale(5).await, server.url("").replace("127.0.0.1", "[::ffff:127.0.0.1]"));
+    let said = complaint(&site.run(&["rush", &voucher, "--url", &url], &[]).await);
+    assert!(said.contains("Go on?") && said.contains("nothing was sent"), "{said}");
+    assert_eq!(server.metric("flashgate_seckill_total").await, 0.0);
+}

@@ -1,0 +1,136 @@
+//! Redis Sentinel and Redis Cluster, named by the URL alone, under the drills' load and checker.
+
+use flashgate::local::{LocalRedis, Process, free_port};
+use rustix::process::Signal;
+use tempfile::TempDir;
+
+use super::{
+    round::{Data, play},
+    seeded,
+};
+use crate::support::{redis::Node, socket::Socket, *};
+
+suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub = "pubsub", memory = "memory" => [
+    sentinel_fails_over,
+    a_cluster_moves_a_slot_and_fails_over,
+]);
+
+/// A change on one process reaches a reader's cache and a watcher's socket on the other.
+async fn the_cache_and_subscriptions_work(one: &Server, two: &Server) {
+    let (admin, ann) = (one.admin(), two.buyer("ann"));
+    let (shop, voucher) = (admin.shop(json!({})).await, admin.open_sale(1).await);
+    let name = async || ann.ask(&format!("{{ shop(id: {shop}) {{ name }} }}"), json!({})).await["name"].take();
+    assert_eq!(name().await, "Corner Noodles");
+    admin.change("Shop", &shop, json!({ "name": "Renamed" })).await;
+    until("the new name is read", async || name().await == "Renamed").await;
+
+    let id = ann.win(&voucher).await;
+    let mut socket =
+        Socket::watching(&ann, &format!("subscription {{ orderUpdated(id: \"{id}\") {{ status }} }}")).await;
+    socket.event_with("status", "CONFIRMED").await;
+    admin.pay(&id, &id).await;
+    socket.event_with("status", "PAID").await;
+}
+
+async fn start_sentinel(primary: &Node, folder: &TempDir) -> (Process, String) {
+    let (port, file) = (free_port().unwrap(), folder.path().join("sentinel.conf"));
+    let lines = [
+        format!("bind 127.0.0.1\nport {port}\ndir {:?}", folder.path()),
+        format!("sentinel monitor main 127.0.0.1 {} 1", primary.port),
+        "sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 5000\n".into(),
+    ];
+    std::fs::write(&file, lines.join("\n")).unwrap();
+    let command = vec![LocalRedis::program().unwrap().into(), file.into(), "--sentinel".into()];
+    let process = Process::start(command, &folder.path().join("log"), "+slave").await.unwrap();
+    (process, format!("redis-sentinel://127.0.0.1:{port}?sentinelServiceName=main"))
+}
+
+async fn sentinel_fails_over(queue: &str) {
+    let (mut primary, replica, folder) = (Node::start(&[]).await, Node::start(&[]).await, TempDir::new().unwrap());
+    replica.follow(&primary).await;
+    let (_sentinel, url) = start_sentinel(&primary, &folder).await;
+    let site = Site::on_redis(&url).await.with("queue", queue);
+    let (one, two) = (site.serve(&[]).await, site.serve(&[]).await);
+
+    play(&site, &[one.admin(), two.admin()], &mut seeded(), async |_| {
+        // A frozen primary closes no connection, so clients must notice by themselves.
+        match queue {
+            "stream" | "pubsub" => primary.process.kill(),
+            _ => primary.process.signal(Signal::STOP),
+        }
+        replica.until_says(&["INFO", "replication"], "role:master").await;
+        Data::Lost
+    })
+    .await;
+    the_cache_and_subscriptions_work(&one, &two).await;
+}
+
+/// Three primaries, and a replica of the first.
+async fn start_cluster() -> Vec<Node> {
+    let mut nodes = Vec::<Node>::new();
+    for slots in [Some(["0", "5460"]), Some(["5461", "10922"]), Some(["10923", "16383"]), None] {
+        let bus = free_port().unwrap().to_string();
+        let options = ["--cluster-enabled", "yes", "--cluster-port", &bus, "--cluster-node-timeout", "3000"];
+        let node = Node::start(&options).await;
+        node.ask::<()>(&["CLUSTER", "SET-CONFIG-EPOCH", &(nodes.len() + 1).to_string()]).await;
+        if let Some([first, last]) = slots {
+            node.ask::<()>(&["CLUSTER", "ADDSLOTSRANGE", first, last]).await;
+        }
+        for other in &nodes {
+            other.ask::<()>(&["CLUSTER", "MEET", "127.0.0.1", &node.port.to_string(), &bus]).await;
+        }
+        nodes.push(node);
+    }
+    for node in &nodes {
+        node.until_says(&["CLUSTER", "INFO"], "cluster_state:ok").await;
+    }
+    nodes[3].ask::<()>(&["CLUSTER", "REPLICATE", &nodes[0].ask::<String>(&["CLUSTER", "MYID"]).await]).await;
+    nodes[3].until_in_step().await;
+    for node in &nodes {
+        node.until_says(&["CLUSTER", "NODES"], "slave").await;
+    }
+    nodes
+}
+
+/// As `redis-cli --cluster reshard` does it, but key by key, so that the slot is split for a while.
+async fn move_slot(key: &str, primaries: &[Node]) {
+    let slot: usize = primaries[0].ask(&["CLUSTER", "KEYSLOT", key]).await;
+    let (owner, slot) = ((slot / 5461).min(2), &slot.to_string());
+    let (from, to) = (&primaries[owner], &primaries[(owner + 1) % 3]);
+    let (from_id, to_id): (String, String) = (from.ask(&["CLUSTER", "MYID"]).await, to.ask(&["CLUSTER", "MYID"]).await);
+    to.ask::<()>(&["CLUSTER", "SETSLOT", slot, "IMPORTING", &from_id]).await;
+    from.ask::<()>(&["CLUSTER", "SETSLOT", slot, "MIGRATING", &to_id]).await;
+    while let Some(key) = from.ask::<Vec<String>>(&["CLUSTER", "GETKEYSINSLOT", slot, "1"]).await.pop() {
+        from.ask::<()>(&["MIGRATE", "127.0.0.1", &to.port.to_string(), &key, "0", "5000"]).await;
+    }
+    for node in [to, from] {
+        node.ask::<()>(&["CLUSTER", "SETSLOT", slot, "NODE", &to_id]).await;
+    }
+}
+
+async fn a_cluster_moves_a_slot_and_fails_over(queue: &str) {
+    let (mut nodes, mut rng) = (start_cluster().await, seeded());
+    let site = Site::on_redis(&format!("redis-cluster://127.0.0.1:{}", nodes[1].port)).await.with("queue", queue);
+    let (one, two) = (site.serve(&[]).await, site.serve(&[]).await);
+    let admins = [one.admin(), two.admin()];
+
+    play(&site, &admins, &mut rng, async |voucher| {
+        move_slot(&site.key(voucher, "unsettled"), &nodes[..3]).await;
+        Data::Kept
+    })
+    .await;
+
+    // The next round's sale is to live on the node that fails.
+    let is_on_first = async |voucher: u64| {
+        let key = site.key(&voucher.to_string(), "unsettled");
+        redis::command::<u64>(&nodes[0].url(), &["ZCARD", &key]).await.is_ok()
+    };
+    until("its turn comes", async || is_on_first(admins[0].open_sale(1).await.parse::<u64>().unwrap() + 2).await).await;
+    play(&site, &admins, &mut rng, async |_| {
+        nodes[0].process.kill();
+        nodes[3].until_says(&["INFO", "replication"], "role:master").await;
+        Data::Lost
+    })
+    .await;
+    the_cache_and_subscriptions_work(&one, &two).await;
+}
