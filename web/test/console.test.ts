@@ -236,26 +236,29 @@ test("a redemption whose answer is lost still ends as redeemed", () =>
   ));
 
 test("a dropped socket is announced, and the page catches up", () =>
-  withPage(async (page) => {
-    const { voucherId } = await server.createSale();
-    const sockets: WebSocketRoute[] = [];
-    let online = true;
-    await page.routeWebSocket("**/graphql", async (socket) => {
-      if (online) sockets.push(socket.connectToServer());
-      else await socket.close({ code: 4000 });
-    });
-    await visit(page, `sales/${voucherId}`);
-    await server.buy(voucherId, "ada");
-    await see(stat(page, "Sold"), "1");
+  withPage(
+    async (page) => {
+      const { voucherId } = await server.createSale();
+      const sockets: WebSocketRoute[] = [];
+      let online = true;
+      await page.routeWebSocket("**/graphql", async (socket) => {
+        if (online) sockets.push(socket.connectToServer());
+        else await socket.close({ code: 4000 });
+      });
+      await visit(page, `sales/${voucherId}`);
+      await server.buy(voucherId, "ada");
+      await see(stat(page, "Sold"), "1");
 
-    online = false;
-    for (const socket of sockets) await socket.close({ code: 4000 });
-    await see(page, /^Reconnecting/);
-    await server.buy(voucherId, "grace");
-    online = true;
-    await see(stat(page, "Sold"), "2");
-    assert.equal(await page.getByText("Reconnecting").count(), 0);
-  }));
+      online = false;
+      for (const socket of sockets) await socket.close({ code: 4000 });
+      await see(page, /^Reconnecting/);
+      await server.buy(voucherId, "grace");
+      online = true;
+      await see(stat(page, "Sold"), "2");
+      assert.equal(await page.getByText("Reconnecting").count(), 0);
+    },
+    { provokes: /already in CLOSING or CLOSED state/ },
+  ));
 
 test("an unreachable server is announced over the last good data, until it is back", () =>
   withPage(
