@@ -8,6 +8,7 @@ use super::figures::{Figures, Measure};
 use crate::redis::Redis;
 
 const PERIOD: Duration = Duration::from_millis(100);
+const MOST_PERIODS_TO_FREE: usize = 100;
 
 pub struct RedisCost {
     cpu_seconds: f64,
@@ -21,6 +22,7 @@ impl RedisCost {
         redis: &Redis,
         work: impl Future<Output = anyhow::Result<T>>,
     ) -> anyhow::Result<(T, Option<Self>)> {
+        Self::until_freed(redis).await?;
         let Some(before) = Self::so_far(redis).await? else { return Ok((work.await?, None)) };
         let (mut work, mut peak) = (std::pin::pin!(work), before.bytes);
         loop {
@@ -41,6 +43,17 @@ impl RedisCost {
             });
             return Ok((outcome, cost));
         }
+    }
+
+    /// Redis frees the last run's keys in the background, which would hide this run's growth.
+    async fn until_freed(redis: &Redis) -> anyhow::Result<()> {
+        for _ in 0..MOST_PERIODS_TO_FREE {
+            if redis.info().await?.get("lazyfree_pending_objects").is_none_or(|objects| objects == "0") {
+                break;
+            }
+            sleep(PERIOD).await;
+        }
+        Ok(())
     }
 
     async fn so_far(redis: &Redis) -> anyhow::Result<Option<Self>> {

@@ -19,6 +19,7 @@ pub struct Batcher<K, V>(Arc<Shared<K, V>>);
 
 /// Answers a batch, with one value for each key and in their order.
 type Call<K, V> = Box<dyn Fn(Vec<K>) -> BoxFuture<'static, Result<Vec<V>>> + Send + Sync>;
+type Reply<V> = oneshot::Sender<Result<V>>;
 
 struct Shared<K, V> {
     call: Call<K, V>,
@@ -28,7 +29,7 @@ struct Shared<K, V> {
 }
 
 struct Line<K, V> {
-    waiting: VecDeque<(K, oneshot::Sender<Result<V>>)>,
+    waiting: VecDeque<(K, Reply<V>)>,
     calls: usize,
 }
 
@@ -87,7 +88,7 @@ impl<K, V> Shared<K, V> {
     }
 
     /// Leaves out callers who have given up. `None` ends this call's turn.
-    fn next_batch(&self) -> Option<(Vec<K>, Vec<oneshot::Sender<Result<V>>>)> {
+    fn next_batch(&self) -> Option<(Vec<K>, Vec<Reply<V>>)> {
         let mut line = self.line();
         let batch: (Vec<_>, Vec<_>) = std::iter::from_fn(|| line.waiting.pop_front())
             .filter(|(_, sender)| !sender.is_closed())

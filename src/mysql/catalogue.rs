@@ -31,7 +31,8 @@ impl MysqlCatalogue {
             vouchers: lookup(&mysql, super::vouchers::find_all),
             shelves: lookup(&mysql, super::vouchers::find_shelves),
             shop_types: lookup(&mysql, |mysql, callers| async move {
-                Ok(vec![Arc::new(super::shops::types(&mut mysql.read().await?).await?); callers.len()])
+                let types = Arc::new(super::shops::types(&mut mysql.read().await?).await?);
+                Ok(vec![types; callers.len()])
             }),
             mysql,
             clock,
