@@ -1,6 +1,7 @@
 //! Routes, authentication, limits, and the GraphQL transports.
 
 pub mod auth;
+mod backpressure;
 mod cors;
 mod graphql;
 mod guard;

@@ -25,7 +25,10 @@ use tokio_util::{
     task::{TaskTracker, task_tracker::TaskTrackerToken},
 };
 
-use super::socket::Socket;
+use super::{
+    backpressure::{Backpressure, Turns},
+    socket::Socket,
+};
 use crate::{
     config::Settings,
     domain::error::Error,
@@ -71,6 +74,7 @@ impl Server {
             routes: Arc::new(routes),
             places: Arc::new(Semaphore::new(settings.max_connections)),
             refusals: Arc::new(Semaphore::new(MOST_TURNED_AWAY_AT_ONCE)),
+            turns: Turns::default(),
             write_patience: Duration::from_secs(settings.body_timeout_seconds),
         };
         tokio::spawn(self.stop.clone().run_until_cancelled_owned(acceptor.run(listener)));
@@ -95,6 +99,7 @@ struct Acceptor {
     routes: Arc<Route>,
     places: Arc<Semaphore>,
     refusals: Arc<Semaphore>,
+    turns: Turns,
     write_patience: Duration,
 }
 
@@ -114,11 +119,17 @@ impl Acceptor {
     fn serve(&self, stream: TcpStream, peer: SocketAddr) {
         let Ok(place) = self.places.clone().try_acquire_owned() else { return self.turn_away(stream) };
         stream.set_nodelay(true).ok();
-        let routes = self.routes.clone();
+        let shared = Arc::new((self.routes.clone(), Backpressure::new(self.turns.clone())));
         let service = service_fn(move |request| {
             let request = poem::Request::from((request, LocalAddr::default(), RemoteAddr(peer.into()), Scheme::HTTP));
-            let routes = routes.clone();
-            async move { Ok::<_, Infallible>(hyper::Response::from(routes.get_response(request).await)) }
+            let shared = shared.clone();
+            async move {
+                let (routes, backpressure) = &*shared;
+                backpressure.wait().await;
+                let response = routes.get_response(request).await;
+                backpressure.note(&response);
+                Ok::<_, Infallible>(hyper::Response::from(response))
+            }
         });
         let socket = TokioIo::new(Socket::new(stream, self.write_patience, place));
         let (connection, stop) =
