@@ -18,7 +18,9 @@ use crate::domain::{
     verdict::{Precedents, Verdicts, decide},
 };
 
-const ROWS_PER_STATEMENT: usize = 64;
+/// On a busy server a round trip takes longer than the insert, so a full batch goes in few statements.
+const LARGE_STATEMENT_ROWS: usize = 250;
+const SMALL_STATEMENT_ROWS: usize = 50;
 
 type Sales = BTreeMap<VoucherId, Sale>;
 
@@ -50,26 +52,39 @@ pub async fn record(mysql: &Mysql, clock: &Clock, batch: &[Admitted]) -> Result<
 async fn insert_confirmed(session: &mut Session, new: &[Order]) -> Result<Result<(), String>> {
     let rows: Vec<_> = new.iter().filter(|order| order.rejection.is_none()).map(NewOrderRow::from).collect();
     // A statement of a fixed size stays prepared, which saves MySQL from parsing it again.
-    let (chunks, rest) = rows.as_chunks::<ROWS_PER_STATEMENT>();
-    if !chunks.is_empty() {
+    let (large, rest) = rows.as_chunks::<LARGE_STATEMENT_ROWS>();
+    let (small, rest) = rest.as_chunks::<SMALL_STATEMENT_ROWS>();
+    let takes_several = rows.len() > SMALL_STATEMENT_ROWS;
+    if takes_several {
         session.run(|db| db.batch_execute("SAVEPOINT untouched")).await?;
     }
-    let insert = || diesel::insert_into(orders::table);
-    let mut outcome = Ok(0);
-    for chunk in chunks {
-        if outcome.is_ok() {
-            outcome = session.run_unique(|db| insert().values(chunk.clone()).execute(db)).await?;
-        }
+    let mut outcome = insert_chunks(session, large).await?;
+    if outcome.is_ok() {
+        outcome = insert_chunks(session, small).await?;
     }
+    let insert = || diesel::insert_into(orders::table);
     outcome = match (outcome, rest) {
-        (Ok(_), [row]) => session.run_unique(|db| insert().values(row).execute(db)).await?,
-        (Ok(_), [_, ..]) => session.run_unique(|db| insert().values(rest).execute(db)).await?,
+        (Ok(()), [row]) => session.run_unique(|db| insert().values(row).execute(db)).await?.map(drop),
+        (Ok(()), [_, ..]) => session.run_unique(|db| insert().values(rest).execute(db)).await?.map(drop),
         (outcome, _) => outcome,
     };
-    if outcome.is_err() && !chunks.is_empty() {
+    if outcome.is_err() && takes_several {
         session.run(|db| db.batch_execute("ROLLBACK TO untouched")).await?;
     }
-    Ok(outcome.map(drop))
+    Ok(outcome)
+}
+
+async fn insert_chunks<const ROWS: usize>(
+    session: &mut Session,
+    chunks: &[[NewOrderRow; ROWS]],
+) -> Result<Result<(), String>> {
+    for chunk in chunks {
+        let insert = diesel::insert_into(orders::table).values(Box::new(chunk.clone()));
+        if let Err(clash) = session.run_unique(|db| insert.execute(db)).await? {
+            return Ok(Err(clash));
+        }
+    }
+    Ok(Ok(()))
 }
 
 async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()> {
