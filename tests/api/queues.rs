@@ -96,6 +96,38 @@ async fn orders_outlive_a_kill_between_commit_and_ack(queue: &str) {
     assert_eq!(json!(site.orders(&voucher).await), json!({ "ann": id }));
 }
 
+/// A large batch takes several statements, and the clash comes in each kind of them.
+#[tokio::test]
+async fn a_batch_that_is_partly_written_adds_only_the_rest() {
+    let site = Site::new().await.with("queue", "pubsub");
+    let api = site.serve(&[("role", "api")]).await;
+    let mut sales = Vec::new();
+    for written in [100, 270, 310] {
+        let voucher = api.admin().open_sale(320).await;
+        let winners = rush(&[&api], &voucher, 0..320).await.winners;
+        let mut by_id = Vec::from_iter(winners.iter().map(|(buyer, id)| (id.parse::<u64>().unwrap(), buyer)));
+        by_id.sort();
+        let (id, buyer) = by_id[written];
+        site.execute(&format!(
+            "BEGIN;
+             INSERT INTO orders (id, voucher_id, buyer_id, status, created_at, confirmed_at, updated_at)
+             VALUES ({id}, {voucher}, '{buyer}', 'CONFIRMED', NOW(), NOW(), NOW());
+             UPDATE sales SET recorded = 1, checksum = {} WHERE voucher_id = {voucher};
+             COMMIT",
+            id as u32
+        ))
+        .await;
+        sales.push((voucher, winners));
+    }
+
+    let worker = site.serve(&[("role", "worker")]).await;
+    site.check_promises(&api).await;
+    for (voucher, winners) in sales {
+        assert_eq!(site.orders(&voucher).await, winners);
+    }
+    assert_eq!(worker.carried_by("sweeper").await, 3.0 * 319.0);
+}
+
 async fn orders_from_before_any_worker_arrive(queue: &str) {
     let site = Site::new().await.with("queue", queue);
     let api = site.serve(&[("role", "api")]).await;
