@@ -28,6 +28,8 @@ const LOCK_WAIT: Duration = Duration::from_secs(5);
 const ABSENCE_MEMORY: Duration = Duration::from_secs(2);
 const MOST_AT_ONCE: usize = 8;
 const MOST_ATTEMPTS: usize = 3;
+/// Other sales wait while Redis takes one in.
+const CHUNK: usize = 250;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Presence {
@@ -157,7 +159,13 @@ impl Loader {
         self.gate.restore_unsettled(voucher).await?;
         let mut orders = self.ledger.orders_after(voucher, OrderId(0)).await?;
         while let Some(last) = orders.last() {
-            (orders, _) = tokio::try_join!(self.ledger.orders_after(voucher, last.id), self.gate.settle(&orders))?;
+            let settle = async {
+                for chunk in orders.chunks(CHUNK) {
+                    self.gate.settle(chunk).await?;
+                }
+                Ok(())
+            };
+            (orders, ()) = tokio::try_join!(self.ledger.orders_after(voucher, last.id), settle)?;
         }
         Ok(())
     }
