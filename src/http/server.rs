@@ -151,7 +151,8 @@ impl Acceptor {
             "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nretry-after: 1\r\nconnection: close";
         tokio::spawn(timeout(Duration::from_secs(1), async move {
             let _turn = turn;
-            stream.readable().await?;
+            // A client drops an answer that comes before its request.
+            stream.peek(&mut [0]).await?;
             stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await?;
             stream.shutdown().await?;
             // Closing with the request unread would reset the connection, and lose the answer.
