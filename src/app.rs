@@ -57,7 +57,7 @@ pub async fn order_queue(settings: &Settings, redis: Redis) -> Result<Arc<dyn Or
 pub async fn auditor(settings: &Settings) -> anyhow::Result<Auditor> {
     let (redis, mysql) = tokio::try_join!(connect_redis(settings), connect_mysql(settings))?;
     let (redis, clock) = (Arc::new(redis), Clock::default());
-    clock.set(redis.time().await?);
+    clock.follow(redis.time()).await?;
     Ok(Auditor {
         gate: (settings.mode == Mode::Queued).then(|| redis.clone() as _),
         unsettled: redis,
@@ -97,7 +97,7 @@ impl Base {
         }
         redis.warn_of_risks().await?;
         let clock = Clock::default();
-        clock.set(redis.time().await?);
+        clock.follow(redis.time()).await?;
 
         let store = Arc::new(MysqlCatalogue::new(mysql.clone(), clock.clone()));
         let ttl = Duration::from_secs(settings.cache_ttl_seconds);

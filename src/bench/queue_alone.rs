@@ -38,7 +38,7 @@ type Delivered = anyhow::Result<(Time, Vec<OrderId>)>;
 pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let settings = Settings { backlog_limit: run.buyers() as usize, ..run.settings.clone() };
     let (redis, clock) = (app::connect_redis(&settings).await?, Clock::default());
-    clock.set(redis.time().await?);
+    clock.follow(redis.time()).await?;
     for sale in 1..=run.plan.sales {
         open_sale(&redis, VoucherId(sale as i64), clock.now()).await?;
     }

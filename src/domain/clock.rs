@@ -7,6 +7,8 @@ use std::sync::{
 
 use chrono::{DateTime, Utc};
 
+use super::error::Result;
+
 pub type Time = DateTime<Utc>;
 
 /// Redis's clock, which opens and closes sales, kept as an offset from the host's.
@@ -21,9 +23,15 @@ impl Clock {
         from_micros(Utc::now().timestamp_micros() + self.offset_micros.load(Ordering::Relaxed))
     }
 
-    pub fn set(&self, now: Time) {
-        let offset = now.timestamp_micros() - Utc::now().timestamp_micros();
-        self.offset_micros.store(offset, Ordering::Relaxed);
+    /// Redis read its clock at some moment of the trip. The offset moves only as far as that proves
+    /// it wrong, so that a slow answer cannot set the clock back.
+    pub async fn follow(&self, ask_redis: impl Future<Output = Result<Time>>) -> Result<()> {
+        let asked = Utc::now().timestamp_micros();
+        let told = ask_redis.await?.timestamp_micros();
+        let answered = Utc::now().timestamp_micros();
+        let offset = self.offset_micros.load(Ordering::Relaxed);
+        self.offset_micros.store(offset.min(told - asked).max(told - answered), Ordering::Relaxed);
+        Ok(())
     }
 }
 
@@ -35,4 +43,36 @@ pub fn from_micros(micros: i64) -> Time {
 pub fn storable(time: Time) -> Time {
     const END_OF_9999: i64 = 253_402_300_799_999_999;
     from_micros(time.timestamp_micros().clamp(0, END_OF_9999))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use chrono::TimeDelta;
+    use tokio::time::sleep;
+
+    use super::*;
+
+    async fn slow_answer(ahead: TimeDelta) -> Result<Time> {
+        let time = Utc::now() + ahead;
+        sleep(Duration::from_millis(5)).await;
+        Ok(time)
+    }
+
+    #[tokio::test]
+    async fn a_slow_answer_does_not_move_a_clock_that_is_right() {
+        let clock = Clock::default();
+        clock.follow(slow_answer(TimeDelta::zero())).await.unwrap();
+        assert_eq!(clock.offset_micros.load(Ordering::Relaxed), 0);
+    }
+
+    #[tokio::test]
+    async fn a_clock_that_is_wrong_is_put_right() {
+        let clock = Clock::default();
+        for hours in [3, -2, 0] {
+            clock.follow(slow_answer(TimeDelta::hours(hours))).await.unwrap();
+            assert_eq!((clock.now() - Utc::now() - TimeDelta::hours(hours)).num_minutes(), 0);
+        }
+    }
 }

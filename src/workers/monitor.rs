@@ -9,7 +9,6 @@ use std::{
 };
 
 use metrics::gauge;
-use tokio::time::Instant;
 
 use super::Workers;
 use crate::{
@@ -19,8 +18,6 @@ use crate::{
 };
 
 const PERIOD: Duration = Duration::from_millis(500);
-/// A slower answer says too little about the time.
-const LONGEST_CLOCK_TRIP: Duration = Duration::from_millis(20);
 
 pub struct Health {
     redis: AtomicBool,
@@ -54,14 +51,7 @@ pub fn start(workers: &Workers, health: &Arc<Health>, redis: Redis, mysql: Mysql
         "Redis monitor",
         PERIOD,
         (health.clone(), redis, clock.clone()),
-        |(health, redis, clock)| async move {
-            let asked = Instant::now();
-            let time = note(&health.redis, "redis", redis.time().await)?;
-            if asked.elapsed() < LONGEST_CLOCK_TRIP {
-                clock.set(time);
-            }
-            Ok(())
-        },
+        |(health, redis, clock)| async move { note(&health.redis, "redis", clock.follow(redis.time()).await) },
     );
     workers.repeat("MySQL monitor", PERIOD, (health.clone(), mysql), |(health, mysql)| async move {
         mysql.record_pool_metrics();
