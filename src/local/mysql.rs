@@ -9,6 +9,8 @@ use tokio::process::Command;
 use super::process::{Process, find_program, free_port};
 
 const DATABASE: &str = "flashgate";
+const NOT_INSTALLED: &str =
+    "MariaDB is not installed: `apt-get install mariadb-server-core mariadb-client-core`, or `brew install mariadb`";
 
 pub struct LocalMysql {
     pub process: Process,
@@ -18,9 +20,7 @@ pub struct LocalMysql {
 impl LocalMysql {
     /// Keeps its data in `folder`. `options` are further command-line words. Its root has no password.
     pub async fn start(folder: &Path, options: &[&str]) -> anyhow::Result<Self> {
-        let program = find_program(&["mariadbd", "mysqld"]);
-        let program = program
-            .context("MariaDB is not installed: `apt-get install mariadb-server-core`, or `brew install mariadb`")?;
+        let program = find_program(&["mariadbd", "mysqld"]).context(NOT_INSTALLED)?;
         fs::create_dir_all(folder.join("tmp"))?;
         let folder = &folder.canonicalize()?;
         let data = folder.join("data");
@@ -63,7 +63,7 @@ fn option(name: &str, path: &Path) -> OsString {
 async fn initialize(program: &Path, data: &Path, tmp: &Path) -> anyhow::Result<()> {
     let (program, own_options) = match program.ends_with("mariadbd") {
         true => {
-            let installer = find_program(&["mariadb-install-db"]).context("mariadb-install-db is not installed")?;
+            let installer = find_program(&["mariadb-install-db"]).context(NOT_INSTALLED)?;
             (installer, &["--skip-test-db", "--auth-root-authentication-method=normal"][..])
         }
         false => (program.into(), &["--initialize-insecure"][..]),
@@ -71,6 +71,7 @@ async fn initialize(program: &Path, data: &Path, tmp: &Path) -> anyhow::Result<(
     let mut installer = Command::new(&program);
     installer.arg("--no-defaults").arg(option("--datadir=", data)).args(own_options).env("TMPDIR", tmp);
     let output = installer.kill_on_drop(true).output().await?;
-    ensure!(output.status.success(), "{} failed:\n{}", program.display(), String::from_utf8_lossy(&output.stderr));
+    let printed = [output.stdout, output.stderr].concat();
+    ensure!(output.status.success(), "{} failed:\n{}", program.display(), String::from_utf8_lossy(&printed).trim());
     Ok(())
 }

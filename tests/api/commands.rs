@@ -1,5 +1,7 @@
 //! The commands, and the settings that they read.
 
+use std::os::unix::fs::PermissionsExt;
+
 use flashgate::local::{Process, free_port};
 
 use crate::support::*;
@@ -149,4 +151,19 @@ async fn dev_keeps_its_data_and_stops_what_it_started() {
             .await;
         }
     }
+}
+
+#[tokio::test]
+async fn dev_passes_on_all_that_a_broken_installer_says() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["mariadbd", "mariadb-install-db"] {
+        let program = folder.path().join(name);
+        std::fs::write(&program, "#!/bin/sh\necho a file is missing; echo giving up >&2; exit 1").unwrap();
+        std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    let mut dev = tokio::process::Command::new(env!("CARGO_BIN_EXE_flashgate"));
+    dev.args(["dev", "--data"]).arg(folder.path().join("data")).env("FLASHGATE_LISTEN", "127.0.0.1:0");
+    dev.env("PATH", format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap()));
+    let complaint = complaint(&dev.output().await.unwrap());
+    assert!(complaint.contains("mariadb-install-db failed:\na file is missing\ngiving up"), "{complaint}");
 }
