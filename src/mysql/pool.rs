@@ -15,6 +15,7 @@ use crate::domain::error::{Error, Result, within};
 
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(5);
 const CHECKOUT_TIMEOUT: Duration = Duration::from_secs(3);
+/// A ping at each checkout would double the round trips. A link that dies sooner costs one UNAVAILABLE.
 const PING_AFTER: Duration = Duration::from_millis(250);
 /// Shorter than the server's patience with an idle writing connection.
 const DISCARD_AFTER: Duration = Duration::from_secs(4);

@@ -8,7 +8,7 @@ use mysql_async::{
     prelude::{FromRow, Queryable},
 };
 
-use super::{Proxy, SECRET, Server, Value, complaint, json, until};
+use super::{Proxy, SECRET, Server, Value, code, complaint, json, until};
 
 pub struct Site {
     pub prefix: String,
@@ -137,8 +137,14 @@ impl Site {
     /// Waits until all has settled, and checks every sale against the rows of `orders`.
     pub async fn check_promises(&self, server: &Server) {
         let admin = server.admin();
+        // An outage may have only just ended, so UNAVAILABLE means "not yet".
+        let read = async |query: &str| {
+            let mut reply = admin.raw(query, json!({})).await;
+            assert!(matches!(code(&reply), "none" | "UNAVAILABLE"), "{query} failed: {reply}");
+            reply["data"].take()
+        };
         until("the backlog drains", async || {
-            admin.ask("{ system { pendingOrders } }", json!({})).await["pendingOrders"] == 0
+            read("{ system { pendingOrders } }").await["system"]["pendingOrders"] == 0
         })
         .await;
         assert_eq!(self.count("rejected_orders").await, 0);
@@ -154,8 +160,9 @@ impl Site {
                     ))
                     .await;
                 assert!(held <= stock, "sale {voucher} holds {held} of {stock} units");
-                let sale = admin.sale(&voucher).await;
-                sale["sold"] == held && sale["remaining"] == stock - held && sale["pending"] == 0
+                let data =
+                    read(&format!("{{ voucher(id: \"{voucher}\") {{ sale {{ sold remaining pending }} }} }}")).await;
+                data["voucher"]["sale"] == json!({ "sold": held, "remaining": stock - held, "pending": 0 })
             })
             .await;
         }
