@@ -7,21 +7,26 @@ use chrono::TimeDelta;
 use metrics_exporter_prometheus::PrometheusHandle;
 
 use crate::{
-    cache::{self, CachedCatalogue, Strategy},
-    config::{Cache, Mode, Queue, Settings, required},
-    domain::{
-        checkout::{Checkout, Direct, Locked, Queued},
-        clock::Clock,
-        error::Result,
-        ports::OrderQueue,
-        services::{Auditor, Front, Gated, Loader, Merchant, OrderFinder, OrderWatch, Orders, Sales, Ungated, Writer},
-    },
+    cache::{self, Cache, Strategy},
+    catalogue::Catalogue,
+    config::{self, Mode, Queue, Settings, required},
+    domain::{clock::Clock, error::Result, queue::OrderQueue},
+    gate::Gate,
     graphql::Services,
-    mysql::{Mysql, MysqlCatalogue, MysqlLedger, MysqlOrderBook},
+    ledger::Ledger,
+    mysql::Mysql,
     queue,
     redis::{Redis, signals},
+    services::{
+        Loops,
+        audit::Auditor,
+        checkout::{Checkout, Direct, Locked, Queued, Writer, sweeper},
+        merchant::{Merchant, evictor},
+        monitor::{self, Health},
+        orders::{OrderFinder, OrderWatch, Orders, expirer},
+        sales::{Loader, Reconciler, Sales, Snapshots, warmer},
+    },
     telemetry,
-    workers::{self, Workers, monitor::Health, reconciler::Reconciler},
 };
 
 /// A running process, but for its HTTP server.
@@ -29,7 +34,7 @@ pub struct App {
     pub services: Arc<Services>,
     pub health: Arc<Health>,
     pub metrics: PrometheusHandle,
-    workers: Workers,
+    loops: Loops,
     redis: Redis,
 }
 
@@ -44,7 +49,12 @@ pub async fn connect_redis(settings: &Settings) -> anyhow::Result<Redis> {
 }
 
 pub async fn order_queue(settings: &Settings, redis: Redis) -> Result<Arc<dyn OrderQueue>> {
-    let parts = queue::Parts { redis, backlog_limit: settings.backlog_limit, batch_size: settings.write_batch_size };
+    let parts = queue::Parts {
+        gate: Gate::new(redis.clone()),
+        redis,
+        backlog_limit: settings.backlog_limit,
+        batch_size: settings.write_batch_size,
+    };
     Ok(match settings.queue {
         Queue::StreamGroup => Arc::new(queue::StreamGroup(parts)),
         Queue::Stream => Arc::new(queue::Stream(parts)),
@@ -56,39 +66,33 @@ pub async fn order_queue(settings: &Settings, redis: Redis) -> Result<Arc<dyn Or
 
 pub async fn auditor(settings: &Settings) -> anyhow::Result<Auditor> {
     let (redis, mysql) = tokio::try_join!(connect_redis(settings), connect_mysql(settings))?;
-    let (redis, clock) = (Arc::new(redis), Clock::default());
+    let clock = Clock::default();
     clock.follow(redis.time()).await?;
-    Ok(Auditor {
-        gate: (settings.mode == Mode::Queued).then(|| redis.clone() as _),
-        unsettled: redis,
-        ledger: Arc::new(MysqlLedger::new(mysql.clone(), clock.clone())),
-        records: Arc::new(mysql),
-        clock,
-    })
+    let is_gated = settings.mode == Mode::Queued;
+    Ok(Auditor { ledger: Ledger::new(mysql, clock.clone()), gate: Gate::new(redis), is_gated, clock })
 }
 
 fn cache_strategy(settings: &Settings) -> Option<Arc<dyn Strategy>> {
     match settings.cache {
-        Cache::LogicalExpiry => Some(Arc::new(cache::LogicalExpiry::default())),
-        Cache::Mutex => Some(Arc::new(cache::Mutex)),
-        Cache::PassThrough => Some(Arc::new(cache::PassThrough)),
-        Cache::Off => None,
+        config::Cache::LogicalExpiry => Some(Arc::new(cache::LogicalExpiry::default())),
+        config::Cache::Mutex => Some(Arc::new(cache::Mutex)),
+        config::Cache::PassThrough => Some(Arc::new(cache::PassThrough)),
+        config::Cache::Off => None,
     }
 }
 
 /// What every mode is built from.
-struct Base {
+struct Stores {
     redis: Redis,
     mysql: Mysql,
     clock: Clock,
-    ledger: Arc<MysqlLedger>,
-    book: Arc<MysqlOrderBook>,
-    store: Arc<MysqlCatalogue>,
-    cache: Arc<CachedCatalogue>,
-    workers: Workers,
+    gate: Gate,
+    ledger: Ledger,
+    catalogue: Catalogue,
+    cache: Arc<Cache>,
 }
 
-impl Base {
+impl Stores {
     async fn connect(settings: &Settings) -> anyhow::Result<Self> {
         let (redis, mysql) = tokio::try_join!(connect_redis(settings), connect_mysql(settings))?;
         match settings.auto_migrate {
@@ -99,108 +103,79 @@ impl Base {
         let clock = Clock::default();
         clock.follow(redis.time()).await?;
 
-        let store = Arc::new(MysqlCatalogue::new(mysql.clone(), clock.clone()));
-        let ttl = Duration::from_secs(settings.cache_ttl_seconds);
-        Ok(Self {
-            ledger: Arc::new(MysqlLedger::new(mysql.clone(), clock.clone())),
-            book: Arc::new(MysqlOrderBook::new(mysql.clone(), clock.clone())),
-            cache: Arc::new(CachedCatalogue::new(
-                store.clone(),
-                redis.clone(),
-                clock.clone(),
-                ttl,
-                cache_strategy(settings),
-            )),
-            workers: Workers::default(),
-            redis,
-            mysql,
-            clock,
-            store,
-        })
+        let (gate, ledger) = (Gate::new(redis.clone()), Ledger::new(mysql.clone(), clock.clone()));
+        let (catalogue, ttl) =
+            (Catalogue::new(mysql.clone(), clock.clone()), Duration::from_secs(settings.cache_ttl_seconds));
+        let cache = Cache::new(catalogue.clone(), redis.clone(), clock.clone(), ttl, cache_strategy(settings));
+        Ok(Self { redis, mysql, clock, gate, ledger, catalogue, cache: Arc::new(cache) })
     }
 
-    /// Also starts the loops that the mode needs.
-    async fn checkout(&self, settings: &Settings) -> anyhow::Result<(Arc<dyn Checkout>, Arc<dyn Front>)> {
-        let (redis, ledger) = (Arc::new(self.redis.clone()), self.ledger.clone());
-        let writer = Writer {
-            ledger: ledger.clone(),
-            gate: redis.clone(),
-            unsettled: redis.clone(),
-            batch_size: settings.write_batch_size,
-        };
-        let direct = Direct { catalogue: self.cache.clone(), mint: redis.clone(), ledger };
-        let checkout: Arc<dyn Checkout> = match settings.mode {
-            Mode::Queued => return self.queued(settings, Arc::new(writer)).await,
-            Mode::Direct => Arc::new(direct),
-            Mode::Locked => Arc::new(Locked { direct, locks: redis }),
-        };
-        writer.vacate_gate().await.context("cannot write the orders that `queued` has left")?;
-        Ok((checkout, Arc::new(Ungated)))
-    }
-
-    async fn queued(
+    /// Chooses the mode, and starts the loops that it needs. Only a mode with a gate has a loader.
+    async fn checkout(
         &self,
         settings: &Settings,
-        writer: Arc<Writer>,
-    ) -> anyhow::Result<(Arc<dyn Checkout>, Arc<dyn Front>)> {
-        let (redis, ledger) = (Arc::new(self.redis.clone()), self.ledger.clone());
-        let queue = order_queue(settings, self.redis.clone()).await?;
-        let loader = Arc::new(Loader::new(redis.clone(), ledger.clone(), self.cache.clone(), redis.clone()));
-        if settings.role.works() {
-            workers::writer::start(&self.workers, &queue, &writer);
-            workers::sweeper::start(&self.workers, &writer, &self.clock);
-            Reconciler { gate: redis.clone(), ledger, loader: loader.clone(), clock: self.clock.clone() }
-                .start(&self.workers);
-        }
-        let checkout = Queued::new(queue, settings.admit_batch_size, loader.clone(), self.book.clone());
-        Ok((Arc::new(checkout), Arc::new(Gated { gate: redis.clone(), unsettled: redis, loader })))
+        loops: &Loops,
+    ) -> anyhow::Result<(Box<dyn Checkout>, Option<Arc<Loader>>)> {
+        let Self { redis, clock, gate, ledger, cache, .. } = self;
+        let writer = Writer { ledger: ledger.clone(), gate: gate.clone(), batch_size: settings.write_batch_size };
+        let direct = Direct { cache: cache.clone(), gate: gate.clone(), ledger: ledger.clone() };
+        let ungated: Box<dyn Checkout> = match settings.mode {
+            Mode::Direct => Box::new(direct),
+            Mode::Locked => Box::new(Locked { direct, redis: redis.clone() }),
+            Mode::Queued => {
+                let queue = order_queue(settings, redis.clone()).await?;
+                let loader = Arc::new(Loader::new(gate.clone(), ledger.clone(), cache.clone(), redis.clone()));
+                if settings.role.works() {
+                    writer.start(loops, &queue);
+                    sweeper::start(loops, &writer, clock);
+                    Reconciler {
+                        gate: gate.clone(),
+                        ledger: ledger.clone(),
+                        loader: loader.clone(),
+                        clock: clock.clone(),
+                    }
+                    .start(loops);
+                }
+                let queued = Queued::new(queue, settings.admit_batch_size, loader.clone(), ledger.clone());
+                return Ok((Box::new(queued), Some(loader)));
+            }
+        };
+        writer.vacate_gate().await.context("cannot write the orders that `queued` has left")?;
+        Ok((ungated, None))
     }
 
-    fn services(&self, settings: &Settings, checkout: Arc<dyn Checkout>, front: Arc<dyn Front>) -> Services {
-        let (store, clock) = (self.store.clone(), self.clock.clone());
-        let sales = Arc::new(Sales::new(front.clone(), self.ledger.clone(), clock.clone()));
-        let finder = Arc::new(OrderFinder::new(front.clone(), self.book.clone()));
-        let orders = Orders {
+    fn services(&self, settings: Settings, checkout: Box<dyn Checkout>, loader: Option<Arc<Loader>>) -> Services {
+        let (catalogue, cache, clock) = (self.catalogue.clone(), self.cache.clone(), self.clock.clone());
+        let gate = loader.is_some().then(|| self.gate.clone());
+        let snapshots = Arc::new(Snapshots::new(gate.clone(), self.ledger.clone(), clock.clone()));
+        let sales = Arc::new(Sales { loader, snapshots: snapshots.clone() });
+        let finder = Arc::new(OrderFinder::new(gate.clone(), self.ledger.clone()));
+        let orders = Arc::new(Orders {
             watch: Arc::new(OrderWatch::new(finder.clone())),
             finder,
-            book: self.book.clone(),
             ledger: self.ledger.clone(),
-            catalogue: self.cache.clone(),
+            cache: cache.clone(),
             sales: sales.clone(),
-            signals: Arc::new(self.redis.clone()),
+            redis: self.redis.clone(),
             payment_grace: TimeDelta::seconds(settings.payment_grace_seconds as i64),
-        };
-        let merchant = Merchant {
-            store: store.clone(),
-            cache: self.cache.clone(),
-            front: front.clone(),
-            sales: sales.clone(),
-            clock: clock.clone(),
-        };
-        let (orders, catalogue, settings) = (Arc::new(orders), self.cache.clone(), settings.clone());
-        Services { checkout, front, catalogue, store, merchant, sales, orders, clock, settings }
+        });
+        let merchant = Merchant { catalogue: catalogue.clone(), cache: cache.clone(), sales, clock: clock.clone() };
+        Services { checkout, gate, cache, catalogue, merchant, snapshots, orders, clock, settings }
     }
 
     /// Starts the loops that all modes have.
-    async fn start_loops(&self, services: &Services, health: &Arc<Health>) -> Result<()> {
-        let (workers, role) = (&self.workers, services.settings.role);
-        workers::monitor::start(
-            workers,
-            health,
-            self.redis.clone(),
-            self.mysql.clone(),
-            self.clock.clone(),
-            services.front.clone(),
-        );
-        workers::evictor::start(workers, self.cache.clone());
-        if role.works() {
-            workers::expirer::start(workers, services.orders.clone());
-            workers::warmer::start(workers, self.cache.clone(), self.ledger.clone(), self.clock.clone());
+    async fn start_loops(&self, loops: &Loops, services: &Services, health: &Arc<Health>) -> Result<()> {
+        let Self { redis, mysql, clock, ledger, cache, .. } = self;
+        monitor::start(loops, health, redis.clone(), mysql.clone(), clock.clone(), services.gate.clone());
+        evictor::start(loops, cache.clone());
+        if services.settings.role.works() {
+            expirer::start(loops, services.orders.clone());
+            warmer::start(loops, cache.clone(), ledger.clone(), clock.clone());
         }
-        if role.serves_api() {
+        if services.settings.role.serves_api() {
             let watch = services.orders.watch.clone();
-            workers::order_poller::start(workers, watch.clone());
-            workers.spawn(signals::listen(&self.redis, move |ids| watch.wake_for(ids)).await?);
+            watch.clone().start_polling(loops);
+            loops.spawn(signals::listen(redis, move |ids| watch.wake_for(ids)).await?);
         }
         Ok(())
     }
@@ -208,23 +183,23 @@ impl Base {
 
 impl App {
     pub async fn start(settings: &Settings) -> anyhow::Result<Self> {
-        let metrics = telemetry::start_metrics()?;
-        let base = Base::connect(settings).await?;
-        let (checkout, front) = base.checkout(settings).await?;
-        let services = Arc::new(base.services(settings, checkout, front));
+        let (metrics, loops) = (telemetry::start_metrics()?, Loops::default());
+        let stores = Stores::connect(settings).await?;
+        let (checkout, loader) = stores.checkout(settings, &loops).await?;
+        let services = Arc::new(stores.services(settings.clone(), checkout, loader));
         // An API in front of the gate goes on selling while MySQL is away.
-        let health = Arc::new(Health::new(settings.role.works() || settings.mode != Mode::Queued));
-        base.start_loops(&services, &health).await?;
+        let health = Arc::new(Health::new(settings.role.works() || services.gate.is_none()));
+        stores.start_loops(&loops, &services, &health).await?;
         // Histograms keep every sample until this folds them in.
-        base.workers.repeat("metrics upkeep", Duration::from_secs(1), metrics.clone(), |metrics| async move {
+        loops.repeat("metrics upkeep", Duration::from_secs(1), metrics.clone(), |metrics| async move {
             metrics.run_upkeep();
             Ok(())
         });
-        Ok(Self { services, health, metrics, workers: base.workers, redis: base.redis })
+        Ok(Self { services, health, metrics, loops, redis: stores.redis })
     }
 
     pub async fn stop(&self) {
-        self.workers.stop().await;
+        self.loops.stop().await;
         self.redis.close().await;
     }
 }

@@ -6,17 +6,20 @@
 mod app;
 mod bench;
 mod cache;
+mod catalogue;
 pub mod cli;
 mod config;
 mod domain;
+mod gate;
 mod graphql;
 mod http;
+mod ledger;
 pub mod local;
 mod mysql;
 mod queue;
 mod redis;
+mod services;
 mod telemetry;
-mod workers;
 
 /// Property tests run the same cases every time.
 #[cfg(test)]

@@ -3,7 +3,6 @@
 --
 -- KEYS    the sale, the partition's unsettled set
 -- ARGV    voucher id, the channel for wake-ups, then an id and a buyer's field for each order
--- Result  how many were still unsettled
 local sale, unsettled = KEYS[1], KEYS[2]
 local voucher, channel = ARGV[1], ARGV[2]
 
@@ -26,4 +25,3 @@ if removed > 0 then
   end
   redis.call('PUBLISH', channel, '')
 end
-return removed

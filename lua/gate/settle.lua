@@ -3,7 +3,6 @@
 --
 -- KEYS    the sale, the partition's unsettled set
 -- ARGV    voucher id, the channel for wake-ups, then an id and a buyer's field for each order
--- Result  how many were still unsettled
 local sale, unsettled = KEYS[1], KEYS[2]
 local voucher, channel = ARGV[1], ARGV[2]
 
@@ -33,8 +32,6 @@ if redis.call('EXISTS', sale) == 1 then
   end
 end
 
-local removed = redis.call('ZREM', unsettled, unpack(entries))
-if removed > 0 then
+if redis.call('ZREM', unsettled, unpack(entries)) > 0 then
   redis.call('PUBLISH', channel, '')
 end
-return removed

@@ -11,7 +11,7 @@ use tokio::{
 use super::{crowd::Heard, figures::Latencies};
 use crate::{
     domain::{clock::Clock, order::Admitted},
-    mysql::Mysql,
+    ledger::Ledger,
 };
 
 const PERIOD: Duration = Duration::from_millis(5);
@@ -24,10 +24,10 @@ pub struct Commits(Vec<(Instant, u64)>);
 
 impl Commits {
     /// Ends when as many are committed as `expected` says, once it says so.
-    pub async fn watch(mysql: &Mysql, expected: watch::Receiver<Option<u64>>) -> anyhow::Result<Self> {
+    pub async fn watch(ledger: &Ledger, expected: watch::Receiver<Option<u64>>) -> anyhow::Result<Self> {
         let (mut commits, mut count, mut moved) = (Self::default(), 0, Instant::now());
         loop {
-            let seen = mysql.count_committed().await? as u64;
+            let seen = ledger.count_committed().await? as u64;
             let (now, expected) = (Instant::now(), *expected.borrow());
             if seen > count {
                 commits.0.push((now, seen));

@@ -21,13 +21,13 @@ use crate::{
     app,
     config::Settings,
     domain::{
-        checkout::Admissions,
         clock::{Clock, Time},
         ids::{BuyerId, OrderId, Partition, VoucherId},
-        ports::{Admission, Gate, OrderQueue},
+        queue::{Admission, OrderQueue},
         sale::Terms,
     },
-    redis::Redis,
+    gate::Gate,
+    services::checkout::Admissions,
 };
 
 const LONGEST_STALL: Duration = Duration::from_secs(10);
@@ -40,7 +40,7 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let (redis, clock) = (app::connect_redis(&settings).await?, Clock::default());
     clock.follow(redis.time()).await?;
     for sale in 1..=run.plan.sales {
-        open_sale(&redis, VoucherId(sale as i64), clock.now()).await?;
+        open_sale(&Gate::new(redis.clone()), VoucherId(sale as i64), clock.now()).await?;
     }
 
     let queue = app::order_queue(&settings, redis.clone()).await?;
@@ -65,7 +65,7 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     Ok(figures)
 }
 
-async fn open_sale(gate: &Redis, sale: VoucherId, now: Time) -> anyhow::Result<()> {
+async fn open_sale(gate: &Gate, sale: VoucherId, now: Time) -> anyhow::Result<()> {
     let (begins_at, ends_at) = (now - TimeDelta::days(1), now + TimeDelta::days(1));
     let terms = Terms { version: 1, stock: i32::MAX, released: 0, begins_at, ends_at, paused: false, listed: true };
     gate.begin_load(sale, "bench").await?;

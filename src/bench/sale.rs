@@ -13,7 +13,7 @@ use super::{
     plan::{Run, Workload},
     redis_cost::RedisCost,
 };
-use crate::{app, config::Role, mysql::Mysql};
+use crate::{app, config::Role, ledger::Ledger};
 
 const WARM_UP_BUYERS: u64 = 1000;
 const KILL_AFTER: Duration = Duration::from_millis(200);
@@ -27,9 +27,9 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     // Nobody wins a voucher that does not exist, but the document and the connections get used.
     fleet.crowd(vec![crowd::buy("0")])?.send(WARM_UP_BUYERS, crowd::Pace { rate: None, ..run.plan.pace }).await?;
 
-    let (redis, mysql) = tokio::try_join!(app::connect_redis(&run.settings), app::connect_mysql(&run.settings))?;
-    let ((heard, commits), cost) = RedisCost::of(&redis, sell(run, &mut fleet, bodies, &mysql)).await?;
-    let (auditor, orders) = (app::auditor(&run.settings).await?, mysql.all_orders().await?);
+    let (redis, auditor) = tokio::try_join!(app::connect_redis(&run.settings), app::auditor(&run.settings))?;
+    let ((heard, commits), cost) = RedisCost::of(&redis, sell(run, &mut fleet, bodies, &auditor.ledger)).await?;
+    let orders = auditor.ledger.all_orders().await?;
     ledger::check(&orders, &heard, units)?;
     let audit = auditor.audit(Duration::from_secs(60)).await?;
     if let Some(violation) = audit.violations.first() {
@@ -74,7 +74,7 @@ async fn sell(
     run: &Run<'_>,
     fleet: &mut Fleet,
     bodies: Vec<bytes::Bytes>,
-    mysql: &Mysql,
+    ledger: &Ledger,
 ) -> anyhow::Result<(Heard, Commits)> {
     let (crowd, (all_heard, expected)) = (fleet.crowd(bodies)?, watch::channel(None));
     let buying = async {
@@ -89,6 +89,6 @@ async fn sell(
         }
         Ok(())
     };
-    let (heard, commits, ()) = tokio::try_join!(buying, Commits::watch(mysql, expected), crash)?;
+    let (heard, commits, ()) = tokio::try_join!(buying, Commits::watch(ledger, expected), crash)?;
     Ok((heard, commits))
 }

@@ -6,10 +6,7 @@
 //! passed. None of this involves Redis.
 
 use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicI64, Ordering},
-    },
+    sync::atomic::{AtomicI64, Ordering},
     time::Duration,
 };
 
@@ -20,7 +17,7 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use crate::domain::{error::Result, ports::CatalogueStore};
+use crate::{catalogue::Catalogue, domain::error::Result};
 
 const HEADROOM: i64 = 64;
 const TRUST: Duration = Duration::from_millis(500);
@@ -28,10 +25,10 @@ const TRUST: Duration = Duration::from_millis(500);
 const EXPECTED_IDS: usize = 500_000;
 const IDS_PER_READ: usize = 50_000;
 
-type ReadIds = for<'a> fn(&'a dyn CatalogueStore, i64, usize) -> BoxFuture<'a, Result<Vec<i64>>>;
+type ReadIds = for<'a> fn(&'a Catalogue, i64, usize) -> BoxFuture<'a, Result<Vec<i64>>>;
 
 pub struct KnownIds {
-    store: Arc<dyn CatalogueStore>,
+    catalogue: Catalogue,
     read_ids: ReadIds,
     seen: Mutex<Seen>,
     /// The highest id that we know was committed at least `TRUST` ago.
@@ -46,9 +43,9 @@ struct Seen {
 }
 
 impl KnownIds {
-    pub fn new(store: Arc<dyn CatalogueStore>, read_ids: ReadIds) -> Self {
+    pub fn new(catalogue: Catalogue, read_ids: ReadIds) -> Self {
         let filter = BloomFilter::with_false_pos(0.005).expected_items(EXPECTED_IDS);
-        Self { store, read_ids, seen: Mutex::new(Seen { filter, highest: 0, read: None }), aged: AtomicI64::new(0) }
+        Self { catalogue, read_ids, seen: Mutex::new(Seen { filter, highest: 0, read: None }), aged: AtomicI64::new(0) }
     }
 
     pub async fn may_exist(&self, id: i64) -> bool {
@@ -56,7 +53,7 @@ impl KnownIds {
         let mut seen = self.seen.lock().await;
         if id > seen.highest + HEADROOM && seen.read.is_none_or(|(began, _)| began + TRUST <= asked) {
             let began = Instant::now();
-            let ids = (self.read_ids)(&*self.store, seen.highest, IDS_PER_READ).await;
+            let ids = (self.read_ids)(&self.catalogue, seen.highest, IDS_PER_READ).await;
             seen.read = Some((began, ids.as_ref().is_ok_and(|ids| ids.len() < IDS_PER_READ)));
             for id in ids.unwrap_or_default() {
                 seen.filter.insert(&id);

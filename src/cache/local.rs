@@ -11,7 +11,7 @@ use std::{
 use metrics::{Counter, counter};
 use moka::{future::Cache, policy::EvictionPolicy};
 
-use crate::domain::{error::Result, ports::Subject};
+use crate::domain::{error::Result, subject::Subject};
 
 /// Counted from when the fetch began. This is what bounds how long another process's change stays unseen.
 const FRESH_FOR: Duration = Duration::from_millis(500);

@@ -18,10 +18,10 @@ use crate::{
         clock::Clock,
         error::{Error, Result, within},
         ids::random_token,
-        ports::{Lease, Locks, Subject},
+        subject::Subject,
     },
     redis::{
-        Redis,
+        Lease, Redis,
         script::{args, script},
     },
 };
@@ -98,7 +98,7 @@ impl SharedLevel {
     }
 
     pub async fn try_lock(&self, claim: &Claim) -> Result<Option<Lease>> {
-        self.guarded(self.redis.acquire(&format!("cache:{}", claim.ticket), Duration::ZERO)).await
+        self.guarded(self.redis.lock(&format!("cache:{}", claim.ticket), Duration::ZERO)).await
     }
 
     pub async fn fill(&self, subject: Subject, claim: &Claim, json: &str) -> Result<()> {

@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 
 use super::shared::{Claim, Entry, SharedLevel};
-use crate::domain::{
-    error::Result,
-    ports::{Lease, Subject},
+use crate::{
+    domain::{error::Result, subject::Subject},
+    redis::Lease,
 };
 
 /// A value as JSON, or `ABSENT`.

@@ -5,11 +5,7 @@ use std::{process::ExitCode, time::Duration};
 use comfy_table::{Table, presets::NOTHING};
 use serde_json::{Value, json};
 
-use crate::{
-    app,
-    config::Settings,
-    domain::{ports::Newest, services::Audit},
-};
+use crate::{app, config::Settings, ledger::Newest, services::audit::Audit};
 
 /// Enough of a message to recognise it. The table `unreadable_messages` has the rest.
 const MESSAGE_CHARS: usize = 100;

@@ -31,7 +31,7 @@ const PAGE: PageRequest = PageRequest { first: 20, after: None };
 pub async fn open_sale(services: &Services) -> Result<Arc<Voucher>> {
     let now = services.clock.now();
     let current =
-        services.store.vouchers(&VoucherFilter { current: Some(true), ..VoucherFilter::default() }, PAGE).await?;
+        services.catalogue.vouchers(&VoucherFilter { current: Some(true), ..VoucherFilter::default() }, PAGE).await?;
     let is_open = |voucher: &Arc<Voucher>| {
         voucher.sale.as_ref().is_some_and(|sale| sale.terms.closed(now, sale.recorded.count).is_none())
     };
@@ -58,7 +58,7 @@ pub async fn open_sale(services: &Services) -> Result<Arc<Voucher>> {
 
 async fn first_shop(services: &Services) -> Result<ShopId> {
     let mut shops: Vec<_> =
-        services.store.shops(&ShopFilter::default(), PAGE).await?.items.iter().map(|(_, shop)| shop.id).collect();
+        services.catalogue.shops(&ShopFilter::default(), PAGE).await?.items.iter().map(|(_, shop)| shop.id).collect();
     if shops.is_empty() {
         for (position, (kind, name, address, longitude, latitude)) in (0..).zip(SHOPS) {
             let kind =

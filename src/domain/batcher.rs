@@ -33,6 +33,12 @@ struct Line<K, V> {
     calls: usize,
 }
 
+impl<K, V> Clone for Batcher<K, V> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
 impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
     pub fn new<C, F>(batch_size: usize, most_calls: usize, context: C, call: fn(C, Vec<K>) -> F) -> Self
     where

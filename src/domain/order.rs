@@ -1,5 +1,7 @@
 //! Orders.
 
+use std::sync::Arc;
+
 use chrono::TimeDelta;
 use strum::{EnumIter, EnumString, IntoStaticStr};
 
@@ -7,7 +9,7 @@ use super::{
     clock::Time,
     code::Code,
     ids::{BuyerId, OrderId, VoucherId},
-    sale::Sale,
+    sale::{Closed, Sale},
 };
 
 /// A buyer's win, before the ledger has decided on it.
@@ -16,6 +18,14 @@ pub struct Admitted {
     pub id: OrderId,
     pub voucher: VoucherId,
     pub buyer: BuyerId,
+}
+
+/// What came of pressing the button.
+#[derive(Clone, Debug)]
+pub enum Attempt {
+    Accepted(Arc<Order>),
+    AlreadyOrdered(OrderId),
+    Closed(Closed),
 }
 
 /// Declared so that an order only ever moves to a later status.

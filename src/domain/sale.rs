@@ -73,7 +73,7 @@ impl Terms {
         (i64::from(self.stock) + self.released - buyers).max(0)
     }
 
-    /// lua/admit.lua decides the same way.
+    /// lua/gate/admit.lua decides the same way.
     pub fn closed(&self, now: Time, buyers: i64) -> Option<Closed> {
         if self.listed { self.closed_if_listed(now, buyers) } else { Some(Closed::NotFound) }
     }

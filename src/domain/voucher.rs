@@ -16,7 +16,7 @@ use super::{
 pub struct Voucher {
     pub id: VoucherId,
     pub details: VoucherDetails,
-    /// As it stood when the voucher was read. `Sales::standing` is live.
+    /// As it stood when the voucher was read. A `Snapshot` is live.
     pub sale: Option<Sale>,
 }
 

@@ -6,23 +6,22 @@ use async_graphql::Context;
 
 use super::error::{ApiError, Result};
 use crate::{
+    cache::Cache,
+    catalogue::Catalogue,
     config::Settings,
-    domain::{
-        caller::Caller,
-        checkout::Checkout,
-        clock::Clock,
-        ports::{Catalogue, CatalogueStore},
-        services::{Front, Merchant, Orders, Sales},
-    },
+    domain::{caller::Caller, clock::Clock},
+    gate::Gate,
+    services::{checkout::Checkout, merchant::Merchant, orders::Orders, sales::Snapshots},
 };
 
 pub struct Services {
-    pub checkout: Arc<dyn Checkout>,
-    pub front: Arc<dyn Front>,
-    pub catalogue: Arc<dyn Catalogue>,
-    pub store: Arc<dyn CatalogueStore>,
+    pub checkout: Box<dyn Checkout>,
+    /// `None` in a mode without one.
+    pub gate: Option<Gate>,
+    pub cache: Arc<Cache>,
+    pub catalogue: Catalogue,
     pub merchant: Merchant,
-    pub sales: Arc<Sales>,
+    pub snapshots: Arc<Snapshots>,
     pub orders: Arc<Orders>,
     pub clock: Clock,
     pub settings: Settings,

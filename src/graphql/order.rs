@@ -95,7 +95,10 @@ impl OrderFilter {
             payment_reference: self.payment_reference,
             updated_since: self.updated_since.map(|time| time.0),
         };
-        Ok(OrderConnection(sorting, ctx.services().orders.book.list(&filter, sorting.request(first, after)?).await?))
+        Ok(OrderConnection(
+            sorting,
+            ctx.services().orders.ledger.list_orders(&filter, sorting.request(first, after)?).await?,
+        ))
     }
 }
 
@@ -160,7 +163,7 @@ impl Order {
 
     /// What was won, even if it is no longer listed.
     async fn voucher(&self, ctx: &Context<'_>) -> Result<Voucher> {
-        let voucher = ctx.services().catalogue.voucher(self.0.voucher).await?;
+        let voucher = ctx.services().cache.voucher(self.0.voucher).await?;
         Ok(Voucher(voucher.ok_or_else(|| Error::internal(format_args!("order {} has no voucher", self.0.id)))?))
     }
 

@@ -12,7 +12,10 @@ use super::{
     scalars::DateTime,
     voucher::Voucher,
 };
-use crate::domain::{ids::VoucherId, order::Status, sale::Closed, services::Snapshot};
+use crate::{
+    domain::{ids::VoucherId, order::Status, sale::Closed},
+    services::sales::Snapshot,
+};
 
 #[derive(Default)]
 pub struct SaleSubscription;
@@ -28,7 +31,7 @@ impl SaleSubscription {
         let (id, is_admin) = (VoucherId::parse(&voucher_id), ctx.is_admin());
         let voucher = Voucher::visible(ctx, id).await?;
         let known = voucher.and_then(|voucher| voucher.0.sale.clone()).ok_or(ApiError::NotFound("sale"))?;
-        let mut snapshots = ctx.services().sales.watch(&known).await;
+        let mut snapshots = ctx.services().snapshots.watch(&known).await;
         snapshots.mark_changed();
         Ok(stream! {
             while snapshots.changed().await.is_ok() {
@@ -112,7 +115,7 @@ impl Sale {
     async fn order_counts(&self, ctx: &Context<'_>) -> Nullable<Vec<OrderCount>> {
         nullable(async {
             ctx.admin()?;
-            let mut counts = ctx.services().orders.book.counts(self.id).await?;
+            let mut counts = ctx.services().orders.ledger.count_orders(self.id).await?;
             counts.extend(self.snapshot.standing.pending.map(|count| (Status::Pending, count)));
             let count = |status| counts.iter().find(|(counted, _)| *counted == status).map_or(0, |(_, count)| *count);
             Ok(Some(Status::iter().map(|status| OrderCount { status: status.into(), count: count(status) }).collect()))

@@ -12,7 +12,7 @@ use super::{
     order::Order,
     voucher::Voucher,
 };
-use crate::domain::{checkout::Attempt, error::Error, ids::VoucherId, sale::Closed};
+use crate::domain::{error::Error, ids::VoucherId, order::Attempt, sale::Closed};
 
 #[derive(Default)]
 pub struct SeckillMutation;

@@ -27,7 +27,7 @@ pub struct ShopQuery;
 impl ShopQuery {
     /// A shop by its id.
     async fn shop(&self, ctx: &Context<'_>, #[graphql(desc = "The shop.")] id: ID) -> Nullable<Shop> {
-        nullable(async { Ok(ctx.services().catalogue.shop(ShopId::parse(&id)).await?.map(Shop)) }).await
+        nullable(async { Ok(ctx.services().cache.shop(ShopId::parse(&id)).await?.map(Shop)) }).await
     }
 
     /// Shops by id, or with `near` by distance.
@@ -42,12 +42,12 @@ impl ShopQuery {
         let sorting = if near.is_some() { Sorting::NearShops } else { Sorting::Shops };
         let near = near.map(NearInput::into_circle).transpose()?;
         let filter = shop::ShopFilter { shop_type: type_id.map(|id| ShopTypeId::parse(&id)), name, near };
-        Ok(ShopConnection(sorting, ctx.services().store.shops(&filter, sorting.request(first, after)?).await?))
+        Ok(ShopConnection(sorting, ctx.services().catalogue.shops(&filter, sorting.request(first, after)?).await?))
     }
 
     /// All shop types, by position.
     async fn shop_types(&self, ctx: &Context<'_>) -> Result<Vec<ShopType>> {
-        Ok(ctx.services().catalogue.shop_types().await?.iter().map(Into::into).collect())
+        Ok(ctx.services().cache.shop_types().await?.iter().map(Into::into).collect())
     }
 }
 
@@ -135,7 +135,7 @@ impl Shop {
     async fn shop_type(&self, ctx: &Context<'_>) -> Nullable<ShopType> {
         nullable(async {
             let Some(id) = self.0.details.shop_type else { return Ok(None) };
-            Ok(ctx.services().catalogue.shop_types().await?.iter().find(|it| it.id == id).map(Into::into))
+            Ok(ctx.services().cache.shop_types().await?.iter().find(|it| it.id == id).map(Into::into))
         })
         .await
     }

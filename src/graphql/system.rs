@@ -8,7 +8,7 @@ use super::{
     error::{Nullable, Result, nullable},
     scalars::DateTime,
 };
-use crate::domain::services::Backlog;
+use crate::gate::Backlog;
 
 #[derive(Default)]
 pub struct SystemQuery;
@@ -30,7 +30,7 @@ pub struct System(OnceCell<Backlog>);
 
 impl System {
     async fn backlog(&self, ctx: &Context<'_>) -> Result<&Backlog> {
-        Ok(self.0.get_or_try_init(|| ctx.services().front.backlog()).await?)
+        Ok(self.0.get_or_try_init(|| Backlog::of(ctx.services().gate.as_ref())).await?)
     }
 }
 

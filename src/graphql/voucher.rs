@@ -16,7 +16,6 @@ use super::{
 use crate::domain::{
     error::Error,
     ids::{BuyerId, ShopId, VoucherId},
-    services::list_vouchers,
     voucher,
 };
 
@@ -63,10 +62,7 @@ impl VoucherFilter {
             current,
             with_unlisted: ctx.is_admin(),
         };
-        Ok(VoucherConnection(
-            Sorting::Vouchers,
-            list_vouchers(&*services.catalogue, &*services.store, &filter, page).await?,
-        ))
+        Ok(VoucherConnection(Sorting::Vouchers, services.cache.vouchers(&filter, page).await?))
     }
 }
 
@@ -83,7 +79,7 @@ impl From<Arc<voucher::Voucher>> for Voucher {
 
 impl Voucher {
     pub async fn visible(ctx: &Context<'_>, id: VoucherId) -> Result<Option<Self>> {
-        let voucher = ctx.services().catalogue.voucher(id).await?;
+        let voucher = ctx.services().cache.voucher(id).await?;
         Ok(voucher.filter(|voucher| voucher.details.listed || ctx.is_admin()).map(Self))
     }
 
@@ -103,7 +99,7 @@ impl Voucher {
 
     /// Where it can be spent.
     async fn shop(&self, ctx: &Context<'_>) -> Result<Shop> {
-        let shop = ctx.services().catalogue.shop(self.0.details.shop).await?;
+        let shop = ctx.services().cache.shop(self.0.details.shop).await?;
         Ok(shop.ok_or_else(|| Error::internal(format_args!("voucher {} has no shop", self.0.id)))?.into())
     }
 
@@ -140,7 +136,7 @@ impl Voucher {
     /// Its flash sale. A voucher without one is only shown, and not sold here.
     async fn sale(&self, ctx: &Context<'_>) -> Option<Sale> {
         let known = self.0.sale.as_ref()?;
-        let snapshot = ctx.services().sales.snapshot(known).await;
+        let snapshot = ctx.services().snapshots.get(known).await;
         Some(Sale { id: self.0.id, payment_window_seconds: known.payment_window_seconds, snapshot })
     }
 

@@ -75,11 +75,11 @@ impl Mysql {
         }
     }
 
-    pub(super) async fn read(&self) -> Result<Session> {
+    pub async fn read(&self) -> Result<Session> {
         Session::from(&self.reads).await
     }
 
-    pub(super) async fn begin(&self) -> Result<Session> {
+    pub async fn begin(&self) -> Result<Session> {
         let mut session = Session::from(&self.writes).await?;
         session.in_transaction = true;
         session.run(|db| db.batch_execute("BEGIN")).await?;
@@ -87,13 +87,13 @@ impl Mysql {
     }
 
     /// A connection outside the pools, with no limit on its statements.
-    pub(super) async fn unpooled(&self) -> Result<AsyncMysqlConnection> {
+    pub async fn unpooled(&self) -> Result<AsyncMysqlConnection> {
         within(CHECKOUT_TIMEOUT, "MySQL", self.reads.manager().open()).await
     }
 }
 
 /// Repeats a transaction that met a deadlock, a lock timeout or a lost answer. It must be idempotent.
-pub(super) async fn retrying<T, F: Future<Output = Result<T>>>(transaction: impl FnMut() -> F) -> Result<T> {
+pub async fn retrying<T, F: Future<Output = Result<T>>>(transaction: impl FnMut() -> F) -> Result<T> {
     let deadline = Instant::now() + STATEMENT_TIMEOUT;
     let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(10)).with_jitter();
     transaction.retry(pauses).when(|error| error.is_unavailable() && Instant::now() < deadline).await
@@ -101,7 +101,7 @@ pub(super) async fn retrying<T, F: Future<Output = Result<T>>>(transaction: impl
 
 /// A pooled connection. One that is dropped inside a statement or a transaction is closed, which
 /// frees its locks at once.
-pub(super) struct Session {
+pub struct Session {
     pooled: Option<Object<Connector>>,
     in_statement: bool,
     in_transaction: bool,

@@ -11,7 +11,7 @@ use super::Parts;
 use crate::domain::{
     ids::Partition,
     order::Admitted,
-    ports::{Batch, Delivery, Unreadable},
+    queue::{Batch, Delivery, Unreadable},
 };
 
 const MOST_UNREADABLE: usize = 100;

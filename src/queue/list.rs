@@ -11,13 +11,12 @@ use crate::{
     domain::{
         error::Result,
         ids::{BuyerId, Partition, VoucherId, random_token},
-        ports::{Admission, Batch, Delivery, OrderQueue},
+        queue::{Admission, Batch, Delivery, OrderQueue},
     },
+    gate::{admit_script, wire},
     redis::{
         Redis,
-        admission::admit_script,
         script::{args, script},
-        wire,
     },
 };
 
@@ -27,7 +26,7 @@ pub struct List(pub Parts);
 impl OrderQueue for List {
     async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
         let key = self.0.redis.keys().queue("list", sale.partition());
-        self.0.admit(admit_script!("enqueue/list.lua"), key, sale, buyers).await
+        self.0.gate.admit(admit_script!("queue/list/enqueue.lua"), key, self.0.backlog_limit, sale, buyers).await
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
@@ -35,8 +34,11 @@ impl OrderQueue for List {
             let worker = Worker { redis: self.0.redis.dedicated().await?, partition, name: random_token() };
             let (mut appetite, mut next_reclaim) = (self.0.appetite(), Instant::now());
             loop {
-                if Instant::now() >= next_reclaim && !worker.reclaim().await? {
-                    next_reclaim = Instant::now() + BLOCK / 2;
+                if Instant::now() >= next_reclaim {
+                    match worker.find_silent().await? {
+                        Some(silent) => worker.reclaim(&silent).await?,
+                        None => next_reclaim = Instant::now() + BLOCK / 2,
+                    }
                 }
                 let messages = worker.take(appetite.messages).await?;
                 if messages.is_empty() {
@@ -67,7 +69,7 @@ impl Worker {
     }
 
     async fn take(&self, count: usize) -> Result<Vec<Bytes>> {
-        let script = script!(drains, "lib/clock.lua", "queue/list_take.lua");
+        let script = script!(drains, "lib/clock.lua", "queue/list/take.lua");
         self.redis.eval(script, &self.keys(&self.name), args![self.name, count]).await
     }
 
@@ -82,16 +84,15 @@ impl Worker {
     }
 
     async fn ack(self) -> Result<()> {
-        self.redis.eval(script!(drains, "queue/list_ack.lua"), &self.keys(&self.name)[1..], args![self.name]).await
+        self.redis.eval(script!(drains, "queue/list/ack.lua"), &self.keys(&self.name)[1..], args![self.name]).await
     }
 
-    /// Requeues one silent worker's messages, and tells whether there was one.
-    async fn reclaim(&self) -> Result<bool> {
-        let find = script!(reads, "lib/clock.lua", "queue/list_silent.lua");
-        let silent: Option<String> =
-            self.redis.eval(find, &self.keys(&self.name)[2..], args![RECLAIM_AFTER.as_millis()]).await?;
-        let Some(silent) = silent else { return Ok(false) };
-        self.redis.eval::<()>(script!(drains, "queue/list_reclaim.lua"), &self.keys(&silent), args![silent]).await?;
-        Ok(true)
+    async fn find_silent(&self) -> Result<Option<String>> {
+        let script = script!(reads, "lib/clock.lua", "queue/list/find_silent.lua");
+        self.redis.eval(script, &self.keys(&self.name)[2..], args![RECLAIM_AFTER.as_millis()]).await
+    }
+
+    async fn reclaim(&self, silent: &str) -> Result<()> {
+        self.redis.eval(script!(drains, "queue/list/reclaim.lua"), &self.keys(silent), args![silent]).await
     }
 }

@@ -9,9 +9,9 @@ use crate::{
         error::Result,
         ids::{BuyerId, Partition, VoucherId},
         order::Admitted,
-        ports::{Admission, Batch, Delivery, OrderQueue},
+        queue::{Admission, Batch, Delivery, OrderQueue},
     },
-    redis::admission::admit_script,
+    gate::admit_script,
 };
 
 pub struct Memory {
@@ -29,7 +29,11 @@ impl Memory {
 impl OrderQueue for Memory {
     async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
         let unused = self.parts.redis.keys().queue("memory", sale.partition());
-        let admissions = self.parts.admit(admit_script!("enqueue/memory.lua"), unused, sale, buyers).await?;
+        let admissions = self
+            .parts
+            .gate
+            .admit(admit_script!("queue/memory/enqueue.lua"), unused, self.parts.backlog_limit, sale, buyers)
+            .await?;
         let winners = buyers.iter().zip(&admissions).filter_map(|(buyer, admission)| match admission {
             Admission::Accepted(id) => Some(Admitted { id: *id, voucher: sale, buyer: buyer.clone() }),
             _ => None,

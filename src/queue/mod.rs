@@ -12,15 +12,9 @@ use std::time::Duration;
 
 pub use self::{list::List, memory::Memory, pubsub::PubSub, stream::Stream, stream_group::StreamGroup};
 use crate::{
-    domain::{
-        error::Result,
-        ids::{BuyerId, VoucherId},
-        ports::{Admission, Batch},
-    },
-    redis::{
-        Redis, admission,
-        script::{MOST_ITEMS, Script},
-    },
+    domain::queue::Batch,
+    gate::Gate,
+    redis::{Redis, script::MOST_ITEMS},
 };
 
 /// How long one blocking read lasts. Between reads, a worker looks for work that others have left.
@@ -32,6 +26,7 @@ const RECLAIM_AFTER: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 pub struct Parts {
     pub redis: Redis,
+    pub gate: Gate,
     /// The most unsettled orders in one partition.
     pub backlog_limit: usize,
     /// The number of orders that a delivery aims for.
@@ -39,16 +34,6 @@ pub struct Parts {
 }
 
 impl Parts {
-    async fn admit(
-        &self,
-        script: &Script,
-        queue: String,
-        sale: VoucherId,
-        buyers: &[BuyerId],
-    ) -> Result<Vec<Admission>> {
-        admission::admit(&self.redis, script, queue, self.backlog_limit, sale, buyers).await
-    }
-
     fn appetite(&self) -> Appetite {
         Appetite { batch_size: self.batch_size, messages: self.batch_size.div_ceil(64) }
     }

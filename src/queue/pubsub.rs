@@ -13,9 +13,10 @@ use crate::{
     domain::{
         error::Result,
         ids::{BuyerId, Partition, VoucherId},
-        ports::{Admission, Batch, Delivery, Locks, OrderQueue},
+        queue::{Admission, Batch, Delivery, OrderQueue},
     },
-    redis::{admission::admit_script, subscriber::Subscriber, wire},
+    gate::{admit_script, wire},
+    redis::subscriber::Subscriber,
 };
 
 pub struct PubSub {
@@ -48,14 +49,17 @@ impl PubSub {
 impl OrderQueue for PubSub {
     async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
         let channel = self.parts.redis.keys().queue_channel(sale.partition());
-        self.parts.admit(admit_script!("enqueue/pubsub.lua"), channel, sale, buyers).await
+        self.parts
+            .gate
+            .admit(admit_script!("queue/pubsub/enqueue.lua"), channel, self.parts.backlog_limit, sale, buyers)
+            .await
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
         let name = format!("read:pubsub:{}", partition.index());
         Box::pin(try_stream! {
             loop {
-                let Some(lease) = self.parts.redis.acquire(&name, Duration::ZERO).await? else {
+                let Some(lease) = self.parts.redis.lock(&name, Duration::ZERO).await? else {
                     // The holder has heard these too.
                     self.inbox.clear(partition);
                     sleep(BLOCK / 2).await;

@@ -9,11 +9,11 @@ use crate::{
     domain::{
         error::Result,
         ids::{BuyerId, Partition, VoucherId},
-        ports::{Admission, Delivery, Locks, OrderQueue},
+        queue::{Admission, Delivery, OrderQueue},
     },
+    gate::admit_script,
     redis::{
         Redis,
-        admission::admit_script,
         script::{args, script},
     },
 };
@@ -29,7 +29,16 @@ impl Stream {
 #[async_trait]
 impl OrderQueue for Stream {
     async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
-        self.0.admit(admit_script!("enqueue/stream.lua"), self.key(sale.partition()), sale, buyers).await
+        self.0
+            .gate
+            .admit(
+                admit_script!("queue/stream/enqueue.lua"),
+                self.key(sale.partition()),
+                self.0.backlog_limit,
+                sale,
+                buyers,
+            )
+            .await
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
@@ -39,7 +48,7 @@ impl OrderQueue for Stream {
             let mut appetite = self.0.appetite();
             loop {
                 let name = format!("read:stream:{}", partition.index());
-                let Some(lease) = redis.acquire(&name, RECLAIM_AFTER * 30).await? else { continue };
+                let Some(lease) = redis.lock(&name, RECLAIM_AFTER * 30).await? else { continue };
                 let reader = redis.dedicated().await?;
                 let stored: Option<String> = reader.command("GET", &position_key, args![position_key]).await?;
                 let mut position = stored.unwrap_or_else(|| "0".into());
@@ -58,5 +67,5 @@ impl OrderQueue for Stream {
 }
 
 async fn ack(redis: Redis, keys: [String; 2], last: String) -> Result<()> {
-    redis.eval(script!(drains, "queue/stream_ack.lua"), &keys, args![last]).await
+    redis.eval(script!(drains, "queue/stream/ack.lua"), &keys, args![last]).await
 }

@@ -10,11 +10,11 @@ use crate::{
     domain::{
         error::Result,
         ids::{BuyerId, Partition, VoucherId},
-        ports::{Admission, Delivery, OrderQueue},
+        queue::{Admission, Delivery, OrderQueue},
     },
+    gate::admit_script,
     redis::{
         Redis,
-        admission::admit_script,
         script::{args, script},
     },
 };
@@ -34,14 +34,23 @@ impl StreamGroup {
 #[async_trait]
 impl OrderQueue for StreamGroup {
     async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
-        self.0.admit(admit_script!("enqueue/stream.lua"), self.key(sale.partition()), sale, buyers).await
+        self.0
+            .gate
+            .admit(
+                admit_script!("queue/stream/enqueue.lua"),
+                self.key(sale.partition()),
+                self.0.backlog_limit,
+                sale,
+                buyers,
+            )
+            .await
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
         Box::pin(try_stream! {
             let (reader, key) = (self.0.redis.dedicated().await?, self.key(partition));
             // A destroyed group fails the next read, and the next stream makes it anew.
-            reader.eval::<()>(script!(drains, "queue/group_create.lua"), std::slice::from_ref(&key), args![GROUP]).await?;
+            create_group(&reader, &key).await?;
             let (mut appetite, mut next_claim) = (self.0.appetite(), Instant::now());
             loop {
                 let Entries { ids, batch } = if Instant::now() >= next_claim {
@@ -62,6 +71,10 @@ impl OrderQueue for StreamGroup {
     }
 }
 
+async fn create_group(redis: &Redis, key: &str) -> Result<()> {
+    redis.eval(script!(drains, "queue/stream_group/create_group.lua"), &[key.into()], args![GROUP]).await
+}
+
 async fn read(reader: &Redis, key: &str, count: usize) -> Result<Entries> {
     let args = args!["GROUP", GROUP, CONSUMER, "COUNT", count, "BLOCK", BLOCK.as_millis(), "STREAMS", key, ">"];
     Ok(Entries::from_read(&reader.command("XREADGROUP", key, args).await?))
@@ -74,5 +87,5 @@ async fn claim(reader: &Redis, key: &str, count: usize) -> Result<Entries> {
 
 async fn ack(redis: Redis, key: String, ids: Vec<String>) -> Result<()> {
     let args = args![GROUP].into_iter().chain(ids.into_iter().map(Into::into)).collect();
-    redis.eval(script!(drains, "queue/group_ack.lua"), &[key], args).await
+    redis.eval(script!(drains, "queue/stream_group/ack.lua"), &[key], args).await
 }

@@ -2,7 +2,7 @@
 
 use fred::types::Value;
 
-use crate::{domain::ports::Batch, redis::wire};
+use crate::{domain::queue::Batch, gate::wire};
 
 #[derive(Default)]
 pub struct Entries {

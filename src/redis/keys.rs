@@ -4,7 +4,7 @@
 
 use crate::domain::{
     ids::{Partition, VoucherId},
-    ports::Subject,
+    subject::Subject,
 };
 
 #[derive(Clone)]

@@ -1,41 +1,59 @@
-//! The distributed lock: a key with a lease, whose value names its owner.
+//! A lock shared by all processes: a key with a lease, whose value names its owner. It saves work, and no
+//! promise rests on it.
 
 use std::time::Duration;
 
-use async_trait::async_trait;
 use backon::{BackoffBuilder, ExponentialBuilder};
-use tokio::time::{Instant, sleep};
-use tokio_util::sync::CancellationToken;
+use tokio::{
+    task::JoinHandle,
+    time::{Instant, sleep},
+};
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{
     Redis,
     script::{args, script},
 };
-use crate::domain::{
-    error::Result,
-    ids::random_token,
-    ports::{Lease, Locks},
-};
+use crate::domain::{error::Result, ids::random_token};
 
 /// How long a dead holder keeps the others out.
 const LEASE: Duration = Duration::from_secs(2);
 
-#[async_trait]
-impl Locks for Redis {
-    async fn acquire(&self, name: &str, wait: Duration) -> Result<Option<Lease>> {
+impl Redis {
+    /// `None` if another holder kept it for all of `wait`.
+    pub async fn lock(&self, name: &str, wait: Duration) -> Result<Option<Lease>> {
         let claim = Claim { redis: self.clone(), key: [self.keys().lock(name)], token: random_token() };
         let deadline = Instant::now() + wait;
         let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(2)).with_jitter();
         for pause in pauses.with_max_delay(Duration::from_millis(200)).without_max_times().build() {
-            if claim.take().await? {
+            if claim.acquire().await? {
                 let release = CancellationToken::new();
                 let keeper = self.lease_keepers().spawn(claim.keep(release.clone()));
-                return Ok(Some(Lease::new(release, keeper)));
+                return Ok(Some(Lease { release: release.drop_guard(), keeper }));
             }
             let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
             sleep(pause.min(left)).await;
         }
         Ok(None)
+    }
+}
+
+/// Renewed while held, and released on drop.
+pub struct Lease {
+    release: DropGuard,
+    /// Renews the lease, and ends when that is lost or released.
+    keeper: JoinHandle<()>,
+}
+
+impl Lease {
+    pub fn is_held(&self) -> bool {
+        !self.keeper.is_finished()
+    }
+
+    /// Like dropping it, but waits until the lock is free.
+    pub async fn release(self) {
+        drop(self.release);
+        self.keeper.await.ok();
     }
 }
 
@@ -46,7 +64,7 @@ struct Claim {
 }
 
 impl Claim {
-    async fn take(&self) -> Result<bool> {
+    async fn acquire(&self) -> Result<bool> {
         self.redis.eval(script!(drains, "lock/acquire.lua"), &self.key, args![self.token, LEASE.as_millis()]).await
     }
 
@@ -54,7 +72,7 @@ impl Claim {
         self.redis.eval(script!(drains, "lock/renew.lua"), &self.key, args![self.token, LEASE.as_millis()]).await
     }
 
-    async fn free(&self) -> Result<bool> {
+    async fn release(&self) -> Result<bool> {
         self.redis.eval(script!(drains, "lock/release.lua"), &self.key, args![self.token]).await
     }
 
@@ -67,7 +85,7 @@ impl Claim {
             }
         };
         if release.run_until_cancelled(renewals).await.is_none() {
-            self.free().await.ok();
+            self.release().await.ok();
         }
     }
 }

@@ -1,13 +1,11 @@
 //! Wake-ups about orders: a channel on which a message is ids, or empty when some were settled.
-
-use async_trait::async_trait;
+//! They may be lost: polling is the guarantee.
 
 use super::{Redis, script::args, subscriber::Subscriber};
-use crate::domain::{error::Result, ids::OrderId, ports::Signals};
+use crate::domain::{error::Result, ids::OrderId};
 
-#[async_trait]
-impl Signals for Redis {
-    async fn orders_changed(&self, orders: &[OrderId]) -> Result<()> {
+impl Redis {
+    pub async fn orders_changed(&self, orders: &[OrderId]) -> Result<()> {
         let (channel, ids) =
             (self.keys().orders_channel(), orders.iter().map(|id| format!("{id} ")).collect::<String>());
         self.command("PUBLISH", &channel, args![channel, ids]).await

@@ -15,9 +15,9 @@ async fn owner(redis: &Redis) -> Option<String> {
 #[tokio::test]
 async fn a_lock_is_renewed_while_held_and_freed_on_drop() {
     let redis = connect().await;
-    let lease = redis.acquire("a", Duration::ZERO).await.unwrap().unwrap();
-    assert!(redis.acquire("b", Duration::ZERO).await.unwrap().is_some());
-    assert!(redis.acquire("a", LEASE * 3 / 2).await.unwrap().is_none());
+    let lease = redis.lock("a", Duration::ZERO).await.unwrap().unwrap();
+    assert!(redis.lock("b", Duration::ZERO).await.unwrap().is_some());
+    assert!(redis.lock("a", LEASE * 3 / 2).await.unwrap().is_none());
     assert!(lease.is_held());
 
     drop(lease);
@@ -30,17 +30,17 @@ async fn a_lock_is_renewed_while_held_and_freed_on_drop() {
 async fn a_holder_whose_lease_ran_out_cannot_touch_its_successor() {
     let redis = connect().await;
     let stalled = Claim { redis: redis.clone(), key: [redis.keys().lock("a")], token: "stalled".into() };
-    assert!(stalled.take().await.unwrap() && stalled.take().await.unwrap());
+    assert!(stalled.acquire().await.unwrap() && stalled.acquire().await.unwrap());
 
-    let _successor = redis.acquire("a", LONG).await.unwrap().unwrap();
-    assert!(!stalled.renew().await.unwrap() && !stalled.free().await.unwrap());
+    let _successor = redis.lock("a", LONG).await.unwrap().unwrap();
+    assert!(!stalled.renew().await.unwrap() && !stalled.release().await.unwrap());
     assert!(owner(&redis).await.is_some_and(|owner| owner != "stalled"));
 }
 
 #[tokio::test]
 async fn a_holder_learns_that_its_lock_is_gone() {
     let redis = connect().await;
-    let (lease, key) = (redis.acquire("a", LONG).await.unwrap().unwrap(), redis.keys().lock("a"));
+    let (lease, key) = (redis.lock("a", LONG).await.unwrap().unwrap(), redis.keys().lock("a"));
     redis.command::<()>("SET", &key, args![key, "another"]).await.unwrap();
 
     redis.lease_keepers().close();

@@ -1,0 +1,79 @@
+-- Decides a batch of buyers in arrival order, records the winners as unsettled, and enqueues them.
+-- Joined to lib/sale.lua, lib/ids.lua and one queue's enqueue.lua.
+--
+-- KEYS    the sale, the partition's unsettled set, its id counter, its queue
+-- ARGV    voucher id, partition, nonce, backlog limit, then each buyer's field
+-- Result  one answer per buyer, in one string: a letter that mirrors `Admission` in
+--         src/gate/admit.rs, followed for A and O by the order id
+local sale, unsettled, counter, queue = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local voucher, partition, nonce, backlog_limit = ARGV[1], tonumber(ARGV[2]), ARGV[3], tonumber(ARGV[4])
+local FIRST_BUYER = 5
+local ACCEPTED, ALREADY_ORDERED, NOT_FOUND, NOT_STARTED, ENDED = 'A', 'O', 'F', 'N', 'E'
+local PAUSED, SOLD_OUT, BACKLOG_FULL, NOT_LOADED = 'P', 'S', 'B', 'L'
+
+local state, stock, released, begins, ends, paused, listed =
+  unpack(redis.call('HMGET', sale, 'state', 'stock', 'released', 'begins', 'ends', 'paused', 'listed'))
+if state ~= 'open' then
+  return string.rep(NOT_LOADED, #ARGV - FIRST_BUYER + 1)
+end
+
+-- How many can win, and what the rest will hear.
+local time = redis.call('TIME')
+local now = time[1] * 1000000 + time[2]
+local places, refusal = 0, SOLD_OUT
+if listed ~= '1' then
+  refusal = NOT_FOUND
+elseif now < tonumber(begins) then
+  refusal = NOT_STARTED
+elseif now >= tonumber(ends) then
+  refusal = ENDED
+elseif paused == '1' then
+  refusal = PAUSED
+else
+  places = stock + released - count_buyers(sale)
+  if places > 0 then
+    local room = backlog_limit - redis.call('ZCARD', unsettled)
+    if room < places then
+      places, refusal = room, BACKLOG_FULL
+    end
+  end
+end
+
+-- Decide everyone before writing anything: a script that fails halfway is not rolled back.
+local held = redis.call('HMGET', sale, unpack(ARGV, FIRST_BUYER))
+local answers, winners, first_turn, repeats = {}, {}, {}, {}
+for turn = 1, #held do
+  local field, value = ARGV[FIRST_BUYER + turn - 1], held[turn]
+  if first_turn[field] then
+    repeats[turn] = first_turn[field]
+  elseif value then
+    -- Our own nonce: the client sent this batch twice, and the first answer was lost.
+    first_turn[field] = turn
+    answers[turn] = (string.sub(value, 18) == nonce and ACCEPTED or ALREADY_ORDERED) .. id_of(value)
+  elseif #winners < places then
+    first_turn[field] = turn
+    winners[#winners + 1] = turn
+  else
+    answers[turn] = refusal
+  end
+end
+
+if #winners > 0 then
+  local ids = make_ids(counter, partition, time, #winners)
+  local fields, members, entries = {}, {}, {}
+  for i, turn in ipairs(winners) do
+    local field, id = ARGV[FIRST_BUYER + turn - 1], ids[i]
+    answers[turn] = ACCEPTED .. id
+    entries[i] = entry(id, voucher, field)
+    fields[2 * i - 1], fields[2 * i] = field, 'P' .. id .. nonce
+    members[2 * i - 1], members[2 * i] = '0', entries[i]
+  end
+  redis.call('ZADD', unsettled, unpack(members))
+  redis.call('HSET', sale, 'newest', ids[#ids], unpack(fields))
+  enqueue(queue, cjson.encode({ version = 1, orders = entries }), backlog_limit)
+end
+
+for turn, first in pairs(repeats) do
+  answers[turn] = ALREADY_ORDERED .. string.sub(answers[first], 2)
+end
+return table.concat(answers)

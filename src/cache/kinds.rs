@@ -1,0 +1,142 @@
+//! The kinds of value that are cached, and how each is loaded and evicted.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::FutureExt;
+
+use super::{Strategy, known_ids::KnownIds, levels::Levels, shared::SharedLevel};
+use crate::{
+    catalogue::Catalogue,
+    domain::{
+        clock::Clock,
+        error::Result,
+        ids::{ShopId, VoucherId},
+        shop::{Shop, ShopType},
+        subject::Subject,
+        voucher::{Shelf, Voucher},
+    },
+    redis::Redis,
+};
+
+const MOST_EVICTION_ROUNDS: usize = 100;
+
+pub struct Cache {
+    pub(super) catalogue: Catalogue,
+    shared: Arc<SharedLevel>,
+    shop_ids: Arc<KnownIds>,
+    voucher_ids: Arc<KnownIds>,
+    shops: Levels<ShopId, Shop>,
+    vouchers: Levels<VoucherId, Voucher>,
+    shelves: Levels<ShopId, Shelf>,
+    shop_types: Levels<(), Vec<ShopType>>,
+}
+
+impl Cache {
+    pub fn new(
+        catalogue: Catalogue,
+        redis: Redis,
+        clock: Clock,
+        ttl: Duration,
+        strategy: Option<Arc<dyn Strategy>>,
+    ) -> Self {
+        let shared = Arc::new(SharedLevel::new(redis, clock, ttl, strategy));
+        let shop_ids = Arc::new(KnownIds::new(catalogue.clone(), |catalogue, after, count| {
+            catalogue.shop_ids(after, count).boxed()
+        }));
+        let voucher_ids = Arc::new(KnownIds::new(catalogue.clone(), |catalogue, after, count| {
+            catalogue.voucher_ids(after, count).boxed()
+        }));
+        Self {
+            shops: Levels::new(
+                catalogue.clone(),
+                shared.clone(),
+                Some(shop_ids.clone()),
+                Subject::Shop,
+                |catalogue, id| catalogue.shop(id).boxed(),
+            ),
+            shelves: Levels::new(
+                catalogue.clone(),
+                shared.clone(),
+                Some(shop_ids.clone()),
+                Subject::Shelf,
+                |catalogue, id| catalogue.shelf(id).boxed(),
+            ),
+            vouchers: Levels::new(
+                catalogue.clone(),
+                shared.clone(),
+                Some(voucher_ids.clone()),
+                Subject::Voucher,
+                |catalogue, id| catalogue.voucher(id).boxed(),
+            ),
+            shop_types: Levels::new(
+                catalogue.clone(),
+                shared.clone(),
+                None,
+                |()| Subject::ShopTypes,
+                |catalogue, ()| catalogue.shop_types().map(|types| types.map(Some)).boxed(),
+            ),
+            catalogue,
+            shared,
+            shop_ids,
+            voucher_ids,
+        }
+    }
+
+    /// Puts all that a voucher's page needs into Redis.
+    pub async fn warm(&self, voucher: VoucherId) -> Result<()> {
+        if self.shared.strategy.is_some()
+            && let Some(voucher) = self.vouchers.warm(voucher).await?
+        {
+            let shop = voucher.details.shop;
+            tokio::try_join!(self.shops.warm(shop), self.shelves.warm(shop), self.shop_types.warm(()))?;
+        }
+        Ok(())
+    }
+
+    /// Evicts what MySQL has noted as outdated, in case the process that changed it could not.
+    pub async fn evict_outdated(&self) -> Result<()> {
+        let evict_all = async {
+            for _ in 0..MOST_EVICTION_ROUNDS {
+                let (notes, subjects): (Vec<_>, Vec<_>) = self.catalogue.outdated().await?.into_iter().unzip();
+                if notes.is_empty() {
+                    break;
+                }
+                self.shared.evict(&subjects).await?;
+                self.catalogue.clear_outdated(&notes).await?;
+            }
+            Ok(())
+        };
+        self.shared.catch_up(evict_all).await
+    }
+
+    pub async fn shop(&self, id: ShopId) -> Result<Option<Arc<Shop>>> {
+        self.shops.get(id).await
+    }
+
+    pub async fn voucher(&self, id: VoucherId) -> Result<Option<Arc<Voucher>>> {
+        self.vouchers.get(id).await
+    }
+
+    pub async fn shelf(&self, shop: ShopId) -> Result<Option<Arc<Shelf>>> {
+        self.shelves.get(shop).await
+    }
+
+    pub async fn shop_types(&self) -> Result<Arc<Vec<ShopType>>> {
+        Ok(self.shop_types.get(()).await?.unwrap_or_default())
+    }
+
+    /// Call it after a commit and before answering. It cannot fail: the store remembers what is
+    /// outdated until Redis has heard.
+    pub async fn changed(&self, subjects: &[Subject]) {
+        // Redis first, or a local fetch could bring the old value back from there.
+        self.shared.evict(subjects).await.ok();
+        for subject in subjects {
+            match *subject {
+                Subject::Shop(id) => _ = tokio::join!(self.shops.forget(id), self.shop_ids.admit(id.0)),
+                Subject::Voucher(id) => _ = tokio::join!(self.vouchers.forget(id), self.voucher_ids.admit(id.0)),
+                Subject::Shelf(id) => self.shelves.forget(id).await,
+                Subject::ShopTypes => self.shop_types.forget(()).await,
+            }
+        }
+    }
+}

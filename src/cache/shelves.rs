@@ -1,0 +1,48 @@
+//! Pages of vouchers, from a shop's cached shelf where it can serve.
+
+use std::sync::Arc;
+
+use futures_util::future::try_join_all;
+
+use super::Cache;
+use crate::domain::{
+    error::Result,
+    ids::ShopId,
+    page::{Page, PageRequest, Position},
+    voucher::{Shelf, Voucher, VoucherFilter},
+};
+
+impl Cache {
+    /// A shop's page of vouchers comes from the cache. Any other list is a query.
+    pub async fn vouchers(&self, filter: &VoucherFilter, page: PageRequest) -> Result<Page<Arc<Voucher>>> {
+        if let VoucherFilter { shop: Some(shop), has_sale: None, current: None, with_unlisted } = *filter
+            && let Some(page) = self.page_of_shelf(shop, with_unlisted, page).await?
+        {
+            return Ok(page);
+        }
+        self.catalogue.vouchers(filter, page).await
+    }
+
+    /// `None` if the page reaches beyond the shelf.
+    async fn page_of_shelf(
+        &self,
+        shop: ShopId,
+        with_unlisted: bool,
+        page: PageRequest,
+    ) -> Result<Option<Page<Arc<Voucher>>>> {
+        let shelf = self.shelf(shop).await?.unwrap_or_default();
+        let wanted = shelf
+            .0
+            .iter()
+            .filter(|(id, listed)| (*listed || with_unlisted) && page.after.is_none_or(|after| id.0 < after.id));
+        let ids = page.fill(wanted.take(page.first + 1).map(|(id, _)| (Position::by_id(id.0), *id)).collect());
+        if !ids.has_next && shelf.0.len() >= Shelf::SIZE {
+            return Ok(None);
+        }
+        let vouchers = try_join_all(ids.items.iter().map(|(_, id)| self.voucher(*id))).await?;
+        // A voucher and its shelf are cached apart, so one can be a moment ahead of the other.
+        let vouchers = vouchers.into_iter().flatten().filter(|voucher| voucher.details.listed || with_unlisted);
+        let items = vouchers.map(|voucher| (Position::by_id(voucher.id.0), voucher)).collect();
+        Ok(Some(Page { items, has_next: ids.has_next, has_previous: ids.has_previous }))
+    }
+}

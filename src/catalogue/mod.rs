@@ -1,0 +1,91 @@
+//! The catalogue: shops and vouchers in MySQL. Every write notes, in its own transaction, what it has
+//! outdated in the cache.
+
+mod outdated;
+mod shop_search;
+mod shops;
+mod vouchers;
+
+use std::sync::Arc;
+
+pub use self::vouchers::VoucherEdit;
+use crate::{
+    domain::{
+        batcher::Batcher,
+        clock::Clock,
+        ids::{ShopId, VoucherId},
+        shop::{Shop, ShopType},
+        voucher::{Shelf, Voucher},
+    },
+    mysql::{prelude::*, schema},
+};
+
+#[derive(Clone)]
+pub struct Catalogue {
+    mysql: Mysql,
+    clock: Clock,
+    shops: Batcher<ShopId, Option<Arc<Shop>>>,
+    vouchers: Batcher<VoucherId, Option<Arc<Voucher>>>,
+    shelves: Batcher<ShopId, Option<Arc<Shelf>>>,
+    shop_types: Batcher<(), Arc<Vec<ShopType>>>,
+}
+
+impl Catalogue {
+    pub fn new(mysql: Mysql, clock: Clock) -> Self {
+        Self {
+            shops: lookup(&mysql, self::shops::find_all),
+            vouchers: lookup(&mysql, self::vouchers::find_all),
+            shelves: lookup(&mysql, self::vouchers::find_shelves),
+            shop_types: lookup(&mysql, |mysql, callers| async move {
+                let types = Arc::new(self::shops::types(&mut mysql.read().await?).await?);
+                Ok(vec![types; callers.len()])
+            }),
+            mysql,
+            clock,
+        }
+    }
+
+    pub async fn shop(&self, id: ShopId) -> Result<Option<Arc<Shop>>> {
+        self.shops.ask(id).await
+    }
+
+    pub async fn voucher(&self, id: VoucherId) -> Result<Option<Arc<Voucher>>> {
+        self.vouchers.ask(id).await
+    }
+
+    pub async fn shelf(&self, shop: ShopId) -> Result<Option<Arc<Shelf>>> {
+        self.shelves.ask(shop).await
+    }
+
+    pub async fn shop_types(&self) -> Result<Arc<Vec<ShopType>>> {
+        self.shop_types.ask(()).await
+    }
+
+    /// Up to `count` ids above `after`, in the order in which they were committed.
+    pub async fn shop_ids(&self, after: i64, count: usize) -> Result<Vec<i64>> {
+        let query = schema::shops::table
+            .select(schema::shops::id)
+            .filter(schema::shops::id.gt(after))
+            .order(schema::shops::id)
+            .limit(count as i64);
+        self.mysql.read().await?.run(|db| query.load(db)).await
+    }
+
+    pub async fn voucher_ids(&self, after: i64, count: usize) -> Result<Vec<i64>> {
+        let query = schema::vouchers::table
+            .select(schema::vouchers::id)
+            .filter(schema::vouchers::id.gt(after))
+            .order(schema::vouchers::id)
+            .limit(count as i64);
+        self.mysql.read().await?.run(|db| query.load(db)).await
+    }
+}
+
+/// Keeps the counter locked until the transaction ends, so that ids commit in order.
+async fn next_id(session: &mut Session, table: &'static str) -> Result<i64> {
+    use id_counters::last_id;
+
+    let counter = id_counters::table.find(table);
+    session.run(|db| diesel::update(counter).set(last_id.eq(last_id + 1)).execute(db)).await?;
+    session.run(|db| counter.select(last_id).get_result(db)).await
+}

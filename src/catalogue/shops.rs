@@ -1,0 +1,162 @@
+//! The `shops` and `shop_types` tables.
+
+use std::sync::Arc;
+
+use super::{Catalogue, next_id, outdated};
+use crate::{
+    domain::{
+        error::{Refusal, RefusalKind},
+        ids::{ShopId, ShopTypeId},
+        money::Money,
+        place::Location,
+        shop::{MOST_SHOP_TYPES, Shop, ShopDetails, ShopPatch, ShopType, ShopTypeDetails},
+        subject::Subject,
+    },
+    mysql::prelude::*,
+};
+
+#[derive(Queryable, Insertable, AsChangeset)]
+#[diesel(table_name = shops, treat_none_as_default_value = false, treat_none_as_null = true)]
+pub struct ShopRow {
+    id: i64,
+    name: String,
+    folded_name: Vec<u8>,
+    type_id: Option<i64>,
+    address: String,
+    area: Option<String>,
+    longitude: Option<f64>,
+    latitude: Option<f64>,
+    images: String,
+    open_hours: Option<String>,
+    average_price: Option<String>,
+    average_currency: Option<String>,
+    rating: Option<f64>,
+}
+
+/// Letter case is folded here, since MySQL's collations also fold accents and tell no emoji apart.
+pub fn fold(name: &str) -> Vec<u8> {
+    name.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect::<String>().into()
+}
+
+pub fn money(amount: &str, currency: String) -> Result<Money> {
+    Ok(Money { amount: amount.parse().map_err(Error::internal)?, currency })
+}
+
+impl TryFrom<ShopRow> for Shop {
+    type Error = Error;
+
+    fn try_from(row: ShopRow) -> Result<Self> {
+        let details = ShopDetails {
+            name: row.name,
+            address: row.address,
+            shop_type: row.type_id.map(ShopTypeId),
+            area: row.area,
+            location: row.longitude.zip(row.latitude).map(|(longitude, latitude)| Location { longitude, latitude }),
+            images: serde_json::from_str(&row.images).map_err(Error::internal)?,
+            open_hours: row.open_hours,
+            average_price: row
+                .average_price
+                .zip(row.average_currency)
+                .map(|(amount, code)| money(&amount, code))
+                .transpose()?,
+            rating: row.rating,
+        };
+        Ok(Self { id: ShopId(row.id), details })
+    }
+}
+
+impl From<Shop> for ShopRow {
+    fn from(Shop { id, details }: Shop) -> Self {
+        let (average_price, average_currency) =
+            details.average_price.map(|it| (it.amount.to_string(), it.currency)).unzip();
+        let (longitude, latitude) = details.location.map(|it| (it.longitude, it.latitude)).unzip();
+        Self {
+            id: id.0,
+            folded_name: fold(&details.name),
+            name: details.name,
+            type_id: details.shop_type.map(|id| id.0),
+            address: details.address,
+            area: details.area,
+            longitude,
+            latitude,
+            images: serde_json::Value::from(details.images).to_string(),
+            open_hours: details.open_hours,
+            average_price,
+            average_currency,
+            rating: details.rating,
+        }
+    }
+}
+
+pub async fn find_all(mysql: Mysql, ids: Vec<ShopId>) -> Result<Vec<Option<Arc<Shop>>>> {
+    let query = shops::table.filter(shops::id.eq_any(ids.iter().map(|id| id.0).collect::<Vec<_>>()));
+    let rows = mysql.read().await?.run(|db| query.load::<ShopRow>(db)).await?;
+    let found: Vec<Shop> = rows.into_iter().map(Shop::try_from).collect::<Result<_>>()?;
+    Ok(in_order(&ids, found.into_iter().map(|shop| (shop.id, Arc::new(shop)))))
+}
+
+pub async fn lock(session: &mut Session, id: ShopId, field: &str) -> Result<Shop> {
+    let row = session.run(|db| shops::table.find(id.0).for_update().load::<ShopRow>(db)).await?.pop();
+    row.ok_or_else(|| Refusal::no_such("shop", field))?.try_into()
+}
+
+async fn require_type(session: &mut Session, details: &ShopDetails) -> Result<()> {
+    if let Some(id) = details.shop_type
+        && session.run(|db| shop_types::table.find(id.0).count().get_result::<i64>(db)).await? == 0
+    {
+        return Err(Refusal::no_such("shop type", "input.typeId").into());
+    }
+    Ok(())
+}
+
+pub async fn types(session: &mut Session) -> Result<Vec<ShopType>> {
+    let query = shop_types::table.order((shop_types::position, shop_types::id));
+    let rows: Vec<(i64, String, Option<String>, i32)> = session.run(|db| query.load(db)).await?;
+    let read =
+        |(id, name, icon, position)| ShopType { id: ShopTypeId(id), details: ShopTypeDetails { name, icon, position } };
+    Ok(rows.into_iter().map(read).collect())
+}
+
+impl Catalogue {
+    pub async fn create_shop(&self, details: ShopDetails) -> Result<Shop> {
+        let mut session = self.mysql.begin().await?;
+        require_type(&mut session, &details).await?;
+        let shop = Shop { id: ShopId(next_id(&mut session, "shops").await?), details };
+        session.run(|db| diesel::insert_into(shops::table).values(ShopRow::from(shop.clone())).execute(db)).await?;
+        outdated::commit(session, &[Subject::Shop(shop.id)]).await.map(|()| shop)
+    }
+
+    pub async fn update_shop(&self, id: ShopId, patch: &ShopPatch) -> Result<Shop> {
+        let mut session = self.mysql.begin().await?;
+        let shop = Shop { id, details: patch.apply(lock(&mut session, id, "id").await?.details)? };
+        require_type(&mut session, &shop.details).await?;
+        session.run(|db| diesel::update(shops::table.find(id.0)).set(ShopRow::from(shop.clone())).execute(db)).await?;
+        outdated::commit(session, &[Subject::Shop(id)]).await.map(|()| shop)
+    }
+
+    pub async fn delete_shop(&self, id: ShopId) -> Result<()> {
+        let mut session = self.mysql.begin().await?;
+        lock(&mut session, id, "id").await?;
+        if session.run(|db| vouchers::table.filter(vouchers::shop_id.eq(id.0)).count().get_result::<i64>(db)).await? > 0
+        {
+            return Err(RefusalKind::WrongState.at("id", "The shop still has vouchers.").into());
+        }
+        session.run(|db| diesel::delete(shops::table.find(id.0)).execute(db)).await?;
+        outdated::commit(session, &[Subject::Shop(id)]).await
+    }
+
+    pub async fn create_shop_type(&self, details: ShopTypeDetails) -> Result<ShopType> {
+        let mut session = self.mysql.begin().await?;
+        use shop_types::{icon, id, name, position, table};
+
+        let new_id = next_id(&mut session, "shop_types").await?;
+        if new_id > MOST_SHOP_TYPES {
+            return Err(RefusalKind::WrongState
+                .at("input", format!("There can be at most {MOST_SHOP_TYPES} shop types."))
+                .into());
+        }
+        let row = (id.eq(new_id), name.eq(&details.name), icon.eq(&details.icon), position.eq(details.position));
+        session.run(|db| diesel::insert_into(table).values(row).execute(db)).await?;
+        outdated::commit(session, &[Subject::ShopTypes]).await.map(|()| ShopType { id: ShopTypeId(new_id), details })
+    }
+}

@@ -1,0 +1,52 @@
+//! How a sale in the gate can differ from the same sale in the ledger.
+
+use super::sale::{Sale, Standing, Tally, Terms};
+
+/// A sale as the gate has it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GateView {
+    pub terms: Terms,
+    pub buyers: i64,
+    pub settled: Tally,
+    /// An order was rejected, or a pending buyer's order is no longer on its way.
+    pub doubted: bool,
+}
+
+impl GateView {
+    pub fn pending(&self) -> i64 {
+        self.buyers - self.settled.count
+    }
+
+    pub fn standing(&self) -> Standing {
+        // An order can be cancelled before it is settled.
+        let held = (self.buyers - self.terms.released).max(0);
+        let pending = self.pending().min(held);
+        Standing { terms: self.terms, sold: held - pending, pending: Some(pending) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Fault {
+    NotLoaded,
+    /// The gate holds terms that the ledger never had: MySQL was restored or replaced.
+    ForeignTerms,
+    LateTerms,
+    WrongBuyers,
+}
+
+/// The gate is read before and after the ledger, because a healthy sale moves in between: every
+/// order settled before is in the ledger, and every order in the ledger has a buyer after.
+pub fn find_fault(before: &GateView, sale: &Sale, after: &GateView) -> Option<Fault> {
+    let (settled, recorded) = (before.settled, sale.recorded);
+    if before.terms.version >= sale.terms.version && before.terms != sale.terms {
+        Some(Fault::ForeignTerms)
+    } else if after.terms.version < sale.terms.version {
+        Some(Fault::LateTerms)
+    } else if (settled.count >= recorded.count && settled != recorded) || recorded.count > after.buyers || after.doubted
+    {
+        Some(Fault::WrongBuyers)
+    } else {
+        None
+    }
+}

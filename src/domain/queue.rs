@@ -1,0 +1,59 @@
+//! The way from admission to the writer.
+
+use async_trait::async_trait;
+use futures_util::{future::BoxFuture, stream::BoxStream};
+
+use super::{
+    error::Result,
+    ids::{BuyerId, OrderId, Partition, VoucherId},
+    order::Admitted,
+    sale::Closed,
+};
+
+/// Enqueueing is atomic with admission, so both ends belong to one trait.
+///
+/// A backend may drop or repeat orders: the sweeper covers the first, and the ledger the second.
+#[async_trait]
+pub trait OrderQueue: Send + Sync {
+    /// Decides each buyer in turn, and enqueues the winners.
+    async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>>;
+
+    /// Batches, those reclaimed from dead workers included. After an error, ask for a new stream.
+    fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Admission {
+    Accepted(OrderId),
+    AlreadyOrdered(OrderId),
+    Closed(Closed),
+    BacklogFull,
+    NotLoaded,
+}
+
+#[derive(Default)]
+pub struct Batch {
+    pub orders: Vec<Admitted>,
+    pub unreadable: Vec<Unreadable>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unreadable {
+    pub message: Vec<u8>,
+    pub reason: String,
+}
+
+pub struct Delivery {
+    pub batch: Batch,
+    ack: BoxFuture<'static, Result<()>>,
+}
+
+impl Delivery {
+    pub fn new(batch: Batch, ack: impl Future<Output = Result<()>> + Send + 'static) -> Self {
+        Self { batch, ack: Box::pin(ack) }
+    }
+
+    pub async fn ack(self) -> Result<()> {
+        self.ack.await
+    }
+}

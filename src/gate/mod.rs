@@ -1,0 +1,34 @@
+//! The gate: sales in Redis, where the crowd is decided, and the orders that are on their way to the ledger.
+//!
+//! Each script in lua/gate/ has one function here, of the same name.
+
+mod admit;
+mod ids;
+mod sales;
+mod settle;
+mod unsettled;
+pub mod wire;
+
+pub(crate) use self::admit::admit_script;
+pub use self::{
+    sales::{LoadNeed, Lookup},
+    unsettled::Backlog,
+};
+use crate::{domain::ids::VoucherId, redis::Redis};
+
+#[derive(Clone)]
+pub struct Gate {
+    redis: Redis,
+}
+
+impl Gate {
+    pub fn new(redis: Redis) -> Self {
+        Self { redis }
+    }
+
+    /// The sale's hash, and its partition's unsettled set.
+    fn sale_keys(&self, sale: VoucherId) -> [String; 2] {
+        let keys = self.redis.keys();
+        [keys.sale(sale), keys.unsettled(sale.partition())]
+    }
+}

@@ -1,0 +1,134 @@
+//! Reads, loads and unloads a sale's hash.
+
+use bytes::Bytes;
+
+use super::{Gate, wire};
+use crate::{
+    domain::{
+        clock::from_micros,
+        error::{Error, Result},
+        fault::GateView,
+        ids::{BuyerId, OrderId, VoucherId},
+        order::Admitted,
+        queue::Batch,
+        sale::{Tally, Terms},
+    },
+    redis::script::{MOST_ITEMS, args, script},
+};
+
+pub enum Lookup {
+    Found(OrderId),
+    Absent,
+    /// Only the ledger can tell.
+    Unknown,
+}
+
+pub enum LoadNeed {
+    Nothing,
+    Terms,
+    Everything,
+}
+
+impl Gate {
+    /// `None` unless the sale is open, which here means loaded, whatever its terms.
+    pub async fn inspect(&self, sale: VoucherId) -> Result<Option<GateView>> {
+        let script = script!(reads, "lib/sale.lua", "gate/inspect.lua");
+        let Some(view) = self.redis.eval::<Option<Vec<i64>>>(script, &self.sale_keys(sale), args![]).await? else {
+            return Ok(None);
+        };
+        let [version, stock, released, begins, ends, paused, listed, count, checksum, buyers, doubted] = view[..]
+        else {
+            return Err(Error::internal("inspect.lua gave an unreadable answer"));
+        };
+        let terms = Terms {
+            version,
+            stock: stock as i32,
+            released,
+            begins_at: from_micros(begins),
+            ends_at: from_micros(ends),
+            paused: paused == 1,
+            listed: listed == 1,
+        };
+        Ok(Some(GateView { terms, buyers, settled: Tally { count, checksum: checksum as u32 }, doubted: doubted == 1 }))
+    }
+
+    pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Lookup> {
+        let key = self.redis.keys().sale(sale);
+        let (state, value): (Option<String>, Option<String>) =
+            self.redis.command("HMGET", &key, args![key, "state", wire::buyer_field(buyer)]).await?;
+        Ok(match value.and_then(|value| wire::id_from_hex(value.get(1..=wire::ID_DIGITS)?)) {
+            Some(id) => Lookup::Found(id),
+            None if state.as_deref() == Some("open") => Lookup::Absent,
+            None => Lookup::Unknown,
+        })
+    }
+
+    pub async fn begin_load(&self, sale: VoucherId, token: &str) -> Result<LoadNeed> {
+        let state: String = self
+            .redis
+            .eval(script!(grows, "gate/begin_load.lua"), &[self.redis.keys().sale(sale)], args![token])
+            .await?;
+        Ok(match state.as_str() {
+            "open" => LoadNeed::Nothing,
+            "frozen" => LoadNeed::Terms,
+            _ => LoadNeed::Everything,
+        })
+    }
+
+    /// Sets the terms if they are newer, and opens the sale if `token` is still its load's.
+    /// Tells whether it is open.
+    pub async fn set_terms(&self, sale: VoucherId, terms: &Terms, token: Option<&str>) -> Result<bool> {
+        let args = args![
+            token.unwrap_or_default(),
+            terms.version,
+            terms.stock,
+            terms.released,
+            terms.begins_at.timestamp_micros(),
+            terms.ends_at.timestamp_micros(),
+            u8::from(terms.paused),
+            u8::from(terms.listed),
+        ];
+        self.redis.eval(script!(drains, "gate/set_terms.lua"), &[self.redis.keys().sale(sale)], args).await
+    }
+
+    /// Makes sure that the buyers of the sale's unsettled orders are among its buyers.
+    pub async fn restore_unsettled(&self, sale: VoucherId) -> Result<()> {
+        let mut after = Some(Bytes::new());
+        while let Some(entry) = after {
+            let args = vec![sale.0.into(), entry.into(), (MOST_ITEMS as i64).into()];
+            after = self.redis.eval(script!(drains, "gate/restore_unsettled.lua"), &self.sale_keys(sale), args).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn clear_doubt(&self, sale: VoucherId) -> Result<()> {
+        self.redis.eval(script!(drains, "gate/clear_doubt.lua"), &[self.redis.keys().sale(sale)], args![]).await
+    }
+
+    /// One page of the sale's orders that are not unsettled. The cursor starts and ends at 0.
+    pub async fn scan_settled(&self, sale: VoucherId, cursor: u64) -> Result<(u64, Vec<Admitted>)> {
+        let script = script!(reads, "lib/sale.lua", "gate/scan_settled.lua");
+        let (cursor, entries): (u64, Vec<Bytes>) =
+            self.redis.eval(script, &self.sale_keys(sale), args![sale, cursor, MOST_ITEMS]).await?;
+        let mut batch = Batch::default();
+        entries.iter().for_each(|entry| wire::add_entry(&mut batch, entry));
+        Ok((cursor, batch.orders))
+    }
+
+    /// Closes the sale until its next load, unless it has more buyers. `None` if it is not loaded.
+    pub async fn freeze(&self, sale: VoucherId, most_buyers: i64) -> Result<Option<bool>> {
+        self.redis
+            .eval(
+                script!(drains, "lib/sale.lua", "gate/freeze.lua"),
+                &[self.redis.keys().sale(sale)],
+                args![most_buyers],
+            )
+            .await
+    }
+
+    pub async fn unload(&self, sale: VoucherId) -> Result<()> {
+        // DEL would stall Redis for as long as it takes to free every buyer.
+        let key = self.redis.keys().sale(sale);
+        self.redis.command("UNLINK", &key, args![key]).await
+    }
+}

@@ -1,0 +1,35 @@
+//! Tells the gate what the ledger has decided. Repeating it changes nothing.
+
+use futures_util::future::try_join_all;
+
+use super::{Gate, wire};
+use crate::{
+    domain::{batcher::group_by, error::Result, order::Admitted},
+    redis::script::{MOST_ITEMS, Script, args, script},
+};
+
+impl Gate {
+    /// Records orders that are in the ledger.
+    pub async fn settle(&self, orders: &[Admitted]) -> Result<()> {
+        self.for_each_sale(script!(drains, "lib/sale.lua", "gate/settle.lua"), orders).await
+    }
+
+    /// Forgets orders that are not in the ledger, and frees their buyers.
+    pub async fn evict(&self, orders: &[Admitted]) -> Result<()> {
+        self.for_each_sale(script!(drains, "lib/sale.lua", "gate/evict.lua"), orders).await
+    }
+
+    async fn for_each_sale(&self, script: &Script, orders: &[Admitted]) -> Result<()> {
+        let sales = group_by(orders, |order| order.voucher).into_iter().map(|(sale, orders)| async move {
+            for orders in orders.chunks(MOST_ITEMS) {
+                let mut args = args![sale, self.redis.keys().orders_channel()];
+                args.extend(
+                    orders.iter().flat_map(|it| [wire::id_to_hex(it.id).into(), wire::buyer_field(&it.buyer).into()]),
+                );
+                self.redis.eval::<()>(script, &self.sale_keys(sale), args).await?;
+            }
+            Ok(())
+        });
+        try_join_all(sales).await.map(drop)
+    }
+}

@@ -1,0 +1,87 @@
+//! The orders that the gate has admitted and the writer has not settled. Each partition keeps its own in a
+//! sorted set, all with one score, and so in id order.
+
+use bytes::Bytes;
+use futures_util::future::try_join_all;
+
+use super::{Gate, wire};
+use crate::{
+    domain::{
+        batcher::group_by,
+        clock::Time,
+        error::Result,
+        ids::{OrderId, Partition},
+        order::Admitted,
+        queue::Batch,
+    },
+    redis::script::{args, script},
+};
+
+#[derive(Default)]
+pub struct Backlog {
+    pub orders: u64,
+    pub oldest: Option<OrderId>,
+}
+
+impl Backlog {
+    /// A mode without a gate has none.
+    pub async fn of(gate: Option<&Gate>) -> Result<Self> {
+        match gate {
+            Some(gate) => gate.backlog().await,
+            None => Ok(Self::default()),
+        }
+    }
+
+    pub fn age_seconds(&self, now: Time) -> Option<f64> {
+        self.oldest.map(|id| (now - id.time()).as_seconds_f64().max(0.0))
+    }
+}
+
+impl Gate {
+    pub async fn find_unsettled(&self, ids: &[OrderId]) -> Result<Vec<Admitted>> {
+        let partitions = group_by(ids, |id| id.partition()).into_iter().map(|(partition, ids)| async move {
+            let args = ids.into_iter().map(|id| wire::id_to_hex(*id).into()).collect();
+            self.redis
+                .eval::<Vec<Bytes>>(
+                    script!(reads, "gate/find_unsettled.lua"),
+                    &[self.redis.keys().unsettled(partition)],
+                    args,
+                )
+                .await
+        });
+        let mut batch = Batch::default();
+        try_join_all(partitions).await?.iter().flatten().for_each(|entry| wire::add_entry(&mut batch, entry));
+        Ok(batch.orders)
+    }
+
+    async fn backlog(&self) -> Result<Backlog> {
+        let partitions = Partition::all().map(|partition| async move {
+            let key = self.redis.keys().unsettled(partition);
+            tokio::try_join!(self.redis.command::<u64>("ZCARD", &key, args![key]), self.oldest_unsettled(partition, 1))
+        });
+        let partitions = try_join_all(partitions).await?;
+        Ok(Backlog {
+            orders: partitions.iter().map(|(count, _)| count).sum(),
+            oldest: partitions.iter().flat_map(|(_, oldest)| &oldest.orders).map(|order| order.id).min(),
+        })
+    }
+
+    pub async fn oldest_unsettled(&self, partition: Partition, count: usize) -> Result<Batch> {
+        let key = self.redis.keys().unsettled(partition);
+        let entries: Vec<Bytes> = self.redis.command("ZRANGE", &key, args![key, 0, count - 1]).await?;
+        let mut batch = Batch::default();
+        for entry in entries {
+            wire::add_entry(&mut batch, &entry);
+            // Settling would look for it in its own partition, and the sweeper would meet it for ever.
+            if batch.orders.pop_if(|order| order.voucher.partition() != partition).is_some() {
+                wire::set_aside(&mut batch, &entry, "in another sale's partition");
+            }
+        }
+        Ok(batch)
+    }
+
+    pub async fn discard_unsettled(&self, partition: Partition, entry: &[u8]) -> Result<()> {
+        let key = self.redis.keys().unsettled(partition);
+        self.redis.command("ZREM", &key, vec![key.as_str().into(), entry.into()]).await
+    }
+}

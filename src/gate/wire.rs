@@ -1,0 +1,59 @@
+//! How orders are written in Redis. lua/lib/sale.lua is the other side.
+
+use serde::Deserialize;
+
+use crate::domain::{
+    ids::{BuyerId, OrderId, VoucherId},
+    order::Admitted,
+    queue::{Batch, Unreadable},
+};
+
+pub const ID_DIGITS: usize = 16;
+
+pub fn id_to_hex(id: OrderId) -> String {
+    format!("{:016x}", id.0)
+}
+
+pub fn id_from_hex(hex: &str) -> Option<OrderId> {
+    let canonical = hex.len() == ID_DIGITS && hex.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
+    i64::from_str_radix(hex, 16).ok().filter(|_| canonical).map(OrderId)
+}
+
+pub fn buyer_field(buyer: &BuyerId) -> String {
+    [":", buyer.as_str()].concat()
+}
+
+/// Accepts only what `entry` in Lua would write, since settling must name the very same bytes.
+fn read_entry(entry: &[u8]) -> Option<Admitted> {
+    let mut parts = str::from_utf8(entry).ok()?.splitn(3, ':');
+    let id = id_from_hex(parts.next()?)?;
+    let voucher = VoucherId::parse(parts.next()?);
+    let buyer = BuyerId::new(parts.next()?)?;
+    (voucher.0 > 0).then_some(Admitted { id, voucher, buyer })
+}
+
+pub fn add_entry(batch: &mut Batch, entry: &[u8]) {
+    match read_entry(entry) {
+        Some(order) => batch.orders.push(order),
+        None => set_aside(batch, entry, "not an entry of the form id:voucher:buyer"),
+    }
+}
+
+pub fn set_aside(batch: &mut Batch, message: &[u8], reason: impl ToString) {
+    batch.unreadable.push(Unreadable { message: message.to_vec(), reason: reason.to_string() });
+}
+
+/// One message carries the winners of one admission.
+#[derive(Deserialize)]
+struct Message {
+    version: u32,
+    orders: Vec<String>,
+}
+
+pub fn add_message(batch: &mut Batch, message: &[u8]) {
+    match serde_json::from_slice(message) {
+        Ok(Message { version: 1, orders }) => orders.iter().for_each(|entry| add_entry(batch, entry.as_bytes())),
+        Ok(Message { version, .. }) => set_aside(batch, message, format!("unknown message version {version}")),
+        Err(error) => set_aside(batch, message, format!("not a message: {error}")),
+    }
+}

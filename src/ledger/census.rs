@@ -1,0 +1,123 @@
+//! What the ledger's rows add up to, for the audit and the benchmark.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use chrono::NaiveDateTime;
+use diesel::{
+    dsl::{count_star, sql},
+    sql_types::BigInt,
+};
+use diesel_async::{AsyncMysqlConnection, SimpleAsyncConnection};
+use strum::IntoEnumIterator;
+
+use super::{
+    Ledger,
+    order_rows::{KeyRow, ORDER_KEY, RejectedRow, admitted, read_all},
+    sale_rows::SaleRow,
+};
+use crate::{
+    domain::{
+        error::within,
+        ids::VoucherId,
+        order::{Admitted, Order, Status},
+        queue::Unreadable,
+        sale::{Sale, Tally},
+    },
+    mysql::prelude::*,
+};
+
+/// It reads every order, which no request may do.
+const TIMEOUT: Duration = Duration::from_secs(3600);
+
+pub struct Census {
+    pub sales: Vec<Sale>,
+    pub orders: BTreeMap<VoucherId, OrderCount>,
+    pub rejected: Newest<Order>,
+    pub set_aside: Newest<Unreadable>,
+}
+
+/// One voucher's orders, counted from their rows.
+#[derive(Clone, Copy, Default)]
+pub struct OrderCount {
+    pub tally: Tally,
+    pub buyers: i64,
+    pub released: i64,
+}
+
+impl OrderCount {
+    pub fn sold(&self) -> i64 {
+        self.tally.count - self.released
+    }
+}
+
+pub struct Newest<T> {
+    pub total: i64,
+    pub items: Vec<T>,
+}
+
+impl Ledger {
+    /// Reads every order as of one instant, without a lock. The lists hold the `most_listed` newest.
+    pub async fn census(&self, most_listed: i64) -> Result<Census> {
+        within(TIMEOUT, "MySQL", take(&mut self.mysql.unpooled().await?, most_listed)).await
+    }
+
+    /// How many orders all sales have, without reading them.
+    pub async fn count_committed(&self) -> Result<i64> {
+        let query = sales::table.select(sql::<BigInt>("CAST(COALESCE(SUM(recorded), 0) AS SIGNED)"));
+        self.mysql.read().await?.run(|db| query.get_result(db)).await
+    }
+
+    /// Every order, in the order in which the writers took them.
+    pub async fn all_orders(&self) -> anyhow::Result<Vec<Admitted>> {
+        let query = orders::table.select((ORDER_KEY, orders::confirmed_at));
+        let mut rows: Vec<(KeyRow, NaiveDateTime)> = query.load(&mut self.mysql.unpooled().await?).await?;
+        rows.sort_by_key(|(_, confirmed_at)| *confirmed_at);
+        Ok(rows.into_iter().map(|(key, _)| admitted(key)).collect::<Result<_>>()?)
+    }
+}
+
+async fn take(db: &mut AsyncMysqlConnection, most_listed: i64) -> Result<Census> {
+    use rejected_orders as rejected;
+    use unreadable_messages as unreadable;
+
+    db.batch_execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").await.map_err(failed)?;
+    db.batch_execute("START TRANSACTION READ ONLY").await.map_err(failed)?;
+    let sales: Vec<SaleRow> = sales::table.order(sales::voucher_id).load(db).await.map_err(failed)?;
+    let rejections = rejected::table.order(rejected::updated_at.desc()).limit(most_listed);
+    let messages = unreadable::table.order(unreadable::created_at.desc()).limit(most_listed);
+    let messages = messages.select((unreadable::message, unreadable::reason)).load(db).await.map_err(failed)?;
+    Ok(Census {
+        sales: sales.into_iter().map(Sale::from).collect(),
+        orders: count_orders(db).await.map_err(failed)?.collect(),
+        rejected: Newest {
+            total: rejected::table.count().get_result(db).await.map_err(failed)?,
+            items: read_all(rejections.load::<RejectedRow>(db).await.map_err(failed)?)?,
+        },
+        set_aside: Newest {
+            total: unreadable::table.count().get_result(db).await.map_err(failed)?,
+            items: messages.into_iter().map(|(message, reason)| Unreadable { message, reason }).collect(),
+        },
+    })
+}
+
+async fn count_orders(
+    db: &mut AsyncMysqlConnection,
+) -> QueryResult<impl Iterator<Item = (VoucherId, OrderCount)> + use<>> {
+    let released = Status::iter().filter(|status| status.has_released_its_unit());
+    let released = released.map(|status| format!("'{}'", <&str>::from(status))).collect::<Vec<_>>().join(", ");
+    let query = orders::table.group_by(orders::voucher_id).select((
+        orders::voucher_id,
+        count_star(),
+        sql::<BigInt>("CAST(MOD(SUM(id & 4294967295), 4294967296) AS SIGNED)"),
+        sql::<BigInt>("COUNT(DISTINCT buyer_id)"),
+        sql::<BigInt>(&format!("CAST(SUM(status IN ({released})) AS SIGNED)")),
+    ));
+    let rows: Vec<(i64, i64, i64, i64, i64)> = query.load(db).await?;
+    Ok(rows.into_iter().map(|(voucher, count, checksum, buyers, released)| {
+        (VoucherId(voucher), OrderCount { tally: Tally { count, checksum: checksum as u32 }, buyers, released })
+    }))
+}
+
+fn failed(error: diesel::result::Error) -> Error {
+    Error::unavailable("MySQL", error)
+}

@@ -1,0 +1,41 @@
+//! The ledger: sales and orders in MySQL, which has the last word on both.
+
+mod census;
+mod changes;
+mod order_list;
+mod order_rows;
+mod orders;
+mod record;
+pub mod sale_rows;
+mod sales;
+mod sell;
+
+pub use self::census::{Newest, OrderCount};
+use crate::{
+    domain::{
+        batcher::Batcher,
+        clock::Clock,
+        ids::{BuyerId, VoucherId},
+        order::Order,
+        sale::Sale,
+    },
+    mysql::{Mysql, lookup},
+};
+
+/// Long lists are read this many rows at a time.
+const ROWS_PER_READ: i64 = 5000;
+
+#[derive(Clone)]
+pub struct Ledger {
+    mysql: Mysql,
+    clock: Clock,
+    sales: Batcher<VoucherId, Option<Sale>>,
+    by_buyer: Batcher<(VoucherId, BuyerId), Option<Order>>,
+}
+
+impl Ledger {
+    pub fn new(mysql: Mysql, clock: Clock) -> Self {
+        let (sales, by_buyer) = (lookup(&mysql, sales::find_all), lookup(&mysql, orders::find_by_buyers));
+        Self { mysql, clock, sales, by_buyer }
+    }
+}

@@ -1,0 +1,108 @@
+//! The rows of `sales`.
+
+use chrono::NaiveDateTime;
+
+use crate::{
+    domain::{
+        ids::VoucherId,
+        sale::{Sale, Tally, Terms},
+    },
+    mysql::prelude::*,
+};
+
+#[derive(Queryable, Insertable, AsChangeset)]
+#[diesel(table_name = sales, primary_key(voucher_id), treat_none_as_default_value = false, treat_none_as_null = true)]
+pub struct SaleRow {
+    voucher_id: i64,
+    stock: i32,
+    released: i64,
+    begins_at: NaiveDateTime,
+    ends_at: NaiveDateTime,
+    paused: bool,
+    listed: bool,
+    version: i64,
+    recorded: i64,
+    checksum: i64,
+    rejected: i64,
+    payment_window_seconds: Option<i32>,
+    free: bool,
+    was_open: bool,
+    changed_at: NaiveDateTime,
+    retired: bool,
+}
+
+impl From<SaleRow> for Sale {
+    fn from(row: SaleRow) -> Self {
+        Self {
+            voucher: VoucherId(row.voucher_id),
+            terms: Terms {
+                version: row.version,
+                stock: row.stock,
+                released: row.released,
+                begins_at: row.begins_at.and_utc(),
+                ends_at: row.ends_at.and_utc(),
+                paused: row.paused,
+                listed: row.listed,
+            },
+            recorded: Tally { count: row.recorded, checksum: row.checksum as u32 },
+            rejected: row.rejected,
+            payment_window_seconds: row.payment_window_seconds,
+            free: row.free,
+            was_open: row.was_open,
+            changed_at: row.changed_at.and_utc(),
+            retired: row.retired,
+        }
+    }
+}
+
+impl From<&Sale> for SaleRow {
+    fn from(sale: &Sale) -> Self {
+        Self {
+            voucher_id: sale.voucher.0,
+            stock: sale.terms.stock,
+            released: sale.terms.released,
+            begins_at: sale.terms.begins_at.naive_utc(),
+            ends_at: sale.terms.ends_at.naive_utc(),
+            paused: sale.terms.paused,
+            listed: sale.terms.listed,
+            version: sale.terms.version,
+            recorded: sale.recorded.count,
+            checksum: sale.recorded.checksum.into(),
+            rejected: sale.rejected,
+            payment_window_seconds: sale.payment_window_seconds,
+            free: sale.free,
+            was_open: sale.was_open,
+            changed_at: sale.changed_at.naive_utc(),
+            retired: sale.retired,
+        }
+    }
+}
+
+/// Locks in id order, so that two transactions cannot wait for each other.
+pub async fn lock(session: &mut Session, ids: impl IntoIterator<Item = VoucherId>) -> Result<Vec<Sale>> {
+    let ids: Vec<_> = ids.into_iter().map(|id| id.0).collect();
+    let rows: Vec<SaleRow> = match ids[..] {
+        // This form stays prepared.
+        [id] => session.run(|db| sales::table.find(id).for_update().load(db)).await?,
+        _ => {
+            session
+                .run(|db| {
+                    sales::table.filter(sales::voucher_id.eq_any(ids)).order(sales::voucher_id).for_update().load(db)
+                })
+                .await?
+        }
+    };
+    Ok(rows.into_iter().map(Sale::from).collect())
+}
+
+/// The row must be locked.
+pub async fn save(session: &mut Session, sale: &Sale) -> Result<()> {
+    let update = diesel::update(sales::table.find(sale.voucher.0)).set(SaleRow::from(sale));
+    session.run(|db| update.execute(db)).await.map(drop)
+}
+
+/// Puts units back on sale. The new version tells the reconciler, should the gate not hear of it.
+pub async fn release(session: &mut Session, sale: VoucherId, units: i64) -> Result<()> {
+    let changes = (sales::released.eq(sales::released + units), sales::version.eq(sales::version + 1));
+    session.run(|db| diesel::update(sales::table.find(sale.0)).set(changes).execute(db)).await.map(drop)
+}

@@ -1,0 +1,60 @@
+//! Finds sales, and retires them.
+
+use std::ops::Range;
+
+use super::{
+    Ledger, ROWS_PER_READ,
+    sale_rows::{self, SaleRow},
+};
+use crate::{
+    domain::{clock::Time, ids::VoucherId, sale::Sale},
+    mysql::prelude::*,
+};
+
+impl Ledger {
+    pub async fn sale(&self, voucher: VoucherId) -> Result<Option<Sale>> {
+        self.sales.ask(voucher).await
+    }
+
+    /// Waits for a change that is under way.
+    pub async fn sale_at_rest(&self, voucher: VoucherId) -> Result<Option<Sale>> {
+        let mut session = self.mysql.begin().await?;
+        let sale = sale_rows::lock(&mut session, [voucher]).await?.pop();
+        session.commit().await.map(|()| sale)
+    }
+
+    /// The sales that are not retired.
+    pub async fn live_sales(&self) -> Result<Vec<Sale>> {
+        let (mut session, mut all) = (self.mysql.read().await?, Vec::<Sale>::new());
+        loop {
+            let after = all.last().map_or(0, |sale| sale.voucher.0);
+            let query = sales::table.filter(sales::retired.eq(false).and(sales::voucher_id.gt(after)));
+            let rows: Vec<SaleRow> =
+                session.run(|db| query.order(sales::voucher_id).limit(ROWS_PER_READ).load(db)).await?;
+            let is_last = rows.len() < ROWS_PER_READ as usize;
+            all.extend(rows.into_iter().map(Sale::from));
+            if is_last {
+                return Ok(all);
+            }
+        }
+    }
+
+    pub async fn sales_beginning(&self, during: Range<Time>) -> Result<Vec<VoucherId>> {
+        let query = sales::table.filter(sales::begins_at.between(during.start.naive_utc(), during.end.naive_utc()));
+        let query = query.order(sales::begins_at).select(sales::voucher_id).limit(ROWS_PER_READ);
+        Ok(self.mysql.read().await?.run(|db| query.load(db)).await?.into_iter().map(VoucherId).collect())
+    }
+
+    /// Does nothing if the terms have changed meanwhile.
+    pub async fn retire(&self, sale: &Sale) -> Result<()> {
+        let unchanged = sales::table.find(sale.voucher.0).filter(sales::version.eq(sale.terms.version));
+        let update = diesel::update(unchanged).set(sales::retired.eq(true));
+        self.mysql.read().await?.run(|db| update.execute(db)).await.map(drop)
+    }
+}
+
+pub(super) async fn find_all(mysql: Mysql, ids: Vec<VoucherId>) -> Result<Vec<Option<Sale>>> {
+    let query = sales::table.filter(sales::voucher_id.eq_any(ids.iter().map(|id| id.0).collect::<Vec<_>>()));
+    let rows = mysql.read().await?.run(|db| query.load::<SaleRow>(db)).await?;
+    Ok(in_order(&ids, rows.into_iter().map(Sale::from).map(|sale| (sale.voucher, sale))))
+}

@@ -1,0 +1,158 @@
+//! Checks the promises against live data, and changes nothing.
+
+use std::time::Duration;
+
+use futures_util::{StreamExt, TryStreamExt, future::try_join_all, stream};
+use tokio::time::{Instant, sleep};
+
+use super::sales::{Diagnosis, diagnose};
+use crate::{
+    domain::{
+        clock::Clock,
+        error::Result,
+        fault::Fault,
+        ids::{Partition, VoucherId},
+        order::Order,
+        queue::Unreadable,
+        sale::Sale,
+    },
+    gate::Gate,
+    ledger::{Ledger, Newest, OrderCount},
+};
+
+const MOST_LISTED: i64 = 100;
+const MOST_AT_ONCE: usize = 64;
+/// A difference counts only if it lasts this long: a change on its way to the gate makes one too.
+const LASTING: Duration = Duration::from_secs(3);
+const LOOK_PERIOD: Duration = Duration::from_millis(100);
+
+pub struct Auditor {
+    pub ledger: Ledger,
+    pub gate: Gate,
+    /// Whether the mode keeps sales in the gate. Unsettled orders can be left there in any mode.
+    pub is_gated: bool,
+    pub clock: Clock,
+}
+
+pub struct Audit {
+    pub sales: Vec<Balance>,
+    pub violations: Vec<Violation>,
+    pub rejected: Newest<Order>,
+    pub set_aside: Newest<Unreadable>,
+}
+
+pub struct Balance {
+    pub voucher: VoucherId,
+    pub stock: i64,
+    pub sold: i64,
+    pub pending: i64,
+    pub in_gate: bool,
+}
+
+impl Balance {
+    pub fn remaining(&self) -> i64 {
+        self.stock - self.sold - self.pending
+    }
+}
+
+pub struct Violation {
+    /// Its number in docs/reliability.md.
+    pub promise: u8,
+    pub voucher: VoucherId,
+    pub message: String,
+}
+
+impl Auditor {
+    /// A pending order breaks its promise once it is `stuck_after` old and its backlog does not move.
+    pub async fn audit(&self, stuck_after: Duration) -> Result<Audit> {
+        let mut census = self.ledger.census(MOST_LISTED).await?;
+        let sales = census.sales.iter().map(|sale| (sale, census.orders.remove(&sale.voucher).unwrap_or_default()));
+        let sales = stream::iter(sales).map(|(sale, orders)| self.check_sale(sale, orders)).buffered(MOST_AT_ONCE);
+        let stuck = try_join_all(Partition::all().map(|partition| self.check_backlog(partition, stuck_after)));
+        let (sales, stuck): (Vec<_>, _) = tokio::try_join!(sales.try_collect(), stuck)?;
+
+        let (sales, violations): (_, Vec<_>) = sales.into_iter().unzip();
+        let without_sale = census.orders.into_iter().map(|(voucher, orders)| Violation {
+            promise: 1,
+            voucher,
+            message: format!("It has {} orders and no sale.", orders.tally.count),
+        });
+        let violations = violations.into_iter().flatten().chain(without_sale).chain(stuck.into_iter().flatten());
+        Ok(Audit { sales, violations: violations.collect(), rejected: census.rejected, set_aside: census.set_aside })
+    }
+
+    async fn check_sale(&self, sale: &Sale, orders: OrderCount) -> Result<(Balance, Vec<Violation>)> {
+        let (voucher, mut violations) = (sale.voucher, check_rows(sale, orders));
+        let mut balance =
+            Balance { voucher, stock: sale.terms.stock.into(), sold: orders.sold(), pending: 0, in_gate: false };
+        // A sale that is not loaded strands nothing: its next buyer loads it.
+        if let Some(Diagnosis { gate: Some(view), fault, .. }) = self.lasting_diagnosis(sale).await? {
+            let standing = view.standing();
+            (balance.pending, balance.in_gate) = (standing.pending.unwrap_or(0), true);
+            match fault.and_then(describe) {
+                Some(message) => violations.push(Violation { promise: 5, voucher, message: message.into() }),
+                // The gate's counts are of one instant, and the sale has moved on since the census.
+                None if violations.is_empty() => {
+                    (balance.stock, balance.sold) = (view.terms.stock.into(), standing.sold)
+                }
+                None => {}
+            }
+        }
+        Ok((balance, violations))
+    }
+
+    async fn lasting_diagnosis(&self, sale: &Sale) -> Result<Option<Diagnosis>> {
+        if sale.retired || !self.is_gated {
+            return Ok(None);
+        }
+        let (deadline, mut awaited_version) = (Instant::now() + LASTING, None);
+        loop {
+            let Some(mut diagnosis) = diagnose(&self.gate, &self.ledger, sale.voucher).await? else { return Ok(None) };
+            // Under a stream of cancellations the gate may always trail, which is sound while it follows.
+            let awaited = *awaited_version.get_or_insert(diagnosis.sale.terms.version);
+            let follows = diagnosis.gate.is_some_and(|view| view.terms.version >= awaited);
+            diagnosis.fault.take_if(|fault| *fault == Fault::LateTerms && follows);
+            if diagnosis.fault.and_then(describe).is_none() || Instant::now() >= deadline {
+                return Ok(Some(diagnosis));
+            }
+            sleep(LOOK_PERIOD).await;
+        }
+    }
+
+    async fn check_backlog(&self, partition: Partition, stuck_after: Duration) -> Result<Option<Violation>> {
+        let oldest = || async { Result::<_>::Ok(self.gate.oldest_unsettled(partition, 1).await?.orders.pop()) };
+        let Some(order) = oldest().await?.filter(|order| order.id.time() + stuck_after <= self.clock.now()) else {
+            return Ok(None);
+        };
+        sleep(LASTING).await;
+        let seconds = (self.clock.now() - order.id.time()).num_seconds();
+        Ok((oldest().await?.as_ref() == Some(&order)).then(|| Violation {
+            promise: 4,
+            voucher: order.voucher,
+            message: format!("Order {} has been pending for {seconds} s. Is a worker running?", order.id),
+        }))
+    }
+}
+
+/// The sale's row and its orders change in one transaction, so any difference is damage.
+fn check_rows(sale: &Sale, orders: OrderCount) -> Vec<Violation> {
+    let (stock, rows, recorded) = (i64::from(sale.terms.stock), orders.tally.count, sale.recorded.count);
+    let (released, counted) = (orders.released, sale.terms.released);
+    let rules = [
+        (1, orders.sold() <= stock, format!("Its orders hold {} units of a stock of {stock}.", orders.sold())),
+        (2, orders.buyers == rows, format!("{} buyers have {rows} orders.", orders.buyers)),
+        (3, orders.tally == sale.recorded, format!("Its {rows} orders are not the {recorded} that were confirmed.")),
+        (5, released == counted, format!("{released} orders have given their unit back, and it counts {counted}.")),
+    ];
+    let broken = rules.into_iter().filter(|(_, holds, _)| !holds);
+    broken.map(|(promise, _, message)| Violation { promise, voucher: sale.voucher, message }).collect()
+}
+
+fn describe(fault: Fault) -> Option<&'static str> {
+    match fault {
+        Fault::NotLoaded => None,
+        Fault::ForeignTerms => Some("Redis holds terms that MySQL never had."),
+        Fault::LateTerms => Some("Its latest terms have not reached Redis."),
+        Fault::WrongBuyers => Some("Its buyers in Redis differ from its orders in MySQL."),
+    }
+}

@@ -1,0 +1,36 @@
+//! `mode = "direct"`: one MySQL transaction for each winner.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::Checkout;
+use crate::{
+    cache::Cache,
+    domain::{
+        error::Result,
+        ids::{BuyerId, VoucherId},
+        order::{Admitted, Attempt},
+        sale::Closed,
+    },
+    gate::Gate,
+    ledger::Ledger,
+};
+
+pub struct Direct {
+    pub cache: Arc<Cache>,
+    /// Only for order ids.
+    pub gate: Gate,
+    pub ledger: Ledger,
+}
+
+#[async_trait]
+impl Checkout for Direct {
+    async fn buy(&self, voucher: VoucherId, buyer: &BuyerId) -> Result<Attempt> {
+        let (id, found) = tokio::try_join!(self.gate.make_order_id(voucher), self.cache.voucher(voucher))?;
+        if found.is_none_or(|voucher| voucher.sale.is_none()) {
+            return Ok(Attempt::Closed(Closed::NotFound));
+        }
+        self.ledger.sell(&Admitted { id, voucher, buyer: buyer.clone() }).await
+    }
+}

@@ -1,0 +1,30 @@
+//! `mode = "locked"`: `direct` under a lock for each buyer, which keeps double clicks from MySQL.
+
+use async_trait::async_trait;
+
+use super::{Checkout, Direct, REDIS_PATIENCE};
+use crate::{
+    domain::{
+        error::{Result, within},
+        ids::{BuyerId, VoucherId},
+        order::Attempt,
+    },
+    redis::Redis,
+};
+
+pub struct Locked {
+    pub direct: Direct,
+    pub redis: Redis,
+}
+
+#[async_trait]
+impl Checkout for Locked {
+    async fn buy(&self, voucher: VoucherId, buyer: &BuyerId) -> Result<Attempt> {
+        let name = format!("buy:{voucher}:{}", buyer.as_str());
+        // The unique key holds without the lock, so a click that tires of waiting goes ahead.
+        let lease = within(REDIS_PATIENCE, "Redis", self.redis.lock(&name, REDIS_PATIENCE / 2)).await?;
+        let attempt = self.direct.buy(voucher, buyer).await;
+        drop(lease);
+        attempt
+    }
+}

@@ -1,0 +1,32 @@
+//! The ways to buy, one for each `mode`, and the loops that carry `queued` orders into the ledger.
+
+mod direct;
+mod locked;
+mod queued;
+pub mod sweeper;
+mod writer;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+pub use self::{
+    direct::Direct,
+    locked::Locked,
+    queued::{Admissions, Queued},
+    writer::Writer,
+};
+use crate::domain::{
+    error::Result,
+    ids::{BuyerId, VoucherId},
+    order::Attempt,
+};
+
+/// How long a buyer waits for Redis before hearing UNAVAILABLE.
+const REDIS_PATIENCE: Duration = Duration::from_millis(2500);
+
+#[async_trait]
+pub trait Checkout: Send + Sync {
+    /// Safe to repeat. After an error, the buyer may or may not have won.
+    async fn buy(&self, voucher: VoucherId, buyer: &BuyerId) -> Result<Attempt>;
+}

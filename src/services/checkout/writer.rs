@@ -1,0 +1,89 @@
+//! Carries admitted orders into the ledger, and tells the gate.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::StreamExt;
+use metrics::{counter, histogram};
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    domain::{
+        error::Result,
+        ids::Partition,
+        queue::{Batch, OrderQueue},
+    },
+    gate::Gate,
+    ledger::Ledger,
+    services::loops::{Loops, persist},
+};
+
+/// Under load, the least time from one transaction to the next, unless batches are full. Much of a
+/// transaction's cost is fixed, and buyers would pay for it. A lone order does not wait.
+const PACE: Duration = Duration::from_millis(20);
+
+#[derive(Clone)]
+pub struct Writer {
+    pub ledger: Ledger,
+    pub gate: Gate,
+    pub batch_size: usize,
+}
+
+impl Writer {
+    /// Each partition has a task of its own, so that one's backlog does not hold up another.
+    pub fn start(&self, loops: &Loops, queue: &Arc<dyn OrderQueue>) {
+        for partition in Partition::all() {
+            let (writer, queue) = (self.clone(), queue.clone());
+            loops.spawn_finishing(|stop| async move {
+                let drain = || async {
+                    if stop.is_cancelled() { Ok(()) } else { writer.drain(&*queue, partition, &stop).await }
+                };
+                persist("writer", drain).await;
+            });
+        }
+    }
+
+    /// When told to stop, it still writes what the process holds already.
+    async fn drain(&self, queue: &dyn OrderQueue, partition: Partition, stop: &CancellationToken) -> Result<()> {
+        let mut deliveries = queue.deliveries(partition);
+        loop {
+            let delivery = tokio::select! {
+                biased;
+                Some(delivery) = deliveries.next() => delivery?,
+                () = stop.cancelled() => return Ok(()),
+            };
+            let (began, size) = (Instant::now(), delivery.batch.orders.len());
+            persist("writer", || self.write(&delivery.batch, "queue")).await;
+            delivery.ack().await?;
+            if 1 < size && size < self.batch_size / 2 {
+                sleep_until(began + PACE).await;
+            }
+        }
+    }
+
+    /// Commits, then settles. Safe to repeat from any point. `carrier` is the queue, or the sweeper.
+    pub(super) async fn write(&self, batch: &Batch, carrier: &'static str) -> Result<()> {
+        for orders in batch.orders.chunks(self.batch_size) {
+            let verdicts = self.ledger.record(orders).await?;
+            histogram!("flashgate_write_batch_size").record(orders.len() as f64);
+            counter!("flashgate_orders_written_total", "carrier" => carrier).increment(verdicts.new.len() as u64);
+            let latency = histogram!("flashgate_confirmation_seconds");
+            for order in &verdicts.new {
+                match order.rejection {
+                    None => latency.record((order.updated_at - order.id.time()).as_seconds_f64()),
+                    Some(reason) => {
+                        counter!("flashgate_rejections_total", "reason" => <&str>::from(reason)).increment(1)
+                    }
+                }
+            }
+            // In this order a duplicate's buyer points at the recorded order, and is never free.
+            self.gate.settle(&verdicts.confirmed).await?;
+            self.gate.evict(&verdicts.rejected).await?;
+        }
+        for message in &batch.unreadable {
+            self.ledger.set_aside(message).await?;
+            counter!("flashgate_unreadable_messages_total").increment(1);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,99 @@
+//! Keeps the background loops running.
+
+use std::{panic::AssertUnwindSafe, time::Duration};
+
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use futures_util::FutureExt;
+use tokio::time::sleep;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{
+    domain::error::{Error, Result},
+    telemetry,
+};
+
+#[derive(Clone, Default)]
+pub struct Loops {
+    stop: CancellationToken,
+    tasks: TaskTracker,
+}
+
+impl Loops {
+    /// Runs `round` again and again with a `pause` between, until told to stop, even halfway.
+    pub fn repeat<C, F>(&self, name: &'static str, pause: Duration, context: C, round: fn(C) -> F)
+    where
+        C: Clone + Send + Sync + 'static,
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        self.spawn(async move {
+            loop {
+                persist(name, || round(context.clone())).await;
+                sleep(pause).await;
+            }
+        });
+    }
+
+    /// Runs `work` until told to stop.
+    pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(self.stop.clone().run_until_cancelled_owned(work));
+    }
+
+    /// Runs work that ends by itself once the token has fired.
+    pub fn spawn_finishing<F: Future<Output = ()> + Send + 'static>(&self, work: impl FnOnce(CancellationToken) -> F) {
+        self.tasks.spawn(work(self.stop.clone()));
+    }
+
+    /// Waits for the writers to finish what they hold.
+    pub async fn stop(&self) {
+        self.stop.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+}
+
+/// Retries through any failure, a panic included, until `attempt` succeeds.
+pub async fn persist<T, F: Future<Output = Result<T>>>(name: &'static str, mut attempt: impl FnMut() -> F) -> T {
+    let mut pauses = pauses();
+    loop {
+        let outcome = AssertUnwindSafe(attempt()).catch_unwind().await;
+        match outcome.unwrap_or_else(|_| Err(Error::internal("it panicked"))) {
+            Ok(value) => return value,
+            Err(error) => {
+                metrics::counter!("flashgate_worker_failures_total", "worker" => name).increment(1);
+                telemetry::warn_sparingly(name, &error);
+                sleep(pauses.next().unwrap_or_default()).await;
+            }
+        }
+    }
+}
+
+fn pauses() -> ExponentialBackoff {
+    let pauses =
+        ExponentialBuilder::new().with_min_delay(Duration::from_millis(50)).with_max_delay(Duration::from_millis(500));
+    pauses.with_jitter().without_max_times().build()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    };
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_loop_outlives_its_panics_and_errors() {
+        let (loops, rounds, done) = (Loops::default(), Arc::new(AtomicUsize::new(0)), CancellationToken::new());
+        loops.repeat("test", Duration::ZERO, (rounds, done.clone()), |(rounds, done)| async move {
+            match rounds.fetch_add(1, Ordering::SeqCst) {
+                0 => panic!("on purpose"),
+                1 => return Err(Error::internal("on purpose")),
+                _ => done.cancel(),
+            }
+            Ok(())
+        });
+        tokio::time::timeout(Duration::from_secs(40), done.cancelled()).await.unwrap();
+        loops.stop().await;
+    }
+}

@@ -1,0 +1,113 @@
+//! Changes to shops, vouchers and sales. Each goes to MySQL, then to the cache and the gate.
+
+pub mod evictor;
+
+use std::sync::Arc;
+
+use super::sales::Sales;
+use crate::{
+    cache::Cache,
+    catalogue::{Catalogue, VoucherEdit},
+    domain::{
+        clock::Clock,
+        error::{Refusal, RefusalKind, Result},
+        ids::{ShopId, VoucherId},
+        sale::SalePatch,
+        shop::{Shop, ShopDetails, ShopPatch, ShopType, ShopTypeDetails},
+        subject::Subject,
+        voucher::{NewVoucher, Voucher, VoucherPatch},
+    },
+};
+
+pub struct Merchant {
+    pub catalogue: Catalogue,
+    pub cache: Arc<Cache>,
+    pub sales: Arc<Sales>,
+    pub clock: Clock,
+}
+
+impl Merchant {
+    pub async fn create_shop_type(&self, details: ShopTypeDetails) -> Result<ShopType> {
+        let shop_type = self.catalogue.create_shop_type(details.checked()?).await?;
+        self.cache.changed(&[Subject::ShopTypes]).await;
+        Ok(shop_type)
+    }
+
+    pub async fn create_shop(&self, details: ShopDetails) -> Result<Shop> {
+        let shop = self.catalogue.create_shop(details.checked()?).await?;
+        self.cache.changed(&[Subject::Shop(shop.id)]).await;
+        Ok(shop)
+    }
+
+    pub async fn update_shop(&self, id: ShopId, patch: &ShopPatch) -> Result<Shop> {
+        let shop = self.catalogue.update_shop(id, patch).await?;
+        self.cache.changed(&[Subject::Shop(id)]).await;
+        Ok(shop)
+    }
+
+    pub async fn delete_shop(&self, id: ShopId) -> Result<()> {
+        self.catalogue.delete_shop(id).await?;
+        self.cache.changed(&[Subject::Shop(id)]).await;
+        Ok(())
+    }
+
+    pub async fn create_voucher(&self, new: NewVoucher) -> Result<Voucher> {
+        let voucher = self.catalogue.create_voucher(new.checked()?).await?;
+        // The voucher exists, so an error would only invite a second one. The reconciler loads it.
+        self.announce(&voucher, true).await.ok();
+        Ok(voucher)
+    }
+
+    pub async fn update_voucher(&self, id: VoucherId, patch: &VoucherPatch) -> Result<Voucher> {
+        let (voucher, edit) = self.edit(id, "id").await?;
+        let voucher = patch.apply(voucher, self.clock.now())?;
+        edit.save(&voucher).await?;
+        self.announce(&voucher, patch.listed.is_some()).await?;
+        Ok(voucher)
+    }
+
+    pub async fn update_sale(&self, id: VoucherId, patch: &SalePatch) -> Result<Voucher> {
+        let (mut voucher, edit) = self.edit(id, "voucherId").await?;
+        let old = voucher.sale.take().ok_or_else(|| Refusal::no_such("sale", "voucherId"))?;
+        let new = patch.apply(&old, self.clock.now())?;
+        let most_buyers = i64::from(new.terms.stock) + new.terms.released;
+        if new.terms.stock < old.terms.stock && !self.sales.freeze(&old, most_buyers).await? {
+            return Err(RefusalKind::WrongState.at("input.stock", "More units than that are sold or pending.").into());
+        }
+        voucher.sale = Some(new);
+        edit.save(&voucher).await?;
+        self.announce(&voucher, true).await?;
+        Ok(voucher)
+    }
+
+    pub async fn delete_voucher(&self, id: VoucherId) -> Result<()> {
+        let (voucher, edit) = self.edit(id, "id").await?;
+        if let Some(sale) = &voucher.sale
+            && (sale.has_ever_been_open(self.clock.now()) || !self.sales.freeze(sale, 0).await?)
+        {
+            return Err(RefusalKind::WrongState.at("id", "Its sale has been open. Unlist the voucher instead.").into());
+        }
+        edit.delete(&voucher).await?;
+        self.cache.changed(&Subject::of_voucher(&voucher)).await;
+        if voucher.sale.is_some() {
+            // If this fails the sale stays frozen, which sells nothing either.
+            self.sales.withdraw(id).await.ok();
+        }
+        Ok(())
+    }
+
+    async fn edit(&self, id: VoucherId, field: &str) -> Result<(Voucher, VoucherEdit)> {
+        Ok(self.catalogue.edit_voucher(id).await?.ok_or_else(|| Refusal::no_such("voucher", field))?)
+    }
+
+    async fn announce(&self, voucher: &Voucher, with_terms: bool) -> Result<()> {
+        let publish = async {
+            match &voucher.sale {
+                Some(sale) if with_terms => self.sales.publish(sale).await,
+                _ => Ok(()),
+            }
+        };
+        let subjects = Subject::of_voucher(voucher);
+        tokio::join!(publish, self.cache.changed(&subjects)).0
+    }
+}

@@ -1,0 +1,11 @@
+//! What the API and the background loops do with the stores: one folder for each noun, with its loops.
+
+pub mod audit;
+pub mod checkout;
+mod loops;
+pub mod merchant;
+pub mod monitor;
+pub mod orders;
+pub mod sales;
+
+pub use self::loops::Loops;

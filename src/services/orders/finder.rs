@@ -1,0 +1,68 @@
+//! Finds an order, wherever it is on its way.
+
+use std::{collections::HashMap, time::Duration};
+
+use crate::{
+    domain::{
+        batcher::Batcher,
+        error::{Result, within},
+        ids::{BuyerId, OrderId, VoucherId},
+        order::Order,
+    },
+    gate::{Gate, Lookup},
+    ledger::Ledger,
+};
+
+/// How long an answer waits for the one server when the other could give it.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct OrderFinder {
+    gate: Option<Gate>,
+    ledger: Ledger,
+    by_id: Batcher<OrderId, Result<Option<Order>>>,
+}
+
+impl OrderFinder {
+    pub fn new(gate: Option<Gate>, ledger: Ledger) -> Self {
+        let by_id = Batcher::new(500, 4, (gate.clone(), ledger.clone()), find_all);
+        Self { gate, ledger, by_id }
+    }
+
+    pub async fn find(&self, id: OrderId) -> Result<Option<Order>> {
+        self.by_id.ask(id).await?
+    }
+
+    /// The gate answers for the crowd that has no order, and keeps it away from MySQL.
+    pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Option<Order>> {
+        let Some(gate) = &self.gate else { return self.ledger.order_of(sale, buyer).await };
+        match within(PATIENCE, "Redis", gate.order_of(sale, buyer)).await {
+            Ok(Lookup::Found(id)) => Ok(self.find(id).await?.filter(|order| order.buyer == *buyer)),
+            Ok(Lookup::Absent) => Ok(None),
+            Ok(Lookup::Unknown) => self.ledger.order_of(sale, buyer).await,
+            // It may be pending, so "none" could be a lie.
+            Err(error) => self.ledger.order_of(sale, buyer).await?.ok_or(error).map(Some),
+        }
+    }
+}
+
+/// Reads the gate first: the other way round, an order could slip between the two.
+async fn find_all((gate, ledger): (Option<Gate>, Ledger), ids: Vec<OrderId>) -> Result<Vec<Result<Option<Order>>>> {
+    let by_id = |orders: Vec<Order>| orders.into_iter().map(|order| (order.id, order)).collect::<HashMap<_, _>>();
+    let pending = match gate {
+        Some(gate) => within(PATIENCE, "Redis", gate.find_unsettled(&ids)).await,
+        None => Ok(Vec::new()),
+    };
+    let pending = pending.map(|orders| by_id(orders.into_iter().map(|order| order.pending()).collect()));
+    let recorded = match &pending {
+        Ok(pending) if ids.iter().all(|id| pending.contains_key(id)) => {
+            within(PATIENCE, "MySQL", ledger.orders(&ids)).await
+        }
+        _ => ledger.orders(&ids).await,
+    };
+    let sources = [recorded.map(by_id), pending];
+    let answer = |id| match sources.iter().flatten().find_map(|orders| orders.get(id)) {
+        Some(order) => Ok(Some(order.clone())),
+        None => sources.iter().find_map(|source| source.as_ref().err().cloned()).map_or(Ok(None), Err),
+    };
+    Ok(ids.iter().map(answer).collect())
+}

@@ -1,0 +1,98 @@
+//! Takes orders from CONFIRMED to the till, or back on sale.
+
+pub mod expirer;
+mod finder;
+mod watch;
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use chrono::TimeDelta;
+use futures_util::future::join_all;
+
+pub use self::{finder::OrderFinder, watch::OrderWatch};
+use super::sales::Sales;
+use crate::{
+    cache::Cache,
+    domain::{
+        caller::Caller,
+        code::Code,
+        error::{Error, Refusal, Result},
+        ids::{OrderId, random_token},
+        input::{self, Checks},
+        order::{Order, Status},
+        transition::{Event, Step, transition},
+    },
+    ledger::Ledger,
+    redis::Redis,
+};
+
+pub struct Orders {
+    pub finder: Arc<OrderFinder>,
+    pub watch: Arc<OrderWatch>,
+    pub ledger: Ledger,
+    pub cache: Arc<Cache>,
+    pub sales: Arc<Sales>,
+    pub redis: Redis,
+    pub payment_grace: TimeDelta,
+}
+
+impl Orders {
+    /// Someone else's order is as good as none.
+    pub async fn find(&self, caller: &Caller, id: OrderId) -> Result<Option<Order>> {
+        Ok(self.finder.find(id).await?.filter(|order| caller.may_see(order)))
+    }
+
+    /// Another shop's code is as good as none.
+    pub async fn find_by_code(&self, caller: &Caller, code: &str) -> Result<Option<Order>> {
+        let Some(code) = Code::parse(code) else { return Ok(None) };
+        let Some(order) = self.ledger.order_by_code(&code).await? else { return Ok(None) };
+        let voucher = self.cache.voucher(order.voucher).await?;
+        Ok(voucher.filter(|voucher| caller.runs_till_of(voucher.details.shop)).map(|_| order))
+    }
+
+    pub async fn pay(&self, caller: &Caller, id: OrderId, reference: String) -> Result<Step> {
+        let mut checks = Checks::default();
+        checks.text("paymentReference", &reference, input::LINE);
+        checks.finish()?;
+        self.change(caller, id, Event::Pay { reference }).await
+    }
+
+    pub async fn redeem(&self, caller: &Caller, code: &str, key: Option<String>) -> Result<Step> {
+        let mut checks = Checks::default();
+        checks.optional_text("idempotencyKey", key.as_deref(), input::LINE);
+        checks.finish()?;
+        let order = self.find_by_code(caller, code).await?.ok_or_else(|| Refusal::no_such("code", "code"))?;
+        // A key of our own lets the ledger repeat a commit whose answer was lost.
+        self.apply(order.id, &Event::Redeem { key: key.unwrap_or_else(random_token) }).await
+    }
+
+    pub async fn change(&self, caller: &Caller, id: OrderId, event: Event) -> Result<Step> {
+        let order = self.find(caller, id).await?.ok_or_else(|| Refusal::no_such("order", "id"))?;
+        let order = self.watch.decided(order).await;
+        match order.status {
+            Status::Pending => Err(Error::unavailable("The order", "it is still pending")),
+            Status::Rejected => Ok(transition(order.clone(), &event, order.updated_at, self.payment_grace)),
+            _ => self.apply(id, &event).await,
+        }
+    }
+
+    async fn apply(&self, id: OrderId, event: &Event) -> Result<Step> {
+        let step = self.ledger.apply(id, event, self.payment_grace).await?;
+        self.announce(std::slice::from_ref(&step.order)).await;
+        Ok(step)
+    }
+
+    /// The change is committed, so nothing here may fail it. Polling and the reconciler make up
+    /// for what does not arrive.
+    async fn announce(&self, orders: &[Order]) {
+        let released = orders.iter().filter(|order| order.status.has_released_its_unit());
+        let sales: BTreeSet<_> = released.map(|order| order.voucher).collect();
+        let restocks = sales.into_iter().map(|voucher| async move {
+            if let Ok(Some(sale)) = self.ledger.sale(voucher).await {
+                self.sales.publish(&sale).await.ok();
+            }
+        });
+        let ids: Vec<_> = orders.iter().map(|order| order.id).collect();
+        let _ = tokio::join!(join_all(restocks), self.redis.orders_changed(&ids));
+    }
+}

@@ -1,0 +1,37 @@
+//! Compares the gate with the ledger, at a cost that does not grow with the number of orders.
+
+use crate::{
+    domain::{
+        error::Result,
+        fault::{Fault, GateView, find_fault},
+        ids::VoucherId,
+        sale::Sale,
+    },
+    gate::Gate,
+    ledger::Ledger,
+};
+
+pub struct Diagnosis {
+    pub sale: Sale,
+    pub gate: Option<GateView>,
+    pub fault: Option<Fault>,
+}
+
+impl Diagnosis {
+    /// Wrong buyers that no rejection or stranded order accounts for.
+    pub fn has_wrong_tally(&self) -> bool {
+        self.fault == Some(Fault::WrongBuyers) && self.gate.is_some_and(|view| !view.doubted)
+    }
+}
+
+/// `None` if there is no such sale.
+pub async fn diagnose(gate: &Gate, ledger: &Ledger, voucher: VoucherId) -> Result<Option<Diagnosis>> {
+    let before = gate.inspect(voucher).await?;
+    let Some(sale) = ledger.sale(voucher).await? else { return Ok(None) };
+    let after = gate.inspect(voucher).await?;
+    let fault = match before.zip(after) {
+        Some((before, after)) => find_fault(&before, &sale, &after),
+        None => (!sale.retired).then_some(Fault::NotLoaded),
+    };
+    Ok(Some(Diagnosis { sale, gate: after, fault }))
+}

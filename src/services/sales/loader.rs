@@ -1,0 +1,209 @@
+//! Copies sales from the ledger into the gate. Only the loader opens a sale.
+
+use std::{
+    collections::HashMap,
+    panic::AssertUnwindSafe,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use futures_util::{
+    FutureExt,
+    future::{BoxFuture, Shared},
+};
+use tokio::sync::Semaphore;
+
+use super::diagnose;
+use crate::{
+    cache::Cache,
+    domain::{
+        error::{Error, Result, within},
+        fault::Fault,
+        ids::{OrderId, VoucherId, random_token},
+        sale::Sale,
+    },
+    gate::{Gate, LoadNeed},
+    ledger::Ledger,
+    redis::Redis,
+};
+
+/// A caller waits this long. The work goes on without it.
+const PATIENCE: Duration = Duration::from_millis(2000);
+const LOCK_WAIT: Duration = Duration::from_secs(5);
+const ABSENCE_MEMORY: Duration = Duration::from_secs(2);
+const MOST_AT_ONCE: usize = 8;
+const MOST_ATTEMPTS: usize = 3;
+/// Other sales wait while Redis takes one in.
+const CHUNK: usize = 250;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    Open,
+    Missing,
+    Retired { listed: bool },
+}
+
+impl Presence {
+    fn of_absent(sale: Option<Sale>) -> Self {
+        sale.map_or(Self::Missing, |sale| Self::Retired { listed: sale.terms.listed })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Job {
+    Load,
+    Repair,
+}
+
+type Jobs = HashMap<(VoucherId, Job), Shared<BoxFuture<'static, Result<Presence>>>>;
+
+pub struct Loader {
+    pub(super) gate: Gate,
+    ledger: Ledger,
+    cache: Arc<Cache>,
+    redis: Redis,
+    jobs: Mutex<Jobs>,
+    turns: Semaphore,
+    /// Sales that do not belong in the gate. A new sale is not hidden by it: buyers ask the gate first.
+    absent: moka::future::Cache<VoucherId, Presence>,
+}
+
+impl Loader {
+    pub fn new(gate: Gate, ledger: Ledger, cache: Arc<Cache>, redis: Redis) -> Self {
+        let absent = moka::future::Cache::builder().max_capacity(10_000).time_to_live(ABSENCE_MEMORY).build();
+        Self { gate, ledger, cache, redis, jobs: Mutex::default(), turns: Semaphore::new(MOST_AT_ONCE), absent }
+    }
+
+    /// For a buyer whose sale is not in the gate: loads it, or tells why not.
+    pub async fn find(self: &Arc<Self>, voucher: VoucherId) -> Result<Presence> {
+        if let Some(presence) = self.absent.get(&voucher).await {
+            return Ok(presence);
+        }
+        let presence = match self.cache.voucher(voucher).await? {
+            Some(found) if found.sale.is_some() => self.load(voucher).await?,
+            _ => Presence::Missing,
+        };
+        if presence != Presence::Open {
+            self.absent.insert(voucher, presence).await;
+        }
+        Ok(presence)
+    }
+
+    pub async fn load(self: &Arc<Self>, voucher: VoucherId) -> Result<Presence> {
+        within(PATIENCE, "The sale", self.start(voucher, Job::Load)).await
+    }
+
+    /// Makes an open sale's buyers match the ledger, while it goes on selling.
+    pub async fn repair(self: &Arc<Self>, voucher: VoucherId) -> Result<()> {
+        within(PATIENCE, "The sale", self.start(voucher, Job::Repair)).await.map(drop)
+    }
+
+    fn jobs(&self) -> MutexGuard<'_, Jobs> {
+        self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Joins the job if it is running already.
+    fn start(self: &Arc<Self>, voucher: VoucherId, job: Job) -> Shared<BoxFuture<'static, Result<Presence>>> {
+        let spawn = || {
+            let loader = self.clone();
+            let task = tokio::spawn(async move {
+                let outcome = AssertUnwindSafe(loader.run(voucher, job)).catch_unwind().await;
+                loader.jobs().remove(&(voucher, job));
+                outcome.unwrap_or_else(|_| Err(Error::internal("a load panicked")))
+            });
+            async { task.await.map_err(Error::internal)? }.boxed().shared()
+        };
+        self.jobs().entry((voucher, job)).or_insert_with(spawn).clone()
+    }
+
+    async fn run(&self, voucher: VoucherId, job: Job) -> Result<Presence> {
+        match self.ledger.sale(voucher).await? {
+            Some(sale) if !sale.retired => {}
+            gone => return Ok(Presence::of_absent(gone)),
+        }
+        let _turn = self.turns.acquire().await.map_err(Error::internal)?;
+        let lease = self.redis.lock(&format!("load:{voucher}"), LOCK_WAIT).await?;
+        let lease = lease.ok_or_else(|| Error::unavailable("The sale", "another process is loading it"))?;
+        let outcome = match job {
+            Job::Load => self.open(voucher).await,
+            Job::Repair => self.mend(voucher).await.map(|()| Presence::Open),
+        };
+        lease.release().await;
+        outcome
+    }
+
+    /// A wipe halfway takes the token with it, and the load starts over.
+    async fn open(&self, voucher: VoucherId) -> Result<Presence> {
+        for _ in 0..MOST_ATTEMPTS {
+            let (token, started) = (random_token(), Instant::now());
+            match self.gate.begin_load(voucher, &token).await? {
+                LoadNeed::Nothing => return Ok(Presence::Open),
+                LoadNeed::Terms => {}
+                LoadNeed::Everything => self.merge_buyers(voucher).await?,
+            }
+            // Read last and at rest, so that a sale frozen for a change opens with that change.
+            let sale = match self.ledger.sale_at_rest(voucher).await? {
+                Some(sale) if !sale.retired => sale,
+                gone => return self.gate.unload(voucher).await.map(|()| Presence::of_absent(gone)),
+            };
+            if self.gate.set_terms(voucher, &sale.terms, Some(&token)).await? {
+                tracing::info!(%voucher, orders = sale.recorded.count, took = ?started.elapsed(), "sale loaded");
+                return Ok(Presence::Open);
+            }
+        }
+        Err(Error::unavailable("The sale", "Redis keeps losing it"))
+    }
+
+    /// Unsettled orders first: one that is settled meanwhile is then found in the ledger.
+    async fn merge_buyers(&self, voucher: VoucherId) -> Result<()> {
+        self.gate.restore_unsettled(voucher).await?;
+        let mut orders = self.ledger.orders_after(voucher, OrderId(0)).await?;
+        while let Some(last) = orders.last() {
+            let settle = async {
+                for chunk in orders.chunks(CHUNK) {
+                    self.gate.settle(chunk).await?;
+                }
+                Ok(())
+            };
+            (orders, ()) = tokio::try_join!(self.ledger.orders_after(voucher, last.id), settle)?;
+        }
+        Ok(())
+    }
+
+    async fn has_wrong_buyers(&self, voucher: VoucherId) -> Result<bool> {
+        let diagnosis = diagnose(&self.gate, &self.ledger, voucher).await?;
+        Ok(diagnosis.is_some_and(|it| it.fault == Some(Fault::WrongBuyers)))
+    }
+
+    async fn mend(&self, voucher: VoucherId) -> Result<()> {
+        // Another process may have done it while we waited for the lock.
+        if !self.has_wrong_buyers(voucher).await? {
+            return Ok(());
+        }
+        self.gate.clear_doubt(voucher).await?;
+        self.merge_buyers(voucher).await?;
+        if self.has_wrong_buyers(voucher).await? {
+            self.evict_strays(voucher).await?;
+            // The buyers now match, so a tally that still differs is itself damaged. Only a load counts anew.
+            let diagnosis = diagnose(&self.gate, &self.ledger, voucher).await?;
+            if diagnosis.is_some_and(|it| it.has_wrong_tally()) {
+                self.gate.unload(voucher).await?;
+                self.open(voucher).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// An order that is not unsettled, and after that not in the ledger, will never get there.
+    async fn evict_strays(&self, voucher: VoucherId) -> Result<()> {
+        let mut cursor = 0;
+        loop {
+            let (next, orders) = self.gate.scan_settled(voucher, cursor).await?;
+            self.gate.evict(&self.ledger.strays(orders).await?).await?;
+            if next == 0 {
+                return Ok(());
+            }
+            cursor = next;
+        }
+    }
+}

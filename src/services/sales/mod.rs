@@ -1,0 +1,16 @@
+//! Keeps the gate's sales in step with the ledger's, and shows them to readers.
+
+mod diagnosis;
+mod loader;
+mod reconciler;
+mod snapshots;
+mod terms;
+pub mod warmer;
+
+pub use self::{
+    diagnosis::{Diagnosis, diagnose},
+    loader::{Loader, Presence},
+    reconciler::Reconciler,
+    snapshots::{Snapshot, Snapshots},
+    terms::Sales,
+};

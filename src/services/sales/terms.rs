@@ -1,0 +1,54 @@
+//! Makes a change of a sale's terms take effect on all servers.
+
+use std::sync::Arc;
+
+use super::{Loader, Snapshots};
+use crate::domain::{
+    error::{Error, Result},
+    ids::VoucherId,
+    sale::Sale,
+};
+
+pub struct Sales {
+    /// `None` in a mode without a gate, where a commit is all that it takes.
+    pub loader: Option<Arc<Loader>>,
+    pub snapshots: Arc<Snapshots>,
+}
+
+impl Sales {
+    /// Tells the gate of committed terms, and makes them visible on this server.
+    pub async fn publish(&self, sale: &Sale) -> Result<()> {
+        let published = self.push(sale).await;
+        self.snapshots.forget();
+        published
+    }
+
+    async fn push(&self, sale: &Sale) -> Result<()> {
+        if let Some(loader) = &self.loader
+            && !loader.gate.set_terms(sale.voucher, &sale.terms, None).await?
+            && !sale.retired
+        {
+            // A sale that is not open admits nobody, and opens with the ledger's terms. So the
+            // change holds even if this load does not end in time.
+            loader.load(sale.voucher).await.ok();
+        }
+        Ok(())
+    }
+
+    /// Stops admission until the change under the sale's row lock has ended, unless more than
+    /// `most_buyers` have won.
+    pub async fn freeze(&self, sale: &Sale, most_buyers: i64) -> Result<bool> {
+        let Some(loader) = &self.loader else { return Ok(true) };
+        match loader.gate.freeze(sale.voucher, most_buyers).await? {
+            Some(frozen) => Ok(frozen),
+            None if sale.retired => Ok(true),
+            None => Err(Error::unavailable("The sale", "it is being loaded")),
+        }
+    }
+
+    /// Forgets a deleted sale.
+    pub async fn withdraw(&self, sale: VoucherId) -> Result<()> {
+        let Some(loader) = &self.loader else { return Ok(()) };
+        loader.gate.unload(sale).await
+    }
+}
