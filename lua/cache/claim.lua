@@ -1,11 +1,12 @@
--- Reads a cache entry, and hands out the ticket that a load must show to fill it.
--- Deleting the entry voids the ticket, so a load that began before an update cannot fill it after.
+-- Reads a cache item, and hands out the permit that a load must show to fill it.
+-- Deleting the item voids the permit, so a load that began before an update cannot fill it after.
+-- The permit is stored in the field "ticket".
 --
--- KEYS    the entry
--- ARGV    a new ticket, how long an entry without a value lives in ms
--- Result  the ticket, the value, and the time until which it is fresh
-local entry, ticket, ticket_ms = KEYS[1], ARGV[1], ARGV[2]
+-- KEYS    the item
+-- ARGV    a new permit, how long an item without a value lives in ms
+-- Result  the permit, the value, and the time until which it is fresh
+local item, permit, permit_ms = KEYS[1], ARGV[1], ARGV[2]
 
-redis.call('HSETNX', entry, 'ticket', ticket)
-redis.call('PEXPIRE', entry, ticket_ms, 'NX')
-return redis.call('HMGET', entry, 'ticket', 'value', 'fresh_until')
+redis.call('HSETNX', item, 'ticket', permit)
+redis.call('PEXPIRE', item, permit_ms, 'NX')
+return redis.call('HMGET', item, 'ticket', 'value', 'fresh_until')

@@ -1,12 +1,12 @@
--- Fills a cache entry, if the ticket from claim.lua still holds.
+-- Fills a cache item, if the permit from claim.lua still holds.
 --
--- KEYS    the entry
--- ARGV    the ticket, the value, the time until which it is fresh, how long the entry lives in ms
-local entry = KEYS[1]
-local ticket, value, fresh_until, life_ms = unpack(ARGV)
+-- KEYS    the item
+-- ARGV    the permit, the value, the time until which it is fresh, how long the item lives in ms
+local item = KEYS[1]
+local permit, value, fresh_until, life_ms = unpack(ARGV)
 
-if redis.call('HGET', entry, 'ticket') == ticket then
-  redis.call('HDEL', entry, 'ticket')
-  redis.call('HSET', entry, 'value', value, 'fresh_until', fresh_until)
-  redis.call('PEXPIRE', entry, life_ms)
+if redis.call('HGET', item, 'ticket') == permit then
+  redis.call('HDEL', item, 'ticket')
+  redis.call('HSET', item, 'value', value, 'fresh_until', fresh_until)
+  redis.call('PEXPIRE', item, life_ms)
 end

@@ -1,12 +1,12 @@
--- Reads a cache entry. A key of another type is dropped, and so is a miss like any other.
+-- Reads a cache item. A key of another type is dropped, and so is a miss like any other.
 --
--- KEYS    the entry
+-- KEYS    the item
 -- Result  the value, and the time until which it is fresh
-local entry = KEYS[1]
+local item = KEYS[1]
 
-local fields = redis.pcall('HMGET', entry, 'value', 'fresh_until')
+local fields = redis.pcall('HMGET', item, 'value', 'fresh_until')
 if fields.err then
-  redis.call('UNLINK', entry)
+  redis.call('UNLINK', item)
   return { false, false }
 end
 return fields

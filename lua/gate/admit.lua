@@ -60,17 +60,17 @@ end
 
 if #winners > 0 then
   local ids = make_ids(counter, partition, time, #winners)
-  local fields, members, entries = {}, {}, {}
+  local fields, members, order_keys = {}, {}, {}
   for i, turn in ipairs(winners) do
     local field, id = ARGV[FIRST_BUYER + turn - 1], ids[i]
     answers[turn] = ACCEPTED .. id
-    entries[i] = entry(id, voucher, field)
+    order_keys[i] = order_key(id, voucher, field)
     fields[2 * i - 1], fields[2 * i] = field, 'P' .. id .. nonce
-    members[2 * i - 1], members[2 * i] = '0', entries[i]
+    members[2 * i - 1], members[2 * i] = '0', order_keys[i]
   end
   redis.call('ZADD', unsettled, unpack(members))
   redis.call('HSET', sale, 'newest', ids[#ids], unpack(fields))
-  enqueue(queue, cjson.encode({ version = 1, orders = entries }), backlog_limit)
+  enqueue(queue, cjson.encode({ version = 1, orders = order_keys }), backlog_limit)
 end
 
 for turn, first in pairs(repeats) do

@@ -16,7 +16,7 @@ for i = 3, #ARGV, 2 do
       add_to_tally(sale, -1, -weight(id))
     end
   end
-  removed = removed + redis.call('ZREM', unsettled, entry(id, voucher, field))
+  removed = removed + redis.call('ZREM', unsettled, order_key(id, voucher, field))
 end
 
 if removed > 0 then

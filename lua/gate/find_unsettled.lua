@@ -2,11 +2,11 @@
 --
 -- KEYS    the partition's unsettled set
 -- ARGV    order ids
--- Result  the entries of those that are unsettled
+-- Result  the order keys of those that are unsettled
 local unsettled = KEYS[1]
 
-local entries = {}
+local order_keys = {}
 for _, id in ipairs(ARGV) do
-  entries[#entries + 1] = redis.call('ZRANGEBYLEX', unsettled, '[' .. id .. ':', '(' .. id .. ';', 'LIMIT', 0, 1)[1]
+  order_keys[#order_keys + 1] = redis.call('ZRANGEBYLEX', unsettled, '[' .. id .. ':', '(' .. id .. ';', 'LIMIT', 0, 1)[1]
 end
-return entries
+return order_keys

@@ -1,8 +1,8 @@
 -- Gives one page of the partition's unsettled orders back to a sale that has lost its buyers.
 --
 -- KEYS    the sale, the partition's unsettled set
--- ARGV    voucher id, the entry to start after or "", page size
--- Result  the page's last entry, or nil at the end
+-- ARGV    voucher id, the order key to start after or "", page size
+-- Result  the page's last order key, or nil at the end
 local sale, unsettled = KEYS[1], KEYS[2]
 local voucher, after, page_size = ARGV[1], ARGV[2], ARGV[3]
 

@@ -2,16 +2,16 @@
 --
 -- KEYS    the sale, the partition's unsettled set
 -- ARGV    voucher id, HSCAN cursor, page size
--- Result  the next cursor, and the orders as entries
+-- Result  the next cursor, and the orders as order keys
 local sale, unsettled = KEYS[1], KEYS[2]
 local voucher, cursor, page_size = ARGV[1], ARGV[2], ARGV[3]
 
 local next_cursor, page = unpack(redis.call('HSCAN', sale, cursor, 'MATCH', ':*', 'COUNT', page_size))
-local entries = {}
+local order_keys = {}
 for i = 1, #page, 2 do
-  local member = entry(id_of(page[i + 1]), voucher, page[i])
+  local member = order_key(id_of(page[i + 1]), voucher, page[i])
   if not redis.call('ZSCORE', unsettled, member) then
-    entries[#entries + 1] = member
+    order_keys[#order_keys + 1] = member
   end
 end
-return { next_cursor, entries }
+return { next_cursor, order_keys }

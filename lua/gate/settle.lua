@@ -6,10 +6,10 @@
 local sale, unsettled = KEYS[1], KEYS[2]
 local voucher, channel = ARGV[1], ARGV[2]
 
-local ids, fields, entries = {}, {}, {}
+local ids, fields, order_keys = {}, {}, {}
 for i = 1, (#ARGV - 2) / 2 do
   ids[i], fields[i] = ARGV[2 * i + 1], ARGV[2 * i + 2]
-  entries[i] = entry(ids[i], voucher, fields[i])
+  order_keys[i] = order_key(ids[i], voucher, fields[i])
 end
 
 if redis.call('EXISTS', sale) == 1 then
@@ -32,6 +32,6 @@ if redis.call('EXISTS', sale) == 1 then
   end
 end
 
-if redis.call('ZREM', unsettled, unpack(entries)) > 0 then
+if redis.call('ZREM', unsettled, unpack(order_keys)) > 0 then
   redis.call('PUBLISH', channel, '')
 end

@@ -2,12 +2,14 @@
 --
 -- A buyer's field is ":" and the buyer id. Its value is a mark, P (pending) or S (settled), the
 -- order id as 16 hex digits, and the nonce of the batch that admitted it. The other fields are:
---   state              "open", "frozen", or the token of the loader at work
+--   state              "open", SEALED, or the token of the loader at work
 --   stock ... version  the terms, as MySQL has them
 --   settled, checksum  the number of buyers marked S, and the sum of their ids modulo 2^32
 --   newest             the highest id admitted
 --   doubted            1 from a rejection until the next repair
 local SALE_FIELDS = 12
+-- The stored word for a sale that admits nobody until the loader has read its terms anew.
+local SEALED = 'frozen'
 
 local function count_buyers(sale)
   return redis.call('HLEN', sale) - SALE_FIELDS
@@ -31,7 +33,7 @@ local function add_to_tally(sale, count, sum)
   redis.call('HSET', sale, 'checksum', string.format('%.0f', checksum))
 end
 
--- An order as the unsettled set and the queues carry it. Entries sort by id, and so by time.
-local function entry(id, voucher, field)
+-- An order as the unsettled set and the queues carry it: its id, voucher and buyer. Keys sort by id, and so by time.
+local function order_key(id, voucher, field)
   return id .. ':' .. voucher .. field
 end

@@ -1,4 +1,4 @@
-//! The ladder as an SVG bar chart.
+//! Orders a second, for each configuration, as an SVG bar chart.
 
 use plotters::{
     prelude::*,

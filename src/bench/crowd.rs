@@ -35,7 +35,7 @@ use crate::{
 pub const NO_ANSWER: &str = "NO_ANSWER";
 /// The outcome of a shop read that found its shop.
 pub const FOUND: &str = "FOUND";
-const TIMEOUT: Duration = Duration::from_secs(15);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 const TOKEN_LIFE: Duration = Duration::from_secs(600);
 const MOST_REPLY_BYTES: usize = 1 << 20;
 
@@ -163,7 +163,7 @@ impl Sending {
                 connection = connect(server).await?;
             }
             let buyer = format!("{}{number}", self.name);
-            let answer = timeout(TIMEOUT, self.crowd.ask(&mut connection, &buyer, number)).await;
+            let answer = timeout(REQUEST_TIMEOUT, self.crowd.ask(&mut connection, &buyer, number)).await;
             let (outcome, order) = answer.ok().and_then(Result::ok).unwrap_or_else(|| (NO_ANSWER.into(), OrderId(0)));
             self.crowd.progress.inc(1);
             let mut heard = self.heard.lock().unwrap_or_else(PoisonError::into_inner);
@@ -184,7 +184,7 @@ pub async fn first_reachable(addresses: &[SocketAddr]) -> anyhow::Result<SocketA
 
 async fn connect(server: SocketAddr) -> anyhow::Result<Connection> {
     let connecting = async {
-        let socket = timeout(TIMEOUT, TcpStream::connect(server)).await??;
+        let socket = timeout(REQUEST_TIMEOUT, TcpStream::connect(server)).await??;
         socket.set_nodelay(true)?;
         let (connection, driver) = http1::handshake(TokioIo::new(socket)).await?;
         tokio::spawn(driver);

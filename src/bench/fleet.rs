@@ -16,7 +16,7 @@ use crate::{
     local::{Process, free_port},
 };
 
-const TIMEOUT: Duration = Duration::from_secs(30);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Fleet {
     members: Vec<Member>,
@@ -42,7 +42,7 @@ impl Fleet {
             let process = Process::start(serve_command(&file)?, &file.with_extension("log"), "listening").await?;
             members.push(Member { process, address, role });
         }
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(TIMEOUT).build()?;
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(REQUEST_TIMEOUT).build()?;
         Ok(Self { members, settings: settings.clone(), http, _folder: folder })
     }
 
@@ -76,8 +76,11 @@ impl Fleet {
         let made = noun.to_lowercase();
         let query =
             format!("mutation($in: Create{noun}Input!) {{ it: create{noun}(input: $in) {{ {made} {{ id }} }} }}");
-        let token =
-            Signer::new(&self.settings)?.sign(&rand::random::<u64>().to_string(), &["admin".into()], TIMEOUT)?;
+        let token = Signer::new(&self.settings)?.sign(
+            &rand::random::<u64>().to_string(),
+            &["admin".into()],
+            REQUEST_TIMEOUT,
+        )?;
         let request = self.http.post(format!("http://{}/graphql", self.members[0].address)).bearer_auth(token);
         let reply: Value =
             request.json(&json!({ "query": query, "variables": { "in": input } })).send().await?.json().await?;

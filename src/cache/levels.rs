@@ -24,8 +24,8 @@ use crate::{
 
 /// The most loads at once while Redis is away, and how long another waits for its turn.
 const MOST_UNSHIELDED_LOADS: usize = 256;
-const TURN_PATIENCE: Duration = Duration::from_millis(250);
-/// Warming reloads an entry that would expire sooner than this.
+const LONGEST_WAIT_TO_LOAD: Duration = Duration::from_millis(250);
+/// Warming reloads an item that would expire sooner than this.
 const WARM_FOR: TimeDelta = TimeDelta::seconds(10);
 
 pub type Load<K, V> = for<'a> fn(&'a Catalogue, K) -> BoxFuture<'a, Result<Found<V>>>;
@@ -70,11 +70,11 @@ where
         }
     }
 
-    /// Makes sure that Redis has the entry, and will not let it expire in the next moments.
+    /// Makes sure that Redis has the item, and will not let it expire in the next moments.
     pub async fn warm(&self, key: K) -> Result<Found<V>> {
         let slot = self.slot(key);
         match slot.look().await? {
-            Some(entry) if entry.fresh_for > WARM_FOR => decode(&entry.json),
+            Some(item) if item.fresh_for > WARM_FOR => decode(&item.json),
             _ => decode(&slot.load(slot.claim().await).await?),
         }
     }
@@ -86,16 +86,17 @@ where
     async fn fetch(&self, key: K, strategy: &dyn Strategy) -> Result<Found<V>> {
         let slot = self.slot(key);
         match slot.look().await {
-            Ok(Some(entry)) if entry.is_fresh() => {
+            Ok(Some(item)) if item.is_fresh() => {
                 count("redis");
-                decode(&entry.json)
+                decode(&item.json)
             }
             Ok(Some(expired)) => decode(&strategy.refill(slot, Some(expired.json)).await?),
             Ok(None) if self.may_exist(slot.subject).await => decode(&strategy.refill(slot, None).await?),
             Ok(None) => Ok(None),
             Err(_) => {
                 let turn = async { self.unshielded.acquire().await.map_err(Error::internal) };
-                let _turn = within(TURN_PATIENCE, "The catalogue", turn).await.inspect_err(|_| count("refused"))?;
+                let _turn =
+                    within(LONGEST_WAIT_TO_LOAD, "The catalogue", turn).await.inspect_err(|_| count("refused"))?;
                 if self.may_exist(slot.subject).await { decode(&slot.load(None).await?) } else { Ok(None) }
             }
         }

@@ -17,7 +17,7 @@ use crate::domain::{error::Result, subject::Subject};
 const FRESH_FOR: Duration = Duration::from_millis(500);
 /// How long a value can stand in when neither Redis nor MySQL gives one.
 const FALLBACK_LIFE: Duration = Duration::from_secs(3600);
-const CAPACITY: u64 = 10_000;
+const MOST_ITEMS: u64 = 10_000;
 
 pub type Found<V> = Option<Arc<V>>;
 
@@ -49,8 +49,8 @@ impl<V> Fetch<V> {
 impl<V: Send + Sync + 'static> LocalLevel<V> {
     pub fn new() -> Self {
         Self {
-            fetches: Cache::builder().max_capacity(CAPACITY).eviction_policy(EvictionPolicy::lru()).build(),
-            fallbacks: Cache::builder().max_capacity(CAPACITY).time_to_live(FALLBACK_LIFE).build(),
+            fetches: Cache::builder().max_capacity(MOST_ITEMS).eviction_policy(EvictionPolicy::lru()).build(),
+            fallbacks: Cache::builder().max_capacity(MOST_ITEMS).time_to_live(FALLBACK_LIFE).build(),
             epoch: AtomicU64::new(0),
             hits: counter!("flashgate_cache_reads_total", "level" => "local"),
         }

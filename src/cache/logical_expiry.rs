@@ -1,4 +1,4 @@
-//! `cache = "logical-expiry"`: an expired entry is served at once, while one task rebuilds it.
+//! `cache = "logical-expiry"`: an expired item is served at once, while one task rebuilds it.
 
 use std::{sync::Arc, time::Duration};
 
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::domain::error::Result;
 
-/// How long an expired entry can still be served. Redis may not evict, so it cannot be for ever.
+/// How long an expired item can still be served. Redis may not evict, so it cannot be for ever.
 const AFTERLIFE: Duration = Duration::from_secs(3600);
 const MOST_REBUILDS: usize = 256;
 

@@ -12,7 +12,7 @@ use super::{
 use crate::domain::error::{Error, Result};
 
 /// Longer than a dead holder's lease.
-const PATIENCE: Duration = Duration::from_millis(2500);
+const LONGEST_WAIT_FOR_HOLDER: Duration = Duration::from_millis(2500);
 const POLL_PERIOD: Duration = Duration::from_millis(15);
 
 pub struct Mutex;
@@ -20,10 +20,10 @@ pub struct Mutex;
 #[async_trait]
 impl Strategy for Mutex {
     async fn refill(&self, slot: Slot, _expired: Option<Json>) -> Result<Json> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + LONGEST_WAIT_FOR_HOLDER;
         while Instant::now() < deadline {
             let claim = match slot.claim().await {
-                Some(Claim { entry: Some(entry), .. }) if entry.is_fresh() => return Ok(entry.json),
+                Some(Claim { item: Some(item), .. }) if item.is_fresh() => return Ok(item.json),
                 Some(claim) => claim,
                 None => return slot.load(None).await,
             };
@@ -33,6 +33,6 @@ impl Strategy for Mutex {
                 Err(_) => return slot.load(None).await,
             }
         }
-        Err(Error::unavailable("The catalogue", "another process is slow to load an entry"))
+        Err(Error::unavailable("The catalogue", "another process is slow to load an item"))
     }
 }

@@ -26,10 +26,10 @@ use crate::{
     },
 };
 
-const PATIENCE: Duration = Duration::from_millis(750);
+const REDIS_TIMEOUT: Duration = Duration::from_millis(750);
 const ABSENCE_LIFE: Duration = Duration::from_secs(10);
 /// Longer than any load.
-const TICKET_LIFE: Duration = Duration::from_secs(30);
+const PERMIT_LIFE: Duration = Duration::from_secs(30);
 
 pub struct SharedLevel {
     redis: Redis,
@@ -38,24 +38,24 @@ pub struct SharedLevel {
     ttl: Duration,
     /// `None` turns the cache off. Changes still evict, for the processes that have it on.
     pub strategy: Option<Arc<dyn Strategy>>,
-    /// Evictions that Redis has not heard of. While there are any, its entries are not trusted.
+    /// Evictions that Redis has not heard of. While there are any, its items are not trusted.
     missed_evictions: AtomicU64,
 }
 
-pub struct Entry {
+pub struct Item {
     pub json: Json,
     pub fresh_for: TimeDelta,
 }
 
-impl Entry {
+impl Item {
     pub fn is_fresh(&self) -> bool {
         self.fresh_for > TimeDelta::zero()
     }
 }
 
 pub struct Claim {
-    pub ticket: String,
-    pub entry: Option<Entry>,
+    pub permit: String,
+    pub item: Option<Item>,
 }
 
 type Field = Option<bytes::Bytes>;
@@ -68,49 +68,49 @@ impl SharedLevel {
     }
 
     async fn guarded<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
-        self.breaker.call(within(PATIENCE, "Redis", call)).await.map_err(|error| match error {
+        self.breaker.call(within(REDIS_TIMEOUT, "Redis", call)).await.map_err(|error| match error {
             recloser::Error::Inner(error) => error,
             recloser::Error::Rejected => Error::unavailable("Redis", "the cache's circuit breaker is open"),
         })
     }
 
-    fn entry(&self, json: Field, fresh_until: Field) -> Option<Entry> {
+    fn item(&self, json: Field, fresh_until: Field) -> Option<Item> {
         let fresh_until_ms: i64 = str::from_utf8(&fresh_until?).ok()?.parse().ok()?;
         let fresh_for = TimeDelta::try_milliseconds(fresh_until_ms.checked_sub(self.clock.now().timestamp_millis())?)?;
-        Some(Entry { json: String::from_utf8(json?.into()).ok()?, fresh_for })
+        Some(Item { json: String::from_utf8(json?.into()).ok()?, fresh_for })
     }
 
-    pub async fn get(&self, subject: Subject) -> Result<Option<Entry>> {
+    pub async fn get(&self, subject: Subject) -> Result<Option<Item>> {
         if self.missed_evictions.load(Ordering::SeqCst) > 0 {
-            return Err(Error::unavailable("Redis", "it may hold outdated entries"));
+            return Err(Error::unavailable("Redis", "it may hold outdated items"));
         }
         let key = [self.redis.keys().cache(subject)];
         let (json, fresh_until) =
             self.guarded(self.redis.eval(script!(drains, "cache/get.lua"), &key, args![])).await?;
-        Ok(self.entry(json, fresh_until))
+        Ok(self.item(json, fresh_until))
     }
 
     pub async fn claim(&self, subject: Subject) -> Result<Claim> {
-        let (key, args) = ([self.redis.keys().cache(subject)], args![random_token(), TICKET_LIFE.as_millis()]);
-        let (ticket, json, fresh_until) =
+        let (key, args) = ([self.redis.keys().cache(subject)], args![random_token(), PERMIT_LIFE.as_millis()]);
+        let (permit, json, fresh_until) =
             self.guarded(self.redis.eval(script!(grows, "cache/claim.lua"), &key, args)).await?;
-        Ok(Claim { ticket, entry: self.entry(json, fresh_until) })
+        Ok(Claim { permit, item: self.item(json, fresh_until) })
     }
 
     pub async fn try_lock(&self, claim: &Claim) -> Result<Option<Lease>> {
-        self.guarded(self.redis.lock(&format!("cache:{}", claim.ticket), Duration::ZERO)).await
+        self.guarded(self.redis.lock(&format!("cache:{}", claim.permit), Duration::ZERO)).await
     }
 
     pub async fn fill(&self, subject: Subject, claim: &Claim, json: &str) -> Result<()> {
         let (fresh_for, life) = match &self.strategy {
             Some(strategy) if json != ABSENT => {
-                // Jitter, so that entries loaded together do not expire together.
+                // Jitter, so that items loaded together do not expire together.
                 let fresh_for = self.ttl.mul_f64(rand::random_range(0.8..=1.0));
                 (fresh_for, strategy.life(fresh_for))
             }
             _ => (ABSENCE_LIFE, ABSENCE_LIFE),
         };
-        let args = args![claim.ticket, json, (self.clock.now() + fresh_for).timestamp_millis(), life.as_millis()];
+        let args = args![claim.permit, json, (self.clock.now() + fresh_for).timestamp_millis(), life.as_millis()];
         self.guarded(self.redis.eval(script!(grows, "cache/fill.lua"), &[self.redis.keys().cache(subject)], args)).await
     }
 

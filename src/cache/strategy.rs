@@ -1,11 +1,11 @@
-//! What a strategy decides: who loads a missing or expired entry, and who waits for it.
+//! What a strategy decides: who loads a missing or expired item, and who waits for it.
 
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 
-use super::shared::{Claim, Entry, SharedLevel};
+use super::shared::{Claim, Item, SharedLevel};
 use crate::{
     domain::{error::Result, subject::Subject},
     redis::Lease,
@@ -17,7 +17,7 @@ pub const ABSENT: &str = "null";
 
 #[async_trait]
 pub trait Strategy: Send + Sync {
-    /// How long an entry stays in Redis, if it is fresh for `fresh_for`.
+    /// How long an item stays in Redis, if it is fresh for `fresh_for`.
     fn life(&self, fresh_for: Duration) -> Duration {
         fresh_for
     }
@@ -32,22 +32,22 @@ pub struct Slot {
     pub shared: Arc<SharedLevel>,
     pub subject: Subject,
     pub load: Arc<dyn Fn() -> BoxFuture<'static, Result<Json>> + Send + Sync>,
-    /// An entry that cannot be decoded is a miss.
+    /// An item that cannot be decoded is a miss.
     pub is_readable: fn(&str) -> bool,
 }
 
 impl Slot {
-    pub async fn look(&self) -> Result<Option<Entry>> {
-        Ok(self.shared.get(self.subject).await?.filter(|entry| (self.is_readable)(&entry.json)))
+    pub async fn look(&self) -> Result<Option<Item>> {
+        Ok(self.shared.get(self.subject).await?.filter(|item| (self.is_readable)(&item.json)))
     }
 
-    /// Takes a second look, and a ticket for filling the slot. `None` if Redis does not answer.
+    /// Takes a second look, and a permit for filling the slot. `None` if Redis does not answer.
     pub async fn claim(&self) -> Option<Claim> {
         let claim = self.shared.claim(self.subject).await.ok()?;
-        Some(Claim { entry: claim.entry.filter(|entry| (self.is_readable)(&entry.json)), ..claim })
+        Some(Claim { item: claim.item.filter(|item| (self.is_readable)(&item.json)), ..claim })
     }
 
-    /// The lock is the ticket's, so nobody waits for a load that an update has made pointless.
+    /// The lock is the permit's, so nobody waits for a load that an update has made pointless.
     pub async fn try_lock(&self, claim: &Claim) -> Result<Option<Lease>> {
         self.shared.try_lock(claim).await
     }
@@ -55,7 +55,7 @@ impl Slot {
     /// Loads from MySQL and fills the slot, unless another caller has just done so.
     pub async fn load_unless_fresh(&self) -> Result<Json> {
         match self.claim().await {
-            Some(Claim { entry: Some(entry), .. }) if entry.is_fresh() => Ok(entry.json),
+            Some(Claim { item: Some(item), .. }) if item.is_fresh() => Ok(item.json),
             claim => self.load(claim).await,
         }
     }

@@ -1,4 +1,4 @@
-//! Notes of cache entries that a change has outdated. They commit with the change, so none is missed.
+//! Notes of cache items that a change has outdated. They commit with the change, so none is missed.
 
 use super::Catalogue;
 use crate::{domain::subject::Subject, mysql::prelude::*};
@@ -8,22 +8,22 @@ pub async fn commit(mut session: Session, subjects: &[Subject]) -> Result<()> {
     let rows: Vec<_> = subjects
         .iter()
         .map(|subject| subject.to_parts())
-        .map(|(kind, id)| (outdated_entries::kind.eq(kind), outdated_entries::subject.eq(id)))
+        .map(|(kind, id)| (outdated_items::kind.eq(kind), outdated_items::subject.eq(id)))
         .collect();
-    session.run(|db| diesel::insert_into(outdated_entries::table).values(rows).execute(db)).await?;
+    session.run(|db| diesel::insert_into(outdated_items::table).values(rows).execute(db)).await?;
     session.commit().await
 }
 
 impl Catalogue {
     /// The oldest notes, each with its number.
     pub async fn outdated(&self) -> Result<Vec<(i64, Subject)>> {
-        let query = outdated_entries::table.order(outdated_entries::id).limit(1000);
+        let query = outdated_items::table.order(outdated_items::id).limit(1000);
         let rows: Vec<(i64, String, i64)> = self.mysql.read().await?.run(|db| query.load(db)).await?;
         Ok(rows.into_iter().filter_map(|(note, kind, id)| Some((note, Subject::from_parts(&kind, id)?))).collect())
     }
 
     pub async fn clear_outdated(&self, notes: &[i64]) -> Result<()> {
-        let delete = diesel::delete(outdated_entries::table.filter(outdated_entries::id.eq_any(notes)));
+        let delete = diesel::delete(outdated_items::table.filter(outdated_items::id.eq_any(notes)));
         self.mysql.read().await?.run(|db| delete.execute(db)).await.map(drop)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Catalogue, next_id, outdated};
 use crate::{
     domain::{
-        error::{Refusal, RefusalKind},
+        error::{UserError, UserErrorCode},
         ids::{ShopId, ShopTypeId},
         money::Money,
         place::Location,
@@ -97,14 +97,14 @@ pub async fn find_all(mysql: Mysql, ids: Vec<ShopId>) -> Result<Vec<Option<Arc<S
 
 pub async fn lock(session: &mut Session, id: ShopId, field: &str) -> Result<Shop> {
     let row = session.run(|db| shops::table.find(id.0).for_update().load::<ShopRow>(db)).await?.pop();
-    row.ok_or_else(|| Refusal::no_such("shop", field))?.try_into()
+    row.ok_or_else(|| UserError::no_such("shop", field))?.try_into()
 }
 
 async fn require_type(session: &mut Session, details: &ShopDetails) -> Result<()> {
     if let Some(id) = details.shop_type
         && session.run(|db| shop_types::table.find(id.0).count().get_result::<i64>(db)).await? == 0
     {
-        return Err(Refusal::no_such("shop type", "input.typeId").into());
+        return Err(UserError::no_such("shop type", "input.typeId").into());
     }
     Ok(())
 }
@@ -139,7 +139,7 @@ impl Catalogue {
         lock(&mut session, id, "id").await?;
         if session.run(|db| vouchers::table.filter(vouchers::shop_id.eq(id.0)).count().get_result::<i64>(db)).await? > 0
         {
-            return Err(RefusalKind::WrongState.at("id", "The shop still has vouchers.").into());
+            return Err(UserErrorCode::WrongState.at("id", "The shop still has vouchers.").into());
         }
         session.run(|db| diesel::delete(shops::table.find(id.0)).execute(db)).await?;
         outdated::commit(session, &[Subject::Shop(id)]).await
@@ -151,7 +151,7 @@ impl Catalogue {
 
         let new_id = next_id(&mut session, "shop_types").await?;
         if new_id > MOST_SHOP_TYPES {
-            return Err(RefusalKind::WrongState
+            return Err(UserErrorCode::WrongState
                 .at("input", format!("There can be at most {MOST_SHOP_TYPES} shop types."))
                 .into());
         }

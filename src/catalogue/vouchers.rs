@@ -8,7 +8,7 @@ use super::{Catalogue, next_id, outdated, shops::money};
 use crate::{
     domain::{
         batcher::group_by,
-        error::RefusalKind,
+        error::UserErrorCode,
         ids::{ShopId, VoucherId},
         page::{Page, PageRequest, Position},
         sale::Sale,
@@ -119,7 +119,8 @@ impl Catalogue {
             let query = vouchers::table.left_join(sales::table).filter(vouchers::idempotency_key.eq(key));
             if let Some((first, sale)) = session.run(|db| query.load::<Joined>(db)).await?.pop() {
                 session.rollback().await?;
-                let conflict = RefusalKind::Conflict.at("input.idempotencyKey", "This key was used with other input.");
+                let conflict =
+                    UserErrorCode::Conflict.at("input.idempotencyKey", "This key was used with other input.");
                 return if first.input_digest == input_digest { read(first, sale) } else { Err(conflict.into()) };
             }
         }

@@ -25,10 +25,10 @@ struct Shared<K, V> {
     call: Call<K, V>,
     batch_size: usize,
     most_calls: usize,
-    line: Mutex<Line<K, V>>,
+    waiters: Mutex<Waiters<K, V>>,
 }
 
-struct Line<K, V> {
+struct Waiters<K, V> {
     waiting: VecDeque<(K, Reply<V>)>,
     calls: usize,
 }
@@ -49,38 +49,38 @@ impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
             call: Box::new(move |keys| call(context.clone(), keys).boxed()),
             batch_size,
             most_calls,
-            line: Mutex::new(Line { waiting: VecDeque::new(), calls: 0 }),
+            waiters: Mutex::new(Waiters { waiting: VecDeque::new(), calls: 0 }),
         }))
     }
 
     pub async fn ask(&self, key: K) -> Result<V> {
-        let answer = self.join_line(key)?;
+        let answer = self.join(key)?;
         answer.await.map_err(|_| Error::internal("a batch ended without an answer"))?
     }
 
-    fn join_line(&self, key: K) -> Result<oneshot::Receiver<Result<V>>> {
+    fn join(&self, key: K) -> Result<oneshot::Receiver<Result<V>>> {
         let (sender, answer) = oneshot::channel();
-        let mut line = self.0.line();
-        if line.waiting.len() >= MOST_WAITING {
+        let mut waiters = self.0.waiters();
+        if waiters.waiting.len() >= MOST_WAITING {
             return Err(Error::unavailable("The server", "too many requests wait for a batch"));
         }
-        line.waiting.push_back((key, sender));
-        let filled_a_batch = line.waiting.len().is_multiple_of(self.0.batch_size);
-        if line.calls == 0 || (filled_a_batch && line.calls < self.0.most_calls) {
-            line.calls += 1;
-            drop(line);
-            tokio::spawn(self.0.clone().serve_line());
+        waiters.waiting.push_back((key, sender));
+        let filled_a_batch = waiters.waiting.len().is_multiple_of(self.0.batch_size);
+        if waiters.calls == 0 || (filled_a_batch && waiters.calls < self.0.most_calls) {
+            waiters.calls += 1;
+            drop(waiters);
+            tokio::spawn(self.0.clone().serve());
         }
         Ok(answer)
     }
 }
 
 impl<K, V> Shared<K, V> {
-    fn line(&self) -> MutexGuard<'_, Line<K, V>> {
-        self.line.lock().unwrap_or_else(PoisonError::into_inner)
+    fn waiters(&self) -> MutexGuard<'_, Waiters<K, V>> {
+        self.waiters.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn serve_line(self: Arc<Self>) {
+    async fn serve(self: Arc<Self>) {
         loop {
             // Lets the requests that are ready to run join this batch.
             tokio::task::yield_now().await;
@@ -95,13 +95,13 @@ impl<K, V> Shared<K, V> {
 
     /// Leaves out callers who have given up. `None` ends this call's turn.
     fn next_batch(&self) -> Option<(Vec<K>, Vec<Reply<V>>)> {
-        let mut line = self.line();
-        let batch: (Vec<_>, Vec<_>) = std::iter::from_fn(|| line.waiting.pop_front())
+        let mut waiters = self.waiters();
+        let batch: (Vec<_>, Vec<_>) = std::iter::from_fn(|| waiters.waiting.pop_front())
             .filter(|(_, sender)| !sender.is_closed())
             .take(self.batch_size)
             .unzip();
         if batch.0.is_empty() {
-            line.calls -= 1;
+            waiters.calls -= 1;
             return None;
         }
         Some(batch)

@@ -12,8 +12,8 @@ pub enum Error {
     Unavailable { part: &'static str, cause: Arc<str> },
     #[error("{0}")]
     Internal(Arc<str>),
-    #[error("refused: {}", .0.iter().map(|refusal| &*refusal.message).collect::<Vec<_>>().join(" "))]
-    Refused(Vec<Refusal>),
+    #[error("refused: {}", .0.iter().map(|user_error| &*user_error.message).collect::<Vec<_>>().join(" "))]
+    User(Vec<UserError>),
 }
 
 impl Error {
@@ -33,15 +33,15 @@ impl Error {
 
 /// Input that a person can correct.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Refusal {
-    pub kind: RefusalKind,
+pub struct UserError {
+    pub code: UserErrorCode,
     /// The dotted path to the argument at fault.
     pub field: String,
     pub message: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RefusalKind {
+pub enum UserErrorCode {
     Invalid,
     NotFound,
     Conflict,
@@ -49,21 +49,21 @@ pub enum RefusalKind {
     TooLate,
 }
 
-impl RefusalKind {
-    pub fn at(self, field: impl Into<String>, message: impl Into<String>) -> Refusal {
-        Refusal { kind: self, field: field.into(), message: message.into() }
+impl UserErrorCode {
+    pub fn at(self, field: impl Into<String>, message: impl Into<String>) -> UserError {
+        UserError { code: self, field: field.into(), message: message.into() }
     }
 }
 
-impl Refusal {
+impl UserError {
     pub fn no_such(noun: &str, field: &str) -> Self {
-        RefusalKind::NotFound.at(field, format!("There is no such {noun}."))
+        UserErrorCode::NotFound.at(field, format!("There is no such {noun}."))
     }
 }
 
-impl From<Refusal> for Error {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refused(vec![refusal])
+impl From<UserError> for Error {
+    fn from(user_error: UserError) -> Self {
+        Self::User(vec![user_error])
     }
 }
 

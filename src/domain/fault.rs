@@ -1,10 +1,10 @@
 //! How a sale in the gate can differ from the same sale in the ledger.
 
-use super::sale::{Sale, Standing, Tally, Terms};
+use super::sale::{Sale, Snapshot, Tally, Terms};
 
 /// A sale as the gate has it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct GateView {
+pub struct LoadedSale {
     pub terms: Terms,
     pub buyers: i64,
     pub settled: Tally,
@@ -12,16 +12,16 @@ pub struct GateView {
     pub doubted: bool,
 }
 
-impl GateView {
+impl LoadedSale {
     pub fn pending(&self) -> i64 {
         self.buyers - self.settled.count
     }
 
-    pub fn standing(&self) -> Standing {
+    pub fn snapshot(&self) -> Snapshot {
         // An order can be cancelled before it is settled.
         let held = (self.buyers - self.terms.released).max(0);
         let pending = self.pending().min(held);
-        Standing { terms: self.terms, sold: held - pending, pending: Some(pending) }
+        Snapshot { terms: self.terms, sold: held - pending, pending: Some(pending), closed: None }
     }
 }
 
@@ -37,7 +37,7 @@ pub enum Fault {
 
 /// The gate is read before and after the ledger, because a healthy sale moves in between: every
 /// order settled before is in the ledger, and every order in the ledger has a buyer after.
-pub fn find_fault(before: &GateView, sale: &Sale, after: &GateView) -> Option<Fault> {
+pub fn find_fault(before: &LoadedSale, sale: &Sale, after: &LoadedSale) -> Option<Fault> {
     let (settled, recorded) = (before.settled, sale.recorded);
     if before.terms.version >= sale.terms.version && before.terms != sale.terms {
         Some(Fault::ForeignTerms)

@@ -2,22 +2,22 @@
 
 use super::{
     clock::{self, Time},
-    error::{Error, Refusal, RefusalKind, Result},
+    error::{Error, Result, UserError, UserErrorCode},
 };
 
 /// The most characters in each kind of text. The columns in migrations/ match.
 pub const NAME: usize = 128;
-pub const LINE: usize = 255;
+pub const PHRASE: usize = 255;
 pub const URL: usize = 1024;
 pub const PARAGRAPHS: usize = 4096;
 
 #[derive(Default)]
-pub struct Checks(Vec<Refusal>);
+pub struct Checks(Vec<UserError>);
 
 impl Checks {
     pub fn require(&mut self, holds: bool, field: &str, message: impl Into<String>) {
         if !holds {
-            self.0.push(RefusalKind::Invalid.at(field, message));
+            self.0.push(UserErrorCode::Invalid.at(field, message));
         }
     }
 
@@ -38,7 +38,7 @@ impl Checks {
     }
 
     pub fn finish(self) -> Result<()> {
-        if self.0.is_empty() { Ok(()) } else { Err(Error::Refused(self.0)) }
+        if self.0.is_empty() { Ok(()) } else { Err(Error::User(self.0)) }
     }
 }
 

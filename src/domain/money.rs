@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::input::Checks;
 
-const LIMIT: i64 = 1_000_000_000_000_000;
+const AMOUNT_LIMIT: i64 = 1_000_000_000_000_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Money {
@@ -20,7 +20,7 @@ impl Money {
         let amount_field = format!("{field}.amount");
         self.amount = self.amount.normalize();
         checks.require(self.amount >= Decimal::ZERO, &amount_field, "Must not be negative.");
-        checks.require(self.amount < LIMIT.into(), &amount_field, format!("Must be less than {LIMIT}."));
+        checks.require(self.amount < AMOUNT_LIMIT.into(), &amount_field, format!("Must be less than {AMOUNT_LIMIT}."));
 
         let decimals = Currency::from_code(&self.currency).and_then(Currency::exponent).map(u32::from);
         let unknown = "Must be an ISO 4217 currency code in capitals, such as EUR.";

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     clock::Time,
-    error::{RefusalKind, Result},
+    error::{Result, UserErrorCode},
     ids::{OrderId, VoucherId},
     input::{Checks, patch},
     voucher::VoucherDetails,
@@ -179,7 +179,7 @@ impl SalePatch {
         check_offer(&mut checks, "input", stock, [begins_at, ends_at], blamed);
         checks.finish()?;
 
-        let refuse = |message: String| Err(RefusalKind::WrongState.at("input.stock", message).into());
+        let refuse = |message: String| Err(UserErrorCode::WrongState.at("input.stock", message).into());
         if stock < old.terms.stock && !old.terms.paused && now >= old.terms.begins_at {
             return refuse("Pause the sale before lowering its stock.".into());
         }
@@ -192,16 +192,18 @@ impl SalePatch {
 
 /// A sale's terms and counts at one instant.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Standing {
+pub struct Snapshot {
     pub terms: Terms,
     pub sold: i64,
     /// `None` while Redis is out of reach.
     pub pending: Option<i64>,
+    /// As of the last call of `at`.
+    pub closed: Option<Closed>,
 }
 
-impl Standing {
+impl Snapshot {
     pub fn from_ledger(sale: &Sale, pending: Option<i64>) -> Self {
-        Self { terms: sale.terms, sold: sale.sold(), pending }
+        Self { terms: sale.terms, sold: sale.sold(), pending, closed: None }
     }
 
     fn buyers(&self) -> i64 {
@@ -212,7 +214,8 @@ impl Standing {
         self.pending.map(|_| self.terms.remaining(self.buyers()))
     }
 
-    pub fn closed(&self, now: Time) -> Option<Closed> {
-        self.terms.closed_if_listed(now, self.buyers())
+    /// The clock opens and ends a sale whose terms and counts stay the same.
+    pub fn at(self, now: Time) -> Self {
+        Self { closed: self.terms.closed_if_listed(now, self.buyers()), ..self }
     }
 }

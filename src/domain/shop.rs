@@ -59,9 +59,9 @@ impl ShopDetails {
     pub fn checked(mut self) -> Result<Self> {
         let mut checks = Checks::default();
         checks.text("input.name", &self.name, input::NAME);
-        checks.text("input.address", &self.address, input::LINE);
+        checks.text("input.address", &self.address, input::PHRASE);
         checks.optional_text("input.area", self.area.as_deref(), input::NAME);
-        checks.optional_text("input.openHours", self.open_hours.as_deref(), input::LINE);
+        checks.optional_text("input.openHours", self.open_hours.as_deref(), input::PHRASE);
         if let Some(Location { longitude, latitude }) = &self.location {
             let on_globe = (Location::LONGITUDES.contains(longitude), Location::LATITUDES.contains(latitude));
             checks.require(on_globe.0, "input.location.longitude", "Must be from -180 to 180.");

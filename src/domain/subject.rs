@@ -5,7 +5,7 @@ use super::{
     voucher::Voucher,
 };
 
-/// What one cache entry is about.
+/// What one cache item is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
     Shop(ShopId),

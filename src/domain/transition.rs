@@ -5,12 +5,12 @@ use chrono::TimeDelta;
 use super::{
     clock::Time,
     code::Code,
-    error::{Refusal, RefusalKind},
+    error::{UserError, UserErrorCode},
     order::{Order, Receipt, Status},
 };
 
 #[derive(Clone, Debug)]
-pub enum Event {
+pub enum Action {
     Pay {
         reference: String,
     },
@@ -23,15 +23,15 @@ pub enum Event {
     Wait,
 }
 
-/// The order after an event. A refused event can still change it, by finding it overdue.
+/// The order after an action. A refused action can still change it, by finding it overdue.
 #[derive(Clone, Debug)]
 pub struct Step {
     pub order: Order,
-    pub refusal: Option<Refusal>,
+    pub user_error: Option<UserError>,
 }
 
-/// A repeat of an event that has succeeded is no refusal, and changes nothing.
-pub fn transition(mut order: Order, event: &Event, now: Time, grace: TimeDelta) -> Step {
+/// A repeat of an action that has succeeded is no error, and changes nothing.
+pub fn transition(mut order: Order, action: &Action, now: Time, grace: TimeDelta) -> Step {
     use Status::{Cancelled, Confirmed, Expired, Paid, Redeemed, Refunded};
 
     let before = order.status;
@@ -46,34 +46,34 @@ pub fn transition(mut order: Order, event: &Event, now: Time, grace: TimeDelta) 
     let receipt = |reference: &String| Some(Receipt { at: now, reference: reference.clone() });
     let name = <&str>::from(order.status);
 
-    let mut refusal = None;
-    let mut refuse = |kind: RefusalKind, field: &str, message: String| refusal = Some(kind.at(field, message));
-    match (event, order.status) {
-        (Event::Wait, _) | (Event::Cancel, Cancelled) | (Event::Refund, Refunded) => {}
-        (Event::Pay { reference }, _) if is_repeat(&order.payment, reference) => {}
-        (Event::Redeem { key }, _) if is_repeat(&order.redemption, key) => {}
+    let mut user_error = None;
+    let mut refuse = |kind: UserErrorCode, field: &str, message: String| user_error = Some(kind.at(field, message));
+    match (action, order.status) {
+        (Action::Wait, _) | (Action::Cancel, Cancelled) | (Action::Refund, Refunded) => {}
+        (Action::Pay { reference }, _) if is_repeat(&order.payment, reference) => {}
+        (Action::Redeem { key }, _) if is_repeat(&order.redemption, key) => {}
 
-        (Event::Pay { reference }, Confirmed) if !is_free => {
+        (Action::Pay { reference }, Confirmed) if !is_free => {
             (order.status, order.payment, order.code) = (Paid, receipt(reference), Some(Code::random()));
         }
-        (Event::Cancel, Confirmed) => order.status = Cancelled,
-        (Event::Refund, Paid) => order.status = Refunded,
-        (Event::Redeem { key }, Paid | Confirmed) if order.code.is_some() => {
+        (Action::Cancel, Confirmed) => order.status = Cancelled,
+        (Action::Refund, Paid) => order.status = Refunded,
+        (Action::Redeem { key }, Paid | Confirmed) if order.code.is_some() => {
             (order.status, order.redemption) = (Redeemed, receipt(key));
         }
 
-        (Event::Pay { .. }, _) if order.payment.is_some() => {
-            refuse(RefusalKind::Conflict, "paymentReference", "The order was paid under another reference.".into());
+        (Action::Pay { .. }, _) if order.payment.is_some() => {
+            refuse(UserErrorCode::Conflict, "paymentReference", "The order was paid under another reference.".into());
         }
-        (Event::Pay { .. }, Cancelled | Expired) => {
-            refuse(RefusalKind::TooLate, "id", format!("The order is {name}. Return the money."));
+        (Action::Pay { .. }, Cancelled | Expired) => {
+            refuse(UserErrorCode::TooLate, "id", format!("The order is {name}. Return the money."));
         }
-        (Event::Pay { .. }, _) if is_free => refuse(RefusalKind::WrongState, "id", "The voucher is free.".into()),
-        (Event::Redeem { .. }, _) => refuse(RefusalKind::WrongState, "code", format!("The order is {name}.")),
-        _ => refuse(RefusalKind::WrongState, "id", format!("The order is {name}.")),
+        (Action::Pay { .. }, _) if is_free => refuse(UserErrorCode::WrongState, "id", "The voucher is free.".into()),
+        (Action::Redeem { .. }, _) => refuse(UserErrorCode::WrongState, "code", format!("The order is {name}.")),
+        _ => refuse(UserErrorCode::WrongState, "id", format!("The order is {name}.")),
     }
     if order.status != before {
         order.updated_at = now;
     }
-    Step { order, refusal }
+    Step { order, user_error }
 }

@@ -33,8 +33,8 @@ pub struct VoucherDetails {
 
 impl VoucherDetails {
     fn check_texts(&self, checks: &mut Checks) {
-        checks.text("input.title", &self.title, input::LINE);
-        checks.optional_text("input.subtitle", self.subtitle.as_deref(), input::LINE);
+        checks.text("input.title", &self.title, input::PHRASE);
+        checks.optional_text("input.subtitle", self.subtitle.as_deref(), input::PHRASE);
         checks.optional_text("input.rules", self.rules.as_deref(), input::PARAGRAPHS);
     }
 }
@@ -54,7 +54,7 @@ impl NewVoucher {
         details.value.check("input.value", &mut checks);
         let one_currency = details.price.currency == details.value.currency;
         checks.require(one_currency, "input.value.currency", "Must be the currency of the price.");
-        checks.optional_text("input.idempotencyKey", self.idempotency_key.as_deref(), input::LINE);
+        checks.optional_text("input.idempotencyKey", self.idempotency_key.as_deref(), input::PHRASE);
         if let Some(sale) = &self.sale {
             sale.check(&mut checks);
         }

@@ -7,7 +7,7 @@ use crate::{
     domain::{
         clock::from_micros,
         error::{Error, Result},
-        fault::GateView,
+        fault::LoadedSale,
         ids::{BuyerId, OrderId, VoucherId},
         order::Admitted,
         queue::Batch,
@@ -31,12 +31,12 @@ pub enum LoadNeed {
 
 impl Gate {
     /// `None` unless the sale is open, which here means loaded, whatever its terms.
-    pub async fn inspect(&self, sale: VoucherId) -> Result<Option<GateView>> {
+    pub async fn inspect(&self, sale: VoucherId) -> Result<Option<LoadedSale>> {
         let script = script!(reads, "lib/sale.lua", "gate/inspect.lua");
-        let Some(view) = self.redis.eval::<Option<Vec<i64>>>(script, &self.sale_keys(sale), args![]).await? else {
+        let Some(loaded) = self.redis.eval::<Option<Vec<i64>>>(script, &self.sale_keys(sale), args![]).await? else {
             return Ok(None);
         };
-        let [version, stock, released, begins, ends, paused, listed, count, checksum, buyers, doubted] = view[..]
+        let [version, stock, released, begins, ends, paused, listed, count, checksum, buyers, doubted] = loaded[..]
         else {
             return Err(Error::internal("inspect.lua gave an unreadable answer"));
         };
@@ -49,7 +49,12 @@ impl Gate {
             paused: paused == 1,
             listed: listed == 1,
         };
-        Ok(Some(GateView { terms, buyers, settled: Tally { count, checksum: checksum as u32 }, doubted: doubted == 1 }))
+        Ok(Some(LoadedSale {
+            terms,
+            buyers,
+            settled: Tally { count, checksum: checksum as u32 },
+            doubted: doubted == 1,
+        }))
     }
 
     pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Lookup> {
@@ -70,6 +75,7 @@ impl Gate {
             .await?;
         Ok(match state.as_str() {
             "open" => LoadNeed::Nothing,
+            // The stored word for sealed.
             "frozen" => LoadNeed::Terms,
             _ => LoadNeed::Everything,
         })
@@ -94,8 +100,8 @@ impl Gate {
     /// Makes sure that the buyers of the sale's unsettled orders are among its buyers.
     pub async fn restore_unsettled(&self, sale: VoucherId) -> Result<()> {
         let mut after = Some(Bytes::new());
-        while let Some(entry) = after {
-            let args = vec![sale.0.into(), entry.into(), (MOST_ITEMS as i64).into()];
+        while let Some(order_key) = after {
+            let args = vec![sale.0.into(), order_key.into(), (MOST_ITEMS as i64).into()];
             after = self.redis.eval(script!(drains, "gate/restore_unsettled.lua"), &self.sale_keys(sale), args).await?;
         }
         Ok(())
@@ -108,21 +114,17 @@ impl Gate {
     /// One page of the sale's orders that are not unsettled. The cursor starts and ends at 0.
     pub async fn scan_settled(&self, sale: VoucherId, cursor: u64) -> Result<(u64, Vec<Admitted>)> {
         let script = script!(reads, "lib/sale.lua", "gate/scan_settled.lua");
-        let (cursor, entries): (u64, Vec<Bytes>) =
+        let (cursor, order_keys): (u64, Vec<Bytes>) =
             self.redis.eval(script, &self.sale_keys(sale), args![sale, cursor, MOST_ITEMS]).await?;
         let mut batch = Batch::default();
-        entries.iter().for_each(|entry| wire::add_entry(&mut batch, entry));
+        order_keys.iter().for_each(|order_key| wire::add_order_key(&mut batch, order_key));
         Ok((cursor, batch.orders))
     }
 
     /// Closes the sale until its next load, unless it has more buyers. `None` if it is not loaded.
-    pub async fn freeze(&self, sale: VoucherId, most_buyers: i64) -> Result<Option<bool>> {
+    pub async fn seal(&self, sale: VoucherId, most_buyers: i64) -> Result<Option<bool>> {
         self.redis
-            .eval(
-                script!(drains, "lib/sale.lua", "gate/freeze.lua"),
-                &[self.redis.keys().sale(sale)],
-                args![most_buyers],
-            )
+            .eval(script!(drains, "lib/sale.lua", "gate/seal.lua"), &[self.redis.keys().sale(sale)], args![most_buyers])
             .await
     }
 

@@ -50,7 +50,11 @@ impl Gate {
                 .await
         });
         let mut batch = Batch::default();
-        try_join_all(partitions).await?.iter().flatten().for_each(|entry| wire::add_entry(&mut batch, entry));
+        try_join_all(partitions)
+            .await?
+            .iter()
+            .flatten()
+            .for_each(|order_key| wire::add_order_key(&mut batch, order_key));
         Ok(batch.orders)
     }
 
@@ -68,20 +72,20 @@ impl Gate {
 
     pub async fn oldest_unsettled(&self, partition: Partition, count: usize) -> Result<Batch> {
         let key = self.redis.keys().unsettled(partition);
-        let entries: Vec<Bytes> = self.redis.command("ZRANGE", &key, args![key, 0, count - 1]).await?;
+        let order_keys: Vec<Bytes> = self.redis.command("ZRANGE", &key, args![key, 0, count - 1]).await?;
         let mut batch = Batch::default();
-        for entry in entries {
-            wire::add_entry(&mut batch, &entry);
+        for order_key in order_keys {
+            wire::add_order_key(&mut batch, &order_key);
             // Settling would look for it in its own partition, and the sweeper would meet it for ever.
             if batch.orders.pop_if(|order| order.voucher.partition() != partition).is_some() {
-                wire::set_aside(&mut batch, &entry, "in another sale's partition");
+                wire::set_aside(&mut batch, &order_key, "in another sale's partition");
             }
         }
         Ok(batch)
     }
 
-    pub async fn discard_unsettled(&self, partition: Partition, entry: &[u8]) -> Result<()> {
+    pub async fn discard_unsettled(&self, partition: Partition, order_key: &[u8]) -> Result<()> {
         let key = self.redis.keys().unsettled(partition);
-        self.redis.command("ZREM", &key, vec![key.as_str().into(), entry.into()]).await
+        self.redis.command("ZREM", &key, vec![key.as_str().into(), order_key.into()]).await
     }
 }

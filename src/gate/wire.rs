@@ -23,19 +23,19 @@ pub fn buyer_field(buyer: &BuyerId) -> String {
     [":", buyer.as_str()].concat()
 }
 
-/// Accepts only what `entry` in Lua would write, since settling must name the very same bytes.
-fn read_entry(entry: &[u8]) -> Option<Admitted> {
-    let mut parts = str::from_utf8(entry).ok()?.splitn(3, ':');
+/// Accepts only what `order_key` in Lua would write, since settling must name the very same bytes.
+fn read_order_key(order_key: &[u8]) -> Option<Admitted> {
+    let mut parts = str::from_utf8(order_key).ok()?.splitn(3, ':');
     let id = id_from_hex(parts.next()?)?;
     let voucher = VoucherId::parse(parts.next()?);
     let buyer = BuyerId::new(parts.next()?)?;
     (voucher.0 > 0).then_some(Admitted { id, voucher, buyer })
 }
 
-pub fn add_entry(batch: &mut Batch, entry: &[u8]) {
-    match read_entry(entry) {
+pub fn add_order_key(batch: &mut Batch, order_key: &[u8]) {
+    match read_order_key(order_key) {
         Some(order) => batch.orders.push(order),
-        None => set_aside(batch, entry, "not an entry of the form id:voucher:buyer"),
+        None => set_aside(batch, order_key, "not an order of the form id:voucher:buyer"),
     }
 }
 
@@ -52,7 +52,9 @@ struct Message {
 
 pub fn add_message(batch: &mut Batch, message: &[u8]) {
     match serde_json::from_slice(message) {
-        Ok(Message { version: 1, orders }) => orders.iter().for_each(|entry| add_entry(batch, entry.as_bytes())),
+        Ok(Message { version: 1, orders }) => {
+            orders.iter().for_each(|order_key| add_order_key(batch, order_key.as_bytes()))
+        }
         Ok(Message { version, .. }) => set_aside(batch, message, format!("unknown message version {version}")),
         Err(error) => set_aside(batch, message, format!("not a message: {error}")),
     }

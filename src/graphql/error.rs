@@ -53,17 +53,17 @@ impl ApiError {
     }
 }
 
-/// Why a request did not run.
-pub struct Refused(pub Vec<ServerError>);
+/// Why a request did not run: a "request error", in the words of the GraphQL specification.
+pub struct RequestError(pub Vec<ServerError>);
 
-impl From<ApiError> for Refused {
+impl From<ApiError> for RequestError {
     fn from(error: ApiError) -> Self {
         let async_graphql::Error { message, source, .. } = error.into();
         Self(vec![ServerError { source, ..ServerError::new(message, None) }])
     }
 }
 
-impl Refused {
+impl RequestError {
     /// `None` when the GraphQL document is at fault.
     pub fn cause(&self) -> Option<&ApiError> {
         self.0.first()?.source()
@@ -77,7 +77,7 @@ impl Refused {
 
 /// Gives every error its code, and moves what users must not see into the log.
 pub fn present(errors: &mut [ServerError]) {
-    use domain::error::Error::{Internal, Refused, Unavailable};
+    use domain::error::Error::{Internal, Unavailable, User};
 
     let mut request_id = None;
     for error in errors {
@@ -85,9 +85,7 @@ pub fn present(errors: &mut [ServerError]) {
         let extensions = error.extensions.get_or_insert_default();
         let code = match &cause {
             // Without a cause it is async-graphql's, about the document or its arguments.
-            None | Some(ApiError::BadRequest(_) | ApiError::Malformed(..) | ApiError::Domain(Refused(_))) => {
-                "BAD_REQUEST"
-            }
+            None | Some(ApiError::BadRequest(_) | ApiError::Malformed(..) | ApiError::Domain(User(_))) => "BAD_REQUEST",
             Some(ApiError::Unauthenticated(_)) => "UNAUTHENTICATED",
             Some(ApiError::Forbidden(_)) => "FORBIDDEN",
             Some(ApiError::NotFound(_)) => "NOT_FOUND",

@@ -25,7 +25,7 @@ use async_graphql::{MergedObject, MergedSubscription, SchemaBuilder};
 pub use self::{
     context::Services,
     engine::{Engine, Params, Prepared},
-    error::{ApiError, Refused},
+    error::{ApiError, RequestError},
 };
 
 /// Reads. A field is public unless it says who may ask.

@@ -11,7 +11,7 @@ use super::{
 use crate::domain::{
     error::{self, Error},
     ids::OrderId,
-    transition::{Event, Step},
+    transition::{Action, Step},
 };
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl OrderMutation {
     async fn cancel_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
         OrderPayload::of(
             ctx,
-            Box::pin(ctx.services().orders.change(ctx.buyer()?, OrderId::parse(&id), Event::Cancel)).await,
+            Box::pin(ctx.services().orders.change(ctx.buyer()?, OrderId::parse(&id), Action::Cancel)).await,
         )
     }
 
@@ -44,7 +44,7 @@ impl OrderMutation {
     async fn refund_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
         OrderPayload::of(
             ctx,
-            Box::pin(ctx.services().orders.change(ctx.admin()?, OrderId::parse(&id), Event::Refund)).await,
+            Box::pin(ctx.services().orders.change(ctx.admin()?, OrderId::parse(&id), Action::Refund)).await,
         )
     }
 
@@ -72,9 +72,9 @@ pub struct OrderPayload {
 
 impl OrderPayload {
     fn of(ctx: &Context<'_>, outcome: error::Result<Step>) -> Result<Self> {
-        if let Ok(Step { order, refusal: Some(refusal) }) = outcome {
-            log(ctx, Some(order.id.0), Some(&Error::from(refusal.clone())));
-            return Ok(Self { order: Some(order.into()), user_errors: vec![refusal.into()] });
+        if let Ok(Step { order, user_error: Some(user_error) }) = outcome {
+            log(ctx, Some(order.id.0), Some(&Error::from(user_error.clone())));
+            return Ok(Self { order: Some(order.into()), user_errors: vec![user_error.into()] });
         }
         let (step, user_errors) = conclude(ctx, outcome, |step| step.order.id.0)?;
         Ok(Self { order: step.map(|step| step.order.into()), user_errors })

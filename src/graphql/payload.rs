@@ -3,7 +3,7 @@
 use async_graphql::{Context, Enum, ID, MaybeUndefined, SimpleObject};
 
 use super::{context::Access, error::Result};
-use crate::domain::error::{self, Error, Refusal, RefusalKind};
+use crate::domain::error::{self, Error};
 
 /// Input that a person can correct. Any other failure is a top-level error, whose `extensions.code`
 /// is UNAUTHENTICATED, FORBIDDEN, NOT_FOUND, RATE_LIMITED, UNAVAILABLE, BAD_REQUEST or INTERNAL.
@@ -19,7 +19,7 @@ pub struct UserError {
 
 /// The kinds of `UserError`.
 #[derive(Clone, Copy, PartialEq, Eq, Enum)]
-#[graphql(remote = "RefusalKind")]
+#[graphql(remote = "error::UserErrorCode")]
 enum UserErrorCode {
     /// The value breaks a rule.
     Invalid,
@@ -33,9 +33,9 @@ enum UserErrorCode {
     TooLate,
 }
 
-impl From<Refusal> for UserError {
-    fn from(Refusal { kind, field, message }: Refusal) -> Self {
-        Self { code: kind.into(), field: Some(field.split('.').map(Into::into).collect()), message }
+impl From<error::UserError> for UserError {
+    fn from(error::UserError { code, field, message }: error::UserError) -> Self {
+        Self { code: code.into(), field: Some(field.split('.').map(Into::into).collect()), message }
     }
 }
 
@@ -64,7 +64,7 @@ pub fn conclude<T>(
     log(ctx, outcome.as_ref().ok().map(id), outcome.as_ref().err());
     match outcome {
         Ok(value) => Ok((Some(value), Vec::new())),
-        Err(Error::Refused(refusals)) => Ok((None, refusals.into_iter().map(Into::into).collect())),
+        Err(Error::User(user_errors)) => Ok((None, user_errors.into_iter().map(Into::into).collect())),
         Err(error) => Err(error.into()),
     }
 }
@@ -98,7 +98,7 @@ pub fn clearable<T, U>(value: MaybeUndefined<T>, convert: impl FnOnce(T) -> U) -
 pub fn not_null<T>(field: &str, value: MaybeUndefined<T>) -> error::Result<Option<T>> {
     match value {
         MaybeUndefined::Null => {
-            Err(RefusalKind::Invalid.at(field, "Cannot be cleared. Leave it out to keep it.").into())
+            Err(error::UserErrorCode::Invalid.at(field, "Cannot be cleared. Leave it out to keep it.").into())
         }
         other => Ok(other.take()),
     }

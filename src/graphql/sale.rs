@@ -12,9 +12,10 @@ use super::{
     scalars::DateTime,
     voucher::Voucher,
 };
-use crate::{
-    domain::{ids::VoucherId, order::Status, sale::Closed},
-    services::sales::Snapshot,
+use crate::domain::{
+    ids::VoucherId,
+    order::Status,
+    sale::{Closed, Snapshot},
 };
 
 #[derive(Default)]
@@ -36,7 +37,7 @@ impl SaleSubscription {
         Ok(stream! {
             while snapshots.changed().await.is_ok() {
                 let snapshot = *snapshots.borrow_and_update();
-                if !(snapshot.standing.terms.listed || is_admin) {
+                if !(snapshot.terms.listed || is_admin) {
                     break;
                 }
                 yield Ok(Sale { id, payment_window_seconds: known.payment_window_seconds, snapshot });
@@ -73,37 +74,37 @@ impl Sale {
 
     /// Whether the merchant has paused it. `state` shows this only between its beginning and its end.
     async fn paused(&self) -> bool {
-        self.snapshot.standing.terms.paused
+        self.snapshot.terms.paused
     }
 
     /// All units on offer.
     async fn stock(&self) -> i32 {
-        self.snapshot.standing.terms.stock
+        self.snapshot.terms.stock
     }
 
     /// Units that can still be won. Null while Redis is out of reach; `state` then follows MySQL.
     async fn remaining(&self) -> Option<i64> {
-        self.snapshot.standing.remaining()
+        self.snapshot.remaining()
     }
 
     /// Units held by PENDING orders. Null while Redis is out of reach.
     async fn pending(&self) -> Option<i64> {
-        self.snapshot.standing.pending
+        self.snapshot.pending
     }
 
     /// Units held by orders that are CONFIRMED, PAID or REDEEMED.
     async fn sold(&self) -> i64 {
-        self.snapshot.standing.sold
+        self.snapshot.sold
     }
 
     /// The first moment of the sale.
     async fn begins_at(&self) -> DateTime {
-        DateTime(self.snapshot.standing.terms.begins_at)
+        DateTime(self.snapshot.terms.begins_at)
     }
 
     /// The first moment after the sale.
     async fn ends_at(&self) -> DateTime {
-        DateTime(self.snapshot.standing.terms.ends_at)
+        DateTime(self.snapshot.terms.ends_at)
     }
 
     /// How long a buyer has to pay, from the order's confirmation. Null for no limit.
@@ -116,7 +117,7 @@ impl Sale {
         nullable(async {
             ctx.admin()?;
             let mut counts = ctx.services().orders.ledger.count_orders(self.id).await?;
-            counts.extend(self.snapshot.standing.pending.map(|count| (Status::Pending, count)));
+            counts.extend(self.snapshot.pending.map(|count| (Status::Pending, count)));
             let count = |status| counts.iter().find(|(counted, _)| *counted == status).map_or(0, |(_, count)| *count);
             Ok(Some(Status::iter().map(|status| OrderCount { status: status.into(), count: count(status) }).collect()))
         })

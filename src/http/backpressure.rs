@@ -1,7 +1,7 @@
 //! Keeps refusals from crowding out the work that was let in.
 //!
 //! A refusal costs nearly half as much as an answer, so clients that ask again at once could take
-//! the whole server. A connection that has had a 503 therefore waits for a turn before its next request.
+//! the whole server. A connection that has had a 503 therefore waits before its next request is read.
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -11,48 +11,48 @@ use std::{
 use poem::{Response, http::StatusCode};
 use tokio::time::{Instant, sleep_until};
 
-const BETWEEN_TURNS: Duration = Duration::from_millis(1);
+const BETWEEN_RETRIES: Duration = Duration::from_millis(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
-/// The last turn that a listener has given out.
+/// The latest time that a listener has told a connection to wait for.
 #[derive(Clone, Default)]
-pub struct Turns(Arc<Mutex<Option<Instant>>>);
+pub struct Schedule(Arc<Mutex<Option<Instant>>>);
 
-impl Turns {
+impl Schedule {
     fn take(&self, now: Instant) -> Instant {
         let mut last = lock(&self.0);
-        let next = last.map_or(now, |last| last + BETWEEN_TURNS);
+        let next = last.map_or(now, |last| last + BETWEEN_RETRIES);
         *last.insert(next.clamp(now, now + LONGEST_WAIT))
     }
 }
 
 /// Of one connection.
 pub struct Backpressure {
-    turns: Turns,
-    turn: Mutex<Option<Instant>>,
+    schedule: Schedule,
+    resume_at: Mutex<Option<Instant>>,
 }
 
 impl Backpressure {
-    pub fn new(turns: Turns) -> Self {
-        Self { turns, turn: Mutex::default() }
+    pub fn new(schedule: Schedule) -> Self {
+        Self { schedule, resume_at: Mutex::default() }
     }
 
     pub async fn wait(&self) {
-        let turn = lock(&self.turn).take();
-        if let Some(turn) = turn {
-            sleep_until(turn).await;
+        let resume_at = lock(&self.resume_at).take();
+        if let Some(resume_at) = resume_at {
+            sleep_until(resume_at).await;
         }
     }
 
     pub fn note(&self, response: &Response) {
         if response.status() == StatusCode::SERVICE_UNAVAILABLE {
-            *lock(&self.turn) = Some(self.turns.take(Instant::now()));
+            *lock(&self.resume_at) = Some(self.schedule.take(Instant::now()));
         }
     }
 }
 
-fn lock(turn: &Mutex<Option<Instant>>) -> MutexGuard<'_, Option<Instant>> {
-    turn.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(resume_at: &Mutex<Option<Instant>>) -> MutexGuard<'_, Option<Instant>> {
+    resume_at.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]
@@ -61,11 +61,11 @@ mod tests {
 
     #[test]
     fn only_a_flood_of_refusals_waits_and_not_for_ever() {
-        let (turns, now) = (Turns::default(), Instant::now());
-        let waits = Vec::from_iter((0..6000).map(|_| (turns.take(now) - now).as_millis()));
+        let (schedule, now) = (Schedule::default(), Instant::now());
+        let waits = Vec::from_iter((0..6000).map(|_| (schedule.take(now) - now).as_millis()));
         assert_eq!([waits[0], waits[1], waits[1000], waits[5999]], [0, 1, 1000, 5000]);
 
         let later = now + 2 * LONGEST_WAIT;
-        assert_eq!(turns.take(later), later);
+        assert_eq!(schedule.take(later), later);
     }
 }

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     domain::caller::Caller,
-    graphql::{ApiError, Params, Prepared, Refused},
+    graphql::{ApiError, Params, Prepared, RequestError},
 };
 
 pub struct GraphqlEndpoint {
@@ -42,7 +42,7 @@ impl Endpoint for GraphqlEndpoint {
         let (began, format) = (Instant::now(), Format::of(&request));
         let mut response = match request.method() == Method::OPTIONS {
             true => cors::preflight(&request),
-            false => self.run(&mut request, format).await.unwrap_or_else(|refused| format.refusal(refused)),
+            false => self.run(&mut request, format).await.unwrap_or_else(|error| format.refusal(error)),
         };
         if is_get {
             response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
@@ -61,7 +61,7 @@ impl GraphqlEndpoint {
         Self { guard: Arc::new(guard), server, latency: histogram!("flashgate_request_seconds") }
     }
 
-    async fn run(&self, request: &mut Request, format: Format) -> Result<Response, Refused> {
+    async fn run(&self, request: &mut Request, format: Format) -> Result<Response, RequestError> {
         let guard = &*self.guard;
         // The body comes first: a slow sender then holds no place, and a refusal keeps its connection.
         let body = match *request.method() {
@@ -94,7 +94,12 @@ impl GraphqlEndpoint {
         }
     }
 
-    async fn prepare(&self, params: Params, caller: Option<&Caller>, address: IpAddr) -> Result<Prepared, Refused> {
+    async fn prepare(
+        &self,
+        params: Params,
+        caller: Option<&Caller>,
+        address: IpAddr,
+    ) -> Result<Prepared, RequestError> {
         let prepared = self.guard.prepare(params, caller, address).await?;
         if prepared.kind == OperationType::Subscription {
             return Err(
@@ -110,7 +115,7 @@ impl GraphqlEndpoint {
         batch: Vec<Params>,
         caller: Option<Caller>,
         address: IpAddr,
-    ) -> Result<Vec<Answer>, Refused> {
+    ) -> Result<Vec<Answer>, RequestError> {
         let guard = &*self.guard;
         (1..batch.len()).try_for_each(|_| guard.charge(caller.as_ref(), address))?;
         let mut checked = Vec::new();
@@ -122,7 +127,7 @@ impl GraphqlEndpoint {
         for operation in checked {
             answers.push(match operation {
                 Ok(prepared) => Answer::Ran(guard.engine.execute(prepared, caller.clone()).await),
-                Err(refused) => refused.into(),
+                Err(error) => error.into(),
             });
         }
         Ok(answers)

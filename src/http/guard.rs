@@ -11,7 +11,7 @@ use super::{
 use crate::{
     config::Settings,
     domain::{caller::Caller, error::Error},
-    graphql::{ApiError, Engine, Params, Prepared, Refused, Services},
+    graphql::{ApiError, Engine, Params, Prepared, RequestError, Services},
 };
 
 pub struct Guard {
@@ -49,7 +49,12 @@ impl Guard {
     }
 
     /// The operation is charged for already. Each purchase after its first is charged here.
-    pub async fn prepare(&self, params: Params, caller: Option<&Caller>, address: IpAddr) -> Result<Prepared, Refused> {
+    pub async fn prepare(
+        &self,
+        params: Params,
+        caller: Option<&Caller>,
+        address: IpAddr,
+    ) -> Result<Prepared, RequestError> {
         let prepared = self.engine.prepare(params).await?;
         (1..prepared.purchases).try_for_each(|_| self.charge(caller, address))?;
         Ok(prepared)

@@ -10,7 +10,7 @@ use poem::{
 };
 use serde::Serialize;
 
-use crate::graphql::{ApiError, Refused};
+use crate::graphql::{ApiError, RequestError};
 
 /// Smaller answers fit a packet or two anyway.
 const COMPRESS_FROM_BYTES: usize = 2048;
@@ -21,12 +21,12 @@ const GRAPHQL_RESPONSE: &str = "application/graphql-response+json";
 #[serde(untagged)]
 pub enum Answer {
     Ran(async_graphql::Response),
-    Refused { errors: Vec<ServerError> },
+    NotRun { errors: Vec<ServerError> },
 }
 
-impl From<Refused> for Answer {
-    fn from(refused: Refused) -> Self {
-        Self::Refused { errors: refused.into_errors() }
+impl From<RequestError> for Answer {
+    fn from(error: RequestError) -> Self {
+        Self::NotRun { errors: error.into_errors() }
     }
 }
 
@@ -87,8 +87,8 @@ impl Format {
         response
     }
 
-    pub fn refusal(self, refused: Refused) -> Response {
-        let status = match refused.cause() {
+    pub fn refusal(self, error: RequestError) -> Response {
+        let status = match error.cause() {
             Some(ApiError::Unauthenticated(_)) => StatusCode::UNAUTHORIZED,
             Some(ApiError::Malformed(status, _)) => StatusCode::from_u16(*status).unwrap_or(StatusCode::BAD_REQUEST),
             Some(ApiError::RateLimited(_)) => StatusCode::TOO_MANY_REQUESTS,
@@ -97,13 +97,13 @@ impl Format {
             _ if self.strict => StatusCode::BAD_REQUEST,
             _ => StatusCode::OK,
         };
-        let advice = match (status, refused.cause().and_then(ApiError::retry_after)) {
+        let advice = match (status, error.cause().and_then(ApiError::retry_after)) {
             (_, Some(wait)) => Some((header::RETRY_AFTER, HeaderValue::from(wait.as_millis().div_ceil(1000) as u64))),
             (StatusCode::UNAUTHORIZED, _) => Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
             (StatusCode::METHOD_NOT_ALLOWED, _) => Some((header::ALLOW, HeaderValue::from_static("GET, POST"))),
             _ => None,
         };
-        let mut response = self.answer(&Answer::from(refused));
+        let mut response = self.answer(&Answer::from(error));
         response.set_status(status);
         response.headers_mut().extend(advice);
         response

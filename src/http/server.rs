@@ -26,13 +26,13 @@ use tokio_util::{
 };
 
 use super::{
-    backpressure::{Backpressure, Turns},
+    backpressure::{Backpressure, Schedule},
     socket::Socket,
 };
 use crate::{
     config::Settings,
     domain::error::Error,
-    graphql::{ApiError, Refused},
+    graphql::{ApiError, RequestError},
     telemetry,
 };
 
@@ -74,7 +74,7 @@ impl Server {
             routes: Arc::new(routes),
             places: Arc::new(Semaphore::new(settings.max_connections)),
             refusals: Arc::new(Semaphore::new(MOST_TURNED_AWAY_AT_ONCE)),
-            turns: Turns::default(),
+            schedule: Schedule::default(),
             write_patience: Duration::from_secs(settings.body_timeout_seconds),
         };
         tokio::spawn(self.stop.clone().run_until_cancelled_owned(acceptor.run(listener)));
@@ -99,7 +99,7 @@ struct Acceptor {
     routes: Arc<Route>,
     places: Arc<Semaphore>,
     refusals: Arc<Semaphore>,
-    turns: Turns,
+    schedule: Schedule,
     write_patience: Duration,
 }
 
@@ -119,7 +119,7 @@ impl Acceptor {
     fn serve(&self, stream: TcpStream, peer: SocketAddr) {
         let Ok(place) = self.places.clone().try_acquire_owned() else { return self.turn_away(stream) };
         stream.set_nodelay(true).ok();
-        let shared = Arc::new((self.routes.clone(), Backpressure::new(self.turns.clone())));
+        let shared = Arc::new((self.routes.clone(), Backpressure::new(self.schedule.clone())));
         let service = service_fn(move |request| {
             let request = poem::Request::from((request, LocalAddr::default(), RemoteAddr(peer.into()), Scheme::HTTP));
             let shared = shared.clone();
@@ -146,7 +146,7 @@ impl Acceptor {
     fn turn_away(&self, mut stream: TcpStream) {
         let Ok(turn) = self.refusals.clone().try_acquire_owned() else { return };
         let full = ApiError::from(Error::unavailable("The server", "max_connections is reached"));
-        let body = serde_json::json!({ "errors": Refused::from(full).into_errors() }).to_string();
+        let body = serde_json::json!({ "errors": RequestError::from(full).into_errors() }).to_string();
         let head =
             "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nretry-after: 1\r\nconnection: close";
         tokio::spawn(timeout(Duration::from_secs(1), async move {

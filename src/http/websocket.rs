@@ -31,7 +31,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Server, guard::Guard};
 use crate::{
     domain::caller::Caller,
-    graphql::{ApiError, Params, Prepared, Refused},
+    graphql::{ApiError, Params, Prepared, RequestError},
 };
 
 /// Keeps proxies from closing a quiet socket, and finds peers that are gone.
@@ -141,7 +141,7 @@ impl Session {
         self.0.greeting.get()?.as_ref().ok()?.as_ref()
     }
 
-    async fn prepare(&self, request: async_graphql::Request) -> Result<Prepared, Refused> {
+    async fn prepare(&self, request: async_graphql::Request) -> Result<Prepared, RequestError> {
         let extensions = serde_json::to_value(request.extensions).and_then(serde_json::from_value).ok();
         let params = Params {
             query: Some(request.query),
@@ -180,7 +180,7 @@ impl Executor for Session {
         request: async_graphql::Request,
         _: Option<Arc<Data>>,
     ) -> BoxStream<'static, async_graphql::Response> {
-        let refusal = |refused: Refused| async_graphql::Response::from_errors(refused.into_errors());
+        let refusal = |error: RequestError| async_graphql::Response::from_errors(error.into_errors());
         let Ok(received) = self.0.received.clone().try_acquire_owned() else {
             self.0.flooded.notify_one();
             return futures_util::stream::empty().boxed();
@@ -204,7 +204,7 @@ impl Executor for Session {
                         yield response;
                     }
                 }
-                Err(refused) => yield refusal(refused),
+                Err(error) => yield refusal(error),
             }
         })
     }

@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// It reads every order, which no request may do.
-const TIMEOUT: Duration = Duration::from_secs(3600);
+const CENSUS_TIMEOUT: Duration = Duration::from_secs(3600);
 
 pub struct Census {
     pub sales: Vec<Sale>,
@@ -58,7 +58,7 @@ pub struct Newest<T> {
 impl Ledger {
     /// Reads every order as of one instant, without a lock. The lists hold the `most_listed` newest.
     pub async fn census(&self, most_listed: i64) -> Result<Census> {
-        within(TIMEOUT, "MySQL", take(&mut self.mysql.unpooled().await?, most_listed)).await
+        within(CENSUS_TIMEOUT, "MySQL", take(&mut self.mysql.unpooled().await?, most_listed)).await
     }
 
     /// How many orders all sales have, without reading them.

@@ -109,7 +109,8 @@ diesel::table! {
 }
 
 diesel::table! {
-    outdated_entries (id) {
+    #[sql_name = "outdated_entries"]
+    outdated_items (id) {
         id -> BigInt,
         kind -> Text,
         subject -> BigInt,

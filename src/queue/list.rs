@@ -6,7 +6,7 @@ use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use tokio::time::{Instant, sleep};
 
-use super::{BLOCK, Parts, RECLAIM_AFTER};
+use super::{LONGEST_READ, Parts, RECLAIM_AFTER};
 use crate::{
     domain::{
         error::Result,
@@ -37,7 +37,7 @@ impl OrderQueue for List {
                 if Instant::now() >= next_reclaim {
                     match worker.find_silent().await? {
                         Some(silent) => worker.reclaim(&silent).await?,
-                        None => next_reclaim = Instant::now() + BLOCK / 2,
+                        None => next_reclaim = Instant::now() + LONGEST_READ / 2,
                     }
                 }
                 let messages = worker.take(appetite.messages).await?;
@@ -76,10 +76,10 @@ impl Worker {
     /// Blocks until the list has a message, by moving its last one onto itself.
     async fn wait(&self) {
         let [list, ..] = self.keys(&self.name);
-        let args = args![list, list, "RIGHT", "RIGHT", BLOCK.as_secs_f64()];
+        let args = args![list, list, "RIGHT", "RIGHT", LONGEST_READ.as_secs_f64()];
         // A full Redis refuses BLMOVE, and then we poll. Any other fault fails the next `take`.
         if self.redis.command::<()>("BLMOVE", &list, args).await.is_err() {
-            sleep(BLOCK / 8).await;
+            sleep(LONGEST_READ / 8).await;
         }
     }
 

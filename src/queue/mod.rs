@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// How long one blocking read lasts. Between reads, a worker looks for work that others have left.
-const BLOCK: Duration = Duration::from_millis(800);
+const LONGEST_READ: Duration = Duration::from_millis(800);
 /// How long a worker may hold a delivery before another takes it over.
 const RECLAIM_AFTER: Duration = Duration::from_secs(2);
 

@@ -8,7 +8,7 @@ use futures_util::stream::BoxStream;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{BLOCK, Parts, inbox::Inbox};
+use super::{LONGEST_READ, Parts, inbox::Inbox};
 use crate::{
     domain::{
         error::Result,
@@ -62,11 +62,11 @@ impl OrderQueue for PubSub {
                 let Some(lease) = self.parts.redis.lock(&name, Duration::ZERO).await? else {
                     // The holder has heard these too.
                     self.inbox.clear(partition);
-                    sleep(BLOCK / 2).await;
+                    sleep(LONGEST_READ / 2).await;
                     continue;
                 };
                 while lease.is_held() {
-                    if let Ok(delivery) = timeout(BLOCK, self.inbox.take(partition)).await {
+                    if let Ok(delivery) = timeout(LONGEST_READ, self.inbox.take(partition)).await {
                         yield delivery;
                     }
                 }

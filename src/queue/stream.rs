@@ -4,7 +4,7 @@ use async_stream::try_stream;
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 
-use super::{BLOCK, Parts, RECLAIM_AFTER, stream_reply::Entries};
+use super::{LONGEST_READ, Parts, RECLAIM_AFTER, stream_reply::Messages};
 use crate::{
     domain::{
         error::Result,
@@ -53,8 +53,8 @@ impl OrderQueue for Stream {
                 let stored: Option<String> = reader.command("GET", &position_key, args![position_key]).await?;
                 let mut position = stored.unwrap_or_else(|| "0".into());
                 while lease.is_held() {
-                    let args = args!["COUNT", appetite.messages, "BLOCK", BLOCK.as_millis(), "STREAMS", key, position];
-                    let Entries { mut ids, batch } = Entries::from_read(&reader.command("XREAD", &key, args).await?);
+                    let args = args!["COUNT", appetite.messages, "BLOCK", LONGEST_READ.as_millis(), "STREAMS", key, position];
+                    let Messages { mut ids, batch } = Messages::from_read(&reader.command("XREAD", &key, args).await?);
                     let messages = ids.len();
                     let Some(last) = ids.pop() else { continue };
                     appetite.learn(messages, &batch);

@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 use tokio::time::Instant;
 
-use super::{BLOCK, Parts, RECLAIM_AFTER, stream_reply::Entries};
+use super::{LONGEST_READ, Parts, RECLAIM_AFTER, stream_reply::Messages};
 use crate::{
     domain::{
         error::Result,
@@ -20,7 +20,7 @@ use crate::{
 };
 
 const GROUP: &str = "writers";
-/// Entries are reclaimed by their age, so all workers can share a name, and none is left behind.
+/// Messages are reclaimed by their age, so all workers can share a name, and none is left behind.
 const CONSUMER: &str = "writer";
 
 pub struct StreamGroup(pub Parts);
@@ -53,10 +53,10 @@ impl OrderQueue for StreamGroup {
             create_group(&reader, &key).await?;
             let (mut appetite, mut next_claim) = (self.0.appetite(), Instant::now());
             loop {
-                let Entries { ids, batch } = if Instant::now() >= next_claim {
+                let Messages { ids, batch } = if Instant::now() >= next_claim {
                     let claimed = claim(&reader, &key, appetite.messages).await?;
                     if claimed.ids.is_empty() {
-                        next_claim = Instant::now() + BLOCK / 2;
+                        next_claim = Instant::now() + LONGEST_READ / 2;
                     }
                     claimed
                 } else {
@@ -75,14 +75,14 @@ async fn create_group(redis: &Redis, key: &str) -> Result<()> {
     redis.eval(script!(drains, "queue/stream_group/create_group.lua"), &[key.into()], args![GROUP]).await
 }
 
-async fn read(reader: &Redis, key: &str, count: usize) -> Result<Entries> {
-    let args = args!["GROUP", GROUP, CONSUMER, "COUNT", count, "BLOCK", BLOCK.as_millis(), "STREAMS", key, ">"];
-    Ok(Entries::from_read(&reader.command("XREADGROUP", key, args).await?))
+async fn read(reader: &Redis, key: &str, count: usize) -> Result<Messages> {
+    let args = args!["GROUP", GROUP, CONSUMER, "COUNT", count, "BLOCK", LONGEST_READ.as_millis(), "STREAMS", key, ">"];
+    Ok(Messages::from_read(&reader.command("XREADGROUP", key, args).await?))
 }
 
-async fn claim(reader: &Redis, key: &str, count: usize) -> Result<Entries> {
+async fn claim(reader: &Redis, key: &str, count: usize) -> Result<Messages> {
     let args = args![key, GROUP, CONSUMER, RECLAIM_AFTER.as_millis(), "0-0", "COUNT", count];
-    Ok(Entries::from_claim(&reader.command("XAUTOCLAIM", key, args).await?))
+    Ok(Messages::from_claim(&reader.command("XAUTOCLAIM", key, args).await?))
 }
 
 async fn ack(redis: Redis, key: String, ids: Vec<String>) -> Result<()> {

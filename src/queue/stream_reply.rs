@@ -5,7 +5,7 @@ use fred::types::Value;
 use crate::{domain::queue::Batch, gate::wire};
 
 #[derive(Default)]
-pub struct Entries {
+pub struct Messages {
     pub ids: Vec<String>,
     pub batch: Batch,
 }
@@ -17,24 +17,24 @@ fn items(value: &Value) -> &[Value] {
     }
 }
 
-impl Entries {
-    /// From XREAD or XREADGROUP on one stream: `[[name, entries]]`, or nil.
+impl Messages {
+    /// From XREAD or XREADGROUP on one stream: `[[name, messages]]`, or nil.
     pub fn from_read(reply: &Value) -> Self {
         items(reply).first().map(Self::from_second_item).unwrap_or_default()
     }
 
-    /// From XAUTOCLAIM: `[cursor, entries, deleted ids]`. The sweeper carries the deleted ones.
+    /// From XAUTOCLAIM: `[cursor, messages, deleted ids]`. The sweeper carries the deleted ones.
     pub fn from_claim(reply: &Value) -> Self {
         Self::from_second_item(reply)
     }
 
     fn from_second_item(reply: &Value) -> Self {
-        let mut entries = Self::default();
-        for entry in items(reply).get(1).map(items).unwrap_or_default() {
-            let [id, fields] = items(entry) else { continue };
-            entries.ids.extend(id.as_string());
-            wire::add_message(&mut entries.batch, items(fields).get(1).and_then(Value::as_bytes).unwrap_or_default());
+        let mut messages = Self::default();
+        for message in items(reply).get(1).map(items).unwrap_or_default() {
+            let [id, fields] = items(message) else { continue };
+            messages.ids.extend(id.as_string());
+            wire::add_message(&mut messages.batch, items(fields).get(1).and_then(Value::as_bytes).unwrap_or_default());
         }
-        entries
+        messages
     }
 }

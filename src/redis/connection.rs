@@ -16,7 +16,7 @@ use tokio_util::task::TaskTracker;
 
 use super::{
     keys::Keys,
-    link::{Link, Origin, TIMEOUT, unavailable},
+    link::{COMMAND_TIMEOUT, Link, Origin, unavailable},
     script::{Args, Script},
 };
 use crate::domain::error::{Error, Result, within};
@@ -24,7 +24,7 @@ use crate::domain::error::{Error, Result, within};
 /// Bounds fred's buffer. Its own limit could refuse its own request to reconnect.
 const MOST_IN_FLIGHT: usize = 8192;
 /// How long a call waits for a cluster to finish moving its slot, and how often it asks.
-const MOVE_PATIENCE: Duration = Duration::from_millis(1500);
+const LONGEST_WAIT_FOR_SLOT: Duration = Duration::from_millis(1500);
 const MOVE_PAUSE: Duration = Duration::from_millis(20);
 
 #[derive(Clone)]
@@ -71,7 +71,7 @@ impl Redis {
     /// Gives dropped leases a moment to free their locks, so that no successor waits them out.
     pub async fn close(&self) {
         self.0.lease_keepers.close();
-        timeout(TIMEOUT / 4, self.0.lease_keepers.wait()).await.ok();
+        timeout(COMMAND_TIMEOUT / 4, self.0.lease_keepers.wait()).await.ok();
     }
 
     /// Runs a command on the node that holds `key`.
@@ -95,7 +95,8 @@ impl Redis {
     }
 
     async fn call<T, F: Future<Output = FredResult<T>>>(&self, command: impl Fn(Arc<Link>) -> F) -> Result<T> {
-        let turn = within(TIMEOUT / 4, "Redis", async { self.0.turns.acquire().await.map_err(Error::internal) });
+        let turn =
+            within(COMMAND_TIMEOUT / 4, "Redis", async { self.0.turns.acquire().await.map_err(Error::internal) });
         let _turn = turn.await?;
         let began = Instant::now();
         loop {
@@ -111,7 +112,7 @@ impl Redis {
             if *error.kind() == ErrorKind::Timeout {
                 self.replace(&link);
             }
-            if !is_moving(&error) || began.elapsed() > MOVE_PATIENCE {
+            if !is_moving(&error) || began.elapsed() > LONGEST_WAIT_FOR_SLOT {
                 return Err(unavailable(error));
             }
             sleep(MOVE_PAUSE).await;

@@ -26,7 +26,7 @@ use super::{script::Args, sentinel::PrimaryWatch};
 use crate::domain::error::{Error, Result, within};
 
 /// Past this, a command's outcome is unknown.
-pub const TIMEOUT: Duration = Duration::from_secs(2);
+pub const COMMAND_TIMEOUT: Duration = Duration::from_secs(2);
 /// Leaves time to try a node that does not answer, and then another.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(6);
 
@@ -96,15 +96,15 @@ impl Origin {
             _ => {}
         }
         let performance = PerformanceConfig {
-            default_command_timeout: TIMEOUT,
+            default_command_timeout: COMMAND_TIMEOUT,
             broadcast_channel_capacity: burst,
             ..Default::default()
         };
         let connection = ConnectionConfig {
-            connection_timeout: TIMEOUT,
-            internal_command_timeout: TIMEOUT,
+            connection_timeout: COMMAND_TIMEOUT,
+            internal_command_timeout: COMMAND_TIMEOUT,
             tcp: TcpConfig { nodelay: Some(true), ..Default::default() },
-            unresponsive: UnresponsiveConfig { max_timeout: Some(TIMEOUT), interval: TIMEOUT / 2 },
+            unresponsive: UnresponsiveConfig { max_timeout: Some(COMMAND_TIMEOUT), interval: COMMAND_TIMEOUT / 2 },
             // To follow ASK, fred takes whichever reply comes next for that of its ASKING, and so
             // can hand one command another's answer. It still learns the new slots from MOVED.
             max_redirections: 0,
@@ -133,7 +133,7 @@ impl Link {
     /// A link that connects in the background. `None` while this one deserves time to do the same.
     pub fn successor(&self) -> Option<Self> {
         let age = self.made.elapsed();
-        (age > if self.client.is_connected() { TIMEOUT / 4 } else { CONNECT_TIMEOUT }).then(|| {
+        (age > if self.client.is_connected() { COMMAND_TIMEOUT / 4 } else { CONNECT_TIMEOUT }).then(|| {
             self.note_primaries();
             self.origin.link(self.origin.client(false, Self::FEW_MESSAGES))
         })

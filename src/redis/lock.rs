@@ -17,7 +17,7 @@ use super::{
 use crate::domain::{error::Result, ids::random_token};
 
 /// How long a dead holder keeps the others out.
-const LEASE: Duration = Duration::from_secs(2);
+const LEASE_LIFE: Duration = Duration::from_secs(2);
 
 impl Redis {
     /// `None` if another holder kept it for all of `wait`.
@@ -65,11 +65,11 @@ struct Claim {
 
 impl Claim {
     async fn acquire(&self) -> Result<bool> {
-        self.redis.eval(script!(drains, "lock/acquire.lua"), &self.key, args![self.token, LEASE.as_millis()]).await
+        self.redis.eval(script!(drains, "lock/acquire.lua"), &self.key, args![self.token, LEASE_LIFE.as_millis()]).await
     }
 
     async fn renew(&self) -> Result<bool> {
-        self.redis.eval(script!(drains, "lock/renew.lua"), &self.key, args![self.token, LEASE.as_millis()]).await
+        self.redis.eval(script!(drains, "lock/renew.lua"), &self.key, args![self.token, LEASE_LIFE.as_millis()]).await
     }
 
     async fn release(&self) -> Result<bool> {
@@ -79,9 +79,9 @@ impl Claim {
     /// A renewal that fails counts as a lost lease: it may have run out meanwhile.
     async fn keep(self, release: CancellationToken) {
         let renewals = async {
-            sleep(LEASE / 4).await;
+            sleep(LEASE_LIFE / 4).await;
             while let Ok(true) = self.renew().await {
-                sleep(LEASE / 4).await;
+                sleep(LEASE_LIFE / 4).await;
             }
         };
         if release.run_until_cancelled(renewals).await.is_none() {

@@ -21,9 +21,9 @@ use crate::{
 };
 
 const MOST_LISTED: i64 = 100;
-const MOST_AT_ONCE: usize = 64;
+const MOST_SALES_AT_ONCE: usize = 64;
 /// A difference counts only if it lasts this long: a change on its way to the gate makes one too.
-const LASTING: Duration = Duration::from_secs(3);
+const SHORTEST_FAULT: Duration = Duration::from_secs(3);
 const LOOK_PERIOD: Duration = Duration::from_millis(100);
 
 pub struct Auditor {
@@ -35,13 +35,13 @@ pub struct Auditor {
 }
 
 pub struct Audit {
-    pub sales: Vec<Balance>,
+    pub sales: Vec<AuditedSale>,
     pub violations: Vec<Violation>,
     pub rejected: Newest<Order>,
     pub set_aside: Newest<Unreadable>,
 }
 
-pub struct Balance {
+pub struct AuditedSale {
     pub voucher: VoucherId,
     pub stock: i64,
     pub sold: i64,
@@ -49,7 +49,7 @@ pub struct Balance {
     pub in_gate: bool,
 }
 
-impl Balance {
+impl AuditedSale {
     pub fn remaining(&self) -> i64 {
         self.stock - self.sold - self.pending
     }
@@ -67,7 +67,8 @@ impl Auditor {
     pub async fn audit(&self, stuck_after: Duration) -> Result<Audit> {
         let mut census = self.ledger.census(MOST_LISTED).await?;
         let sales = census.sales.iter().map(|sale| (sale, census.orders.remove(&sale.voucher).unwrap_or_default()));
-        let sales = stream::iter(sales).map(|(sale, orders)| self.check_sale(sale, orders)).buffered(MOST_AT_ONCE);
+        let sales =
+            stream::iter(sales).map(|(sale, orders)| self.check_sale(sale, orders)).buffered(MOST_SALES_AT_ONCE);
         let stuck = try_join_all(Partition::all().map(|partition| self.check_backlog(partition, stuck_after)));
         let (sales, stuck): (Vec<_>, _) = tokio::try_join!(sales.try_collect(), stuck)?;
 
@@ -81,36 +82,36 @@ impl Auditor {
         Ok(Audit { sales, violations: violations.collect(), rejected: census.rejected, set_aside: census.set_aside })
     }
 
-    async fn check_sale(&self, sale: &Sale, orders: OrderCount) -> Result<(Balance, Vec<Violation>)> {
+    async fn check_sale(&self, sale: &Sale, orders: OrderCount) -> Result<(AuditedSale, Vec<Violation>)> {
         let (voucher, mut violations) = (sale.voucher, check_rows(sale, orders));
-        let mut balance =
-            Balance { voucher, stock: sale.terms.stock.into(), sold: orders.sold(), pending: 0, in_gate: false };
+        let mut audited =
+            AuditedSale { voucher, stock: sale.terms.stock.into(), sold: orders.sold(), pending: 0, in_gate: false };
         // A sale that is not loaded strands nothing: its next buyer loads it.
-        if let Some(Diagnosis { gate: Some(view), fault, .. }) = self.lasting_diagnosis(sale).await? {
-            let standing = view.standing();
-            (balance.pending, balance.in_gate) = (standing.pending.unwrap_or(0), true);
+        if let Some(Diagnosis { gate: Some(loaded), fault, .. }) = self.lasting_diagnosis(sale).await? {
+            let snapshot = loaded.snapshot();
+            (audited.pending, audited.in_gate) = (snapshot.pending.unwrap_or(0), true);
             match fault.and_then(describe) {
                 Some(message) => violations.push(Violation { promise: 5, voucher, message: message.into() }),
                 // The gate's counts are of one instant, and the sale has moved on since the census.
                 None if violations.is_empty() => {
-                    (balance.stock, balance.sold) = (view.terms.stock.into(), standing.sold)
+                    (audited.stock, audited.sold) = (loaded.terms.stock.into(), snapshot.sold)
                 }
                 None => {}
             }
         }
-        Ok((balance, violations))
+        Ok((audited, violations))
     }
 
     async fn lasting_diagnosis(&self, sale: &Sale) -> Result<Option<Diagnosis>> {
         if sale.retired || !self.is_gated {
             return Ok(None);
         }
-        let (deadline, mut awaited_version) = (Instant::now() + LASTING, None);
+        let (deadline, mut awaited_version) = (Instant::now() + SHORTEST_FAULT, None);
         loop {
             let Some(mut diagnosis) = diagnose(&self.gate, &self.ledger, sale.voucher).await? else { return Ok(None) };
             // Under a stream of cancellations the gate may always trail, which is sound while it follows.
             let awaited = *awaited_version.get_or_insert(diagnosis.sale.terms.version);
-            let follows = diagnosis.gate.is_some_and(|view| view.terms.version >= awaited);
+            let follows = diagnosis.gate.is_some_and(|loaded| loaded.terms.version >= awaited);
             diagnosis.fault.take_if(|fault| *fault == Fault::LateTerms && follows);
             if diagnosis.fault.and_then(describe).is_none() || Instant::now() >= deadline {
                 return Ok(Some(diagnosis));
@@ -124,7 +125,7 @@ impl Auditor {
         let Some(order) = oldest().await?.filter(|order| order.id.time() + stuck_after <= self.clock.now()) else {
             return Ok(None);
         };
-        sleep(LASTING).await;
+        sleep(SHORTEST_FAULT).await;
         let seconds = (self.clock.now() - order.id.time()).num_seconds();
         Ok((oldest().await?.as_ref() == Some(&order)).then(|| Violation {
             promise: 4,

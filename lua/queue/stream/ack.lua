@@ -1,7 +1,7 @@
 -- Stores the reader's position, and trims the stream up to it.
 --
 -- KEYS    the stream, the position
--- ARGV    the id of the last entry written
+-- ARGV    the id of the last message written
 local stream, position, id = KEYS[1], KEYS[2], ARGV[1]
 
 redis.call('SET', position, id)

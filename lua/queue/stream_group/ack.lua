@@ -1,7 +1,7 @@
--- Acknowledges entries and deletes them. Trimming instead would take other workers' entries too.
+-- Acknowledges messages and deletes them. Trimming instead would take other workers' messages too.
 --
 -- KEYS    the stream
--- ARGV    the group, then entry ids
+-- ARGV    the group, then message ids
 local stream, group = KEYS[1], ARGV[1]
 
 redis.call('XACK', stream, group, unpack(ARGV, 2))

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     config::Settings,
-    graphql::{ApiError, Refused, Schema},
+    graphql::{ApiError, RequestError, Schema},
 };
 
 /// Of text, in each cache. A parsed document takes some thirty times its text.
@@ -53,7 +53,8 @@ pub struct Documents {
 impl Documents {
     pub fn new(settings: &Settings) -> Self {
         let weight = |text: &String| text.len().max(256) as u32;
-        let mut validator = crate::graphql::schema().extension(OnlyValidate).limit_recursive_depth(nesting::DEEPEST);
+        let mut validator =
+            crate::graphql::schema().extension(OnlyValidate).limit_recursive_depth(nesting::DEEPEST_NESTING);
         if !settings.introspection {
             validator = validator.disable_suggestions();
         }
@@ -69,7 +70,7 @@ impl Documents {
         text: Option<String>,
         extensions: Option<&Map<String, Value>>,
         settings: &Settings,
-    ) -> Result<Arc<Document>, Refused> {
+    ) -> Result<Arc<Document>, RequestError> {
         let hash = extensions.and_then(|it| it.get("persistedQuery")).map(persisted_hash).transpose()?;
         let (text, new_hash) = match (text.filter(|text| !text.is_empty()), hash) {
             (Some(text), hash) => (text, hash),
@@ -90,7 +91,7 @@ impl Documents {
     }
 
     /// Each step is safe only within the bounds that the step before has checked.
-    async fn add(&self, text: &str, settings: &Settings) -> Result<Arc<Document>, Refused> {
+    async fn add(&self, text: &str, settings: &Settings) -> Result<Arc<Document>, RequestError> {
         if text.len() > settings.max_query_bytes {
             return Err(ApiError::Malformed(
                 413,
@@ -99,7 +100,7 @@ impl Documents {
             .into());
         }
         nesting::check(text, settings.max_value_depth)?;
-        let parsed = parse_query(text).map_err(|error| Refused(vec![error.into()]))?;
+        let parsed = parse_query(text).map_err(|error| RequestError(vec![error.into()]))?;
         let operations = shape::measure(&parsed, settings)?;
 
         let mut request = async_graphql::Request::new(String::new());
@@ -107,7 +108,7 @@ impl Documents {
         let mut errors = self.validator.execute(request).await.errors;
         if !errors.is_empty() {
             errors.truncate(20);
-            return Err(Refused(errors));
+            return Err(RequestError(errors));
         }
         let document = Arc::new(Document { parsed, operations });
         self.by_text.insert(text.into(), document.clone());

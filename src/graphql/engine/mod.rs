@@ -14,7 +14,7 @@ use serde::Deserialize;
 use self::{documents::Documents, variables::InputTypes};
 use super::{
     Schema, Services,
-    error::{ApiError, Refused, present},
+    error::{ApiError, RequestError, present},
 };
 use crate::domain::caller::Caller;
 
@@ -47,7 +47,8 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(services: Arc<Services>) -> Self {
-        let schema = super::schema().validation_mode(ValidationMode::Fast).limit_recursive_depth(nesting::DEEPEST);
+        let schema =
+            super::schema().validation_mode(ValidationMode::Fast).limit_recursive_depth(nesting::DEEPEST_NESTING);
         Self {
             schema: schema.data(services.clone()).finish(),
             documents: Documents::new(&services.settings),
@@ -56,7 +57,7 @@ impl Engine {
         }
     }
 
-    pub async fn prepare(&self, params: Params) -> Result<Prepared, Refused> {
+    pub async fn prepare(&self, params: Params) -> Result<Prepared, RequestError> {
         let settings = &self.services.settings;
         let document = self.documents.get(params.query, params.extensions.as_ref(), settings).await?;
         let name = params.operation_name.filter(|name| !name.is_empty());

@@ -3,7 +3,7 @@
 use crate::graphql::ApiError;
 
 /// Of selections and fragments together, whatever the settings say.
-pub const DEEPEST: usize = 60;
+pub const DEEPEST_NESTING: usize = 60;
 
 pub fn check(text: &str, max_value_depth: usize) -> Result<(), ApiError> {
     let mut rest = text.as_bytes();
@@ -26,7 +26,7 @@ pub fn check(text: &str, max_value_depth: usize) -> Result<(), ApiError> {
         if values > max_value_depth {
             return Err(values_too_deep(max_value_depth));
         }
-        if selections > DEEPEST {
+        if selections > DEEPEST_NESTING {
             return Err(ApiError::BadRequest("Selections are nested too deeply (max_depth).".into()));
         }
     }

@@ -7,7 +7,7 @@ use async_graphql::{
     parser::types::{ExecutableDocument, Field, OperationDefinition, OperationType, Selection, SelectionSet},
 };
 
-use super::nesting::DEEPEST;
+use super::nesting::DEEPEST_NESTING;
 use crate::{
     config::Settings,
     graphql::{
@@ -112,7 +112,7 @@ struct Place<'a> {
 impl<'a> Walk<'a> {
     fn selections(&mut self, set: &'a SelectionSet, place: &Place<'a>, cost: &mut Cost) -> Result<(), ApiError> {
         let place = &Place { nesting: place.nesting + 1, ..place.clone() };
-        require(place.nesting <= DEEPEST, || {
+        require(place.nesting <= DEEPEST_NESTING, || {
             "Selections or fragments are nested too deeply, or in a cycle (max_depth).".into()
         })?;
         for selection in &set.items {

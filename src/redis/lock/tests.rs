@@ -17,7 +17,7 @@ async fn a_lock_is_renewed_while_held_and_freed_on_drop() {
     let redis = connect().await;
     let lease = redis.lock("a", Duration::ZERO).await.unwrap().unwrap();
     assert!(redis.lock("b", Duration::ZERO).await.unwrap().is_some());
-    assert!(redis.lock("a", LEASE * 3 / 2).await.unwrap().is_none());
+    assert!(redis.lock("a", LEASE_LIFE * 3 / 2).await.unwrap().is_none());
     assert!(lease.is_held());
 
     drop(lease);

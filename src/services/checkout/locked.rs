@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{Checkout, Direct, REDIS_PATIENCE};
+use super::{Checkout, Direct, PURCHASE_TIMEOUT};
 use crate::{
     domain::{
         error::{Result, within},
@@ -22,7 +22,7 @@ impl Checkout for Locked {
     async fn buy(&self, voucher: VoucherId, buyer: &BuyerId) -> Result<Attempt> {
         let name = format!("buy:{voucher}:{}", buyer.as_str());
         // The unique key holds without the lock, so a click that tires of waiting goes ahead.
-        let lease = within(REDIS_PATIENCE, "Redis", self.redis.lock(&name, REDIS_PATIENCE / 2)).await?;
+        let lease = within(PURCHASE_TIMEOUT, "Redis", self.redis.lock(&name, PURCHASE_TIMEOUT / 2)).await?;
         let attempt = self.direct.buy(voucher, buyer).await;
         drop(lease);
         attempt

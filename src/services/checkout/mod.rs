@@ -23,7 +23,7 @@ use crate::domain::{
 };
 
 /// How long a buyer waits for Redis before hearing UNAVAILABLE.
-const REDIS_PATIENCE: Duration = Duration::from_millis(2500);
+const PURCHASE_TIMEOUT: Duration = Duration::from_millis(2500);
 
 #[async_trait]
 pub trait Checkout: Send + Sync {

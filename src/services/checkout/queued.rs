@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures_util::future::join_all;
 use metrics::histogram;
 
-use super::{Checkout, REDIS_PATIENCE};
+use super::{Checkout, PURCHASE_TIMEOUT};
 use crate::{
     domain::{
         batcher::{Batcher, group_by},
@@ -65,7 +65,7 @@ impl Queued {
 #[async_trait]
 impl Checkout for Queued {
     async fn buy(&self, voucher: VoucherId, buyer: &BuyerId) -> Result<Attempt> {
-        within(REDIS_PATIENCE, "The sale", async {
+        within(PURCHASE_TIMEOUT, "The sale", async {
             match self.ask_gate(voucher, buyer).await? {
                 Some(attempt) => Ok(attempt),
                 // Boxed, so that the rare path does not enlarge every request's future.

@@ -15,10 +15,10 @@ use crate::{
 };
 
 /// Longer than a backend takes to reclaim its own deliveries.
-const PATIENCE: Duration = Duration::from_secs(5);
+const STUCK_AFTER: Duration = Duration::from_secs(5);
 const PERIOD: Duration = Duration::from_millis(500);
 
-/// The oldest entry of a partition's unsettled orders.
+/// The oldest member of a partition's unsettled orders.
 #[derive(Clone, Copy, PartialEq)]
 enum Head {
     Order(OrderId),
@@ -55,8 +55,8 @@ impl Sweeper {
             (self.head, self.head_since) = (head, Instant::now());
         }
         // A long backlog that moves is no fault. One whose oldest order stays put is.
-        let is_stuck = self.head_since.elapsed() >= PATIENCE;
-        let of_age = self.clock.now() - PATIENCE;
+        let is_stuck = self.head_since.elapsed() >= STUCK_AFTER;
+        let of_age = self.clock.now() - STUCK_AFTER;
         let cutoff = match head {
             // The oldest is due even if a clock has been set back.
             Some(Head::Order(id)) if is_stuck => of_age.max(id.time()),
@@ -64,7 +64,7 @@ impl Sweeper {
             _ => return Ok(()),
         };
         if self.writer.sweep(self.partition, |admitted_at| admitted_at <= cutoff).await? {
-            self.alert_until = Instant::now() + PATIENCE;
+            self.alert_until = Instant::now() + STUCK_AFTER;
         }
         Ok(())
     }
@@ -82,8 +82,8 @@ impl Writer {
                 return Ok(swept);
             }
             self.write(&batch, "sweeper").await?;
-            for entry in &batch.unreadable {
-                self.gate.discard_unsettled(partition, &entry.message).await?;
+            for order_key in &batch.unreadable {
+                self.gate.discard_unsettled(partition, &order_key.message).await?;
             }
             swept = true;
         }

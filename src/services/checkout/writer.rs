@@ -20,7 +20,7 @@ use crate::{
 
 /// Under load, the least time from one transaction to the next, unless batches are full. Much of a
 /// transaction's cost is fixed, and buyers would pay for it. A lone order does not wait.
-const PACE: Duration = Duration::from_millis(20);
+const TRANSACTION_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone)]
 pub struct Writer {
@@ -56,7 +56,7 @@ impl Writer {
             persist("writer", || self.write(&delivery.batch, "queue")).await;
             delivery.ack().await?;
             if 1 < size && size < self.batch_size / 2 {
-                sleep_until(began + PACE).await;
+                sleep_until(began + TRANSACTION_INTERVAL).await;
             }
         }
     }

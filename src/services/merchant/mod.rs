@@ -10,7 +10,7 @@ use crate::{
     catalogue::{Catalogue, VoucherEdit},
     domain::{
         clock::Clock,
-        error::{Refusal, RefusalKind, Result},
+        error::{Result, UserError, UserErrorCode},
         ids::{ShopId, VoucherId},
         sale::SalePatch,
         shop::{Shop, ShopDetails, ShopPatch, ShopType, ShopTypeDetails},
@@ -68,11 +68,13 @@ impl Merchant {
 
     pub async fn update_sale(&self, id: VoucherId, patch: &SalePatch) -> Result<Voucher> {
         let (mut voucher, edit) = self.edit(id, "voucherId").await?;
-        let old = voucher.sale.take().ok_or_else(|| Refusal::no_such("sale", "voucherId"))?;
+        let old = voucher.sale.take().ok_or_else(|| UserError::no_such("sale", "voucherId"))?;
         let new = patch.apply(&old, self.clock.now())?;
         let most_buyers = i64::from(new.terms.stock) + new.terms.released;
-        if new.terms.stock < old.terms.stock && !self.sales.freeze(&old, most_buyers).await? {
-            return Err(RefusalKind::WrongState.at("input.stock", "More units than that are sold or pending.").into());
+        if new.terms.stock < old.terms.stock && !self.sales.seal(&old, most_buyers).await? {
+            return Err(UserErrorCode::WrongState
+                .at("input.stock", "More units than that are sold or pending.")
+                .into());
         }
         voucher.sale = Some(new);
         edit.save(&voucher).await?;
@@ -83,21 +85,23 @@ impl Merchant {
     pub async fn delete_voucher(&self, id: VoucherId) -> Result<()> {
         let (voucher, edit) = self.edit(id, "id").await?;
         if let Some(sale) = &voucher.sale
-            && (sale.has_ever_been_open(self.clock.now()) || !self.sales.freeze(sale, 0).await?)
+            && (sale.has_ever_been_open(self.clock.now()) || !self.sales.seal(sale, 0).await?)
         {
-            return Err(RefusalKind::WrongState.at("id", "Its sale has been open. Unlist the voucher instead.").into());
+            return Err(UserErrorCode::WrongState
+                .at("id", "Its sale has been open. Unlist the voucher instead.")
+                .into());
         }
         edit.delete(&voucher).await?;
         self.cache.changed(&Subject::of_voucher(&voucher)).await;
         if voucher.sale.is_some() {
-            // If this fails the sale stays frozen, which sells nothing either.
+            // If this fails the sale stays sealed, which sells nothing either.
             self.sales.withdraw(id).await.ok();
         }
         Ok(())
     }
 
     async fn edit(&self, id: VoucherId, field: &str) -> Result<(Voucher, VoucherEdit)> {
-        Ok(self.catalogue.edit_voucher(id).await?.ok_or_else(|| Refusal::no_such("voucher", field))?)
+        Ok(self.catalogue.edit_voucher(id).await?.ok_or_else(|| UserError::no_such("voucher", field))?)
     }
 
     async fn announce(&self, voucher: &Voucher, with_terms: bool) -> Result<()> {

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// How long an answer waits for the one server when the other could give it.
-const PATIENCE: Duration = Duration::from_secs(1);
+const FIRST_SOURCE_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct OrderFinder {
     gate: Option<Gate>,
@@ -35,7 +35,7 @@ impl OrderFinder {
     /// The gate answers for the crowd that has no order, and keeps it away from MySQL.
     pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Option<Order>> {
         let Some(gate) = &self.gate else { return self.ledger.order_of(sale, buyer).await };
-        match within(PATIENCE, "Redis", gate.order_of(sale, buyer)).await {
+        match within(FIRST_SOURCE_TIMEOUT, "Redis", gate.order_of(sale, buyer)).await {
             Ok(Lookup::Found(id)) => Ok(self.find(id).await?.filter(|order| order.buyer == *buyer)),
             Ok(Lookup::Absent) => Ok(None),
             Ok(Lookup::Unknown) => self.ledger.order_of(sale, buyer).await,
@@ -49,13 +49,13 @@ impl OrderFinder {
 async fn find_all((gate, ledger): (Option<Gate>, Ledger), ids: Vec<OrderId>) -> Result<Vec<Result<Option<Order>>>> {
     let by_id = |orders: Vec<Order>| orders.into_iter().map(|order| (order.id, order)).collect::<HashMap<_, _>>();
     let pending = match gate {
-        Some(gate) => within(PATIENCE, "Redis", gate.find_unsettled(&ids)).await,
+        Some(gate) => within(FIRST_SOURCE_TIMEOUT, "Redis", gate.find_unsettled(&ids)).await,
         None => Ok(Vec::new()),
     };
     let pending = pending.map(|orders| by_id(orders.into_iter().map(|order| order.pending()).collect()));
     let recorded = match &pending {
         Ok(pending) if ids.iter().all(|id| pending.contains_key(id)) => {
-            within(PATIENCE, "MySQL", ledger.orders(&ids)).await
+            within(FIRST_SOURCE_TIMEOUT, "MySQL", ledger.orders(&ids)).await
         }
         _ => ledger.orders(&ids).await,
     };

@@ -16,11 +16,11 @@ use crate::{
     domain::{
         caller::Caller,
         code::Code,
-        error::{Error, Refusal, Result},
+        error::{Error, Result, UserError},
         ids::{OrderId, random_token},
         input::{self, Checks},
         order::{Order, Status},
-        transition::{Event, Step, transition},
+        transition::{Action, Step, transition},
     },
     ledger::Ledger,
     redis::Redis,
@@ -52,32 +52,32 @@ impl Orders {
 
     pub async fn pay(&self, caller: &Caller, id: OrderId, reference: String) -> Result<Step> {
         let mut checks = Checks::default();
-        checks.text("paymentReference", &reference, input::LINE);
+        checks.text("paymentReference", &reference, input::PHRASE);
         checks.finish()?;
-        self.change(caller, id, Event::Pay { reference }).await
+        self.change(caller, id, Action::Pay { reference }).await
     }
 
     pub async fn redeem(&self, caller: &Caller, code: &str, key: Option<String>) -> Result<Step> {
         let mut checks = Checks::default();
-        checks.optional_text("idempotencyKey", key.as_deref(), input::LINE);
+        checks.optional_text("idempotencyKey", key.as_deref(), input::PHRASE);
         checks.finish()?;
-        let order = self.find_by_code(caller, code).await?.ok_or_else(|| Refusal::no_such("code", "code"))?;
+        let order = self.find_by_code(caller, code).await?.ok_or_else(|| UserError::no_such("code", "code"))?;
         // A key of our own lets the ledger repeat a commit whose answer was lost.
-        self.apply(order.id, &Event::Redeem { key: key.unwrap_or_else(random_token) }).await
+        self.apply(order.id, &Action::Redeem { key: key.unwrap_or_else(random_token) }).await
     }
 
-    pub async fn change(&self, caller: &Caller, id: OrderId, event: Event) -> Result<Step> {
-        let order = self.find(caller, id).await?.ok_or_else(|| Refusal::no_such("order", "id"))?;
+    pub async fn change(&self, caller: &Caller, id: OrderId, action: Action) -> Result<Step> {
+        let order = self.find(caller, id).await?.ok_or_else(|| UserError::no_such("order", "id"))?;
         let order = self.watch.decided(order).await;
         match order.status {
             Status::Pending => Err(Error::unavailable("The order", "it is still pending")),
-            Status::Rejected => Ok(transition(order.clone(), &event, order.updated_at, self.payment_grace)),
-            _ => self.apply(id, &event).await,
+            Status::Rejected => Ok(transition(order.clone(), &action, order.updated_at, self.payment_grace)),
+            _ => self.apply(id, &action).await,
         }
     }
 
-    async fn apply(&self, id: OrderId, event: &Event) -> Result<Step> {
-        let step = self.ledger.apply(id, event, self.payment_grace).await?;
+    async fn apply(&self, id: OrderId, action: &Action) -> Result<Step> {
+        let step = self.ledger.apply(id, action, self.payment_grace).await?;
         self.announce(std::slice::from_ref(&step.order)).await;
         Ok(step)
     }

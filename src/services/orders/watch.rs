@@ -25,7 +25,7 @@ use crate::{
 const POLL_PERIOD: Duration = Duration::from_secs(1);
 /// Wake-ups within this time share one look.
 const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(5);
-const CONFIRMATION_PATIENCE: Duration = Duration::from_secs(5);
+const LONGEST_WAIT_FOR_CONFIRMATION: Duration = Duration::from_secs(5);
 
 pub struct OrderWatch {
     finder: Arc<OrderFinder>,
@@ -70,7 +70,7 @@ impl OrderWatch {
         }
         let mut states = self.watch(&order);
         let decided = states.wait_for(|state| state.as_ref().is_some_and(|it| it.status != Status::Pending));
-        let state = timeout(CONFIRMATION_PATIENCE, decided).await.ok().and_then(|state| state.ok()?.clone());
+        let state = timeout(LONGEST_WAIT_FOR_CONFIRMATION, decided).await.ok().and_then(|state| state.ok()?.clone());
         // After a fault, the id can belong to another order.
         state.filter(|it| it.buyer == order.buyer && it.voucher == order.voucher).unwrap_or(order)
     }

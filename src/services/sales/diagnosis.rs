@@ -3,7 +3,7 @@
 use crate::{
     domain::{
         error::Result,
-        fault::{Fault, GateView, find_fault},
+        fault::{Fault, LoadedSale, find_fault},
         ids::VoucherId,
         sale::Sale,
     },
@@ -13,14 +13,14 @@ use crate::{
 
 pub struct Diagnosis {
     pub sale: Sale,
-    pub gate: Option<GateView>,
+    pub gate: Option<LoadedSale>,
     pub fault: Option<Fault>,
 }
 
 impl Diagnosis {
     /// Wrong buyers that no rejection or stranded order accounts for.
     pub fn has_wrong_tally(&self) -> bool {
-        self.fault == Some(Fault::WrongBuyers) && self.gate.is_some_and(|view| !view.doubted)
+        self.fault == Some(Fault::WrongBuyers) && self.gate.is_some_and(|loaded| !loaded.doubted)
     }
 }
 

@@ -28,13 +28,13 @@ use crate::{
 };
 
 /// A caller waits this long. The work goes on without it.
-const PATIENCE: Duration = Duration::from_millis(2000);
-const LOCK_WAIT: Duration = Duration::from_secs(5);
+const LONGEST_WAIT_FOR_LOAD: Duration = Duration::from_millis(2000);
+const LONGEST_WAIT_FOR_LOCK: Duration = Duration::from_secs(5);
 const ABSENCE_MEMORY: Duration = Duration::from_secs(2);
-const MOST_AT_ONCE: usize = 8;
+const MOST_LOADS_AT_ONCE: usize = 8;
 const MOST_ATTEMPTS: usize = 3;
 /// Other sales wait while Redis takes one in.
-const CHUNK: usize = 250;
+const ORDERS_PER_CALL: usize = 250;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Presence {
@@ -71,7 +71,7 @@ pub struct Loader {
 impl Loader {
     pub fn new(gate: Gate, ledger: Ledger, cache: Arc<Cache>, redis: Redis) -> Self {
         let absent = moka::future::Cache::builder().max_capacity(10_000).time_to_live(ABSENCE_MEMORY).build();
-        Self { gate, ledger, cache, redis, jobs: Mutex::default(), turns: Semaphore::new(MOST_AT_ONCE), absent }
+        Self { gate, ledger, cache, redis, jobs: Mutex::default(), turns: Semaphore::new(MOST_LOADS_AT_ONCE), absent }
     }
 
     /// For a buyer whose sale is not in the gate: loads it, or tells why not.
@@ -90,12 +90,12 @@ impl Loader {
     }
 
     pub async fn load(self: &Arc<Self>, voucher: VoucherId) -> Result<Presence> {
-        within(PATIENCE, "The sale", self.start(voucher, Job::Load)).await
+        within(LONGEST_WAIT_FOR_LOAD, "The sale", self.start(voucher, Job::Load)).await
     }
 
     /// Makes an open sale's buyers match the ledger, while it goes on selling.
     pub async fn repair(self: &Arc<Self>, voucher: VoucherId) -> Result<()> {
-        within(PATIENCE, "The sale", self.start(voucher, Job::Repair)).await.map(drop)
+        within(LONGEST_WAIT_FOR_LOAD, "The sale", self.start(voucher, Job::Repair)).await.map(drop)
     }
 
     fn jobs(&self) -> MutexGuard<'_, Jobs> {
@@ -122,7 +122,7 @@ impl Loader {
             gone => return Ok(Presence::of_absent(gone)),
         }
         let _turn = self.turns.acquire().await.map_err(Error::internal)?;
-        let lease = self.redis.lock(&format!("load:{voucher}"), LOCK_WAIT).await?;
+        let lease = self.redis.lock(&format!("load:{voucher}"), LONGEST_WAIT_FOR_LOCK).await?;
         let lease = lease.ok_or_else(|| Error::unavailable("The sale", "another process is loading it"))?;
         let outcome = match job {
             Job::Load => self.open(voucher).await,
@@ -141,7 +141,7 @@ impl Loader {
                 LoadNeed::Terms => {}
                 LoadNeed::Everything => self.merge_buyers(voucher).await?,
             }
-            // Read last and at rest, so that a sale frozen for a change opens with that change.
+            // Read last and at rest, so that a sale sealed for a change opens with that change.
             let sale = match self.ledger.sale_at_rest(voucher).await? {
                 Some(sale) if !sale.retired => sale,
                 gone => return self.gate.unload(voucher).await.map(|()| Presence::of_absent(gone)),
@@ -160,7 +160,7 @@ impl Loader {
         let mut orders = self.ledger.orders_after(voucher, OrderId(0)).await?;
         while let Some(last) = orders.last() {
             let settle = async {
-                for chunk in orders.chunks(CHUNK) {
+                for chunk in orders.chunks(ORDERS_PER_CALL) {
                     self.gate.settle(chunk).await?;
                 }
                 Ok(())

@@ -11,6 +11,6 @@ pub use self::{
     diagnosis::{Diagnosis, diagnose},
     loader::{Loader, Presence},
     reconciler::Reconciler,
-    snapshots::{Snapshot, Snapshots},
+    snapshots::Snapshots,
     terms::Sales,
 };

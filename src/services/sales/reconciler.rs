@@ -18,7 +18,7 @@ use crate::{
 };
 
 const PERIOD: Duration = Duration::from_secs(1);
-const MOST_AT_ONCE: usize = 32;
+const MOST_SALES_AT_ONCE: usize = 32;
 
 pub struct Reconciler {
     pub gate: Gate,
@@ -35,21 +35,22 @@ impl Reconciler {
     /// One sale's trouble does not keep the others from their turn.
     async fn round(self: Arc<Self>) -> Result<()> {
         let sales = stream::iter(self.ledger.live_sales().await?);
-        let outcomes: Vec<_> = sales.map(|sale| self.check(sale)).buffer_unordered(MOST_AT_ONCE).collect().await;
+        let outcomes: Vec<_> = sales.map(|sale| self.check(sale)).buffer_unordered(MOST_SALES_AT_ONCE).collect().await;
         outcomes.into_iter().collect()
     }
 
     async fn check(&self, sale: Sale) -> Result<()> {
         let voucher = sale.voucher;
         // A sale at rest agrees with the row that we have, and needs no closer look.
-        let agrees = self.gate.inspect(voucher).await?.is_some_and(|view| find_fault(&view, &sale, &view).is_none());
+        let agrees =
+            self.gate.inspect(voucher).await?.is_some_and(|loaded| find_fault(&loaded, &sale, &loaded).is_none());
         if agrees && !sale.is_due_to_retire(self.clock.now()) {
             return Ok(());
         }
         match diagnose(&self.gate, &self.ledger, voucher).await? {
             Some(Diagnosis { fault: Some(fault), sale, .. }) => self.repair(&sale, fault).await,
-            Some(Diagnosis { sale, gate: Some(view), .. })
-                if view.pending() == 0 && sale.is_due_to_retire(self.clock.now()) =>
+            Some(Diagnosis { sale, gate: Some(loaded), .. })
+                if loaded.pending() == 0 && sale.is_due_to_retire(self.clock.now()) =>
             {
                 self.gate.unload(voucher).await?;
                 self.ledger.retire(&sale).await?;

@@ -20,7 +20,7 @@ use crate::{
         clock::Clock,
         error::within,
         ids::VoucherId,
-        sale::{Closed, Sale, Standing},
+        sale::{Sale, Snapshot},
     },
     gate::Gate,
     ledger::Ledger,
@@ -29,14 +29,7 @@ use crate::{
 const SNAPSHOT_LIFE: Duration = Duration::from_millis(200);
 const WATCH_PERIOD: Duration = Duration::from_millis(200);
 /// A page is not held up for longer than this by each server that does not answer.
-const PATIENCE: Duration = Duration::from_secs(1);
-
-/// A sale as its readers see it.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Snapshot {
-    pub standing: Standing,
-    pub closed: Option<Closed>,
-}
+const READ_TIMEOUT: Duration = Duration::from_secs(1);
 
 type Watched = HashMap<VoucherId, watch::Sender<Snapshot>>;
 
@@ -44,7 +37,7 @@ pub struct Snapshots {
     gate: Option<Gate>,
     ledger: Ledger,
     clock: Clock,
-    standings: Cache<(VoucherId, u64), Standing>,
+    recent: Cache<(VoucherId, u64), Snapshot>,
     /// Rises with every change made here, so that no read begun before it answers one begun after.
     epoch: AtomicU64,
     watched: Mutex<Watched>,
@@ -52,8 +45,8 @@ pub struct Snapshots {
 
 impl Snapshots {
     pub fn new(gate: Option<Gate>, ledger: Ledger, clock: Clock) -> Self {
-        let standings = Cache::builder().max_capacity(10_000).time_to_live(SNAPSHOT_LIFE).build();
-        Self { gate, ledger, clock, standings, epoch: AtomicU64::new(0), watched: Mutex::default() }
+        let recent = Cache::builder().max_capacity(10_000).time_to_live(SNAPSHOT_LIFE).build();
+        Self { gate, ledger, clock, recent, epoch: AtomicU64::new(0), watched: Mutex::default() }
     }
 
     /// Call it after a change, so that this server shows it at once.
@@ -64,8 +57,8 @@ impl Snapshots {
     /// `known` is the sale as last read, which answers when neither Redis nor MySQL does.
     pub async fn get(&self, known: &Sale) -> Snapshot {
         let key = (known.voucher, self.epoch.load(Ordering::SeqCst));
-        let read = async { Box::pin(self.read(known.voucher)).await.unwrap_or(Standing::from_ledger(known, None)) };
-        self.at_present(self.standings.get_with(key, read).await)
+        let read = async { Box::pin(self.read(known.voucher)).await.unwrap_or(Snapshot::from_ledger(known, None)) };
+        self.recent.get_with(key, read).await.at(self.clock.now())
     }
 
     /// One poller for each sale feeds all its watchers, and ends with the last of them.
@@ -83,21 +76,17 @@ impl Snapshots {
         self.watched.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn at_present(&self, standing: Standing) -> Snapshot {
-        Snapshot { standing, closed: standing.closed(self.clock.now()) }
-    }
-
-    async fn read(&self, voucher: VoucherId) -> Option<Standing> {
+    async fn read(&self, voucher: VoucherId) -> Option<Snapshot> {
         let mut pending = Some(0);
         if let Some(gate) = &self.gate {
-            match within(PATIENCE, "Redis", gate.inspect(voucher)).await {
-                Ok(Some(view)) => return Some(view.standing()),
+            match within(READ_TIMEOUT, "Redis", gate.inspect(voucher)).await {
+                Ok(Some(loaded)) => return Some(loaded.snapshot()),
                 Ok(None) => {}
                 Err(_) => pending = None,
             }
         }
-        let sale = within(PATIENCE, "MySQL", self.ledger.sale(voucher)).await.ok()??;
-        Some(Standing::from_ledger(&sale, pending))
+        let sale = within(READ_TIMEOUT, "MySQL", self.ledger.sale(voucher)).await.ok()??;
+        Some(Snapshot::from_ledger(&sale, pending))
     }
 
     async fn poll(self: Arc<Self>, voucher: VoucherId, sender: watch::Sender<Snapshot>) {
@@ -113,8 +102,8 @@ impl Snapshots {
                     return;
                 }
             }
-            let last = sender.borrow().standing;
-            let next = self.at_present(self.read(voucher).await.unwrap_or(Standing { pending: None, ..last }));
+            let last = *sender.borrow();
+            let next = self.read(voucher).await.unwrap_or(Snapshot { pending: None, ..last }).at(self.clock.now());
             sender.send_if_modified(|snapshot| std::mem::replace(snapshot, next) != next);
         }
     }

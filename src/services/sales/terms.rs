@@ -37,10 +37,10 @@ impl Sales {
 
     /// Stops admission until the change under the sale's row lock has ended, unless more than
     /// `most_buyers` have won.
-    pub async fn freeze(&self, sale: &Sale, most_buyers: i64) -> Result<bool> {
+    pub async fn seal(&self, sale: &Sale, most_buyers: i64) -> Result<bool> {
         let Some(loader) = &self.loader else { return Ok(true) };
-        match loader.gate.freeze(sale.voucher, most_buyers).await? {
-            Some(frozen) => Ok(frozen),
+        match loader.gate.seal(sale.voucher, most_buyers).await? {
+            Some(sealed) => Ok(sealed),
             None if sale.retired => Ok(true),
             None => Err(Error::unavailable("The sale", "it is being loaded")),
         }

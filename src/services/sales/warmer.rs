@@ -7,12 +7,12 @@ use chrono::TimeDelta;
 use crate::{cache::Cache, domain::clock::Clock, ledger::Ledger, services::Loops};
 
 const PERIOD: Duration = Duration::from_secs(1);
-const LEAD: TimeDelta = TimeDelta::seconds(120);
+const WARM_BEFORE_OPENING: TimeDelta = TimeDelta::seconds(120);
 
 pub fn start(loops: &Loops, cache: Arc<Cache>, ledger: Ledger, clock: Clock) {
     loops.repeat("warmer", PERIOD, (cache, ledger, clock), |(cache, ledger, clock)| async move {
         let now = clock.now();
-        for voucher in ledger.sales_beginning(now..now + LEAD).await? {
+        for voucher in ledger.sales_beginning(now..now + WARM_BEFORE_OPENING).await? {
             cache.warm(voucher).await?;
         }
         Ok(())

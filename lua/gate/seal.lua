@@ -2,15 +2,15 @@
 --
 -- KEYS    the sale
 -- ARGV    the most buyers that the sale may have
--- Result  1 frozen, 0 too many buyers, nil not loaded
+-- Result  1 sealed, 0 too many buyers, nil not loaded
 local sale, most_buyers = KEYS[1], tonumber(ARGV[1])
 
 local state = redis.call('HGET', sale, 'state')
-if state ~= 'open' and state ~= 'frozen' then
+if state ~= 'open' and state ~= SEALED then
   return nil
 end
 if count_buyers(sale) > most_buyers then
   return 0
 end
-redis.call('HSET', sale, 'state', 'frozen')
+redis.call('HSET', sale, 'state', SEALED)
 return 1
