@@ -1,25 +1,73 @@
-//! Every setting, with its default and its bounds. docs/configuration.md explains them.
+//! Every setting, with its bounds. config/defaults.toml has their defaults, and docs/configuration.md explains them.
 
+mod read;
 mod sources;
 
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use anyhow::{Context, ensure};
 use ipnet::IpNet;
+use serde::Deserialize;
+use strum::{Display, EnumString, VariantNames};
 
-use self::sources::{List, Setting, choices};
-pub use self::sources::{Secret, load};
+pub use self::sources::{defaults, load};
 
 const SHORTEST_SECRET: usize = 32;
 
-choices! {
-    Role { All, Api, Worker }
-    Mode { Queued, Direct, Locked }
-    Queue { StreamGroup, Stream, List, Pubsub, Memory }
-    Cache { LogicalExpiry, Mutex, PassThrough, Off }
-    LogFormat { Text, Json }
-    LogLevel { Error, Warn, Info, Debug }
+#[derive(Clone, Copy, PartialEq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Role {
+    All,
+    Api,
+    Worker,
 }
+
+#[derive(Clone, Copy, PartialEq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Mode {
+    Queued,
+    Direct,
+    Locked,
+}
+
+#[derive(Clone, Copy, PartialEq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Queue {
+    StreamGroup,
+    Stream,
+    List,
+    Pubsub,
+    Memory,
+}
+
+#[derive(Clone, Copy, PartialEq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Cache {
+    LogicalExpiry,
+    Mutex,
+    PassThrough,
+    Off,
+}
+
+#[derive(Clone, Copy, PartialEq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
+}
+
+/// Has neither `Debug` nor `Display`, so that it cannot reach a log by accident.
+#[derive(Clone)]
+pub struct Secret(pub String);
 
 impl Role {
     pub fn serves_api(self) -> bool {
@@ -31,93 +79,107 @@ impl Role {
     }
 }
 
-macro_rules! settings {
-    ($($name:ident: $type:ty = $default:expr $(, within $bounds:expr)?;)*) => {
-        #[derive(Clone)]
-        pub struct Settings {
-            $(pub $name: $type,)*
-        }
+#[derive(Clone, Deserialize)]
+pub struct Settings {
+    #[serde(deserialize_with = "read::address")]
+    pub listen: SocketAddr,
+    #[serde(deserialize_with = "read::optional_address")]
+    pub metrics_listen: Option<SocketAddr>,
+    #[serde(deserialize_with = "read::choice")]
+    pub role: Role,
+    #[serde(deserialize_with = "read::choice")]
+    pub mode: Mode,
+    #[serde(deserialize_with = "read::choice")]
+    pub queue: Queue,
+    #[serde(deserialize_with = "read::choice")]
+    pub cache: Cache,
+    #[serde(deserialize_with = "read::within::<1, 3600, _, _>")]
+    pub shutdown_seconds: u64,
+    #[serde(deserialize_with = "read::choice")]
+    pub log_format: LogFormat,
+    #[serde(deserialize_with = "read::choice")]
+    pub log_level: LogLevel,
 
-        impl Default for Settings {
-            fn default() -> Self {
-                Self { $($name: $default,)* }
-            }
-        }
+    #[serde(deserialize_with = "read::secret")]
+    pub database_url: Option<Secret>,
+    #[serde(deserialize_with = "read::optional")]
+    pub database_ca_file: Option<PathBuf>,
+    #[serde(deserialize_with = "read::within::<1, 1000, _, _>")]
+    pub database_pool_size: usize,
+    #[serde(deserialize_with = "read::switch")]
+    pub auto_migrate: bool,
+    #[serde(deserialize_with = "read::secret")]
+    pub redis_url: Option<Secret>,
+    #[serde(deserialize_with = "read::optional")]
+    pub redis_ca_file: Option<PathBuf>,
+    #[serde(deserialize_with = "read::trimmed")]
+    pub redis_prefix: String,
 
-        impl Settings {
-            const NAMES: &[&str] = &[$(stringify!($name)),*];
+    #[serde(deserialize_with = "read::secret")]
+    pub jwt_secret: Option<Secret>,
+    #[serde(deserialize_with = "read::secret")]
+    pub jwks_url: Option<Secret>,
+    #[serde(deserialize_with = "read::within::<1, 86_400, _, _>")]
+    pub jwks_refresh_seconds: u64,
+    #[serde(deserialize_with = "read::optional")]
+    pub jwt_issuer: Option<String>,
+    #[serde(deserialize_with = "read::optional")]
+    pub jwt_audience: Option<String>,
+    #[serde(deserialize_with = "read::trimmed")]
+    pub jwt_roles_claim: String,
 
-            /// An error says what was expected.
-            fn set(&mut self, name: &str, text: &str) -> Result<(), String> {
-                match name {
-                    $(stringify!($name) => {
-                        let value = <$type>::parse(text);
-                        $(let value = value.ok().filter(|value| $bounds.contains(value)).ok_or_else(|| {
-                            format!("a whole number from {} to {}", $bounds.start(), $bounds.end())
-                        });)?
-                        self.$name = value?;
-                    })*
-                    _ => {}
-                }
-                Ok(())
-            }
-        }
-    };
-}
+    #[serde(deserialize_with = "read::within::<1, 1000, _, _>")]
+    pub admit_batch_size: usize,
+    #[serde(deserialize_with = "read::within::<1, 5000, _, _>")]
+    pub write_batch_size: usize,
+    #[serde(deserialize_with = "read::within::<1, 100_000_000, _, _>")]
+    pub backlog_limit: usize,
+    #[serde(deserialize_with = "read::within::<0, 86_400, _, _>")]
+    pub payment_grace_seconds: u64,
+    #[serde(deserialize_with = "read::within::<1, 86_400, _, _>")]
+    pub cache_ttl_seconds: u64,
 
-settings! {
-    listen: SocketAddr = ([127, 0, 0, 1], 8080).into();
-    metrics_listen: Option<SocketAddr> = None;
-    role: Role = Role::All;
-    mode: Mode = Mode::Queued;
-    queue: Queue = Queue::StreamGroup;
-    cache: Cache = Cache::LogicalExpiry;
-    shutdown_seconds: u64 = 10, within 1..=3600;
-    log_format: LogFormat = LogFormat::Text;
-    log_level: LogLevel = LogLevel::Info;
+    #[serde(deserialize_with = "read::list")]
+    pub cors_origins: Vec<String>,
+    #[serde(deserialize_with = "read::switch")]
+    pub introspection: bool,
+    #[serde(deserialize_with = "read::switch")]
+    pub playground: bool,
+    #[serde(deserialize_with = "read::switch")]
+    pub rate_limit: bool,
+    #[serde(deserialize_with = "read::within::<1, 1_000_000, _, _>")]
+    pub buyer_rate: u32,
+    #[serde(deserialize_with = "read::within::<1, 1_000_000, _, _>")]
+    pub address_rate: u32,
+    #[serde(deserialize_with = "read::networks")]
+    pub trusted_proxies: Vec<IpNet>,
 
-    database_url: Option<Secret> = None;
-    database_ca_file: Option<PathBuf> = None;
-    database_pool_size: usize = 16, within 1..=1000;
-    auto_migrate: bool = true;
-    redis_url: Option<Secret> = None;
-    redis_ca_file: Option<PathBuf> = None;
-    redis_prefix: String = "flashgate".into();
-
-    jwt_secret: Option<Secret> = None;
-    jwks_url: Option<Secret> = None;
-    jwks_refresh_seconds: u64 = 300, within 1..=86_400;
-    jwt_issuer: Option<String> = None;
-    jwt_audience: Option<String> = None;
-    jwt_roles_claim: String = "roles".into();
-
-    admit_batch_size: usize = 64, within 1..=1000;
-    write_batch_size: usize = 1000, within 1..=5000;
-    backlog_limit: usize = 500_000, within 1..=100_000_000;
-    payment_grace_seconds: u64 = 60, within 0..=86_400;
-    cache_ttl_seconds: u64 = 300, within 1..=86_400;
-
-    cors_origins: List<String> = List(Vec::new());
-    introspection: bool = true;
-    playground: bool = true;
-    rate_limit: bool = true;
-    buyer_rate: u32 = 20, within 1..=1_000_000;
-    address_rate: u32 = 100, within 1..=1_000_000;
-    trusted_proxies: List<IpNet> = List(Vec::new());
-
-    max_body_bytes: usize = 256 * 1024, within 1024..=16_777_216;
-    max_query_bytes: usize = 16 * 1024, within 4096..=1_048_576;
-    max_depth: usize = 15, within 1..=30;
-    max_value_depth: usize = 10, within 1..=30;
-    max_fields: usize = 1000, within 1..=100_000;
-    max_cost: u64 = 50_000, within 1..=100_000_000;
-    max_purchases: usize = 5, within 1..=1000;
-    max_batch: usize = 10, within 1..=1000;
-    max_socket_operations: usize = 50, within 1..=10_000;
-    max_connections: usize = 20_000, within 1..=1_000_000;
-    max_in_flight: usize = 8192, within 1..=1_000_000;
-    header_timeout_seconds: u64 = 30, within 1..=3600;
-    body_timeout_seconds: u64 = 10, within 1..=3600;
+    #[serde(deserialize_with = "read::within::<1024, 16_777_216, _, _>")]
+    pub max_body_bytes: usize,
+    #[serde(deserialize_with = "read::within::<4096, 1_048_576, _, _>")]
+    pub max_query_bytes: usize,
+    #[serde(deserialize_with = "read::within::<1, 30, _, _>")]
+    pub max_depth: usize,
+    #[serde(deserialize_with = "read::within::<1, 30, _, _>")]
+    pub max_value_depth: usize,
+    #[serde(deserialize_with = "read::within::<1, 100_000, _, _>")]
+    pub max_fields: usize,
+    #[serde(deserialize_with = "read::within::<1, 100_000_000, _, _>")]
+    pub max_cost: u64,
+    #[serde(deserialize_with = "read::within::<1, 1000, _, _>")]
+    pub max_purchases: usize,
+    #[serde(deserialize_with = "read::within::<1, 1000, _, _>")]
+    pub max_batch: usize,
+    #[serde(deserialize_with = "read::within::<1, 10_000, _, _>")]
+    pub max_socket_operations: usize,
+    #[serde(deserialize_with = "read::within::<1, 1_000_000, _, _>")]
+    pub max_connections: usize,
+    #[serde(deserialize_with = "read::within::<1, 1_000_000, _, _>")]
+    pub max_in_flight: usize,
+    #[serde(deserialize_with = "read::within::<1, 3600, _, _>")]
+    pub header_timeout_seconds: u64,
+    #[serde(deserialize_with = "read::within::<1, 3600, _, _>")]
+    pub body_timeout_seconds: u64,
 }
 
 impl Settings {
@@ -130,7 +192,7 @@ impl Settings {
             !self.redis_prefix.contains(['{', '}']),
             "redis_prefix must not hold braces, which Redis Cluster reads"
         );
-        for origin in &self.cors_origins.0 {
+        for origin in &self.cors_origins {
             let is_origin = url::Url::parse(origin).is_ok_and(|url| url.origin().ascii_serialization() == *origin);
             ensure!(
                 origin == "*" || is_origin,

@@ -4,27 +4,25 @@ use std::{
     collections::BTreeMap,
     fmt::Display,
     io::IsTerminal,
-    sync::{Mutex, PoisonError},
     time::{Duration, Instant},
 };
 
 use anyhow::Context;
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
+use parking_lot::Mutex;
 use tracing_subscriber::EnvFilter;
-
-use crate::config::{LogFormat, Settings};
 
 const QUIET_PERIOD: Duration = Duration::from_secs(10);
 const SECONDS: [f64; 14] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0];
 const SIZES: [f64; 10] = [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 500.0, 1000.0];
 
-pub fn start_logs(settings: &Settings) {
+pub fn start_logs(level: impl Display, as_json: bool) {
     // Libraries stay silent at every level: theirs can hold URLs, commands and tokens.
-    let filter = EnvFilter::new(format!("flashgate={}", settings.log_level));
+    let filter = EnvFilter::new(format!("flashgate={level}"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
-    match settings.log_format {
-        LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
-        LogFormat::Json => logs.json().flatten_event(true).init(),
+    match as_json {
+        false => logs.with_ansi(std::io::stderr().is_terminal()).init(),
+        true => logs.json().flatten_event(true).init(),
     }
 }
 
@@ -51,7 +49,7 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
 pub fn warn_sparingly(source: &'static str, error: &dyn Display) {
     static LAST_LINES: Mutex<BTreeMap<&str, (Option<Instant>, u64)>> = Mutex::new(BTreeMap::new());
 
-    let mut last_lines = LAST_LINES.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut last_lines = LAST_LINES.lock();
     let (last, skipped) = last_lines.entry(source).or_default();
     if last.is_some_and(|last| last.elapsed() < QUIET_PERIOD) {
         *skipped += 1;

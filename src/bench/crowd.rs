@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     net::SocketAddr,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
@@ -18,6 +18,7 @@ use http_body_util::{BodyExt, Full, Limited};
 use hyper::{Request, client::conn::http1, header};
 use hyper_util::rt::TokioIo;
 use indicatif::ProgressBar;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::{
@@ -132,7 +133,7 @@ impl Crowd {
             ended??;
         }
         let Sending { heard, turns, .. } = Arc::into_inner(shared).context("a connection is still at work")?;
-        Ok(Heard { took: turns.began.elapsed(), ..heard.into_inner().unwrap_or_else(PoisonError::into_inner) })
+        Ok(Heard { took: turns.began.elapsed(), ..heard.into_inner() })
     }
 
     async fn ask(&self, connection: &mut Connection, buyer: &str, number: u64) -> anyhow::Result<(String, OrderId)> {
@@ -166,7 +167,7 @@ impl Sending {
             let answer = timeout(REQUEST_TIMEOUT, self.crowd.ask(&mut connection, &buyer, number)).await;
             let (outcome, order) = answer.ok().and_then(Result::ok).unwrap_or_else(|| (NO_ANSWER.into(), OrderId(0)));
             self.crowd.progress.inc(1);
-            let mut heard = self.heard.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut heard = self.heard.lock();
             heard.latencies.record(due.elapsed());
             heard.winners.extend((outcome == "ACCEPTED").then_some((order, number)));
             *heard.outcomes.entry(outcome).or_default() += 1;

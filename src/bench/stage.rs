@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::{
     app,
-    config::{Secret, Settings, required},
+    config::{self, Secret, Settings, required},
     domain::ids::random_token,
     local::{LocalMysql, LocalRedis},
     mysql::Mysql,
@@ -54,7 +54,7 @@ impl Stage {
             write_batch_size: given.write_batch_size,
             backlog_limit: given.backlog_limit,
             max_in_flight: given.max_in_flight,
-            ..Settings::default()
+            ..config::defaults()?
         };
         Ok(Self { redis: app::connect_redis(&settings).await?, settings, mysql, _private: None })
     }

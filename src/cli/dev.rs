@@ -13,7 +13,7 @@ use anyhow::{Context, anyhow};
 use super::{samples, serve};
 use crate::{
     app::App,
-    config::{Secret, Settings},
+    config::{self, Secret, Settings},
     domain::ids::random_token,
     http::{self, DevSession, auth::Signer},
     local::{LocalMysql, LocalRedis},
@@ -32,7 +32,7 @@ pub async fn run(Options { data }: Options, mut settings: Settings) -> anyhow::R
     let mut stop = std::pin::pin!(serve::stop_signal()?);
     let _claim = claim(&data).with_context(|| format!("cannot use {}", data.display()))?;
     let listener = match http::bind(settings.listen) {
-        Err(_) if settings.listen == Settings::default().listen => {
+        Err(_) if settings.listen == config::defaults()?.listen => {
             http::bind(SocketAddr::new(settings.listen.ip(), 0))?
         }
         bound => bound?,

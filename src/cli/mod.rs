@@ -55,7 +55,7 @@ pub async fn run() -> ExitCode {
 
 async fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     let (settings, warnings) = config::load(cli.config.as_deref())?;
-    telemetry::start_logs(&settings);
+    telemetry::start_logs(settings.log_level, settings.log_format == config::LogFormat::Json);
     warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     // The Redis, MySQL and HTTP clients all take this one.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly and anywhere")]

@@ -1,48 +1,58 @@
 //! Reads settings: the defaults, then a TOML file, then `FLASHGATE_` variables.
 
-use std::{
-    collections::BTreeMap,
-    net::{IpAddr, SocketAddr},
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Context, anyhow, bail};
-use config::{File, FileFormat, Source, Value, ValueKind};
-use ipnet::IpNet;
+use config::{ConfigError, File, FileFormat, Map, Source, Value, ValueKind};
 
 use super::Settings;
 
+const DEFAULTS: &str = include_str!("defaults.toml");
+
+type Texts = BTreeMap<String, String>;
+
+pub fn defaults() -> anyhow::Result<Settings> {
+    deserialize(&read_toml(DEFAULTS)?, "the defaults")
+}
+
 /// The settings, and a warning for each variable that names none.
 pub fn load(file: Option<&Path>) -> anyhow::Result<(Settings, Vec<String>)> {
-    let (mut settings, mut warnings) = (Settings::default(), Vec::new());
-    // Errors never quote a value, since it may be a secret under the wrong name.
-    let mut set = |name: &str, text: &str, origin: &str| {
-        settings.set(name, text).map_err(|expected| anyhow!("{name} in {origin} must be {expected}"))
-    };
+    let (mut texts, mut settings, mut warnings) = (read_toml(DEFAULTS)?, defaults()?, Vec::new());
     if let Some(file) = file {
-        for (name, value) in read_file(file).with_context(|| format!("cannot read {}", file.display()))? {
-            if !Settings::NAMES.contains(&name.as_str()) {
-                bail!("{name:?} in {} is no setting. The settings are: {}", file.display(), Settings::NAMES.join(", "));
-            }
-            let text = as_text(value).with_context(|| format!("{name} in {} must not be a table", file.display()))?;
-            set(&name, &text, &file.display().to_string())?;
+        let given = std::fs::read_to_string(file).map_err(Into::into).and_then(|text| read_toml(&text));
+        let (file, names) = (file.display().to_string(), Vec::from_iter(texts.keys().cloned()).join(", "));
+        for (name, text) in given.with_context(|| format!("cannot read {file}"))? {
+            let unknown = || format!("{name:?} in {file} is no setting. The settings are: {names}");
+            *texts.get_mut(&name).with_context(unknown)? = text;
         }
+        settings = deserialize(&texts, &file)?;
     }
     for (variable, value) in std::env::vars_os() {
         let variable = variable.to_string_lossy();
         let Some(name) = variable.strip_prefix("FLASHGATE_").map(str::to_lowercase) else { continue };
-        match Settings::NAMES.contains(&name.as_str()) {
-            true => set(&name, value.to_str().with_context(|| format!("{variable} is not UTF-8"))?, &variable)?,
-            false => warnings.push(format!("{variable} names no setting, and is ignored")),
-        }
+        let Some(text) = texts.get_mut(&name) else {
+            warnings.push(format!("{variable} names no setting, and is ignored"));
+            continue;
+        };
+        *text = value.into_string().map_err(|_| anyhow!("{variable} is not UTF-8"))?;
+        settings = deserialize(&texts, &variable)?;
     }
     settings.check()?;
     Ok((settings, warnings))
 }
 
-fn read_file(file: &Path) -> anyhow::Result<BTreeMap<String, Value>> {
-    match File::from_str(&std::fs::read_to_string(file)?, FileFormat::Toml).collect() {
-        Ok(values) => Ok(values.into_iter().collect()),
+/// It runs after each source, so an error is that of `origin`.
+fn deserialize(texts: &Texts, origin: &str) -> anyhow::Result<Settings> {
+    Value::from(Map::from_iter(texts.clone())).try_deserialize().map_err(|error| match error {
+        ConfigError::At { error, key: Some(name), .. } => anyhow!("{name} in {origin} must be {error}"),
+        other => other.into(),
+    })
+}
+
+fn read_toml(toml: &str) -> anyhow::Result<Texts> {
+    let text = |(name, value)| Ok((as_text(value).with_context(|| format!("{name} must not be a table"))?, name));
+    match File::from_str(toml, FileFormat::Toml).collect() {
+        Ok(values) => values.into_iter().map(|it| text(it).map(|(text, name)| (name, text))).collect(),
         Err(error) => {
             // The parser quotes the line at fault, behind a bar. That line may hold a secret.
             let message = error.to_string();
@@ -58,85 +68,3 @@ fn as_text(value: Value) -> Option<String> {
         _ => value.into_string().ok(),
     }
 }
-
-pub trait Setting: Sized {
-    /// An error says what was expected.
-    fn parse(text: &str) -> Result<Self, String>;
-}
-
-macro_rules! parsed_settings {
-    ($($type:ty => $expected:literal),*) => {$(
-        impl Setting for $type {
-            fn parse(text: &str) -> Result<Self, String> {
-                text.trim().parse().map_err(|_| $expected.into())
-            }
-        }
-    )*};
-}
-
-parsed_settings! {
-    u32 => "a whole number", u64 => "a whole number", usize => "a whole number", String => "text", PathBuf => "a path",
-    SocketAddr => "an IP address and a port, such as 127.0.0.1:8080"
-}
-
-impl Setting for bool {
-    fn parse(text: &str) -> Result<Self, String> {
-        match text.trim().to_lowercase().as_str() {
-            "on" | "true" => Ok(true),
-            "off" | "false" => Ok(false),
-            _ => Err("one of: on, off, true, false".into()),
-        }
-    }
-}
-
-impl Setting for IpNet {
-    fn parse(text: &str) -> Result<Self, String> {
-        let address = |_| text.parse::<IpAddr>().map(Self::from);
-        text.parse().or_else(address).map_err(|_| "a list of IP addresses or networks, such as 10.0.0.0/8".into())
-    }
-}
-
-/// Empty text unsets it.
-impl<T: Setting> Setting for Option<T> {
-    fn parse(text: &str) -> Result<Self, String> {
-        (!text.is_empty()).then(|| T::parse(text)).transpose()
-    }
-}
-
-#[derive(Clone)]
-pub struct List<T>(pub Vec<T>);
-
-impl<T: Setting> Setting for List<T> {
-    fn parse(text: &str) -> Result<Self, String> {
-        text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(T::parse).collect::<Result<_, _>>().map(Self)
-    }
-}
-
-/// Has neither `Debug` nor `Display`, so that it cannot reach a log by accident.
-#[derive(Clone)]
-pub struct Secret(pub String);
-
-impl Setting for Secret {
-    fn parse(text: &str) -> Result<Self, String> {
-        Ok(Self(text.into()))
-    }
-}
-
-/// Declares settings that take one of a few words, in any letter case.
-macro_rules! choices {
-    ($($name:ident { $($choice:ident),* })*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
-        #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
-        pub enum $name {
-            $($choice),*
-        }
-
-        impl Setting for $name {
-            fn parse(text: &str) -> Result<Self, String> {
-                let choices = <Self as strum::VariantNames>::VARIANTS;
-                text.trim().parse().map_err(|_| format!("one of: {}", choices.join(", ")))
-            }
-        }
-    )*};
-}
-pub(super) use choices;

@@ -1,12 +1,9 @@
 //! Turns many small calls into few large ones, without a timer.
 
-use std::{
-    collections::VecDeque,
-    panic::AssertUnwindSafe,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{collections::VecDeque, panic::AssertUnwindSafe, sync::Arc};
 
 use futures_util::{FutureExt, future::BoxFuture};
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use super::error::{Error, Result};
@@ -60,7 +57,7 @@ impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
 
     fn join(&self, key: K) -> Result<oneshot::Receiver<Result<V>>> {
         let (sender, answer) = oneshot::channel();
-        let mut waiters = self.0.waiters();
+        let mut waiters = self.0.waiters.lock();
         if waiters.waiting.len() >= MOST_WAITING {
             return Err(Error::unavailable("The server", "too many requests wait for a batch"));
         }
@@ -76,10 +73,6 @@ impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
 }
 
 impl<K, V> Shared<K, V> {
-    fn waiters(&self) -> MutexGuard<'_, Waiters<K, V>> {
-        self.waiters.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     async fn serve(self: Arc<Self>) {
         loop {
             // Lets the requests that are ready to run join this batch.
@@ -95,7 +88,7 @@ impl<K, V> Shared<K, V> {
 
     /// Leaves out callers who have given up. `None` ends this call's turn.
     fn next_batch(&self) -> Option<(Vec<K>, Vec<Reply<V>>)> {
-        let mut waiters = self.waiters();
+        let mut waiters = self.waiters.lock();
         let batch: (Vec<_>, Vec<_>) = std::iter::from_fn(|| waiters.waiting.pop_front())
             .filter(|(_, sender)| !sender.is_closed())
             .take(self.batch_size)

@@ -3,11 +3,9 @@
 //! A refusal costs nearly half as much as an answer, so clients that ask again at once could take
 //! the whole server. A connection that has had a 503 therefore waits before its next request is read.
 
-use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use poem::{Response, http::StatusCode};
 use tokio::time::{Instant, sleep_until};
 
@@ -20,7 +18,7 @@ pub struct Schedule(Arc<Mutex<Option<Instant>>>);
 
 impl Schedule {
     fn take(&self, now: Instant) -> Instant {
-        let mut last = lock(&self.0);
+        let mut last = self.0.lock();
         let next = last.map_or(now, |last| last + BETWEEN_RETRIES);
         *last.insert(next.clamp(now, now + LONGEST_WAIT))
     }
@@ -38,7 +36,7 @@ impl Backpressure {
     }
 
     pub async fn wait(&self) {
-        let resume_at = lock(&self.resume_at).take();
+        let resume_at = self.resume_at.lock().take();
         if let Some(resume_at) = resume_at {
             sleep_until(resume_at).await;
         }
@@ -46,13 +44,9 @@ impl Backpressure {
 
     pub fn note(&self, response: &Response) {
         if response.status() == StatusCode::SERVICE_UNAVAILABLE {
-            *lock(&self.resume_at) = Some(self.schedule.take(Instant::now()));
+            *self.resume_at.lock() = Some(self.schedule.take(Instant::now()));
         }
     }
-}
-
-fn lock(resume_at: &Mutex<Option<Instant>>) -> MutexGuard<'_, Option<Instant>> {
-    resume_at.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -47,7 +47,7 @@ impl Endpoint for GraphqlEndpoint {
         if is_get {
             response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
         }
-        let origins = &self.guard.settings.cors_origins.0;
+        let origins = &self.guard.settings.cors_origins;
         if !origins.is_empty() {
             cors::grant(&mut response, cors::allowed_origin(&request, origins));
         }

@@ -41,7 +41,7 @@ impl Guard {
 
     pub fn address(&self, request: &poem::Request) -> IpAddr {
         let peer = request.remote_addr().as_socket_addr().map_or(IpAddr::from([0; 4]), |peer| peer.ip());
-        client_address(peer, request.headers(), &self.settings.trusted_proxies.0)
+        client_address(peer, request.headers(), &self.settings.trusted_proxies)
     }
 
     pub fn charge(&self, caller: Option<&Caller>, address: IpAddr) -> Result<(), ApiError> {

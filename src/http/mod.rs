@@ -12,7 +12,6 @@ mod reply;
 mod request;
 mod routes;
 mod server;
-mod socket;
 mod websocket;
 
 pub use self::{

@@ -10,25 +10,23 @@ use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use poem::{
     Endpoint, Route,
-    http::uri::Scheme,
+    http::{header, uri::Scheme},
     web::{LocalAddr, RemoteAddr},
 };
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::{
     io::AsyncWriteExt,
     net::{TcpListener, TcpSocket, TcpStream},
-    sync::Semaphore,
+    sync::{OwnedSemaphorePermit, Semaphore},
     time::{sleep, timeout},
 };
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::{
     sync::CancellationToken,
     task::{TaskTracker, task_tracker::TaskTrackerToken},
 };
 
-use super::{
-    backpressure::{Backpressure, Schedule},
-    socket::Socket,
-};
+use super::backpressure::{Backpressure, Schedule};
 use crate::{
     config::Settings,
     domain::error::Error,
@@ -67,7 +65,8 @@ impl Server {
     pub fn accept(&self, listener: TcpListener, routes: Route, settings: &Settings) {
         let mut http = http1::Builder::new();
         http.timer(TokioTimer::new()).header_read_timeout(Duration::from_secs(settings.header_timeout_seconds));
-        http.max_buf_size(LARGEST_HEAD_BYTES);
+        // Our answers are small, so one copy costs less than a vectored write.
+        http.max_buf_size(LARGEST_HEAD_BYTES).writev(false);
         let acceptor = Acceptor {
             server: self.clone(),
             http,
@@ -75,7 +74,7 @@ impl Server {
             places: Arc::new(Semaphore::new(settings.max_connections)),
             refusals: Arc::new(Semaphore::new(MOST_TURNED_AWAY_AT_ONCE)),
             schedule: Schedule::default(),
-            write_patience: Duration::from_secs(settings.body_timeout_seconds),
+            write_timeout: Duration::from_secs(settings.body_timeout_seconds),
         };
         tokio::spawn(self.stop.clone().run_until_cancelled_owned(acceptor.run(listener)));
     }
@@ -93,6 +92,24 @@ impl Server {
     }
 }
 
+/// One of `max_connections`. A request for an upgrade carries it, so that its WebSocket can keep it.
+pub(super) struct Place {
+    _permit: OwnedSemaphorePermit,
+}
+
+impl Place {
+    fn new(permit: OwnedSemaphorePermit) -> Self {
+        metrics::gauge!("flashgate_connections").increment(1);
+        Self { _permit: permit }
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        metrics::gauge!("flashgate_connections").decrement(1);
+    }
+}
+
 struct Acceptor {
     server: Server,
     http: http1::Builder,
@@ -100,7 +117,8 @@ struct Acceptor {
     places: Arc<Semaphore>,
     refusals: Arc<Semaphore>,
     schedule: Schedule,
-    write_patience: Duration,
+    /// How long a client may leave our writes unread.
+    write_timeout: Duration,
 }
 
 impl Acceptor {
@@ -120,8 +138,13 @@ impl Acceptor {
         let Ok(place) = self.places.clone().try_acquire_owned() else { return self.turn_away(stream) };
         stream.set_nodelay(true).ok();
         let shared = Arc::new((self.routes.clone(), Backpressure::new(self.schedule.clone())));
+        let place = Arc::new(Place::new(place));
         let service = service_fn(move |request| {
-            let request = poem::Request::from((request, LocalAddr::default(), RemoteAddr(peer.into()), Scheme::HTTP));
+            let mut request =
+                poem::Request::from((request, LocalAddr::default(), RemoteAddr(peer.into()), Scheme::HTTP));
+            if request.headers().contains_key(header::UPGRADE) {
+                request.set_data(place.clone());
+            }
             let shared = shared.clone();
             async move {
                 let (routes, backpressure) = &*shared;
@@ -131,7 +154,9 @@ impl Acceptor {
                 Ok::<_, Infallible>(hyper::Response::from(response))
             }
         });
-        let socket = TokioIo::new(Socket::new(stream, self.write_patience, place));
+        let mut socket = TimeoutWriter::new(stream);
+        socket.set_timeout(Some(self.write_timeout));
+        let socket = TokioIo::new(Box::pin(socket));
         let (connection, stop) =
             (self.http.serve_connection(socket, service).with_upgrades(), self.server.stop.child_token());
         self.server.connections.spawn(async move {

@@ -28,7 +28,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Server, guard::Guard};
+use super::{Server, guard::Guard, server::Place};
 use crate::{
     domain::caller::Caller,
     graphql::{ApiError, Params, Prepared, RequestError},
@@ -58,13 +58,13 @@ pub async fn upgrade(request: Request, guard: Arc<Guard>, server: &Server) -> po
         greeting: OnceLock::new(),
         greeted: Notify::new(),
     }));
-    let (stop, tracked) = server.keep_running();
+    let ((stop, tracked), place) = (server.keep_running(), request.data::<Arc<Place>>().cloned());
     let upgraded = websocket.protocols([protocol.0.sec_websocket_protocol()]).config(config).on_upgrade(
         move |socket| async move {
             gauge!("flashgate_websockets").increment(1);
             session.serve(socket, protocol, stop).await;
             gauge!("flashgate_websockets").decrement(1);
-            drop(tracked);
+            drop((tracked, place));
         },
     );
     Ok(upgraded.into_response())
@@ -159,7 +159,7 @@ fn authorization(parameters: &Value) -> Option<&str> {
     value.as_str().filter(|value| !value.is_empty())
 }
 
-/// A write that stalls fails in `Socket`, which drops the slow client.
+/// A write that stalls times out, which drops the slow client.
 async fn forward(
     mut messages: mpsc::Receiver<Message>,
     outgoing: &mut SplitSink<WebSocketStream, Message>,

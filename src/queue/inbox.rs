@@ -1,10 +1,8 @@
 //! Orders that wait for the writer inside the process.
 
-use std::{
-    collections::VecDeque,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::collections::VecDeque;
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 
 use super::Parts;
@@ -36,7 +34,7 @@ impl Inbox {
     }
 
     fn tray(&self, partition: Partition) -> MutexGuard<'_, Tray> {
-        self.trays[partition.index()].0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.trays[partition.index()].0.lock()
     }
 
     pub fn put(&self, partition: Partition, batch: Batch) {

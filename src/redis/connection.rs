@@ -1,13 +1,10 @@
 //! A connection to Redis on which every call ends in time.
 
-use std::{
-    path::Path,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use fred::prelude::*;
+use parking_lot::Mutex;
 use tokio::{
     sync::Semaphore,
     time::{Instant, sleep, timeout},
@@ -100,7 +97,7 @@ impl Redis {
         let _turn = turn.await?;
         let began = Instant::now();
         loop {
-            let mut link = self.link().clone();
+            let mut link = self.0.link.lock().clone();
             if link.is_deposed() {
                 link = self.replace(&link);
             }
@@ -119,15 +116,11 @@ impl Redis {
         }
     }
 
-    fn link(&self) -> MutexGuard<'_, Arc<Link>> {
-        self.0.link.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Steady traffic hides a frozen server from fred, which also keeps every command of an outage
     /// in memory. A new client asks Sentinel or the cluster who has taken over, and the old one
     /// goes with its last call.
     fn replace(&self, bad: &Arc<Link>) -> Arc<Link> {
-        let mut current = self.link();
+        let mut current = self.0.link.lock();
         if Arc::ptr_eq(&current, bad)
             && let Some(successor) = bad.successor()
         {

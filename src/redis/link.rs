@@ -3,7 +3,7 @@
 use std::{
     path::Path,
     pin::pin,
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -16,6 +16,7 @@ use fred::{
     },
 };
 use futures_util::FutureExt;
+use parking_lot::Mutex;
 use rand::seq::SliceRandom;
 use rustls::{
     crypto::CryptoProvider,
@@ -88,7 +89,7 @@ impl Origin {
         let mut config = Config { fail_fast, ..self.config.clone() };
         match &mut config.server {
             ServerConfig::Clustered { hosts, policy } => {
-                hosts.extend_from_slice(&self.primaries.lock().unwrap_or_else(PoisonError::into_inner));
+                hosts.extend_from_slice(&self.primaries.lock());
                 *policy = ClusterDiscoveryPolicy::UseCache;
             }
             // fred never gets past a frozen Sentinel at the head of the list.
@@ -141,7 +142,7 @@ impl Link {
 
     fn note_primaries(&self) {
         if let Some(cluster) = self.client.cached_cluster_state() {
-            *self.origin.primaries.lock().unwrap_or_else(PoisonError::into_inner) = cluster.unique_primary_nodes();
+            *self.origin.primaries.lock() = cluster.unique_primary_nodes();
         }
     }
 }

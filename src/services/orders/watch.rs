@@ -2,11 +2,12 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::Duration,
 };
 
 use futures_util::future::join_all;
+use parking_lot::Mutex;
 use tokio::{
     sync::{Notify, watch},
     time::{Instant, timeout, timeout_at},
@@ -56,8 +57,13 @@ impl OrderWatch {
     }
 
     pub fn watch(&self, order: &Order) -> watch::Receiver<Option<Order>> {
-        let receiver =
-            self.state().watched.entry(order.id).or_insert_with(|| watch::Sender::new(Some(order.clone()))).subscribe();
+        let receiver = self
+            .state
+            .lock()
+            .watched
+            .entry(order.id)
+            .or_insert_with(|| watch::Sender::new(Some(order.clone())))
+            .subscribe();
         // It may have changed since the caller read it.
         self.wake_for(&[order.id]);
         receiver
@@ -77,7 +83,7 @@ impl OrderWatch {
 
     /// No ids means that the writer has settled some orders.
     pub fn wake_for(&self, ids: &[OrderId]) {
-        let state = &mut *self.state();
+        let state = &mut *self.state.lock();
         if !state.watched.is_empty() {
             state.some_settled |= ids.is_empty();
             state.changed.extend(ids.iter().filter(|id| state.watched.contains_key(id)));
@@ -87,7 +93,7 @@ impl OrderWatch {
 
     /// Waits until there is reason to look, and tells the watchers what has changed.
     async fn refresh(&self) {
-        let next_poll = self.state().next_poll;
+        let next_poll = self.state.lock().next_poll;
         timeout_at(next_poll, self.wake.notified()).await.ok();
         let due = self.take_due();
         for (sender, found) in due.iter().zip(join_all(due.iter().map(|(id, _)| self.finder.find(*id))).await) {
@@ -103,7 +109,7 @@ impl OrderWatch {
     }
 
     fn take_due(&self) -> Vec<(OrderId, watch::Sender<Option<Order>>)> {
-        let state = &mut *self.state();
+        let state = &mut *self.state.lock();
         let everything = Instant::now() >= state.next_poll;
         if everything {
             state.next_poll = Instant::now() + POLL_PERIOD;
@@ -118,9 +124,5 @@ impl OrderWatch {
             .iter()
             .filter(|(id, sender)| everything || changed.contains(id) || (some_settled && is_pending(sender)));
         due.map(|(id, sender)| (*id, sender.clone())).collect()
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

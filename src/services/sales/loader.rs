@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     panic::AssertUnwindSafe,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -11,6 +11,7 @@ use futures_util::{
     FutureExt,
     future::{BoxFuture, Shared},
 };
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use super::diagnose;
@@ -98,22 +99,18 @@ impl Loader {
         within(LONGEST_WAIT_FOR_LOAD, "The sale", self.start(voucher, Job::Repair)).await.map(drop)
     }
 
-    fn jobs(&self) -> MutexGuard<'_, Jobs> {
-        self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Joins the job if it is running already.
     fn start(self: &Arc<Self>, voucher: VoucherId, job: Job) -> Shared<BoxFuture<'static, Result<Presence>>> {
         let spawn = || {
             let loader = self.clone();
             let task = tokio::spawn(async move {
                 let outcome = AssertUnwindSafe(loader.run(voucher, job)).catch_unwind().await;
-                loader.jobs().remove(&(voucher, job));
+                loader.jobs.lock().remove(&(voucher, job));
                 outcome.unwrap_or_else(|_| Err(Error::internal("a load panicked")))
             });
             async { task.await.map_err(Error::internal)? }.boxed().shared()
         };
-        self.jobs().entry((voucher, job)).or_insert_with(spawn).clone()
+        self.jobs.lock().entry((voucher, job)).or_insert_with(spawn).clone()
     }
 
     async fn run(&self, voucher: VoucherId, job: Job) -> Result<Presence> {

@@ -3,13 +3,14 @@
 use std::{
     collections::HashMap,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
 };
 
 use moka::future::Cache;
+use parking_lot::Mutex;
 use tokio::{
     sync::watch,
     time::{MissedTickBehavior, interval},
@@ -69,11 +70,7 @@ impl Snapshots {
             tokio::spawn(self.clone().poll(known.voucher, sender.clone()));
             sender
         };
-        self.watched().entry(known.voucher).or_insert_with(start).subscribe()
-    }
-
-    fn watched(&self) -> MutexGuard<'_, Watched> {
-        self.watched.lock().unwrap_or_else(PoisonError::into_inner)
+        self.watched.lock().entry(known.voucher).or_insert_with(start).subscribe()
     }
 
     async fn read(&self, voucher: VoucherId) -> Option<Snapshot> {
@@ -96,7 +93,7 @@ impl Snapshots {
         loop {
             ticks.tick().await;
             {
-                let mut watched = self.watched();
+                let mut watched = self.watched.lock();
                 if sender.is_closed() {
                     watched.remove(&voucher);
                     return;

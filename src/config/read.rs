@@ -1,0 +1,69 @@
+//! Reads each kind of setting from its text. An error says what was expected, and never quotes the text, which
+//! may be a secret under the wrong name.
+
+use std::net::{IpAddr, SocketAddr};
+
+use ipnet::IpNet;
+use serde::{Deserialize, Deserializer, de::Error};
+
+use super::Secret;
+
+const ADDRESS: &str = "an IP address and a port, such as 127.0.0.1:8080";
+
+fn parsed<'a, D: Deserializer<'a>, T>(
+    from: D,
+    expected: &str,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<T, D::Error> {
+    parse(&trimmed(from)?).ok_or_else(|| D::Error::custom(expected))
+}
+
+pub fn trimmed<'a, D: Deserializer<'a>>(from: D) -> Result<String, D::Error> {
+    Ok(String::deserialize(from)?.trim().into())
+}
+
+pub fn optional<'a, D: Deserializer<'a>, T: From<String>>(from: D) -> Result<Option<T>, D::Error> {
+    Ok(Some(trimmed(from)?).filter(|text| !text.is_empty()).map(T::from))
+}
+
+/// Spaces count in a secret.
+pub fn secret<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Secret>, D::Error> {
+    Ok(Some(String::deserialize(from)?).filter(|text| !text.is_empty()).map(Secret))
+}
+
+pub fn within<'a, const LEAST: u64, const MOST: u64, D: Deserializer<'a>, T: TryFrom<u64>>(
+    from: D,
+) -> Result<T, D::Error> {
+    let number = |text: &str| text.parse().ok().filter(|number| (LEAST..=MOST).contains(number))?.try_into().ok();
+    parsed(from, &format!("a whole number from {LEAST} to {MOST}"), number)
+}
+
+pub fn choice<'a, D: Deserializer<'a>, T: std::str::FromStr + strum::VariantNames>(from: D) -> Result<T, D::Error> {
+    parsed(from, &format!("one of: {}", T::VARIANTS.join(", ")), |text| text.parse().ok())
+}
+
+pub fn switch<'a, D: Deserializer<'a>>(from: D) -> Result<bool, D::Error> {
+    parsed(from, "one of: on, off, true, false", |text| match &*text.to_lowercase() {
+        "on" | "true" => Some(true),
+        "off" | "false" => Some(false),
+        _ => None,
+    })
+}
+
+pub fn address<'a, D: Deserializer<'a>>(from: D) -> Result<SocketAddr, D::Error> {
+    parsed(from, ADDRESS, |text| text.parse().ok())
+}
+
+pub fn optional_address<'a, D: Deserializer<'a>>(from: D) -> Result<Option<SocketAddr>, D::Error> {
+    parsed(from, ADDRESS, |text| if text.is_empty() { Some(None) } else { text.parse().ok().map(Some) })
+}
+
+pub fn list<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<String>, D::Error> {
+    Ok(trimmed(from)?.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Into::into).collect())
+}
+
+pub fn networks<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<IpNet>, D::Error> {
+    let network = |text: &String| text.parse().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from));
+    let networks: Option<_> = list(from)?.iter().map(network).collect();
+    networks.ok_or_else(|| D::Error::custom("a list of IP addresses or networks, such as 10.0.0.0/8"))
+}
