@@ -58,3 +58,10 @@ pub fn warn_sparingly(source: &'static str, error: &dyn Display) {
         tracing::warn!(error = error.to_string(), skipped = std::mem::take(skipped), "{source} failed");
     }
 }
+
+/// For the steps after a commit, which must not fail it: something else makes up for them later.
+pub fn log_failure<T>(step: &'static str, outcome: Result<T, impl Display>) {
+    if let Err(error) = outcome {
+        warn_sparingly(step, &error);
+    }
+}

@@ -16,6 +16,7 @@ use crate::{
         voucher::{Shelf, Voucher},
     },
     redis::Redis,
+    telemetry::log_failure,
 };
 
 const MOST_EVICTION_ROUNDS: usize = 100;
@@ -129,7 +130,7 @@ impl Cache {
     /// outdated until Redis has heard.
     pub async fn changed(&self, subjects: &[Subject]) {
         // Redis first, or a local fetch could bring the old value back from there.
-        self.shared.evict(subjects).await.ok();
+        log_failure("evicting from the cache", self.shared.evict(subjects).await);
         for subject in subjects {
             match *subject {
                 Subject::Shop(id) => _ = tokio::join!(self.shops.forget(id), self.shop_ids.admit(id.0)),

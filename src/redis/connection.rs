@@ -110,7 +110,7 @@ impl Redis {
                 self.replace(&link);
             }
             if !is_moving(&error) || began.elapsed() > LONGEST_WAIT_FOR_SLOT {
-                return Err(unavailable(error));
+                return Err(if is_script_fault(&error) { Error::internal(error) } else { unavailable(error) });
             }
             sleep(MOVE_PAUSE).await;
         }
@@ -134,4 +134,12 @@ impl Redis {
 /// whose keys do not all exist runs on neither node until the move has ended.
 fn is_moving(error: &fred::error::Error) -> bool {
     ["TRYAGAIN", "Too many redirections"].iter().any(|start| error.details().starts_with(start))
+}
+
+/// A script has met a bug, or data that it cannot read, and no retry will mend that. Redis names the script's
+/// line in the same way when it refuses a write, but then under a code of its own, such as OOM or READONLY.
+fn is_script_fault(error: &fred::error::Error) -> bool {
+    let details = error.details();
+    let is_generic = details.starts_with("ERR ") || details.starts_with("WRONGTYPE ");
+    is_generic && details.contains("user_script") && !details.contains("cluster")
 }

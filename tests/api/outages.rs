@@ -157,3 +157,32 @@ async fn an_outage_does_not_flood_the_log() {
     until("the loops fail often", async || server.metric("flashgate_worker_failures_total").await >= 100.0).await;
     assert!(server.log().lines().count() < 50, "{}", server.log());
 }
+
+#[tokio::test]
+async fn a_script_that_fails_is_our_fault_and_no_outage() {
+    let site = Site::new().await;
+    let server = site.serve(&[("role", "api")]).await;
+    let (voucher, ann) = (server.admin().open_sale(5).await, server.buyer("ann"));
+    site.redis::<()>(&["HSET", &site.key(&voucher, "sale:1"), "stock", "many"]).await;
+    assert_eq!(ann.outcome(&voucher).await, "INTERNAL");
+    site.redis::<()>(&["SET", &site.key(&voucher, "sale:1"), "no hash"]).await;
+    assert_eq!(ann.outcome(&voucher).await, "INTERNAL");
+    assert!(server.log().contains("WRONGTYPE"), "{}", server.log());
+}
+
+#[tokio::test]
+async fn what_fails_after_a_commit_is_logged() {
+    let site = Site::new().await;
+    let (redis, _) = site.proxies().await;
+    let server = site.serve(&[("redis_url", &redis.url)]).await;
+    let id = server.buyer("ann").win(&server.admin().open_sale(5).await).await;
+    redis.set(Link::Down);
+
+    assert_eq!(server.admin().act("cancel", &[("id", &id)]).await["order"]["status"], "CANCELLED");
+    server.admin().open_sale(5).await;
+    for step in
+        ["putting a unit back on sale", "waking an order's watchers", "evicting from the cache", "loading a new sale"]
+    {
+        assert!(server.log().contains(&format!("{step} failed")), "{step}: {}", server.log());
+    }
+}

@@ -17,6 +17,7 @@ use crate::{
         subject::Subject,
         voucher::{NewVoucher, Voucher, VoucherPatch},
     },
+    telemetry::log_failure,
 };
 
 pub struct Merchant {
@@ -54,7 +55,7 @@ impl Merchant {
     pub async fn create_voucher(&self, new: NewVoucher) -> Result<Voucher> {
         let voucher = self.catalogue.create_voucher(new.checked()?).await?;
         // The voucher exists, so an error would only invite a second one. The reconciler loads it.
-        self.announce(&voucher, true).await.ok();
+        log_failure("loading a new sale", self.announce(&voucher, true).await);
         Ok(voucher)
     }
 
@@ -95,7 +96,7 @@ impl Merchant {
         self.cache.changed(&Subject::of_voucher(&voucher)).await;
         if voucher.sale.is_some() {
             // If this fails the sale stays sealed, which sells nothing either.
-            self.sales.withdraw(id).await.ok();
+            log_failure("unloading a deleted sale", self.sales.withdraw(id).await);
         }
         Ok(())
     }

@@ -17,13 +17,14 @@ use crate::{
         caller::Caller,
         code::Code,
         error::{Error, Result, UserError},
-        ids::{OrderId, random_token},
+        ids::{OrderId, VoucherId, random_token},
         input::{self, Checks},
         order::{Order, Status},
         transition::{Action, Step, transition},
     },
     ledger::Ledger,
     redis::Redis,
+    telemetry::log_failure,
 };
 
 pub struct Orders {
@@ -87,12 +88,15 @@ impl Orders {
     async fn announce(&self, orders: &[Order]) {
         let released = orders.iter().filter(|order| order.status.has_released_its_unit());
         let sales: BTreeSet<_> = released.map(|order| order.voucher).collect();
-        let restocks = sales.into_iter().map(|voucher| async move {
-            if let Ok(Some(sale)) = self.ledger.sale(voucher).await {
-                self.sales.publish(&sale).await.ok();
-            }
-        });
+        let restocks = join_all(sales.into_iter().map(|voucher| self.restock(voucher)));
         let ids: Vec<_> = orders.iter().map(|order| order.id).collect();
-        let _ = tokio::join!(join_all(restocks), self.redis.orders_changed(&ids));
+        let (restocked, woken) = tokio::join!(restocks, self.redis.orders_changed(&ids));
+        log_failure("putting a unit back on sale", restocked.into_iter().collect::<Result<()>>());
+        log_failure("waking an order's watchers", woken);
+    }
+
+    async fn restock(&self, voucher: VoucherId) -> Result<()> {
+        let Some(sale) = self.ledger.sale(voucher).await? else { return Ok(()) };
+        self.sales.publish(&sale).await
     }
 }

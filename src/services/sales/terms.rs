@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use super::{Loader, Snapshots};
-use crate::domain::{
-    error::{Error, Result},
-    ids::VoucherId,
-    sale::Sale,
+use crate::{
+    domain::{
+        error::{Error, Result},
+        ids::VoucherId,
+        sale::Sale,
+    },
+    telemetry::log_failure,
 };
 
 pub struct Sales {
@@ -30,7 +33,7 @@ impl Sales {
         {
             // A sale that is not open admits nobody, and opens with the ledger's terms. So the
             // change holds even if this load does not end in time.
-            loader.load(sale.voucher).await.ok();
+            log_failure("loading a changed sale", loader.load(sale.voucher).await);
         }
         Ok(())
     }
