@@ -112,3 +112,6 @@ pub fn group_by<K: Ord, T>(
     }
     groups
 }
+
+#[cfg(test)]
+mod tests;

@@ -50,3 +50,6 @@ pub fn find_fault(before: &LoadedSale, sale: &Sale, after: &LoadedSale) -> Optio
         None
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -14,6 +14,8 @@ pub mod page;
 pub mod place;
 pub mod queue;
 pub mod sale;
+#[cfg(test)]
+pub mod samples;
 pub mod shop;
 pub mod subject;
 pub mod transition;

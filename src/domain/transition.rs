@@ -77,3 +77,6 @@ pub fn transition(mut order: Order, action: &Action, now: Time, grace: TimeDelta
     }
     Step { order, user_error }
 }
+
+#[cfg(test)]
+mod tests;

@@ -62,3 +62,6 @@ pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: 
     }
     verdicts
 }
+
+#[cfg(test)]
+mod tests;

@@ -59,3 +59,6 @@ pub fn add_message(batch: &mut Batch, message: &[u8]) {
         Err(error) => set_aside(batch, message, format!("not a message: {error}")),
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,71 @@
+use proptest::{collection::vec, prelude::*};
+
+use super::*;
+use crate::domain::{
+    sale::Sale,
+    samples::{admitted, noon, sale},
+};
+
+const GRACE: TimeDelta = TimeDelta::seconds(10);
+
+fn action() -> impl Strategy<Value = Action> {
+    prop_oneof![
+        3 => "[ab]".prop_map(|reference| Action::Pay { reference }),
+        2 => "[ab]".prop_map(|key| Action::Redeem { key }),
+        1 => Just(Action::Cancel),
+        1 => Just(Action::Refund),
+        1 => Just(Action::Wait),
+    ]
+}
+
+fn confirmed(free: bool) -> Order {
+    admitted(1, 1, "ann").confirmed(&Sale { free, ..sale(1, 1) }, noon())
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    /// The clock may also stand still, or go back.
+    #[test]
+    fn an_order_moves_only_along_the_documented_arrows(free: bool, actions in vec((action(), -5..90_i64), 1..8)) {
+        use Status::{Cancelled, Confirmed, Expired, Paid, Redeemed, Refunded};
+
+        let arrows = match free {
+            true => &[(Confirmed, Redeemed), (Confirmed, Cancelled)][..],
+            false => &[(Confirmed, Paid), (Confirmed, Cancelled), (Confirmed, Expired), (Paid, Redeemed), (Paid, Refunded)],
+        };
+        let mut before = confirmed(free);
+        for (action, seconds) in actions {
+            let Step { order, user_error } = transition(before.clone(), &action, noon() + TimeDelta::seconds(seconds), GRACE);
+            if order != before {
+                prop_assert!(arrows.contains(&(before.status, order.status)) && order.updated_at > before.updated_at);
+                prop_assert!(user_error.is_none() || order.status == Expired);
+            }
+            prop_assert!(before.code.is_none() || order.code == before.code);
+            prop_assert_eq!(order.code.is_some(), free || order.payment.is_some());
+            before = order;
+        }
+    }
+
+    #[test]
+    fn a_success_can_be_repeated_at_any_later_time(free: bool, actions in vec(action(), 1..8)) {
+        let (mut order, mut successes) = (confirmed(free), Vec::new());
+        for action in actions.into_iter().filter(|action| !matches!(action, Action::Wait)) {
+            let step = transition(order, &action, noon(), GRACE);
+            order = step.order;
+            successes.extend(step.user_error.is_none().then_some(action));
+        }
+        for action in &successes {
+            let repeat = transition(order.clone(), action, noon() + TimeDelta::days(9), GRACE);
+            prop_assert_eq!((&repeat.order, repeat.user_error), (&order, None));
+        }
+    }
+
+    #[test]
+    fn a_payment_counts_until_the_grace_has_passed(micros_late in -3..3_i64) {
+        let now = noon() + TimeDelta::seconds(60) + GRACE + TimeDelta::microseconds(micros_late);
+        let step = transition(confirmed(false), &Action::Pay { reference: "a".into() }, now, GRACE);
+        let expected = if micros_late < 0 { (Status::Paid, None) } else { (Status::Expired, Some(UserErrorCode::TooLate)) };
+        prop_assert_eq!((step.order.status, step.user_error.map(|it| it.code)), expected);
+    }
+}

@@ -1,0 +1,75 @@
+use proptest::{collection::vec, prelude::*};
+
+use super::*;
+use crate::domain::{
+    sale::Tally,
+    samples::{admitted, noon, sale},
+};
+
+/// A ledger in memory. Voucher 3 has no sale.
+struct Book {
+    sales: BTreeMap<VoucherId, Sale>,
+    known: Precedents,
+}
+
+impl Book {
+    fn new(stock: i32) -> Self {
+        Self { sales: [1, 2].map(|id| (VoucherId(id), sale(id, stock))).into(), known: Precedents::default() }
+    }
+
+    fn record(&mut self, batch: &[Admitted]) -> Verdicts {
+        let verdicts = decide(batch, &mut self.sales, &self.known, noon());
+        for order in &verdicts.new {
+            let table = if order.rejection.is_none() { &mut self.known.confirmed } else { &mut self.known.rejected };
+            table.push(admitted(order.id.0, order.voucher.0, order.buyer.as_str()));
+        }
+        verdicts
+    }
+}
+
+/// So few ids and buyers that they clash in every way.
+fn batch() -> impl Strategy<Value = Vec<Admitted>> {
+    vec((1..30_i64, 1..4_i64, 0..8).prop_map(|(id, voucher, buyer)| admitted(id, voucher, buyer)), 0..30)
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn no_deliveries_oversell_or_give_a_buyer_two_orders(batches in vec(batch(), 1..4), stock in 1..10) {
+        let mut book = Book::new(stock);
+        for batch in &batches {
+            book.record(batch);
+        }
+        let Precedents { confirmed, rejected } = &book.known;
+        prop_assert_eq!(confirmed.iter().map(|it| it.id).collect::<HashSet<_>>().len(), confirmed.len());
+        prop_assert_eq!(confirmed.iter().map(|it| (it.voucher, &it.buyer)).collect::<HashSet<_>>().len(), confirmed.len());
+        prop_assert!(confirmed.iter().all(|it| book.sales.contains_key(&it.voucher)));
+        for (voucher, sale) in &book.sales {
+            let mut tally = Tally::default();
+            confirmed.iter().filter(|it| it.voucher == *voucher).for_each(|it| tally.add(it.id));
+            prop_assert!(sale.recorded == tally && tally.count <= stock.into());
+            prop_assert_eq!(sale.rejected as usize, rejected.iter().filter(|it| it.voucher == *voucher).count());
+        }
+    }
+
+    #[test]
+    fn each_order_gets_one_verdict_however_often_it_is_delivered(batch in batch(), stock in 1..10) {
+        let mut book = Book::new(stock);
+        let (first, sales) = (book.record(&batch), book.sales.clone());
+        let again = book.record(&batch);
+        prop_assert!(again.new.is_empty() && book.sales == sales);
+        for order in &batch {
+            let is_confirmed = first.confirmed.contains(order);
+            prop_assert_eq!([!first.rejected.contains(order), again.confirmed.contains(order), !again.rejected.contains(order)], [is_confirmed; 3]);
+        }
+    }
+
+    #[test]
+    fn distinct_buyers_are_served_in_order_however_the_batch_is_split(buyers in 0..20_i64, stock in 1..20, size in 1..20_usize) {
+        let (batch, mut book) = (Vec::from_iter((1..=buyers).map(|number| admitted(number, 1, number))), Book::new(stock));
+        let reasons: Vec<_> = batch.chunks(size).flat_map(|part| book.record(part).new).map(|it| it.rejection).collect();
+        let expected: Vec<_> = (1..=buyers).map(|number| (number > stock.into()).then_some(Rejection::SoldOut)).collect();
+        prop_assert_eq!(reasons, expected);
+    }
+}
