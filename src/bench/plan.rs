@@ -47,7 +47,7 @@ pub enum Workload {
     Stampede,
     /// The queue alone, with no HTTP and no MySQL
     Queue,
-    /// Shop pages, whose cache entries expire every second
+    /// Shop pages, whose cached items expire every second
     Reads,
     /// Everybody wins, and a worker is killed on the way
     Recovery,

@@ -13,7 +13,7 @@ use crate::config::{Role, Settings};
 const SHOPS: usize = 50;
 const LOADS: &str = r#"flashgate_cache_reads_total{level="mysql"}"#;
 
-/// The strategies differ only when entries expire, and when processes compete to load them.
+/// The strategies differ only when items expire, and when processes compete to load them.
 pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let fleet = Fleet::start(&Settings { cache_ttl_seconds: 1, ..run.settings.clone() }, [Role::All; 2]).await?;
     let mut bodies = Vec::new();
