@@ -31,6 +31,7 @@ pub enum Measure {
     UnavailablePercent,
     MysqlLoadsPerSecond,
     ServerPeakMib,
+    ReloadSeconds,
 }
 
 pub const ANSWER: [Measure; 3] = [Measure::AnswerP50Ms, Measure::AnswerP99Ms, Measure::AnswerP999Ms];

@@ -9,6 +9,7 @@ mod plan;
 mod queue_alone;
 mod reads;
 mod redis_cost;
+mod reload;
 mod report;
 mod sale;
 mod stage;
@@ -44,6 +45,7 @@ async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     match run.workload {
         Workload::Wins | Workload::Stampede | Workload::Recovery => sale::measure(run).await,
         Workload::Queue => queue_alone::measure(run).await,
+        Workload::Reload => reload::measure(run).await,
         Workload::Reads => reads::measure(run).await,
     }
 }

@@ -51,6 +51,8 @@ pub enum Workload {
     Reads,
     /// Everybody wins, and a worker is killed on the way
     Recovery,
+    /// Redis has lost a sale of a million buyers, and a worker loads it again
+    Reload,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, strum::Display)]
@@ -108,13 +110,17 @@ impl Plan {
             Configuration::value_variants().iter().map(move |configuration| (*workload, *configuration))
         });
         all.filter(|(workload, configuration)| configuration.is_cache() == (*workload == Workload::Reads))
+            // The queue plays no part in a reload.
+            .filter(|(workload, configuration)| {
+                *workload != Workload::Reload || *configuration == Configuration::StreamGroup
+            })
             .filter(|(_, configuration)| self.only.is_empty() || self.only.contains(configuration))
     }
 
     pub fn check(&self, with_chart: bool) -> anyhow::Result<()> {
         anyhow::ensure!(
             self.pairs().next().is_some(),
-            "nothing to run: `reads` takes the cache strategies, and the other workloads the modes and queues"
+            "nothing to run: `reads` takes the cache strategies, `reload` takes stream-group, and the other workloads the modes and queues"
         );
         let has_wins = self.pairs().any(|(workload, _)| workload == Workload::Wins);
         anyhow::ensure!(has_wins || !with_chart, "--chart draws the workload `wins`, which would not run");
@@ -146,6 +152,7 @@ impl Run<'_> {
             Workload::Queue => 160_000 / share,
             Workload::Stampede => 30_000,
             Workload::Reads => 80_000,
+            Workload::Reload => 1_000_000,
         })
     }
 

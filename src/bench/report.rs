@@ -13,7 +13,7 @@ use super::{
 
 type Column = (&'static str, &'static [Measure]);
 
-const COLUMNS: [Column; 14] = [
+const COLUMNS: [Column; 15] = [
     ("answers/s", &[Measure::AnswersPerSecond]),
     ("accepted/s", &[Measure::AcceptedPerSecond]),
     ("confirmed/s", &[Measure::ConfirmedPerSecond]),
@@ -27,6 +27,7 @@ const COLUMNS: [Column; 14] = [
     ("swept %", &[Measure::SweeperPercent]),
     ("refused %", &[Measure::UnavailablePercent]),
     ("loads/s", &[Measure::MysqlLoadsPerSecond]),
+    ("reload s", &[Measure::ReloadSeconds]),
     ("MiB", &[Measure::ServerPeakMib]),
 ];
 const LEGEND: &str = "Medians, with ± half the range of the rounds. Latencies are p50 / p99 / p99.9. \
