@@ -87,5 +87,7 @@ async fn a_rush_asks_before_it_leaves_loopback() {
     let (voucher, url) = (server.admin().open_sale(5).await, server.url("").replace("127.0.0.1", "[::ffff:127.0.0.1]"));
     let said = complaint(&site.run(&["rush", &voucher, "--url", &url], &[]).await);
     assert!(said.contains("Go on?") && said.contains("nothing was sent"), "{said}");
-    assert_eq!(server.metric("flashgate_seckill_total").await, 0.0);
+    // The series appears with the first purchase, and this one is to be the only one.
+    server.buyer("ann").win(&voucher).await;
+    assert_eq!(server.metric("flashgate_seckill_total").await, 1.0);
 }

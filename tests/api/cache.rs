@@ -85,7 +85,8 @@ async fn missing_ids_stay_away_from_mysql(cache: &str) {
             "{reply}"
         );
     }
-    assert!(loads() + filter_reads() < 200, "{} loads and {} reads for the filter", loads(), filter_reads());
+    let (loads, reads) = (loads(), filter_reads());
+    assert!(loads > 0 && reads > 0 && loads + reads < 200, "{loads} loads and {reads} reads for the filter");
 }
 
 async fn the_filter_never_hides_a_new_shop(cache: &str) {
@@ -211,7 +212,10 @@ async fn logical_expiry_serves_the_old_value_through_a_failed_rebuild() {
 
     mysql.set(Link::Down);
     assert_eq!(name(&two, &shop).await, "Old");
-    until("a rebuild begins", async || two.metric("flashgate_cache_reads_total{level=\"mysql\"}").await > 0.0).await;
+    until("a rebuild begins", async || {
+        two.metric_if_any("flashgate_cache_reads_total{level=\"mysql\"}").await > Some(0.0)
+    })
+    .await;
     until("the lock is free", async || site.keys("lock:cache:*").await.is_empty()).await;
     assert!(site.redis::<String>(&["HGET", &entry(&site, "shop:1"), "value"]).await.contains("Old"));
     mysql.set(Link::Up);
@@ -230,7 +234,7 @@ async fn without_redis_the_loads_beyond_the_cap_are_refused() {
     let (reader, query) = (server.anonymous(), format!("{{ {query} }}"));
     let release = async {
         until("the excess is refused", async || {
-            server.metric("flashgate_cache_reads_total{level=\"refused\"}").await == 44.0
+            server.metric_if_any("flashgate_cache_reads_total{level=\"refused\"}").await == Some(44.0)
         })
         .await;
         mysql.set(Link::Up);
@@ -265,5 +269,6 @@ async fn readers_of_a_sale_share_one_snapshot() {
         .for_each_concurrent(100, |_| async { assert_eq!(reader.sale(&voucher).await["remaining"], 5) })
         .await;
     // The two are the first read, and its repeat with the script's text.
-    assert!(reads() as f64 <= 2.0 + began.elapsed().as_secs_f64() * 5.0, "{} reads in {:?}", reads(), began.elapsed());
+    let most = 2 + began.elapsed().as_millis() as usize / 200;
+    assert!((1..=most).contains(&reads()), "{} reads in {:?}", reads(), began.elapsed());
 }

@@ -168,6 +168,7 @@ async fn a_voucher_can_be_deleted_until_its_sale_has_been_open() {
 
     let upcoming = admin.sale_with(5, later.clone()).await;
     let draft = admin.voucher("1", json!({ "listed": false, "sale": sale_input(5) })).await;
+    until("both are loaded", async || site.keys("*:sale:*").await.len() == 2).await;
     for id in [upcoming, draft] {
         assert_eq!(admin.delete("Voucher", &id).await["deletedId"], id);
         assert_eq!(server.buyer("ann").outcome(&id).await, "NOT_FOUND");
@@ -309,7 +310,7 @@ async fn searches_among_100_000_shops_read_few_rows() {
             .await;
         let read = rows_read().await - before;
         assert_eq!(page["nodes"].as_array().unwrap().len(), found);
-        assert!(read < 5000, "{filter} read {read} rows");
+        assert!((1..5000).contains(&read), "{filter} read {read} rows");
     }
 }
 
@@ -331,5 +332,5 @@ async fn a_nested_list_costs_no_query_for_each_row() {
         json!([{ "shop": { "name": "Corner Noodles" }, "sale": { "sold": 0 }, "myOrder": null }])
     );
     // Five kinds of lookup for each of 60 rows would be 300. A kind can split over a few batches.
-    assert!(queries() < 40, "{} queries", queries());
+    assert!((1..40).contains(&queries()), "{} queries", queries());
 }

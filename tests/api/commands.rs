@@ -113,14 +113,7 @@ async fn dev_keeps_its_data_and_stops_what_it_started() {
     let mut first_token = None;
     for outcome in ["ACCEPTED", "ALREADY_ORDERED"] {
         let address = format!("127.0.0.1:{}", free_port().unwrap());
-        let command = [
-            "env",
-            &format!("FLASHGATE_LISTEN={address}"),
-            env!("CARGO_BIN_EXE_flashgate"),
-            "dev",
-            "--data",
-            data.to_str().unwrap(),
-        ];
+        let command = ["env", &format!("FLASHGATE_LISTEN={address}"), BINARY, "dev", "--data", data.to_str().unwrap()];
         let dev = Process::start(command.map(Into::into).into(), &log, "--buyers").await.unwrap();
         let session = async |host: &str| {
             http.get(format!("http://{address}/session.json"))
@@ -144,7 +137,9 @@ async fn dev_keeps_its_data_and_stops_what_it_started() {
 
         let settings = std::fs::read_to_string(data.join("flashgate.toml")).unwrap();
         dev.signal(rustix::process::Signal::INT);
-        for port in settings.split("127.0.0.1:").skip(1).map(|rest| rest.split(['"', '/']).next().unwrap()) {
+        let ports = Vec::from_iter(settings.split("127.0.0.1:").skip(1).flat_map(|rest| rest.split(['"', '/']).next()));
+        assert_eq!(ports.len(), 3);
+        for port in ports {
             until("its servers stop", async || {
                 tokio::net::TcpStream::connect(format!("127.0.0.1:{port}")).await.is_err()
             })
@@ -161,7 +156,7 @@ async fn dev_passes_on_all_that_a_broken_installer_says() {
         std::fs::write(&program, "#!/bin/sh\necho a file is missing; echo giving up >&2; exit 1").unwrap();
         std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
     }
-    let mut dev = tokio::process::Command::new(env!("CARGO_BIN_EXE_flashgate"));
+    let mut dev = tokio::process::Command::new(BINARY);
     dev.args(["dev", "--data"]).arg(folder.path().join("data")).env("FLASHGATE_LISTEN", "127.0.0.1:0");
     dev.env("PATH", format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap()));
     let complaint = complaint(&dev.output().await.unwrap());

@@ -274,6 +274,7 @@ async fn mangled_requests_get_coded_answers() {
     let words: Vec<_> = documents.iter().chain([&oddities; 3]).flat_map(|text| text.split(' ')).collect();
     let values = [json!(null), json!(-1), json!(1e300), json!("x"), json!([[]]), json!({ "a": 1 }), json!(3)];
 
+    let mut answered = 0;
     for _ in 0..2000 {
         let mut query: Vec<_> = documents.choose(&mut random).unwrap().split(' ').collect();
         for _ in 0..random.random_range(0..3) {
@@ -287,5 +288,7 @@ async fn mangled_requests_get_coded_answers() {
             code(&reply) == "BAD_REQUEST" || (code(&reply) == "none" && reply["data"].is_object()),
             "{query}: {reply}"
         );
+        answered += usize::from(code(&reply) == "none");
     }
+    assert!((200..1800).contains(&answered), "{answered} of 2000 were answered, and the rest refused");
 }

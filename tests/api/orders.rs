@@ -144,22 +144,29 @@ async fn a_payment_racing_expiry_has_one_outcome(mode: &str) {
     let site = Site::new().await.with("mode", mode).with("payment_grace_seconds", "0");
     let server = site.serve(&[]).await;
     let admin = server.admin();
-    let voucher = admin.sale_with(60, json!({ "paymentWindowSeconds": 2 })).await;
-    let winners = rush(&[&server], &voucher, 0..60).await.winners;
-    until("all are confirmed", async || site.count("orders").await == 60).await;
 
-    // The payments are aimed at moments around each order's deadline.
-    let answers = join_all(winners.values().zip(-30..).map(async |(id, step)| {
-        let pay_by = chrono::DateTime::parse_from_rfc3339(&text(&admin.order(id).await["payBy"])).unwrap().to_utc();
-        let wait = pay_by + chrono::TimeDelta::milliseconds(step * 10) - chrono::Utc::now();
-        tokio::time::sleep(wait.to_std().unwrap_or_default()).await;
-        admin.pay(id, id).await
-    }))
+    // On a busy machine all payments can be late. Then the race is run again.
+    until("a race has both outcomes", async || {
+        let voucher = admin.sale_with(60, json!({ "paymentWindowSeconds": 2 })).await;
+        let winners = rush(&[&server], &voucher, 0..60).await.winners;
+        until("all are confirmed", async || site.orders(&voucher).await.len() == 60).await;
+
+        // The payments are aimed at moments around each order's deadline.
+        let answers = join_all(winners.values().zip(-30..).map(async |(id, step)| {
+            let pay_by = chrono::DateTime::parse_from_rfc3339(&text(&admin.order(id).await["payBy"])).unwrap().to_utc();
+            let wait = pay_by + chrono::TimeDelta::milliseconds(step * 10) - chrono::Utc::now();
+            tokio::time::sleep(wait.to_std().unwrap_or_default()).await;
+            admin.pay(id, id).await
+        }))
+        .await;
+        let outcomes = [done("PAID"), refused("EXPIRED", "TOO_LATE id")];
+        for (id, answer) in winners.values().zip(&answers) {
+            assert!(outcomes.contains(&status(answer)), "{answer}");
+            assert_eq!(admin.order(id).await["status"], answer["order"]["status"]);
+        }
+        outcomes.iter().all(|outcome| answers.iter().any(|answer| status(answer) == *outcome))
+    })
     .await;
-    for (id, answer) in winners.values().zip(&answers) {
-        assert!([done("PAID"), refused("EXPIRED", "TOO_LATE id")].contains(&status(answer)), "{answer}");
-        assert_eq!(admin.order(id).await["status"], answer["order"]["status"]);
-    }
     assert_eq!(site.count("orders WHERE paid_at >= pay_by").await, 0);
     site.check_promises(&server).await;
 }
@@ -168,20 +175,22 @@ async fn racing_changes_have_one_winner(mode: &str) {
     let site = Site::new().await.with("mode", mode);
     let (one, two) = (site.serve(&[]).await, site.serve(&[]).await);
     let (here, there) = (one.admin(), two.admin());
-    let voucher = here.open_sale(20).await;
+    let voucher = here.open_sale(40).await;
     let successes = |answers: &[&Value]| answers.iter().filter(|answer| user_errors(answer).is_empty()).count();
 
     for id in rush(&[&one], &voucher, 0..20).await.winners.values() {
         let by_id = [("id", id.as_str())];
         let (paid, cancelled) = tokio::join!(here.pay(id, id), there.act("cancel", &by_id));
         assert_eq!(successes(&[&paid, &cancelled]), 1);
-        if let Some(code) = paid["order"]["code"].as_str() {
-            let by_code = [("code", code)];
-            let (first, second, refund) =
-                tokio::join!(here.act("redeem", &by_code), there.act("redeem", &by_code), there.act("refund", &by_id));
-            assert_eq!(successes(&[&first, &second, &refund]), 1);
-        }
     }
+    for id in rush(&[&one], &voucher, 20..40).await.winners.values() {
+        let code = text(&here.pay(id, id).await["order"]["code"]);
+        let (by_id, by_code) = ([("id", id.as_str())], [("code", code.as_str())]);
+        let (first, second, refund) =
+            tokio::join!(here.act("redeem", &by_code), there.act("redeem", &by_code), there.act("refund", &by_id));
+        assert_eq!(successes(&[&first, &second, &refund]), 1);
+    }
+    assert_eq!(site.count("orders WHERE status IN ('REDEEMED', 'REFUNDED')").await, 20);
     site.check_promises(&one).await;
 }
 

@@ -154,7 +154,10 @@ async fn an_outage_does_not_flood_the_log() {
     let buyers: Vec<_> = (0..300).map(|number| server.buyer(&number.to_string())).collect();
     let outcomes = futures_util::future::join_all(buyers.iter().map(|buyer| buyer.outcome(&voucher))).await;
     assert_eq!(outcomes, ["UNAVAILABLE"; 300]);
-    until("the loops fail often", async || server.metric("flashgate_worker_failures_total").await >= 100.0).await;
+    until("the loops fail often", async || {
+        server.metric_if_any("flashgate_worker_failures_total").await >= Some(100.0)
+    })
+    .await;
     assert!(server.log().lines().count() < 50, "{}", server.log());
 }
 

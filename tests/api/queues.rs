@@ -5,7 +5,7 @@ use std::time::Duration;
 use rustix::process::Signal;
 
 use crate::support::{
-    client::rush,
+    client::{Rush, rush},
     proxy::{Link, Trap},
     *,
 };
@@ -35,9 +35,24 @@ mod between_processes {
     ]);
 }
 
+mod kept_in_redis {
+    use super::a_dead_workers_orders_need_no_sweeper;
+
+    suite!(stream_group = "stream-group", stream = "stream", list = "list" => [a_dead_workers_orders_need_no_sweeper]);
+}
+
 /// Redis holds a message until it is acknowledged, so these need no sweeper to recover.
 fn keeps_messages(queue: &str) -> bool {
     !matches!(queue, "pubsub" | "memory")
+}
+
+/// How many messages the voucher's queue holds in Redis, with those that a worker has taken.
+pub async fn messages(site: &Site, queue: &str, voucher: &str) -> u64 {
+    let count = "local count = redis.call(ARGV[1], KEYS[1]) \
+        for _, key in ipairs(redis.call('KEYS', KEYS[1] .. ':processing:*')) do count = count + redis.call('LLEN', key) end \
+        return count";
+    let (key, length) = (site.key(voucher, &format!("queue:{queue}")), if queue == "list" { "LLEN" } else { "XLEN" });
+    site.redis(&["EVAL", count, "1", &key, length]).await
 }
 
 async fn a_crowd_on_two_servers_buys_exactly_the_stock(queue: &str) {
@@ -52,12 +67,11 @@ async fn a_crowd_on_two_servers_buys_exactly_the_stock(queue: &str) {
 
     assert_eq!(one.carried_by("queue").await + two.carried_by("queue").await, 500.0);
     assert_eq!(one.carried_by("sweeper").await + two.carried_by("sweeper").await, 0.0);
-    let (key, length) = (site.key(&voucher, &format!("queue:{queue}")), if queue == "list" { "LLEN" } else { "XLEN" });
-    until("the queue is empty", async || site.redis::<u64>(&[length, &key]).await == 0).await;
-    assert!(site.keys("*processing*").await.is_empty());
+    until("the queue is empty", async || messages(&site, queue, &voucher).await == 0).await;
 }
 
-async fn orders_outlive_a_kill_before_the_commit(queue: &str) {
+/// A sale whose only process was killed in the middle of writing its 40 orders.
+async fn killed_before_the_commit(queue: &str) -> (Site, String, Rush) {
     let site = Site::new().await.with("queue", queue);
     let (_, mysql) = site.proxies().await;
     let mut doomed = site.serve(&[("database_url", &mysql.url)]).await;
@@ -68,11 +82,29 @@ async fn orders_outlive_a_kill_before_the_commit(queue: &str) {
     mysql.until_sprung().await;
     doomed.process.kill();
     mysql.set(Link::Down);
+    (site, voucher, rush)
+}
 
+async fn orders_outlive_a_kill_before_the_commit(queue: &str) {
+    let (site, voucher, rush) = killed_before_the_commit(queue).await;
     let heir = site.serve(&[]).await;
     within(RECOVERY, "all orders arrive", async || site.orders(&voucher).await == rush.winners).await;
     site.check_promises(&heir).await;
-    assert_eq!(heir.carried_by("sweeper").await == 0.0, keeps_messages(queue));
+    assert_eq!(heir.metric("flashgate_orders_written_total").await, 40.0);
+    assert!(keeps_messages(queue) || heir.carried_by("sweeper").await == 40.0);
+}
+
+async fn a_dead_workers_orders_need_no_sweeper(queue: &str) {
+    let (site, voucher, rush) = killed_before_the_commit(queue).await;
+    assert_ne!(messages(&site, queue, &voucher).await, 0);
+    // The sweeper now finds nothing, however long the queue takes.
+    assert_eq!(site.redis::<u64>(&["DEL", &site.key(&voucher, "unsettled")]).await, 1);
+
+    let heir = site.serve(&[]).await;
+    until("the queue is empty", async || messages(&site, queue, &voucher).await == 0).await;
+    assert_eq!(site.orders(&voucher).await, rush.winners);
+    assert_eq!((heir.carried_by("queue").await, heir.carried_by("sweeper").await), (40.0, 0.0));
+    site.check_promises(&heir).await;
 }
 
 async fn orders_outlive_a_kill_between_commit_and_ack(queue: &str) {

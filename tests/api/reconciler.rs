@@ -1,7 +1,5 @@
 //! Each way in which the gate can differ from the ledger, and its repair. The drills add load.
 
-use std::time::Instant;
-
 use crate::support::{client::rush, redis::Node, *};
 
 /// A sale of 20 units, of which `buyer-0` to `buyer-4` have one each, and its key.
@@ -12,6 +10,7 @@ async fn sale_under_way() -> (Site, Server, String, String) {
     rush(&[&server], &voucher, 0..5).await;
     site.check_promises(&server).await;
     let key = site.key(&voucher, &format!("sale:{voucher}"));
+    assert!(site.redis::<bool>(&["HEXISTS", &key, ":buyer-0"]).await);
     (site, server, voucher, key)
 }
 
@@ -83,7 +82,7 @@ async fn a_ledger_restored_from_a_backup_wins() {
 #[tokio::test]
 async fn a_destroyed_consumer_group_is_made_anew() {
     let (site, server, voucher, _) = sale_under_way().await;
-    site.redis::<()>(&["XGROUP", "DESTROY", &site.key(&voucher, "queue:stream-group"), "writers"]).await;
+    assert!(site.redis::<bool>(&["XGROUP", "DESTROY", &site.key(&voucher, "queue:stream-group"), "writers"]).await);
     heals(&site, &server, &voucher).await;
     assert_eq!(server.carried_by("sweeper").await, 0.0);
 }
@@ -119,11 +118,10 @@ async fn a_healthy_sale_is_never_repaired() {
     }
 }
 
-/// scripts/drill runs it with a million buyers, and shows what it prints.
+/// scripts/drill runs it with a million buyers.
 #[tokio::test]
 async fn a_large_sale_reloads_and_retires() {
-    let (buyers, redis) = (knob("DRILL_BUYERS", 12_000), Node::start(&["--slowlog-log-slower-than", "1000"]).await);
-    redis.ask::<()>(&["CONFIG", "SET", "slowlog-max-len", "100000"]).await;
+    let (buyers, redis) = (knob("DRILL_BUYERS", 12_000), Node::start(&[]).await);
     let site = Site::on_redis(&redis.url()).await;
     let voucher = site.serve(&[]).await.admin().open_sale(buyers as u32 + 1).await;
     let digits = Vec::from_iter((0..1000).map(|digit| format!("SELECT {digit} AS n"))).join(" UNION ALL ");
@@ -137,14 +135,13 @@ async fn a_large_sale_reloads_and_retires() {
     .await;
     redis.ask::<()>(&["FLUSHALL"]).await;
 
-    let (server, began) = (site.serve(&[]).await, Instant::now());
+    let server = site.serve(&[]).await;
     until("it is loaded", async || server.log().contains("sale loaded")).await;
-    let reload = began.elapsed();
     assert_eq!(server.buyer(&format!("buyer-{}", buyers - 1)).outcome(&voucher).await, "ALREADY_ORDERED");
     server.buyer("ann").win(&voucher).await;
     assert_eq!(server.buyer("bob").outcome(&voucher).await, "SOLD_OUT");
+    assert_eq!(site.keys("*:sale:*").await.len(), 1);
 
-    let began = Instant::now();
     server
         .admin()
         .change("Sale", &voucher, json!({ "beginsAt": in_seconds(-200_000), "endsAt": in_seconds(-90_000) }))
@@ -153,12 +150,4 @@ async fn a_large_sale_reloads_and_retires() {
         site.count("sales WHERE retired").await == 1 && site.keys("*:sale:*").await.is_empty()
     })
     .await;
-    let log: Vec<Vec<fred::types::Value>> = redis.ask(&["SLOWLOG", "GET", "-1"]).await;
-    let mut times = Vec::from_iter(log.iter().map(|entry| entry[2].as_u64().unwrap()));
-    times.sort_by(|a, b| b.cmp(a));
-    times.truncate(5);
-    println!(
-        "measured {buyers} buyers: reload {reload:.1?}, retire {:.1?}, slowest commands {times:?} µs",
-        began.elapsed()
-    );
 }

@@ -145,21 +145,28 @@ async fn unknown_vouchers_are_not_found_without_a_query_each(mode: &str) {
 async fn a_sale_opens_and_closes_by_the_clock(mode: &str) {
     let site = Site::new().await.with("mode", mode);
     let server = site.serve(&[]).await;
-    let (begins, ends) = (in_seconds(2), in_seconds(4));
-    let voucher = server.admin().sale_with(10_000, json!({ "beginsAt": begins, "endsAt": ends })).await;
 
-    let (mut outcomes, mut buyers) = (Vec::new(), 0..);
-    until("the sale ends", async || {
-        outcomes.push(server.buyer(&format!("{:?}", buyers.next())).outcome(&voucher).await);
-        outcomes.last().unwrap() == "ENDED"
+    // A busy machine can sleep through a part of so short a sale. Then another is watched.
+    until("a sale is seen before, during and after", async || {
+        let (begins, ends) = (in_seconds(1), in_seconds(2));
+        let voucher = server.admin().sale_with(10_000, json!({ "beginsAt": begins, "endsAt": ends })).await;
+        let (mut outcomes, mut buyers) = (Vec::new(), 0..);
+        until("the sale ends", async || {
+            outcomes.push(server.buyer(&format!("{:?}", buyers.next())).outcome(&voucher).await);
+            outcomes.last().unwrap() == "ENDED"
+        })
+        .await;
+        outcomes.dedup();
+        let in_order = ["NOT_STARTED", "ACCEPTED", "ENDED"];
+        assert!(in_order.iter().filter(|it| outcomes.iter().any(|seen| seen == *it)).eq(&outcomes), "{outcomes:?}");
+
+        site.check_promises(&server).await;
+        let [begins, ends] = [&begins, &ends].map(|time| time.trim_end_matches('Z'));
+        let outside = format!("created_at < '{begins}' OR created_at >= '{ends}'");
+        assert_eq!(site.count(&format!("orders WHERE voucher_id = {voucher} AND ({outside})")).await, 0);
+        outcomes == in_order
     })
     .await;
-    outcomes.dedup();
-    assert!(["NOT_STARTED", "ACCEPTED", "ENDED"].map(String::from).ends_with(&outcomes), "{outcomes:?}");
-    site.check_promises(&server).await;
-    let window =
-        format!("created_at >= '{}' AND created_at < '{}'", begins.trim_end_matches('Z'), ends.trim_end_matches('Z'));
-    assert_eq!(site.count(&format!("orders WHERE NOT ({window})")).await, 0);
 }
 
 async fn a_change_takes_effect_on_all_servers_at_once(mode: &str) {
@@ -318,6 +325,7 @@ async fn a_sale_long_over_leaves_redis_and_still_answers() {
     let (admin, ann, bob) = (server.admin(), server.buyer("ann"), server.buyer("bob"));
     let voucher = admin.open_sale(5).await;
     let id = ann.win(&voucher).await;
+    assert_eq!(site.keys("*:sale:*").await.len(), 1);
 
     admin.change("Sale", &voucher, json!({ "beginsAt": in_seconds(-200_000), "endsAt": in_seconds(-90_000) })).await;
     until("it retires", async || site.count("sales WHERE retired").await == 1).await;

@@ -107,7 +107,7 @@ async fn watchers_share_their_source_and_hear_at_most_five_changes_a_second() {
         (events.await.into_iter().max().unwrap(), began.elapsed().as_millis() as usize / 200 + 2);
     assert!(most_events <= ticks, "{most_events} events in {ticks} ticks");
     // One read a tick for the poller, and one for those who are just arriving.
-    assert!(reads() <= 2 * ticks, "{} reads in {ticks} ticks", reads());
+    assert!((1..=2 * ticks).contains(&reads()), "{} reads in {ticks} ticks", reads());
 }
 
 #[tokio::test]

@@ -8,9 +8,9 @@ use super::{Server, Value, in_seconds, json, merged, text};
 
 pub const BUY: &str = "mutation($id: ID!, $wait: Boolean) { seckill(voucherId: $id, awaitConfirmation: $wait) { outcome order { id status } } }";
 const ERRORS: &str = "userErrors { code field message }";
-const ORDER: &str =
+pub const ORDER: &str =
     "{ id status code buyerId createdAt updatedAt payBy paidAt paymentReference redeemedAt rejectionReason }";
-const SALE: &str = "{ state paused stock remaining pending sold beginsAt endsAt paymentWindowSeconds }";
+pub const SALE: &str = "{ state paused stock remaining pending sold beginsAt endsAt paymentWindowSeconds }";
 
 #[derive(Clone)]
 pub struct Client {

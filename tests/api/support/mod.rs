@@ -17,6 +17,7 @@ pub use serde_json::{Value, json};
 
 pub use self::{client::Client, proxy::Proxy, server::Server, site::Site};
 
+pub const BINARY: &str = env!("CARGO_BIN_EXE_flashgate");
 pub const SECRET: &str = "a-secret-for-tests-only-0123456789abcdef";
 /// How long a condition may take on a busy machine before the test fails.
 pub const PATIENCE: Duration = Duration::from_secs(40);

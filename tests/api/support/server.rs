@@ -15,14 +15,14 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn start(variables: Vec<(String, String)>) -> Self {
+    pub async fn start(binary: &str, variables: Vec<(String, String)>) -> Self {
         #[allow(deprecated, reason = "the provider that the server uses")]
         rustls::crypto::ring::default_provider().install_default().ok();
         let (folder, address) = (TempDir::new().unwrap(), format!("127.0.0.1:{}", free_port().unwrap()));
         // A zone far from UTC, so that no test passes by luck.
         let mut command = vec!["env".into(), "TZ=Asia/Kathmandu".into(), format!("FLASHGATE_LISTEN={address}")];
         command.extend(variables.iter().map(|(name, value)| format!("{name}={value}")));
-        command.extend([env!("CARGO_BIN_EXE_flashgate").into(), "serve".into()]);
+        command.extend([binary.into(), "serve".into()]);
         let command = command.into_iter().map(OsString::from).collect();
         let process = Process::start(command, &folder.path().join("log"), "listening").await.unwrap();
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(super::PATIENCE).build().unwrap();
@@ -57,13 +57,18 @@ impl Server {
         self.http.get(self.url(path)).send().await.unwrap()
     }
 
-    /// The sum of the samples whose name and labels begin with `series`.
+    /// The sum of the samples whose name and labels begin with `series`, which must exist.
     pub async fn metric(&self, series: &str) -> f64 {
+        self.metric_if_any(series).await.unwrap_or_else(|| panic!("/metrics has no {series}"))
+    }
+
+    /// For waiting on a series that appears with its first event.
+    pub async fn metric_if_any(&self, series: &str) -> Option<f64> {
         let page = self.get("/metrics").await.text().await.unwrap();
         page.lines()
             .filter(|line| line.starts_with(series))
             .map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
-            .sum()
+            .reduce(|sum, sample| sum + sample)
     }
 
     /// How many orders this process has written that came by `queue`, or by `sweeper`.

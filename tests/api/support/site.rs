@@ -8,12 +8,14 @@ use mysql_async::{
     prelude::{FromRow, Queryable},
 };
 
-use super::{Proxy, SECRET, Server, Value, code, complaint, json, until};
+use super::{BINARY, Proxy, SECRET, Server, Value, code, complaint, json, until};
 
 pub struct Site {
     pub prefix: String,
     pub redis_url: String,
     pub database_url: String,
+    /// What `serve` and `run` start.
+    pub binary: String,
     /// What every server of the site is given.
     settings: BTreeMap<String, String>,
 }
@@ -50,7 +52,7 @@ impl Site {
             ("rate_limit", "off"),
         ];
         let settings = settings.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        Self { prefix, redis_url: redis_url.into(), database_url: url.into(), settings }
+        Self { prefix, redis_url: redis_url.into(), database_url: url.into(), binary: BINARY.into(), settings }
     }
 
     pub fn with(mut self, name: &str, value: &str) -> Self {
@@ -71,12 +73,16 @@ impl Site {
     }
 
     pub async fn serve(&self, settings: &[(&str, &str)]) -> Server {
-        Server::start(self.variables(settings)).await
+        self.serve_by(&self.binary, settings).await
+    }
+
+    pub async fn serve_by(&self, binary: &str, settings: &[(&str, &str)]) -> Server {
+        Server::start(binary, self.variables(settings)).await
     }
 
     /// Runs a command of the binary to its end.
     pub async fn run(&self, arguments: &[&str], settings: &[(&str, &str)]) -> std::process::Output {
-        let mut command = tokio::process::Command::new(env!("CARGO_BIN_EXE_flashgate"));
+        let mut command = tokio::process::Command::new(&self.binary);
         command.args(arguments).envs(self.variables(settings)).stdin(Stdio::null());
         command.kill_on_drop(true).output().await.unwrap()
     }
@@ -136,6 +142,12 @@ impl Site {
 
     /// Waits until all has settled, and checks every sale against the rows of `orders`.
     pub async fn check_promises(&self, server: &Server) {
+        self.check_sales(server).await;
+        assert_eq!(self.count("rejected_orders").await, 0);
+    }
+
+    /// The same for a site whose Redis has lost data, so that orders may have been rejected.
+    pub async fn check_sales(&self, server: &Server) {
         let admin = server.admin();
         // An outage may have only just ended, so UNAVAILABLE means "not yet".
         let read = async |query: &str| {
@@ -147,7 +159,6 @@ impl Site {
             read("{ system { pendingOrders } }").await["system"]["pendingOrders"] == 0
         })
         .await;
-        assert_eq!(self.count("rejected_orders").await, 0);
         assert_eq!(
             self.count("(SELECT 1 FROM orders GROUP BY voucher_id, buyer_id HAVING COUNT(*) > 1) AS twice").await,
             0
