@@ -7,7 +7,7 @@ use rustix::process::Signal;
 use tempfile::TempDir;
 use tokio::time::sleep;
 
-use super::round::Data;
+use super::{binaries, round::Data};
 use crate::support::{
     proxy::{Link, Trap},
     redis::Node,
@@ -80,8 +80,8 @@ impl Rig {
         let mysql_link = Proxy::to(&site.database_url).await;
         let roles = if queue == "memory" { &["all"; 2][..] } else { &["api", "api", "worker", "worker"] };
         let mut servers = Vec::new();
-        for role in roles {
-            servers.push(site.serve(&[("role", role), ("database_url", &mysql_link.url)]).await);
+        for (role, binary) in roles.iter().zip(binaries().iter().cycle()) {
+            servers.push(site.serve_by(binary, &[("role", role), ("database_url", &mysql_link.url)]).await);
         }
         let admins = servers[..2].iter().map(Server::admin).collect();
         (Self { queue: queue.into(), servers, redis_link, mysql_link, redis, mysql, _folder: folder }, site, admins)
@@ -121,10 +121,10 @@ impl Rig {
             Fault::UnreadableMessage => self.send_junk(site, voucher).await,
             Fault::DeletePendingMessages => self.with_writers_held(self.delete_messages(site, voucher)).await,
             Fault::DestroyQueue => self.with_writers_held(self.destroy_queue(site, voucher)).await,
-            Fault::LoseSale => self.redis.ask(&["DEL", &site.key(voucher, &format!("sale:{voucher}"))]).await,
+            Fault::LoseSale => self.lose(&[&site.key(voucher, &format!("sale:{voucher}"))]).await,
             Fault::LoseUnsettled => {
                 let (unsettled, ids) = (site.key(voucher, "unsettled"), site.key(voucher, "ids"));
-                self.with_writers_held(self.redis.ask(&["DEL", &unsettled, &ids])).await;
+                self.with_writers_held(self.lose(&[&unsettled, &ids])).await;
             }
             Fault::FullRedis => {
                 self.redis.ask::<()>(&["CONFIG", "SET", "maxmemory", "1"]).await;
@@ -136,6 +136,10 @@ impl Rig {
             Fault::FlushAll | Fault::PromoteLaggingReplica | Fault::LoseUnsettled => Data::Lost,
             _ => Data::Kept,
         }
+    }
+
+    async fn lose(&self, keys: &[&str]) {
+        assert_ne!(self.redis.ask::<u64>(&[&["DEL"], keys].concat()).await, 0, "Redis has none of {keys:?}");
     }
 
     async fn with_writers_held(&self, damage: impl Future<Output = ()>) {

@@ -45,7 +45,7 @@ struct Round<'a> {
 pub async fn play(site: &Site, admins: &[Client], rng: &mut StdRng, fault: impl AsyncFnOnce(&str) -> Data) -> Outcome {
     let (stock, fault_after) = (rng.random_range(200..MOST_STOCK), rng.random_range(100..500));
     let shop = admins[0].shop(json!({})).await;
-    let probe = admins[0].voucher(&shop, json!({ "sale": client::sale_input(1_000_000) })).await;
+    let probe = admins[1].voucher(&shop, json!({ "sale": client::sale_input(1_000_000) })).await;
     let voucher = admins[0].voucher(&shop, json!({ "sale": client::sale_input(stock) })).await;
     let round = Round { site, admins, voucher, rng: rng.into(), answers: RefCell::default(), is_over: false.into() };
 

@@ -5,6 +5,7 @@ use rustix::process::Signal;
 use tempfile::TempDir;
 
 use super::{
+    binaries,
     round::{Data, play},
     seeded,
 };
@@ -14,6 +15,11 @@ suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub =
     sentinel_fails_over,
     a_cluster_moves_a_slot_and_fails_over,
 ]);
+
+async fn serve_pair(site: &Site) -> (Server, Server) {
+    let [first, second] = binaries();
+    (site.serve_by(&first, &[]).await, site.serve_by(&second, &[]).await)
+}
 
 /// A change on one process reaches a reader's cache and a watcher's socket on the other.
 async fn the_cache_and_subscriptions_work(one: &Server, two: &Server) {
@@ -50,7 +56,7 @@ async fn sentinel_fails_over(queue: &str) {
     replica.follow(&primary).await;
     let (_sentinel, url) = start_sentinel(&primary, &folder).await;
     let site = Site::on_redis(&url).await.with("queue", queue);
-    let (one, two) = (site.serve(&[]).await, site.serve(&[]).await);
+    let (one, two) = serve_pair(&site).await;
 
     play(&site, &[one.admin(), two.admin()], &mut seeded(), async |_| {
         // A frozen primary closes no connection, so clients must notice by themselves.
@@ -111,7 +117,7 @@ async fn move_slot(key: &str, primaries: &[Node]) {
 async fn a_cluster_moves_a_slot_and_fails_over(queue: &str) {
     let (mut nodes, mut rng) = (start_cluster().await, seeded());
     let site = Site::on_redis(&format!("redis-cluster://127.0.0.1:{}", nodes[1].port)).await.with("queue", queue);
-    let (one, two) = (site.serve(&[]).await, site.serve(&[]).await);
+    let (one, two) = serve_pair(&site).await;
     let admins = [one.admin(), two.admin()];
 
     play(&site, &admins, &mut rng, async |voucher| {
