@@ -10,6 +10,7 @@ mod cache;
 mod catalogue;
 mod commands;
 mod drills;
+mod formats;
 mod limits;
 mod model;
 mod orders;

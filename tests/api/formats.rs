@@ -1,0 +1,149 @@
+//! What a release has stored opens whole. tests/formats/README.md describes the fixtures.
+
+mod dump;
+mod fixture;
+mod recorder;
+
+use std::collections::BTreeMap;
+
+use self::fixture::{Exchange, Fixture};
+use crate::{
+    queues::messages,
+    support::{client::rush, *},
+};
+
+mod format_1 {
+    use super::*;
+
+    suite!(stream_group = "stream-group", stream = "stream", list = "list" => [opens_with_its_redis]);
+
+    async fn opens_with_its_redis(queue: &str) {
+        super::opens_with_its_redis(&Fixture::released(1), queue).await;
+    }
+
+    #[tokio::test]
+    async fn opens_without_its_redis() {
+        super::opens_without_its_redis(&Fixture::released(1)).await;
+    }
+
+    #[tokio::test]
+    async fn its_cached_entries_are_served() {
+        super::its_cached_entries_are_served(&Fixture::released(1)).await;
+    }
+}
+
+/// scripts/record-format names a release and a folder. Otherwise this keeps the recorder working for the next one.
+#[tokio::test]
+async fn a_new_recording_opens() {
+    let scratch = tempfile::tempdir().unwrap();
+    let binary = std::env::var("RECORD_BINARY").unwrap_or_else(|_| BINARY.into());
+    let folder = std::env::var("RECORD_FOLDER").map_or_else(|_| scratch.path().into(), std::path::PathBuf::from);
+    recorder::record(binary).await.write(&folder);
+    opens_with_its_redis(&Fixture::read(&folder), "stream-group").await;
+}
+
+async fn opens_with_its_redis(fixture: &Fixture, queue: &str) {
+    let (site, answers) = (Site::new().await.with("queue", queue), &fixture.answers);
+    fixture.load_mysql(&site).await;
+    fixture.load_redis(&site).await;
+    let api = site.serve(&[("role", "api")]).await;
+    for exchanges in [&answers.cached, &answers.from_redis, &answers.from_mysql] {
+        replay(&api, exchanges).await;
+    }
+
+    let worker = site.serve(&[("role", "worker")]).await;
+    site.check_sales(&api).await;
+    for order in answers.pending.values().flatten() {
+        let now = api.buyer(&text(&order["buyerId"])).order(&text(&order["id"])).await;
+        assert_eq!([&now["status"], &now["createdAt"]], [&json!("CONFIRMED"), &order["createdAt"]]);
+    }
+    let (own, all) = (answers.pending[queue].len(), answers.pending.values().flatten().count());
+    assert_eq!(
+        [worker.carried_by("queue").await, worker.carried_by("sweeper").await],
+        [own as f64, (all - own) as f64]
+    );
+    let voucher = text(&answers.pending[queue][0]["voucher"]["id"]);
+    until("the queue is empty", async || messages(&site, queue, &voucher).await == 0).await;
+    // Each sale was taken as Redis had it, and not loaded anew.
+    assert_eq!(worker.metric("flashgate_repairs_total").await, 0.0);
+    assert!(!api.log().contains("sale loaded"));
+
+    business_goes_on(fixture, &site, &api).await;
+}
+
+async fn opens_without_its_redis(fixture: &Fixture) {
+    let (site, answers) = (Site::new().await, &fixture.answers);
+    fixture.load_mysql(&site).await;
+    let server = site.serve(&[]).await;
+    site.check_sales(&server).await;
+    for exchanges in [&answers.cached, &answers.from_mysql] {
+        replay(&server, exchanges).await;
+    }
+    for order in answers.pending.values().flatten() {
+        assert_eq!(server.admin().order(&text(&order["id"])).await, Value::Null);
+    }
+    business_goes_on(fixture, &site, &server).await;
+}
+
+async fn its_cached_entries_are_served(fixture: &Fixture) {
+    let site = Site::new().await;
+    fixture.load_mysql(&site).await;
+    fixture.load_redis(&site).await;
+    let (cached, uncached) =
+        (site.serve(&[("role", "api")]).await, site.serve(&[("role", "api"), ("cache", "off")]).await);
+    // A change by hand evicts nothing, so only Redis still has the old values.
+    site.execute(
+        "UPDATE shop_types SET name = 'Other'; UPDATE shops SET name = 'Other';
+         UPDATE vouchers SET title = 'Other', listed = FALSE",
+    )
+    .await;
+
+    replay(&cached, &fixture.answers.cached).await;
+    for exchange in &fixture.answers.cached {
+        assert_ne!(exchange.ask_again(&uncached).await, exchange.answer);
+    }
+}
+
+async fn replay(server: &Server, exchanges: &[Exchange]) {
+    assert!(!exchanges.is_empty());
+    for exchange in exchanges {
+        assert_eq!(exchange.ask_again(server).await, exchange.answer, "{}", exchange.query);
+    }
+}
+
+/// Old buyers are known, old orders reach the till, and new buyers get exactly what is left.
+async fn business_goes_on(fixture: &Fixture, site: &Site, server: &Server) {
+    let (admin, mut statuses) = (server.admin(), BTreeMap::<String, usize>::new());
+    let rows: Vec<(String, String, String, String)> =
+        site.sql("SELECT id, voucher_id, buyer_id, status FROM orders").await;
+    for (id, voucher, buyer, status) in rows {
+        let again = server.buyer(&buyer).buy(&voucher).await;
+        assert_eq!(again, json!({ "outcome": "ALREADY_ORDERED", "order": { "id": id, "status": status } }));
+        let mut order = admin.order(&id).await;
+        if status == "CONFIRMED" && order["code"].is_null() {
+            order = admin.pay(&id, &id).await["order"].take();
+        }
+        if matches!(&*status, "CONFIRMED" | "PAID") {
+            let redeemed = admin.act("redeem", &[("code", &text(&order["code"]))]).await;
+            assert_eq!((user_errors(&redeemed), &redeemed["order"]["status"]), (vec![], &json!("REDEEMED")));
+        }
+        *statuses.entry(status).or_default() += 1;
+    }
+    assert!(statuses.keys().eq(["CANCELLED", "CONFIRMED", "EXPIRED", "PAID", "REDEEMED", "REFUNDED"]), "{statuses:?}");
+
+    let open = "SELECT voucher_id, stock + released - recorded FROM sales WHERE begins_at < NOW() AND ends_at > NOW()";
+    let open: Vec<(String, usize)> = site.sql(open).await;
+    assert!(!open.is_empty());
+    for (voucher, left) in open {
+        let outcomes = rush(&[server], &voucher, 0..left + 1).await.outcomes;
+        assert_eq!(json!(outcomes), json!({ "ACCEPTED": left, "SOLD_OUT": 1 }), "voucher {voucher}");
+    }
+    server.buyer("ann").win(&admin.open_sale(1).await).await;
+
+    site.check_sales(server).await;
+    let audit = site.audit(&[]).await;
+    assert_eq!(audit["violations"], json!([]));
+    for (list, recorded) in &fixture.answers.audit {
+        assert_eq!(&audit[list], recorded);
+    }
+}
