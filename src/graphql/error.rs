@@ -63,6 +63,12 @@ impl From<ApiError> for RequestError {
     }
 }
 
+impl From<ServerError> for RequestError {
+    fn from(error: ServerError) -> Self {
+        Self(vec![error])
+    }
+}
+
 impl RequestError {
     /// `None` when the GraphQL document is at fault.
     pub fn cause(&self) -> Option<&ApiError> {

@@ -24,7 +24,7 @@ use async_graphql::{MergedObject, MergedSubscription, SchemaBuilder};
 
 pub use self::{
     context::Services,
-    engine::{Engine, Params, Prepared},
+    engine::{Engine, OperationType, Params, Prepared},
     error::{ApiError, RequestError},
 };
 

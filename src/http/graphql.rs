@@ -4,7 +4,6 @@
 
 use std::{net::IpAddr, sync::Arc, time::Instant};
 
-use async_graphql::parser::types::OperationType;
 use metrics::{Histogram, histogram};
 use poem::{
     Endpoint, Request, Response,
@@ -20,7 +19,7 @@ use super::{
 };
 use crate::{
     domain::caller::Caller,
-    graphql::{ApiError, Params, Prepared, RequestError},
+    graphql::{ApiError, OperationType, Params, Prepared, RequestError},
 };
 
 pub struct GraphqlEndpoint {
@@ -84,7 +83,7 @@ impl GraphqlEndpoint {
         };
         match payload {
             Payload::Single(params) => {
-                let prepared = self.prepare(params, caller.as_ref(), address).await?;
+                let prepared = self.prepare(params, caller.as_ref(), address)?;
                 if body.is_none() && prepared.kind == OperationType::Mutation {
                     return Err(ApiError::Malformed(405, "Send a mutation by POST.".into()).into());
                 }
@@ -94,13 +93,8 @@ impl GraphqlEndpoint {
         }
     }
 
-    async fn prepare(
-        &self,
-        params: Params,
-        caller: Option<&Caller>,
-        address: IpAddr,
-    ) -> Result<Prepared, RequestError> {
-        let prepared = self.guard.prepare(params, caller, address).await?;
+    fn prepare(&self, params: Params, caller: Option<&Caller>, address: IpAddr) -> Result<Prepared, RequestError> {
+        let prepared = self.guard.prepare(params, caller, address)?;
         if prepared.kind == OperationType::Subscription {
             return Err(
                 ApiError::BadRequest("Subscriptions need a WebSocket, with graphql-transport-ws.".into()).into()
@@ -120,7 +114,7 @@ impl GraphqlEndpoint {
         (1..batch.len()).try_for_each(|_| guard.charge(caller.as_ref(), address))?;
         let mut checked = Vec::new();
         for params in batch {
-            checked.push(self.prepare(params, caller.as_ref(), address).await);
+            checked.push(self.prepare(params, caller.as_ref(), address));
         }
         guard.engine.check_totals(checked.iter().flatten())?;
         let mut answers = Vec::new();

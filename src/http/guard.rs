@@ -27,7 +27,7 @@ impl Guard {
         let settings = services.settings.clone();
         Ok(Self {
             auth: Auth::new(&settings)?,
-            engine: Engine::new(services),
+            engine: Engine::new(services)?,
             rates: settings.rate_limit.then(|| RateLimits::new(&settings)),
             in_flight: Semaphore::new(settings.max_in_flight),
             settings,
@@ -49,13 +49,8 @@ impl Guard {
     }
 
     /// The operation is charged for already. Each purchase after its first is charged here.
-    pub async fn prepare(
-        &self,
-        params: Params,
-        caller: Option<&Caller>,
-        address: IpAddr,
-    ) -> Result<Prepared, RequestError> {
-        let prepared = self.engine.prepare(params).await?;
+    pub fn prepare(&self, params: Params, caller: Option<&Caller>, address: IpAddr) -> Result<Prepared, RequestError> {
+        let prepared = self.engine.prepare(params)?;
         (1..prepared.purchases).try_for_each(|_| self.charge(caller, address))?;
         Ok(prepared)
     }

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use async_graphql::{Data, Executor, parser::types::OperationType};
+use async_graphql::{Data, Executor};
 use async_graphql_poem::{GraphQLProtocol, GraphQLWebSocket};
 use async_stream::stream;
 use chrono::Utc;
@@ -31,7 +31,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Server, guard::Guard, server::Place};
 use crate::{
     domain::caller::Caller,
-    graphql::{ApiError, Params, Prepared, RequestError},
+    graphql::{ApiError, OperationType, Params, Prepared, RequestError},
 };
 
 /// Keeps proxies from closing a quiet socket, and finds peers that are gone.
@@ -141,7 +141,7 @@ impl Session {
         self.0.greeting.get()?.as_ref().ok()?.as_ref()
     }
 
-    async fn prepare(&self, request: async_graphql::Request) -> Result<Prepared, RequestError> {
+    fn prepare(&self, request: async_graphql::Request) -> Result<Prepared, RequestError> {
         let extensions = serde_json::to_value(request.extensions).and_then(serde_json::from_value).ok();
         let params = Params {
             query: Some(request.query),
@@ -150,7 +150,7 @@ impl Session {
             extensions,
         };
         self.0.guard.charge(self.caller(), self.0.address)?;
-        self.0.guard.prepare(params, self.caller(), self.0.address).await
+        self.0.guard.prepare(params, self.caller(), self.0.address)
     }
 }
 
@@ -189,16 +189,16 @@ impl Executor for Session {
         Box::pin(stream! {
             let _received = received;
             let guard = &session.0.guard;
-            let start = async {
+            let start = || {
                 let most = guard.settings.max_socket_operations;
                 let too_many = |_| ApiError::BadRequest(format!("A socket can run {most} operations at once (max_socket_operations)."));
                 let (slot, place) = (session.0.operations.try_acquire().map_err(too_many)?, guard.enter()?);
-                let prepared = session.prepare(request).await?;
+                let prepared = session.prepare(request)?;
                 // A subscription mostly waits, so it is no work in flight.
                 let place = (prepared.kind != OperationType::Subscription).then_some(place);
                 Ok((guard.engine.subscribe(prepared, session.caller().cloned()), (slot, place)))
             };
-            match Box::pin(start).await {
+            match start() {
                 Ok((responses, _permits)) => {
                     for await response in responses {
                         yield response;

@@ -9,6 +9,7 @@ mod bench;
 mod cache;
 mod catalogue;
 mod commands;
+mod documents;
 mod drills;
 mod formats;
 mod limits;

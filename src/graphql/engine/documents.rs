@@ -1,71 +1,53 @@
-//! Parses and validates each GraphQL text once, since that costs more than an admission does.
+//! Keeps each GraphQL text's checked operations, since checking costs more than an admission does.
 
 use std::sync::Arc;
 
-use async_graphql::{
-    Name, ServerError, ValidationResult,
-    extensions::{Extension, ExtensionContext, ExtensionFactory, NextValidation},
-    parser::{
-        parse_query,
-        types::{ExecutableDocument, OperationDefinition},
-    },
-};
+use apollo_compiler::{Schema, validation::Valid};
 use moka::sync::Cache;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::{
-    nesting,
-    shape::{self, Shape},
-};
+use super::{operation::Operation, validation};
 use crate::{
     config::Settings,
-    graphql::{ApiError, RequestError, Schema},
+    graphql::{ApiError, RequestError},
 };
 
 /// Of text, in each cache. A parsed document takes some thirty times its text.
 const CAPACITY_BYTES: u64 = 1 << 20;
 
-pub struct Document {
-    pub parsed: ExecutableDocument,
-    operations: Vec<(Option<Name>, OperationDefinition, Shape)>,
-}
+pub struct Document(Vec<Operation>);
 
 impl Document {
-    pub fn operation(&self, name: Option<&str>) -> Result<(&OperationDefinition, &Shape), ApiError> {
-        let found = match (name, &self.operations[..]) {
+    pub fn operation(&self, name: Option<&str>) -> Result<&Operation, ApiError> {
+        let found = match (name, &self.0[..]) {
             (None, [only]) => Some(only),
             (None, _) => None,
-            (name, all) => all.iter().find(|(named, ..)| named.as_deref() == name),
+            (name, all) => all.iter().find(|operation| operation.name.as_deref() == name),
         };
         let unknown = || ApiError::BadRequest("`operationName` must name one of the document's operations.".into());
-        found.map(|(_, operation, shape)| (operation, shape)).ok_or_else(unknown)
+        found.ok_or_else(unknown)
     }
 }
 
 pub struct Documents {
-    validator: Schema,
+    pub schema: Valid<Schema>,
     by_text: Cache<String, Arc<Document>>,
     /// Automatic persisted queries: a client sends a hash, and the text only if we ask for it.
     texts_by_hash: Cache<String, String>,
 }
 
 impl Documents {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new() -> anyhow::Result<Self> {
         let weight = |text: &String| text.len().max(256) as u32;
-        let mut validator =
-            crate::graphql::schema().extension(OnlyValidate).limit_recursive_depth(nesting::DEEPEST_NESTING);
-        if !settings.introspection {
-            validator = validator.disable_suggestions();
-        }
-        Self {
-            validator: validator.finish(),
+        Ok(Self {
+            schema: validation::schema()?,
             by_text: Cache::builder().max_capacity(CAPACITY_BYTES).weigher(move |text, _| weight(text)).build(),
             texts_by_hash: Cache::builder().max_capacity(CAPACITY_BYTES).weigher(move |_, text| weight(text)).build(),
-        }
+        })
     }
 
-    pub async fn get(
+    pub fn get(
         &self,
         text: Option<String>,
         extensions: Option<&Map<String, Value>>,
@@ -79,7 +61,7 @@ impl Documents {
         };
         let document = match self.by_text.get(&text) {
             Some(document) => document,
-            None => Box::pin(self.add(&text, settings)).await?,
+            None => self.add(&text, settings)?,
         };
         if let Some(hash) = new_hash {
             if Sha256::digest(&text).iter().map(|byte| format!("{byte:02x}")).collect::<String>() != hash {
@@ -90,8 +72,7 @@ impl Documents {
         Ok(document)
     }
 
-    /// Each step is safe only within the bounds that the step before has checked.
-    async fn add(&self, text: &str, settings: &Settings) -> Result<Arc<Document>, RequestError> {
+    fn add(&self, text: &str, settings: &Settings) -> Result<Arc<Document>, RequestError> {
         if text.len() > settings.max_query_bytes {
             return Err(ApiError::Malformed(
                 413,
@@ -99,18 +80,7 @@ impl Documents {
             )
             .into());
         }
-        nesting::check(text, settings.max_value_depth)?;
-        let parsed = parse_query(text).map_err(|error| RequestError(vec![error.into()]))?;
-        let operations = shape::measure(&parsed, settings)?;
-
-        let mut request = async_graphql::Request::new(String::new());
-        request.set_parsed_query(parsed.clone());
-        let mut errors = self.validator.execute(request).await.errors;
-        if !errors.is_empty() {
-            errors.truncate(20);
-            return Err(RequestError(errors));
-        }
-        let document = Arc::new(Document { parsed, operations });
+        let document = Arc::new(Document(validation::operations(text, &self.schema, settings)?));
         self.by_text.insert(text.into(), document.clone());
         Ok(document)
     }
@@ -120,24 +90,4 @@ fn persisted_hash(extension: &Value) -> Result<String, ApiError> {
     let hash = extension["sha256Hash"].as_str().filter(|_| extension["version"] == 1);
     hash.map(str::to_lowercase)
         .ok_or_else(|| ApiError::Malformed(400, "`persistedQuery` needs `version` 1 and a `sha256Hash`.".into()))
-}
-
-/// async-graphql validates only on its way to executing. This stops it there, with or without errors.
-struct OnlyValidate;
-
-impl ExtensionFactory for OnlyValidate {
-    fn create(&self) -> Arc<dyn Extension> {
-        Arc::new(Self)
-    }
-}
-
-#[async_trait::async_trait]
-impl Extension for OnlyValidate {
-    async fn validation(
-        &self,
-        ctx: &ExtensionContext<'_>,
-        next: NextValidation<'_>,
-    ) -> Result<ValidationResult, Vec<ServerError>> {
-        Err(next.run(ctx).await.err().unwrap_or_default())
-    }
 }

@@ -1,17 +1,19 @@
 //! Checks a request and runs it. All transports go through here, so they share every limit.
 
+mod collection;
 mod documents;
-mod nesting;
-mod shape;
-mod variables;
+mod operation;
+mod validation;
+mod values;
 
 use std::sync::Arc;
 
-use async_graphql::{Request, Response, ValidationMode, Variables, parser::types::OperationType};
+pub use apollo_compiler::ast::OperationType;
+use async_graphql::{Request, Response, ValidationMode, Variables};
 use futures_util::{Stream, StreamExt};
 use serde::Deserialize;
 
-use self::{documents::Documents, variables::InputTypes};
+use self::{collection::DEEPEST_NESTING, documents::Documents, operation::Bound};
 use super::{
     Schema, Services,
     error::{ApiError, RequestError, present},
@@ -38,38 +40,28 @@ pub struct Prepared {
 }
 
 pub struct Engine {
-    /// Checks next to nothing. `documents` has validated each text once, and we check the variables.
+    /// Only executes. All that it is given has been checked.
     schema: Schema,
     documents: Documents,
-    input_types: InputTypes,
     services: Arc<Services>,
 }
 
 impl Engine {
-    pub fn new(services: Arc<Services>) -> Self {
-        let schema =
-            super::schema().validation_mode(ValidationMode::Fast).limit_recursive_depth(nesting::DEEPEST_NESTING);
-        Self {
-            schema: schema.data(services.clone()).finish(),
-            documents: Documents::new(&services.settings),
-            input_types: InputTypes::new(),
-            services,
-        }
+    pub fn new(services: Arc<Services>) -> anyhow::Result<Self> {
+        let schema = super::schema().validation_mode(ValidationMode::Fast).limit_recursive_depth(DEEPEST_NESTING);
+        Ok(Self { schema: schema.data(services.clone()).finish(), documents: Documents::new()?, services })
     }
 
-    pub async fn prepare(&self, params: Params) -> Result<Prepared, RequestError> {
+    pub fn prepare(&self, params: Params) -> Result<Prepared, RequestError> {
         let settings = &self.services.settings;
-        let document = self.documents.get(params.query, params.extensions.as_ref(), settings).await?;
+        let document = self.documents.get(params.query, params.extensions.as_ref(), settings)?;
         let name = params.operation_name.filter(|name| !name.is_empty());
-        let (operation, shape) = document.operation(name.as_deref())?;
-        let mut variables = params.variables;
-        self.input_types.check(operation, &mut variables, settings.max_value_depth)?;
-
-        let cost = shape.cost(&variables);
-        let mut request = Request::new(String::new()).variables(variables);
-        request.operation_name = name;
-        request.set_parsed_query(document.parsed.clone());
-        let prepared = Prepared { request, kind: operation.ty, cost, purchases: shape.purchases };
+        let operation = document.operation(name.as_deref())?;
+        let Bound { document, cost, purchases } =
+            operation.bind(&self.documents.schema, params.variables, settings.max_value_depth)?;
+        let mut request = Request::new(String::new());
+        request.set_parsed_query(document);
+        let prepared = Prepared { request, kind: operation.kind, cost, purchases };
         self.check_totals(std::iter::once(&prepared))?;
         Ok(prepared)
     }

@@ -22,6 +22,8 @@ export async function run(args: string[], settings: Settings = {}): Promise<stri
 
 export interface Running {
   printed: (pattern: RegExp) => Promise<string>;
+  /** All of the log so far, once it holds `text`. */
+  logged: (text: string) => Promise<string>;
   stop: () => Promise<void>;
 }
 
@@ -45,10 +47,16 @@ export function start(args: string[], settings: Settings): Running {
     }
   }
 
+  async function logged(text: string): Promise<string> {
+    const signal = AbortSignal.timeout(DEADLINE_MS);
+    while (!stderr.includes(text)) await once(child.stderr, "data", { signal });
+    return stderr;
+  }
+
   async function stop(): Promise<void> {
     child.kill("SIGTERM");
     await exited;
   }
 
-  return { printed, stop };
+  return { printed, logged, stop };
 }

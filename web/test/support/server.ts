@@ -16,19 +16,19 @@ interface SaleOptions {
 
 /** `flashgate dev` with a data folder of its own. */
 export class Server {
-  private adminToken = "";
+  adminToken = "";
 
   private constructor(
     readonly url: string,
     private readonly config: string[],
-    private readonly processes: Running[],
+    private readonly processes: [Running, ...Running[]],
   ) {}
 
   /** The server lasts until the end of the calling test, or of the file when called outside one. */
   static async start(settings: Settings = {}): Promise<Server> {
     const data = await mkdtemp(join(tmpdir(), "flashgate-web-"));
     const dev = start(["dev", "--data", data], settings);
-    const processes = [dev];
+    const processes: [Running, ...Running[]] = [dev];
     after(async () => {
       for (const running of processes.toReversed()) await running.stop();
       await rm(data, { recursive: true });
@@ -45,6 +45,10 @@ export class Server {
 
   token(buyer: string, role?: string): Promise<string> {
     return run([...this.config, "token", buyer, ...(role ? ["--role", role] : [])]);
+  }
+
+  logged(text: string): Promise<string> {
+    return this.processes[0].logged(text);
   }
 
   startWorker(): void {

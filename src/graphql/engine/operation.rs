@@ -1,0 +1,176 @@
+//! An operation whose fields are collected, and what one request's variables make of it.
+
+use apollo_compiler::{
+    Node, Schema,
+    ast::{self, OperationType, Type},
+};
+use async_graphql::{
+    Name, Pos, Positioned, ServerError, Value, Variables,
+    parser::types::{
+        self as plain, DocumentOperations, ExecutableDocument, OperationDefinition, Selection, SelectionSet,
+    },
+};
+
+use super::values::{self, Problem};
+use crate::graphql::{
+    ApiError, RequestError,
+    page::{DEFAULT_SIZE, LARGEST_SIZE},
+};
+
+pub struct Operation {
+    pub name: Option<Name>,
+    pub kind: OperationType,
+    pub variables: Vec<Variable>,
+    /// Each comes after its parent.
+    pub conditions: Vec<Condition>,
+    pub fields: Vec<Field>,
+}
+
+pub struct Variable {
+    pub name: Name,
+    pub ty: Type,
+    pub default: Option<Value>,
+}
+
+/// A `@skip` or an `@include`.
+pub struct Condition {
+    pub parent: Option<usize>,
+    pub value: Node<ast::Value>,
+    pub includes_if: bool,
+    pub position: Pos,
+}
+
+/// All the occurrences of one name in the answer.
+pub struct Field {
+    pub key: Name,
+    pub name: Name,
+    pub position: Pos,
+    pub arguments: Vec<Argument>,
+    pub occurrences: Vec<Occurrence>,
+    pub fields: Vec<Field>,
+}
+
+pub struct Argument {
+    pub name: Name,
+    pub ty: Type,
+    pub value: Node<ast::Value>,
+    pub position: Pos,
+}
+
+/// The first that is not skipped gives its field a place in the answer.
+pub struct Occurrence {
+    pub rank: usize,
+    pub condition: Option<usize>,
+}
+
+/// What async-graphql runs: each field once, with no fragment, directive or variable left.
+pub struct Bound {
+    pub document: ExecutableDocument,
+    /// The most fields that the answer can hold.
+    pub cost: u64,
+    pub purchases: usize,
+}
+
+impl Operation {
+    pub fn bind(
+        &self,
+        schema: &Schema,
+        mut variables: Variables,
+        max_value_depth: usize,
+    ) -> Result<Bound, RequestError> {
+        for Variable { name, ty, default } in &self.variables {
+            let mut absent = Value::Null;
+            if let Some(default) = default {
+                variables.entry(name.clone()).or_insert_with(|| default.clone());
+            }
+            let value = variables.get_mut(name).unwrap_or(&mut absent);
+            values::coerce(schema, ty, value, max_value_depth).map_err(|problem| match problem {
+                Problem::TooDeep => values::too_deep(max_value_depth),
+                problem => ApiError::BadRequest(problem.about(&format!("Variable ${name}"))),
+            })?;
+        }
+        let mut binder = Binder { schema, variables, included: Vec::new(), purchases: 0 };
+        for condition in &self.conditions {
+            let is_included = binder.includes(condition.parent) && binder.holds(condition)?;
+            binder.included.push(is_included);
+        }
+        let (selection_set, cost) = binder.fields(&self.fields, 1)?;
+        let ty = match self.kind {
+            OperationType::Query => plain::OperationType::Query,
+            OperationType::Mutation => plain::OperationType::Mutation,
+            OperationType::Subscription => plain::OperationType::Subscription,
+        };
+        let operation =
+            OperationDefinition { ty, variable_definitions: Vec::new(), directives: Vec::new(), selection_set };
+        let operations = DocumentOperations::Single(Positioned::new(operation, Pos::default()));
+        Ok(Bound {
+            document: ExecutableDocument { operations, fragments: Default::default() },
+            cost,
+            purchases: binder.purchases,
+        })
+    }
+}
+
+struct Binder<'a> {
+    schema: &'a Schema,
+    variables: Variables,
+    /// For each condition.
+    included: Vec<bool>,
+    purchases: usize,
+}
+
+impl Binder<'_> {
+    fn includes(&self, condition: Option<usize>) -> bool {
+        condition.is_none_or(|index| self.included[index])
+    }
+
+    fn resolve(&self, value: &ast::Value) -> Option<Value> {
+        values::resolve(value, &|name| self.variables.get(name).cloned())
+    }
+
+    fn holds(&self, condition: &Condition) -> Result<bool, RequestError> {
+        match self.resolve(&condition.value) {
+            Some(Value::Boolean(value)) => Ok(value == condition.includes_if),
+            _ => Err(ServerError::new("Argument if must be true or false.", Some(condition.position)).into()),
+        }
+    }
+
+    /// Also gives their cost. `page_size` is the `first` of the field that they are in.
+    fn fields(&mut self, fields: &[Field], page_size: u64) -> Result<(Positioned<SelectionSet>, u64), RequestError> {
+        let rank = |field: &Field| field.occurrences.iter().find(|it| self.includes(it.condition)).map(|it| it.rank);
+        let mut included: Vec<_> = fields.iter().filter_map(|field| Some((rank(field)?, field))).collect();
+        included.sort_unstable_by_key(|(rank, _)| *rank);
+
+        let (mut items, mut cost) = (Vec::with_capacity(included.len()), 0_u64);
+        for (_, field) in included {
+            let (bound, inner_cost) = self.field(field)?;
+            let times = match field.name.as_str() {
+                "nodes" | "edges" => page_size,
+                "__schema" | "__type" => 0,
+                _ => 1,
+            };
+            cost = cost.saturating_add(inner_cost.saturating_mul(times)).saturating_add(1);
+            items.push(Positioned::new(Selection::Field(Positioned::new(bound, field.position)), field.position));
+        }
+        Ok((Positioned::new(SelectionSet { items }, Pos::default()), cost))
+    }
+
+    fn field(&mut self, field: &Field) -> Result<(plain::Field, u64), RequestError> {
+        let (mut arguments, mut page_size) = (Vec::with_capacity(field.arguments.len()), DEFAULT_SIZE as u64);
+        for Argument { name, ty, value, position } in &field.arguments {
+            let Some(mut value) = self.resolve(value).or(ty.is_non_null().then_some(Value::Null)) else { continue };
+            // A variable may have a looser type than its place.
+            values::coerce(self.schema, ty, &mut value, usize::MAX)
+                .map_err(|problem| ServerError::new(problem.about(&format!("Argument {name}")), Some(*position)))?;
+            if let ("first", Value::Number(first)) = (name.as_str(), &value) {
+                page_size = first.as_u64().unwrap_or(0).min(LARGEST_SIZE as u64);
+            }
+            arguments.push((Positioned::new(name.clone(), *position), Positioned::new(value.into_value(), *position)));
+        }
+        self.purchases += usize::from(field.name == "seckill");
+        let (selection_set, cost) = self.fields(&field.fields, page_size)?;
+        let named = |name: &Name| Positioned::new(name.clone(), field.position);
+        let (alias, name) = ((field.key != field.name).then(|| named(&field.key)), named(&field.name));
+        Ok((plain::Field { alias, name, arguments, directives: Vec::new(), selection_set }, cost))
+    }
+}

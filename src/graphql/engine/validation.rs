@@ -1,0 +1,66 @@
+//! Parses and validates a document by the specification, with apollo-compiler.
+
+use apollo_compiler::{
+    Schema,
+    parser::{LineColumn, Parser},
+    validation::{DiagnosticList, Valid},
+};
+use async_graphql::{Pos, ServerError};
+
+use super::{
+    collection::{Collector, DEEPEST_NESTING},
+    operation::Operation,
+};
+use crate::{
+    config::Settings,
+    graphql::{ApiError, RequestError},
+};
+
+/// Room for the deepest selections with the deepest value inside, whatever the settings say.
+const DEEPEST_PARSE: usize = DEEPEST_NESTING + 40;
+const MOST_ERRORS: usize = 20;
+
+pub fn schema() -> anyhow::Result<Valid<Schema>> {
+    // async-graphql answers this field of the specification, which apollo-compiler does not know yet.
+    let sdl = crate::graphql::sdl() + "extend type __Type { isOneOf: Boolean }";
+    Schema::parse(sdl, "schema.graphql").map(Valid::assume_valid).map_err(|it| anyhow::anyhow!("{}", it.errors))
+}
+
+/// The limits come before the rules, so that the rules meet only documents of a bounded size.
+pub fn operations(text: &str, schema: &Valid<Schema>, settings: &Settings) -> Result<Vec<Operation>, RequestError> {
+    let mut parser = Parser::new().recursion_limit(DEEPEST_PARSE);
+    let parsed = parser.parse_executable(schema, text, "query");
+    if parser.recursion_reached() > DEEPEST_PARSE {
+        return Err(ApiError::BadRequest("The query is nested too deeply (max_depth, max_value_depth).".into()).into());
+    }
+    let document = parsed.map_err(|invalid| RequestError(errors(&invalid.errors, &[])))?;
+
+    let mut collector = Collector::new(schema, &document, settings);
+    let operations = document.operations.iter().map(|it| collector.operation(it)).collect::<Result<_, _>>()?;
+    let (variable_places, own_errors) = collector.finish();
+    let mut errors = document.validate(schema).err().map_or(Vec::new(), |it| errors(&it.errors, &variable_places));
+    if errors.is_empty() {
+        errors.extend(own_errors.into_iter().take(MOST_ERRORS));
+    }
+    if errors.is_empty() { Ok(operations) } else { Err(RequestError(errors)) }
+}
+
+/// Leaves out a variable whose type does not match its place, such as `$id: String!` for an `ID!`. Clients rely on
+/// that, so each request checks instead that the value fits.
+fn errors(diagnostics: &DiagnosticList, variable_places: &[Pos]) -> Vec<ServerError> {
+    let position = |place: &LineColumn| Pos { line: place.line, column: place.column };
+    let errors = diagnostics.iter().filter(|it| match it.error.unstable_error_name() {
+        Some("DisallowedVariableUsage") => false,
+        // It counts a root field once for each occurrence, and bars conditions there, which graphql-js allows.
+        Some("SubscriptionUsesMultipleFields" | "SubscriptionUsesConditionalSelection") => false,
+        Some("UnsupportedValueType") => {
+            !it.line_column_range().is_some_and(|range| variable_places.contains(&position(&range.start)))
+        }
+        _ => true,
+    });
+    let error = |it: apollo_compiler::response::GraphQLError| ServerError {
+        locations: it.locations.iter().map(position).collect(),
+        ..ServerError::new(format!("{:.500}", it.message), None)
+    };
+    errors.take(MOST_ERRORS).map(|it| error(it.to_json())).collect()
+}
