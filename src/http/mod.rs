@@ -8,6 +8,7 @@ mod guard;
 mod jwks;
 mod pages;
 mod rate_limit;
+mod referee;
 mod reply;
 mod request;
 mod routes;

@@ -11,12 +11,13 @@ use async_graphql_poem::{GraphQLProtocol, GraphQLWebSocket};
 use async_stream::stream;
 use chrono::Utc;
 use futures_util::{
-    FutureExt, SinkExt, StreamExt,
+    FutureExt, SinkExt, StreamExt, TryStreamExt,
     future::pending,
     sink,
     stream::{BoxStream, SplitSink},
 };
 use metrics::gauge;
+use parking_lot::Mutex;
 use poem::{
     FromRequest, IntoResponse, Request, Response,
     web::websocket::{Message, WebSocket, WebSocketConfig, WebSocketStream},
@@ -28,7 +29,12 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Server, guard::Guard, server::Place};
+use super::{
+    Server,
+    guard::Guard,
+    referee::{Farewell, Referee},
+    server::Place,
+};
 use crate::{
     domain::caller::Caller,
     graphql::{ApiError, OperationType, Params, Prepared, RequestError},
@@ -39,9 +45,6 @@ const PING_PERIOD: Duration = Duration::from_secs(20);
 const MOST_AWAITING_REFUSAL: usize = 100;
 const BUFFER_BYTES: usize = 1024;
 
-/// A close code and its reason.
-type Farewell = (u16, &'static str);
-
 pub async fn upgrade(request: Request, guard: Arc<Guard>, server: &Server) -> poem::Result<Response> {
     let websocket = WebSocket::from_request_without_body(&request).await?;
     let protocol = GraphQLProtocol::from_request_without_body(&request).await?;
@@ -49,11 +52,13 @@ pub async fn upgrade(request: Request, guard: Arc<Guard>, server: &Server) -> po
     // The default buffers would cost 256 KiB for each watcher.
     let config = WebSocketConfig::default().read_buffer_size(BUFFER_BYTES).write_buffer_size(0);
     let config = config.max_message_size(most_bytes).max_frame_size(most_bytes);
+    let (fouls, foul) = mpsc::channel(1);
     let session = Session(Arc::new(State {
         address: guard.address(&request),
         operations: Semaphore::new(guard.settings.max_socket_operations),
         received: Arc::new(Semaphore::new(guard.settings.max_socket_operations + MOST_AWAITING_REFUSAL)),
-        flooded: Notify::new(),
+        referee: Mutex::new(Referee::new(protocol.0)),
+        fouls,
         guard,
         greeting: OnceLock::new(),
         greeted: Notify::new(),
@@ -62,7 +67,7 @@ pub async fn upgrade(request: Request, guard: Arc<Guard>, server: &Server) -> po
     let upgraded = websocket.protocols([protocol.0.sec_websocket_protocol()]).config(config).on_upgrade(
         move |socket| async move {
             gauge!("flashgate_websockets").increment(1);
-            session.serve(socket, protocol, stop).await;
+            session.serve(socket, protocol, foul, stop).await;
             gauge!("flashgate_websockets").decrement(1);
             drop((tracked, place));
         },
@@ -79,27 +84,48 @@ struct State {
     operations: Semaphore,
     /// Also counts the operations that wait to be refused, since async-graphql reads faster than it answers.
     received: Arc<Semaphore>,
-    flooded: Notify,
+    referee: Mutex<Referee>,
+    /// The first that is sent closes the socket.
+    fouls: mpsc::Sender<Farewell>,
     /// Who the client has said it is.
     greeting: OnceLock<Result<Option<Caller>, ApiError>>,
     greeted: Notify,
 }
 
 impl Session {
-    async fn serve(self, socket: WebSocketStream, protocol: GraphQLProtocol, stop: CancellationToken) {
+    async fn serve(
+        self,
+        socket: WebSocketStream,
+        protocol: GraphQLProtocol,
+        mut foul: mpsc::Receiver<Farewell>,
+        stop: CancellationToken,
+    ) {
         let (mut outgoing, incoming) = socket.split();
+        let (reader, writer) = (self.clone(), self.clone());
+        let incoming = incoming.and_then(move |message| reader.clone().judge(message));
         // With room for one message, a slow client holds up its own subscriptions and buffers nothing.
         let (sender, messages) = mpsc::channel(1);
-        let sink = sink::unfold(sender, |sender, message| async move { sender.send(message).await.map(|()| sender) });
+        let sink = sink::unfold(sender, move |sender, message| {
+            let message = match message {
+                Message::Text(text) => writer.0.referee.lock().outgoing(text).map(Message::Text),
+                other => Some(other),
+            };
+            async move {
+                match message {
+                    Some(message) => sender.send(message).await.map(|()| sender),
+                    None => Ok(sender),
+                }
+            }
+        });
         let greeter = self.clone();
         let graphql = GraphQLWebSocket::new_with_pair(sink, incoming, self.clone(), protocol)
             .on_connection_init(move |parameters| greeter.greet(parameters));
 
         let farewell: Option<Farewell> = tokio::select! {
             _ = async { tokio::try_join!(graphql.serve().map(Ok), forward(messages, &mut outgoing)) } => None,
-            farewell = self.until_unwelcome() => Some(farewell),
-            () = self.0.flooded.notified() => Some((4429, "Too many operations")),
-            () = stop.cancelled() => Some((1001, "The server is stopping")),
+            (code, reason) = self.until_unwelcome() => Some((code, reason.into())),
+            farewell = foul.recv() => farewell,
+            () = stop.cancelled() => Some((1001, "The server is stopping".into())),
         };
         let close = async {
             if let Some((code, reason)) = farewell {
@@ -108,6 +134,15 @@ impl Session {
             outgoing.close().await
         };
         timeout(Duration::from_secs(1), close).await.ok();
+    }
+
+    /// A message that breaks the protocol never comes back, and the socket closes.
+    async fn judge(self, message: Message) -> std::io::Result<Message> {
+        let is_data = message.is_text() || message.is_binary();
+        let verdict = if is_data { self.0.referee.lock().incoming(message.as_bytes()) } else { Ok(()) };
+        let Err(farewell) = verdict else { return Ok(message) };
+        self.0.fouls.try_send(farewell).ok();
+        pending().await
     }
 
     async fn greet(self, parameters: Value) -> async_graphql::Result<Data> {
@@ -121,7 +156,7 @@ impl Session {
         if is_welcome { Ok(Data::default()) } else { pending().await }
     }
 
-    async fn until_unwelcome(&self) -> Farewell {
+    async fn until_unwelcome(&self) -> (u16, &'static str) {
         timeout(Duration::from_secs(self.0.guard.settings.header_timeout_seconds), self.0.greeted.notified())
             .await
             .ok();
@@ -180,9 +215,8 @@ impl Executor for Session {
         request: async_graphql::Request,
         _: Option<Arc<Data>>,
     ) -> BoxStream<'static, async_graphql::Response> {
-        let refusal = |error: RequestError| async_graphql::Response::from_errors(error.into_errors());
         let Ok(received) = self.0.received.clone().try_acquire_owned() else {
-            self.0.flooded.notify_one();
+            self.0.fouls.try_send((4429, "Too many operations".into())).ok();
             return futures_util::stream::empty().boxed();
         };
         let session = self.clone();
@@ -204,7 +238,10 @@ impl Executor for Session {
                         yield response;
                     }
                 }
-                Err(error) => yield refusal(error),
+                Err(error) => {
+                    let refusal = session.0.referee.lock().refusal(error);
+                    yield refusal;
+                }
             }
         })
     }

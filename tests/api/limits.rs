@@ -18,8 +18,10 @@ async fn check_bound(client: &Client, setting: &str, at: &str, past: &str) {
     let mut socket = Socket::open(client).await;
     for (query, fits) in [(at, true), (past, false)] {
         socket.subscribe("1", query).await;
-        let over_socket = socket.next().await["payload"].take();
-        assert_eq!(socket.next().await["type"], "complete");
+        let over_socket = socket.reply().await;
+        if fits {
+            assert_eq!(socket.next().await["type"], "complete");
+        }
         for reply in [client.raw(query, json!({})).await, over_socket] {
             assert_eq!(
                 (code(&reply), message(&reply).contains(setting)),
@@ -166,7 +168,7 @@ async fn connections_and_their_operations_have_bounds() {
     let mut socket = Socket::open(&client).await;
     for (id, error) in [("a", "none"), ("b", "none"), ("c", "BAD_REQUEST")] {
         socket.subscribe(id, watch).await;
-        assert_eq!(code(&socket.next().await["payload"]), error);
+        assert_eq!(code(&socket.reply().await), error);
     }
     socket.send(json!({ "type": "complete", "id": "a" })).await;
     socket.subscribe("d", watch).await;
@@ -197,7 +199,7 @@ async fn work_in_flight_has_a_bound() {
             refused.json::<Value>().await.unwrap()["errors"][0]["extensions"],
             json!({ "code": "UNAVAILABLE", "retryAfterMs": 500 })
         );
-        assert_eq!(code(&Socket::watching(&client, PING).await.next().await["payload"]), "UNAVAILABLE");
+        assert_eq!(code(&Socket::watching(&client, PING).await.reply().await), "UNAVAILABLE");
         assert_eq!(server.get("/readyz").await.status(), 200);
         mysql.release();
     };
@@ -238,10 +240,7 @@ async fn each_buyer_has_a_rate() {
     let purchases = |count| format!("mutation {{ {} }}", aliases(count, "seckill(voucherId: 1) { outcome }"));
     assert_eq!(code(&server.buyer("cat").raw(&purchases(3), json!({})).await), "none");
     assert_eq!(code(&server.buyer("dan").raw(&purchases(4), json!({})).await), "RATE_LIMITED");
-    assert_eq!(
-        code(&Socket::watching(&server.buyer("eve"), &purchases(4)).await.next().await["payload"]),
-        "RATE_LIMITED"
-    );
+    assert_eq!(code(&Socket::watching(&server.buyer("eve"), &purchases(4)).await.reply().await), "RATE_LIMITED");
     assert_eq!(served(&server.admin(), |_| "192.0.2.1".into()).await.1.status(), 200);
 }
 

@@ -22,3 +22,4 @@ mod sale;
 mod subscriptions;
 mod tls;
 mod transport;
+mod websocket;

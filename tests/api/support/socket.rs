@@ -14,8 +14,12 @@ pub struct Socket(WebSocketStream<MaybeTlsStream<TcpStream>>);
 impl Socket {
     /// Connects, and says nothing yet.
     pub async fn connect(client: &Client) -> Self {
+        Self::connect_by(client, "graphql-transport-ws").await
+    }
+
+    pub async fn connect_by(client: &Client, protocol: &str) -> Self {
         let mut request = client.url.replace("http:", "ws:").into_client_request().unwrap();
-        request.headers_mut().insert("sec-websocket-protocol", "graphql-transport-ws".parse().unwrap());
+        request.headers_mut().insert("sec-websocket-protocol", protocol.parse().unwrap());
         Self(connect_async(request).await.unwrap().0)
     }
 
@@ -39,7 +43,7 @@ impl Socket {
         socket
     }
 
-    pub async fn send(&mut self, message: Value) {
+    pub async fn send(&mut self, message: impl ToString) {
         self.0.send(Message::text(message.to_string())).await.ok();
     }
 
@@ -65,6 +69,16 @@ impl Socket {
                 Some(Ok(_)) => {}
                 _ => return json!({ "closed": null }),
             }
+        }
+    }
+
+    /// The next result, or a refusal as HTTP would give it.
+    pub async fn reply(&mut self) -> Value {
+        let mut message = self.next().await;
+        match message["type"].as_str() {
+            Some("next") => message["payload"].take(),
+            Some("error") => json!({ "errors": message["payload"] }),
+            _ => panic!("not a reply: {message}"),
         }
     }
 
