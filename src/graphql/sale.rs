@@ -23,7 +23,8 @@ pub struct SaleSubscription;
 
 #[Subscription]
 impl SaleSubscription {
-    /// The sale's present state, then its changes, at most five a second. Ends with NOT_FOUND if there is none.
+    /// The sale's present state, then its changes, at most five a second. Ends with NOT_FOUND if there is none, when it
+    /// is deleted, and for all but admins when it is unlisted.
     async fn sale_updated(
         &self,
         ctx: &Context<'_>,
@@ -75,6 +76,11 @@ impl Sale {
     /// Whether the merchant has paused it. `state` shows this only between its beginning and its end.
     async fn paused(&self) -> bool {
         self.snapshot.terms.paused
+    }
+
+    /// Its voucher's `listed`, for watchers.
+    async fn listed(&self) -> bool {
+        self.snapshot.terms.listed
     }
 
     /// All units on offer.

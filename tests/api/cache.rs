@@ -272,3 +272,25 @@ async fn readers_of_a_sale_share_one_snapshot() {
     let most = 2 + began.elapsed().as_millis() as usize / 200;
     assert!((1..=most).contains(&reads()), "{} reads in {:?}", reads(), began.elapsed());
 }
+
+#[tokio::test]
+async fn a_change_of_one_sale_leaves_the_snapshots_of_others() {
+    let site = Site::new().await;
+    let (redis, _) = site.proxies().await;
+    let (server, _worker) = (site.serve(&[("redis_url", &redis.url), ("role", "api")]).await, site.serve(&[]).await);
+    let (quiet, busy) = (server.admin().open_sale(5).await, server.admin().open_sale(5).await);
+    let id = server.buyer("ann").win(&busy).await;
+
+    // One request, in which each cancellation is followed by a look at the quiet sale.
+    let steps = (0..60).map(|step| {
+        format!("c{step}: cancelOrder(id: \"{id}\") {{ __typename }} u{step}: updateVoucher(id: {quiet}, input: {{}}) {{ voucher {{ sale {{ sold }} }} }} ")
+    });
+    let (reads, began) = (redis.counter(":sale:1\r"), std::time::Instant::now());
+    server.admin().ask(&format!("mutation {{ {} }}", String::from_iter(steps)), json!({})).await;
+    assert!(
+        (1..=2 + began.elapsed().as_millis() as usize / 200).contains(&reads()),
+        "{} reads in {:?}",
+        reads(),
+        began.elapsed()
+    );
+}

@@ -11,6 +11,7 @@ const SALE: &str = "subscription { saleUpdated(voucherId: 1) { state remaining }
 suite!(queued = "queued", direct = "direct", locked = "locked" => [
     an_order_is_followed_from_another_process,
     a_sale_is_followed_from_opening_to_close,
+    watchers_learn_of_an_unlisting_and_a_deletion,
 ]);
 
 fn order_updated(id: &str) -> String {
@@ -63,6 +64,27 @@ async fn a_sale_is_followed_from_opening_to_close(mode: &str) {
     site.check_promises(&two).await;
     admin.change("Voucher", &voucher, json!({ "listed": false })).await;
     until("it ends with NOT_FOUND", async || code(&socket.next().await["payload"]) == "NOT_FOUND").await;
+}
+
+async fn watchers_learn_of_an_unlisting_and_a_deletion(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let (one, two) = (site.serve(&[]).await, site.serve(&[]).await);
+    let (admin, upcoming) = (two.admin(), json!({ "beginsAt": in_seconds(600) }));
+    let (draft, public) = (admin.sale_with(3, upcoming.clone()).await, admin.sale_with(3, upcoming).await);
+    let watch = async |client: Client, id: &str| {
+        let mut socket =
+            Socket::watching(&client, &format!("subscription {{ saleUpdated(voucherId: {id}) {{ listed }} }}")).await;
+        assert_eq!(socket.event().await["listed"], true);
+        socket
+    };
+    let (mut staff, mut buyer) = (watch(one.admin(), &draft).await, watch(one.anonymous(), &public).await);
+
+    admin.change("Voucher", &draft, json!({ "listed": false })).await;
+    assert_eq!(staff.event().await["listed"], false);
+    for (socket, voucher) in [(&mut staff, draft), (&mut buyer, public)] {
+        assert_eq!(admin.delete("Voucher", &voucher).await["deletedId"], voucher);
+        ends_with(socket, "NOT_FOUND").await;
+    }
 }
 
 #[tokio::test]

@@ -1,25 +1,18 @@
 //! Live counts of sales, shared by all who read or watch them.
 
-use std::{
-    collections::HashMap,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use moka::future::Cache;
+use moka::sync::Cache;
 use parking_lot::Mutex;
 use tokio::{
-    sync::watch,
+    sync::{OnceCell, watch},
     time::{MissedTickBehavior, interval},
 };
 
 use crate::{
     domain::{
         clock::Clock,
-        error::within,
+        error::{Result, within},
         ids::VoucherId,
         sale::{Sale, Snapshot},
     },
@@ -38,31 +31,33 @@ pub struct Snapshots {
     gate: Option<Gate>,
     ledger: Ledger,
     clock: Clock,
-    recent: Cache<(VoucherId, u64), Snapshot>,
-    /// Rises with every change made here, so that no read begun before it answers one begun after.
-    epoch: AtomicU64,
+    /// A cell is here from before its read begins, so forgetting it also disowns a read that is under way.
+    recent: Cache<VoucherId, Arc<OnceCell<Snapshot>>>,
     watched: Mutex<Watched>,
 }
 
 impl Snapshots {
     pub fn new(gate: Option<Gate>, ledger: Ledger, clock: Clock) -> Self {
         let recent = Cache::builder().max_capacity(10_000).time_to_live(SNAPSHOT_LIFE).build();
-        Self { gate, ledger, clock, recent, epoch: AtomicU64::new(0), watched: Mutex::default() }
+        Self { gate, ledger, clock, recent, watched: Mutex::default() }
     }
 
     /// Call it after a change, so that this server shows it at once.
-    pub fn forget(&self) {
-        self.epoch.fetch_add(1, Ordering::SeqCst);
+    pub fn forget(&self, voucher: VoucherId) {
+        self.recent.invalidate(&voucher);
     }
 
     /// `known` is the sale as last read, which answers when neither Redis nor MySQL does.
     pub async fn get(&self, known: &Sale) -> Snapshot {
-        let key = (known.voucher, self.epoch.load(Ordering::SeqCst));
-        let read = async { Box::pin(self.read(known.voucher)).await.unwrap_or(Snapshot::from_ledger(known, None)) };
-        self.recent.get_with(key, read).await.at(self.clock.now())
+        let cell = self.recent.get_with(known.voucher, Arc::default);
+        let read = async || {
+            Box::pin(self.read(known.voucher)).await.ok().flatten().unwrap_or(Snapshot::from_ledger(known, None))
+        };
+        cell.get_or_init(read).await.at(self.clock.now())
     }
 
-    /// One poller for each sale feeds all its watchers, and ends with the last of them.
+    /// One poller for each sale feeds all its watchers, and ends with the last of them. The channel closes if the
+    /// sale is deleted.
     pub async fn watch(self: &Arc<Self>, known: &Sale) -> watch::Receiver<Snapshot> {
         let first = self.get(known).await;
         let start = || {
@@ -73,17 +68,18 @@ impl Snapshots {
         self.watched.lock().entry(known.voucher).or_insert_with(start).subscribe()
     }
 
-    async fn read(&self, voucher: VoucherId) -> Option<Snapshot> {
+    /// `None` if the sale has been deleted.
+    async fn read(&self, voucher: VoucherId) -> Result<Option<Snapshot>> {
         let mut pending = Some(0);
         if let Some(gate) = &self.gate {
             match within(READ_TIMEOUT, "Redis", gate.inspect(voucher)).await {
-                Ok(Some(loaded)) => return Some(loaded.snapshot()),
+                Ok(Some(loaded)) => return Ok(Some(loaded.snapshot())),
                 Ok(None) => {}
                 Err(_) => pending = None,
             }
         }
-        let sale = within(READ_TIMEOUT, "MySQL", self.ledger.sale(voucher)).await.ok()??;
-        Some(Snapshot::from_ledger(&sale, pending))
+        let sale = within(READ_TIMEOUT, "MySQL", self.ledger.sale(voucher)).await?;
+        Ok(sale.map(|sale| Snapshot::from_ledger(&sale, pending)))
     }
 
     async fn poll(self: Arc<Self>, voucher: VoucherId, sender: watch::Sender<Snapshot>) {
@@ -92,15 +88,14 @@ impl Snapshots {
         ticks.reset();
         loop {
             ticks.tick().await;
-            {
-                let mut watched = self.watched.lock();
-                if sender.is_closed() {
-                    watched.remove(&voucher);
-                    return;
-                }
-            }
             let last = *sender.borrow();
-            let next = self.read(voucher).await.unwrap_or(Snapshot { pending: None, ..last }).at(self.clock.now());
+            let next = self.read(voucher).await.unwrap_or(Some(Snapshot { pending: None, ..last }));
+            // Under the lock, so that no new watcher joins a poller that is ending.
+            let mut watched = self.watched.lock();
+            let Some(next) = next.filter(|_| !sender.is_closed()).map(|next| next.at(self.clock.now())) else {
+                return drop(watched.remove(&voucher));
+            };
+            drop(watched);
             sender.send_if_modified(|snapshot| std::mem::replace(snapshot, next) != next);
         }
     }

@@ -22,7 +22,7 @@ impl Sales {
     /// Tells the gate of committed terms, and makes them visible on this server.
     pub async fn publish(&self, sale: &Sale) -> Result<()> {
         let published = self.push(sale).await;
-        self.snapshots.forget();
+        self.snapshots.forget(sale.voucher);
         published
     }
 
