@@ -21,7 +21,7 @@ use crate::{
         Loops,
         audit::Auditor,
         checkout::{Checkout, Direct, Locked, Queued, Writer, sweeper},
-        merchant::{Merchant, evictor},
+        merchant::{Merchant, evictor, indexer},
         monitor::{self, Health},
         orders::{OrderFinder, OrderWatch, Orders, expirer},
         sales::{Loader, Reconciler, Sales, Snapshots, warmer},
@@ -170,6 +170,7 @@ impl Stores {
         evictor::start(loops, cache.clone());
         if services.settings.role.works() {
             expirer::start(loops, services.orders.clone());
+            indexer::start(loops, self.catalogue.clone());
             warmer::start(loops, cache.clone(), ledger.clone(), clock.clone());
         }
         if services.settings.role.serves_api() {

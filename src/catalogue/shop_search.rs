@@ -9,16 +9,19 @@ use diesel::{
 
 use super::{
     Catalogue,
-    shops::{ShopRow, fold},
+    shops::{ShopRow, fold_case},
 };
 use crate::{
     domain::{
         page::{Page, PageRequest, Position},
         place::{Circle, EARTH_RADIUS_METERS, Location},
         shop::{Shop, ShopFilter},
+        text::fold,
     },
     mysql::prelude::*,
 };
+
+const MOST_FOLDED_AT_ONCE: i64 = 500;
 
 type Rank = Box<dyn BoxableExpression<shops::table, diesel::mysql::Mysql, SqlType = BigInt>>;
 
@@ -37,6 +40,23 @@ fn distance(from: Location) -> Rank {
 }
 
 impl Catalogue {
+    /// Makes some of the shops that the first release has written searchable. Tells whether there were any.
+    pub async fn fold_stale_names(&self) -> Result<bool> {
+        let stale = shops::table.filter(sql::<Bool>("search_is_stale = 1")).select((shops::id, shops::name));
+        let stale: Vec<(i64, String)> =
+            self.mysql.read().await?.run(|db| stale.order(shops::id).limit(MOST_FOLDED_AT_ONCE).load(db)).await?;
+        if stale.is_empty() {
+            return Ok(false);
+        }
+        // A shop that is renamed meanwhile is stale again, so nothing needs a lock.
+        let mut session = self.mysql.begin().await?;
+        for (id, name) in stale {
+            let folded = (shops::search_name.eq(fold(&name).into_bytes()), shops::search_source.eq(name.into_bytes()));
+            session.run(|db| diesel::update(shops::table.find(id)).set(folded).execute(db)).await?;
+        }
+        session.commit().await.map(|()| true)
+    }
+
     pub async fn shops(&self, filter: &ShopFilter, page: PageRequest) -> Result<Page<Arc<Shop>>> {
         let rank = || {
             filter
@@ -48,7 +68,10 @@ impl Catalogue {
             query = query.filter(shops::type_id.eq(shop_type.0));
         }
         if let Some(name) = &filter.name {
-            query = query.filter(sql::<Bool>("LOCATE(").bind::<Binary, _>(fold(name)).sql(", folded_name) > 0"));
+            // Not by a collation, since MySQL's and MariaDB's differ, and tell no emoji apart.
+            let stale = sql::<Bool>("IF(search_is_stale, LOCATE(").bind::<Binary, _>(fold_case(name));
+            let current = stale.sql(", folded_name), LOCATE(").bind::<Binary, _>(fold(name).into_bytes());
+            query = query.filter(current.sql(", search_name)) > 0"));
         }
         let after = page.after.unwrap_or(Position::by_id(0));
         query = match filter.near {

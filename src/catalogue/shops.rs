@@ -11,6 +11,7 @@ use crate::{
         place::Location,
         shop::{MOST_SHOP_TYPES, Shop, ShopDetails, ShopPatch, ShopType, ShopTypeDetails},
         subject::Subject,
+        text::fold,
     },
     mysql::prelude::*,
 };
@@ -31,11 +32,13 @@ pub struct ShopRow {
     average_price: Option<String>,
     average_currency: Option<String>,
     rating: Option<f64>,
+    search_name: Option<Vec<u8>>,
+    search_source: Option<Vec<u8>>,
 }
 
-/// Letter case is folded here, since MySQL's collations also fold accents and tell no emoji apart.
-pub fn fold(name: &str) -> Vec<u8> {
-    name.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect::<String>().into()
+/// All that the first release folds. It searches `folded_name`, and so do we until a shop of its has been indexed.
+pub fn fold_case(name: &str) -> Vec<u8> {
+    String::from_iter(name.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase)).into()
 }
 
 pub fn money(amount: &str, currency: String) -> Result<Money> {
@@ -72,7 +75,9 @@ impl From<Shop> for ShopRow {
         let (longitude, latitude) = details.location.map(|it| (it.longitude, it.latitude)).unzip();
         Self {
             id: id.0,
-            folded_name: fold(&details.name),
+            folded_name: fold_case(&details.name),
+            search_name: Some(fold(&details.name).into()),
+            search_source: Some(details.name.clone().into()),
             name: details.name,
             type_id: details.shop_type.map(|id| id.0),
             address: details.address,

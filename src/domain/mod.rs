@@ -18,6 +18,7 @@ pub mod sale;
 pub mod samples;
 pub mod shop;
 pub mod subject;
+pub mod text;
 pub mod transition;
 pub mod verdict;
 pub mod voucher;

@@ -36,7 +36,7 @@ impl OrderQuery {
     async fn order_by_code(
         &self,
         ctx: &Context<'_>,
-        #[graphql(desc = "In any letter case, with or without spaces and dashes.")] code: String,
+        #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
     ) -> Nullable<Order> {
         nullable(async { Ok(Box::pin(ctx.services().orders.find_by_code(ctx.till()?, &code)).await?.map(Into::into)) })
             .await

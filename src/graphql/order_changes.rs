@@ -52,7 +52,7 @@ impl OrderMutation {
     async fn redeem_order(
         &self,
         ctx: &Context<'_>,
-        #[graphql(desc = "In any letter case, with or without spaces and dashes.")] code: String,
+        #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
         #[graphql(desc = "Makes a retry safe: a repeat with the same key succeeds too.")] idempotency_key: Option<
             String,
         >,

@@ -56,7 +56,7 @@ impl ShopQuery {
 struct ShopFilter {
     /// Shops of this type.
     type_id: Option<ID>,
-    /// Shops whose name holds this text, in any letter case. No character is a wildcard.
+    /// Shops whose name holds this text, whatever its case, accents, width and apostrophes. No character is a wildcard.
     name: Option<String>,
     /// Shops around a place.
     near: Option<NearInput>,

@@ -58,7 +58,7 @@ impl TryFrom<OrderRow> for Order {
             updated_at: row.updated_at.and_utc(),
             confirmed_at: Some(row.confirmed_at.and_utc()),
             pay_by: row.pay_by.map(|time| time.and_utc()),
-            code: row.code.as_deref().and_then(Code::parse),
+            code: row.code.and_then(Code::stored),
             payment: receipt(row.paid_at, row.payment_reference),
             redemption: receipt(row.redeemed_at, row.redemption_key),
             ..admitted((row.id, row.voucher_id, row.buyer_id))?.pending()

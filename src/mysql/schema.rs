@@ -31,6 +31,8 @@ diesel::table! {
         average_price -> Nullable<Text>,
         average_currency -> Nullable<Text>,
         rating -> Nullable<Double>,
+        search_name -> Nullable<Binary>,
+        search_source -> Nullable<Binary>,
     }
 }
 

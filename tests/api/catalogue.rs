@@ -232,7 +232,7 @@ async fn shops_are_found_by_name_and_type() {
         (json!({ "name": "0%" }), &["100% Tea"][..]),
         (json!({ "name": "_" }), &["a_b"]),
         (json!({ "name": "\\" }), &["back\\slash"]),
-        (json!({ "name": "écl" }), &["ÉCLAIR"]),
+        (json!({ "name": "écl" }), &["ÉCLAIR", "eclair"]),
         (json!({ "name": "🍵" }), &["🍵 bar"]),
         (json!({ "typeId": cafe }), &["100% Tea", "1000 Teas"]),
         (json!({ "typeId": cafe, "name": "TEAS" }), &["1000 Teas"]),
@@ -240,6 +240,28 @@ async fn shops_are_found_by_name_and_type() {
         assert_eq!(all(&admin, "shops", filter, "name").await, names);
     }
     assert_eq!(all(&admin, "shops", json!(null), "id").await.concat(), "123456789");
+}
+
+#[tokio::test]
+async fn a_search_reads_text_as_people_type_it_whichever_release_wrote_the_shop() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let admin = server.admin();
+    for name in ["Mario's Pizza", "To be renamed", &"ﷺ".repeat(128)] {
+        admin.shop(json!({ "name": name })).await;
+    }
+    for typed in ["Mario’s", "pizza ", "ＭＡＲＩＯ", "ma\u{301}rio`s  pízza"] {
+        assert_eq!(all(&admin, "shops", json!({ "name": typed }), "id").await, ["1"], "{typed}");
+    }
+
+    // As a process of the first release writes.
+    site.execute(
+        "UPDATE shops SET name = 'Chez Zoé', folded_name = 'chez zoé' WHERE id = 2;
+         INSERT INTO shops (id, name, folded_name, address, images) VALUES (9, 'ZOË', 'zoë', 'Here', '[]')",
+    )
+    .await;
+    assert_eq!(all(&admin, "shops", json!({ "name": "renamed" }), "id").await, [""; 0]);
+    until("both are found", async || all(&admin, "shops", json!({ "name": "zoe" }), "id").await == ["2", "9"]).await;
 }
 
 #[tokio::test]
@@ -287,9 +309,9 @@ async fn searches_among_100_000_shops_read_few_rows() {
     let admin = server.admin();
     let (common, rare) = (shop_type(&admin, "Common", 0).await, shop_type(&admin, "Rare", 0).await);
     site.execute(&format!(
-        "INSERT INTO shops (id, name, folded_name, address, images, type_id, longitude, latitude)
+        "INSERT INTO shops (id, name, folded_name, search_name, search_source, address, images, type_id, longitude, latitude)
          WITH RECURSIVE d (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM d WHERE n < 399)
-         SELECT 1 + y.n * 400 + x.n, 'Shop', 'shop', 'Here', '[]', IF(y.n = 249, {rare}, {common}), 100 + x.n / 20, 20 + y.n / 20
+         SELECT 1 + y.n * 400 + x.n, 'Shop', 'shop', 'shop', 'Shop', 'Here', '[]', IF(y.n = 249, {rare}, {common}), 100 + x.n / 20, 20 + y.n / 20
          FROM d AS x, d AS y WHERE y.n < 250 ORDER BY 1;
          ANALYZE TABLE shops"
     ))

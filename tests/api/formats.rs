@@ -82,6 +82,8 @@ async fn opens_without_its_redis(fixture: &Fixture) {
     for order in answers.pending.values().flatten() {
         assert_eq!(server.admin().order(&text(&order["id"])).await, Value::Null);
     }
+    let search = async |name| crate::catalogue::all(&server.anonymous(), "shops", json!({ "name": name }), "id").await;
+    until("its shops are found without their accents", async || search("creme ").await == ["2"]).await;
     business_goes_on(fixture, &site, &server).await;
 }
 

@@ -53,6 +53,9 @@ async fn an_order_is_paid_and_redeemed_once(mode: &str) {
 
     let typed =
         format!(" {} ", text(&ann.order(&id).await["code"]).to_lowercase().replacen('-', " ", 1).replace('0', "o"));
+    // Typed with a Chinese input method, and pasted with an invisible character.
+    let widen = |c: char| char::from_u32(c as u32 + 0xFEE0).filter(|_| c != ' ').unwrap_or('\u{3000}');
+    let typed = String::from_iter(typed.chars().map(widen)) + "\u{200b}";
     let look = async |client: &Client| {
         client.raw("query($code: String!) { orderByCode(code: $code) { id } }", json!({ "code": typed })).await
     };
@@ -100,6 +103,7 @@ async fn a_unit_goes_back_on_sale_once(mode: &str) {
         assert_eq!(status(&admin.act("refund", &[("id", &id)]).await), done("REFUNDED"));
     }
     assert_eq!(status(&admin.act("redeem", &[("code", &code)]).await), refused("REFUNDED", "WRONG_STATE code"));
+    assert_eq!(status(&admin.pay(&id, "pay-1").await), done("REFUNDED"));
     assert_eq!(rush(&[&server], &voucher, 0..10).await.winners.len(), 1);
     site.check_promises(&server).await;
 }

@@ -1,6 +1,7 @@
 //! Changes to shops, vouchers and sales. Each goes to MySQL, then to the cache and the gate.
 
 pub mod evictor;
+pub mod indexer;
 
 use std::sync::Arc;
 

@@ -10,9 +10,15 @@ pub async fn mysql(site: &Site) -> String {
     for table in site.sql::<String>("SHOW TABLES").await {
         let (_, definition): (String, String) = site.sql(&format!("SHOW CREATE TABLE `{table}`")).await.remove(0);
         dump += &format!("\n{definition};\n");
-        for row in site.sql::<Row>(&format!("SELECT * FROM `{table}`")).await {
+        let stored = format!(
+            "SELECT CONCAT('`', column_name, '`') FROM information_schema.columns
+             WHERE table_schema = DATABASE() AND table_name = '{table}' AND extra NOT LIKE 'STORED GENERATED%'
+             ORDER BY ordinal_position"
+        );
+        let columns = site.sql::<String>(&stored).await.join(", ");
+        for row in site.sql::<Row>(&format!("SELECT {columns} FROM `{table}`")).await {
             let values = Vec::from_iter(row.unwrap().iter().map(|value| value.as_sql(false)));
-            dump += &format!("INSERT INTO `{table}` VALUES ({});\n", values.join(", "));
+            dump += &format!("INSERT INTO `{table}` ({columns}) VALUES ({});\n", values.join(", "));
         }
     }
     dump
