@@ -1,20 +1,23 @@
 //! The one place where parts are chosen and wired together.
 
+mod servers;
+
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Context;
 use chrono::TimeDelta;
 use metrics_exporter_prometheus::PrometheusHandle;
 
+use self::servers::Servers;
+pub use self::servers::{connect_mysql, connect_redis};
 use crate::{
     cache::{self, Cache, Strategy},
     catalogue::Catalogue,
-    config::{self, Mode, Queue, Settings, required},
+    config::{self, Mode, Queue, Settings},
     domain::{clock::Clock, error::Result, queue::OrderQueue},
     gate::Gate,
     graphql::Services,
     ledger::Ledger,
-    mysql::Mysql,
     queue,
     redis::{Redis, signals},
     services::{
@@ -36,16 +39,6 @@ pub struct App {
     pub metrics: PrometheusHandle,
     loops: Loops,
     redis: Redis,
-}
-
-pub async fn connect_mysql(settings: &Settings) -> anyhow::Result<Mysql> {
-    let url = required("database_url", &settings.database_url)?;
-    Mysql::connect(url, settings.database_ca_file.as_deref(), settings.database_pool_size).await
-}
-
-pub async fn connect_redis(settings: &Settings) -> anyhow::Result<Redis> {
-    let url = required("redis_url", &settings.redis_url)?;
-    Redis::connect(url, settings.redis_ca_file.as_deref(), &settings.redis_prefix).await
 }
 
 pub async fn order_queue(settings: &Settings, redis: Redis) -> Result<Arc<dyn OrderQueue>> {
@@ -84,7 +77,6 @@ fn cache_strategy(settings: &Settings) -> Option<Arc<dyn Strategy>> {
 /// What every mode is built from.
 struct Stores {
     redis: Redis,
-    mysql: Mysql,
     clock: Clock,
     gate: Gate,
     ledger: Ledger,
@@ -93,21 +85,12 @@ struct Stores {
 }
 
 impl Stores {
-    async fn connect(settings: &Settings) -> anyhow::Result<Self> {
-        let (redis, mysql) = tokio::try_join!(connect_redis(settings), connect_mysql(settings))?;
-        match settings.auto_migrate {
-            true => drop(mysql.migrate().await?),
-            false => mysql.require_migrated().await?,
-        }
-        redis.warn_of_risks().await?;
-        let clock = Clock::default();
-        clock.follow(redis.time()).await?;
-
+    fn new(Servers { redis, mysql, clock, .. }: Servers, settings: &Settings) -> Self {
         let (gate, ledger) = (Gate::new(redis.clone()), Ledger::new(mysql.clone(), clock.clone()));
         let (catalogue, ttl) =
             (Catalogue::new(mysql.clone(), clock.clone()), Duration::from_secs(settings.cache_ttl_seconds));
         let cache = Cache::new(catalogue.clone(), redis.clone(), clock.clone(), ttl, cache_strategy(settings));
-        Ok(Self { redis, mysql, clock, gate, ledger, catalogue, cache: Arc::new(cache) })
+        Self { redis, clock, gate, ledger, catalogue, cache: Arc::new(cache) }
     }
 
     /// Chooses the mode, and starts the loops that it needs. Only a mode with a gate has a loader.
@@ -164,9 +147,9 @@ impl Stores {
     }
 
     /// Starts the loops that all modes have.
-    async fn start_loops(&self, loops: &Loops, services: &Services, health: &Arc<Health>) -> Result<()> {
-        let Self { redis, mysql, clock, ledger, cache, .. } = self;
-        monitor::start(loops, health, redis.clone(), mysql.clone(), clock.clone(), services.gate.clone());
+    async fn start_loops(&self, loops: &Loops, services: &Services) -> Result<()> {
+        let Self { redis, clock, ledger, cache, .. } = self;
+        monitor::start_backlog_gauges(loops, clock.clone(), services.gate.clone());
         evictor::start(loops, cache.clone());
         if services.settings.role.works() {
             expirer::start(loops, services.orders.clone());
@@ -185,12 +168,11 @@ impl Stores {
 impl App {
     pub async fn start(settings: &Settings) -> anyhow::Result<Self> {
         let (metrics, loops) = (telemetry::start_metrics()?, Loops::default());
-        let stores = Stores::connect(settings).await?;
+        let servers = Servers::start(settings, &loops).await?;
+        let (health, stores) = (servers.health.clone(), Stores::new(servers, settings));
         let (checkout, loader) = stores.checkout(settings, &loops).await?;
         let services = Arc::new(stores.services(settings.clone(), checkout, loader));
-        // An API in front of the gate goes on selling while MySQL is away.
-        let health = Arc::new(Health::new(settings.role.works() || services.gate.is_none()));
-        stores.start_loops(&loops, &services, &health).await?;
+        stores.start_loops(&loops, &services).await?;
         // Histograms keep every sample until this folds them in.
         loops.repeat("metrics upkeep", Duration::from_secs(1), metrics.clone(), |metrics| async move {
             metrics.run_upkeep();

@@ -1,13 +1,17 @@
 //! Connections to MySQL or MariaDB, and its tables.
 
 mod migrate;
+mod options;
 mod pool;
 pub mod schema;
 mod scratch;
 
 use std::{collections::HashMap, hash::Hash};
 
-pub use self::pool::{Mysql, retrying};
+pub use self::{
+    options::options,
+    pool::{Mysql, Purpose, retrying},
+};
 use crate::domain::{batcher::Batcher, error::Result};
 
 /// Gathers lookups by key into one query each, so that a list costs no query for each row and a
@@ -35,6 +39,6 @@ pub mod prelude {
     pub use diesel::prelude::*;
     pub use diesel_async::RunQueryDsl;
 
-    pub use super::{Mysql, in_order, lookup, pool::Session, retrying, schema::*};
+    pub use super::{Mysql, Purpose, in_order, lookup, pool::Session, retrying, schema::*};
     pub use crate::domain::error::{Error, Result};
 }

@@ -1,14 +1,14 @@
 //! Connections to MySQL on which every statement ends in time, and no transaction is left open.
 
-use std::{path::Path, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use anyhow::Context;
 use backon::{ExponentialBuilder, Retryable};
 use deadpool::managed::{self, Metrics, Object, Pool, PoolError, QueueMode, RecycleError, RecycleResult};
 use diesel::{QueryResult, result::DatabaseErrorKind};
 use diesel_async::{AsyncMysqlConnection, SimpleAsyncConnection};
 use metrics::gauge;
-use mysql_async::{Opts, OptsBuilder};
+use mysql_async::Opts;
+use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 use tokio::time::Instant;
 
 use crate::domain::error::{Error, Result, within};
@@ -28,38 +28,59 @@ const SETUP: &str = "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED; \
 const WRITER_SETUP: &str =
     "SET SESSION wait_timeout = 5 /*M! , wait_timeout = DEFAULT, idle_transaction_timeout = 5 */";
 
-/// Reads and writes have a pool each, so that a crowd of readers cannot starve the writer.
+/// Each has a pool of its own, so that none waits behind a crowd that wants another.
+#[derive(Clone, Copy, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Purpose {
+    /// A request's lookups.
+    Read,
+    /// A request's transactions.
+    Write,
+    /// Lists that may read a whole table. Few run at once, which leaves MySQL time for the rest.
+    Search,
+    /// The writer, the loader and the other loops.
+    Background,
+    /// Stopping a sale.
+    Stop,
+    /// Finding out whether MySQL works.
+    Probe,
+}
+
+impl Purpose {
+    fn connections(self, pool_size: usize) -> usize {
+        match self {
+            Self::Read | Self::Write | Self::Background => pool_size,
+            Self::Search | Self::Stop => pool_size.div_ceil(4),
+            Self::Probe => 2,
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Mysql {
-    reads: Pool<Connector>,
-    writes: Pool<Connector>,
+    pools: Arc<[Pool<Connector>]>,
+    /// `None` is a request's: `Read` or `Write`.
+    purpose: Option<Purpose>,
 }
 
 impl Mysql {
-    pub async fn connect(url: &str, ca_file: Option<&Path>, pool_size: usize) -> anyhow::Result<Self> {
-        let opts = Opts::from_url(url).context("database_url is not a MySQL URL")?;
-        anyhow::ensure!(opts.db_name().is_some(), "database_url names no database");
-        let address = format!("{}:{}", opts.ip_or_hostname(), opts.tcp_port());
-        let tls = match ca_file {
-            Some(path) => {
-                let pem = std::fs::read(path).context("cannot read database_ca_file")?;
-                let tls = opts.ssl_opts().cloned().unwrap_or_default();
-                Some(tls.with_root_certs(vec![pem.into()]).with_disable_built_in_roots(true))
-            }
-            None => opts.ssl_opts().cloned(),
+    /// Connects to nothing yet.
+    pub fn new(opts: &Opts, pool_size: usize) -> anyhow::Result<Self> {
+        let pool = |purpose: Purpose| {
+            let connector =
+                Connector { opts: opts.clone(), writes: !matches!(purpose, Purpose::Read | Purpose::Search) };
+            Pool::builder(connector).max_size(purpose.connections(pool_size)).queue_mode(QueueMode::Lifo).build()
         };
-        // diesel keeps its own statements, and they must not be closed behind its back.
-        let opts = OptsBuilder::from_opts(opts).ssl_opts(tls).stmt_cache_size(0).client_found_rows(true);
-        let opts = Opts::from(opts.prefer_socket(false).tcp_keepalive(Some(Duration::from_secs(10))));
-        let pool = |writes| {
-            Pool::builder(Connector { opts: opts.clone(), writes })
-                .max_size(pool_size)
-                .queue_mode(QueueMode::Lifo)
-                .build()
-        };
-        let mysql = Self { reads: pool(false)?, writes: pool(true)? };
-        mysql.ping().await.with_context(|| format!("cannot reach MySQL at {address}"))?;
-        Ok(mysql)
+        Ok(Self { pools: Purpose::iter().map(pool).collect::<Result<_, _>>()?, purpose: None })
+    }
+
+    /// The same server, through the connections that are kept for `purpose`.
+    pub fn reserved_for(&self, purpose: Purpose) -> Self {
+        Self { pools: self.pools.clone(), purpose: Some(purpose) }
+    }
+
+    fn pool(&self, otherwise: Purpose) -> &Pool<Connector> {
+        &self.pools[self.purpose.unwrap_or(otherwise) as usize]
     }
 
     pub async fn ping(&self) -> Result<()> {
@@ -67,7 +88,8 @@ impl Mysql {
     }
 
     pub fn record_pool_metrics(&self) {
-        for (name, status) in [("read", self.reads.status()), ("write", self.writes.status())] {
+        for (purpose, pool) in Purpose::iter().zip(self.pools.iter()) {
+            let (name, status) = (<&str>::from(purpose), pool.status());
             let busy = status.size.saturating_sub(status.available);
             gauge!("flashgate_mysql_connections", "pool" => name, "state" => "busy").set(busy as f64);
             gauge!("flashgate_mysql_connections", "pool" => name, "state" => "idle").set(status.available as f64);
@@ -76,11 +98,11 @@ impl Mysql {
     }
 
     pub async fn read(&self) -> Result<Session> {
-        Session::from(&self.reads).await
+        Session::from(self.pool(Purpose::Read)).await
     }
 
     pub async fn begin(&self) -> Result<Session> {
-        let mut session = Session::from(&self.writes).await?;
+        let mut session = Session::from(self.pool(Purpose::Write)).await?;
         session.in_transaction = true;
         session.run(|db| db.batch_execute("BEGIN")).await?;
         Ok(session)
@@ -88,7 +110,7 @@ impl Mysql {
 
     /// A connection outside the pools, with no limit on its statements.
     pub async fn unpooled(&self) -> Result<AsyncMysqlConnection> {
-        within(CHECKOUT_TIMEOUT, "MySQL", self.reads.manager().open()).await
+        within(CHECKOUT_TIMEOUT, "MySQL", self.pool(Purpose::Read).manager().open()).await
     }
 }
 

@@ -47,17 +47,17 @@ fn note<T>(up: &AtomicBool, server: &'static str, outcome: Result<T>) -> Result<
     outcome
 }
 
-pub fn start(loops: &Loops, health: &Arc<Health>, redis: Redis, mysql: Mysql, clock: Clock, gate: Option<Gate>) {
-    loops.repeat(
-        "Redis monitor",
-        PERIOD,
-        (health.clone(), redis, clock.clone()),
-        |(health, redis, clock)| async move { note(&health.redis, "redis", clock.follow(redis.time()).await) },
-    );
+pub fn start(loops: &Loops, health: &Arc<Health>, redis: Redis, mysql: Mysql, clock: Clock) {
+    loops.repeat("Redis monitor", PERIOD, (health.clone(), redis, clock), |(health, redis, clock)| async move {
+        note(&health.redis, "redis", clock.follow(redis.time()).await)
+    });
     loops.repeat("MySQL monitor", PERIOD, (health.clone(), mysql), |(health, mysql)| async move {
         mysql.record_pool_metrics();
         note(&health.mysql, "mysql", mysql.ping().await)
     });
+}
+
+pub fn start_backlog_gauges(loops: &Loops, clock: Clock, gate: Option<Gate>) {
     loops.repeat("backlog monitor", PERIOD * 2, (gate, clock), |(gate, clock)| async move {
         let backlog = Backlog::of(gate.as_ref()).await?;
         gauge!("flashgate_backlog_orders").set(backlog.orders as f64);

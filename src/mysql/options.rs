@@ -1,0 +1,22 @@
+//! How to reach MySQL, from `database_url` and `database_ca_file`.
+
+use std::{path::Path, time::Duration};
+
+use anyhow::Context;
+use mysql_async::{Opts, OptsBuilder};
+
+pub fn options(url: &str, ca_file: Option<&Path>) -> anyhow::Result<Opts> {
+    let opts = Opts::from_url(url).context("database_url is not a MySQL URL")?;
+    anyhow::ensure!(opts.db_name().is_some(), "database_url names no database");
+    let tls = match ca_file {
+        Some(path) => {
+            let pem = std::fs::read(path).context("cannot read database_ca_file")?;
+            let tls = opts.ssl_opts().cloned().unwrap_or_default();
+            Some(tls.with_root_certs(vec![pem.into()]).with_disable_built_in_roots(true))
+        }
+        None => opts.ssl_opts().cloned(),
+    };
+    // diesel keeps its own statements, and they must not be closed behind its back.
+    let opts = OptsBuilder::from_opts(opts).ssl_opts(tls).stmt_cache_size(0).client_found_rows(true);
+    Ok(opts.prefer_socket(false).tcp_keepalive(Some(Duration::from_secs(10))).into())
+}
