@@ -131,7 +131,7 @@ impl Stores {
         let (catalogue, cache, clock) = (self.catalogue.clone(), self.cache.clone(), self.clock.clone());
         let gate = loader.is_some().then(|| self.gate.clone());
         let snapshots = Arc::new(Snapshots::new(gate.clone(), self.ledger.clone(), clock.clone()));
-        let sales = Arc::new(Sales { loader, snapshots: snapshots.clone() });
+        let sales = Arc::new(Sales { loader, snapshots: snapshots.clone(), ledger: self.ledger.clone() });
         let finder = Arc::new(OrderFinder::new(gate.clone(), self.ledger.clone()));
         let orders = Arc::new(Orders {
             watch: Arc::new(OrderWatch::new(finder.clone())),

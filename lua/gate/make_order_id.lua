@@ -1,4 +1,4 @@
--- Makes one order id, for the modes that bypass the gate. Joined to lib/ids.lua.
+-- Makes one order id without admitting anybody. Joined to lib/ids.lua.
 --
 -- KEYS    the partition's id counter
 -- ARGV    partition

@@ -1,16 +1,24 @@
 -- Sets a sale's terms if they are newer. With the current load token it also opens the sale.
+-- A pause that the gate holds stays, until the ledger has decided on it or on a later one.
 --
--- KEYS    the sale
--- ARGV    a load token or "", version, stock, released, begins, ends, paused, listed
+-- KEYS    the sale, the partition's held pauses
+-- ARGV    voucher id, when the ledger last decided on a pause, a load token or "",
+--         version, stock, released, begins, ends, paused, listed
 -- Result  1 if the sale is now open
-local sale = KEYS[1]
-local token, version, stock, released, begins, ends, paused, listed = unpack(ARGV)
+local sale, pauses = KEYS[1], KEYS[2]
+local voucher, decided_at, token, version, stock, released, begins, ends, paused, listed = unpack(ARGV)
 
-local state, held_version = unpack(redis.call('HMGET', sale, 'state', 'version'))
-if not state then
-  return 0
+local state, own_version = unpack(redis.call('HMGET', sale, 'state', 'version'))
+local held_at = redis.call('HGET', pauses, voucher)
+local is_newer = state and tonumber(version) > tonumber(own_version)
+if held_at and tonumber(held_at) > tonumber(decided_at) then
+  paused = 1
+elseif held_at then
+  redis.call('HDEL', pauses, voucher)
+  is_newer = is_newer or version == own_version
 end
-if tonumber(version) > tonumber(held_version) then
+
+if is_newer then
   redis.call('HSET', sale, 'version', version, 'stock', stock, 'released', released, 'begins', begins,
     'ends', ends, 'paused', paused, 'listed', listed)
 end

@@ -24,7 +24,7 @@ use crate::{
         clock::{Clock, Time},
         ids::{BuyerId, OrderId, Partition, VoucherId},
         queue::{Admission, OrderQueue},
-        sale::Terms,
+        sale::NewSale,
     },
     gate::Gate,
     services::checkout::Admissions,
@@ -65,11 +65,11 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     Ok(figures)
 }
 
-async fn open_sale(gate: &Gate, sale: VoucherId, now: Time) -> anyhow::Result<()> {
+async fn open_sale(gate: &Gate, voucher: VoucherId, now: Time) -> anyhow::Result<()> {
     let (begins_at, ends_at) = (now - TimeDelta::days(1), now + TimeDelta::days(1));
-    let terms = Terms { version: 1, stock: i32::MAX, released: 0, begins_at, ends_at, paused: false, listed: true };
-    gate.begin_load(sale, "bench").await?;
-    ensure!(gate.set_terms(sale, &terms, Some("bench")).await?, "the sale did not open");
+    let sale = NewSale { stock: i32::MAX, begins_at, ends_at, payment_window_seconds: None };
+    gate.begin_load(voucher, "bench").await?;
+    ensure!(gate.set_terms(&sale.into_sale(voucher, true, true, now), Some("bench")).await?, "the sale did not open");
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::try_join_all};
 
 use super::{Strategy, known_ids::KnownIds, levels::Levels, shared::SharedLevel};
 use crate::{
@@ -104,6 +104,7 @@ impl Cache {
                 }
                 self.shared.evict(&subjects).await?;
                 self.catalogue.clear_outdated(&notes).await?;
+                self.reload_vouchers(&subjects).await;
             }
             Ok(())
         };
@@ -139,5 +140,15 @@ impl Cache {
                 Subject::ShopTypes => self.shop_types.forget(()).await,
             }
         }
+        self.reload_vouchers(subjects).await;
+    }
+
+    /// A sale sells without its voucher being read, and must still show if MySQL then goes away.
+    async fn reload_vouchers(&self, evicted: &[Subject]) {
+        let reloads = evicted.iter().filter_map(|subject| match subject {
+            Subject::Voucher(id) if self.shared.strategy.is_some() => Some(self.vouchers.warm(*id)),
+            _ => None,
+        });
+        log_failure("caching a changed voucher", try_join_all(reloads).await);
     }
 }

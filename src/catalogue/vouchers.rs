@@ -150,8 +150,9 @@ impl Catalogue {
     }
 
     /// Locks the voucher and its sale until the edit is saved or dropped.
-    pub async fn edit_voucher(&self, id: VoucherId) -> Result<Option<(Voucher, VoucherEdit)>> {
-        let mut session = self.mysql.begin().await?;
+    pub async fn edit_voucher(&self, id: VoucherId, may_stop: bool) -> Result<Option<(Voucher, VoucherEdit)>> {
+        let mut session =
+            self.mysql.reserved_for(if may_stop { Purpose::Stop } else { Purpose::Write }).begin().await?;
         let Some(row) = session.run(|db| vouchers::table.find(id.0).for_update().load::<VoucherRow>(db)).await?.pop()
         else {
             return session.rollback().await.map(|()| None);

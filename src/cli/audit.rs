@@ -73,7 +73,7 @@ fn as_text(audit: &Audit) -> String {
     let broken = audit.violations.iter();
     let broken =
         broken.map(|it| format!("Promise {} is broken for voucher {}. {}", it.promise, it.voucher, it.message));
-    let verdict = broken.reduce(|all, next| all + "\n" + &next).unwrap_or_else(|| "All five promises hold.".into());
+    let verdict = broken.reduce(|all, next| all + "\n" + &next).unwrap_or_else(|| "All promises hold.".into());
     let sales = table(["voucher", "stock − sold − pending = remaining", "in the gate"], sales);
     [sales, rejected, set_aside, verdict].join("\n\n")
 }

@@ -10,6 +10,8 @@ pub struct LoadedSale {
     pub settled: Tally,
     /// An order was rejected, or a pending buyer's order is no longer on its way.
     pub doubted: bool,
+    /// The gate has paused it while MySQL was away, whatever the ledger says.
+    pub holds_pause: bool,
 }
 
 impl LoadedSale {
@@ -39,7 +41,8 @@ pub enum Fault {
 /// order settled before is in the ledger, and every order in the ledger has a buyer after.
 pub fn find_fault(before: &LoadedSale, sale: &Sale, after: &LoadedSale) -> Option<Fault> {
     let (settled, recorded) = (before.settled, sale.recorded);
-    if before.terms.version >= sale.terms.version && before.terms != sale.terms {
+    let expected = Terms { paused: sale.terms.paused || before.holds_pause, ..sale.terms };
+    if before.terms.version >= sale.terms.version && before.terms != expected {
         Some(Fault::ForeignTerms)
     } else if after.terms.version < sale.terms.version {
         Some(Fault::LateTerms)

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use chrono::DateTime;
+use chrono::{DateTime, TimeDelta};
 use serde::{Deserialize, Serialize};
 
 use super::clock::Time;
@@ -40,6 +40,8 @@ impl VoucherId {
 impl OrderId {
     const EPOCH_SECONDS: i64 = 1_741_464_196;
     const TICK_SHIFT: u32 = 12;
+    /// How far an id's time can run ahead of its admission: a batch holds up to 1,000 ids, and a microsecond 64.
+    pub const MOST_AHEAD: TimeDelta = TimeDelta::microseconds(16);
 
     pub fn partition(self) -> Partition {
         Partition::of(self.0)

@@ -4,11 +4,10 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    clock::Time,
+    clock::{Time, storable},
     error::{Result, UserErrorCode},
     ids::{OrderId, VoucherId},
     input::{Checks, patch},
-    voucher::VoucherDetails,
 };
 
 const RETIRES_AFTER: TimeDelta = TimeDelta::days(1);
@@ -28,6 +27,10 @@ pub struct Sale {
     pub was_open: bool,
     pub changed_at: Time,
     pub retired: bool,
+    /// While the sale is stopped: the ledger rejects an order that was admitted after this.
+    pub cut_off: Option<Time>,
+    /// When the latest pause or resume that the ledger knows of was asked for.
+    pub pause_decided_at: Option<Time>,
 }
 
 /// What the gate copies from the ledger. All are absolute values, so a repeated copy is harmless.
@@ -69,6 +72,11 @@ pub enum Closed {
 }
 
 impl Terms {
+    /// Whatever the time.
+    pub fn is_stopped(&self) -> bool {
+        self.paused || !self.listed
+    }
+
     pub fn remaining(&self, buyers: i64) -> i64 {
         (i64::from(self.stock) + self.released - buyers).max(0)
     }
@@ -112,6 +120,25 @@ impl Sale {
             self.changed_at = now;
             self.terms = Terms { version: terms.version + 1, ..terms };
             self.retired &= self.is_due_to_retire(now);
+            // A sale that is reopened still ends, perhaps earlier than a gate from the past believes.
+            let end = storable(terms.ends_at + OrderId::MOST_AHEAD);
+            self.cut_off = self.cut_off.map(|cut_off| if terms.is_stopped() { cut_off } else { cut_off.max(end) });
+        }
+    }
+
+    /// Call it once the gate has the terms. `told_at` is no earlier than the last order admitted before.
+    pub fn cut_off_from(&mut self, told_at: Time) {
+        let cut_off =
+            if self.terms.is_stopped() { told_at } else { told_at.max(self.terms.ends_at + OrderId::MOST_AHEAD) };
+        self.cut_off = Some(storable(self.cut_off.map_or(cut_off, |earlier| earlier.min(cut_off))));
+    }
+
+    /// Takes over a pause that the gate has held since `held_at`, unless the merchant has decided again since.
+    pub fn adopt_pause(&mut self, held_at: Time, now: Time) {
+        if self.pause_decided_at < Some(held_at) {
+            self.revise(now, |terms| terms.paused = true);
+            self.pause_decided_at = Some(held_at);
+            self.cut_off_from(held_at);
         }
     }
 }
@@ -140,18 +167,20 @@ impl NewSale {
         );
     }
 
-    pub fn into_sale(self, voucher: VoucherId, details: &VoucherDetails, now: Time) -> Sale {
+    pub fn into_sale(self, voucher: VoucherId, listed: bool, free: bool, now: Time) -> Sale {
         let Self { stock, begins_at, ends_at, payment_window_seconds } = self;
         Sale {
             voucher,
-            terms: Terms { version: 1, stock, released: 0, begins_at, ends_at, paused: false, listed: details.listed },
+            terms: Terms { version: 1, stock, released: 0, begins_at, ends_at, paused: false, listed },
             recorded: Tally::default(),
             rejected: 0,
             payment_window_seconds,
-            free: details.price.amount.is_zero(),
+            free,
             was_open: false,
             changed_at: now,
             retired: false,
+            cut_off: None,
+            pause_decided_at: None,
         }
     }
 }
@@ -164,6 +193,14 @@ pub struct SalePatch {
 }
 
 impl SalePatch {
+    pub fn may_stop(&self) -> bool {
+        self.paused == Some(true) || self.ends_at.is_some()
+    }
+
+    pub fn only_pauses(&self) -> bool {
+        matches!(self, Self { paused: Some(true), stock: None, begins_at: None, ends_at: None })
+    }
+
     /// Knows only of orders in the ledger. The caller must ask the gate before lowering the stock.
     pub fn apply(&self, old: &Sale, now: Time) -> Result<Sale> {
         let mut sale = old.clone();

@@ -30,5 +30,7 @@ pub fn sale(voucher: i64, stock: i32) -> Sale {
         was_open: false,
         changed_at: begins_at,
         retired: false,
+        cut_off: None,
+        pause_decided_at: None,
     }
 }

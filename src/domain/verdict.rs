@@ -1,6 +1,6 @@
 //! How the ledger decides a batch of admitted orders.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{
     clock::Time,
@@ -24,6 +24,8 @@ pub struct Verdicts {
     pub rejected: Vec<Admitted>,
     /// The part that was decided now, and that the ledger must write.
     pub new: Vec<Order>,
+    /// Deleted sales, which the gate should not have.
+    pub deleted: BTreeSet<VoucherId>,
 }
 
 /// Decides each order once, in order, and counts it in its sale.
@@ -34,6 +36,7 @@ pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: 
     let mut verdicts = Verdicts::default();
 
     for order in batch {
+        verdicts.deleted.extend((!sales.contains_key(&order.voucher)).then_some(order.voucher));
         let recorded = by_buyer.get(&(order.voucher, &order.buyer)).copied();
         verdicts.confirmed.extend(recorded.cloned());
         if recorded == Some(order) {
@@ -45,6 +48,8 @@ pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: 
         }
         let reason = match sales.get_mut(&order.voucher) {
             Some(_) if recorded.is_some() => Rejection::Duplicate,
+            // Only a gate that has gone back in time admits after a stop.
+            Some(sale) if sale.cut_off.is_some_and(|cut_off| order.id.time() > cut_off) => Rejection::Other,
             Some(sale) if sale.terms.remaining(sale.recorded.count) == 0 => Rejection::SoldOut,
             Some(sale) if taken_ids.insert(order.id) => {
                 sale.recorded.add(order.id);

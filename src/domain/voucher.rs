@@ -73,7 +73,8 @@ impl NewVoucher {
     }
 
     pub fn into_voucher(self, id: VoucherId, now: Time) -> Voucher {
-        let sale = self.sale.map(|sale| sale.into_sale(id, &self.details, now));
+        let sale =
+            self.sale.map(|sale| sale.into_sale(id, self.details.listed, self.details.price.amount.is_zero(), now));
         Voucher { id, details: self.details, sale }
     }
 }

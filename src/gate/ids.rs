@@ -1,4 +1,4 @@
-//! Order ids for the modes that admit nobody, from the same counters as admission's.
+//! Order ids outside admission, from the same counters.
 
 use super::{Gate, wire};
 use crate::{
@@ -10,8 +10,9 @@ use crate::{
 };
 
 impl Gate {
+    /// Higher than every id of the sale so far. It works when Redis is full, since a stop needs one.
     pub async fn make_order_id(&self, sale: VoucherId) -> Result<OrderId> {
-        let (script, partition) = (script!(grows, "lib/ids.lua", "gate/make_order_id.lua"), sale.partition());
+        let (script, partition) = (script!(drains, "lib/ids.lua", "gate/make_order_id.lua"), sale.partition());
         let hex: String =
             self.redis.eval(script, &[self.redis.keys().id_counter(partition)], args![partition.index()]).await?;
         wire::id_from_hex(&hex).ok_or_else(|| Error::internal("make_order_id.lua gave an unreadable answer"))

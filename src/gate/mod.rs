@@ -4,6 +4,7 @@
 
 mod admit;
 mod ids;
+mod pauses;
 mod sales;
 mod settle;
 mod unsettled;

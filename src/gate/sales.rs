@@ -11,7 +11,7 @@ use crate::{
         ids::{BuyerId, OrderId, VoucherId},
         order::Admitted,
         queue::Batch,
-        sale::{Tally, Terms},
+        sale::{Sale, Tally, Terms},
     },
     redis::script::{MOST_ITEMS, args, script},
 };
@@ -33,10 +33,13 @@ impl Gate {
     /// `None` unless the sale is open, which here means loaded, whatever its terms.
     pub async fn inspect(&self, sale: VoucherId) -> Result<Option<LoadedSale>> {
         let script = script!(reads, "lib/sale.lua", "gate/inspect.lua");
-        let Some(loaded) = self.redis.eval::<Option<Vec<i64>>>(script, &self.sale_keys(sale), args![]).await? else {
+        let [key, unsettled] = self.sale_keys(sale);
+        let keys = [key, unsettled, self.redis.keys().held_pauses(sale.partition())];
+        let Some(loaded) = self.redis.eval::<Option<Vec<i64>>>(script, &keys, args![sale]).await? else {
             return Ok(None);
         };
-        let [version, stock, released, begins, ends, paused, listed, count, checksum, buyers, doubted] = loaded[..]
+        let [version, stock, released, begins, ends, paused, listed, count, checksum, buyers, doubted, held] =
+            loaded[..]
         else {
             return Err(Error::internal("inspect.lua gave an unreadable answer"));
         };
@@ -54,6 +57,7 @@ impl Gate {
             buyers,
             settled: Tally { count, checksum: checksum as u32 },
             doubted: doubted == 1,
+            holds_pause: held == 1,
         }))
     }
 
@@ -83,8 +87,11 @@ impl Gate {
 
     /// Sets the terms if they are newer, and opens the sale if `token` is still its load's.
     /// Tells whether it is open.
-    pub async fn set_terms(&self, sale: VoucherId, terms: &Terms, token: Option<&str>) -> Result<bool> {
+    pub async fn set_terms(&self, sale: &Sale, token: Option<&str>) -> Result<bool> {
+        let (Sale { voucher, terms, .. }, keys) = (sale, self.redis.keys());
         let args = args![
+            voucher,
+            sale.pause_decided_at.unwrap_or_default().timestamp_micros(),
             token.unwrap_or_default(),
             terms.version,
             terms.stock,
@@ -94,7 +101,13 @@ impl Gate {
             u8::from(terms.paused),
             u8::from(terms.listed),
         ];
-        self.redis.eval(script!(drains, "gate/set_terms.lua"), &[self.redis.keys().sale(sale)], args).await
+        self.redis
+            .eval(
+                script!(drains, "gate/set_terms.lua"),
+                &[keys.sale(*voucher), keys.held_pauses(voucher.partition())],
+                args,
+            )
+            .await
     }
 
     /// Makes sure that the buyers of the sale's unsettled orders are among its buyers.

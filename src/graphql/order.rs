@@ -238,6 +238,6 @@ enum RejectionReason {
     SoldOut,
     /// The buyer already had an order for the voucher.
     Duplicate,
-    /// The sale is gone, or the order's id was taken.
+    /// The sale had been stopped or deleted, or the order's id was taken.
     Other,
 }

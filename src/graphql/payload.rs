@@ -59,7 +59,7 @@ impl DeletePayload {
 pub fn conclude<T>(
     ctx: &Context<'_>,
     outcome: error::Result<T>,
-    id: fn(&T) -> i64,
+    id: impl FnOnce(&T) -> i64,
 ) -> Result<(Option<T>, Vec<UserError>)> {
     log(ctx, outcome.as_ref().ok().map(id), outcome.as_ref().err());
     match outcome {

@@ -60,7 +60,7 @@ impl VoucherMutation {
     }
 
     /// For admins: restocks, moves, pauses or resumes a sale, on all servers before the answer.
-    /// After UNAVAILABLE the change may still take effect.
+    /// After UNAVAILABLE the change may still take effect. A pause alone works even while MySQL is away.
     async fn update_sale(
         &self,
         ctx: &Context<'_>,
@@ -70,10 +70,9 @@ impl VoucherMutation {
         ctx.admin()?;
         let UpdateSaleInput { stock, begins_at, ends_at, paused } = input;
         let patch = SalePatch { stock, begins_at: begins_at.map(|it| it.0), ends_at: ends_at.map(|it| it.0), paused };
-        VoucherPayload::of(
-            ctx,
-            Box::pin(ctx.services().merchant.update_sale(VoucherId::parse(&voucher_id), &patch)).await,
-        )
+        let outcome = Box::pin(ctx.services().merchant.update_sale(VoucherId::parse(&voucher_id), &patch)).await;
+        let (voucher, user_errors) = conclude(ctx, outcome, |_| VoucherId::parse(&voucher_id).0)?;
+        Ok(VoucherPayload { voucher: voucher.flatten().map(Into::into), user_errors })
     }
 }
 
@@ -175,7 +174,7 @@ struct UpdateSaleInput {
 /// The answer to a change of a voucher or its sale.
 #[derive(SimpleObject)]
 pub struct VoucherPayload {
-    /// The voucher as it now stands. Null when there are errors.
+    /// The voucher as it now stands. Null when there are errors, and perhaps for a pause while MySQL is away.
     voucher: Option<Voucher>,
     /// Why nothing was changed.
     user_errors: Vec<UserError>,

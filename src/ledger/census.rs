@@ -18,7 +18,7 @@ use super::{
 use crate::{
     domain::{
         error::within,
-        ids::VoucherId,
+        ids::{OrderId, VoucherId},
         order::{Admitted, Order, Status},
         queue::Unreadable,
         sale::{Sale, Tally},
@@ -42,6 +42,7 @@ pub struct OrderCount {
     pub tally: Tally,
     pub buyers: i64,
     pub released: i64,
+    pub newest: Option<OrderId>,
 }
 
 impl OrderCount {
@@ -111,10 +112,19 @@ async fn count_orders(
         sql::<BigInt>("CAST(MOD(SUM(id & 4294967295), 4294967296) AS SIGNED)"),
         sql::<BigInt>("COUNT(DISTINCT buyer_id)"),
         sql::<BigInt>(&format!("CAST(SUM(status IN ({released})) AS SIGNED)")),
+        sql::<BigInt>("MAX(id)"),
     ));
-    let rows: Vec<(i64, i64, i64, i64, i64)> = query.load(db).await?;
-    Ok(rows.into_iter().map(|(voucher, count, checksum, buyers, released)| {
-        (VoucherId(voucher), OrderCount { tally: Tally { count, checksum: checksum as u32 }, buyers, released })
+    let rows: Vec<(i64, i64, i64, i64, i64, i64)> = query.load(db).await?;
+    Ok(rows.into_iter().map(|(voucher, count, checksum, buyers, released, newest)| {
+        (
+            VoucherId(voucher),
+            OrderCount {
+                tally: Tally { count, checksum: checksum as u32 },
+                buyers,
+                released,
+                newest: Some(OrderId(newest)),
+            },
+        )
     }))
 }
 

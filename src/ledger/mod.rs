@@ -9,6 +9,7 @@ mod record;
 pub mod sale_rows;
 mod sales;
 mod sell;
+mod stops;
 
 pub use self::census::{Newest, OrderCount};
 use crate::{

@@ -29,6 +29,9 @@ pub struct SaleRow {
     was_open: bool,
     changed_at: NaiveDateTime,
     retired: bool,
+    cut_off: Option<NaiveDateTime>,
+    cut_off_as_of: Option<NaiveDateTime>,
+    pause_decided_at: Option<NaiveDateTime>,
 }
 
 impl From<SaleRow> for Sale {
@@ -51,6 +54,8 @@ impl From<SaleRow> for Sale {
             was_open: row.was_open,
             changed_at: row.changed_at.and_utc(),
             retired: row.retired,
+            cut_off: row.cut_off.filter(|_| row.cut_off_as_of == Some(row.changed_at)).map(|time| time.and_utc()),
+            pause_decided_at: row.pause_decided_at.map(|time| time.and_utc()),
         }
     }
 }
@@ -74,6 +79,9 @@ impl From<&Sale> for SaleRow {
             was_open: sale.was_open,
             changed_at: sale.changed_at.naive_utc(),
             retired: sale.retired,
+            cut_off: sale.cut_off.map(|time| time.naive_utc()),
+            cut_off_as_of: sale.cut_off.map(|_| sale.changed_at.naive_utc()),
+            pause_decided_at: sale.pause_decided_at.map(|time| time.naive_utc()),
         }
     }
 }

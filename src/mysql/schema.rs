@@ -70,6 +70,9 @@ diesel::table! {
         was_open -> Bool,
         changed_at -> Datetime,
         retired -> Bool,
+        cut_off -> Nullable<Datetime>,
+        cut_off_as_of -> Nullable<Datetime>,
+        pause_decided_at -> Nullable<Datetime>,
     }
 }
 

@@ -73,4 +73,8 @@ impl Keys {
         let (kind, id) = subject.to_parts();
         format!("{}:cache:{kind}:{id}", self.prefix)
     }
+
+    pub fn held_pauses(&self, partition: Partition) -> String {
+        self.tagged(partition, "pauses")
+    }
 }

@@ -11,7 +11,7 @@ use crate::{
         clock::Clock,
         error::Result,
         fault::Fault,
-        ids::{Partition, VoucherId},
+        ids::{OrderId, Partition, VoucherId},
         order::Order,
         queue::Unreadable,
         sale::Sale,
@@ -139,11 +139,14 @@ impl Auditor {
 fn check_rows(sale: &Sale, orders: OrderCount) -> Vec<Violation> {
     let (stock, rows, recorded) = (i64::from(sale.terms.stock), orders.tally.count, sale.recorded.count);
     let (released, counted) = (orders.released, sale.terms.released);
+    let after_stop =
+        orders.newest.zip(sale.cut_off).filter(|(order, cut_off)| order.time() > *cut_off).map(|(order, _)| order);
     let rules = [
         (1, orders.sold() <= stock, format!("Its orders hold {} units of a stock of {stock}.", orders.sold())),
         (2, orders.buyers == rows, format!("{} buyers have {rows} orders.", orders.buyers)),
         (3, orders.tally == sale.recorded, format!("Its {rows} orders are not the {recorded} that were confirmed.")),
         (5, released == counted, format!("{released} orders have given their unit back, and it counts {counted}.")),
+        (6, after_stop.is_none(), format!("Order {} was admitted after its stop.", after_stop.unwrap_or(OrderId(0)))),
     ];
     let broken = rules.into_iter().filter(|(_, holds, _)| !holds);
     broken.map(|(promise, _, message)| Violation { promise, voucher: sale.voucher, message }).collect()

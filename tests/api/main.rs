@@ -19,6 +19,7 @@ mod outages;
 mod queues;
 mod reconciler;
 mod sale;
+mod stops;
 mod subscriptions;
 mod tls;
 mod transport;

@@ -12,7 +12,13 @@ struct Healthy {
 impl Healthy {
     fn after(steps: &[u8]) -> Self {
         let ledger = sale(1, 1000);
-        let gate = LoadedSale { terms: ledger.terms, buyers: 0, settled: Tally::default(), doubted: false };
+        let gate = LoadedSale {
+            terms: ledger.terms,
+            buyers: 0,
+            settled: Tally::default(),
+            doubted: false,
+            holds_pause: false,
+        };
         let mut healthy = Self { gate, ledger };
         healthy.take(steps);
         healthy

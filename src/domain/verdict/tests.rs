@@ -2,6 +2,7 @@ use proptest::{collection::vec, prelude::*};
 
 use super::*;
 use crate::domain::{
+    ids::OrderId,
     sale::Tally,
     samples::{admitted, noon, sale},
 };
@@ -63,6 +64,20 @@ proptest! {
             let is_confirmed = first.confirmed.contains(order);
             prop_assert_eq!([!first.rejected.contains(order), again.confirmed.contains(order), !again.rejected.contains(order)], [is_confirmed; 3]);
         }
+    }
+
+    #[test]
+    fn a_stop_rejects_later_orders_until_the_sale_is_reopened(admitted_at in 1..9_i64, told_at in 1..9_i64, changes in vec(any::<(bool, bool)>(), 0..4)) {
+        let (mut book, id) = (Book::new(5), |second: i64| OrderId(second << 32));
+        let sale = book.sales.get_mut(&VoucherId(1)).unwrap();
+        sale.revise(noon(), |terms| terms.paused = true);
+        sale.cut_off_from(id(told_at).time());
+        for (paused, listed) in &changes {
+            sale.revise(noon(), |terms| (terms.paused, terms.listed) = (*paused, *listed));
+        }
+        let holds = admitted_at > told_at && !changes.contains(&(false, true));
+        let verdicts = book.record(&[admitted(id(admitted_at).0, 1, "ann")]);
+        prop_assert_eq!(verdicts.new[0].rejection, holds.then_some(Rejection::Other));
     }
 
     #[test]

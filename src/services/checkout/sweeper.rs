@@ -11,7 +11,7 @@ use crate::{
         error::Result,
         ids::{OrderId, Partition},
     },
-    services::Loops,
+    services::{Loops, sales::commit_held_pauses},
 };
 
 /// Longer than a backend takes to reclaim its own deliveries.
@@ -95,6 +95,7 @@ impl Writer {
         for partition in Partition::all() {
             self.sweep(partition, |_| true).await?;
         }
+        commit_held_pauses(&self.gate, &self.ledger).await?;
         for sale in self.ledger.live_sales().await? {
             self.gate.unload(sale.voucher).await?;
         }

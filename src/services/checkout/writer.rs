@@ -76,6 +76,9 @@ impl Writer {
                     }
                 }
             }
+            for sale in verdicts.deleted {
+                self.gate.unload(sale).await?;
+            }
             // In this order a duplicate's buyer points at the recorded order, and is never free.
             self.gate.settle(&verdicts.confirmed).await?;
             self.gate.evict(&verdicts.rejected).await?;

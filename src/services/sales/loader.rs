@@ -143,7 +143,7 @@ impl Loader {
                 Some(sale) if !sale.retired => sale,
                 gone => return self.gate.unload(voucher).await.map(|()| Presence::of_absent(gone)),
             };
-            if self.gate.set_terms(voucher, &sale.terms, Some(&token)).await? {
+            if self.gate.set_terms(&sale, Some(&token)).await? {
                 tracing::info!(%voucher, orders = sale.recorded.count, took = ?started.elapsed(), "sale loaded");
                 return Ok(Presence::Open);
             }

@@ -4,6 +4,7 @@ mod diagnosis;
 mod loader;
 mod reconciler;
 mod snapshots;
+mod stops;
 mod terms;
 pub mod warmer;
 
@@ -12,5 +13,6 @@ pub use self::{
     loader::{Loader, Presence},
     reconciler::Reconciler,
     snapshots::Snapshots,
+    stops::commit_held_pauses,
     terms::Sales,
 };

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::{StreamExt, stream};
 
-use super::{Diagnosis, Loader, diagnose};
+use super::{Diagnosis, Loader, commit_held_pauses, diagnose};
 use crate::{
     domain::{
         clock::Clock,
@@ -34,9 +34,10 @@ impl Reconciler {
 
     /// One sale's trouble does not keep the others from their turn.
     async fn round(self: Arc<Self>) -> Result<()> {
+        let pauses = commit_held_pauses(&self.gate, &self.ledger).await;
         let sales = stream::iter(self.ledger.live_sales().await?);
         let outcomes: Vec<_> = sales.map(|sale| self.check(sale)).buffer_unordered(MOST_SALES_AT_ONCE).collect().await;
-        outcomes.into_iter().collect()
+        outcomes.into_iter().chain([pauses]).collect()
     }
 
     async fn check(&self, sale: Sale) -> Result<()> {
@@ -69,7 +70,7 @@ impl Reconciler {
         }
         match fault {
             Fault::NotLoaded => self.loader.load(voucher).await.map(drop),
-            Fault::LateTerms => self.gate.set_terms(voucher, &sale.terms, None).await.map(drop),
+            Fault::LateTerms => self.gate.set_terms(sale, None).await.map(drop),
             Fault::WrongBuyers => self.loader.repair(voucher).await,
             Fault::ForeignTerms => {
                 self.gate.unload(voucher).await?;

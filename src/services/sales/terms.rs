@@ -9,6 +9,7 @@ use crate::{
         ids::VoucherId,
         sale::Sale,
     },
+    ledger::Ledger,
     telemetry::log_failure,
 };
 
@@ -16,6 +17,7 @@ pub struct Sales {
     /// `None` in a mode without a gate, where a commit is all that it takes.
     pub loader: Option<Arc<Loader>>,
     pub snapshots: Arc<Snapshots>,
+    pub ledger: Ledger,
 }
 
 impl Sales {
@@ -28,7 +30,7 @@ impl Sales {
 
     async fn push(&self, sale: &Sale) -> Result<()> {
         if let Some(loader) = &self.loader
-            && !loader.gate.set_terms(sale.voucher, &sale.terms, None).await?
+            && !loader.gate.set_terms(sale, None).await?
             && !sale.retired
         {
             // A sale that is not open admits nobody, and opens with the ledger's terms. So the

@@ -1,0 +1,17 @@
+-- Pauses a sale without the ledger. The time is kept apart from the sale's hash, whose fields are counted,
+-- and which a reload replaces. Joined to lib/ids.lua.
+--
+-- KEYS    the sale, the partition's held pauses, its id counter
+-- ARGV    voucher id, partition
+-- Result  1, or 0 if the gate does not have the sale
+local sale, pauses, counter = KEYS[1], KEYS[2], KEYS[3]
+local voucher, partition = ARGV[1], tonumber(ARGV[2])
+
+if redis.call('EXISTS', sale) == 0 then
+  return 0
+end
+-- A new id is later than all that were admitted, even if the clock has been set back.
+local _, micros = make_ids(counter, partition, redis.call('TIME'), 1)
+redis.call('HSET', pauses, voucher, string.format('%.0f', micros))
+redis.call('HSET', sale, 'paused', 1)
+return 1
