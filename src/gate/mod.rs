@@ -5,6 +5,7 @@
 mod admit;
 mod ids;
 mod pauses;
+mod rounds;
 mod sales;
 mod settle;
 mod unsettled;

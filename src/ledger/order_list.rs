@@ -1,4 +1,9 @@
 //! Pages of orders, from `orders` and `rejected_orders` together.
+//!
+//! Each page names its index. Left to itself, MySQL walks the index that gives the order, and hopes for matches.
+
+use diesel::{dsl::sql, sql_types::Bool};
+use strum::IntoEnumIterator;
 
 use super::{
     Ledger,
@@ -6,57 +11,31 @@ use super::{
 };
 use crate::{
     domain::{
-        clock::{from_micros, storable},
+        clock::{Time, from_micros, storable},
         order::{Order, OrderFilter, Status},
         page::{Page, PageRequest, Position},
     },
     mysql::prelude::*,
 };
 
-/// The part of the query that both tables share. Their columns have the same names but not the same types.
-macro_rules! page_of {
-    ($table:ident, $filter:expr, $page:expr) => {{
-        let mut query = $table::table.limit($page.limit()).into_boxed();
-        if let Some(voucher) = $filter.voucher {
-            query = query.filter($table::voucher_id.eq(voucher.0));
-        }
-        if let Some(buyer) = &$filter.buyer {
-            query = query.filter($table::buyer_id.eq(buyer.as_bytes()));
-        }
-        match $filter.updated_since {
-            Some(since) => {
-                query = query.filter($table::updated_at.ge(storable(since).naive_utc()));
-                if let Some(after) = $page.after {
-                    let time = storable(from_micros(after.rank)).naive_utc();
-                    query = query.filter(
-                        $table::updated_at.ge(time).and($table::updated_at.gt(time).or($table::id.gt(after.id))),
-                    );
-                }
-                query.order(($table::updated_at, $table::id))
-            }
-            None => {
-                query.filter($table::id.lt($page.after.map_or(i64::MAX, |after| after.id))).order($table::id.desc())
-            }
-        }
-    }};
-}
+/// A status that fills a page from this many of the newest orders needs no further search.
+const NEWEST_ORDERS: i64 = 2000;
 
 impl Ledger {
     pub async fn list_orders(&self, filter: &OrderFilter, page: PageRequest) -> Result<Page<Order>> {
-        let mut session = self.mysql.read().await?;
-        let mut query = page_of!(orders, filter, page);
-        if let Some(statuses) = &filter.statuses {
-            let names: std::collections::BTreeSet<&str> = statuses.iter().map(Into::into).collect();
-            query = query.filter(orders::status.eq_any(names));
+        let (mut session, search) = (self.mysql.read().await?, Search::new(filter, page));
+        let mut found = Vec::new();
+        for ids in search.attempts() {
+            let query = orders::table.filter(sql::<Bool>(&format!("id IN (SELECT id FROM ({ids}) AS page)")));
+            found = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
+            if found.len() > page.first {
+                break;
+            }
         }
-        if let Some(reference) = &filter.payment_reference {
-            query = query.filter(orders::payment_reference.eq(reference.as_bytes()));
-        }
-        let mut found = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
-
         let wants_rejected = filter.statuses.as_ref().is_some_and(|statuses| statuses.contains(&Status::Rejected));
         if wants_rejected && filter.payment_reference.is_none() {
-            let query = page_of!(rejected_orders, filter, page);
+            let query = rejected_orders::table.filter(sql::<Bool>(&search.conditions));
+            let query = query.order(sql::<Bool>(search.order)).limit(page.limit());
             found.extend(read_all(session.run(|db| query.load::<RejectedRow>(db)).await?)?);
         }
 
@@ -66,5 +45,75 @@ impl Ledger {
             found.into_iter().map(|order| (Position { rank: rank(&order), id: order.id.0 }, order)).collect();
         items.sort_by(|(a, _), (b, _)| if by_change { a.cmp(b) } else { b.cmp(a) });
         Ok(page.fill(items))
+    }
+}
+
+/// Diesel has no index hints, so this is SQL by hand. It holds only numbers, times, our own words, and text as hex.
+struct Search<'a> {
+    filter: &'a OrderFilter,
+    /// All but the status.
+    conditions: String,
+    order: &'static str,
+    limit: i64,
+}
+
+impl<'a> Search<'a> {
+    fn new(filter: &'a OrderFilter, page: PageRequest) -> Self {
+        let hex = |text: &String| String::from_iter(text.bytes().map(|byte| format!("{byte:02x}")));
+        let time = |time: Time| storable(time).format("'%F %T%.6f'");
+        let after = page.after.map(|Position { rank, id }| match filter.updated_since {
+            Some(_) => format!("updated_at >= {0} AND (updated_at > {0} OR id > {id})", time(from_micros(rank))),
+            None => format!("id < {id}"),
+        });
+        let conditions = [
+            filter.voucher.map(|voucher| format!("voucher_id = {voucher}")),
+            filter.buyer.as_ref().map(|buyer| format!("buyer_id = X'{}'", hex(buyer))),
+            filter.payment_reference.as_ref().map(|reference| format!("payment_reference = X'{}'", hex(reference))),
+            filter.updated_since.map(|since| format!("updated_at >= {}", time(since))),
+            after.or(Some("TRUE".into())),
+        ];
+        let conditions = Vec::from_iter(conditions.into_iter().flatten()).join(" AND ");
+        let order = if filter.updated_since.is_some() { "updated_at, id" } else { "id DESC" };
+        Self { filter, conditions, order, limit: page.limit() }
+    }
+
+    /// Queries for the page's ids. One that does not fill the page leaves it to the next.
+    fn attempts(&self) -> Vec<String> {
+        let Self { filter, conditions, order, limit } = self;
+        let is_wanted = |status: &Status| filter.statuses.as_ref().is_none_or(|wanted| wanted.contains(status));
+        let stored = Status::iter().filter(|status| !matches!(status, Status::Pending | Status::Rejected));
+        let statuses: Vec<_> = stored.filter(is_wanted).map(|status| format!("'{}'", <&str>::from(status))).collect();
+        let wanted = filter.statuses.as_ref().map_or("TRUE".into(), |_| format!("status IN ({})", statuses.join(", ")));
+        let select = |index: &str, status: &str| {
+            format!(
+                "SELECT id FROM orders FORCE INDEX ({index}) WHERE {conditions} AND {status} ORDER BY {order} LIMIT {limit}"
+            )
+        };
+        let (by_id, by_status) = match filter.voucher {
+            Some(_) => ("orders_by_voucher", "orders_by_voucher_and_status"),
+            None => ("PRIMARY", "orders_by_status"),
+        };
+        match filter {
+            _ if statuses.is_empty() => Vec::new(),
+            OrderFilter { payment_reference: Some(_), .. } => vec![select("one_order_per_payment", &wanted)],
+            OrderFilter { buyer: Some(_), .. } => vec![select("one_order_per_buyer", &wanted)],
+            OrderFilter { updated_since: None, statuses: None, .. } => vec![select(by_id, &wanted)],
+            OrderFilter { updated_since: None, .. } => {
+                let newest = format!(
+                    "SELECT id, status FROM orders FORCE INDEX ({by_id}) WHERE {conditions} ORDER BY id DESC LIMIT {NEWEST_ORDERS}"
+                );
+                vec![
+                    format!("SELECT id FROM ({newest}) AS newest WHERE {wanted} ORDER BY id DESC LIMIT {limit}"),
+                    select(by_status, &wanted),
+                ]
+            }
+            OrderFilter { voucher: None, statuses: None, .. } => vec![select("orders_by_change", &wanted)],
+            // The index is in the order of change within each status.
+            _ => {
+                let pages =
+                    statuses.iter().map(|status| format!("({})", select(by_status, &format!("status = {status}"))));
+                vec![Vec::from_iter(pages).join(" UNION ALL ")]
+            }
+        }
     }
 }

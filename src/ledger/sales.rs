@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use diesel::{dsl::sql, sql_types::Bool};
+
 use super::{
     Ledger, ROWS_PER_READ,
     sale_rows::{self, SaleRow},
@@ -10,6 +12,11 @@ use crate::{
     domain::{clock::Time, ids::VoucherId, sale::Sale},
     mysql::prelude::*,
 };
+
+/// Each costs Redis three commands.
+const IDLE_SALES_PER_ROUND: u64 = 1000;
+/// Counted from a sale's last order or change. Longer than the sweeper and a failover take.
+const BUSY_FOR_SECONDS: u32 = 15;
 
 impl Ledger {
     pub async fn sale(&self, voucher: VoucherId) -> Result<Option<Sale>> {
@@ -25,10 +32,28 @@ impl Ledger {
 
     /// The sales that are not retired.
     pub async fn live_sales(&self) -> Result<Vec<Sale>> {
+        self.live_sales_where("TRUE").await
+    }
+
+    /// The live sales that are busy or about to begin, and this round's share of the others.
+    pub async fn sales_for_round(&self, round: u64) -> Result<Vec<Sale>> {
+        let live = sales::table.filter(sales::retired.eq(false)).count();
+        let live: i64 = self.mysql.read().await?.run(|db| live.get_result(db)).await?;
+        let (shares, now) = ((live as u64).div_ceil(IDLE_SALES_PER_ROUND).max(1), self.clock.now().naive_utc());
+        self.live_sales_where(&format!(
+            "(MOD(voucher_id, {shares}) = {} OR touched_at > NOW(6) - INTERVAL {BUSY_FOR_SECONDS} SECOND
+              OR begins_at BETWEEN '{now}' AND '{now}' + INTERVAL {BUSY_FOR_SECONDS} SECOND)",
+            round % shares
+        ))
+        .await
+    }
+
+    async fn live_sales_where(&self, condition: &str) -> Result<Vec<Sale>> {
         let (mut session, mut all) = (self.mysql.read().await?, Vec::<Sale>::new());
         loop {
             let after = all.last().map_or(0, |sale| sale.voucher.0);
-            let query = sales::table.filter(sales::retired.eq(false).and(sales::voucher_id.gt(after)));
+            let query = sales::table
+                .filter(sales::retired.eq(false).and(sales::voucher_id.gt(after)).and(sql::<Bool>(condition)));
             let rows: Vec<SaleRow> =
                 session.run(|db| query.order(sales::voucher_id).limit(ROWS_PER_READ).load(db)).await?;
             let is_last = rows.len() < ROWS_PER_READ as usize;

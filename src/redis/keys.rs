@@ -77,4 +77,13 @@ impl Keys {
     pub fn held_pauses(&self, partition: Partition) -> String {
         self.tagged(partition, "pauses")
     }
+
+    /// The mark of the reconciler's present round, and the count of its rounds.
+    pub fn rounds(&self) -> [String; 2] {
+        ["round", "rounds"].map(|name| self.tagged(VoucherId(0).partition(), name))
+    }
+
+    pub fn voucher_of_sale(&self, key: &str) -> Option<VoucherId> {
+        Some(VoucherId::parse(key.rsplit(':').next()?)).filter(|voucher| self.sale(*voucher) == key)
+    }
 }

@@ -283,3 +283,61 @@ async fn orders_are_filtered_counted_and_followed() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn every_filter_pages_rightly_and_reads_few_of_many_orders() {
+    let folder = tempfile::tempdir().unwrap();
+    // Its own MySQL, since the count of rows read is the whole server's.
+    let mysql = flashgate::local::LocalMysql::start(folder.path(), &[]).await.unwrap();
+    let site = Site::on(&site::shared_url("TEST_REDIS_URL"), &mysql.url()).await;
+    let server = site.serve(&[("role", "api")]).await;
+    // Voucher 2 and REFUNDED are rare, and far from where either kind of page begins.
+    site.execute(
+        "INSERT INTO orders (id, voucher_id, buyer_id, status, created_at, confirmed_at, updated_at)
+         WITH RECURSIVE d (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM d WHERE n < 249)
+         SELECT n, IF(n BETWEEN 30000 AND 30040, 2, 1), n,
+           IF(n BETWEEN 30030 AND 30060, 'REFUNDED', ELT(1 + n % 3, 'CONFIRMED', 'PAID', 'EXPIRED')),
+           '2026-01-01', '2026-01-01', '2026-01-01' + INTERVAL n DIV 4 SECOND
+         FROM (SELECT 1 + a.n * 250 + b.n AS n FROM d AS a, d AS b) AS numbers;
+         ANALYZE TABLE orders",
+    )
+    .await;
+    let rows_read = async || {
+        let counters = "'Handler_read_next', 'Handler_read_prev', 'Handler_read_rnd_next', 'Handler_icp_attempts'";
+        let counters: Vec<(String, u64)> =
+            site.sql(&format!("SHOW GLOBAL STATUS WHERE Variable_name IN ({counters})")).await;
+        counters.iter().map(|(_, count)| count).sum::<u64>()
+    };
+
+    let query = "query($f: OrderFilter, $after: String) { orders(filter: $f, first: 10, after: $after) { nodes { id } pageInfo { endCursor } } }";
+    let vouchers = [
+        (json!({}), "TRUE"),
+        (json!({ "voucherId": 1 }), "voucher_id = 1"),
+        (json!({ "voucherId": 2 }), "voucher_id = 2"),
+        (json!({ "buyerId": "30035" }), "id = 30035"),
+    ];
+    let statuses = [
+        (json!(null), "TRUE"),
+        (json!(["REFUNDED"]), "status = 'REFUNDED'"),
+        (json!(["PAID", "REFUNDED"]), "status IN ('PAID', 'REFUNDED')"),
+        (json!([]), "FALSE"),
+    ];
+    for (owner, of_owner) in &vouchers {
+        for (statuses, in_status) in &statuses {
+            for (since, order) in [(json!(null), "id DESC"), (json!("2020-01-01T00:00:00Z"), "updated_at, id")] {
+                let filter = merged(owner.clone(), json!({ "statuses": statuses, "updatedSince": since }));
+                let (before, mut after, mut ids) = (rows_read().await, Value::Null, Vec::new());
+                for _ in 0..2 {
+                    let mut page = server.admin().ask(query, json!({ "f": filter, "after": after })).await;
+                    ids.extend(page["nodes"].as_array().unwrap().iter().map(|order| text(&order["id"])));
+                    after = page["pageInfo"]["endCursor"].take();
+                }
+                let read = rows_read().await - before;
+                let expected =
+                    format!("SELECT id FROM orders WHERE {of_owner} AND {in_status} ORDER BY {order} LIMIT 20");
+                assert_eq!(ids, site.sql::<String>(&expected).await, "{filter}");
+                assert!(read < 15_000, "{filter} read {read} rows");
+            }
+        }
+    }
+}

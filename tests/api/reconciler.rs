@@ -151,3 +151,39 @@ async fn a_large_sale_reloads_and_retires() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn idle_sales_cost_a_share_of_each_round_however_many_workers_run() {
+    let redis = Node::start(&[]).await;
+    let site = Site::on_redis(&redis.url()).await;
+    let api = site.serve(&[("role", "api")]).await;
+    let (busy, idle) = (api.admin().open_sale(20).await, 4000);
+    // Loading each would take long, so they are copies of the first, in both places.
+    site.execute(&format!(
+        "INSERT INTO sales (voucher_id, stock, released, begins_at, ends_at, paused, listed, version, recorded, checksum,
+           rejected, free, was_open, changed_at, retired, touched_at)
+         WITH RECURSIVE d (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM d WHERE n < 99)
+         SELECT 2 + a.n * 100 + b.n, stock, 0, begins_at, ends_at, 0, 1, 1, 0, 0, 0, 0, 0, changed_at, 0, '2020-01-01'
+         FROM sales, d AS a, d AS b WHERE a.n * 100 < {idle}"
+    ))
+    .await;
+    let copy =
+        "for id = 2, ARGV[2] + 1 do redis.call('COPY', KEYS[1], ARGV[1] .. ':{p' .. id % 16 .. '}:sale:' .. id) end";
+    site.redis::<()>(&["EVAL", copy, "1", &site.key(&busy, "sale:1"), &site.prefix, &idle.to_string()]).await;
+
+    let (began, worker) = (std::time::Instant::now(), [("role", "worker")]);
+    let _workers = tokio::join!(site.serve(&worker), site.serve(&worker), site.serve(&worker));
+    let rounds = async || site.redis::<Option<u64>>(&["GET", &site.key("0", "rounds")]).await.unwrap_or(0);
+    until("some rounds have run", async || rounds().await >= 4).await;
+    let stats: String = redis.ask(&["INFO", "commandstats"]).await;
+    let looks: u64 = stats.split("cmdstat_hlen:calls=").nth(1).unwrap().split(',').next().unwrap().parse().unwrap();
+    assert!(looks <= 1000 * rounds().await && rounds().await <= began.elapsed().as_secs() + 1, "{looks} looks");
+
+    // Every round sees a busy sale, and an idle one is seen in its turn.
+    api.buyer("ann").win(&busy).await;
+    let (before, lost) = (rounds().await, [site.key(&busy, "sale:1"), site.key("3000", "sale:3000")]);
+    assert_eq!(site.redis::<u64>(&["DEL", &lost[0], &lost[1]]).await, 2);
+    until("the busy one is back", async || site.redis(&["EXISTS", &lost[0]]).await).await;
+    assert!(rounds().await <= before + 3);
+    until("the idle one is back", async || site.redis(&["EXISTS", &lost[1]]).await).await;
+}

@@ -2,7 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, future::try_join_all, stream};
+use parking_lot::Mutex;
 
 use super::{Diagnosis, Loader, commit_held_pauses, diagnose};
 use crate::{
@@ -10,6 +11,7 @@ use crate::{
         clock::Clock,
         error::Result,
         fault::{Fault, find_fault},
+        ids::VoucherId,
         sale::Sale,
     },
     gate::Gate,
@@ -17,7 +19,7 @@ use crate::{
     services::Loops,
 };
 
-const PERIOD: Duration = Duration::from_secs(1);
+const ROUND_LENGTH: Duration = Duration::from_secs(1);
 const MOST_SALES_AT_ONCE: usize = 32;
 
 pub struct Reconciler {
@@ -27,17 +29,44 @@ pub struct Reconciler {
     pub clock: Clock,
 }
 
+/// How far it has come through Redis's keys. Each pass asks another partition's server, for a cluster's sake.
+#[derive(Clone, Copy, Default)]
+struct Scan {
+    passes: i64,
+    cursor: u64,
+}
+
 impl Reconciler {
     pub fn start(self, loops: &Loops) {
-        loops.repeat("reconciler", PERIOD, Arc::new(self), Self::round);
+        loops.repeat(
+            "reconciler",
+            ROUND_LENGTH / 5,
+            (Arc::new(self), Arc::default()),
+            |(reconciler, scan)| async move {
+                let Some(number) = reconciler.gate.take_round(ROUND_LENGTH).await? else { return Ok(()) };
+                reconciler.round(number, scan).await
+            },
+        );
     }
 
-    /// One sale's trouble does not keep the others from their turn.
-    async fn round(self: Arc<Self>) -> Result<()> {
+    /// One sale's trouble does not keep the others from being checked.
+    async fn round(&self, number: u64, scan: Arc<Mutex<Scan>>) -> Result<()> {
         let pauses = commit_held_pauses(&self.gate, &self.ledger).await;
-        let sales = stream::iter(self.ledger.live_sales().await?);
+        let sales = stream::iter(self.ledger.sales_for_round(number).await?);
         let outcomes: Vec<_> = sales.map(|sale| self.check(sale)).buffer_unordered(MOST_SALES_AT_ONCE).collect().await;
-        outcomes.into_iter().chain([pauses]).collect()
+        outcomes.into_iter().chain([pauses, self.unload_deleted(&scan).await]).collect()
+    }
+
+    /// A Redis from the past can bring a deleted sale back, which only its keys can show.
+    async fn unload_deleted(&self, scan: &Mutex<Scan>) -> Result<()> {
+        let Scan { passes, cursor } = *scan.lock();
+        let (cursor, loaded) = self.gate.scan_sales(VoucherId(passes).partition(), cursor).await?;
+        *scan.lock() = Scan { passes: passes + i64::from(cursor == 0), cursor };
+        let check = async |voucher| match self.ledger.sale(voucher).await? {
+            Some(_) => Ok(()),
+            None => self.gate.unload(voucher).await,
+        };
+        try_join_all(loaded.into_iter().map(check)).await.map(drop)
     }
 
     async fn check(&self, sale: Sale) -> Result<()> {

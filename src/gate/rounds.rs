@@ -1,0 +1,29 @@
+//! What the reconciler needs to go through all sales, a few at a time.
+
+use std::time::Duration;
+
+use super::Gate;
+use crate::{
+    domain::{
+        error::Result,
+        ids::{Partition, VoucherId},
+    },
+    redis::script::{MOST_ITEMS, args, script},
+};
+
+impl Gate {
+    /// The round's number. `None` if a worker has taken one within `length`.
+    pub async fn take_round(&self, length: Duration) -> Result<Option<u64>> {
+        self.redis
+            .eval(script!(drains, "gate/take_round.lua"), &self.redis.keys().rounds(), args![length.as_millis()])
+            .await
+    }
+
+    /// Some of the sales on the server that holds `partition`. The cursor starts and ends at 0.
+    pub async fn scan_sales(&self, partition: Partition, cursor: u64) -> Result<(u64, Vec<VoucherId>)> {
+        let (keys, args) = (self.redis.keys(), args![cursor, "MATCH", "*}:sale:*", "COUNT", MOST_ITEMS]);
+        let (cursor, found): (u64, Vec<bytes::Bytes>) =
+            self.redis.command("SCAN", &keys.unsettled(partition), args).await?;
+        Ok((cursor, found.iter().filter_map(|key| keys.voucher_of_sale(str::from_utf8(key).ok()?)).collect()))
+    }
+}
