@@ -18,6 +18,7 @@ use crate::{
     gate::Gate,
     graphql::Services,
     ledger::Ledger,
+    mysql::Purpose,
     queue,
     redis::{Redis, signals},
     services::{
@@ -26,7 +27,7 @@ use crate::{
         checkout::{Checkout, Direct, Locked, Queued, Writer, sweeper},
         merchant::{Merchant, evictor, indexer},
         monitor::{self, Health},
-        orders::{OrderFinder, OrderWatch, Orders, expirer},
+        orders::{Actions, OrderFinder, OrderWatch, Orders, expirer},
         sales::{Loader, Reconciler, Sales, Snapshots, warmer},
     },
     telemetry,
@@ -65,6 +66,10 @@ pub async fn auditor(settings: &Settings) -> anyhow::Result<Auditor> {
     Ok(Auditor { ledger: Ledger::new(mysql, clock.clone()), gate: Gate::new(redis), is_gated, clock })
 }
 
+fn payment_grace(settings: &Settings) -> TimeDelta {
+    TimeDelta::seconds(settings.payment_grace_seconds as i64)
+}
+
 fn cache_strategy(settings: &Settings) -> Option<Arc<dyn Strategy>> {
     match settings.cache {
         config::Cache::LogicalExpiry => Some(Arc::new(cache::LogicalExpiry::default())),
@@ -80,6 +85,8 @@ struct Stores {
     clock: Clock,
     gate: Gate,
     ledger: Ledger,
+    /// The same ledger, through connections that no request can take.
+    background: Ledger,
     catalogue: Catalogue,
     cache: Arc<Cache>,
 }
@@ -90,7 +97,8 @@ impl Stores {
         let (catalogue, ttl) =
             (Catalogue::new(mysql.clone(), clock.clone()), Duration::from_secs(settings.cache_ttl_seconds));
         let cache = Cache::new(catalogue.clone(), redis.clone(), clock.clone(), ttl, cache_strategy(settings));
-        Self { redis, clock, gate, ledger, catalogue, cache: Arc::new(cache) }
+        let background = Ledger::new(mysql.reserved_for(Purpose::Background), clock.clone());
+        Self { redis, clock, gate, ledger, background, catalogue, cache: Arc::new(cache) }
     }
 
     /// Chooses the mode, and starts the loops that it needs. Only a mode with a gate has a loader.
@@ -99,21 +107,21 @@ impl Stores {
         settings: &Settings,
         loops: &Loops,
     ) -> anyhow::Result<(Box<dyn Checkout>, Option<Arc<Loader>>)> {
-        let Self { redis, clock, gate, ledger, cache, .. } = self;
-        let writer = Writer { ledger: ledger.clone(), gate: gate.clone(), batch_size: settings.write_batch_size };
+        let Self { redis, clock, gate, ledger, background, cache, .. } = self;
+        let writer = Writer { ledger: background.clone(), gate: gate.clone(), batch_size: settings.write_batch_size };
         let direct = Direct { cache: cache.clone(), gate: gate.clone(), ledger: ledger.clone() };
         let ungated: Box<dyn Checkout> = match settings.mode {
             Mode::Direct => Box::new(direct),
             Mode::Locked => Box::new(Locked { direct, redis: redis.clone() }),
             Mode::Queued => {
                 let queue = order_queue(settings, redis.clone()).await?;
-                let loader = Arc::new(Loader::new(gate.clone(), ledger.clone(), cache.clone(), redis.clone()));
+                let loader = Arc::new(Loader::new(gate.clone(), background.clone(), cache.clone(), redis.clone()));
                 if settings.role.works() {
                     writer.start(loops, &queue);
                     sweeper::start(loops, &writer, clock);
                     Reconciler {
                         gate: gate.clone(),
-                        ledger: ledger.clone(),
+                        ledger: background.clone(),
                         loader: loader.clone(),
                         clock: clock.clone(),
                     }
@@ -140,7 +148,7 @@ impl Stores {
             cache: cache.clone(),
             sales: sales.clone(),
             redis: self.redis.clone(),
-            payment_grace: TimeDelta::seconds(settings.payment_grace_seconds as i64),
+            actions: Actions::new(&self.ledger, payment_grace(&settings)),
         });
         let merchant = Merchant { catalogue: catalogue.clone(), cache: cache.clone(), sales, clock: clock.clone() };
         Services { checkout, gate, cache, catalogue, merchant, snapshots, orders, clock, settings }
@@ -148,15 +156,16 @@ impl Stores {
 
     /// Starts the loops that all modes have.
     async fn start_loops(&self, loops: &Loops, services: &Services) -> Result<()> {
-        let Self { redis, clock, ledger, cache, .. } = self;
+        let Self { redis, clock, background: ledger, cache, .. } = self;
         monitor::start_backlog_gauges(loops, clock.clone(), services.gate.clone());
         evictor::start(loops, cache.clone());
         if services.settings.role.works() {
-            expirer::start(loops, services.orders.clone());
+            expirer::start(loops, services.orders.clone(), ledger.clone(), payment_grace(&services.settings));
             indexer::start(loops, self.catalogue.clone());
             warmer::start(loops, cache.clone(), ledger.clone(), clock.clone());
         }
         if services.settings.role.serves_api() {
+            expirer::start_stamping(loops, ledger.clone(), payment_grace(&services.settings)).await;
             let watch = services.orders.watch.clone();
             watch.clone().start_polling(loops);
             loops.spawn(signals::listen(redis, move |ids| watch.wake_for(ids)).await?);

@@ -20,5 +20,6 @@ pub mod shop;
 pub mod subject;
 pub mod text;
 pub mod transition;
+pub mod uptime;
 pub mod verdict;
 pub mod voucher;

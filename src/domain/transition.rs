@@ -30,14 +30,14 @@ pub struct Step {
     pub user_error: Option<UserError>,
 }
 
-/// A repeat of an action that has succeeded is no error, and changes nothing.
-pub fn transition(mut order: Order, action: &Action, now: Time, grace: TimeDelta) -> Step {
+/// A repeat of an action that has succeeded is no error, and changes nothing. `Uptime` tells `overdue_through`.
+pub fn transition(mut order: Order, action: &Action, now: Time, overdue_through: Option<Time>) -> Step {
     use Status::{Cancelled, Confirmed, Expired, Paid, Redeemed, Refunded};
 
     let before = order.status;
     // Strictly later, so that whoever follows changes by time sees each one.
     let now = now.max(order.updated_at + TimeDelta::microseconds(1));
-    if order.status == Confirmed && order.pay_by.is_some_and(|pay_by| now >= pay_by + grace) {
+    if order.status == Confirmed && order.pay_by.is_some() && order.pay_by <= overdue_through {
         order.status = Expired;
     }
     let is_free = order.code.is_some() && order.payment.is_none();

@@ -29,6 +29,10 @@ use crate::{
 /// It reads every order, which no request may do.
 const CENSUS_TIMEOUT: Duration = Duration::from_secs(3600);
 
+const EXPIRED_EARLY: &str = "COUNT(IF(status = 'EXPIRED'
+    AND updated_at >= (SELECT serving_since FROM uptime WHERE outage_from IS NOT NULL)
+    AND updated_at < (SELECT serving_since + INTERVAL grace_seconds SECOND FROM uptime), 1, NULL))";
+
 pub struct Census {
     pub sales: Vec<Sale>,
     pub orders: BTreeMap<VoucherId, OrderCount>,
@@ -43,6 +47,8 @@ pub struct OrderCount {
     pub buyers: i64,
     pub released: i64,
     pub newest: Option<OrderId>,
+    /// Within the grace that followed the latest outage.
+    pub expired_early: i64,
 }
 
 impl OrderCount {
@@ -113,9 +119,10 @@ async fn count_orders(
         sql::<BigInt>("COUNT(DISTINCT buyer_id)"),
         sql::<BigInt>(&format!("CAST(SUM(status IN ({released})) AS SIGNED)")),
         sql::<BigInt>("MAX(id)"),
+        sql::<BigInt>(EXPIRED_EARLY),
     ));
-    let rows: Vec<(i64, i64, i64, i64, i64, i64)> = query.load(db).await?;
-    Ok(rows.into_iter().map(|(voucher, count, checksum, buyers, released, newest)| {
+    let rows: Vec<(i64, i64, i64, i64, i64, i64, i64)> = query.load(db).await?;
+    Ok(rows.into_iter().map(|(voucher, count, checksum, buyers, released, newest, expired_early)| {
         (
             VoucherId(voucher),
             OrderCount {
@@ -123,6 +130,7 @@ async fn count_orders(
                 buyers,
                 released,
                 newest: Some(OrderId(newest)),
+                expired_early,
             },
         )
     }))

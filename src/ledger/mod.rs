@@ -10,6 +10,7 @@ pub mod sale_rows;
 mod sales;
 mod sell;
 mod stops;
+mod uptime;
 
 pub use self::census::{Newest, OrderCount};
 use crate::{

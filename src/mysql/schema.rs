@@ -122,5 +122,13 @@ diesel::table! {
     }
 }
 
+diesel::table! {
+    uptime (id) {
+        id -> TinyInt,
+        stamped_at -> Nullable<Datetime>,
+        serving_since -> Nullable<Datetime>,
+    }
+}
+
 diesel::joinable!(sales -> vouchers (voucher_id));
 diesel::allow_tables_to_appear_in_same_query!(vouchers, sales, orders);

@@ -147,6 +147,11 @@ fn check_rows(sale: &Sale, orders: OrderCount) -> Vec<Violation> {
         (3, orders.tally == sale.recorded, format!("Its {rows} orders are not the {recorded} that were confirmed.")),
         (5, released == counted, format!("{released} orders have given their unit back, and it counts {counted}.")),
         (6, after_stop.is_none(), format!("Order {} was admitted after its stop.", after_stop.unwrap_or(OrderId(0)))),
+        (
+            7,
+            orders.expired_early == 0,
+            format!("{} orders expired within the grace after an outage.", orders.expired_early),
+        ),
     ];
     let broken = rules.into_iter().filter(|(_, holds, _)| !holds);
     broken.map(|(promise, _, message)| Violation { promise, voucher: sale.voucher, message }).collect()

@@ -11,6 +11,7 @@ mod catalogue;
 mod commands;
 mod documents;
 mod drills;
+mod expiry;
 mod formats;
 mod limits;
 mod model;

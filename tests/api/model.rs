@@ -42,7 +42,7 @@ fn expected(verb: &str, status: &'static str) -> (&'static str, Option<&'static 
 }
 
 async fn the_server_agrees_with_the_model(mode: &str) {
-    let site = Site::new().await.with("mode", mode);
+    let site = Site::new().await.with("mode", mode).with("payment_grace_seconds", "0");
     let servers = [site.serve(&[]).await, site.serve(&[]).await];
     join_all((1..=4).map(|seed| play(&site, &servers, seed))).await;
     site.check_promises(&servers[0]).await;

@@ -18,6 +18,10 @@ fn action() -> impl Strategy<Value = Action> {
     ]
 }
 
+fn step(order: Order, action: &Action, now: Time) -> Step {
+    transition(order, action, now, Some(now - GRACE))
+}
+
 fn confirmed(free: bool) -> Order {
     admitted(1, 1, "ann").confirmed(&Sale { free, ..sale(1, 1) }, noon())
 }
@@ -36,7 +40,7 @@ proptest! {
         };
         let mut before = confirmed(free);
         for (action, seconds) in actions {
-            let Step { order, user_error } = transition(before.clone(), &action, noon() + TimeDelta::seconds(seconds), GRACE);
+            let Step { order, user_error } = step(before.clone(), &action, noon() + TimeDelta::seconds(seconds));
             if order != before {
                 prop_assert!(arrows.contains(&(before.status, order.status)) && order.updated_at > before.updated_at);
                 prop_assert!(user_error.is_none() || order.status == Expired);
@@ -51,12 +55,12 @@ proptest! {
     fn a_success_can_be_repeated_at_any_later_time(free: bool, actions in vec(action(), 1..8)) {
         let (mut order, mut successes) = (confirmed(free), Vec::new());
         for action in actions.into_iter().filter(|action| !matches!(action, Action::Wait)) {
-            let step = transition(order, &action, noon(), GRACE);
+            let step = step(order, &action, noon());
             order = step.order;
             successes.extend(step.user_error.is_none().then_some(action));
         }
         for action in &successes {
-            let repeat = transition(order.clone(), action, noon() + TimeDelta::days(9), GRACE);
+            let repeat = step(order.clone(), action, noon() + TimeDelta::days(9));
             prop_assert_eq!((&repeat.order, repeat.user_error), (&order, None));
         }
     }
@@ -64,7 +68,7 @@ proptest! {
     #[test]
     fn a_payment_counts_until_the_grace_has_passed(micros_late in -3..3_i64) {
         let now = noon() + TimeDelta::seconds(60) + GRACE + TimeDelta::microseconds(micros_late);
-        let step = transition(confirmed(false), &Action::Pay { reference: "a".into() }, now, GRACE);
+        let step = step(confirmed(false), &Action::Pay { reference: "a".into() }, now);
         let expected = if micros_late < 0 { (Status::Paid, None) } else { (Status::Expired, Some(UserErrorCode::TooLate)) };
         prop_assert_eq!((step.order.status, step.user_error.map(|it| it.code)), expected);
     }

@@ -1,21 +1,35 @@
-//! Expires unpaid orders, and puts their units back on sale.
+//! Expires unpaid orders, but only for time in which they could have been paid.
 
 use std::{sync::Arc, time::Duration};
 
+use chrono::TimeDelta;
+use tokio::time::timeout;
+
 use super::Orders;
-use crate::services::Loops;
+use crate::{ledger::Ledger, services::Loops};
 
-const PERIOD: Duration = Duration::from_millis(400);
+const EXPIRY_PERIOD: Duration = Duration::from_millis(400);
+const STAMP_PERIOD: Duration = Duration::from_millis(500);
 
-pub fn start(loops: &Loops, orders: Arc<Orders>) {
-    loops.repeat("expirer", PERIOD, orders, |orders| async move {
+/// For workers.
+pub fn start(loops: &Loops, orders: Arc<Orders>, ledger: Ledger, grace: TimeDelta) {
+    loops.repeat("expirer", EXPIRY_PERIOD, (orders, ledger, grace), |(orders, ledger, grace)| async move {
         loop {
-            let expired = orders.ledger.expire(orders.payment_grace).await?;
+            let expired = ledger.expire(grace).await?;
             if expired.is_empty() {
                 return Ok(());
             }
             metrics::counter!("flashgate_orders_expired_total").increment(expired.len() as u64);
             orders.announce(&expired).await;
         }
+    });
+}
+
+/// For processes that take payments. No order expires unless one of them stamps.
+pub async fn start_stamping(loops: &Loops, ledger: Ledger, grace: TimeDelta) {
+    // Before the first payment if MySQL is there. If not, the loop will say so.
+    timeout(STAMP_PERIOD, ledger.stamp_uptime(grace)).await.ok();
+    loops.repeat("uptime stamp", STAMP_PERIOD, (ledger, grace), |(ledger, grace)| async move {
+        ledger.stamp_uptime(grace).await
     });
 }

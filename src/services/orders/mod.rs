@@ -1,15 +1,15 @@
 //! Takes orders from CONFIRMED to the till, or back on sale.
 
+mod actions;
 pub mod expirer;
 mod finder;
 mod watch;
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use chrono::TimeDelta;
 use futures_util::future::join_all;
 
-pub use self::{finder::OrderFinder, watch::OrderWatch};
+pub use self::{actions::Actions, finder::OrderFinder, watch::OrderWatch};
 use super::sales::Sales;
 use crate::{
     cache::Cache,
@@ -34,7 +34,7 @@ pub struct Orders {
     pub cache: Arc<Cache>,
     pub sales: Arc<Sales>,
     pub redis: Redis,
-    pub payment_grace: TimeDelta,
+    pub actions: Actions,
 }
 
 impl Orders {
@@ -64,7 +64,7 @@ impl Orders {
         checks.finish()?;
         let order = self.find_by_code(caller, code).await?.ok_or_else(|| UserError::no_such("code", "code"))?;
         // A key of our own lets the ledger repeat a commit whose answer was lost.
-        self.apply(order.id, &Action::Redeem { key: key.unwrap_or_else(random_token) }).await
+        self.apply(order.id, Action::Redeem { key: key.unwrap_or_else(random_token) }).await
     }
 
     pub async fn change(&self, caller: &Caller, id: OrderId, action: Action) -> Result<Step> {
@@ -72,13 +72,13 @@ impl Orders {
         let order = self.watch.decided(order).await;
         match order.status {
             Status::Pending => Err(Error::unavailable("The order", "it is still pending")),
-            Status::Rejected => Ok(transition(order.clone(), &action, order.updated_at, self.payment_grace)),
-            _ => self.apply(id, &action).await,
+            Status::Rejected => Ok(transition(order.clone(), &action, order.updated_at, None)),
+            _ => self.apply(id, action).await,
         }
     }
 
-    async fn apply(&self, id: OrderId, action: &Action) -> Result<Step> {
-        let step = self.ledger.apply(id, action, self.payment_grace).await?;
+    async fn apply(&self, id: OrderId, action: Action) -> Result<Step> {
+        let step = self.actions.apply(id, action).await?;
         self.announce(std::slice::from_ref(&step.order)).await;
         Ok(step)
     }
