@@ -24,8 +24,8 @@ use crate::{
     services::{
         Loops,
         audit::Auditor,
-        checkout::{Checkout, Direct, Locked, Queued, Writer, sweeper},
-        merchant::{Merchant, evictor, indexer},
+        checkout::{Admissions, Checkout, Direct, Locked, Queued, WaitingRoom, Writer, sweeper},
+        merchant::{Merchant, evictor, indexer, measurer},
         monitor::{self, Health},
         orders::{Actions, OrderFinder, OrderWatch, Orders, expirer},
         sales::{Loader, Reconciler, Sales, Snapshots, warmer},
@@ -89,6 +89,7 @@ struct Stores {
     background: Ledger,
     catalogue: Catalogue,
     cache: Arc<Cache>,
+    waiting_room: WaitingRoom,
 }
 
 impl Stores {
@@ -98,7 +99,16 @@ impl Stores {
             (Catalogue::new(mysql.clone(), clock.clone()), Duration::from_secs(settings.cache_ttl_seconds));
         let cache = Cache::new(catalogue.clone(), redis.clone(), clock.clone(), ttl, cache_strategy(settings));
         let background = Ledger::new(mysql.reserved_for(Purpose::Background), clock.clone());
-        Self { redis, clock, gate, ledger, background, catalogue, cache: Arc::new(cache) }
+        Self {
+            redis,
+            clock,
+            gate,
+            ledger,
+            background,
+            catalogue,
+            cache: Arc::new(cache),
+            waiting_room: WaitingRoom::new(settings.max_in_flight),
+        }
     }
 
     /// Chooses the mode, and starts the loops that it needs. Only a mode with a gate has a loader.
@@ -108,7 +118,12 @@ impl Stores {
         loops: &Loops,
     ) -> anyhow::Result<(Box<dyn Checkout>, Option<Arc<Loader>>)> {
         let Self { redis, clock, gate, ledger, background, cache, .. } = self;
-        let writer = Writer { ledger: background.clone(), gate: gate.clone(), batch_size: settings.write_batch_size };
+        let writer = Writer {
+            ledger: background.clone(),
+            gate: gate.clone(),
+            clock: clock.clone(),
+            batch_size: settings.write_batch_size,
+        };
         let direct = Direct { cache: cache.clone(), gate: gate.clone(), ledger: ledger.clone() };
         let ungated: Box<dyn Checkout> = match settings.mode {
             Mode::Direct => Box::new(direct),
@@ -118,7 +133,7 @@ impl Stores {
                 let loader = Arc::new(Loader::new(gate.clone(), background.clone(), cache.clone(), redis.clone()));
                 if settings.role.works() {
                     writer.start(loops, &queue);
-                    sweeper::start(loops, &writer, clock);
+                    sweeper::start(loops, &writer);
                     Reconciler {
                         gate: gate.clone(),
                         ledger: background.clone(),
@@ -127,7 +142,12 @@ impl Stores {
                     }
                     .start(loops);
                 }
-                let queued = Queued::new(queue, settings.admit_batch_size, loader.clone(), ledger.clone());
+                let queued = Queued {
+                    admissions: Admissions::new(queue, settings.admit_batch_size),
+                    loader: loader.clone(),
+                    ledger: ledger.clone(),
+                    waiting_room: self.waiting_room.clone(),
+                };
                 return Ok((Box::new(queued), Some(loader)));
             }
         };
@@ -151,7 +171,18 @@ impl Stores {
             actions: Actions::new(&self.ledger, payment_grace(&settings)),
         });
         let merchant = Merchant { catalogue: catalogue.clone(), cache: cache.clone(), sales, clock: clock.clone() };
-        Services { checkout, gate, cache, catalogue, merchant, snapshots, orders, clock, settings }
+        Services {
+            checkout,
+            gate,
+            waiting_room: self.waiting_room.clone(),
+            cache,
+            catalogue,
+            merchant,
+            snapshots,
+            orders,
+            clock,
+            settings,
+        }
     }
 
     /// Starts the loops that all modes have.
@@ -166,6 +197,7 @@ impl Stores {
         }
         if services.settings.role.serves_api() {
             expirer::start_stamping(loops, ledger.clone(), payment_grace(&services.settings)).await;
+            measurer::start(loops, self.catalogue.clone());
             let watch = services.orders.watch.clone();
             watch.clone().start_polling(loops);
             loops.spawn(signals::listen(redis, move |ids| watch.wake_for(ids)).await?);

@@ -4,10 +4,14 @@
 mod outdated;
 mod shop_search;
 mod shops;
+mod sizes;
 mod vouchers;
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
+use self::sizes::Sizes;
 pub use self::vouchers::VoucherEdit;
 use crate::{
     domain::{
@@ -24,6 +28,7 @@ use crate::{
 pub struct Catalogue {
     mysql: Mysql,
     clock: Clock,
+    sizes: Arc<Mutex<Sizes>>,
     shops: Batcher<ShopId, Option<Arc<Shop>>>,
     vouchers: Batcher<VoucherId, Option<Arc<Voucher>>>,
     shelves: Batcher<ShopId, Option<Arc<Shelf>>>,
@@ -40,6 +45,7 @@ impl Catalogue {
                 let types = Arc::new(self::shops::types(&mut mysql.read().await?).await?);
                 Ok(vec![types; callers.len()])
             }),
+            sizes: Arc::default(),
             mysql,
             clock,
         }

@@ -91,7 +91,8 @@ impl Catalogue {
                     .order((rank(), shops::id))
             }
         };
-        let rows: Vec<(ShopRow, i64)> = self.mysql.read().await?.run(|db| query.load(db)).await?;
+        let rows: Vec<(ShopRow, i64)> =
+            self.mysql.reserved_for(Purpose::Search).read().await?.run(|db| query.load(db)).await?;
         let items = rows
             .into_iter()
             .map(|(row, rank)| Shop::try_from(row).map(|shop| (Position { rank, id: shop.id.0 }, Arc::new(shop))));

@@ -90,7 +90,7 @@ pub async fn find_shelves(mysql: Mysql, shops: Vec<ShopId>) -> Result<Vec<Option
 
 impl Catalogue {
     pub async fn vouchers(&self, filter: &VoucherFilter, page: PageRequest) -> Result<Page<Arc<Voucher>>> {
-        let mut session = self.mysql.read().await?;
+        let mut session = self.mysql.reserved_for(Purpose::Search).read().await?;
         let before = page.after.map_or(i64::MAX, |after| after.id);
         let query = vouchers::table.left_join(sales::table).filter(vouchers::id.lt(before));
         let mut query = query.order(vouchers::id.desc()).limit(page.limit()).into_boxed();

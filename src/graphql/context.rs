@@ -11,13 +11,19 @@ use crate::{
     config::Settings,
     domain::{caller::Caller, clock::Clock},
     gate::Gate,
-    services::{checkout::Checkout, merchant::Merchant, orders::Orders, sales::Snapshots},
+    services::{
+        checkout::{Checkout, WaitingRoom},
+        merchant::Merchant,
+        orders::Orders,
+        sales::Snapshots,
+    },
 };
 
 pub struct Services {
     pub checkout: Box<dyn Checkout>,
     /// `None` in a mode without one.
     pub gate: Option<Gate>,
+    pub waiting_room: WaitingRoom,
     pub cache: Arc<Cache>,
     pub catalogue: Catalogue,
     pub merchant: Merchant,

@@ -26,7 +26,7 @@ impl SeckillMutation {
         #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
         #[graphql(
             default_with = "Some(false)",
-            desc = "Wait up to 5 s for MySQL's decision. If that runs out, the order is still PENDING."
+            desc = "Wait up to 5 s for MySQL's decision. If that runs out, or too many wait, the order is still PENDING."
         )]
         await_confirmation: Option<bool>,
     ) -> Result<SeckillPayload> {
@@ -95,6 +95,7 @@ impl SeckillPayload {
             Attempt::Closed(_) => Ok(None),
             Attempt::Accepted(order) => Ok(Some(Order(order.clone()))),
             Attempt::AlreadyOrdered(id) => {
+                let _place = ctx.services().waiting_room.enter()?;
                 let order = Box::pin(ctx.services().orders.find(ctx.buyer()?, *id)).await?;
                 Ok(Some(order.ok_or_else(|| Error::unavailable("The order", "its sale awaits repair"))?.into()))
             }
@@ -103,6 +104,7 @@ impl SeckillPayload {
 
     async fn await_decision(&self, ctx: &Context<'_>) -> Result<Option<Order>> {
         let Some(Order(order)) = self.present_order(ctx).await? else { return Ok(None) };
+        let Ok(_place) = ctx.services().waiting_room.enter() else { return Ok(Some(Order(order))) };
         Ok(Some(ctx.services().orders.watch.decided(Arc::unwrap_or_clone(order)).await.into()))
     }
 }

@@ -11,7 +11,7 @@ use poem::{
 };
 
 use super::{
-    Server, cors,
+    cors,
     guard::Guard,
     reply::{Answer, Format},
     request::{self, Payload},
@@ -24,7 +24,6 @@ use crate::{
 
 pub struct GraphqlEndpoint {
     guard: Arc<Guard>,
-    server: Server,
     latency: Histogram,
 }
 
@@ -36,7 +35,7 @@ impl Endpoint for GraphqlEndpoint {
         if is_get
             && request.headers().get(header::UPGRADE).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket"))
         {
-            return Box::pin(websocket::upgrade(request, self.guard.clone(), &self.server)).await;
+            return Box::pin(websocket::upgrade(request, self.guard.clone())).await;
         }
         let (began, format) = (Instant::now(), Format::of(&request));
         let mut response = match request.method() == Method::OPTIONS {
@@ -56,19 +55,18 @@ impl Endpoint for GraphqlEndpoint {
 }
 
 impl GraphqlEndpoint {
-    pub fn new(guard: Guard, server: Server) -> Self {
-        Self { guard: Arc::new(guard), server, latency: histogram!("flashgate_request_seconds") }
+    pub fn new(guard: Guard) -> Self {
+        Self { guard: Arc::new(guard), latency: histogram!("flashgate_request_seconds") }
     }
 
     async fn run(&self, request: &mut Request, format: Format) -> Result<Response, RequestError> {
-        let guard = &*self.guard;
-        // The body comes first: a slow sender then holds no place, and a refusal keeps its connection.
+        let guard = &self.guard;
+        // The body comes first: a refusal then keeps its connection.
         let body = match *request.method() {
             Method::POST => Some(request::read_body(request, &guard.settings).await?),
             Method::GET => None,
             _ => return Err(ApiError::Malformed(405, "Use GET or POST.".into()).into()),
         };
-        let _place = guard.enter()?;
         let address = guard.address(request);
         let caller = match request.headers().get(header::AUTHORIZATION).filter(|value| !value.is_empty()) {
             Some(value) => guard.auth.authenticate(value.as_bytes()).await.map(Some),
@@ -87,7 +85,7 @@ impl GraphqlEndpoint {
                 if body.is_none() && prepared.kind == OperationType::Mutation {
                     return Err(ApiError::Malformed(405, "Send a mutation by POST.".into()).into());
                 }
-                Ok(format.answer(&guard.engine.execute(prepared, caller).await))
+                Ok(format.answer(&guard.execute(prepared, caller).await?))
             }
             Payload::Batch(batch) => Ok(format.answer(&Box::pin(self.run_batch(batch, caller, address)).await?)),
         }
@@ -110,7 +108,7 @@ impl GraphqlEndpoint {
         caller: Option<Caller>,
         address: IpAddr,
     ) -> Result<Vec<Answer>, RequestError> {
-        let guard = &*self.guard;
+        let guard = &self.guard;
         (1..batch.len()).try_for_each(|_| guard.charge(caller.as_ref(), address))?;
         let mut checked = Vec::new();
         for params in batch {
@@ -120,7 +118,10 @@ impl GraphqlEndpoint {
         let mut answers = Vec::new();
         for operation in checked {
             answers.push(match operation {
-                Ok(prepared) => Answer::Ran(guard.engine.execute(prepared, caller.clone()).await),
+                Ok(prepared) => guard
+                    .execute(prepared, caller.clone())
+                    .await
+                    .map_or_else(|error| RequestError::from(error).into(), Answer::Ran),
                 Err(error) => error.into(),
             });
         }

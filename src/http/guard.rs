@@ -2,16 +2,18 @@
 
 use std::{net::IpAddr, sync::Arc};
 
-use tokio::sync::{Semaphore, SemaphorePermit};
+use async_graphql::Response;
+use tokio::sync::Semaphore;
 
 use super::{
+    Server,
     auth::Auth,
-    rate_limit::{RateLimits, client_address},
+    rate_limit::{RateLimits, Work, client_address},
 };
 use crate::{
     config::Settings,
     domain::{caller::Caller, error::Error},
-    graphql::{ApiError, Engine, Params, Prepared, RequestError, Services},
+    graphql::{ApiError, Engine, OperationType, Params, Prepared, RequestError, Services},
 };
 
 pub struct Guard {
@@ -19,24 +21,55 @@ pub struct Guard {
     pub auth: Auth,
     pub engine: Engine,
     rates: Option<RateLimits>,
-    in_flight: Semaphore,
+    lanes: Lanes,
+    pub server: Server,
+}
+
+/// Each has `max_in_flight` places, so that pages which wait for MySQL keep out neither a buyer nor a pause.
+struct Lanes {
+    purchases: Semaphore,
+    controls: Semaphore,
+    staff: Semaphore,
+    public: Semaphore,
 }
 
 impl Guard {
-    pub fn new(services: Arc<Services>) -> anyhow::Result<Self> {
+    pub fn new(services: Arc<Services>, server: Server) -> anyhow::Result<Self> {
         let settings = services.settings.clone();
+        let lane = || Semaphore::new(settings.max_in_flight);
         Ok(Self {
             auth: Auth::new(&settings)?,
             engine: Engine::new(services)?,
             rates: settings.rate_limit.then(|| RateLimits::new(&settings)),
-            in_flight: Semaphore::new(settings.max_in_flight),
+            lanes: Lanes { purchases: lane(), controls: lane(), staff: lane(), public: lane() },
+            server,
             settings,
         })
     }
 
+    /// Runs a query or a mutation.
+    pub async fn execute(self: &Arc<Self>, prepared: Prepared, caller: Option<Caller>) -> Result<Response, ApiError> {
+        let is_staff = caller.as_ref().is_some_and(Caller::is_staff);
+        if !(is_staff && prepared.kind == OperationType::Mutation) {
+            return self.execute_in_lane(prepared, caller).await;
+        }
+        // It goes on if the client hangs up, so that what it commits is also announced and logged.
+        let (guard, (_, tracked)) = (self.clone(), self.server.keep_running());
+        let task = tokio::spawn(async move { (Box::pin(guard.execute_in_lane(prepared, caller)).await, tracked).0 });
+        task.await.map_err(Error::internal)?
+    }
+
     /// Refuses at once rather than queue: under overload, waiting only makes every answer late.
-    pub fn enter(&self) -> Result<SemaphorePermit<'_>, ApiError> {
-        self.in_flight.try_acquire().map_err(|_| Error::unavailable("The server", "max_in_flight is reached").into())
+    async fn execute_in_lane(&self, prepared: Prepared, caller: Option<Caller>) -> Result<Response, ApiError> {
+        let (demand, is_staff) = (&prepared.demand, caller.as_ref().is_some_and(Caller::is_staff));
+        let lane = match (demand.purchases, demand.controls, demand.other_roots) {
+            (1.., 0, 0) => &self.lanes.purchases,
+            (0, 1.., 0) if is_staff => &self.lanes.controls,
+            _ if is_staff => &self.lanes.staff,
+            _ => &self.lanes.public,
+        };
+        let _place = lane.try_acquire().map_err(|_| Error::unavailable("The server", "max_in_flight is reached"))?;
+        Ok(self.engine.execute(prepared, caller).await)
     }
 
     pub fn address(&self, request: &poem::Request) -> IpAddr {
@@ -45,13 +78,16 @@ impl Guard {
     }
 
     pub fn charge(&self, caller: Option<&Caller>, address: IpAddr) -> Result<(), ApiError> {
-        self.rates.as_ref().map_or(Ok(()), |rates| rates.charge(caller, address))
+        self.rates.as_ref().map_or(Ok(()), |rates| rates.charge(caller, address, Work::Operation))
     }
 
-    /// The operation is charged for already. Each purchase after its first is charged here.
+    /// The operation is charged for already. Its searches, and each purchase after its first, are charged here.
     pub fn prepare(&self, params: Params, caller: Option<&Caller>, address: IpAddr) -> Result<Prepared, RequestError> {
         let prepared = self.engine.prepare(params)?;
-        (1..prepared.purchases).try_for_each(|_| self.charge(caller, address))?;
+        (1..prepared.demand.purchases).try_for_each(|_| self.charge(caller, address))?;
+        if let Some(rates) = self.rates.as_ref().filter(|_| prepared.searched_rows > 0) {
+            rates.charge(caller, address, Work::Search { rows: prepared.searched_rows })?;
+        }
         Ok(prepared)
     }
 }

@@ -14,7 +14,7 @@ impl Routes<'_> {
         if !services.settings.role.serves_api() {
             return Ok(routes);
         }
-        let routes = routes.at("/graphql", GraphqlEndpoint::new(Guard::new(services.clone())?, server.clone()));
+        let routes = routes.at("/graphql", GraphqlEndpoint::new(Guard::new(services.clone(), server.clone())?));
         Ok(pages::add(routes, services.settings.playground, session))
     }
 

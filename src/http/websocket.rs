@@ -30,7 +30,6 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Server,
     guard::Guard,
     referee::{Farewell, Referee},
     server::Place,
@@ -45,7 +44,7 @@ const PING_PERIOD: Duration = Duration::from_secs(20);
 const MOST_AWAITING_REFUSAL: usize = 100;
 const BUFFER_BYTES: usize = 1024;
 
-pub async fn upgrade(request: Request, guard: Arc<Guard>, server: &Server) -> poem::Result<Response> {
+pub async fn upgrade(request: Request, guard: Arc<Guard>) -> poem::Result<Response> {
     let websocket = WebSocket::from_request_without_body(&request).await?;
     let protocol = GraphQLProtocol::from_request_without_body(&request).await?;
     let most_bytes = Some(guard.settings.max_body_bytes);
@@ -63,7 +62,7 @@ pub async fn upgrade(request: Request, guard: Arc<Guard>, server: &Server) -> po
         greeting: OnceLock::new(),
         greeted: Notify::new(),
     }));
-    let ((stop, tracked), place) = (server.keep_running(), request.data::<Arc<Place>>().cloned());
+    let ((stop, tracked), place) = (session.0.guard.server.keep_running(), request.data::<Arc<Place>>().cloned());
     let upgraded = websocket.protocols([protocol.0.sec_websocket_protocol()]).config(config).on_upgrade(
         move |socket| async move {
             gauge!("flashgate_websockets").increment(1);
@@ -223,17 +222,19 @@ impl Executor for Session {
         Box::pin(stream! {
             let _received = received;
             let guard = &session.0.guard;
-            let start = || {
+            let start = async {
                 let most = guard.settings.max_socket_operations;
                 let too_many = |_| ApiError::BadRequest(format!("A socket can run {most} operations at once (max_socket_operations)."));
-                let (slot, place) = (session.0.operations.try_acquire().map_err(too_many)?, guard.enter()?);
-                let prepared = session.prepare(request)?;
-                // A subscription mostly waits, so it is no work in flight.
-                let place = (prepared.kind != OperationType::Subscription).then_some(place);
-                Ok((guard.engine.subscribe(prepared, session.caller().cloned()), (slot, place)))
+                let slot = session.0.operations.try_acquire().map_err(too_many)?;
+                let (prepared, caller) = (session.prepare(request)?, session.caller().cloned());
+                Ok(match prepared.kind {
+                    // It mostly waits, so it is no work in flight.
+                    OperationType::Subscription => (guard.engine.subscribe(prepared, caller).boxed(), slot),
+                    _ => (futures_util::stream::iter([guard.execute(prepared, caller).await?]).boxed(), slot),
+                })
             };
-            match start() {
-                Ok((responses, _permits)) => {
+            match Box::pin(start).await {
+                Ok((responses, _slot)) => {
                     for await response in responses {
                         yield response;
                     }

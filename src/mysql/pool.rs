@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use backon::{ExponentialBuilder, Retryable};
+use deadpool::Status;
 use deadpool::managed::{self, Metrics, Object, Pool, PoolError, QueueMode, RecycleError, RecycleResult};
 use diesel::{QueryResult, result::DatabaseErrorKind};
 use diesel_async::{AsyncMysqlConnection, SimpleAsyncConnection};
@@ -137,7 +138,13 @@ impl Session {
                 other => unavailable(other),
             })
         });
-        Ok(Self { pooled: Some(pooled.await?), in_statement: false, in_transaction: false })
+        let pooled = pooled.await.map_err(|error| match pool.status() {
+            Status { size, max_size, .. } if size == max_size => {
+                Error::unavailable("The server", "its connections to MySQL are all busy")
+            }
+            _ => error,
+        })?;
+        Ok(Self { pooled: Some(pooled), in_statement: false, in_transaction: false })
     }
 
     pub async fn run<'a, T, F>(&'a mut self, statement: impl FnOnce(&'a mut AsyncMysqlConnection) -> F) -> Result<T>

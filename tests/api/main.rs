@@ -13,6 +13,7 @@ mod documents;
 mod drills;
 mod expiry;
 mod formats;
+mod isolation;
 mod limits;
 mod model;
 mod orders;

@@ -283,3 +283,20 @@ async fn an_unreadable_message_is_set_aside(queue: &str) {
     assert_eq!(site.count("unreadable_messages WHERE reason = 'unknown message version 2'").await, 1);
     assert_eq!(server.carried_by("queue").await, 1.0);
 }
+
+#[tokio::test]
+async fn a_pubsub_worker_leaves_while_orders_keep_coming() {
+    let site = Site::new().await.with("queue", "pubsub").with("shutdown_seconds", "3600");
+    let api = site.serve(&[("role", "api")]).await;
+    // One order for each transaction, so that it never catches up.
+    let worker = site.serve(&[("role", "worker"), ("write_batch_size", "1")]).await;
+    let (voucher, mut buyers) = (api.admin().open_sale(1_000_000).await, 200);
+    rush(&[&api], &voucher, 0..buyers).await;
+    worker.process.signal(Signal::TERM);
+    until("it leaves", async || {
+        buyers += rush(&[&api], &voucher, buyers..buyers + 500).await.winners.len();
+        worker.log().contains("stopped")
+    })
+    .await;
+    assert!((200..buyers as u64).contains(&site.count("orders").await));
+}

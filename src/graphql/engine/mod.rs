@@ -1,6 +1,7 @@
 //! Checks a request and runs it. All transports go through here, so they share every limit.
 
 mod collection;
+mod demand;
 mod documents;
 mod operation;
 mod validation;
@@ -13,12 +14,15 @@ use async_graphql::{Request, Response, ValidationMode, Variables};
 use futures_util::{Stream, StreamExt};
 use serde::Deserialize;
 
-use self::{collection::DEEPEST_NESTING, documents::Documents, operation::Bound};
+use self::{collection::DEEPEST_NESTING, demand::Demand, documents::Documents, operation::Bound};
 use super::{
     Schema, Services,
     error::{ApiError, RequestError, present},
 };
 use crate::domain::caller::Caller;
+
+/// A search costs as much as one field for this many rows.
+const ROWS_PER_COST: u64 = 40;
 
 /// A request as the client has sent it.
 #[derive(Default, Deserialize)]
@@ -35,8 +39,10 @@ pub struct Params {
 pub struct Prepared {
     request: Request,
     pub kind: OperationType,
-    pub cost: u64,
-    pub purchases: usize,
+    cost: u64,
+    pub demand: Demand,
+    /// The most rows that its searches read.
+    pub searched_rows: u64,
 }
 
 pub struct Engine {
@@ -57,11 +63,20 @@ impl Engine {
         let document = self.documents.get(params.query, params.extensions.as_ref(), settings)?;
         let name = params.operation_name.filter(|name| !name.is_empty());
         let operation = document.operation(name.as_deref())?;
-        let Bound { document, cost, purchases } =
+        let Bound { document, mut cost, demand } =
             operation.bind(&self.documents.schema, params.variables, settings.max_value_depth)?;
+        let mut searched_rows = 0;
+        if demand.shop_searches + demand.voucher_searches > 0 {
+            let sizes = self.services.catalogue.sizes();
+            for (searches, rows) in [(demand.shop_searches, sizes.shops), (demand.voucher_searches, sizes.vouchers)] {
+                // One search always fits, however large the catalogue.
+                cost = cost.saturating_add(searches * (rows / ROWS_PER_COST).min(settings.max_cost / 2));
+                searched_rows += searches * rows;
+            }
+        }
         let mut request = Request::new(String::new());
         request.set_parsed_query(document);
-        let prepared = Prepared { request, kind: operation.kind, cost, purchases };
+        let prepared = Prepared { request, kind: operation.kind, cost, demand, searched_rows };
         self.check_totals(std::iter::once(&prepared))?;
         Ok(prepared)
     }
@@ -73,10 +88,10 @@ impl Engine {
         if cost > settings.max_cost {
             let most = settings.max_cost;
             return Err(ApiError::BadRequest(format!(
-                "The request could answer {cost} fields, and max_cost is {most}. Ask for smaller pages."
+                "The request costs {cost}, and max_cost is {most}. Ask for smaller pages, or fewer searches."
             )));
         }
-        if batch.map(|it| it.purchases).sum::<usize>() > settings.max_purchases {
+        if batch.map(|it| it.demand.purchases).sum::<usize>() > settings.max_purchases {
             return Err(ApiError::BadRequest(format!(
                 "The request holds more than {} purchases (max_purchases).",
                 settings.max_purchases

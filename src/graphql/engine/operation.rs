@@ -11,7 +11,10 @@ use async_graphql::{
     },
 };
 
-use super::values::{self, Problem};
+use super::{
+    demand::Demand,
+    values::{self, Problem},
+};
 use crate::graphql::{
     ApiError, RequestError,
     page::{DEFAULT_SIZE, LARGEST_SIZE},
@@ -68,7 +71,7 @@ pub struct Bound {
     pub document: ExecutableDocument,
     /// The most fields that the answer can hold.
     pub cost: u64,
-    pub purchases: usize,
+    pub demand: Demand,
 }
 
 impl Operation {
@@ -89,12 +92,12 @@ impl Operation {
                 problem => ApiError::BadRequest(problem.about(&format!("Variable ${name}"))),
             })?;
         }
-        let mut binder = Binder { schema, variables, included: Vec::new(), purchases: 0 };
+        let mut binder = Binder { schema, variables, included: Vec::new(), demand: Demand::default() };
         for condition in &self.conditions {
             let is_included = binder.includes(condition.parent) && binder.holds(condition)?;
             binder.included.push(is_included);
         }
-        let (selection_set, cost) = binder.fields(&self.fields, 1)?;
+        let (selection_set, cost) = binder.fields(&self.fields, None)?;
         let ty = match self.kind {
             OperationType::Query => plain::OperationType::Query,
             OperationType::Mutation => plain::OperationType::Mutation,
@@ -106,7 +109,7 @@ impl Operation {
         Ok(Bound {
             document: ExecutableDocument { operations, fragments: Default::default() },
             cost,
-            purchases: binder.purchases,
+            demand: binder.demand,
         })
     }
 }
@@ -116,7 +119,7 @@ struct Binder<'a> {
     variables: Variables,
     /// For each condition.
     included: Vec<bool>,
-    purchases: usize,
+    demand: Demand,
 }
 
 impl Binder<'_> {
@@ -135,17 +138,21 @@ impl Binder<'_> {
         }
     }
 
-    /// Also gives their cost. `page_size` is the `first` of the field that they are in.
-    fn fields(&mut self, fields: &[Field], page_size: u64) -> Result<(Positioned<SelectionSet>, u64), RequestError> {
+    /// Also gives their cost. `page_size` is the `first` of the field that they are in, and `None` at the root.
+    fn fields(
+        &mut self,
+        fields: &[Field],
+        page_size: Option<u64>,
+    ) -> Result<(Positioned<SelectionSet>, u64), RequestError> {
         let rank = |field: &Field| field.occurrences.iter().find(|it| self.includes(it.condition)).map(|it| it.rank);
         let mut included: Vec<_> = fields.iter().filter_map(|field| Some((rank(field)?, field))).collect();
         included.sort_unstable_by_key(|(rank, _)| *rank);
 
         let (mut items, mut cost) = (Vec::with_capacity(included.len()), 0_u64);
         for (_, field) in included {
-            let (bound, inner_cost) = self.field(field)?;
+            let (bound, inner_cost) = self.field(field, page_size.is_none())?;
             let times = match field.name.as_str() {
-                "nodes" | "edges" => page_size,
+                "nodes" | "edges" => page_size.unwrap_or(1),
                 "__schema" | "__type" => 0,
                 _ => 1,
             };
@@ -155,20 +162,25 @@ impl Binder<'_> {
         Ok((Positioned::new(SelectionSet { items }, Pos::default()), cost))
     }
 
-    fn field(&mut self, field: &Field) -> Result<(plain::Field, u64), RequestError> {
+    fn field(&mut self, field: &Field, is_root: bool) -> Result<(plain::Field, u64), RequestError> {
         let (mut arguments, mut page_size) = (Vec::with_capacity(field.arguments.len()), DEFAULT_SIZE as u64);
+        let mut filter = Value::Null;
         for Argument { name, ty, value, position } in &field.arguments {
             let Some(mut value) = self.resolve(value).or(ty.is_non_null().then_some(Value::Null)) else { continue };
             // A variable may have a looser type than its place.
             values::coerce(self.schema, ty, &mut value, usize::MAX)
                 .map_err(|problem| ServerError::new(problem.about(&format!("Argument {name}")), Some(*position)))?;
-            if let ("first", Value::Number(first)) = (name.as_str(), &value) {
-                page_size = first.as_u64().unwrap_or(0).min(LARGEST_SIZE as u64);
+            match (name.as_str(), &value) {
+                ("first", Value::Number(first)) => page_size = first.as_u64().unwrap_or(0).min(LARGEST_SIZE as u64),
+                ("filter", value) => filter = value.clone(),
+                _ => {}
             }
             arguments.push((Positioned::new(name.clone(), *position), Positioned::new(value.into_value(), *position)));
         }
-        self.purchases += usize::from(field.name == "seckill");
-        let (selection_set, cost) = self.fields(&field.fields, page_size)?;
+        if is_root {
+            self.demand.add(&field.name, &filter);
+        }
+        let (selection_set, cost) = self.fields(&field.fields, Some(page_size))?;
         let named = |name: &Name| Positioned::new(name.clone(), field.position);
         let (alias, name) = ((field.key != field.name).then(|| named(&field.key)), named(&field.name));
         Ok((plain::Field { alias, name, arguments, directives: Vec::new(), selection_set }, cost))

@@ -4,6 +4,7 @@ mod direct;
 mod locked;
 mod queued;
 pub mod sweeper;
+mod waiting_room;
 mod writer;
 
 use std::time::Duration;
@@ -14,6 +15,7 @@ pub use self::{
     direct::Direct,
     locked::Locked,
     queued::{Admissions, Queued},
+    waiting_room::WaitingRoom,
     writer::Writer,
 };
 use crate::domain::{

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures_util::future::join_all;
 use metrics::histogram;
 
-use super::{Checkout, PURCHASE_TIMEOUT};
+use super::{Checkout, PURCHASE_TIMEOUT, WaitingRoom};
 use crate::{
     domain::{
         batcher::{Batcher, group_by},
@@ -24,16 +24,13 @@ use crate::{
 const MOST_CALLS: usize = 128;
 
 pub struct Queued {
-    admissions: Admissions,
-    loader: Arc<Loader>,
-    ledger: Ledger,
+    pub admissions: Admissions,
+    pub loader: Arc<Loader>,
+    pub ledger: Ledger,
+    pub waiting_room: WaitingRoom,
 }
 
 impl Queued {
-    pub fn new(queue: Arc<dyn OrderQueue>, batch_size: usize, loader: Arc<Loader>, ledger: Ledger) -> Self {
-        Self { admissions: Admissions::new(queue, batch_size), loader, ledger }
-    }
-
     /// `None` if the sale is not in the gate.
     async fn ask_gate(&self, voucher: VoucherId, buyer: &BuyerId) -> Result<Option<Attempt>> {
         Ok(Some(match self.admissions.ask(voucher, buyer.clone()).await? {
@@ -48,6 +45,7 @@ impl Queued {
     }
 
     async fn load_and_buy(&self, voucher: VoucherId, buyer: &BuyerId) -> Result<Attempt> {
+        let _place = self.waiting_room.enter()?;
         match self.loader.find(voucher).await? {
             Presence::Open => {
                 let attempt = self.ask_gate(voucher, buyer).await?;

@@ -7,7 +7,7 @@ use tokio::{sync::Mutex, time::Instant};
 use super::Writer;
 use crate::{
     domain::{
-        clock::{Clock, Time},
+        clock::Time,
         error::Result,
         ids::{OrderId, Partition},
     },
@@ -28,7 +28,6 @@ enum Head {
 /// What it has seen outlasts a failed round, so that an outage does not start the wait anew.
 struct Sweeper {
     writer: Writer,
-    clock: Clock,
     partition: Partition,
     head: Option<Head>,
     head_since: Instant,
@@ -36,10 +35,10 @@ struct Sweeper {
     alert_until: Instant,
 }
 
-pub fn start(loops: &Loops, writer: &Writer, clock: &Clock) {
+pub fn start(loops: &Loops, writer: &Writer) {
     for partition in Partition::all() {
-        let (writer, clock, now) = (writer.clone(), clock.clone(), Instant::now());
-        let sweeper = Sweeper { writer, clock, partition, head: None, head_since: now, alert_until: now };
+        let (writer, now) = (writer.clone(), Instant::now());
+        let sweeper = Sweeper { writer, partition, head: None, head_since: now, alert_until: now };
         loops.repeat("sweeper", PERIOD, Arc::new(Mutex::new(sweeper)), |sweeper| async move {
             sweeper.lock().await.round().await
         });
@@ -56,7 +55,7 @@ impl Sweeper {
         }
         // A long backlog that moves is no fault. One whose oldest order stays put is.
         let is_stuck = self.head_since.elapsed() >= STUCK_AFTER;
-        let of_age = self.clock.now() - STUCK_AFTER;
+        let of_age = self.writer.clock.now() - STUCK_AFTER;
         let cutoff = match head {
             // The oldest is due even if a clock has been set back.
             Some(Head::Order(id)) if is_stuck => of_age.max(id.time()),

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     domain::{
+        clock::Clock,
         error::Result,
         ids::Partition,
         queue::{Batch, OrderQueue},
@@ -26,6 +27,7 @@ const TRANSACTION_INTERVAL: Duration = Duration::from_millis(20);
 pub struct Writer {
     pub ledger: Ledger,
     pub gate: Gate,
+    pub clock: Clock,
     pub batch_size: usize,
 }
 
@@ -43,9 +45,10 @@ impl Writer {
         }
     }
 
-    /// When told to stop, it still writes what the process holds already.
+    /// When told to stop, it still writes what the process holds already. Under `pubsub` more keeps coming,
+    /// which it leaves to the next worker.
     async fn drain(&self, queue: &dyn OrderQueue, partition: Partition, stop: &CancellationToken) -> Result<()> {
-        let mut deliveries = queue.deliveries(partition);
+        let (mut deliveries, mut stopped_at) = (queue.deliveries(partition), None);
         loop {
             let delivery = tokio::select! {
                 biased;
@@ -54,7 +57,11 @@ impl Writer {
             };
             let (began, size) = (Instant::now(), delivery.batch.orders.len());
             persist("writer", || self.write(&delivery.batch, "queue")).await;
+            let newest = delivery.batch.orders.last().map(|order| order.id.time());
             delivery.ack().await?;
+            if stop.is_cancelled() && newest > Some(*stopped_at.get_or_insert(self.clock.now())) {
+                return Ok(());
+            }
             if 1 < size && size < self.batch_size / 2 {
                 sleep_until(began + TRANSACTION_INTERVAL).await;
             }

@@ -2,6 +2,7 @@
 
 pub mod evictor;
 pub mod indexer;
+pub mod measurer;
 
 use std::{sync::Arc, time::Duration};
 

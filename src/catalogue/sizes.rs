@@ -1,0 +1,29 @@
+//! How many rows a search may have to read, so that a request can be charged for its work.
+
+use diesel::{dsl::sql, sql_types::BigInt};
+
+use super::Catalogue;
+use crate::mysql::prelude::*;
+
+#[derive(Clone, Copy, Default)]
+pub struct Sizes {
+    pub shops: u64,
+    pub vouchers: u64,
+}
+
+impl Catalogue {
+    /// As last measured.
+    pub fn sizes(&self) -> Sizes {
+        *self.sizes.lock()
+    }
+
+    /// Ids count up from 1, so the highest stands for the count, which would take a scan.
+    pub async fn measure(&self) -> Result<()> {
+        let highest = |table| sql::<BigInt>(&format!("(SELECT COALESCE(MAX(id), 0) FROM {table})"));
+        let (mysql, query) =
+            (self.mysql.reserved_for(Purpose::Background), diesel::select((highest("shops"), highest("vouchers"))));
+        let (shops, vouchers): (i64, i64) = mysql.read().await?.run(|db| query.get_result(db)).await?;
+        *self.sizes.lock() = Sizes { shops: shops as u64, vouchers: vouchers as u64 };
+        Ok(())
+    }
+}

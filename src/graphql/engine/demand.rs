@@ -1,0 +1,47 @@
+//! What a request asks of the server, read from its fields before it runs.
+
+use async_graphql::Value;
+
+/// A wider circle can hold most of the shops.
+const NARROW_RADIUS_METERS: i64 = 20_000;
+
+#[derive(Default)]
+pub struct Demand {
+    pub purchases: usize,
+    /// Changes to a sale or a voucher, which may be stops.
+    pub controls: usize,
+    pub other_roots: usize,
+    /// Lists that may read every shop, or every voucher.
+    pub shop_searches: u64,
+    pub voucher_searches: u64,
+}
+
+impl Demand {
+    /// Notes a root field, whose `filter` is null if it has none.
+    pub fn add(&mut self, field: &str, filter: &Value) {
+        let is_given = |name| member(filter, name).is_some();
+        match field {
+            "seckill" => self.purchases += 1,
+            "updateSale" | "updateVoucher" => self.controls += 1,
+            "__typename" => {}
+            _ => self.other_roots += 1,
+        }
+        match field {
+            "shops" => {
+                let radius = member(filter, "near").and_then(|near| member(near, "withinMeters"));
+                let is_wide =
+                    matches!(radius, Some(Value::Number(meters)) if meters.as_i64() > Some(NARROW_RADIUS_METERS));
+                self.shop_searches += u64::from(is_wide || (is_given("name") && !is_given("near")));
+            }
+            "vouchers" => {
+                self.voucher_searches += u64::from(!is_given("shopId") && (is_given("hasSale") || is_given("current")))
+            }
+            _ => {}
+        }
+    }
+}
+
+fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
+    let Value::Object(members) = object else { return None };
+    members.get(name).filter(|value| **value != Value::Null)
+}

@@ -1,0 +1,11 @@
+//! Keeps the catalogue's sizes up to date, by which searches are charged.
+
+use std::time::Duration;
+
+use crate::{catalogue::Catalogue, services::Loops};
+
+const PERIOD: Duration = Duration::from_secs(1);
+
+pub fn start(loops: &Loops, catalogue: Catalogue) {
+    loops.repeat("measurer", PERIOD, catalogue, |catalogue| async move { catalogue.measure().await });
+}
