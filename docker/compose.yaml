@@ -7,7 +7,7 @@ x-flashgate: &flashgate
     context: ..
     dockerfile: docker/Dockerfile
   restart: unless-stopped
-  # Longer than shutdown_seconds.
+  # Longer than drain_seconds and shutdown_seconds together.
   stop_grace_period: 15s
   depends_on:
     mysql:

@@ -29,6 +29,7 @@ use crate::{
         monitor::{self, Health},
         orders::{Actions, OrderFinder, OrderWatch, Orders, expirer},
         sales::{Loader, Reconciler, Sales, Snapshots, warmer},
+        sole_mode::SoleMode,
     },
     telemetry,
 };
@@ -37,6 +38,7 @@ use crate::{
 pub struct App {
     pub services: Arc<Services>,
     pub health: Arc<Health>,
+    pub sole_mode: Arc<SoleMode>,
     pub metrics: PrometheusHandle,
     loops: Loops,
     redis: Redis,
@@ -210,7 +212,8 @@ impl App {
     pub async fn start(settings: &Settings) -> anyhow::Result<Self> {
         let (metrics, loops) = (telemetry::start_metrics()?, Loops::default());
         let servers = Servers::start(settings, &loops).await?;
-        let (health, stores) = (servers.health.clone(), Stores::new(servers, settings));
+        let (health, sole_mode) = (servers.health.clone(), servers.sole_mode.clone());
+        let stores = Stores::new(servers, settings);
         let (checkout, loader) = stores.checkout(settings, &loops).await?;
         let services = Arc::new(stores.services(settings.clone(), checkout, loader));
         stores.start_loops(&loops, &services).await?;
@@ -219,7 +222,7 @@ impl App {
             metrics.run_upkeep();
             Ok(())
         });
-        Ok(Self { services, health, metrics, loops, redis: stores.redis })
+        Ok(Self { services, health, sole_mode, metrics, loops, redis: stores.redis })
     }
 
     pub async fn stop(&self) {

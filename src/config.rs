@@ -93,6 +93,8 @@ pub struct Settings {
     pub queue: Queue,
     #[serde(deserialize_with = "read::choice")]
     pub cache: Cache,
+    #[serde(deserialize_with = "read::within::<0, 3600, _, _>")]
+    pub drain_seconds: u64,
     #[serde(deserialize_with = "read::within::<1, 3600, _, _>")]
     pub shutdown_seconds: u64,
     #[serde(deserialize_with = "read::choice")]
@@ -178,6 +180,8 @@ pub struct Settings {
     pub max_in_flight: usize,
     #[serde(deserialize_with = "read::within::<1, 3600, _, _>")]
     pub header_timeout_seconds: u64,
+    #[serde(deserialize_with = "read::within::<1, 86_400, _, _>")]
+    pub idle_timeout_seconds: u64,
     #[serde(deserialize_with = "read::within::<1, 3600, _, _>")]
     pub body_timeout_seconds: u64,
 }
@@ -211,4 +215,20 @@ impl Settings {
 pub fn required<'a>(name: &str, value: &'a Option<Secret>) -> anyhow::Result<&'a str> {
     let missing = || format!("{name} is not set: put it in the --config file, or in FLASHGATE_{}", name.to_uppercase());
     value.as_ref().map(|secret| secret.0.as_str()).with_context(missing)
+}
+
+/// The same for a server's URL. A `/`, `?` or `#` in a password ends it early, and a driver's error would then quote
+/// its pieces as a host or a parameter.
+pub fn required_url<'a>(name: &str, value: &'a Option<Secret>) -> anyhow::Result<&'a str> {
+    let text = required(name, value)?;
+    let is_cut_short = |url: url::Url| {
+        let in_path =
+            url.path().split_once('@').is_some_and(|(_, rest)| url.password().is_none() || rest.contains('/'));
+        in_path || url.fragment().is_some_and(|it| it.contains('@')) || url.query_pairs().any(|it| it.0.contains('@'))
+    };
+    ensure!(
+        !text.parse().map_or(true, is_cut_short),
+        "{name} is not a valid URL. In a password, write / as %2F, ? as %3F, # as %23 and @ as %40"
+    );
+    Ok(text)
 }

@@ -2,31 +2,46 @@
 
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
+use tokio::sync::OnceCell;
 
 use crate::{
-    config::{Mode, Settings, required},
+    config::{Mode, Settings, required_url},
     domain::clock::Clock,
-    mysql::{self, Mysql, Purpose},
+    mysql::{self, Mysql, Purpose, Unreached},
     redis::Redis,
     services::{
         Loops,
-        monitor::{self, Health},
+        monitor::{Health, Monitor},
+        sole_mode::SoleMode,
     },
 };
 
 pub async fn connect_mysql(settings: &Settings) -> anyhow::Result<Mysql> {
-    let url = required("database_url", &settings.database_url)?;
+    Ok(reach_mysql(settings, true).await?.0)
+}
+
+/// Also tells whether it has answered. Unless it `is_needed`, it may be away.
+async fn reach_mysql(settings: &Settings, is_needed: bool) -> anyhow::Result<(Mysql, bool)> {
+    let url = required_url("database_url", &settings.database_url)?;
     let options = mysql::options(url, settings.database_ca_file.as_deref())?;
     let mysql = Mysql::new(&options, settings.database_pool_size)?;
-    let (host, port) = (options.ip_or_hostname(), options.tcp_port());
-    mysql.ping().await.with_context(|| format!("cannot reach MySQL at {host}:{port}"))?;
-    Ok(mysql)
+    let failure = format!("cannot reach MySQL at {}:{}", options.ip_or_hostname(), options.tcp_port());
+    match mysql::greet(&options).await {
+        Ok(()) => Ok((mysql, true)),
+        Err(Unreached::Away(error)) if !is_needed => {
+            tracing::warn!(error = error.to_string(), "{failure}; selling the loaded sales meanwhile");
+            Ok((mysql, false))
+        }
+        Err(Unreached::Away(error) | Unreached::Refused(error)) => Err(error).context(failure),
+    }
 }
 
 pub async fn connect_redis(settings: &Settings) -> anyhow::Result<Redis> {
-    let url = required("redis_url", &settings.redis_url)?;
-    Redis::connect(url, settings.redis_ca_file.as_deref(), &settings.redis_prefix).await
+    let url = required_url("redis_url", &settings.redis_url)?;
+    let redis = Redis::connect(url, settings.redis_ca_file.as_deref(), &settings.redis_prefix).await?;
+    redis.require_recent().await?;
+    Ok(redis)
 }
 
 pub struct Servers {
@@ -34,23 +49,42 @@ pub struct Servers {
     pub mysql: Mysql,
     pub clock: Clock,
     pub health: Arc<Health>,
+    pub sole_mode: Arc<SoleMode>,
 }
 
 impl Servers {
-    /// Also starts the loops that keep `clock` and `health` up to date.
+    /// Also starts the loops that keep `clock`, `health` and `sole_mode` up to date.
     pub async fn start(settings: &Settings, loops: &Loops) -> anyhow::Result<Self> {
-        let (redis, mysql) = tokio::try_join!(connect_redis(settings), connect_mysql(settings))?;
-        match settings.auto_migrate {
-            true => drop(mysql.migrate().await?),
-            false => mysql.require_migrated().await?,
-        }
-        redis.warn_of_risks().await?;
-        let clock = Clock::default();
-        clock.follow(redis.time()).await?;
-
         // An API in front of the gate goes on selling while MySQL is away.
-        let health = Arc::new(Health::new(settings.role.works() || settings.mode != Mode::Queued));
-        monitor::start(loops, &health, redis.clone(), mysql.reserved_for(Purpose::Probe), clock.clone());
-        Ok(Self { redis, mysql, clock, health })
+        let needs_mysql = settings.role.works() || settings.mode != Mode::Queued;
+        let (redis, (mysql, has_answered)) =
+            tokio::try_join!(connect_redis(settings), reach_mysql(settings, needs_mysql))?;
+        let (clock, health) = (Clock::default(), Arc::new(Health::new(needs_mysql)));
+        clock.follow(redis.time()).await?;
+        redis.warn_of_risks().await;
+
+        let monitor = Monitor {
+            health: health.clone(),
+            redis: redis.clone(),
+            mysql: mysql.reserved_for(Purpose::Probe),
+            clock: clock.clone(),
+            auto_migrate: settings.auto_migrate,
+            migrated: OnceCell::new(),
+        };
+        monitor.look_at_redis().await.ok();
+        let sole_mode = Arc::new(SoleMode::new(redis.clone(), settings.mode.to_string()));
+        match health.redis_obstacle() {
+            None => sole_mode.claim().await?,
+            // A synchronous mode is about to empty the gate. `queued` can claim once Redis takes writes.
+            Some(obstacle) if settings.mode != Mode::Queued => bail!(obstacle),
+            Some(_) => {}
+        }
+        sole_mode.clone().start_renewing(loops);
+        if has_answered {
+            monitor.ensure_migrated().await?;
+            monitor.look_at_mysql().await.ok();
+        }
+        monitor.start(loops);
+        Ok(Self { redis, mysql, clock, health, sole_mode })
     }
 }

@@ -68,9 +68,7 @@ pub async fn run(Options { data }: Options, mut settings: Settings) -> anyhow::R
     let banner = banner(listen, &session, &file);
     let server = serve::start(&app, listener, Some(session))?;
     super::print(&banner)?;
-    stop.await;
-    serve::finish(&app, &server).await;
-    Ok(())
+    serve::until_stopped(&app, &server, stop).await
 }
 
 /// Makes the folder, private and ignored by git, and keeps a second `dev` out of it.

@@ -1,9 +1,11 @@
 //! `flashgate serve`
 
+use std::time::Duration;
+
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
-    time::{Instant, timeout_at},
+    time::{Instant, sleep, timeout_at},
 };
 
 use crate::{
@@ -23,9 +25,7 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
         () = &mut stop => return Ok(()),
     };
     let server = start(&app, listener, None)?;
-    stop.await;
-    finish(&app, &server).await;
-    Ok(())
+    until_stopped(&app, &server, stop).await
 }
 
 /// Listens from now on, so that an early signal is not lost.
@@ -42,7 +42,7 @@ pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 pub fn start(app: &App, listener: TcpListener, session: Option<DevSession>) -> anyhow::Result<Server> {
     let (settings, server, address) = (&app.services.settings, Server::default(), listener.local_addr()?);
     if let Some(address) = settings.metrics_listen {
-        server.accept(http::bind(address)?, Routes(app).operations(), settings);
+        server.accept(http::bind(address)?, Routes(app).operations(&server), settings);
     }
     server.accept(listener, Routes(app).main(&server, session)?, settings);
     let Settings { role, mode, queue, cache, .. } = settings;
@@ -50,8 +50,26 @@ pub fn start(app: &App, listener: TcpListener, session: Option<DevSession>) -> a
     Ok(server)
 }
 
+pub async fn until_stopped(app: &App, server: &Server, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let drained = async {
+        stop.await;
+        let seconds = app.services.settings.drain_seconds;
+        if seconds > 0 {
+            tracing::info!(seconds, "draining");
+            server.drain();
+            sleep(Duration::from_secs(seconds)).await;
+        }
+    };
+    let outcome = tokio::select! {
+        () = drained => Ok(()),
+        error = app.sole_mode.until_ousted() => Err(error),
+    };
+    finish(app, server).await;
+    outcome
+}
+
 /// Requests end first, since they may be waiting for the writer.
-pub async fn finish(app: &App, server: &Server) {
+async fn finish(app: &App, server: &Server) {
     tracing::info!("stopping");
     let (now, allowance) = (Instant::now(), app.services.settings.shutdown_deadline());
     let requests = timeout_at(now + allowance * 3 / 4, server.stop()).await;

@@ -5,6 +5,7 @@ mod backpressure;
 mod cors;
 mod graphql;
 mod guard;
+mod head_timeout;
 mod jwks;
 mod pages;
 mod rate_limit;

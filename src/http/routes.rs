@@ -10,7 +10,8 @@ pub struct Routes<'a>(pub &'a App);
 impl Routes<'_> {
     pub fn main(&self, server: &Server, session: Option<DevSession>) -> anyhow::Result<Route> {
         let services = &self.0.services;
-        let routes = if services.settings.metrics_listen.is_some() { self.probes() } else { self.operations() };
+        let routes =
+            if services.settings.metrics_listen.is_some() { self.probes(server) } else { self.operations(server) };
         if !services.settings.role.serves_api() {
             return Ok(routes);
         }
@@ -18,17 +19,17 @@ impl Routes<'_> {
         Ok(pages::add(routes, services.settings.playground, session))
     }
 
-    pub fn operations(&self) -> Route {
+    pub fn operations(&self, server: &Server) -> Route {
         let metrics = self.0.metrics.clone();
-        self.probes()
+        self.probes(server)
             .at("/metrics", get(make_sync(move |_| metrics.render().with_content_type("text/plain; version=0.0.4"))))
     }
 
-    fn probes(&self) -> Route {
-        let health = self.0.health.clone();
-        let readiness = move |_| match health.missing() {
-            None => (StatusCode::OK, "ok".into()),
-            Some(server) => (StatusCode::SERVICE_UNAVAILABLE, format!("{server} is out of reach")),
+    fn probes(&self, server: &Server) -> Route {
+        let (health, server) = (self.0.health.clone(), server.clone());
+        let readiness = move |_| match server.is_draining().then_some("The process is stopping").or(health.obstacle()) {
+            None => (StatusCode::OK, "ok"),
+            Some(obstacle) => (StatusCode::SERVICE_UNAVAILABLE, obstacle),
         };
         Route::new().at("/healthz", get(make_sync(|_| "ok"))).at("/readyz", get(make_sync(readiness)))
     }

@@ -3,14 +3,23 @@
 //! poem's own server has no TCP_NODELAY, header timeout or cap on connections, spins when it cannot
 //! accept, and does not wait for WebSockets.
 
-use std::{convert::Infallible, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    net::SocketAddr,
+    pin::pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use anyhow::Context;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use poem::{
     Endpoint, Route,
-    http::{header, uri::Scheme},
+    http::{HeaderValue, StatusCode, header, uri::Scheme},
     web::{LocalAddr, RemoteAddr},
 };
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -26,7 +35,10 @@ use tokio_util::{
     task::{TaskTracker, task_tracker::TaskTrackerToken},
 };
 
-use super::backpressure::{Backpressure, Schedule};
+use super::{
+    backpressure::{Backpressure, Schedule},
+    head_timeout::{HeadTimeout, Phase},
+};
 use crate::{
     config::Settings,
     domain::error::Error,
@@ -57,6 +69,7 @@ pub fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
 
 #[derive(Clone, Default)]
 pub struct Server {
+    draining: Arc<AtomicBool>,
     stop: CancellationToken,
     connections: TaskTracker,
 }
@@ -64,7 +77,9 @@ pub struct Server {
 impl Server {
     pub fn accept(&self, listener: TcpListener, routes: Route, settings: &Settings) {
         let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new()).header_read_timeout(Duration::from_secs(settings.header_timeout_seconds));
+        // hyper counts from the end of the last answer.
+        let idle_timeout = Duration::from_secs(settings.idle_timeout_seconds.max(settings.header_timeout_seconds));
+        http.timer(TokioTimer::new()).header_read_timeout(idle_timeout);
         // Our answers are small, so one copy costs less than a vectored write.
         http.max_buf_size(LARGEST_HEAD_BYTES).writev(false);
         let acceptor = Acceptor {
@@ -74,6 +89,7 @@ impl Server {
             places: Arc::new(Semaphore::new(settings.max_connections)),
             refusals: Arc::new(Semaphore::new(MOST_TURNED_AWAY_AT_ONCE)),
             schedule: Schedule::default(),
+            head_timeout: Duration::from_secs(settings.header_timeout_seconds),
             write_timeout: Duration::from_secs(settings.body_timeout_seconds),
         };
         tokio::spawn(self.stop.clone().run_until_cancelled_owned(acceptor.run(listener)));
@@ -82,6 +98,15 @@ impl Server {
     /// For work that outlives its request: it must end when the token fires, and `stop` waits for it.
     pub(super) fn keep_running(&self) -> (CancellationToken, TaskTrackerToken) {
         (self.stop.child_token(), self.connections.token())
+    }
+
+    /// Goes on serving, but fails /readyz and closes each connection after its answer, so that clients move away.
+    pub fn drain(&self) {
+        self.draining.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_draining(&self) -> bool {
+        self.draining.load(Ordering::Relaxed)
     }
 
     /// Accepts no more, and waits for the requests in flight.
@@ -117,6 +142,7 @@ struct Acceptor {
     places: Arc<Semaphore>,
     refusals: Arc<Semaphore>,
     schedule: Schedule,
+    head_timeout: Duration,
     /// How long a client may leave our writes unread.
     write_timeout: Duration,
 }
@@ -137,7 +163,10 @@ impl Acceptor {
     fn serve(&self, stream: TcpStream, peer: SocketAddr) {
         let Ok(place) = self.places.clone().try_acquire_owned() else { return self.turn_away(stream) };
         stream.set_nodelay(true).ok();
-        let shared = Arc::new((self.routes.clone(), Backpressure::new(self.schedule.clone())));
+        let (reader, writer) = stream.into_split();
+        let (reader, phase) = HeadTimeout::new(reader, self.head_timeout);
+        let backpressure = Backpressure::new(self.schedule.clone());
+        let shared = Arc::new((self.routes.clone(), backpressure, phase, self.server.clone()));
         let place = Arc::new(Place::new(place));
         let service = service_fn(move |request| {
             let mut request =
@@ -147,16 +176,23 @@ impl Acceptor {
             }
             let shared = shared.clone();
             async move {
-                let (routes, backpressure) = &*shared;
+                let (routes, backpressure, phase, server) = &*shared;
+                *phase.lock() = Phase::Serving;
                 backpressure.wait().await;
-                let response = routes.get_response(request).await;
+                let mut response = routes.get_response(request).await;
                 backpressure.note(&response);
+                if response.status() != StatusCode::SWITCHING_PROTOCOLS {
+                    *phase.lock() = Phase::Idle;
+                    if server.is_draining() {
+                        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+                    }
+                }
                 Ok::<_, Infallible>(hyper::Response::from(response))
             }
         });
-        let mut socket = TimeoutWriter::new(stream);
-        socket.set_timeout(Some(self.write_timeout));
-        let socket = TokioIo::new(Box::pin(socket));
+        let mut writer = TimeoutWriter::new(writer);
+        writer.set_timeout(Some(self.write_timeout));
+        let socket = TokioIo::new(Box::pin(tokio::io::join(reader, writer)));
         let (connection, stop) =
             (self.http.serve_connection(socket, service).with_upgrades(), self.server.stop.child_token());
         self.server.connections.spawn(async move {

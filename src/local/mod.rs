@@ -6,6 +6,6 @@ mod redis;
 
 pub use self::{
     mysql::LocalMysql,
-    process::{Process, free_port},
+    process::{Process, find_program, free_port},
     redis::LocalRedis,
 };

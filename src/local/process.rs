@@ -24,7 +24,7 @@ pub fn free_port() -> anyhow::Result<u16> {
 }
 
 /// The first of `names` on PATH, or where packages put servers.
-pub(super) fn find_program(names: &[&str]) -> Option<PathBuf> {
+pub fn find_program(names: &[&str]) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut folders =
         std::env::split_paths(&path).chain(["/usr/sbin", "/usr/libexec", "/usr/local/sbin"].map(PathBuf::from));

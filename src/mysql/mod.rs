@@ -3,6 +3,7 @@
 mod migrate;
 mod options;
 mod pool;
+mod probe;
 pub mod schema;
 mod scratch;
 
@@ -11,6 +12,7 @@ use std::{collections::HashMap, hash::Hash};
 pub use self::{
     options::options,
     pool::{Mysql, Purpose, retrying},
+    probe::{Unreached, greet},
 };
 use crate::domain::{batcher::Batcher, error::Result};
 

@@ -2,11 +2,11 @@
 
 use std::{path::Path, time::Duration};
 
-use anyhow::Context;
-use mysql_async::{Opts, OptsBuilder};
+use anyhow::{Context, anyhow};
+use mysql_async::{Opts, OptsBuilder, UrlError};
 
 pub fn options(url: &str, ca_file: Option<&Path>) -> anyhow::Result<Opts> {
-    let opts = Opts::from_url(url).context("database_url is not a MySQL URL")?;
+    let opts = Opts::from_url(url).map_err(explain)?;
     anyhow::ensure!(opts.db_name().is_some(), "database_url names no database");
     let tls = match ca_file {
         Some(path) => {
@@ -19,4 +19,17 @@ pub fn options(url: &str, ca_file: Option<&Path>) -> anyhow::Result<Opts> {
     // diesel keeps its own statements, and they must not be closed behind its back.
     let opts = OptsBuilder::from_opts(opts).ssl_opts(tls).stmt_cache_size(0).client_found_rows(true);
     Ok(opts.prefer_socket(false).tcp_keepalive(Some(Duration::from_secs(10))).into())
+}
+
+fn explain(error: UrlError) -> anyhow::Error {
+    match &error {
+        // Other drivers' `ssl-mode`, `sslmode`, `ssl-ca`, `useSSL`, `tls` and the like, as providers print them.
+        UrlError::UnknownParameter { param } if ["ssl", "tls"].iter().any(|it| param.to_lowercase().contains(it)) => {
+            anyhow!(
+                "database_url has no parameter `{param}`. For TLS write ?require_ssl=true, \
+                 and name a private authority in database_ca_file"
+            )
+        }
+        _ => anyhow!("database_url is not a MySQL URL: {error}"),
+    }
 }

@@ -84,10 +84,6 @@ impl Mysql {
         &self.pools[self.purpose.unwrap_or(otherwise) as usize]
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        self.read().await?.run(|db| db.batch_execute("DO 0")).await
-    }
-
     pub fn record_pool_metrics(&self) {
         for (purpose, pool) in Purpose::iter().zip(self.pools.iter()) {
             let (name, status) = (<&str>::from(purpose), pool.status());

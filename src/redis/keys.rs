@@ -15,6 +15,11 @@ pub struct Keys {
 }
 
 impl Keys {
+    /// Never exists.
+    pub fn probe(&self, partition: Partition) -> String {
+        self.tagged(partition, "probe")
+    }
+
     pub fn new(prefix: &str, database: u8) -> Self {
         Self { prefix: prefix.into(), database }
     }

@@ -12,18 +12,14 @@ use fred::{
     prelude::*,
     types::{
         ClusterHash, ConnectHandle, CustomCommand,
-        config::{ClusterDiscoveryPolicy, Server, TlsConnector, UnresponsiveConfig},
+        config::{ClusterDiscoveryPolicy, Server, UnresponsiveConfig},
     },
 };
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use rand::seq::SliceRandom;
-use rustls::{
-    crypto::CryptoProvider,
-    pki_types::{CertificateDer, pem::PemObject},
-};
 
-use super::{script::Args, sentinel::PrimaryWatch};
+use super::{script::Args, sentinel::PrimaryWatch, tls};
 use crate::domain::error::{Error, Result, within};
 
 /// Past this, a command's outcome is unknown.
@@ -49,9 +45,9 @@ pub struct Link {
 impl Origin {
     pub fn new(url: &str, ca_file: Option<&Path>) -> anyhow::Result<Arc<Self>> {
         let mut config = Config::from_url(url).context("redis_url is not a Redis URL")?;
-        if let Some(ca_file) = ca_file {
-            anyhow::ensure!(config.tls.is_some(), "redis_ca_file needs a redis_url that begins with rediss");
-            config.tls = Some(trusting(ca_file).context("cannot read redis_ca_file")?.into());
+        match config.tls {
+            Some(_) => config.tls = Some(tls::connector(ca_file, &config.server.hosts())?.into()),
+            None => anyhow::ensure!(ca_file.is_none(), "redis_ca_file needs a redis_url that begins with rediss"),
         }
         Ok(Arc::new(Self { sentinel: PrimaryWatch::start(&config), config, primaries: Mutex::default() }))
     }
@@ -63,6 +59,10 @@ impl Origin {
 
     pub fn database(&self) -> u8 {
         self.config.database.unwrap_or(0)
+    }
+
+    pub fn is_cluster(&self) -> bool {
+        self.config.server.is_clustered()
     }
 
     pub fn hosts(&self) -> String {
@@ -155,16 +155,4 @@ impl Drop for Link {
 
 pub fn unavailable(error: fred::error::Error) -> Error {
     Error::unavailable("Redis", error)
-}
-
-fn trusting(ca_file: &Path) -> anyhow::Result<TlsConnector> {
-    let mut roots = rustls::RootCertStore::empty();
-    for certificate in CertificateDer::pem_file_iter(ca_file)? {
-        roots.add(certificate?)?;
-    }
-    anyhow::ensure!(!roots.is_empty(), "it holds no certificate");
-    let tls = rustls::ClientConfig::builder_with_provider(
-        CryptoProvider::get_default().context("TLS is not set up")?.clone(),
-    );
-    Ok(tls.with_safe_default_protocol_versions()?.with_root_certificates(roots).with_no_client_auth().into())
 }

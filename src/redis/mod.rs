@@ -4,10 +4,17 @@ mod connection;
 pub mod keys;
 mod link;
 mod lock;
+mod mode;
+mod probe;
 pub mod script;
 mod sentinel;
 mod server;
 pub mod signals;
 pub mod subscriber;
+mod tls;
 
-pub use self::{connection::Redis, lock::Lease};
+pub use self::{
+    connection::Redis,
+    lock::Lease,
+    mode::{MODE_LEASE_LIFE, ModeClaim},
+};

@@ -15,10 +15,12 @@ impl Script {
 
 /// Joins files from lua/ into a script. The first word says what it does when Redis is full:
 /// one that `grows` is refused before it starts, and one that `drains` or `reads` still runs.
+/// One that `asks` declares nothing, so it starts on any server, and can catch the refusal of a write.
 macro_rules! script {
     (grows, $($file:literal),+) => { script!(@"#!lua\n", $($file),+) };
     (drains, $($file:literal),+) => { script!(@"#!lua flags=allow-oom\n", $($file),+) };
     (reads, $($file:literal),+) => { script!(@"#!lua flags=no-writes\n", $($file),+) };
+    (asks, $($file:literal),+) => { script!(@"", $($file),+) };
     (@$header:literal, $($file:literal),+) => {{
         use $crate::redis::script::Script;
         static SCRIPT: std::sync::LazyLock<Script> = std::sync::LazyLock::new(|| {

@@ -57,8 +57,17 @@ impl Redis {
 
     /// Reads INFO, since managed services often forbid CONFIG GET. In a cluster, any node that
     /// holds a partition counts.
-    pub async fn warn_of_risks(&self) -> Result<()> {
-        let nodes = try_join_all(Partition::all().map(|partition| self.info_at(partition))).await?;
+    pub async fn warn_of_risks(&self) {
+        let nodes = match try_join_all(Partition::all().map(|partition| self.info_at(partition))).await {
+            Ok(nodes) => nodes,
+            Err(error) => {
+                let error = error.to_string();
+                return tracing::info!(
+                    error,
+                    "cannot read INFO, so check `appendonly` and `maxmemory-policy` yourself"
+                );
+            }
+        };
         let values = |name| nodes.iter().filter_map(move |info| info.get(name));
         if values("aof_enabled").any(|enabled| enabled == "0") {
             tracing::warn!("Redis has no append-only file, so a restart loses pending orders: set `appendonly yes`");
@@ -66,6 +75,5 @@ impl Redis {
         if let Some(policy) = values("maxmemory_policy").find(|policy| *policy != "noeviction") {
             tracing::warn!(policy, "Redis may evict sales and pending orders: set `maxmemory-policy noeviction`");
         }
-        Ok(())
     }
 }

@@ -7,5 +7,6 @@ pub mod merchant;
 pub mod monitor;
 pub mod orders;
 pub mod sales;
+pub mod sole_mode;
 
 pub use self::loops::Loops;

@@ -1,18 +1,17 @@
 //! Keeps the clock, readiness and gauges up to date, so that asking for them costs nothing.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use metrics::gauge;
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
 
 use super::Loops;
 use crate::{
-    domain::{clock::Clock, error::Result},
+    domain::{
+        clock::Clock,
+        error::{Error, Result},
+    },
     gate::{Backlog, Gate},
     mysql::Mysql,
     redis::Redis,
@@ -21,40 +20,92 @@ use crate::{
 const PERIOD: Duration = Duration::from_millis(500);
 
 pub struct Health {
-    redis: AtomicBool,
-    mysql: AtomicBool,
+    redis: Condition,
+    mysql: Condition,
     needs_mysql: bool,
 }
 
 impl Health {
-    /// Start-up has just reached both servers.
     pub fn new(needs_mysql: bool) -> Self {
-        Self { redis: AtomicBool::new(true), mysql: AtomicBool::new(true), needs_mysql }
+        let redis = Condition::new("redis", "Redis is out of reach");
+        Self { redis, mysql: Condition::new("mysql", "MySQL is out of reach"), needs_mysql }
     }
 
-    /// The server that the process needs for its work and cannot reach.
-    pub fn missing(&self) -> Option<&'static str> {
-        let needs = [("Redis", true, &self.redis), ("MySQL", self.needs_mysql, &self.mysql)];
-        needs.into_iter().find(|(_, needed, up)| *needed && !up.load(Ordering::Relaxed)).map(|(name, ..)| name)
+    /// What keeps the process from its work. Anybody may read it, so it never quotes a server.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        self.redis.obstacle().or(self.mysql.obstacle().filter(|_| self.needs_mysql))
+    }
+
+    pub fn redis_obstacle(&self) -> Option<&'static str> {
+        self.redis.obstacle()
     }
 }
 
-fn note<T>(up: &AtomicBool, server: &'static str, outcome: Result<T>) -> Result<T> {
-    gauge!("flashgate_server_up", "server" => server).set(u8::from(outcome.is_ok()));
-    if !up.swap(outcome.is_ok(), Ordering::Relaxed) && outcome.is_ok() {
-        tracing::info!(server, "reachable again");
-    }
-    outcome
+/// Of one server.
+struct Condition {
+    server: &'static str,
+    out_of_reach: &'static str,
+    /// `None` until the first look.
+    last_look: Mutex<Option<Option<&'static str>>>,
 }
 
-pub fn start(loops: &Loops, health: &Arc<Health>, redis: Redis, mysql: Mysql, clock: Clock) {
-    loops.repeat("Redis monitor", PERIOD, (health.clone(), redis, clock), |(health, redis, clock)| async move {
-        note(&health.redis, "redis", clock.follow(redis.time()).await)
-    });
-    loops.repeat("MySQL monitor", PERIOD, (health.clone(), mysql), |(health, mysql)| async move {
-        mysql.record_pool_metrics();
-        note(&health.mysql, "mysql", mysql.ping().await)
-    });
+impl Condition {
+    fn new(server: &'static str, out_of_reach: &'static str) -> Self {
+        gauge!("flashgate_server_up", "server" => server).set(0);
+        Self { server, out_of_reach, last_look: Mutex::default() }
+    }
+
+    fn obstacle(&self) -> Option<&'static str> {
+        self.last_look.lock().unwrap_or(Some(self.out_of_reach))
+    }
+
+    fn note(&self, look: Result<Option<&'static str>>) -> Result<()> {
+        let obstacle = *look.as_ref().unwrap_or(&Some(self.out_of_reach));
+        gauge!("flashgate_server_up", "server" => self.server).set(u8::from(obstacle.is_none()));
+        if self.last_look.lock().replace(obstacle).flatten().is_some() && obstacle.is_none() {
+            tracing::info!(server = self.server, "reachable again");
+        }
+        look?.map_or(Ok(()), |obstacle| Err(Error::internal(obstacle)))
+    }
+}
+
+pub struct Monitor {
+    pub health: Arc<Health>,
+    pub redis: Redis,
+    pub mysql: Mysql,
+    pub clock: Clock,
+    pub auto_migrate: bool,
+    pub migrated: OnceCell<()>,
+}
+
+impl Monitor {
+    pub fn start(self, loops: &Loops) {
+        let monitor = Arc::new(self);
+        loops.repeat("Redis monitor", PERIOD, monitor.clone(), |it| async move { it.look_at_redis().await });
+        loops.repeat("MySQL monitor", PERIOD, monitor, |it| async move { it.look_at_mysql().await });
+    }
+
+    pub async fn look_at_redis(&self) -> Result<()> {
+        let look = async {
+            self.clock.follow(self.redis.time()).await?;
+            self.redis.find_obstacle(self.health.redis.obstacle().is_some()).await
+        };
+        self.health.redis.note(look.await)
+    }
+
+    /// A process that has started without MySQL sees to the migrations here.
+    pub async fn look_at_mysql(&self) -> Result<()> {
+        self.mysql.record_pool_metrics();
+        let look = async {
+            self.ensure_migrated().await.map_err(|error| Error::internal(format!("{error:#}")))?;
+            self.mysql.find_obstacle().await
+        };
+        self.health.mysql.note(look.await)
+    }
+
+    pub async fn ensure_migrated(&self) -> anyhow::Result<()> {
+        self.migrated.get_or_try_init(|| self.mysql.ensure_migrated(self.auto_migrate)).await.copied()
+    }
 }
 
 pub fn start_backlog_gauges(loops: &Loops, clock: Clock, gate: Option<Gate>) {

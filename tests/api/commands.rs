@@ -88,9 +88,24 @@ async fn an_unreachable_server_is_named_without_its_password() {
         ("database_url", site.database_url.replace("root@", "root:hunter2@"), "Access denied".into()),
         ("redis_url", "redis://:hunter2@[".into(), "redis_url is not".into()),
         ("database_url", "postgres://me:hunter2@127.0.0.1/db".into(), "database_url is not".into()),
+        ("database_url", "mysql://me:hunter2@127.0.0.1/db?ssl-mode=REQUIRED".into(), "write ?require_ssl=true".into()),
     ] {
         let complaint = complaint(&site.run(&["serve"], &[(setting, &url)]).await);
         assert!(complaint.contains(&message) && !complaint.contains("hunter2"), "{complaint}");
+    }
+}
+
+#[tokio::test]
+async fn a_password_that_needs_escaping_gets_the_remedy_and_stays_secret() {
+    let site = Site::new().await;
+    for password in
+        ["hunter2/4711", "4711/hunter2", "/hunter2", "4711?hunter2", "4711#hunter2", "x@127.0.0.1:4711/hunter2"]
+    {
+        for (setting, scheme) in [("database_url", "mysql"), ("redis_url", "redis")] {
+            let refusal = site.refusal(&[(setting, &format!("{scheme}://localhost:{password}@127.0.0.1:1/0"))]).await;
+            assert!(refusal.contains(setting) && refusal.contains("write / as %2F"), "{refusal}");
+            assert!(!refusal.contains("hunter2") && !refusal.contains("4711"), "{refusal}");
+        }
     }
 }
 

@@ -1,6 +1,5 @@
 //! Redis Sentinel and Redis Cluster, named by the URL alone, under the drills' load and checker.
 
-use flashgate::local::{LocalRedis, Process, free_port};
 use rustix::process::Signal;
 use tempfile::TempDir;
 
@@ -9,7 +8,11 @@ use super::{
     round::{Data, play},
     seeded,
 };
-use crate::support::{redis::Node, socket::Socket, *};
+use crate::support::{
+    redis::{Node, start_cluster, start_sentinel},
+    socket::Socket,
+    *,
+};
 
 suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub = "pubsub", memory = "memory" => [
     sentinel_fails_over,
@@ -38,23 +41,10 @@ async fn the_cache_and_subscriptions_work(one: &Server, two: &Server) {
     socket.event_with("status", "PAID").await;
 }
 
-async fn start_sentinel(primary: &Node, folder: &TempDir) -> (Process, String) {
-    let (port, file) = (free_port().unwrap(), folder.path().join("sentinel.conf"));
-    let lines = [
-        format!("bind 127.0.0.1\nport {port}\ndir {:?}", folder.path()),
-        format!("sentinel monitor main 127.0.0.1 {} 1", primary.port),
-        "sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 5000\n".into(),
-    ];
-    std::fs::write(&file, lines.join("\n")).unwrap();
-    let command = vec![LocalRedis::program().unwrap().into(), file.into(), "--sentinel".into()];
-    let process = Process::start(command, &folder.path().join("log"), "+slave").await.unwrap();
-    (process, format!("redis-sentinel://127.0.0.1:{port}?sentinelServiceName=main"))
-}
-
 async fn sentinel_fails_over(queue: &str) {
     let (mut primary, replica, folder) = (Node::start(&[]).await, Node::start(&[]).await, TempDir::new().unwrap());
     replica.follow(&primary).await;
-    let (_sentinel, url) = start_sentinel(&primary, &folder).await;
+    let (_sentinel, url) = start_sentinel(&primary, &folder, "").await;
     let site = Site::on_redis(&url).await.with("queue", queue);
     let (one, two) = serve_pair(&site).await;
 
@@ -69,33 +59,6 @@ async fn sentinel_fails_over(queue: &str) {
     })
     .await;
     the_cache_and_subscriptions_work(&one, &two).await;
-}
-
-/// Three primaries, and a replica of the first.
-async fn start_cluster() -> Vec<Node> {
-    let mut nodes = Vec::<Node>::new();
-    for slots in [Some(["0", "5460"]), Some(["5461", "10922"]), Some(["10923", "16383"]), None] {
-        let bus = free_port().unwrap().to_string();
-        let options = ["--cluster-enabled", "yes", "--cluster-port", &bus, "--cluster-node-timeout", "3000"];
-        let node = Node::start(&options).await;
-        node.ask::<()>(&["CLUSTER", "SET-CONFIG-EPOCH", &(nodes.len() + 1).to_string()]).await;
-        if let Some([first, last]) = slots {
-            node.ask::<()>(&["CLUSTER", "ADDSLOTSRANGE", first, last]).await;
-        }
-        for other in &nodes {
-            other.ask::<()>(&["CLUSTER", "MEET", "127.0.0.1", &node.port.to_string(), &bus]).await;
-        }
-        nodes.push(node);
-    }
-    for node in &nodes {
-        node.until_says(&["CLUSTER", "INFO"], "cluster_state:ok").await;
-    }
-    nodes[3].ask::<()>(&["CLUSTER", "REPLICATE", &nodes[0].ask::<String>(&["CLUSTER", "MYID"]).await]).await;
-    nodes[3].until_in_step().await;
-    for node in &nodes {
-        node.until_says(&["CLUSTER", "NODES"], "slave").await;
-    }
-    nodes
 }
 
 /// As `redis-cli --cluster reshard` does it, but key by key, so that the slot is split for a while.
@@ -115,7 +78,7 @@ async fn move_slot(key: &str, primaries: &[Node]) {
 }
 
 async fn a_cluster_moves_a_slot_and_fails_over(queue: &str) {
-    let (mut nodes, mut rng) = (start_cluster().await, seeded());
+    let (mut nodes, mut rng) = (start_cluster(Vec::new).await, seeded());
     let site = Site::on_redis(&format!("redis-cluster://127.0.0.1:{}", nodes[1].port)).await.with("queue", queue);
     let (one, two) = serve_pair(&site).await;
     let admins = [one.admin(), two.admin()];

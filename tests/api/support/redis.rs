@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use flashgate::local::LocalRedis;
+use flashgate::local::{LocalRedis, Process, free_port};
 use fred::{
     prelude::{Builder, ClientLike, Config, Error, ErrorKind, FredResult, FromValue},
     types::{ClusterHash, CustomCommand},
@@ -63,4 +63,46 @@ impl DerefMut for Node {
     fn deref_mut(&mut self) -> &mut LocalRedis {
         &mut self.0
     }
+}
+
+/// `more` is further lines of its configuration.
+pub async fn start_sentinel(primary: &Node, folder: &TempDir, more: &str) -> (Process, String) {
+    let (port, file) = (free_port().unwrap(), folder.path().join("sentinel.conf"));
+    let lines = [
+        format!("bind 127.0.0.1\nport {port}\ndir {:?}\n{more}", folder.path()),
+        format!("sentinel monitor main 127.0.0.1 {} 1", primary.port),
+        "sentinel down-after-milliseconds main 2000\nsentinel failover-timeout main 5000\n".into(),
+    ];
+    std::fs::write(&file, lines.join("\n")).unwrap();
+    let command = vec![LocalRedis::program().unwrap().into(), file.into(), "--sentinel".into()];
+    let process = Process::start(command, &folder.path().join("log"), "+slave").await.unwrap();
+    (process, format!("redis-sentinel://127.0.0.1:{port}?sentinelServiceName=main"))
+}
+
+/// Three primaries, and a replica of the first. Each is given what `more_options` returns.
+pub async fn start_cluster(more_options: impl Fn() -> Vec<String>) -> Vec<Node> {
+    let mut nodes = Vec::<Node>::new();
+    for slots in [Some(["0", "5460"]), Some(["5461", "10922"]), Some(["10923", "16383"]), None] {
+        let bus = free_port().unwrap().to_string();
+        let options = ["--cluster-enabled", "yes", "--cluster-port", &bus, "--cluster-node-timeout", "3000"];
+        let more = more_options();
+        let node = Node::start(&Vec::from_iter(options.into_iter().chain(more.iter().map(String::as_str)))).await;
+        node.ask::<()>(&["CLUSTER", "SET-CONFIG-EPOCH", &(nodes.len() + 1).to_string()]).await;
+        if let Some([first, last]) = slots {
+            node.ask::<()>(&["CLUSTER", "ADDSLOTSRANGE", first, last]).await;
+        }
+        for other in &nodes {
+            other.ask::<()>(&["CLUSTER", "MEET", "127.0.0.1", &node.port.to_string(), &bus]).await;
+        }
+        nodes.push(node);
+    }
+    for node in &nodes {
+        node.until_says(&["CLUSTER", "INFO"], "cluster_state:ok").await;
+    }
+    nodes[3].ask::<()>(&["CLUSTER", "REPLICATE", &nodes[0].ask::<String>(&["CLUSTER", "MYID"]).await]).await;
+    nodes[3].until_in_step().await;
+    for node in &nodes {
+        node.until_says(&["CLUSTER", "NODES"], "slave").await;
+    }
+    nodes
 }

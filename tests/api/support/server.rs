@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use flashgate::local::{Process, free_port};
 use tempfile::TempDir;
 
-use super::{Client, Value, json, sign};
+use super::{Client, Value, json, sign, until};
 
 pub struct Server {
     pub process: Process,
@@ -69,6 +69,14 @@ impl Server {
             .filter(|line| line.starts_with(series))
             .map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
             .reduce(|sum, sample| sum + sample)
+    }
+
+    pub async fn until_ready(&self) {
+        until("it is ready", async || self.get("/readyz").await.status() == 200).await;
+    }
+
+    pub async fn server_up(&self, server: &str) -> f64 {
+        self.metric(&format!("flashgate_server_up{{server=\"{server}\"}}")).await
     }
 
     /// How many orders this process has written that came by `queue`, or by `sweeper`.

@@ -8,7 +8,7 @@ use mysql_async::{
     prelude::{FromRow, Queryable},
 };
 
-use super::{BINARY, Proxy, SECRET, Server, Value, code, complaint, json, until};
+use super::{BINARY, PATIENCE, Proxy, SECRET, Server, Value, code, complaint, json, until};
 
 pub struct Site {
     pub prefix: String,
@@ -85,6 +85,20 @@ impl Site {
         let mut command = tokio::process::Command::new(&self.binary);
         command.args(arguments).envs(self.variables(settings)).stdin(Stdio::null());
         command.kill_on_drop(true).output().await.unwrap()
+    }
+
+    /// Why `serve` does not start.
+    pub async fn refusal(&self, settings: &[(&str, &str)]) -> String {
+        let settings = [&[("listen", "127.0.0.1:0")], settings].concat();
+        complaint(&tokio::time::timeout(PATIENCE, self.run(&["serve"], &settings)).await.expect("it has started"))
+    }
+
+    /// The URL of a new user with these grants on the site's database. Its password needs escaping.
+    pub async fn mysql_user(&self, grants: &str) -> String {
+        let name = &self.prefix;
+        self.execute(&format!("CREATE USER {name} IDENTIFIED BY 'pass/word'; GRANT {grants} ON {name}.* TO {name}"))
+            .await;
+        self.database_url.replace("root@", &format!("{name}:pass%2Fword@"))
     }
 
     /// What `audit --json` prints, which must agree with its exit code.

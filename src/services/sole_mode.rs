@@ -1,0 +1,73 @@
+//! Keeps processes of two modes from running at once: each would sell the units that the other has sold.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::anyhow;
+use parking_lot::Mutex;
+use tokio::{
+    sync::SetOnce,
+    time::{Instant, sleep},
+};
+
+use super::Loops;
+use crate::{
+    domain::error::Result,
+    redis::{MODE_LEASE_LIFE, ModeClaim, Redis},
+};
+
+const PERIOD: Duration = Duration::from_millis(500);
+
+pub struct SoleMode {
+    redis: Redis,
+    mode: String,
+    since: Mutex<Option<i64>>,
+    rival: SetOnce<String>,
+}
+
+impl SoleMode {
+    pub fn new(redis: Redis, mode: String) -> Self {
+        Self { redis, mode, since: Mutex::default(), rival: SetOnce::new() }
+    }
+
+    /// Waits out the lease of a mode whose last process has just ended.
+    pub async fn claim(&self) -> anyhow::Result<()> {
+        let deadline = Instant::now() + MODE_LEASE_LIFE + PERIOD;
+        loop {
+            let is_last_try = Instant::now() > deadline;
+            match self.find_rival().await? {
+                None => return Ok(()),
+                Some(rival) if is_last_try => return Err(self.refusal(&rival)),
+                Some(_) => sleep(PERIOD / 5).await,
+            }
+        }
+    }
+
+    pub fn start_renewing(self: Arc<Self>, loops: &Loops) {
+        loops.repeat("mode lease", PERIOD, self, |sole| async move {
+            if let Some(rival) = sole.find_rival().await? {
+                sole.rival.set(rival).ok();
+            }
+            Ok(())
+        });
+    }
+
+    /// Ends when the process must: it had started while Redis knew nothing of another mode that was running.
+    pub async fn until_ousted(&self) -> anyhow::Error {
+        self.refusal(self.rival.wait().await)
+    }
+
+    async fn find_rival(&self) -> Result<Option<String>> {
+        let since = *self.since.lock();
+        Ok(match self.redis.claim_mode(&self.mode, since).await? {
+            ModeClaim::Granted { since } => {
+                *self.since.lock() = Some(since);
+                None
+            }
+            ModeClaim::Refused { holder } => Some(holder),
+        })
+    }
+
+    fn refusal(&self, rival: &str) -> anyhow::Error {
+        anyhow!("a process of mode {rival:?} is running: stop them all before starting mode {:?}", self.mode)
+    }
+}
