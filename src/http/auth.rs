@@ -17,6 +17,8 @@ use crate::{
 /// How far an issuer's clock may run ahead of ours.
 const NOT_BEFORE_LEEWAY_SECONDS: u64 = 30;
 const INVALID: ApiError = ApiError::Unauthenticated("The token is not valid.");
+const OTHER_AUDIENCE: ApiError = ApiError::Unauthenticated("The token is for another audience.");
+const LACKS_CLAIM: ApiError = ApiError::Unauthenticated("The token lacks a required claim: exp, iss or aud.");
 
 type Claims = Map<String, Value>;
 
@@ -44,28 +46,35 @@ impl Expected {
             rules.set_issuer(&[issuer]);
             rules.required_spec_claims.insert("iss".into());
         }
-        if let Some(audience) = &self.audience {
-            rules.set_audience(&[audience]);
-            rules.required_spec_claims.insert("aud".into());
-        }
+        rules.aud = self.audience.as_deref().map(|setting| audiences(setting).map(Into::into).collect());
         Key { key, rules }
     }
 }
 
+/// The items of `jwt_audience`, and last the whole of it, since one audience may hold a comma.
+fn audiences(setting: &str) -> impl Iterator<Item = &str> {
+    setting.split(',').map(str::trim).filter(|item| !item.is_empty()).chain([setting])
+}
+
 impl Key {
     fn verify(&self, token: &str) -> Result<Claims, ApiError> {
-        jsonwebtoken::decode(token, &self.key, &self.rules).map(|data| data.claims).map_err(|error| {
-            match error.kind() {
-                ErrorKind::ExpiredSignature => ApiError::Unauthenticated("The token has expired."),
-                ErrorKind::ImmatureSignature => ApiError::Unauthenticated("The token is not valid yet."),
-                ErrorKind::InvalidIssuer => ApiError::Unauthenticated("The token is from another issuer."),
-                ErrorKind::InvalidAudience => ApiError::Unauthenticated("The token is for another audience."),
-                ErrorKind::MissingRequiredClaim(_) => {
-                    ApiError::Unauthenticated("The token lacks a required claim: exp, iss or aud.")
-                }
-                _ => INVALID,
-            }
-        })
+        let token = jsonwebtoken::decode(token, &self.key, &self.rules).map_err(|error| match error.kind() {
+            ErrorKind::ExpiredSignature => ApiError::Unauthenticated("The token has expired."),
+            ErrorKind::ImmatureSignature => ApiError::Unauthenticated("The token is not valid yet."),
+            ErrorKind::InvalidIssuer => ApiError::Unauthenticated("The token is from another issuer."),
+            ErrorKind::InvalidAudience => OTHER_AUDIENCE,
+            ErrorKind::MissingRequiredClaim(_) => LACKS_CLAIM,
+            _ => INVALID,
+        })?;
+        let claims: Claims = token.claims;
+        // Cognito's access tokens have no `aud`, and name the application in `client_id`.
+        if let Some(audiences) = &self.rules.aud
+            && claims.get("aud").is_none_or(Value::is_null)
+            && !audiences.contains(claims.get("client_id").and_then(Value::as_str).ok_or(LACKS_CLAIM)?)
+        {
+            return Err(OTHER_AUDIENCE);
+        }
+        Ok(claims)
     }
 }
 
@@ -138,13 +147,11 @@ pub struct Signer {
 
 impl Signer {
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
-        let claims = [("iss", &settings.jwt_issuer), ("aud", &settings.jwt_audience)];
+        let audience = settings.jwt_audience.as_deref().and_then(|setting| audiences(setting).next());
+        let claims = [("iss", settings.jwt_issuer.as_deref()), ("aud", audience)];
         Ok(Self {
             key: EncodingKey::from_secret(required("jwt_secret", &settings.jwt_secret)?.as_bytes())?,
-            common_claims: claims
-                .into_iter()
-                .filter_map(|(name, value)| Some((name.into(), json!(value.as_ref()?))))
-                .collect(),
+            common_claims: claims.into_iter().filter_map(|(name, value)| Some((name.into(), json!(value?)))).collect(),
             roles_claim: settings.jwt_roles_claim.clone(),
         })
     }

@@ -1,6 +1,9 @@
 //! Tokens, from the shared secret and from an identity provider.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    cell::Cell,
+    sync::{Arc, Mutex},
+};
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use jsonwebtoken::{Algorithm, EncodingKey, Header, jwk::Jwk};
@@ -89,6 +92,30 @@ async fn issuer_audience_and_roles_are_where_the_settings_say() {
     }
 }
 
+#[tokio::test]
+async fn any_listed_audience_will_do_and_client_id_stands_in_for_none() {
+    let site = Site::new().await.with("jwt_audience", "web, phone");
+    let server = site.serve(&[]).await;
+    for (claims, expected) in [
+        (json!({ "aud": "web" }), "buyer"),
+        (json!({ "aud": ["other", "phone"] }), "buyer"),
+        (json!({ "aud": "web, phone" }), "buyer"),
+        (json!({ "client_id": "phone" }), "buyer"),
+        (json!({ "client_id": "other" }), "401"),
+        (json!({ "client_id": "phone", "aud": "other" }), "401"),
+        (json!({ "client_id": "phone", "aud": [] }), "401"),
+        (json!({ "client_id": "phone", "aud": 1 }), "401"),
+        (json!({}), "401"),
+    ] {
+        assert_eq!(
+            standing(&server, &sign(merged(json!({ "sub": "ann" }), claims.clone()))).await,
+            expected,
+            "{claims}"
+        );
+    }
+    assert_eq!(standing(&server, stdout(&site.run(&["token", "ann"], &[]).await).trim()).await, "buyer");
+}
+
 struct SigningKey {
     id: &'static str,
     algorithm: Algorithm,
@@ -106,6 +133,17 @@ impl SigningKey {
         }
     }
 
+    fn elliptic_384(id: &'static str) -> Self {
+        let pair = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384).unwrap();
+        Self { id, algorithm: Algorithm::ES384, key: EncodingKey::from_ec_der(&pair.serialize_der()) }
+    }
+
+    fn edwards(id: &'static str) -> Self {
+        const PKCS8_HEAD: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
+        let key = EncodingKey::from_ed_der(&[PKCS8_HEAD, &rand::random::<[u8; 32]>()].concat());
+        Self { id, algorithm: Algorithm::EdDSA, key }
+    }
+
     /// Made for this test alone, since making one takes an unoptimised build many seconds.
     fn rsa(id: &'static str) -> Self {
         Self {
@@ -120,8 +158,12 @@ impl SigningKey {
     }
 
     fn token(&self) -> String {
+        self.token_naming(self.id)
+    }
+
+    fn token_naming(&self, id: &str) -> String {
         let mut header = Header::new(self.algorithm);
-        header.kid = Some(self.id.into());
+        header.kid = Some(id.into());
         jsonwebtoken::encode(&header, &json!({ "sub": "ann", "exp": chrono::Utc::now().timestamp() + 600 }), &self.key)
             .unwrap()
     }
@@ -213,4 +255,85 @@ async fn a_token_cannot_choose_its_algorithm() {
     ] {
         assert_eq!(standing(&server, &forged.token()).await, "401");
     }
+}
+
+#[tokio::test]
+async fn each_kind_of_key_is_used_or_else_logged_once() {
+    let (site, provider) = (Site::new().await, Provider::start().await);
+    let pss = SigningKey { algorithm: Algorithm::PS256, ..SigningKey::rsa("pss") };
+    let keys = [SigningKey::edwards("edwards"), SigningKey::elliptic_384("p384"), pss];
+    let (short, for_secrets) = (SigningKey::edwards("short"), SigningKey::rsa("for-secrets"));
+    let unusable =
+        [merged(short.public(), json!({ "x": "AAAA" })), merged(for_secrets.public(), json!({ "use": "enc" }))];
+    provider.publish(keys.iter().map(SigningKey::public).chain(unusable).collect());
+    let server = site.serve(&[("jwks_url", &provider.url)]).await;
+
+    for key in &keys {
+        assert_eq!(standing(&server, &key.token()).await, "buyer", "{}", key.id);
+    }
+    for key in [SigningKey::edwards("edwards"), SigningKey::rsa("pss"), short, for_secrets] {
+        assert_eq!(standing(&server, &key.token()).await, "401", "{}", key.id);
+    }
+    assert!(provider.fetches() > 1);
+    assert_eq!(
+        ["skipping a key", "kid=short", "kid=for-secrets"].map(|it| server.log().matches(it).count()),
+        [2, 1, 1]
+    );
+}
+
+#[tokio::test]
+async fn a_retired_key_is_waited_for_only_once() {
+    let (site, provider) = (Site::new().await, Provider::start().await);
+    let (current, retired) = (SigningKey::edwards("current"), SigningKey::edwards("retired"));
+    provider.publish(vec![current.public()]);
+    let server = site.serve(&[("jwks_url", &provider.url)]).await;
+    assert_eq!(standing(&server, &retired.token()).await, "401");
+
+    // A request that waited would see a fetch of its own.
+    let before = provider.fetches();
+    for _ in 0..10 {
+        assert_eq!(standing(&server, &retired.token()).await, "401");
+    }
+    assert!(provider.fetches() - before < 10);
+
+    provider.publish(vec![current.public(), retired.public()]);
+    until("it is accepted once published", async || standing(&server, &retired.token()).await == "buyer").await;
+}
+
+#[tokio::test]
+async fn a_flood_of_unknown_keys_leaves_room_for_buyers_and_a_pause() {
+    let (site, provider) = (Site::new().await, Provider::start().await);
+    let (current, next) = (SigningKey::edwards("current"), SigningKey::edwards("next"));
+    provider.publish(vec![current.public()]);
+    let server = site.serve(&[("jwks_url", &provider.url), ("max_in_flight", "160")]).await;
+    let admin = server.admin();
+    let (voucher, other) = (admin.open_sale(100).await, admin.open_sale(1).await);
+    let (refusals, is_over) = (Cell::new(0), Cell::new(false));
+
+    // The flood has connections of its own. Most of it makes up a new key id each time.
+    let flooder = Client {
+        http: reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap(),
+        ..server.anonymous()
+    };
+    let flood = async |lane: usize| {
+        while !is_over.get() {
+            let id = if lane.is_multiple_of(5) { "retired".into() } else { rand::random::<u64>().to_string() };
+            let client = Client { token: Some(current.token_naming(&id)), ..flooder.clone() };
+            let reply = client.raw("{ __typename }", json!({})).await;
+            assert!(matches!(code(&reply), "UNAUTHENTICATED" | "UNAVAILABLE"), "{reply}");
+            refusals.set(refusals.get() + 1);
+        }
+    };
+    let sell = async {
+        until("the flood is under way", async || refusals.get() > 250).await;
+        for number in 0..20 {
+            assert_eq!(server.buyer(&number.to_string()).outcome(&voucher).await, "ACCEPTED");
+        }
+        assert_eq!(server.with_token(Some(current.token())).outcome(&voucher).await, "ACCEPTED");
+        admin.change("Sale", &other, json!({ "paused": true })).await;
+        provider.publish(vec![current.public(), next.public()]);
+        until("a new key is accepted", async || standing(&server, &next.token()).await == "buyer").await;
+        is_over.set(true);
+    };
+    tokio::join!(futures_util::future::join_all((0..250).map(flood)), sell);
 }
