@@ -96,10 +96,12 @@ async fn a_mysql_that_takes_no_writes_is_not_ready() {
         until_sells(&server).await;
     }
 
+    until("it is at rest", async || site.count("outdated_entries").await == 0).await;
     drop(server);
     site.execute("SET GLOBAL binlog_format = MIXED").await;
     let logged = async || format!("{:?}", site.sql::<mysql_async::Row>("SHOW BINARY LOGS").await);
     let before = logged().await;
-    site.serve(&[("role", "api")]).await.until_ready().await;
+    // An API process would stamp its uptime.
+    site.serve(&[("role", "worker")]).await.until_ready().await;
     assert_eq!(logged().await, before, "a probe has written");
 }
