@@ -20,12 +20,21 @@ use crate::{
 
 /// A status that fills a page from this many of the newest orders needs no further search.
 const NEWEST_ORDERS: i64 = 2000;
+/// Sorting more orders of a status than this costs more than walking on by id until they come.
+const MOST_SORTED: i64 = 30_000;
 
 impl Ledger {
     pub async fn list_orders(&self, filter: &OrderFilter, page: PageRequest) -> Result<Page<Order>> {
         let (mut session, search) = (self.mysql.read().await?, Search::new(filter, page));
         let mut found = Vec::new();
-        for ids in search.attempts() {
+        for attempt in search.attempts() {
+            let ids = match attempt {
+                Attempt::Plain(ids) => ids,
+                Attempt::ByRarity { is_common, common, rare } => {
+                    let is_common = diesel::select(sql::<Bool>(&is_common));
+                    if session.run(|db| is_common.get_result(db)).await? { common } else { rare }
+                }
+            };
             let query = orders::table.filter(sql::<Bool>(&format!("id IN (SELECT id FROM ({ids}) AS page)")));
             found = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
             if found.len() > page.first {
@@ -46,6 +55,12 @@ impl Ledger {
         items.sort_by(|(a, _), (b, _)| if by_change { a.cmp(b) } else { b.cmp(a) });
         Ok(page.fill(items))
     }
+}
+
+/// A query for a page's ids.
+enum Attempt {
+    Plain(String),
+    ByRarity { is_common: String, common: String, rare: String },
 }
 
 /// Diesel has no index hints, so this is SQL by hand. It holds only numbers, times, our own words, and text as hex.
@@ -77,8 +92,8 @@ impl<'a> Search<'a> {
         Self { filter, conditions, order, limit: page.limit() }
     }
 
-    /// Queries for the page's ids. One that does not fill the page leaves it to the next.
-    fn attempts(&self) -> Vec<String> {
+    /// One that does not fill the page leaves it to the next.
+    fn attempts(&self) -> Vec<Attempt> {
         let Self { filter, conditions, order, limit } = self;
         let is_wanted = |status: &Status| filter.statuses.as_ref().is_none_or(|wanted| wanted.contains(status));
         let stored = Status::iter().filter(|status| !matches!(status, Status::Pending | Status::Rejected));
@@ -93,27 +108,33 @@ impl<'a> Search<'a> {
             Some(_) => ("orders_by_voucher", "orders_by_voucher_and_status"),
             None => ("PRIMARY", "orders_by_status"),
         };
-        match filter {
-            _ if statuses.is_empty() => Vec::new(),
-            OrderFilter { payment_reference: Some(_), .. } => vec![select("one_order_per_payment", &wanted)],
-            OrderFilter { buyer: Some(_), .. } => vec![select("one_order_per_buyer", &wanted)],
-            OrderFilter { updated_since: None, statuses: None, .. } => vec![select(by_id, &wanted)],
+        vec![Attempt::Plain(match filter {
+            _ if statuses.is_empty() => return Vec::new(),
+            OrderFilter { payment_reference: Some(_), .. } => select("one_order_per_payment", &wanted),
+            OrderFilter { buyer: Some(_), .. } => select("one_order_per_buyer", &wanted),
+            OrderFilter { updated_since: None, statuses: None, .. } => select(by_id, &wanted),
             OrderFilter { updated_since: None, .. } => {
                 let newest = format!(
                     "SELECT id, status FROM orders FORCE INDEX ({by_id}) WHERE {conditions} ORDER BY id DESC LIMIT {NEWEST_ORDERS}"
                 );
-                vec![
-                    format!("SELECT id FROM ({newest}) AS newest WHERE {wanted} ORDER BY id DESC LIMIT {limit}"),
-                    select(by_status, &wanted),
-                ]
+                let of_voucher = filter.voucher.map_or("TRUE".into(), |voucher| format!("voucher_id = {voucher}"));
+                let is_common = format!(
+                    "(SELECT id FROM orders FORCE INDEX ({by_status}) WHERE {of_voucher} AND {wanted} LIMIT {MOST_SORTED}, 1) IS NOT NULL"
+                );
+                return vec![
+                    Attempt::Plain(format!(
+                        "SELECT id FROM ({newest}) AS newest WHERE {wanted} ORDER BY id DESC LIMIT {limit}"
+                    )),
+                    Attempt::ByRarity { is_common, common: select(by_id, &wanted), rare: select(by_status, &wanted) },
+                ];
             }
-            OrderFilter { voucher: None, statuses: None, .. } => vec![select("orders_by_change", &wanted)],
+            OrderFilter { voucher: None, statuses: None, .. } => select("orders_by_change", &wanted),
             // The index is in the order of change within each status.
             _ => {
                 let pages =
                     statuses.iter().map(|status| format!("({})", select(by_status, &format!("status = {status}"))));
-                vec![Vec::from_iter(pages).join(" UNION ALL ")]
+                Vec::from_iter(pages).join(" UNION ALL ")
             }
-        }
+        })]
     }
 }
