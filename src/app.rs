@@ -25,6 +25,7 @@ use crate::{
         Loops,
         audit::Auditor,
         checkout::{Admissions, Checkout, Direct, Locked, Queued, WaitingRoom, Writer, sweeper},
+        line::{EntryWatch, Lines, Usher},
         merchant::{Merchant, evictor, indexer, measurer},
         monitor::{self, Health},
         orders::{Actions, OrderFinder, OrderWatch, Orders, expirer},
@@ -148,6 +149,7 @@ impl Stores {
                     admissions: Admissions::new(queue, settings.admit_batch_size),
                     loader: loader.clone(),
                     ledger: ledger.clone(),
+                    clock: clock.clone(),
                     waiting_room: self.waiting_room.clone(),
                 };
                 return Ok((Box::new(queued), Some(loader)));
@@ -172,6 +174,7 @@ impl Stores {
             redis: self.redis.clone(),
             actions: Actions::new(&self.ledger, payment_grace(&settings)),
         });
+        let lines = Lines::new(sales.clone(), clock.clone());
         let merchant = Merchant { catalogue: catalogue.clone(), cache: cache.clone(), sales, clock: clock.clone() };
         Services {
             checkout,
@@ -182,6 +185,8 @@ impl Stores {
             merchant,
             snapshots,
             orders,
+            lines,
+            entry_watch: Arc::new(EntryWatch::new(self.ledger.clone())),
             clock,
             settings,
         }
@@ -194,12 +199,15 @@ impl Stores {
         evictor::start(loops, cache.clone());
         if services.settings.role.works() {
             expirer::start(loops, services.orders.clone(), ledger.clone(), payment_grace(&services.settings));
+            let sales = services.merchant.sales.clone();
+            Usher { sales, ledger: ledger.clone(), gate: self.gate.clone(), clock: clock.clone() }.start(loops);
             indexer::start(loops, self.catalogue.clone());
             warmer::start(loops, cache.clone(), ledger.clone(), clock.clone());
         }
         if services.settings.role.serves_api() {
             expirer::start_stamping(loops, ledger.clone(), payment_grace(&services.settings)).await;
             measurer::start(loops, self.catalogue.clone());
+            services.entry_watch.clone().start_polling(loops);
             let watch = services.orders.watch.clone();
             watch.clone().start_polling(loops);
             loops.spawn(signals::listen(redis, move |ids| watch.wake_for(ids)).await?);

@@ -32,13 +32,13 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
         .set_buckets_for_metric(Matcher::Suffix("_size".into()), &SIZES)?;
     let handle = builder.install_recorder().context("cannot record metrics")?;
     // Alerts need these to exist before the first one happens.
-    for carrier in ["queue", "sweeper"] {
+    for carrier in ["queue", "sweeper", "line"] {
         metrics::counter!("flashgate_orders_written_total", "carrier" => carrier).absolute(0);
     }
     for reason in ["SOLD_OUT", "DUPLICATE", "OTHER"] {
         metrics::counter!("flashgate_rejections_total", "reason" => reason).absolute(0);
     }
-    for fault in ["not_loaded", "foreign_terms", "late_terms", "wrong_buyers"] {
+    for fault in ["not_loaded", "foreign_terms", "late_terms", "late_buyers", "wrong_buyers"] {
         metrics::counter!("flashgate_repairs_total", "fault" => fault).absolute(0);
     }
     metrics::counter!("flashgate_unreadable_messages_total").absolute(0);

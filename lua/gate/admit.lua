@@ -2,17 +2,17 @@
 -- Joined to lib/sale.lua, lib/ids.lua and one queue's enqueue.lua.
 --
 -- KEYS    the sale, the partition's unsettled set, its id counter, its queue
--- ARGV    voucher id, partition, nonce, backlog limit, then each buyer's field
+-- ARGV    voucher id, partition, nonce, backlog limit, a role that all the buyers have or "", then each buyer's field
 -- Result  one answer per buyer, in one string: a letter that mirrors `Admission` in
---         src/gate/admit.rs, followed for A and O by the order id
+--         src/gate/admit.rs, followed for A and O by the order id. After answers of R come a space and the role.
 local sale, unsettled, counter, queue = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local voucher, partition, nonce, backlog_limit = ARGV[1], tonumber(ARGV[2]), ARGV[3], tonumber(ARGV[4])
-local FIRST_BUYER = 5
+local role, FIRST_BUYER = ARGV[5], 6
 local ACCEPTED, ALREADY_ORDERED, NOT_FOUND, NOT_STARTED, ENDED = 'A', 'O', 'F', 'N', 'E'
-local PAUSED, SOLD_OUT, BACKLOG_FULL, NOT_LOADED = 'P', 'S', 'B', 'L'
+local PAUSED, SOLD_OUT, BACKLOG_FULL, NOT_LOADED, NEEDS_ROLE = 'P', 'S', 'B', 'L', 'R'
 
-local state, stock, released, begins, ends, paused, listed =
-  unpack(redis.call('HMGET', sale, 'state', 'stock', 'released', 'begins', 'ends', 'paused', 'listed'))
+local state, stock, released, begins, ends, paused, listed, rules_json =
+  unpack(redis.call('HMGET', sale, 'state', 'stock', 'released', 'begins', 'ends', 'paused', 'listed', 'rules'))
 if state ~= 'open' then
   return string.rep(NOT_LOADED, #ARGV - FIRST_BUYER + 1)
 end
@@ -20,17 +20,21 @@ end
 -- How many can win, and what the rest will hear.
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
+local rules = rules_json and cjson.decode(rules_json) or {}
+local audience = rules.audience
 local places, refusal = 0, SOLD_OUT
 if listed ~= '1' then
   refusal = NOT_FOUND
+elseif audience and audience.role ~= role and now < (audience['until'] or math.huge) then
+  refusal = NEEDS_ROLE
 elseif now < tonumber(begins) then
   refusal = NOT_STARTED
 elseif now >= tonumber(ends) then
   refusal = ENDED
 elseif paused == '1' then
   refusal = PAUSED
-else
-  places = stock + released - count_buyers(sale)
+elseif not rules.lined then
+  places = stock + released - count_buyers(sale, rules_json)
   if places > 0 then
     local room = backlog_limit - redis.call('ZCARD', unsettled)
     if room < places then
@@ -76,4 +80,4 @@ end
 for turn, first in pairs(repeats) do
   answers[turn] = ALREADY_ORDERED .. string.sub(answers[first], 2)
 end
-return table.concat(answers)
+return table.concat(answers) .. (refusal == NEEDS_ROLE and ' ' .. audience.role or '')

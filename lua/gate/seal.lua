@@ -5,11 +5,11 @@
 -- Result  1 sealed, 0 too many buyers, nil not loaded
 local sale, most_buyers = KEYS[1], tonumber(ARGV[1])
 
-local state = redis.call('HGET', sale, 'state')
+local state, rules = unpack(redis.call('HMGET', sale, 'state', 'rules'))
 if state ~= 'open' and state ~= SEALED then
   return nil
 end
-if count_buyers(sale) > most_buyers then
+if count_buyers(sale, rules) > most_buyers then
   return 0
 end
 redis.call('HSET', sale, 'state', SEALED)

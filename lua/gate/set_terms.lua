@@ -3,10 +3,10 @@
 --
 -- KEYS    the sale, the partition's held pauses
 -- ARGV    voucher id, when the ledger last decided on a pause, a load token or "",
---         version, stock, released, begins, ends, paused, listed
+--         version, stock, released, begins, ends, paused, listed, the rules or ""
 -- Result  1 if the sale is now open
 local sale, pauses = KEYS[1], KEYS[2]
-local voucher, decided_at, token, version, stock, released, begins, ends, paused, listed = unpack(ARGV)
+local voucher, decided_at, token, version, stock, released, begins, ends, paused, listed, rules = unpack(ARGV)
 
 local state, own_version = unpack(redis.call('HMGET', sale, 'state', 'version'))
 local held_at = redis.call('HGET', pauses, voucher)
@@ -21,6 +21,11 @@ end
 if is_newer then
   redis.call('HSET', sale, 'version', version, 'stock', stock, 'released', released, 'begins', begins,
     'ends', ends, 'paused', paused, 'listed', listed)
+  if rules == '' then
+    redis.call('HDEL', sale, 'rules')
+  else
+    redis.call('HSET', sale, 'rules', rules)
+  end
 end
 if state == token then
   state = 'open'

@@ -7,12 +7,14 @@
 --   settled, checksum  the number of buyers marked S, and the sum of their ids modulo 2^32
 --   newest             the highest id admitted
 --   doubted            1 from a rejection until the next repair
+--   rules              `Rules` of src/domain/sale.rs, as JSON. Only a sale that has any has this field,
+--                      since the first release would count it as a buyer.
 local SALE_FIELDS = 12
 -- The stored word for a sale that admits nobody until the loader has read its terms anew.
 local SEALED = 'frozen'
 
-local function count_buyers(sale)
-  return redis.call('HLEN', sale) - SALE_FIELDS
+local function count_buyers(sale, rules)
+  return redis.call('HLEN', sale) - SALE_FIELDS - (rules and 1 or 0)
 end
 
 local function id_of(value)

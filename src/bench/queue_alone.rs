@@ -24,7 +24,7 @@ use crate::{
         clock::{Clock, Time},
         ids::{BuyerId, OrderId, Partition, VoucherId},
         queue::{Admission, OrderQueue},
-        sale::NewSale,
+        sale_input::NewSale,
     },
     gate::Gate,
     services::checkout::Admissions,
@@ -67,9 +67,9 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
 
 async fn open_sale(gate: &Gate, voucher: VoucherId, now: Time) -> anyhow::Result<()> {
     let (begins_at, ends_at) = (now - TimeDelta::days(1), now + TimeDelta::days(1));
-    let sale = NewSale { stock: i32::MAX, begins_at, ends_at, payment_window_seconds: None };
+    let sale = NewSale { stock: i32::MAX, begins_at, ends_at, ..NewSale::default() };
     gate.begin_load(voucher, "bench").await?;
-    ensure!(gate.set_terms(&sale.into_sale(voucher, true, true, now), Some("bench")).await?, "the sale did not open");
+    ensure!(gate.set_terms(&sale.to_sale(voucher, true, true, now)?, Some("bench")).await?, "the sale did not open");
     Ok(())
 }
 
@@ -78,7 +78,7 @@ async fn admit(run: &Run<'_>, admissions: &Admissions, turns: &Turns) -> anyhow:
         let mut won = Vec::new();
         while let Some((number, due)) = turns.next().await {
             let buyer = BuyerId::new(&format!("buyer-{number}")).context("not a buyer id")?;
-            match admissions.ask(VoucherId(1 + (number % run.plan.sales) as i64), buyer).await? {
+            match admissions.ask(VoucherId(1 + (number % run.plan.sales) as i64).into(), buyer).await? {
                 Admission::Accepted(id) => won.push((id, due.elapsed())),
                 other => bail!("a buyer heard {other:?}"),
             }

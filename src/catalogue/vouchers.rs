@@ -15,7 +15,10 @@ use crate::{
         subject::Subject,
         voucher::{NewVoucher, Shelf, Voucher, VoucherDetails, VoucherFilter},
     },
-    ledger::sale_rows::{self, SaleRow},
+    ledger::{
+        line_rows,
+        sale_rows::{self, SaleRow},
+    },
     mysql::prelude::*,
 };
 
@@ -37,7 +40,11 @@ struct VoucherRow {
 
 type Joined = (VoucherRow, Option<SaleRow>);
 
-fn read(row: VoucherRow, sale: Option<impl Into<Sale>>) -> Result<Voucher> {
+fn read_joined((row, sale): Joined) -> Result<Voucher> {
+    read(row, sale.map(Sale::try_from).transpose()?)
+}
+
+fn read(row: VoucherRow, sale: Option<Sale>) -> Result<Voucher> {
     let details = VoucherDetails {
         shop: ShopId(row.shop_id),
         title: row.title,
@@ -47,11 +54,11 @@ fn read(row: VoucherRow, sale: Option<impl Into<Sale>>) -> Result<Voucher> {
         value: money(&row.value, row.currency)?,
         listed: row.listed,
     };
-    Ok(Voucher { id: VoucherId(row.id), details, sale: sale.map(Into::into) })
+    Ok(Voucher { id: VoucherId(row.id), details, sale })
 }
 
 fn read_all(rows: Vec<Joined>) -> Result<Vec<Arc<Voucher>>> {
-    rows.into_iter().map(|(row, sale)| read(row, sale).map(Arc::new)).collect()
+    rows.into_iter().map(|row| read_joined(row).map(Arc::new)).collect()
 }
 
 pub async fn find_all(mysql: Mysql, ids: Vec<VoucherId>) -> Result<Vec<Option<Arc<Voucher>>>> {
@@ -121,12 +128,16 @@ impl Catalogue {
                 session.rollback().await?;
                 let conflict =
                     UserErrorCode::Conflict.at("input.idempotencyKey", "This key was used with other input.");
-                return if first.input_digest == input_digest { read(first, sale) } else { Err(conflict.into()) };
+                return if first.input_digest == input_digest {
+                    read_joined((first, sale))
+                } else {
+                    Err(conflict.into())
+                };
             }
         }
         super::shops::lock(&mut session, new.details.shop, "input.shopId").await?;
 
-        let voucher = new.into_voucher(id, self.clock.now());
+        let voucher = new.to_voucher(id, self.clock.now())?;
         let VoucherDetails { shop, title, subtitle, rules, price, value, listed } = voucher.details.clone();
         let (price, value, currency) = (price.amount.to_string(), value.amount.to_string(), value.currency);
         let row = VoucherRow {
@@ -144,7 +155,7 @@ impl Catalogue {
         };
         session.run(|db| diesel::insert_into(vouchers::table).values(row).execute(db)).await?;
         if let Some(sale) = &voucher.sale {
-            session.run(|db| diesel::insert_into(sales::table).values(SaleRow::from(sale)).execute(db)).await?;
+            sale_rows::insert(&mut session, sale, new.sale.and_then(|sale| sale.draw).map(|draw| draw.seed)).await?;
         }
         outdated::commit(session, &Subject::of_voucher(&voucher)).await.map(|()| voucher)
     }
@@ -157,7 +168,7 @@ impl Catalogue {
         else {
             return session.rollback().await.map(|()| None);
         };
-        let sale = sale_rows::lock(&mut session, [id]).await?.pop();
+        let sale = line_rows::lock(&mut session, id, &self.clock).await?.map(|locked| locked.sale);
         Ok(Some((read(row, sale)?, VoucherEdit(session))))
     }
 }
@@ -178,7 +189,7 @@ impl VoucherEdit {
     }
 
     pub async fn delete(mut self, voucher: &Voucher) -> Result<()> {
-        self.0.run(|db| diesel::delete(sales::table.find(voucher.id.0)).execute(db)).await?;
+        sale_rows::delete(&mut self.0, voucher.id).await?;
         self.0.run(|db| diesel::delete(vouchers::table.find(voucher.id.0)).execute(db)).await?;
         outdated::commit(self.0, &Subject::of_voucher(voucher)).await
     }

@@ -64,6 +64,7 @@ pub async fn run(Options { data }: Options, mut settings: Settings) -> anyhow::R
         buyer_token: signer.sign("buyer-1", &[], TOKEN_LIFE)?,
         shop_id: voucher.details.shop.to_string(),
         voucher_id: voucher.id.to_string(),
+        draw_id: samples::open_draw(&app.services).await?.id.to_string(),
     };
     let banner = banner(listen, &session, &file);
     let server = serve::start(&app, listener, Some(session))?;
@@ -91,7 +92,7 @@ fn secret(folder: &Path) -> std::io::Result<String> {
 }
 
 fn banner(address: SocketAddr, session: &DevSession, file: &Path) -> String {
-    let DevSession { admin_token, buyer_token, voucher_id, .. } = session;
+    let DevSession { admin_token, buyer_token, voucher_id, draw_id, .. } = session;
     let (program, file) = (std::env::args_os().next().unwrap_or_default(), file.display());
     let program = program.display();
     format!(
@@ -108,6 +109,10 @@ Flashgate is running, and voucher {voucher_id} is on sale. Ctrl-C stops it.
 To watch the sale sell out, open the console and run:
 
   {program} --config {file} rush {voucher_id} --buyers 2000 --rate 100
+
+Voucher {draw_id} is a draw that closes within three minutes. To enter a crowd:
+
+  {program} --config {file} rush {draw_id} --buyers 50 --line
 "
     )
 }

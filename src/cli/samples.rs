@@ -7,12 +7,14 @@ use rust_decimal::Decimal;
 
 use crate::{
     domain::{
+        draw::Seed,
         error::Result,
         ids::ShopId,
         money::Money,
         page::PageRequest,
         place::Location,
-        sale::NewSale,
+        sale::{Rules, Sale},
+        sale_input::{NewDraw, NewSale},
         shop::{ShopDetails, ShopFilter, ShopTypeDetails},
         voucher::{NewVoucher, Voucher, VoucherDetails, VoucherFilter},
     },
@@ -26,31 +28,57 @@ const SHOPS: [(&str, &str, &str, f64, f64); 3] = [
     ("Books", "Second Chapter Books", "88 Bridge Street", 120.171, 30.263),
 ];
 const PAGE: PageRequest = PageRequest { first: 20, after: None };
+/// Long enough to open the playground and enter.
+const DRAW_CLOSES_IN: TimeDelta = TimeDelta::minutes(3);
 
-/// A sale that can be won now. Adds shops to an empty catalogue, and a sale if none is open.
+/// A sale that can be won now.
 pub async fn open_sale(services: &Services) -> Result<Arc<Voucher>> {
     let now = services.clock.now();
+    let is_open =
+        |sale: &Sale| sale.terms.rules == Rules::default() && sale.terms.closed(now, sale.recorded.count).is_none();
+    find_or_add(
+        services,
+        is_open,
+        "¥100 to spend, for ¥49",
+        NewSale { stock: 1000, begins_at: now, ..NewSale::default() },
+    )
+    .await
+}
+
+/// A draw that can be entered now, with a waiting list.
+pub async fn open_draw(services: &Services) -> Result<Arc<Voucher>> {
+    let now = services.clock.now();
+    let is_open = |sale: &Sale| sale.line.as_ref().is_some_and(|line| line.is_drawing()) && !sale.awaits_draw(now);
+    let draw = Some(NewDraw { entries_open_at: None, seed: Seed::random() });
+    let sale = NewSale { stock: 10, begins_at: now + DRAW_CLOSES_IN, draw, waiting_list: true, ..NewSale::default() };
+    find_or_add(services, is_open, "A table for the new menu, by draw", sale).await
+}
+
+/// Also adds shops to an empty catalogue.
+async fn find_or_add(
+    services: &Services,
+    fits: impl Fn(&Sale) -> bool,
+    title: &str,
+    sale: NewSale,
+) -> Result<Arc<Voucher>> {
     let current =
         services.catalogue.vouchers(&VoucherFilter { current: Some(true), ..VoucherFilter::default() }, PAGE).await?;
-    let is_open = |voucher: &Arc<Voucher>| {
-        voucher.sale.as_ref().is_some_and(|sale| sale.terms.closed(now, sale.recorded.count).is_none())
-    };
-    if let Some(voucher) = current.items.into_iter().map(|(_, voucher)| voucher).find(is_open) {
+    if let Some((_, voucher)) = current.items.into_iter().find(|(_, voucher)| voucher.sale.as_ref().is_some_and(&fits))
+    {
         return Ok(voucher);
     }
 
     let yuan = |amount: i64| Money { amount: Decimal::from(amount), currency: "CNY".into() };
     let details = VoucherDetails {
         shop: first_shop(services).await?,
-        title: "¥100 to spend, for ¥49".into(),
+        title: title.into(),
         subtitle: Some("Any day of the week".into()),
         rules: Some("One for each person. No change is given.".into()),
         price: yuan(49),
         value: yuan(100),
         listed: true,
     };
-    let sale =
-        NewSale { stock: 1000, begins_at: now, ends_at: now + TimeDelta::days(30), payment_window_seconds: Some(900) };
+    let sale = NewSale { ends_at: sale.begins_at + TimeDelta::days(30), payment_window_seconds: Some(900), ..sale };
     Ok(Arc::new(
         services.merchant.create_voucher(NewVoucher { details, sale: Some(sale), idempotency_key: None }).await?,
     ))

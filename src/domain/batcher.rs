@@ -2,7 +2,10 @@
 
 use std::{collections::VecDeque, panic::AssertUnwindSafe, sync::Arc};
 
-use futures_util::{FutureExt, future::BoxFuture};
+use futures_util::{
+    FutureExt,
+    future::{BoxFuture, join_all},
+};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
@@ -111,6 +114,29 @@ pub fn group_by<K: Ord, T>(
         groups.entry(key(&item)).or_default().push(item);
     }
     groups
+}
+
+/// Makes one call for each group in a batch, all at once, and gives the answers in the batch's order.
+pub async fn call_by_group<G: Ord + Clone, K, V, F: Future<Output = Result<Vec<V>>>>(
+    batch: Vec<(G, K)>,
+    call: impl Fn(G, Vec<K>) -> F,
+) -> Vec<Result<V>> {
+    let mut answers = Vec::from_iter(batch.iter().map(|_| None));
+    let groups = group_by(batch.into_iter().enumerate(), |(_, (group, _))| group.clone());
+    let calls = groups.into_iter().map(|(group, requests)| {
+        let (places, keys): (Vec<_>, Vec<_>) = requests.into_iter().map(|(place, (_, key))| (place, key)).unzip();
+        call(group, keys).map(|outcome| (places, outcome))
+    });
+    for (places, outcome) in join_all(calls).await {
+        match outcome {
+            Ok(values) => places.into_iter().zip(values).for_each(|(place, value)| answers[place] = Some(Ok(value))),
+            Err(error) => places.into_iter().for_each(|place| answers[place] = Some(Err(error.clone()))),
+        }
+    }
+    answers
+        .into_iter()
+        .map(|answer| answer.unwrap_or_else(|| Err(Error::internal("a call left out an answer"))))
+        .collect()
 }
 
 #[cfg(test)]

@@ -11,17 +11,24 @@ pub struct Caller {
     pub buyer: BuyerId,
     pub is_admin: bool,
     tills: Vec<ShopId>,
+    /// All in the token, since a sale's audience can be any.
+    roles: Vec<Box<str>>,
     pub expires_at: Time,
 }
 
 impl Caller {
     pub fn new<'a>(buyer: BuyerId, roles: impl Iterator<Item = &'a str>, expires_at: Time) -> Self {
-        let mut caller = Self { buyer, is_admin: false, tills: Vec::new(), expires_at };
+        let mut caller = Self { buyer, is_admin: false, tills: Vec::new(), roles: Vec::new(), expires_at };
         for role in roles {
             caller.is_admin |= role == "admin";
             caller.tills.extend(role.strip_prefix("till:").map(ShopId::parse));
+            caller.roles.push(role.into());
         }
         caller
+    }
+
+    pub fn has_role(&self, role: &str) -> bool {
+        self.roles.iter().any(|own| **own == *role)
     }
 
     pub fn may_see(&self, order: &Order) -> bool {

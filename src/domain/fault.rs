@@ -3,7 +3,7 @@
 use super::sale::{Sale, Snapshot, Tally, Terms};
 
 /// A sale as the gate has it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct LoadedSale {
     pub terms: Terms,
     pub buyers: i64,
@@ -23,7 +23,7 @@ impl LoadedSale {
         // An order can be cancelled before it is settled.
         let held = (self.buyers - self.terms.released).max(0);
         let pending = self.pending().min(held);
-        Snapshot { terms: self.terms, sold: held - pending, pending: Some(pending), closed: None }
+        Snapshot { terms: self.terms.clone(), line: None, sold: held - pending, pending: Some(pending), closed: None }
     }
 }
 
@@ -34,6 +34,8 @@ pub enum Fault {
     /// The gate holds terms that the ledger never had: MySQL was restored or replaced.
     ForeignTerms,
     LateTerms,
+    /// The line has been given orders that the gate has not heard of yet.
+    LateBuyers,
     WrongBuyers,
 }
 
@@ -41,14 +43,15 @@ pub enum Fault {
 /// order settled before is in the ledger, and every order in the ledger has a buyer after.
 pub fn find_fault(before: &LoadedSale, sale: &Sale, after: &LoadedSale) -> Option<Fault> {
     let (settled, recorded) = (before.settled, sale.recorded);
-    let expected = Terms { paused: sale.terms.paused || before.holds_pause, ..sale.terms };
+    let expected = Terms { paused: sale.terms.paused || before.holds_pause, ..sale.terms.clone() };
     if before.terms.version >= sale.terms.version && before.terms != expected {
         Some(Fault::ForeignTerms)
     } else if after.terms.version < sale.terms.version {
         Some(Fault::LateTerms)
-    } else if (settled.count >= recorded.count && settled != recorded) || recorded.count > after.buyers || after.doubted
-    {
+    } else if (settled.count >= recorded.count && settled != recorded) || after.doubted {
         Some(Fault::WrongBuyers)
+    } else if recorded.count > after.buyers {
+        Some(if sale.terms.rules.lined { Fault::LateBuyers } else { Fault::WrongBuyers })
     } else {
         None
     }

@@ -37,6 +37,12 @@ impl Checks {
         self.require(clock::storable(time) == time, field, "Must lie in the years 1970 to 9999.");
     }
 
+    pub fn optional_time(&mut self, field: &str, time: Option<Time>) {
+        if let Some(time) = time {
+            self.time(field, time);
+        }
+    }
+
     pub fn finish(self) -> Result<()> {
         if self.0.is_empty() { Ok(()) } else { Err(Error::User(self.0)) }
     }

@@ -1,5 +1,7 @@
 //! The way from admission to the writer.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use futures_util::{future::BoxFuture, stream::BoxStream};
 
@@ -16,17 +18,32 @@ use super::{
 #[async_trait]
 pub trait OrderQueue: Send + Sync {
     /// Decides each buyer in turn, and enqueues the winners.
-    async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>>;
+    async fn admit(&self, door: &Door, buyers: &[BuyerId]) -> Result<Vec<Admission>>;
 
     /// Batches, those reclaimed from dead workers included. After an error, ask for a new stream.
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>>;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A sale, and the role that all the buyers of a batch have, if it has asked for one.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Door {
+    pub sale: VoucherId,
+    pub role: Option<Arc<str>>,
+}
+
+impl From<VoucherId> for Door {
+    fn from(sale: VoucherId) -> Self {
+        Self { sale, role: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Admission {
     Accepted(OrderId),
     AlreadyOrdered(OrderId),
     Closed(Closed),
+    /// The sale has an audience. Roles go to the gate only then, so other sales do not pay for them.
+    NeedsRole(Arc<str>),
     BacklogFull,
     NotLoaded,
 }

@@ -1,17 +1,19 @@
 //! Flash sales: their terms, and what follows from them.
 
+use std::sync::Arc;
+
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    audience::Audience,
+    caller::Caller,
     clock::{Time, storable},
-    error::{Result, UserErrorCode},
     ids::{OrderId, VoucherId},
-    input::{Checks, patch},
+    line::Line,
 };
 
 const RETIRES_AFTER: TimeDelta = TimeDelta::days(1);
-const LONGEST_PAYMENT_WINDOW_SECONDS: i32 = 366 * 24 * 3600;
 
 /// A sale as the ledger has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,10 +33,12 @@ pub struct Sale {
     pub cut_off: Option<Time>,
     /// When the latest pause or resume that the ledger knows of was asked for.
     pub pause_decided_at: Option<Time>,
+    /// `None` unless it has ever had a draw or a waiting list.
+    pub line: Option<Box<Line>>,
 }
 
 /// What the gate copies from the ledger. All are absolute values, so a repeated copy is harmless.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
     pub version: i64,
     pub stock: i32,
@@ -44,6 +48,19 @@ pub struct Terms {
     pub ends_at: Time,
     pub paused: bool,
     pub listed: bool,
+    #[serde(default)]
+    pub rules: Rules,
+}
+
+/// The terms that only some sales have. The gate stores their JSON, and nothing for the default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rules {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audience: Option<Audience>,
+    pub has_line: bool,
+    /// Units go only to the line. To everybody else that is a stop.
+    pub lined: bool,
 }
 
 /// Identifies a set of orders. A count alone would let a lost and a stray order cancel out.
@@ -65,6 +82,7 @@ impl Tally {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Closed {
     NotFound,
+    NotEligible,
     NotStarted,
     Ended,
     Paused,
@@ -74,7 +92,7 @@ pub enum Closed {
 impl Terms {
     /// Whatever the time.
     pub fn is_stopped(&self) -> bool {
-        self.paused || !self.listed
+        self.paused || !self.listed || self.rules.lined
     }
 
     pub fn remaining(&self, buyers: i64) -> i64 {
@@ -82,16 +100,25 @@ impl Terms {
     }
 
     /// lua/gate/admit.lua decides the same way.
-    pub fn closed(&self, now: Time, buyers: i64) -> Option<Closed> {
-        if self.listed { self.closed_if_listed(now, buyers) } else { Some(Closed::NotFound) }
+    pub fn closed_to(&self, caller: &Caller, now: Time, buyers: i64) -> Option<Closed> {
+        match &self.rules.audience {
+            _ if !self.listed => Some(Closed::NotFound),
+            Some(audience) if !audience.admits(caller, now) => Some(Closed::NotEligible),
+            _ => self.closed(now, buyers),
+        }
     }
 
-    pub fn closed_if_listed(&self, now: Time, buyers: i64) -> Option<Closed> {
+    pub fn has_ended(&self, now: Time) -> bool {
+        now >= self.ends_at
+    }
+
+    /// To those who can see the sale, and are in its audience.
+    pub fn closed(&self, now: Time, buyers: i64) -> Option<Closed> {
         match () {
             () if now < self.begins_at => Some(Closed::NotStarted),
-            () if now >= self.ends_at => Some(Closed::Ended),
+            () if self.has_ended(now) => Some(Closed::Ended),
             () if self.paused => Some(Closed::Paused),
-            () => (self.remaining(buyers) == 0).then_some(Closed::SoldOut),
+            () => (self.remaining(buyers) == 0 || self.rules.lined).then_some(Closed::SoldOut),
         }
     }
 }
@@ -107,22 +134,26 @@ impl Sale {
         self.was_open || open_since_change || self.recorded.count > 0
     }
 
+    pub fn has_had_entries(&self) -> bool {
+        self.line.as_ref().is_some_and(|line| line.arrivals > 0)
+    }
+
     pub fn is_due_to_retire(&self, now: Time) -> bool {
-        now - self.terms.ends_at > RETIRES_AFTER
+        now - self.terms.ends_at > RETIRES_AFTER && !self.terms.rules.lined
     }
 
     /// Changes the terms, under a new version if they differ.
     pub fn revise(&mut self, now: Time, change: impl FnOnce(&mut Terms)) {
-        let mut terms = self.terms;
+        let mut terms = self.terms.clone();
         change(&mut terms);
         if terms != self.terms {
             self.was_open = self.has_ever_been_open(now);
             self.changed_at = now;
-            self.terms = Terms { version: terms.version + 1, ..terms };
-            self.retired &= self.is_due_to_retire(now);
             // A sale that is reopened still ends, perhaps earlier than a gate from the past believes.
             let end = storable(terms.ends_at + OrderId::MOST_AHEAD);
             self.cut_off = self.cut_off.map(|cut_off| if terms.is_stopped() { cut_off } else { cut_off.max(end) });
+            self.terms = Terms { version: terms.version + 1, ..terms };
+            self.retired &= self.is_due_to_retire(now);
         }
     }
 
@@ -131,6 +162,24 @@ impl Sale {
         let cut_off =
             if self.terms.is_stopped() { told_at } else { told_at.max(self.terms.ends_at + OrderId::MOST_AHEAD) };
         self.cut_off = Some(storable(self.cut_off.map_or(cut_off, |earlier| earlier.min(cut_off))));
+    }
+
+    /// Whether the gate has had the sale's stop, and the ledger holds it to that.
+    pub fn is_cut_off(&self) -> bool {
+        self.cut_off.is_some_and(|cut_off| cut_off < self.terms.ends_at)
+    }
+
+    /// Whether a draw is due to close.
+    pub fn awaits_draw(&self, now: Time) -> bool {
+        self.line.as_ref().is_some_and(|line| line.is_drawing()) && now >= self.terms.begins_at
+    }
+
+    /// How many of the line can be given their order now, if none is pending.
+    pub fn units_for_line(&self, now: Time) -> i64 {
+        let Self { terms, recorded, .. } = self;
+        let is_running = terms.listed && !terms.paused && !terms.has_ended(now);
+        let line = self.line.as_ref().filter(|line| is_running && !line.is_drawing());
+        line.map_or(0, |line| line.waiting.min(terms.remaining(recorded.count)))
     }
 
     /// Takes over a pause that the gate has held since `held_at`, unless the merchant has decided again since.
@@ -143,94 +192,11 @@ impl Sale {
     }
 }
 
-pub struct NewSale {
-    pub stock: i32,
-    pub begins_at: Time,
-    pub ends_at: Time,
-    pub payment_window_seconds: Option<i32>,
-}
-
-fn check_offer(checks: &mut Checks, path: &str, stock: i32, window: [Time; 2], blamed: &str) {
-    checks.require(stock >= 1, &format!("{path}.stock"), "Must be at least 1.");
-    checks.time(&format!("{path}.beginsAt"), window[0]);
-    checks.time(&format!("{path}.endsAt"), window[1]);
-    checks.require(window[0] < window[1], &format!("{path}.{blamed}"), "The sale must end after it begins.");
-}
-
-impl NewSale {
-    pub fn check(&self, checks: &mut Checks) {
-        check_offer(checks, "input.sale", self.stock, [self.begins_at, self.ends_at], "endsAt");
-        checks.require(
-            self.payment_window_seconds.is_none_or(|seconds| (1..=LONGEST_PAYMENT_WINDOW_SECONDS).contains(&seconds)),
-            "input.sale.paymentWindowSeconds",
-            format!("Must be from 1 to {LONGEST_PAYMENT_WINDOW_SECONDS}."),
-        );
-    }
-
-    pub fn into_sale(self, voucher: VoucherId, listed: bool, free: bool, now: Time) -> Sale {
-        let Self { stock, begins_at, ends_at, payment_window_seconds } = self;
-        Sale {
-            voucher,
-            terms: Terms { version: 1, stock, released: 0, begins_at, ends_at, paused: false, listed },
-            recorded: Tally::default(),
-            rejected: 0,
-            payment_window_seconds,
-            free,
-            was_open: false,
-            changed_at: now,
-            retired: false,
-            cut_off: None,
-            pause_decided_at: None,
-        }
-    }
-}
-
-pub struct SalePatch {
-    pub stock: Option<i32>,
-    pub begins_at: Option<Time>,
-    pub ends_at: Option<Time>,
-    pub paused: Option<bool>,
-}
-
-impl SalePatch {
-    pub fn may_stop(&self) -> bool {
-        self.paused == Some(true) || self.ends_at.is_some()
-    }
-
-    pub fn only_pauses(&self) -> bool {
-        matches!(self, Self { paused: Some(true), stock: None, begins_at: None, ends_at: None })
-    }
-
-    /// Knows only of orders in the ledger. The caller must ask the gate before lowering the stock.
-    pub fn apply(&self, old: &Sale, now: Time) -> Result<Sale> {
-        let mut sale = old.clone();
-        sale.revise(now, |terms| {
-            patch(&mut terms.stock, &self.stock);
-            patch(&mut terms.begins_at, &self.begins_at);
-            patch(&mut terms.ends_at, &self.ends_at);
-            patch(&mut terms.paused, &self.paused);
-        });
-        let Terms { stock, begins_at, ends_at, .. } = sale.terms;
-        let mut checks = Checks::default();
-        let blamed = if self.ends_at.is_some() { "endsAt" } else { "beginsAt" };
-        check_offer(&mut checks, "input", stock, [begins_at, ends_at], blamed);
-        checks.finish()?;
-
-        let refuse = |message: String| Err(UserErrorCode::WrongState.at("input.stock", message).into());
-        if stock < old.terms.stock && !old.terms.paused && now >= old.terms.begins_at {
-            return refuse("Pause the sale before lowering its stock.".into());
-        }
-        if i64::from(stock) < sale.sold() {
-            return refuse(format!("{} units are sold already.", sale.sold()));
-        }
-        Ok(sale)
-    }
-}
-
 /// A sale's terms and counts at one instant.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Snapshot {
     pub terms: Terms,
+    pub line: Option<Arc<Line>>,
     pub sold: i64,
     /// `None` while Redis is out of reach.
     pub pending: Option<i64>,
@@ -240,7 +206,13 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn from_ledger(sale: &Sale, pending: Option<i64>) -> Self {
-        Self { terms: sale.terms, sold: sale.sold(), pending, closed: None }
+        Self {
+            terms: sale.terms.clone(),
+            line: sale.line.clone().map(Into::into),
+            sold: sale.sold(),
+            pending,
+            closed: None,
+        }
     }
 
     fn buyers(&self) -> i64 {
@@ -253,6 +225,6 @@ impl Snapshot {
 
     /// The clock opens and ends a sale whose terms and counts stay the same.
     pub fn at(self, now: Time) -> Self {
-        Self { closed: self.terms.closed_if_listed(now, self.buyers()), ..self }
+        Self { closed: self.terms.closed(now, self.buyers()), ..self }
     }
 }

@@ -6,7 +6,8 @@ use super::{
     clock::Time,
     ids::{BuyerId, OrderId, VoucherId},
     order::Admitted,
-    sale::{Sale, Tally, Terms},
+    sale::Sale,
+    sale_input::NewSale,
 };
 
 pub fn noon() -> Time {
@@ -20,17 +21,6 @@ pub fn admitted(id: i64, voucher: i64, buyer: impl ToString) -> Admitted {
 /// Open since long before noon, with a minute to pay.
 pub fn sale(voucher: i64, stock: i32) -> Sale {
     let (begins_at, ends_at) = (Time::UNIX_EPOCH, noon() + TimeDelta::days(1));
-    Sale {
-        voucher: VoucherId(voucher),
-        terms: Terms { version: 1, stock, released: 0, begins_at, ends_at, paused: false, listed: true },
-        recorded: Tally::default(),
-        rejected: 0,
-        payment_window_seconds: Some(60),
-        free: false,
-        was_open: false,
-        changed_at: begins_at,
-        retired: false,
-        cut_off: None,
-        pause_decided_at: None,
-    }
+    let new = NewSale { stock, begins_at, ends_at, payment_window_seconds: Some(60), ..NewSale::default() };
+    new.to_sale(VoucherId(voucher), true, false, begins_at).unwrap()
 }

@@ -1,6 +1,7 @@
 //! Vouchers.
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{
@@ -9,7 +10,8 @@ use super::{
     ids::{ShopId, VoucherId},
     input::{self, Checks, patch},
     money::Money,
-    sale::{NewSale, Sale},
+    sale::Sale,
+    sale_input::NewSale,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,13 +71,21 @@ impl NewVoucher {
             (sale.stock, window, sale.payment_window_seconds)
         });
         let amounts = [price, value].map(|money| format!("{} {}", money.amount.normalize(), money.currency));
-        Sha256::digest(serde_json::json!([shop, title, subtitle, rules, amounts, listed, sale]).to_string()).to_vec()
+        let mut parts =
+            vec![json!(shop), json!(title), json!(subtitle), json!(rules), json!(amounts), json!(listed), json!(sale)];
+        // What the first release did not have counts only where it is used.
+        if let Some(NewSale { draw, waiting_list, audience, .. }) = &self.sale
+            && (draw.is_some() || *waiting_list || audience.is_some())
+        {
+            parts.push(json!([draw.as_ref().map(|draw| [draw.entries_open_at]), waiting_list, audience]));
+        }
+        Sha256::digest(json!(parts).to_string()).to_vec()
     }
 
-    pub fn into_voucher(self, id: VoucherId, now: Time) -> Voucher {
-        let sale =
-            self.sale.map(|sale| sale.into_sale(id, self.details.listed, self.details.price.amount.is_zero(), now));
-        Voucher { id, details: self.details, sale }
+    pub fn to_voucher(&self, id: VoucherId, now: Time) -> Result<Voucher> {
+        let Self { details, sale, .. } = self;
+        let sale = sale.as_ref().map(|sale| sale.to_sale(id, details.listed, details.price.amount.is_zero(), now));
+        Ok(Voucher { id, details: details.clone(), sale: sale.transpose()? })
     }
 }
 

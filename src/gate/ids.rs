@@ -11,10 +11,20 @@ use crate::{
 
 impl Gate {
     /// Higher than every id of the sale so far. It works when Redis is full, since a stop needs one.
-    pub async fn make_order_id(&self, sale: VoucherId) -> Result<OrderId> {
-        let (script, partition) = (script!(drains, "lib/ids.lua", "gate/make_order_id.lua"), sale.partition());
-        let hex: String =
-            self.redis.eval(script, &[self.redis.keys().id_counter(partition)], args![partition.index()]).await?;
-        wire::id_from_hex(&hex).ok_or_else(|| Error::internal("make_order_id.lua gave an unreadable answer"))
+    pub async fn make_order_ids(&self, sale: VoucherId, count: usize) -> Result<Vec<OrderId>> {
+        let (script, partition) = (script!(drains, "lib/ids.lua", "gate/make_order_ids.lua"), sale.partition());
+        let ids: Vec<String> = self
+            .redis
+            .eval(script, &[self.redis.keys().id_counter(partition)], args![partition.index(), count])
+            .await?;
+        ids.iter().map(|hex| wire::id_from_hex(hex).ok_or_else(unreadable)).collect()
     }
+
+    pub async fn make_order_id(&self, sale: VoucherId) -> Result<OrderId> {
+        self.make_order_ids(sale, 1).await?.pop().ok_or_else(unreadable)
+    }
+}
+
+fn unreadable() -> Error {
+    Error::internal("make_order_ids.lua gave an unreadable answer")
 }

@@ -11,7 +11,7 @@ use crate::{
         ids::{BuyerId, OrderId, VoucherId},
         order::Admitted,
         queue::Batch,
-        sale::{Sale, Tally, Terms},
+        sale::{Rules, Sale, Tally, Terms},
     },
     redis::script::{MOST_ITEMS, args, script},
 };
@@ -35,7 +35,8 @@ impl Gate {
         let script = script!(reads, "lib/sale.lua", "gate/inspect.lua");
         let [key, unsettled] = self.sale_keys(sale);
         let keys = [key, unsettled, self.redis.keys().held_pauses(sale.partition())];
-        let Some(loaded) = self.redis.eval::<Option<Vec<i64>>>(script, &keys, args![sale]).await? else {
+        let Some((rules, loaded)) = self.redis.eval::<Option<(String, Vec<i64>)>>(script, &keys, args![sale]).await?
+        else {
             return Ok(None);
         };
         let [version, stock, released, begins, ends, paused, listed, count, checksum, buyers, doubted, held] =
@@ -51,6 +52,7 @@ impl Gate {
             ends_at: from_micros(ends),
             paused: paused == 1,
             listed: listed == 1,
+            rules: serde_json::from_str(&rules).map_err(Error::internal)?,
         };
         Ok(Some(LoadedSale {
             terms,
@@ -100,6 +102,7 @@ impl Gate {
             terms.ends_at.timestamp_micros(),
             u8::from(terms.paused),
             u8::from(terms.listed),
+            if terms.rules == Rules::default() { String::new() } else { serde_json::json!(terms.rules).to_string() },
         ];
         self.redis
             .eval(

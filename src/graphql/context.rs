@@ -13,6 +13,7 @@ use crate::{
     gate::Gate,
     services::{
         checkout::{Checkout, WaitingRoom},
+        line::{EntryWatch, Lines},
         merchant::Merchant,
         orders::Orders,
         sales::Snapshots,
@@ -29,6 +30,8 @@ pub struct Services {
     pub merchant: Merchant,
     pub snapshots: Arc<Snapshots>,
     pub orders: Arc<Orders>,
+    pub lines: Lines,
+    pub entry_watch: Arc<EntryWatch>,
     pub clock: Clock,
     pub settings: Settings,
 }

@@ -5,6 +5,8 @@
 
 mod context;
 mod engine;
+mod entry;
+mod entry_changes;
 mod error;
 mod money;
 mod order;
@@ -12,6 +14,7 @@ mod order_changes;
 mod page;
 mod payload;
 mod sale;
+mod sale_input;
 mod scalars;
 mod seckill;
 mod shop;
@@ -30,7 +33,7 @@ pub use self::{
 
 /// Reads. A field is public unless it says who may ask.
 #[derive(Default, MergedObject)]
-struct Query(shop::ShopQuery, voucher::VoucherQuery, order::OrderQuery, system::SystemQuery);
+struct Query(shop::ShopQuery, voucher::VoucherQuery, order::OrderQuery, entry::EntryQuery, system::SystemQuery);
 
 /// Changes. Input that a person can correct is answered in `userErrors`.
 #[derive(Default, MergedObject)]
@@ -39,11 +42,12 @@ struct Mutation(
     shop_changes::ShopMutation,
     voucher_changes::VoucherMutation,
     order_changes::OrderMutation,
+    entry_changes::EntryMutation,
 );
 
 /// Live updates, over graphql-transport-ws.
 #[derive(Default, MergedSubscription)]
-struct Subscription(order::OrderSubscription, sale::SaleSubscription);
+struct Subscription(order::OrderSubscription, sale::SaleSubscription, entry::EntrySubscription);
 
 type Schema = async_graphql::Schema<Query, Mutation, Subscription>;
 

@@ -14,7 +14,6 @@ use super::{
     voucher::Voucher,
 };
 use crate::domain::{
-    error::Error,
     ids::{OrderId, VoucherId},
     order::{self, Rejection, Status},
 };
@@ -163,8 +162,7 @@ impl Order {
 
     /// What was won, even if it is no longer listed.
     async fn voucher(&self, ctx: &Context<'_>) -> Result<Voucher> {
-        let voucher = ctx.services().cache.voucher(self.0.voucher).await?;
-        Ok(Voucher(voucher.ok_or_else(|| Error::internal(format_args!("order {} has no voucher", self.0.id)))?))
+        Voucher::existing(ctx, self.0.voucher).await
     }
 
     /// When the buyer won.

@@ -18,6 +18,9 @@ pub enum Sorting {
     Vouchers,
     Orders,
     ChangedOrders,
+    OwnEntries,
+    EntriesByArrival,
+    EntriesByRank,
 }
 
 impl Sorting {

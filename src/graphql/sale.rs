@@ -2,6 +2,7 @@
 
 use async_graphql::{Context, Enum, ID, Object, SimpleObject, Subscription};
 use async_stream::stream;
+use base16ct::lower::encode_string as hex;
 use futures_util::Stream;
 use strum::IntoEnumIterator;
 
@@ -37,7 +38,7 @@ impl SaleSubscription {
         snapshots.mark_changed();
         Ok(stream! {
             while snapshots.changed().await.is_ok() {
-                let snapshot = *snapshots.borrow_and_update();
+                let snapshot = snapshots.borrow_and_update().clone();
                 if !(snapshot.terms.listed || is_admin) {
                     break;
                 }
@@ -66,7 +67,7 @@ impl Sale {
     async fn state(&self) -> SaleState {
         match self.snapshot.closed {
             Some(Closed::NotStarted) => SaleState::Upcoming,
-            Some(Closed::Ended | Closed::NotFound) => SaleState::Ended,
+            Some(Closed::Ended | Closed::NotFound | Closed::NotEligible) => SaleState::Ended,
             Some(Closed::Paused) => SaleState::Paused,
             Some(Closed::SoldOut) => SaleState::SoldOut,
             None => SaleState::Open,
@@ -118,6 +119,35 @@ impl Sale {
         self.payment_window_seconds
     }
 
+    /// Its draw, if it has one.
+    async fn draw(&self) -> Option<Draw> {
+        let line = self.snapshot.line.as_ref()?;
+        let (draw, result) = line.draw.as_ref().map(|draw| (draw, draw.result.as_ref()))?;
+        Some(Draw {
+            entries_open_at: DateTime(draw.entries_open_at),
+            seed_hash: hex(&draw.seed_hash),
+            seed: result.map(|result| hex(&result.seed.0)),
+            entrants: result.map_or(line.waiting, |result| result.entrants),
+            last_winning_ticket: line.last_winning().map(|ticket| hex(&ticket.0)),
+        })
+    }
+
+    /// Whether it keeps a line once no unit is left.
+    async fn waiting_list(&self) -> bool {
+        self.snapshot.line.as_ref().is_some_and(|line| line.waiting_list)
+    }
+
+    /// Buyers in line now.
+    async fn waiting(&self) -> i64 {
+        self.snapshot.line.as_ref().map_or(0, |line| line.waiting)
+    }
+
+    /// Who may buy, if not everybody.
+    async fn audience(&self) -> Option<Audience> {
+        let audience = self.snapshot.terms.rules.audience.as_ref()?;
+        Some(Audience { role: audience.role.to_string(), until: audience.until.map(DateTime) })
+    }
+
     /// For admins: the number of orders in each status. It reads all the sale's orders, so do not poll it.
     async fn order_counts(&self, ctx: &Context<'_>) -> Nullable<Vec<OrderCount>> {
         nullable(async {
@@ -129,6 +159,30 @@ impl Sale {
         })
         .await
     }
+}
+
+/// A draw that anybody can check.
+#[derive(SimpleObject)]
+struct Draw {
+    /// When `joinLine` begins to take entries. They close at the sale's `beginsAt`.
+    entries_open_at: DateTime,
+    /// SHA-256 of the seed's 32 bytes, in hex. Public from the start.
+    seed_hash: String,
+    /// In hex. Null for everybody until entries have closed.
+    seed: Option<String>,
+    /// The buyers in the draw. It is fixed once entries have closed.
+    entrants: i64,
+    /// The highest ticket that won in the draw itself, so that every entrant can check their own result.
+    last_winning_ticket: Option<String>,
+}
+
+/// The buyers whom a sale admits.
+#[derive(SimpleObject)]
+struct Audience {
+    /// The role that a buyer's token must have.
+    role: String,
+    /// From then on everybody may buy. Null for never.
+    until: Option<DateTime>,
 }
 
 /// How many of a sale's orders have one status.
@@ -149,7 +203,7 @@ enum SaleState {
     Ended,
     /// The merchant has paused it.
     Paused,
-    /// No unit is left for now.
+    /// No unit is left for now, or all go to those in line.
     SoldOut,
     /// Buyers can win.
     Open,

@@ -31,7 +31,7 @@ impl SeckillMutation {
         await_confirmation: Option<bool>,
     ) -> Result<SeckillPayload> {
         let (services, voucher) = (ctx.services(), VoucherId::parse(&voucher_id));
-        let attempt = services.checkout.buy(voucher, &ctx.buyer()?.buyer).await?;
+        let attempt = services.checkout.buy(voucher, ctx.buyer()?).await?;
         let outcome = SeckillOutcome::of(&attempt);
         OUTCOMES[outcome as usize].increment(1);
         let mut payload = SeckillPayload { voucher, outcome, attempt, decided: None };
@@ -56,13 +56,15 @@ enum SeckillOutcome {
     AlreadyOrdered,
     /// The id is not that of a listed voucher with a sale.
     NotFound,
+    /// The sale has an audience, and the buyer's token lacks its role.
+    NotEligible,
     /// The sale has not begun.
     NotStarted,
     /// The sale is over.
     Ended,
     /// The merchant has paused the sale.
     Paused,
-    /// No unit is left. A cancellation or a restock can bring some back.
+    /// No unit is left, or all go to those in line. A cancellation or a restock can bring some back.
     SoldOut,
     /// The buyer has won.
     Accepted,
@@ -74,6 +76,7 @@ impl SeckillOutcome {
             Attempt::Accepted(_) => Self::Accepted,
             Attempt::AlreadyOrdered(_) => Self::AlreadyOrdered,
             Attempt::Closed(Closed::NotFound) => Self::NotFound,
+            Attempt::Closed(Closed::NotEligible) => Self::NotEligible,
             Attempt::Closed(Closed::NotStarted) => Self::NotStarted,
             Attempt::Closed(Closed::Ended) => Self::Ended,
             Attempt::Closed(Closed::Paused) => Self::Paused,

@@ -6,6 +6,7 @@ use async_graphql::{Context, ID, InputObject, Object};
 
 use super::{
     context::Access,
+    entry::Entry,
     error::{Nullable, Result, nullable},
     money::Money,
     order::Order,
@@ -83,6 +84,12 @@ impl Voucher {
         Ok(voucher.filter(|voucher| voucher.details.listed || ctx.is_admin()).map(Self))
     }
 
+    /// For a voucher that an order or an entry names, and that therefore cannot have been deleted.
+    pub async fn existing(ctx: &Context<'_>, id: VoucherId) -> Result<Self> {
+        let voucher = ctx.services().cache.voucher(id).await?;
+        Ok(Self(voucher.ok_or_else(|| Error::internal(format_args!("voucher {id} is gone")))?))
+    }
+
     async fn find_order(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Option<Order>> {
         let Some(buyer) = buyer.filter(|_| self.0.sale.is_some()) else { return Ok(None) };
         Ok(ctx.services().orders.finder.order_of(self.0.id, buyer).await?.map(Into::into))
@@ -143,6 +150,14 @@ impl Voucher {
     /// The caller's order for it, even while PENDING. Null without a token.
     async fn my_order(&self, ctx: &Context<'_>) -> Nullable<Order> {
         nullable(self.find_order(ctx, ctx.caller().map(|caller| &caller.buyer))).await
+    }
+
+    /// The caller's place in its line. Null without a token.
+    async fn my_entry(&self, ctx: &Context<'_>) -> Nullable<Entry> {
+        let (services, buyer) = (ctx.services(), &ctx.caller()?.buyer);
+        // Only a sale with a line asks MySQL.
+        services.snapshots.get(self.0.sale.as_ref()?).await.terms.rules.has_line.then_some(())?;
+        nullable(async { Ok(services.orders.ledger.entry_of(self.0.id, buyer).await?.map(Into::into)) }).await
     }
 
     /// For admins: any buyer's order for it, even while PENDING.

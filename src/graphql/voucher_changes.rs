@@ -9,13 +9,12 @@ use super::{
     error::Result,
     money::Money,
     payload::{DeletePayload, UserError, clearable, conclude, not_null},
-    scalars::DateTime,
+    sale_input::{SaleInput, UpdateSaleInput},
     voucher::Voucher,
 };
 use crate::domain::{
     error,
     ids::{ShopId, VoucherId},
-    sale::{NewSale, SalePatch},
     voucher::{self, NewVoucher, VoucherDetails, VoucherPatch},
 };
 
@@ -48,7 +47,7 @@ impl VoucherMutation {
         VoucherPayload::of(ctx, update.await)
     }
 
-    /// For admins: deletes a voucher, unless its sale has ever been open.
+    /// For admins: deletes a voucher, unless its sale has ever been open or taken an entry.
     async fn delete_voucher(
         &self,
         ctx: &Context<'_>,
@@ -68,8 +67,7 @@ impl VoucherMutation {
         #[graphql(desc = "The changes.")] input: UpdateSaleInput,
     ) -> Result<VoucherPayload> {
         ctx.admin()?;
-        let UpdateSaleInput { stock, begins_at, ends_at, paused } = input;
-        let patch = SalePatch { stock, begins_at: begins_at.map(|it| it.0), ends_at: ends_at.map(|it| it.0), paused };
+        let patch = input.into();
         let outcome = Box::pin(ctx.services().merchant.update_sale(VoucherId::parse(&voucher_id), &patch)).await;
         let (voucher, user_errors) = conclude(ctx, outcome, |_| VoucherId::parse(&voucher_id).0)?;
         Ok(VoucherPayload { voucher: voucher.flatten().map(Into::into), user_errors })
@@ -100,19 +98,6 @@ struct CreateVoucherInput {
     idempotency_key: Option<String>,
 }
 
-/// A new flash sale.
-#[derive(InputObject)]
-struct SaleInput {
-    /// The units on offer, at least 1.
-    stock: i32,
-    /// The first moment of the sale.
-    begins_at: DateTime,
-    /// The first moment after the sale.
-    ends_at: DateTime,
-    /// How long a buyer has to pay before the order expires. Null for no limit.
-    payment_window_seconds: Option<i32>,
-}
-
 impl From<CreateVoucherInput> for NewVoucher {
     fn from(input: CreateVoucherInput) -> Self {
         let details = VoucherDetails {
@@ -124,13 +109,7 @@ impl From<CreateVoucherInput> for NewVoucher {
             value: input.value.into(),
             listed: input.listed.unwrap_or(true),
         };
-        let sale = input.sale.map(|SaleInput { stock, begins_at, ends_at, payment_window_seconds }| NewSale {
-            stock,
-            begins_at: begins_at.0,
-            ends_at: ends_at.0,
-            payment_window_seconds,
-        });
-        Self { details, sale, idempotency_key: input.idempotency_key }
+        Self { details, sale: input.sale.map(Into::into), idempotency_key: input.idempotency_key }
     }
 }
 
@@ -156,19 +135,6 @@ impl UpdateVoucherInput {
             listed: not_null("input.listed", self.listed)?,
         })
     }
-}
-
-/// Changes to a sale. A field that is left out or null keeps its value.
-#[derive(InputObject)]
-struct UpdateSaleInput {
-    /// The new total, so that a repeat is harmless. It can go down only while the sale is paused or upcoming.
-    stock: Option<i32>,
-    /// The first moment of the sale.
-    begins_at: Option<DateTime>,
-    /// The first moment after the sale.
-    ends_at: Option<DateTime>,
-    /// True pauses, and false resumes.
-    paused: Option<bool>,
 }
 
 /// The answer to a change of a voucher or its sale.

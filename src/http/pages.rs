@@ -33,6 +33,7 @@ pub struct DevSession {
     pub buyer_token: String,
     pub shop_id: String,
     pub voucher_id: String,
+    pub draw_id: String,
 }
 
 pub fn add(routes: Route, with_playground: bool, session: Option<DevSession>) -> Route {

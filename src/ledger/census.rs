@@ -11,9 +11,9 @@ use diesel_async::{AsyncMysqlConnection, SimpleAsyncConnection};
 use strum::IntoEnumIterator;
 
 use super::{
-    Ledger,
+    Ledger, line_census,
     order_rows::{KeyRow, ORDER_KEY, RejectedRow, admitted, read_all},
-    sale_rows::SaleRow,
+    sale_rows::{self, SaleRow},
 };
 use crate::{
     domain::{
@@ -36,6 +36,8 @@ const EXPIRED_EARLY: &str = "COUNT(IF(status = 'EXPIRED'
 pub struct Census {
     pub sales: Vec<Sale>,
     pub orders: BTreeMap<VoucherId, OrderCount>,
+    /// What is wrong with the lines.
+    pub line_findings: Vec<(VoucherId, String)>,
     pub rejected: Newest<Order>,
     pub set_aside: Newest<Unreadable>,
 }
@@ -46,6 +48,7 @@ pub struct OrderCount {
     pub tally: Tally,
     pub buyers: i64,
     pub released: i64,
+    /// Of those that did not come from a line.
     pub newest: Option<OrderId>,
     /// Within the grace that followed the latest outage.
     pub expired_early: i64,
@@ -93,9 +96,17 @@ async fn take(db: &mut AsyncMysqlConnection, most_listed: i64) -> Result<Census>
     let rejections = rejected::table.order(rejected::updated_at.desc()).limit(most_listed);
     let messages = unreadable::table.order(unreadable::created_at.desc()).limit(most_listed);
     let messages = messages.select((unreadable::message, unreadable::reason)).load(db).await.map_err(failed)?;
+    let (sales, mut line_findings) = (sale_rows::read_all(sales)?, Vec::new());
+    let mut orders: BTreeMap<_, _> = count_orders(db).await.map_err(failed)?.collect();
+    for (voucher, line) in sales.iter().filter_map(|sale| Some((sale.voucher, sale.line.as_ref()?))) {
+        let (findings, newest) = line_census::check(db, voucher, line).await?;
+        line_findings.extend(findings.into_iter().map(|finding| (voucher, finding)));
+        orders.entry(voucher).and_modify(|orders| orders.newest = newest);
+    }
     Ok(Census {
-        sales: sales.into_iter().map(Sale::from).collect(),
-        orders: count_orders(db).await.map_err(failed)?.collect(),
+        sales,
+        orders,
+        line_findings,
         rejected: Newest {
             total: rejected::table.count().get_result(db).await.map_err(failed)?,
             items: read_all(rejections.load::<RejectedRow>(db).await.map_err(failed)?)?,
@@ -136,6 +147,6 @@ async fn count_orders(
     }))
 }
 
-fn failed(error: diesel::result::Error) -> Error {
+pub(super) fn failed(error: diesel::result::Error) -> Error {
     Error::unavailable("MySQL", error)
 }

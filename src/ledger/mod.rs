@@ -1,7 +1,11 @@
-//! The ledger: sales and orders in MySQL, which has the last word on both.
+//! The ledger: sales, orders and entries in MySQL, which has the last word on them.
 
 mod census;
 mod changes;
+mod entries;
+mod entry_rows;
+mod line_census;
+pub mod line_rows;
 mod order_list;
 mod order_rows;
 mod orders;
@@ -9,7 +13,9 @@ mod record;
 pub mod sale_rows;
 mod sales;
 mod sell;
+mod serve;
 mod stops;
+mod turns;
 mod uptime;
 
 pub use self::census::{Newest, OrderCount};
@@ -17,6 +23,7 @@ use crate::{
     domain::{
         batcher::Batcher,
         clock::Clock,
+        entry::Entry,
         ids::{BuyerId, VoucherId},
         order::Order,
         sale::Sale,
@@ -33,11 +40,12 @@ pub struct Ledger {
     clock: Clock,
     sales: Batcher<VoucherId, Option<Sale>>,
     by_buyer: Batcher<(VoucherId, BuyerId), Option<Order>>,
+    entries: Batcher<(VoucherId, BuyerId), Option<Entry>>,
 }
 
 impl Ledger {
     pub fn new(mysql: Mysql, clock: Clock) -> Self {
         let (sales, by_buyer) = (lookup(&mysql, sales::find_all), lookup(&mysql, orders::find_by_buyers));
-        Self { mysql, clock, sales, by_buyer }
+        Self { entries: lookup(&mysql, entries::find_by_buyers), mysql, clock, sales, by_buyer }
     }
 }

@@ -1,6 +1,6 @@
 //! Finds orders.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{
     Ledger, ROWS_PER_READ,
@@ -64,6 +64,18 @@ impl Ledger {
         candidates.retain(|order| !held.contains(order));
         Ok(candidates)
     }
+}
+
+/// The order that each of these buyers has.
+pub(super) async fn ids_of(
+    session: &mut Session,
+    sale: VoucherId,
+    buyers: &[&BuyerId],
+) -> Result<HashMap<BuyerId, OrderId>> {
+    let buyers = Vec::from_iter(buyers.iter().map(|buyer| buyer.as_str().as_bytes()));
+    let query = orders::table.filter(orders::voucher_id.eq(sale.0).and(orders::buyer_id.eq_any(buyers)));
+    let rows = session.run(|db| query.select(ORDER_KEY).load::<KeyRow>(db)).await?;
+    rows.into_iter().map(|row| admitted(row).map(|order| (order.buyer, order.id))).collect()
 }
 
 pub(super) async fn find_by_buyers(mysql: Mysql, keys: Vec<(VoucherId, BuyerId)>) -> Result<Vec<Option<Order>>> {

@@ -74,7 +74,7 @@ impl Ledger {
 }
 
 /// If a unique key objects, nothing of the batch stays inserted.
-async fn insert_confirmed(session: &mut Session, new: &[Order]) -> Result<Result<(), String>> {
+pub(super) async fn insert_confirmed(session: &mut Session, new: &[Order]) -> Result<Result<(), String>> {
     let rows: Vec<_> = new.iter().filter(|order| order.rejection.is_none()).map(NewOrderRow::from).collect();
     // A statement of a fixed size stays prepared, which saves MySQL from parsing it again.
     let (large, rest) = rows.as_chunks::<LARGE_STATEMENT_ROWS>();

@@ -4,8 +4,11 @@ use chrono::NaiveDateTime;
 
 use crate::{
     domain::{
+        audience::Audience,
+        draw::Seed,
         ids::VoucherId,
-        sale::{Sale, Tally, Terms},
+        line::Line,
+        sale::{Rules, Sale, Tally, Terms},
     },
     mysql::prelude::*,
 };
@@ -32,11 +35,27 @@ pub struct SaleRow {
     cut_off: Option<NaiveDateTime>,
     cut_off_as_of: Option<NaiveDateTime>,
     pause_decided_at: Option<NaiveDateTime>,
+    audience_role: Option<String>,
+    audience_until: Option<NaiveDateTime>,
+    lined: bool,
+    line: Option<String>,
 }
 
-impl From<SaleRow> for Sale {
-    fn from(row: SaleRow) -> Self {
-        Self {
+pub fn read_line(json: &str) -> Result<Box<Line>> {
+    serde_json::from_str(json).map_err(Error::internal)
+}
+
+pub fn read_all(rows: Vec<SaleRow>) -> Result<Vec<Sale>> {
+    rows.into_iter().map(Sale::try_from).collect()
+}
+
+impl TryFrom<SaleRow> for Sale {
+    type Error = Error;
+
+    fn try_from(row: SaleRow) -> Result<Self> {
+        let until = row.audience_until.map(|time| time.and_utc());
+        let audience = row.audience_role.map(|role| Audience { role: role.into(), until });
+        Ok(Self {
             voucher: VoucherId(row.voucher_id),
             terms: Terms {
                 version: row.version,
@@ -46,6 +65,7 @@ impl From<SaleRow> for Sale {
                 ends_at: row.ends_at.and_utc(),
                 paused: row.paused,
                 listed: row.listed,
+                rules: Rules { audience, has_line: row.line.is_some(), lined: row.lined },
             },
             recorded: Tally { count: row.recorded, checksum: row.checksum as u32 },
             rejected: row.rejected,
@@ -56,12 +76,14 @@ impl From<SaleRow> for Sale {
             retired: row.retired,
             cut_off: row.cut_off.filter(|_| row.cut_off_as_of == Some(row.changed_at)).map(|time| time.and_utc()),
             pause_decided_at: row.pause_decided_at.map(|time| time.and_utc()),
-        }
+            line: row.line.as_deref().map(read_line).transpose()?,
+        })
     }
 }
 
 impl From<&Sale> for SaleRow {
     fn from(sale: &Sale) -> Self {
+        let Rules { audience, lined, .. } = &sale.terms.rules;
         Self {
             voucher_id: sale.voucher.0,
             stock: sale.terms.stock,
@@ -82,6 +104,10 @@ impl From<&Sale> for SaleRow {
             cut_off: sale.cut_off.map(|time| time.naive_utc()),
             cut_off_as_of: sale.cut_off.map(|_| sale.changed_at.naive_utc()),
             pause_decided_at: sale.pause_decided_at.map(|time| time.naive_utc()),
+            audience_role: audience.as_ref().map(|audience| audience.role.to_string()),
+            audience_until: audience.as_ref().and_then(|audience| audience.until).map(|time| time.naive_utc()),
+            lined: *lined,
+            line: sale.line.as_ref().map(|line| serde_json::json!(line).to_string()),
         }
     }
 }
@@ -100,7 +126,21 @@ pub async fn lock(session: &mut Session, ids: impl IntoIterator<Item = VoucherId
                 .await?
         }
     };
-    Ok(rows.into_iter().map(Sale::from).collect())
+    read_all(rows)
+}
+
+pub async fn insert(session: &mut Session, sale: &Sale, seed: Option<Seed>) -> Result<()> {
+    session.run(|db| diesel::insert_into(sales::table).values(SaleRow::from(sale)).execute(db)).await?;
+    if let Some(Seed(seed)) = seed {
+        let row = (draw_seeds::voucher_id.eq(sale.voucher.0), draw_seeds::seed.eq(&seed[..]));
+        session.run(|db| diesel::insert_into(draw_seeds::table).values(row).execute(db)).await?;
+    }
+    Ok(())
+}
+
+pub async fn delete(session: &mut Session, sale: VoucherId) -> Result<()> {
+    session.run(|db| diesel::delete(draw_seeds::table.find(sale.0)).execute(db)).await?;
+    session.run(|db| diesel::delete(sales::table.find(sale.0)).execute(db)).await.map(drop)
 }
 
 /// The row must be locked.

@@ -35,6 +35,11 @@ impl Ledger {
         self.live_sales_where("TRUE").await
     }
 
+    /// The sales whose units go to their line.
+    pub async fn lined_sales(&self) -> Result<Vec<Sale>> {
+        self.live_sales_where("lined = TRUE").await
+    }
+
     /// The live sales that are busy or about to begin, and this round's share of the others.
     pub async fn sales_for_round(&self, round: u64) -> Result<Vec<Sale>> {
         let live = sales::table.filter(sales::retired.eq(false)).count();
@@ -57,7 +62,7 @@ impl Ledger {
             let rows: Vec<SaleRow> =
                 session.run(|db| query.order(sales::voucher_id).limit(ROWS_PER_READ).load(db)).await?;
             let is_last = rows.len() < ROWS_PER_READ as usize;
-            all.extend(rows.into_iter().map(Sale::from));
+            all.extend(sale_rows::read_all(rows)?);
             if is_last {
                 return Ok(all);
             }
@@ -81,5 +86,5 @@ impl Ledger {
 pub(super) async fn find_all(mysql: Mysql, ids: Vec<VoucherId>) -> Result<Vec<Option<Sale>>> {
     let query = sales::table.filter(sales::voucher_id.eq_any(ids.iter().map(|id| id.0).collect::<Vec<_>>()));
     let rows = mysql.read().await?.run(|db| query.load::<SaleRow>(db)).await?;
-    Ok(in_order(&ids, rows.into_iter().map(Sale::from).map(|sale| (sale.voucher, sale))))
+    Ok(in_order(&ids, sale_rows::read_all(rows)?.into_iter().map(|sale| (sale.voucher, sale))))
 }

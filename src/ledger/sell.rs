@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     domain::{
+        caller::Caller,
         order::{Admitted, Attempt, Order},
         sale::{Closed, Sale},
     },
@@ -15,13 +16,13 @@ use crate::{
 
 impl Ledger {
     /// Decides and commits an order that no gate has seen. A refusal leaves no trace. Safe to repeat.
-    pub async fn sell(&self, admitted: &Admitted) -> Result<Attempt> {
-        retrying(|| self.try_sell(admitted)).await
+    pub async fn sell(&self, admitted: &Admitted, caller: &Caller) -> Result<Attempt> {
+        retrying(|| self.try_sell(admitted, caller)).await
     }
 
-    async fn try_sell(&self, admitted: &Admitted) -> Result<Attempt> {
+    async fn try_sell(&self, admitted: &Admitted, caller: &Caller) -> Result<Attempt> {
         // Most of a crowd loses, and hears so without taking a lock.
-        let sale = match look(&mut self.mysql.read().await?, admitted).await? {
+        let sale = match look(&mut self.mysql.read().await?, admitted, caller).await? {
             Ok(sale) => sale,
             Err(answer) => return Ok(answer),
         };
@@ -33,7 +34,7 @@ impl Ledger {
             return session.commit().await.map(|()| Attempt::Accepted(order.into()));
         }
         session.rollback().await?;
-        look(&mut self.mysql.read().await?, admitted)
+        look(&mut self.mysql.read().await?, admitted, caller)
             .await?
             .err()
             .ok_or_else(|| Error::unavailable("The sale", "it changed meanwhile"))
@@ -41,7 +42,7 @@ impl Ledger {
 }
 
 /// The sale if the buyer can win it, and otherwise the answer.
-async fn look(session: &mut Session, admitted: &Admitted) -> Result<Result<Sale, Attempt>> {
+async fn look(session: &mut Session, admitted: &Admitted, caller: &Caller) -> Result<Result<Sale, Attempt>> {
     let voucher = admitted.voucher.0;
     let own_order = orders::voucher_id.eq(voucher).and(orders::buyer_id.eq(admitted.buyer.as_str().as_bytes()));
     let query = sales::table.left_join(orders::table.on(own_order)).filter(sales::voucher_id.eq(voucher));
@@ -53,8 +54,11 @@ async fn look(session: &mut Session, admitted: &Admitted) -> Result<Result<Sale,
             order => Attempt::AlreadyOrdered(order.id),
         }),
         Some((row, None)) => {
-            let sale = Sale::from(row);
-            sale.terms.closed(admitted.id.time(), sale.recorded.count).map(Attempt::Closed).map_or(Ok(sale), Err)
+            let sale = Sale::try_from(row)?;
+            sale.terms
+                .closed_to(caller, admitted.id.time(), sale.recorded.count)
+                .map(Attempt::Closed)
+                .map_or(Ok(sale), Err)
         }
     })
 }
@@ -68,7 +72,7 @@ async fn take_unit(session: &mut Session, admitted: &Admitted) -> Result<bool> {
     let is_open = sales::begins_at
         .le(now)
         .and(sales::ends_at.gt(now))
-        .and(sql::<Bool>("listed AND NOT paused AND recorded - released < stock"));
+        .and(sql::<Bool>("listed AND NOT paused AND NOT lined AND recorded - released < stock"));
     let checksum = modulo(sales::checksum + i64::from(admitted.id.0 as u32), 1_i64 << 32);
     let update = diesel::update(sales::table.find(admitted.voucher.0).filter(is_open));
     let update = update.set((sales::recorded.eq(sales::recorded + 1), sales::checksum.eq(checksum)));

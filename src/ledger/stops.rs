@@ -30,11 +30,15 @@ impl Ledger {
         let mut session = self.mysql.reserved_for(Purpose::Stop).begin().await?;
         let mut found = sale_rows::lock(&mut session, [voucher]).await?.pop();
         if let Some(sale) = &mut found {
+            let before = sale.cut_off;
             change(sale);
             // What is confirmed already stands, even if Redis has just gone back in time.
-            let newest = orders::table.filter(orders::voucher_id.eq(voucher.0)).select(diesel::dsl::max(orders::id));
-            let newest: Option<i64> = session.run(|db| newest.get_result(db)).await?;
-            sale.cut_off = sale.cut_off.map(|cut_off| cut_off.max(OrderId(newest.unwrap_or(0)).time()));
+            if sale.cut_off != before {
+                let newest =
+                    orders::table.filter(orders::voucher_id.eq(voucher.0)).select(diesel::dsl::max(orders::id));
+                let newest: Option<i64> = session.run(|db| newest.get_result(db)).await?;
+                sale.cut_off = sale.cut_off.map(|cut_off| cut_off.max(OrderId(newest.unwrap_or(0)).time()));
+            }
             sale_rows::save(&mut session, sale).await?;
         }
         session.commit().await.map(|()| found)

@@ -73,6 +73,29 @@ diesel::table! {
         cut_off -> Nullable<Datetime>,
         cut_off_as_of -> Nullable<Datetime>,
         pause_decided_at -> Nullable<Datetime>,
+        audience_role -> Nullable<Text>,
+        audience_until -> Nullable<Datetime>,
+        lined -> Bool,
+        line -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    draw_seeds (voucher_id) {
+        voucher_id -> BigInt,
+        seed -> Binary,
+    }
+}
+
+diesel::table! {
+    entries (voucher_id, id) {
+        voucher_id -> BigInt,
+        id -> BigInt,
+        buyer_id -> Binary,
+        line_rank -> Binary,
+        status -> Text,
+        number -> Nullable<BigInt>,
+        created_at -> Datetime,
     }
 }
 
@@ -131,4 +154,5 @@ diesel::table! {
 }
 
 diesel::joinable!(sales -> vouchers (voucher_id));
-diesel::allow_tables_to_appear_in_same_query!(vouchers, sales, orders);
+diesel::joinable!(entries -> sales (voucher_id));
+diesel::allow_tables_to_appear_in_same_query!(vouchers, sales, orders, entries);

@@ -10,8 +10,8 @@ use super::{LONGEST_READ, Parts, RECLAIM_AFTER};
 use crate::{
     domain::{
         error::Result,
-        ids::{BuyerId, Partition, VoucherId, random_token},
-        queue::{Admission, Batch, Delivery, OrderQueue},
+        ids::{BuyerId, Partition, random_token},
+        queue::{Admission, Batch, Delivery, Door, OrderQueue},
     },
     gate::{admit_script, wire},
     redis::{
@@ -24,9 +24,9 @@ pub struct List(pub Parts);
 
 #[async_trait]
 impl OrderQueue for List {
-    async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
-        let key = self.0.redis.keys().queue("list", sale.partition());
-        self.0.gate.admit(admit_script!("queue/list/enqueue.lua"), key, self.0.backlog_limit, sale, buyers).await
+    async fn admit(&self, door: &Door, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
+        let key = self.0.redis.keys().queue("list", door.sale.partition());
+        self.0.gate.admit(admit_script!("queue/list/enqueue.lua"), key, self.0.backlog_limit, door, buyers).await
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {

@@ -7,9 +7,9 @@ use super::{Parts, inbox::Inbox};
 use crate::{
     domain::{
         error::Result,
-        ids::{BuyerId, Partition, VoucherId},
+        ids::{BuyerId, Partition},
         order::Admitted,
-        queue::{Admission, Batch, Delivery, OrderQueue},
+        queue::{Admission, Batch, Delivery, Door, OrderQueue},
     },
     gate::admit_script,
 };
@@ -27,18 +27,18 @@ impl Memory {
 
 #[async_trait]
 impl OrderQueue for Memory {
-    async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
-        let unused = self.parts.redis.keys().queue("memory", sale.partition());
+    async fn admit(&self, door: &Door, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
+        let unused = self.parts.redis.keys().queue("memory", door.sale.partition());
         let admissions = self
             .parts
             .gate
-            .admit(admit_script!("queue/memory/enqueue.lua"), unused, self.parts.backlog_limit, sale, buyers)
+            .admit(admit_script!("queue/memory/enqueue.lua"), unused, self.parts.backlog_limit, door, buyers)
             .await?;
         let winners = buyers.iter().zip(&admissions).filter_map(|(buyer, admission)| match admission {
-            Admission::Accepted(id) => Some(Admitted { id: *id, voucher: sale, buyer: buyer.clone() }),
+            Admission::Accepted(id) => Some(Admitted { id: *id, voucher: door.sale, buyer: buyer.clone() }),
             _ => None,
         });
-        self.inbox.put(sale.partition(), Batch { orders: winners.collect(), unreadable: Vec::new() });
+        self.inbox.put(door.sale.partition(), Batch { orders: winners.collect(), unreadable: Vec::new() });
         Ok(admissions)
     }
 

@@ -12,8 +12,8 @@ use super::{LONGEST_READ, Parts, inbox::Inbox};
 use crate::{
     domain::{
         error::Result,
-        ids::{BuyerId, Partition, VoucherId},
-        queue::{Admission, Batch, Delivery, OrderQueue},
+        ids::{BuyerId, Partition},
+        queue::{Admission, Batch, Delivery, Door, OrderQueue},
     },
     gate::{admit_script, wire},
     redis::subscriber::Subscriber,
@@ -47,11 +47,11 @@ impl PubSub {
 
 #[async_trait]
 impl OrderQueue for PubSub {
-    async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
-        let channel = self.parts.redis.keys().queue_channel(sale.partition());
+    async fn admit(&self, door: &Door, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
+        let channel = self.parts.redis.keys().queue_channel(door.sale.partition());
         self.parts
             .gate
-            .admit(admit_script!("queue/pubsub/enqueue.lua"), channel, self.parts.backlog_limit, sale, buyers)
+            .admit(admit_script!("queue/pubsub/enqueue.lua"), channel, self.parts.backlog_limit, door, buyers)
             .await
     }
 

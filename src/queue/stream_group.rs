@@ -9,8 +9,8 @@ use super::{LONGEST_READ, Parts, RECLAIM_AFTER, stream_reply::Messages};
 use crate::{
     domain::{
         error::Result,
-        ids::{BuyerId, Partition, VoucherId},
-        queue::{Admission, Delivery, OrderQueue},
+        ids::{BuyerId, Partition},
+        queue::{Admission, Delivery, Door, OrderQueue},
     },
     gate::admit_script,
     redis::{
@@ -33,14 +33,14 @@ impl StreamGroup {
 
 #[async_trait]
 impl OrderQueue for StreamGroup {
-    async fn admit(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
+    async fn admit(&self, door: &Door, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
         self.0
             .gate
             .admit(
                 admit_script!("queue/stream/enqueue.lua"),
-                self.key(sale.partition()),
+                self.key(door.sale.partition()),
                 self.0.backlog_limit,
-                sale,
+                door,
                 buyers,
             )
             .await

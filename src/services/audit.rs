@@ -78,7 +78,10 @@ impl Auditor {
             voucher,
             message: format!("It has {} orders and no sale.", orders.tally.count),
         });
-        let violations = violations.into_iter().flatten().chain(without_sale).chain(stuck.into_iter().flatten());
+        let lines =
+            census.line_findings.into_iter().map(|(voucher, message)| Violation { promise: 8, voucher, message });
+        let violations =
+            violations.into_iter().flatten().chain(without_sale).chain(lines).chain(stuck.into_iter().flatten());
         Ok(Audit { sales, violations: violations.collect(), rejected: census.rejected, set_aside: census.set_aside })
     }
 
@@ -111,7 +114,7 @@ impl Auditor {
             let Some(mut diagnosis) = diagnose(&self.gate, &self.ledger, sale.voucher).await? else { return Ok(None) };
             // Under a stream of cancellations the gate may always trail, which is sound while it follows.
             let awaited = *awaited_version.get_or_insert(diagnosis.sale.terms.version);
-            let follows = diagnosis.gate.is_some_and(|loaded| loaded.terms.version >= awaited);
+            let follows = diagnosis.gate.as_ref().is_some_and(|loaded| loaded.terms.version >= awaited);
             diagnosis.fault.take_if(|fault| *fault == Fault::LateTerms && follows);
             if diagnosis.fault.and_then(describe).is_none() || Instant::now() >= deadline {
                 return Ok(Some(diagnosis));
@@ -146,7 +149,11 @@ fn check_rows(sale: &Sale, orders: OrderCount) -> Vec<Violation> {
         (2, orders.buyers == rows, format!("{} buyers have {rows} orders.", orders.buyers)),
         (3, orders.tally == sale.recorded, format!("Its {rows} orders are not the {recorded} that were confirmed.")),
         (5, released == counted, format!("{released} orders have given their unit back, and it counts {counted}.")),
-        (6, after_stop.is_none(), format!("Order {} was admitted after its stop.", after_stop.unwrap_or(OrderId(0)))),
+        (
+            if sale.terms.rules.lined { 8 } else { 6 },
+            after_stop.is_none(),
+            format!("Order {} was admitted after its stop.", after_stop.unwrap_or(OrderId(0))),
+        ),
         (
             7,
             orders.expired_early == 0,
@@ -162,6 +169,6 @@ fn describe(fault: Fault) -> Option<&'static str> {
         Fault::NotLoaded => None,
         Fault::ForeignTerms => Some("Redis holds terms that MySQL never had."),
         Fault::LateTerms => Some("Its latest terms have not reached Redis."),
-        Fault::WrongBuyers => Some("Its buyers in Redis differ from its orders in MySQL."),
+        Fault::WrongBuyers | Fault::LateBuyers => Some("Its buyers in Redis differ from its orders in MySQL."),
     }
 }

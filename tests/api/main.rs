@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod audience;
 mod audit;
 mod auth;
 mod balancer;
@@ -11,6 +12,7 @@ mod cache;
 mod catalogue;
 mod commands;
 mod documents;
+mod draw;
 mod drills;
 mod expiry;
 mod formats;
@@ -29,4 +31,5 @@ mod stops;
 mod subscriptions;
 mod tls;
 mod transport;
+mod waiting_list;
 mod websocket;

@@ -13,7 +13,7 @@ impl Healthy {
     fn after(steps: &[u8]) -> Self {
         let ledger = sale(1, 1000);
         let gate = LoadedSale {
-            terms: ledger.terms,
+            terms: ledger.terms.clone(),
             buyers: 0,
             settled: Tally::default(),
             doubted: false,
@@ -34,7 +34,7 @@ impl Healthy {
                 2 if gate.settled.count < ledger.recorded.count => gate.settled.add(OrderId(gate.settled.count + 1)),
                 _ => {
                     ledger.revise(ledger.changed_at, |terms| terms.stock += 1);
-                    gate.terms = ledger.terms;
+                    gate.terms = ledger.terms.clone();
                 }
             }
         }
@@ -53,7 +53,7 @@ proptest! {
     #[test]
     fn a_sale_that_moves_between_the_reads_has_no_fault(first in steps(), second in steps(), third in steps()) {
         let mut healthy = Healthy::after(&first);
-        let before = healthy.gate;
+        let before = healthy.gate.clone();
         healthy.take(&second);
         let ledger = healthy.ledger.clone();
         healthy.take(&third);

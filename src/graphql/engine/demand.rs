@@ -21,7 +21,7 @@ impl Demand {
     pub fn add(&mut self, field: &str, filter: &Value) {
         let is_given = |name| member(filter, name).is_some();
         match field {
-            "seckill" => self.purchases += 1,
+            "seckill" | "joinLine" => self.purchases += 1,
             "updateSale" | "updateVoucher" => self.controls += 1,
             "__typename" => {}
             _ => self.other_roots += 1,

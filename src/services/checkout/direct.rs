@@ -8,8 +8,9 @@ use super::Checkout;
 use crate::{
     cache::Cache,
     domain::{
+        caller::Caller,
         error::Result,
-        ids::{BuyerId, VoucherId},
+        ids::VoucherId,
         order::{Admitted, Attempt},
         sale::Closed,
     },
@@ -26,11 +27,11 @@ pub struct Direct {
 
 #[async_trait]
 impl Checkout for Direct {
-    async fn buy(&self, voucher: VoucherId, buyer: &BuyerId) -> Result<Attempt> {
+    async fn buy(&self, voucher: VoucherId, caller: &Caller) -> Result<Attempt> {
         let (id, found) = tokio::try_join!(self.gate.make_order_id(voucher), self.cache.voucher(voucher))?;
         if found.is_none_or(|voucher| voucher.sale.is_none()) {
             return Ok(Attempt::Closed(Closed::NotFound));
         }
-        self.ledger.sell(&Admitted { id, voucher, buyer: buyer.clone() }).await
+        self.ledger.sell(&Admitted { id, voucher, buyer: caller.buyer.clone() }, caller).await
     }
 }

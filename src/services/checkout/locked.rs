@@ -5,8 +5,9 @@ use async_trait::async_trait;
 use super::{Checkout, Direct, PURCHASE_TIMEOUT};
 use crate::{
     domain::{
+        caller::Caller,
         error::{Result, within},
-        ids::{BuyerId, VoucherId},
+        ids::VoucherId,
         order::Attempt,
     },
     redis::Redis,
@@ -19,11 +20,11 @@ pub struct Locked {
 
 #[async_trait]
 impl Checkout for Locked {
-    async fn buy(&self, voucher: VoucherId, buyer: &BuyerId) -> Result<Attempt> {
-        let name = format!("buy:{voucher}:{}", buyer.as_str());
+    async fn buy(&self, voucher: VoucherId, caller: &Caller) -> Result<Attempt> {
+        let name = format!("buy:{voucher}:{}", caller.buyer.as_str());
         // The unique key holds without the lock, so a click that tires of waiting goes ahead.
         let lease = within(PURCHASE_TIMEOUT, "Redis", self.redis.lock(&name, PURCHASE_TIMEOUT / 2)).await?;
-        let attempt = self.direct.buy(voucher, buyer).await;
+        let attempt = self.direct.buy(voucher, caller).await;
         drop(lease);
         attempt
     }

@@ -18,11 +18,7 @@ pub use self::{
     waiting_room::WaitingRoom,
     writer::Writer,
 };
-use crate::domain::{
-    error::Result,
-    ids::{BuyerId, VoucherId},
-    order::Attempt,
-};
+use crate::domain::{caller::Caller, error::Result, ids::VoucherId, order::Attempt};
 
 /// How long a buyer waits for Redis before hearing UNAVAILABLE.
 const PURCHASE_TIMEOUT: Duration = Duration::from_millis(2500);
@@ -30,5 +26,5 @@ const PURCHASE_TIMEOUT: Duration = Duration::from_millis(2500);
 #[async_trait]
 pub trait Checkout: Send + Sync {
     /// Safe to repeat. After an error, the buyer may or may not have won.
-    async fn buy(&self, voucher: VoucherId, buyer: &BuyerId) -> Result<Attempt>;
+    async fn buy(&self, voucher: VoucherId, caller: &Caller) -> Result<Attempt>;
 }

@@ -14,7 +14,7 @@ use crate::{
         clock::Clock,
         error::{Result, UserError, UserErrorCode, within},
         ids::{ShopId, VoucherId},
-        sale::SalePatch,
+        sale_input::SalePatch,
         shop::{Shop, ShopDetails, ShopPatch, ShopType, ShopTypeDetails},
         subject::Subject,
         voucher::{NewVoucher, Voucher, VoucherPatch},
@@ -116,10 +116,12 @@ impl Merchant {
     pub async fn delete_voucher(&self, id: VoucherId) -> Result<()> {
         let (voucher, edit) = self.edit(id, "id", Terms::Kept).await?;
         if let Some(sale) = &voucher.sale
-            && (sale.has_ever_been_open(self.clock.now()) || !self.sales.seal(sale, 0).await?)
+            && (sale.has_ever_been_open(self.clock.now())
+                || sale.has_had_entries()
+                || !self.sales.seal(sale, 0).await?)
         {
             return Err(UserErrorCode::WrongState
-                .at("id", "Its sale has been open. Unlist the voucher instead.")
+                .at("id", "Its sale has been open, or has taken entries. Unlist the voucher instead.")
                 .into());
         }
         edit.delete(&voucher).await?;

@@ -20,7 +20,7 @@ pub struct Diagnosis {
 impl Diagnosis {
     /// Wrong buyers that no rejection or stranded order accounts for.
     pub fn has_wrong_tally(&self) -> bool {
-        self.fault == Some(Fault::WrongBuyers) && self.gate.is_some_and(|loaded| !loaded.doubted)
+        self.fault == Some(Fault::WrongBuyers) && self.gate.as_ref().is_some_and(|loaded| !loaded.doubted)
     }
 }
 
@@ -29,8 +29,8 @@ pub async fn diagnose(gate: &Gate, ledger: &Ledger, voucher: VoucherId) -> Resul
     let before = gate.inspect(voucher).await?;
     let Some(sale) = ledger.sale(voucher).await? else { return Ok(None) };
     let after = gate.inspect(voucher).await?;
-    let fault = match before.zip(after) {
-        Some((before, after)) => find_fault(&before, &sale, &after),
+    let fault = match before.as_ref().zip(after.as_ref()) {
+        Some((before, after)) => find_fault(before, &sale, after),
         None => (!sale.retired).then_some(Fault::NotLoaded),
     };
     Ok(Some(Diagnosis { sale, gate: after, fault }))

@@ -19,9 +19,9 @@ use crate::{
     cache::Cache,
     domain::{
         error::{Error, Result, within},
-        fault::Fault,
+        fault::{Fault, LoadedSale},
         ids::{OrderId, VoucherId, random_token},
-        sale::Sale,
+        sale::{Sale, Terms},
     },
     gate::{Gate, LoadNeed},
     ledger::Ledger,
@@ -37,16 +37,16 @@ const MOST_ATTEMPTS: usize = 3;
 /// Other sales wait while Redis takes one in.
 const ORDERS_PER_CALL: usize = 250;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq)]
 pub enum Presence {
     Open,
     Missing,
-    Retired { listed: bool },
+    Retired(Terms),
 }
 
 impl Presence {
     fn of_absent(sale: Option<Sale>) -> Self {
-        sale.map_or(Self::Missing, |sale| Self::Retired { listed: sale.terms.listed })
+        sale.map_or(Self::Missing, |sale| Self::Retired(sale.terms))
     }
 }
 
@@ -59,7 +59,7 @@ enum Job {
 type Jobs = HashMap<(VoucherId, Job), Shared<BoxFuture<'static, Result<Presence>>>>;
 
 pub struct Loader {
-    pub(super) gate: Gate,
+    pub gate: Gate,
     ledger: Ledger,
     cache: Arc<Cache>,
     redis: Redis,
@@ -85,13 +85,24 @@ impl Loader {
             _ => Presence::Missing,
         };
         if presence != Presence::Open {
-            self.absent.insert(voucher, presence).await;
+            self.absent.insert(voucher, presence.clone()).await;
         }
         Ok(presence)
     }
 
     pub async fn load(self: &Arc<Self>, voucher: VoucherId) -> Result<Presence> {
         within(LONGEST_WAIT_FOR_LOAD, "The sale", self.start(voucher, Job::Load)).await
+    }
+
+    /// The sale as the gate has it, loaded first if need be. `None` if it does not belong there.
+    pub async fn inspect(self: &Arc<Self>, voucher: VoucherId) -> Result<Option<LoadedSale>> {
+        match self.gate.inspect(voucher).await? {
+            None if self.load(voucher).await? == Presence::Open => {
+                let loaded = self.gate.inspect(voucher).await?;
+                loaded.map(Some).ok_or_else(|| Error::unavailable("The sale", "it is being loaded"))
+            }
+            found => Ok(found),
+        }
     }
 
     /// Makes an open sale's buyers match the ledger, while it goes on selling.
@@ -169,7 +180,7 @@ impl Loader {
 
     async fn has_wrong_buyers(&self, voucher: VoucherId) -> Result<bool> {
         let diagnosis = diagnose(&self.gate, &self.ledger, voucher).await?;
-        Ok(diagnosis.is_some_and(|it| it.fault == Some(Fault::WrongBuyers)))
+        Ok(diagnosis.is_some_and(|it| matches!(it.fault, Some(Fault::WrongBuyers | Fault::LateBuyers))))
     }
 
     async fn mend(&self, voucher: VoucherId) -> Result<()> {

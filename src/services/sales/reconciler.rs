@@ -100,7 +100,7 @@ impl Reconciler {
         match fault {
             Fault::NotLoaded => self.loader.load(voucher).await.map(drop),
             Fault::LateTerms => self.gate.set_terms(sale, None).await.map(drop),
-            Fault::WrongBuyers => self.loader.repair(voucher).await,
+            Fault::WrongBuyers | Fault::LateBuyers => self.loader.repair(voucher).await,
             Fault::ForeignTerms => {
                 self.gate.unload(voucher).await?;
                 self.loader.load(voucher).await.map(drop)

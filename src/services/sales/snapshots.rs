@@ -51,9 +51,10 @@ impl Snapshots {
     pub async fn get(&self, known: &Sale) -> Snapshot {
         let cell = self.recent.get_with(known.voucher, Arc::default);
         let read = async || {
-            Box::pin(self.read(known.voucher)).await.ok().flatten().unwrap_or(Snapshot::from_ledger(known, None))
+            let last = Snapshot::from_ledger(known, None);
+            Box::pin(self.read(known.voucher, &last)).await.ok().flatten().unwrap_or(last)
         };
-        cell.get_or_init(read).await.at(self.clock.now())
+        cell.get_or_init(read).await.clone().at(self.clock.now())
     }
 
     /// One poller for each sale feeds all its watchers, and ends with the last of them. The channel closes if the
@@ -69,10 +70,15 @@ impl Snapshots {
     }
 
     /// `None` if the sale has been deleted.
-    async fn read(&self, voucher: VoucherId) -> Result<Option<Snapshot>> {
+    async fn read(&self, voucher: VoucherId, last: &Snapshot) -> Result<Option<Snapshot>> {
         let mut pending = Some(0);
         if let Some(gate) = &self.gate {
             match within(READ_TIMEOUT, "Redis", gate.inspect(voucher)).await {
+                Ok(Some(loaded)) if loaded.terms.rules.has_line => {
+                    let sale = within(READ_TIMEOUT, "MySQL", self.ledger.sale(voucher)).await;
+                    let line = sale.map_or_else(|_| last.line.clone(), |sale| Some(sale?.line?.into()));
+                    return Ok(Some(Snapshot { line, ..loaded.snapshot() }));
+                }
                 Ok(Some(loaded)) => return Ok(Some(loaded.snapshot())),
                 Ok(None) => {}
                 Err(_) => pending = None,
@@ -88,15 +94,15 @@ impl Snapshots {
         ticks.reset();
         loop {
             ticks.tick().await;
-            let last = *sender.borrow();
-            let next = self.read(voucher).await.unwrap_or(Some(Snapshot { pending: None, ..last }));
+            let last = sender.borrow().clone();
+            let next = self.read(voucher, &last).await.unwrap_or(Some(Snapshot { pending: None, ..last }));
             // Under the lock, so that no new watcher joins a poller that is ending.
             let mut watched = self.watched.lock();
             let Some(next) = next.filter(|_| !sender.is_closed()).map(|next| next.at(self.clock.now())) else {
                 return drop(watched.remove(&voucher));
             };
             drop(watched);
-            sender.send_if_modified(|snapshot| std::mem::replace(snapshot, next) != next);
+            sender.send_if_modified(|snapshot| std::mem::replace(snapshot, next.clone()) != next);
         }
     }
 }

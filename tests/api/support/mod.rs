@@ -1,6 +1,7 @@
 //! A test opens a `Site`, serves it, plays its story through the API, and checks the promises.
 
 pub mod client;
+pub mod line;
 pub mod proxy;
 pub mod redis;
 pub mod server;

@@ -49,6 +49,10 @@ impl Server {
         self.with_claims(json!({ "sub": name }))
     }
 
+    pub fn with_role(&self, name: &str, role: &str) -> Client {
+        self.with_claims(json!({ "sub": name, "roles": [role] }))
+    }
+
     pub fn admin(&self) -> Client {
         self.with_claims(json!({ "sub": "operator", "roles": ["admin"] }))
     }

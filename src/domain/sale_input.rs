@@ -1,0 +1,162 @@
+//! What a merchant may ask of a sale: a new one, or a change.
+
+use super::{
+    audience::Audience,
+    clock::Time,
+    draw::{Draw, Seed},
+    error::{Result, UserErrorCode},
+    ids::VoucherId,
+    input::{Checks, patch},
+    line::Line,
+    sale::{Rules, Sale, Tally, Terms},
+};
+
+const LONGEST_PAYMENT_WINDOW_SECONDS: i32 = 366 * 24 * 3600;
+
+#[derive(Clone, Default)]
+pub struct NewSale {
+    pub stock: i32,
+    pub begins_at: Time,
+    pub ends_at: Time,
+    pub payment_window_seconds: Option<i32>,
+    pub draw: Option<NewDraw>,
+    pub waiting_list: bool,
+    pub audience: Option<Audience>,
+}
+
+#[derive(Clone)]
+pub struct NewDraw {
+    /// `None` is at once.
+    pub entries_open_at: Option<Time>,
+    pub seed: Seed,
+}
+
+fn check_offer(checks: &mut Checks, path: &str, stock: i32, window: [Time; 2], blamed: &str) {
+    checks.require(stock >= 1, &format!("{path}.stock"), "Must be at least 1.");
+    checks.time(&format!("{path}.beginsAt"), window[0]);
+    checks.time(&format!("{path}.endsAt"), window[1]);
+    checks.require(window[0] < window[1], &format!("{path}.{blamed}"), "The sale must end after it begins.");
+}
+
+fn check_payment_window(checks: &mut Checks, path: &str, seconds: Option<i32>) {
+    checks.require(
+        seconds.is_none_or(|seconds| (1..=LONGEST_PAYMENT_WINDOW_SECONDS).contains(&seconds)),
+        &format!("{path}.paymentWindowSeconds"),
+        format!("Must be from 1 to {LONGEST_PAYMENT_WINDOW_SECONDS}."),
+    );
+}
+
+const OPENS_TOO_LATE: &str = "Entries must open before the sale begins.";
+const BEGINS_TOO_EARLY: &str = "A draw must begin in the future, so that buyers can enter it.";
+
+impl NewSale {
+    /// All but what depends on the time, which must not refuse a late repeat under an idempotency key.
+    pub fn check(&self, checks: &mut Checks) {
+        check_offer(checks, "input.sale", self.stock, [self.begins_at, self.ends_at], "endsAt");
+        check_payment_window(checks, "input.sale", self.payment_window_seconds);
+        if let Some(opens_at) = self.draw.as_ref().and_then(|draw| draw.entries_open_at) {
+            checks.time("input.sale.draw.entriesOpenAt", opens_at);
+            checks.require(opens_at < self.begins_at, "input.sale.draw.entriesOpenAt", OPENS_TOO_LATE);
+        }
+        if let Some(audience) = &self.audience {
+            audience.check("input.sale", checks);
+        }
+    }
+
+    pub fn to_sale(&self, voucher: VoucherId, listed: bool, free: bool, now: Time) -> Result<Sale> {
+        let Self { stock, begins_at, ends_at, payment_window_seconds, draw, waiting_list, audience } = self.clone();
+        let has_draw = draw.is_some();
+        if has_draw && begins_at <= now {
+            return Err(UserErrorCode::Invalid.at("input.sale.beginsAt", BEGINS_TOO_EARLY).into());
+        }
+        let draw = draw.map(|NewDraw { entries_open_at, seed }| Draw {
+            entries_open_at: entries_open_at.unwrap_or(now),
+            seed_hash: seed.hash(),
+            result: None,
+        });
+        let rules = Rules { audience, has_line: has_draw || waiting_list, lined: has_draw };
+        Ok(Sale {
+            voucher,
+            line: rules.has_line.then(|| Box::new(Line::new(draw, waiting_list))),
+            terms: Terms { version: 1, stock, released: 0, begins_at, ends_at, paused: false, listed, rules },
+            recorded: Tally::default(),
+            rejected: 0,
+            payment_window_seconds,
+            free,
+            was_open: false,
+            changed_at: now,
+            retired: false,
+            cut_off: has_draw.then_some(now),
+            pause_decided_at: None,
+        })
+    }
+}
+
+/// `None` keeps a field, and `Some(None)` clears it.
+#[derive(Default, PartialEq)]
+pub struct SalePatch {
+    pub stock: Option<i32>,
+    pub begins_at: Option<Time>,
+    pub ends_at: Option<Time>,
+    pub paused: Option<bool>,
+    pub waiting_list: Option<bool>,
+    pub audience: Option<Option<Audience>>,
+}
+
+impl SalePatch {
+    pub fn may_stop(&self) -> bool {
+        self.paused == Some(true) || self.ends_at.is_some()
+    }
+
+    pub fn only_pauses(&self) -> bool {
+        *self == Self { paused: Some(true), ..Self::default() }
+    }
+
+    /// Knows only of orders in the ledger. The caller must ask the gate before lowering the stock.
+    pub fn apply(&self, old: &Sale, now: Time) -> Result<Sale> {
+        let mut sale = old.clone();
+        sale.revise(now, |terms| {
+            patch(&mut terms.stock, &self.stock);
+            patch(&mut terms.begins_at, &self.begins_at);
+            patch(&mut terms.ends_at, &self.ends_at);
+            patch(&mut terms.paused, &self.paused);
+            patch(&mut terms.rules.audience, &self.audience);
+            terms.rules.has_line |= self.waiting_list == Some(true);
+        });
+        self.check(old, &sale, now)?;
+        if sale.terms.rules.has_line {
+            let line = sale.line.get_or_insert_default();
+            line.set_waiting_list(self.waiting_list.unwrap_or(line.waiting_list));
+            if sale.terms.has_ended(now) {
+                line.end();
+            }
+        }
+        Ok(sale)
+    }
+
+    fn check(&self, old: &Sale, new: &Sale, now: Time) -> Result<()> {
+        let Terms { stock, begins_at, ends_at, .. } = new.terms;
+        let refuse = |field, message: &str| Err(UserErrorCode::WrongState.at(field, message).into());
+        let mut checks = Checks::default();
+        let blamed = if self.ends_at.is_some() { "endsAt" } else { "beginsAt" };
+        check_offer(&mut checks, "input", stock, [begins_at, ends_at], blamed);
+        if let Some(Some(audience)) = &self.audience {
+            audience.check("input", &mut checks);
+        }
+        match old.line.as_ref().and_then(|line| line.draw.as_ref()).filter(|_| begins_at != old.terms.begins_at) {
+            Some(Draw { result: Some(_), .. }) => return refuse("input.beginsAt", "The draw has closed."),
+            Some(_) if begins_at <= now => checks.require(false, "input.beginsAt", BEGINS_TOO_EARLY),
+            Some(draw) => checks.require(draw.entries_open_at < begins_at, "input.beginsAt", OPENS_TOO_LATE),
+            None => {}
+        }
+        checks.finish()?;
+
+        if stock < old.terms.stock && !old.terms.paused && now >= old.terms.begins_at {
+            return refuse("input.stock", "Pause the sale before lowering its stock.");
+        }
+        match new.sold() + new.line.as_ref().map_or(0, |line| line.owed) {
+            taken if i64::from(stock) < taken => refuse("input.stock", &format!("{taken} units are sold already.")),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Gathers the buyers who join or leave a line into shared transactions.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::future::try_join_all;
+
+use crate::{
+    domain::{
+        batcher::{Batcher, call_by_group},
+        caller::Caller,
+        clock::Clock,
+        error::{Error, Result, within},
+        ids::{Partition, VoucherId},
+        sale::Sale,
+        turns::{Reply, Turn, Turns, Wish},
+    },
+    gate::Lookup,
+    services::sales::Sales,
+};
+
+const MOST_PER_TRANSACTION: usize = 500;
+const MOST_TRANSACTIONS: usize = 2;
+/// For its turn and its commit together.
+const LONGEST_WAIT: Duration = Duration::from_secs(8);
+
+/// Each partition has its own, so that one sale's locked row holds up few others.
+pub struct Lines(Vec<Batcher<(VoucherId, Turn), Result<Reply>>>);
+
+impl Lines {
+    pub fn new(sales: Arc<Sales>, clock: Clock) -> Self {
+        let desk = Desk { sales, clock };
+        let batcher = |_| Batcher::new(MOST_PER_TRANSACTION, MOST_TRANSACTIONS, desk.clone(), Desk::take_all);
+        Self(Partition::all().map(batcher).collect())
+    }
+
+    /// Safe to repeat. After an error, the wish may or may not have been granted.
+    pub async fn ask(&self, sale: VoucherId, caller: &Caller, wish: Wish) -> Result<Reply> {
+        let turn = Turn { caller: caller.clone(), wish };
+        within(LONGEST_WAIT, "The line", self.0[sale.partition().index()].ask((sale, turn))).await?
+    }
+}
+
+#[derive(Clone)]
+struct Desk {
+    sales: Arc<Sales>,
+    clock: Clock,
+}
+
+impl Desk {
+    async fn take_all(self, batch: Vec<(VoucherId, Turn)>) -> Result<Vec<Result<Reply>>> {
+        let desk = &self;
+        Ok(call_by_group(batch, |sale, turns| async move { desk.take(sale, &turns).await }).await)
+    }
+
+    async fn take(&self, voucher: VoucherId, batch: &[Turn]) -> Result<Vec<Reply>> {
+        let no_sale = || Ok(vec![Reply::default(); batch.len()]);
+        let Some(mut before) = self.sales.ledger.sale(voucher).await? else { return no_sale() };
+        let mut known = self.look_up(&before, batch).await?;
+        // The writer needs the sale's row, so a crowd that has no line to join takes no lock.
+        if before.line.is_none() {
+            return Ok(batch.iter().map(|turn| known.take(&mut before, turn, self.clock.now())).collect());
+        }
+        let Some((sale, replies)) = self.sales.ledger.take_turns(voucher, batch, &known).await? else {
+            return no_sale();
+        };
+        self.sales.snapshots.forget(voucher);
+        // Nobody hears that they are in line while a newcomer could still pass them.
+        if sale.terms.rules.lined && !(before.terms.rules.lined && sale.is_cut_off()) {
+            self.sales.publish_stop(&sale).await?;
+        }
+        Ok(replies)
+    }
+
+    /// The orders and the count of buyers that the line's own transaction cannot see.
+    async fn look_up(&self, sale: &Sale, batch: &[Turn]) -> Result<Turns> {
+        let is_drawing = sale.line.as_ref().is_some_and(|line| line.is_drawing());
+        let joiners =
+            Vec::from_iter(batch.iter().filter(|turn| turn.wish == Wish::Join).map(|turn| &turn.caller.buyer));
+        if is_drawing || joiners.is_empty() {
+            return Ok(Turns::default());
+        }
+        let (gate, buyers) = match &self.sales.loader {
+            Some(loader) => loader.inspect(sale.voucher).await?.map(|loaded| (&loader.gate, loaded.buyers)).unzip(),
+            None => (None, None),
+        };
+        let orders = try_join_all(joiners.into_iter().map(async |buyer| {
+            let order = match gate {
+                Some(gate) => match gate.order_of(sale.voucher, buyer).await? {
+                    Lookup::Found(id) => Some(id),
+                    Lookup::Absent => None,
+                    Lookup::Unknown => return Err(Error::unavailable("The sale", "it is being loaded")),
+                },
+                None if sale.line.is_some() => None,
+                None => self.sales.ledger.order_of(sale.voucher, buyer).await?.map(|order| order.id),
+            };
+            Ok(order.map(|order| (buyer.clone(), order)))
+        }));
+        Ok(Turns {
+            orders: orders.await?.into_iter().flatten().collect(),
+            buyers: buyers.unwrap_or(0),
+            ..Turns::default()
+        })
+    }
+}

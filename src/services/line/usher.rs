@@ -1,0 +1,105 @@
+//! Closes draws, and gives every free unit of a sale to the head of its line.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::{StreamExt, stream};
+use metrics::counter;
+use tokio::time::Instant;
+
+use crate::{
+    domain::{clock::Clock, error::Result, fault::LoadedSale, sale::Sale},
+    gate::Gate,
+    ledger::Ledger,
+    services::{Loops, sales::Sales},
+};
+
+const PERIOD: Duration = Duration::from_millis(100);
+/// A long line goes on in the next round, so that it holds up no other.
+const LONGEST_VISIT: Duration = Duration::from_millis(300);
+const MOST_SALES_AT_ONCE: usize = 8;
+const MOST_SERVED_AT_ONCE: i64 = 1000;
+
+/// Any number can run: every step is decided again under the lock on the sale's row.
+pub struct Usher {
+    pub sales: Arc<Sales>,
+    pub ledger: Ledger,
+    /// Every mode takes its order ids from there.
+    pub gate: Gate,
+    pub clock: Clock,
+}
+
+impl Usher {
+    pub fn start(self, loops: &Loops) {
+        loops.repeat("usher", PERIOD, Arc::new(self), |usher| async move { usher.round().await });
+    }
+
+    /// One sale's trouble does not keep the others from being served.
+    async fn round(&self) -> Result<()> {
+        let visits = stream::iter(self.ledger.lined_sales().await?).map(|sale| self.visit(sale));
+        visits.buffer_unordered(MOST_SALES_AT_ONCE).collect::<Vec<_>>().await.into_iter().collect()
+    }
+
+    async fn visit(&self, mut sale: Sale) -> Result<()> {
+        let deadline = Instant::now() + LONGEST_VISIT;
+        while Instant::now() < deadline {
+            match self.step(&sale).await? {
+                Some(next) if next != sale && next.terms.rules.lined => sale = next,
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Does what is most urgent, and gives the sale as that has left it.
+    async fn step(&self, sale: &Sale) -> Result<Option<Sale>> {
+        let (Some(line), voucher, now) = (&sale.line, sale.voucher, self.clock.now()) else { return Ok(None) };
+        if sale.awaits_draw(now) || (line.waiting > 0 && sale.terms.has_ended(now)) {
+            return self.ledger.tend_line(voucher).await;
+        }
+        if !line.is_active() {
+            return self.clear(sale).await;
+        }
+        if self.sales.loader.is_some() && !sale.is_cut_off() {
+            // Whoever took the first entry has failed before answering it.
+            return self.sales.publish_stop(sale).await.map(|()| None);
+        }
+        match self.serve(sale, sale.units_for_line(now).min(MOST_SERVED_AT_ONCE)).await? {
+            None if line.unnumbered().is_some() => self.ledger.tend_line(voucher).await,
+            served => Ok(served),
+        }
+    }
+
+    async fn serve(&self, sale: &Sale, units: i64) -> Result<Option<Sale>> {
+        if units == 0 {
+            return Ok(None);
+        }
+        // The ids come first, so that they are older than any pause that the gate comes to hold.
+        let ids = self.gate.make_order_ids(sale.voucher, units as usize).await?;
+        let loaded = self.in_gate(sale).await?;
+        if loaded.as_ref().is_some_and(|it| !it.terms.rules.lined || it.holds_pause || it.pending() > 0) {
+            return Ok(None);
+        }
+        let Some((sale, orders)) = self.ledger.serve_line(sale, &ids).await? else { return Ok(None) };
+        counter!("flashgate_orders_written_total", "carrier" => "line").increment(orders.len() as u64);
+        if loaded.is_some() {
+            // If this fails, the reconciler does it.
+            self.gate.settle(&orders).await?;
+        }
+        Ok(Some(sale))
+    }
+
+    /// A gate that lacked one of the line's buyers would sell that unit again.
+    async fn clear(&self, sale: &Sale) -> Result<Option<Sale>> {
+        if self.in_gate(sale).await?.is_none_or(|loaded| loaded.settled == sale.recorded)
+            && let Some(sale) = self.ledger.clear_line(sale).await?
+        {
+            self.sales.publish(&sale).await?;
+        }
+        Ok(None)
+    }
+
+    async fn in_gate(&self, sale: &Sale) -> Result<Option<LoadedSale>> {
+        let Some(loader) = &self.sales.loader else { return Ok(None) };
+        loader.inspect(sale.voucher).await
+    }
+}

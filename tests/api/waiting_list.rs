@@ -1,0 +1,173 @@
+//! Waiting lists: every unit that comes back goes to the head of the line.
+
+use futures_util::future::join_all;
+
+use crate::support::{
+    line::{by_ticket, enter},
+    redis::Node,
+    *,
+};
+
+suite!(queued = "queued", direct = "direct", locked = "locked" => [
+    every_unit_that_comes_back_goes_to_the_head,
+    a_stopped_sale_serves_nobody_and_lost_is_final,
+]);
+
+/// Sold out to "first", with these buyers in line.
+async fn sold_out(server: &Server, waiting: &[&str]) -> (String, String) {
+    let voucher = server.admin().sale_with(1, json!({ "waitingList": true, "paymentWindowSeconds": 600 })).await;
+    assert_eq!(server.buyer("early").join(&voucher).await, "ON_SALE");
+    let order = server.buyer("first").win(&voucher).await;
+    for buyer in waiting {
+        assert_eq!(server.buyer(buyer).join(&voucher).await, "JOINED");
+    }
+    (voucher, order)
+}
+
+async fn every_unit_that_comes_back_goes_to_the_head(mode: &str) {
+    let site = Site::new().await.with("mode", mode).with("payment_grace_seconds", "0");
+    let (one, two) = (site.serve(&[]).await, site.serve(&[]).await);
+    let (admin, (voucher, first)) = (one.admin(), sold_out(&one, &["ann", "bob", "cat", "dan", "eve"]).await);
+    two.buyer("bob").leave(&voucher).await;
+    assert_eq!(two.buyer("bob").join(&voucher).await, "JOINED");
+    assert_eq!(
+        [&one.buyer("ann").entry(&voucher).await["ahead"], &one.buyer("bob").entry(&voucher).await["ahead"]],
+        [0, 4]
+    );
+
+    let hammer = join_all((0..4).map(async |_| {
+        loop {
+            assert_eq!(two.buyer("script").outcome(&voucher).await, "SOLD_OUT");
+            assert_eq!(two.anonymous().sale(&voucher).await["state"], "SOLD_OUT");
+        }
+    }));
+    let story = async {
+        let order_of = async |buyer| text(&one.buyer(buyer).until_entry_is(&voucher, "WON").await["order"]["id"]);
+        admin.act("cancel", &[("id", &first)]).await;
+        site.execute(&format!("UPDATE orders SET pay_by = '2020-01-01' WHERE id = {}", order_of("ann").await)).await;
+        let paid = order_of("cat").await;
+        admin.pay(&paid, "reference").await;
+        admin.act("refund", &[("id", &paid)]).await;
+        order_of("dan").await;
+        admin.change("Sale", &voucher, json!({ "stock": 2 })).await;
+        site.until_winners_are(&voucher, &["first", "ann", "cat", "dan", "eve"]).await;
+    };
+    tokio::select! {
+        () = story => {}
+        _ = hammer => {}
+    }
+    assert_eq!(
+        [two.buyer("ann").join(&voucher).await, two.buyer("first").join(&voucher).await],
+        ["ALREADY_ORDERED"; 2]
+    );
+    assert_eq!(one.buyer("bob").entry(&voucher).await["ahead"], 0);
+
+    admin.change("Sale", &voucher, json!({ "stock": 4 })).await;
+    until("the rest is for everybody", async || two.buyer("script").outcome(&voucher).await == "ACCEPTED").await;
+    assert_eq!(one.buyer("bob").entry(&voucher).await["status"], "WON");
+    site.check_all(&one).await;
+    assert!(!(one.log() + &two.log()).contains("differs"));
+}
+
+async fn a_stopped_sale_serves_nobody_and_lost_is_final(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let (admin, (voucher, first)) = (server.admin(), sold_out(&server, &["ann", "bob"]).await);
+    let (ann, bob) = (server.buyer("ann"), server.buyer("bob"));
+    // Once another line has been served, the usher has been past this one too.
+    let a_round_passes = async || {
+        let (other, order) = sold_out(&server, &["ann"]).await;
+        admin.act("cancel", &[("id", &order)]).await;
+        ann.until_entry_is(&other, "WON").await;
+        assert_eq!(site.winners(&voucher).await, ["first"]);
+    };
+
+    admin.change("Sale", &voucher, json!({ "paused": true })).await;
+    admin.act("cancel", &[("id", &first)]).await;
+    a_round_passes().await;
+    admin.change("Voucher", &voucher, json!({ "listed": false })).await;
+    admin.change("Sale", &voucher, json!({ "paused": false })).await;
+    a_round_passes().await;
+    admin.change("Sale", &voucher, json!({ "endsAt": in_seconds(-1) })).await;
+    admin.change("Voucher", &voucher, json!({ "listed": true })).await;
+    assert_eq!((ann.join(&voucher).await, &ann.entry(&voucher).await["status"]), ("ENDED".into(), &json!("LOST")));
+
+    admin.change("Sale", &voucher, json!({ "endsAt": in_seconds(600) })).await;
+    until("it is open", async || server.buyer("cat").outcome(&voucher).await == "ACCEPTED").await;
+    assert_eq!((bob.join(&voucher).await, &ann.entry(&voucher).await["status"]), ("JOINED".into(), &json!("LOST")));
+    admin.change("Sale", &voucher, json!({ "waitingList": false })).await;
+    assert_eq!(
+        (bob.join(&voucher).await, &bob.leave(&voucher).await["entry"]["status"]),
+        ("NO_LINE".into(), &json!("LOST"))
+    );
+    assert_eq!(user_errors(&server.buyer("dan").leave(&voucher).await), ["NOT_FOUND voucherId"]);
+    site.check_all(&server).await;
+}
+
+#[tokio::test]
+async fn a_draw_s_losers_stay_in_their_drawn_order() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, voucher) = (server.admin(), server.admin().open_draw(3, json!({ "waitingList": true })).await);
+    let entrants = enter(&server, &voucher, 0..1100).await;
+    let mut order = by_ticket(&admin.close_draw(&voucher).await["seed"], entrants);
+    site.until_winners_are(&voucher, &order[..3]).await;
+    let ahead = async |buyer: &str| server.buyer(buyer).entry(&voucher).await["ahead"].take();
+    until("all are numbered", async || ahead(&order[1099]).await == 1096).await;
+    assert_eq!([ahead(&order[3]).await, ahead(&order[1050]).await], [0, 1047]);
+
+    let leaver = order.remove(4);
+    server.buyer(&leaver).leave(&voucher).await;
+    assert_eq!(server.buyer(&leaver).join(&voucher).await, "JOINED");
+    assert_eq!(
+        (ahead(&leaver).await, &server.buyer(&leaver).entry(&voucher).await["ticket"]),
+        (json!(1096), &Value::Null)
+    );
+    order.push(leaver);
+    admin.change("Sale", &voucher, json!({ "stock": 1100 })).await;
+    site.until_winners_are(&voucher, &order).await;
+    site.check_all(&server).await;
+}
+
+#[tokio::test]
+async fn pending_orders_keep_their_units_from_the_line() {
+    let site = Site::new().await;
+    let api = site.serve(&[("role", "api")]).await;
+    let voucher = api.admin().open_sale(1).await;
+    assert_eq!(
+        [api.buyer("ann").outcome(&voucher).await, api.buyer("bob").join(&voucher).await],
+        ["ACCEPTED", "NO_LINE"]
+    );
+    api.admin().change("Sale", &voucher, json!({ "waitingList": true })).await;
+    assert_eq!(
+        [api.buyer("ann").join(&voucher).await, api.buyer("bob").join(&voucher).await],
+        ["ALREADY_ORDERED", "JOINED"]
+    );
+
+    // Its queue is another, so only the sweeper brings the order, long after the usher has begun.
+    let _worker = site.serve(&[("role", "worker"), ("queue", "list")]).await;
+    site.check_all(&api).await;
+    assert_eq!(site.winners(&voucher).await, ["ann"]);
+    api.admin().change("Sale", &voucher, json!({ "endsAt": in_seconds(1) })).await;
+    api.buyer("bob").until_entry_is(&voucher, "LOST").await;
+}
+
+#[tokio::test]
+async fn a_redis_from_before_the_line_gives_no_unit_past_it() {
+    let mut redis = Node::start(&["--appendonly", "no"]).await;
+    let site = Site::on_redis(&redis.url()).await;
+    let (api, worker) = (site.serve(&[("role", "api")]).await, site.serve(&[("role", "worker")]).await);
+    let voucher = api.admin().sale_with(1, json!({ "waitingList": true })).await;
+    redis.ask::<()>(&["SAVE"]).await;
+    let first = api.buyer("first").win(&voucher).await;
+    assert_eq!(api.buyer("ann").join(&voucher).await, "JOINED");
+    drop(worker);
+    api.admin().act("cancel", &[("id", &first)]).await;
+
+    redis.process.restart().await.unwrap();
+    until("the script is let in", async || api.buyer("script").outcome(&voucher).await == "ACCEPTED").await;
+    let _worker = site.serve(&[("role", "worker")]).await;
+    site.until_winners_are(&voucher, &["first", "ann"]).await;
+    site.check_sales(&api).await;
+    assert_eq!(site.count("rejected_orders WHERE reason = 'OTHER'").await, 1);
+}
