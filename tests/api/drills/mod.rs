@@ -3,6 +3,7 @@
 //! The seed fixes the faults, their order and their lengths. It cannot fix how the processes interleave.
 
 mod history;
+mod line;
 mod rig;
 mod round;
 mod topologies;
@@ -38,7 +39,7 @@ async fn the_promises_hold_through_faults(queue: &str) {
     let (mut rng, mut faults, share) = (seeded(), FAULTS, FAULTS.len().div_ceil(QUEUES.len()));
     faults.shuffle(&mut rng);
     let faults = faults.into_iter().cycle().skip(share * QUEUES.iter().position(|it| *it == queue).unwrap());
-    let (mut rig, site, admins) = Rig::start(queue).await;
+    let (mut rig, site, admins) = Rig::start(queue, binaries()).await;
 
     let mut outcomes = Vec::new();
     for fault in faults.take(knob("DRILL_FAULTS", share as u64) as usize) {

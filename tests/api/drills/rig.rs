@@ -7,7 +7,7 @@ use rustix::process::Signal;
 use tempfile::TempDir;
 use tokio::time::sleep;
 
-use super::{binaries, round::Data};
+use super::round::Data;
 use crate::support::{
     proxy::{Link, Trap},
     redis::Node,
@@ -72,7 +72,7 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub async fn start(queue: &str) -> (Self, Site, Vec<Client>) {
+    pub async fn start(queue: &str, binaries: [String; 2]) -> (Self, Site, Vec<Client>) {
         let folder = TempDir::new().unwrap();
         let (redis, mysql) = tokio::join!(Node::start(&DURABLE), LocalMysql::start(folder.path(), &[]));
         let (redis_link, mysql) = (Proxy::to(&redis.url()).await, mysql.unwrap());
@@ -80,7 +80,7 @@ impl Rig {
         let mysql_link = Proxy::to(&site.database_url).await;
         let roles = if queue == "memory" { &["all"; 2][..] } else { &["api", "api", "worker", "worker"] };
         let mut servers = Vec::new();
-        for (role, binary) in roles.iter().zip(binaries().iter().cycle()) {
+        for (role, binary) in roles.iter().zip(binaries.iter().cycle()) {
             servers.push(site.serve_by(binary, &[("role", role), ("database_url", &mysql_link.url)]).await);
         }
         let admins = servers[..2].iter().map(Server::admin).collect();

@@ -81,7 +81,7 @@ pub async fn ledger(site: &Site, voucher: &str) -> Vec<Row> {
 }
 
 /// Null if there is no answer.
-async fn try_to(api: &Client, buyer: &str, query: &str, variables: Value) -> Value {
+pub async fn try_to(api: &Client, buyer: &str, query: &str, variables: Value) -> Value {
     let buyer = Client { token: Some(sign(json!({ "sub": buyer }))), ..api.clone() };
     let request = buyer.post(&json!({ "query": query, "variables": variables })).timeout(GIVE_UP);
     let reply: Value = async { request.send().await?.json().await }.await.unwrap_or_default();
