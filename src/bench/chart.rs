@@ -22,7 +22,7 @@ const SERIES: [(&str, Measure, RGBColor); 2] = [
     ("confirmed in MySQL", Measure::ConfirmedPerSecond, RGBColor(194, 65, 12)),
 ];
 
-pub fn draw(report: &Report) -> anyhow::Result<String> {
+pub fn chart(report: &Report) -> anyhow::Result<String> {
     let rows: Vec<_> =
         report.results.iter().filter(|row| row.workload == Workload::Wins && !row.figures.is_empty()).collect();
     let rates = rows.iter().flat_map(|row| SERIES.iter().filter_map(|(_, measure, _)| row.figures.get(measure)));

@@ -80,6 +80,11 @@ pub fn buy(voucher: &str) -> Bytes {
     json!({ "query": query, "variables": { "id": voucher } }).to_string().into()
 }
 
+pub fn join_line(voucher: &str) -> Bytes {
+    let query = "mutation($id: ID!) { joinLine(voucherId: $id) { outcome } }";
+    json!({ "query": query, "variables": { "id": voucher } }).to_string().into()
+}
+
 pub fn read_shop(shop: &str) -> Bytes {
     let query = "query($id: ID!) { shop(id: $id) { id name address } }";
     json!({ "query": query, "variables": { "id": shop } }).to_string().into()
@@ -203,6 +208,7 @@ struct Reply {
 
 #[derive(Deserialize)]
 struct Data {
+    #[serde(alias = "joinLine")]
     seckill: Option<Seckill>,
     shop: Option<Identified>,
 }

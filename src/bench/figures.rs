@@ -14,6 +14,7 @@ pub enum Measure {
     AnswersPerSecond,
     AcceptedPerSecond,
     ConfirmedPerSecond,
+    EntriesPerSecond,
     DeliveredPerSecond,
     AnswerP50Ms,
     AnswerP99Ms,
@@ -32,6 +33,7 @@ pub enum Measure {
     MysqlLoadsPerSecond,
     ServerPeakMib,
     ReloadSeconds,
+    DrawSeconds,
 }
 
 pub const ANSWER: [Measure; 3] = [Measure::AnswerP50Ms, Measure::AnswerP99Ms, Measure::AnswerP999Ms];

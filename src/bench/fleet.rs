@@ -62,8 +62,12 @@ impl Fleet {
     }
 
     pub async fn create_sale(&self, shop: &str, stock: u64) -> anyhow::Result<String> {
-        let (money, now, day) = (json!({ "amount": "10", "currency": "CNY" }), Utc::now(), TimeDelta::days(1));
-        let sale = json!({ "stock": stock, "beginsAt": now - day, "endsAt": now + day });
+        let (now, day) = (Utc::now(), TimeDelta::days(1));
+        self.create_voucher(shop, json!({ "stock": stock, "beginsAt": now - day, "endsAt": now + day })).await
+    }
+
+    pub async fn create_voucher(&self, shop: &str, sale: Value) -> anyhow::Result<String> {
+        let money = json!({ "amount": "10", "currency": "CNY" });
         self.create(
             "Voucher",
             json!({ "shopId": shop, "title": "Lunch", "price": money, "value": money, "sale": sale }),
@@ -71,21 +75,19 @@ impl Fleet {
         .await
     }
 
-    /// Each call has an admin of its own, so that none meets the rate limit.
     async fn create(&self, noun: &str, input: Value) -> anyhow::Result<String> {
         let made = noun.to_lowercase();
         let query =
             format!("mutation($in: Create{noun}Input!) {{ it: create{noun}(input: $in) {{ {made} {{ id }} }} }}");
-        let token = Signer::new(&self.settings)?.sign(
-            &rand::random::<u64>().to_string(),
-            &["admin".into()],
-            REQUEST_TIMEOUT,
-        )?;
-        let request = self.http.post(format!("http://{}/graphql", self.members[0].address)).bearer_auth(token);
-        let reply: Value =
-            request.json(&json!({ "query": query, "variables": { "in": input } })).send().await?.json().await?;
+        let reply = self.ask_as_admin(&query, json!({ "in": input })).await?;
         let id = reply["data"]["it"][&made]["id"].as_str();
         Ok(id.with_context(|| format!("cannot create a {made}: {reply}"))?.into())
+    }
+
+    pub async fn ask_as_admin(&self, query: &str, variables: Value) -> anyhow::Result<Value> {
+        let token = Signer::new(&self.settings)?.sign("bench", &["admin".into()], REQUEST_TIMEOUT)?;
+        let request = self.http.post(format!("http://{}/graphql", self.members[0].address)).bearer_auth(token);
+        Ok(request.json(&json!({ "query": query, "variables": variables })).send().await?.json().await?)
     }
 
     /// The sum of one series over all processes.

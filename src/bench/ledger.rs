@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use tokio::{
     sync::watch,
     time::{Instant, sleep},
@@ -12,6 +12,7 @@ use super::{crowd::Heard, figures::Latencies};
 use crate::{
     domain::{clock::Clock, order::Admitted},
     ledger::Ledger,
+    services::audit::Auditor,
 };
 
 const PERIOD: Duration = Duration::from_millis(5);
@@ -58,6 +59,15 @@ impl Commits {
         }
         Ok(latencies)
     }
+}
+
+pub async fn audit(auditor: &Auditor) -> anyhow::Result<()> {
+    let audit = auditor.audit(Duration::from_secs(60)).await?;
+    if let Some(violation) = audit.violations.first() {
+        bail!("promise {} is broken. {}", violation.promise, violation.message);
+    }
+    ensure!(audit.rejected.total == 0, "{} orders were rejected", audit.rejected.total);
+    Ok(())
 }
 
 /// Every win that was heard is in MySQL, and nothing else but for the buyers who heard no outcome.

@@ -2,6 +2,7 @@
 
 mod chart;
 pub mod crowd;
+mod draw;
 mod figures;
 mod fleet;
 mod ledger;
@@ -16,7 +17,7 @@ mod stage;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-pub use self::{chart::draw, plan::Plan, report::Report, stage::Stage};
+pub use self::{chart::chart, plan::Plan, report::Report, stage::Stage};
 use self::{
     figures::Figures,
     plan::{Run, Workload},
@@ -46,6 +47,7 @@ async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
         Workload::Wins | Workload::Stampede | Workload::Recovery => sale::measure(run).await,
         Workload::Queue => queue_alone::measure(run).await,
         Workload::Reload => reload::measure(run).await,
+        Workload::Draw => draw::measure(run).await,
         Workload::Reads => reads::measure(run).await,
     }
 }

@@ -4,7 +4,7 @@ use clap::{ValueEnum, value_parser};
 use serde::Serialize;
 
 use super::crowd::Pace;
-use crate::config::{Cache, Mode, Queue, Settings};
+use crate::config::{Cache, Mode, Queue, Role, Settings};
 
 /// Those that commit each order by itself get this much less of a large sale, to end in like time.
 const SLOWER: u64 = 8;
@@ -16,7 +16,7 @@ pub struct Plan {
     #[serde(skip)]
     only: Vec<Configuration>,
     /// The workloads to run
-    #[arg(long, value_delimiter = ',', value_name = "NAME,…", default_value = "wins,stampede,queue,reads")]
+    #[arg(long, value_delimiter = ',', value_name = "NAME,…", default_value = "wins,stampede,queue,reads,draw")]
     #[serde(skip)]
     workloads: Vec<Workload>,
     /// How often each run is repeated
@@ -49,6 +49,8 @@ pub enum Workload {
     Queue,
     /// Shop pages, whose cached items expire every second
     Reads,
+    /// A crowd enters a draw for 1,000 units, which then closes
+    Draw,
     /// Everybody wins, and a worker is killed on the way
     Recovery,
     /// Redis has lost a sale of a million buyers, and a worker loads it again
@@ -110,9 +112,9 @@ impl Plan {
             Configuration::value_variants().iter().map(move |configuration| (*workload, *configuration))
         });
         all.filter(|(workload, configuration)| configuration.is_cache() == (*workload == Workload::Reads))
-            // The queue plays no part in a reload.
+            // The queue plays no part in a draw or a reload.
             .filter(|(workload, configuration)| {
-                *workload != Workload::Reload || *configuration == Configuration::StreamGroup
+                !matches!(workload, Workload::Draw | Workload::Reload) || *configuration == Configuration::StreamGroup
             })
             .filter(|(_, configuration)| self.only.is_empty() || self.only.contains(configuration))
     }
@@ -120,7 +122,7 @@ impl Plan {
     pub fn check(&self, with_chart: bool) -> anyhow::Result<()> {
         anyhow::ensure!(
             self.pairs().next().is_some(),
-            "nothing to run: `reads` takes the cache strategies, `reload` takes stream-group, and the other workloads the modes and queues"
+            "nothing to run: `reads` takes the cache strategies, `draw` and `reload` take stream-group, and the other workloads the modes and queues"
         );
         let has_wins = self.pairs().any(|(workload, _)| workload == Workload::Wins);
         anyhow::ensure!(has_wins || !with_chart, "--chart draws the workload `wins`, which would not run");
@@ -145,10 +147,16 @@ impl Run<'_> {
         self.plan.workers.max(u8::from(self.workload == Workload::Recovery))
     }
 
+    /// The first serves the API.
+    pub fn roles(&self) -> impl Iterator<Item = Role> + use<> {
+        let first = if self.workers() == 0 { Role::All } else { Role::Api };
+        [first].into_iter().chain(std::iter::repeat_n(Role::Worker, self.workers().into()))
+    }
+
     pub fn buyers(&self) -> u64 {
         let share = if self.is_queued() && self.settings.write_batch_size > 1 { 1 } else { SLOWER };
         self.plan.buyers.unwrap_or(match self.workload {
-            Workload::Wins | Workload::Recovery => 40_000 / share,
+            Workload::Wins | Workload::Draw | Workload::Recovery => 40_000 / share,
             Workload::Queue => 160_000 / share,
             Workload::Stampede => 30_000,
             Workload::Reads => 80_000,

@@ -13,10 +13,11 @@ use super::{
 
 type Column = (&'static str, &'static [Measure]);
 
-const COLUMNS: [Column; 15] = [
+const COLUMNS: [Column; 17] = [
     ("answers/s", &[Measure::AnswersPerSecond]),
     ("accepted/s", &[Measure::AcceptedPerSecond]),
     ("confirmed/s", &[Measure::ConfirmedPerSecond]),
+    ("entries/s", &[Measure::EntriesPerSecond]),
     ("delivered/s", &[Measure::DeliveredPerSecond]),
     ("answer ms", &ANSWER),
     ("to commit ms", &COMMIT),
@@ -28,6 +29,7 @@ const COLUMNS: [Column; 15] = [
     ("refused %", &[Measure::UnavailablePercent]),
     ("loads/s", &[Measure::MysqlLoadsPerSecond]),
     ("reload s", &[Measure::ReloadSeconds]),
+    ("close to orders s", &[Measure::DrawSeconds]),
     ("MiB", &[Measure::ServerPeakMib]),
 ];
 const LEGEND: &str = "Medians, with ± half the range of the rounds. Latencies are p50 / p99 / p99.9. \

@@ -1,8 +1,8 @@
 //! The workloads in which a crowd buys over HTTP.
 
-use std::{iter::repeat_n, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::Context;
 use tokio::{sync::watch, time::sleep};
 
 use super::{
@@ -13,16 +13,14 @@ use super::{
     plan::{Run, Workload},
     redis_cost::RedisCost,
 };
-use crate::{app, config::Role, ledger::Ledger};
+use crate::{app, ledger::Ledger};
 
 const WARM_UP_BUYERS: u64 = 1000;
 const KILL_AFTER: Duration = Duration::from_millis(200);
 const SWEPT: &str = r#"flashgate_orders_written_total{carrier="sweeper"}"#;
 
 pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
-    let first = if run.workers() == 0 { Role::All } else { Role::Api };
-    let roles = [first].into_iter().chain(repeat_n(Role::Worker, run.workers().into()));
-    let mut fleet = Fleet::start(&run.settings, roles).await?;
+    let mut fleet = Fleet::start(&run.settings, run.roles()).await?;
     let (bodies, units) = open_sales(run, &fleet).await?;
     // Nobody wins a voucher that does not exist, but the document and the connections get used.
     fleet.crowd(vec![crowd::buy("0")])?.send(WARM_UP_BUYERS, crowd::Pace { rate: None, ..run.plan.pace }).await?;
@@ -31,11 +29,7 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let ((heard, commits), cost) = RedisCost::of(&redis, sell(run, &mut fleet, bodies, &auditor.ledger)).await?;
     let orders = auditor.ledger.all_orders().await?;
     ledger::check(&orders, &heard, units)?;
-    let audit = auditor.audit(Duration::from_secs(60)).await?;
-    if let Some(violation) = audit.violations.first() {
-        bail!("promise {} is broken. {}", violation.promise, violation.message);
-    }
-    ensure!(audit.rejected.total == 0, "{} orders were rejected", audit.rejected.total);
+    ledger::audit(&auditor).await?;
 
     let (won, answered) = (heard.count("ACCEPTED"), heard.count("ACCEPTED") + heard.count("SOLD_OUT"));
     let until_last_commit = commits.last().context("no commit was seen")? - heard.began;

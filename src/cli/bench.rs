@@ -38,7 +38,7 @@ pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<ExitC
 
     super::print(&if options.json { serde_json::to_string_pretty(&report)? } else { report.as_text() })?;
     if let Some(file) = &options.chart {
-        std::fs::write(file, bench::draw(&report)?).with_context(|| format!("cannot write {}", file.display()))?;
+        std::fs::write(file, bench::chart(&report)?).with_context(|| format!("cannot write {}", file.display()))?;
     }
     cleared.map(|()| ExitCode::from(u8::from(report.has_failures())))
 }

@@ -23,6 +23,9 @@ pub struct Options {
     /// How many new buyers ask, once each
     #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u64).range(1..=10_000_000))]
     buyers: u64,
+    /// Join the sale's draw or waiting list, instead of buying
+    #[arg(long)]
+    line: bool,
     /// The server, as http://host:port [default: the `listen` setting]
     #[arg(long)]
     url: Option<Url>,
@@ -44,7 +47,8 @@ pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<()> {
     }
 
     let server = crowd::first_reachable(&servers).await?;
-    let (bodies, progress) = (vec![crowd::buy(voucher)], progress_bar(*buyers)?);
+    let (bodies, progress) =
+        (vec![if options.line { crowd::join_line(voucher) } else { crowd::buy(voucher) }], progress_bar(*buyers)?);
     let heard = Crowd { servers: vec![server], host, signer, bodies, progress }.send(*buyers, options.pace).await?;
     ensure!(heard.count("UNAUTHENTICATED") < *buyers, "the server refuses our tokens: it has another jwt_secret");
     ensure!(heard.count("NOT_FOUND") < *buyers, "voucher {voucher} has no sale, or is not listed");

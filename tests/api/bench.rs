@@ -44,6 +44,14 @@ async fn bench_starts_its_own_servers_and_prints_a_table() {
 }
 
 #[tokio::test]
+async fn bench_holds_a_draw() {
+    let line = "bench --configured-servers --json --rounds 1 --buyers 1200 --workloads draw";
+    let report: Value = serde_json::from_str(&stdout(&Site::new().await.run(&words(line), &[]).await)).unwrap();
+    let figures = &report["results"][0]["figures"];
+    assert!(figures["entries_per_second"]["median"].is_f64() && figures["draw_seconds"]["median"].is_f64(), "{report}");
+}
+
+#[tokio::test]
 async fn bench_says_why_a_plan_cannot_run() {
     let site = Site::new().await;
     for (line, message) in [
@@ -73,6 +81,9 @@ async fn a_rush_sells_out_with_new_buyers_each_time() {
     let second = stdout(&rush(&by_url, &[("listen", "127.0.0.1:0")]).await);
     assert!(second.contains(" 150  ACCEPTED\n") && second.contains(" 50  SOLD_OUT\n"), "{second}");
     site.check_promises(&server).await;
+
+    let draw = server.admin().sale_with(5, json!({ "beginsAt": in_seconds(600), "draw": {} })).await;
+    assert!(stdout(&rush(&format!("{draw} --buyers 40 --line"), &[]).await).contains(" 40  JOINED\n"));
 
     assert!(complaint(&rush("99 --buyers 5", &[]).await).contains("voucher 99 has no sale"));
     assert!(complaint(&rush("1", &[("jwt_secret", "")]).await).contains("jwt_secret is not set"));

@@ -7,6 +7,7 @@ export interface Session {
   buyerToken?: string;
   shopId?: string;
   voucherId?: string;
+  drawId?: string;
 }
 
 export async function loadSession(): Promise<Session> {

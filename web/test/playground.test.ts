@@ -66,6 +66,9 @@ test("the tour creates a sale, wins it and watches it, with no internet", () =>
 
     await openTab(page, "MyOrders");
     assert.match(await execute(page, /"Dinner for two"/), /"CONFIRMED"/);
+
+    await openTab(page, "EnterDraw");
+    assert.match(await execute(page, /"JOINED"/), /"WAITING"/);
   }));
 
 test("the tour still wins after the data folder is recreated", async () => {

@@ -97,11 +97,34 @@ subscription Watch($voucherId: ID!) {
 }
 `;
 
+const ENTER_DRAW = `# In a draw, being fast gains nothing. The
+# sample closes three minutes after the
+# start. Run this before and after that:
+# the seed and your ticket appear.
+mutation EnterDraw($voucherId: ID!) {
+  joinLine(voucherId: $voucherId) {
+    outcome
+    entry {
+      status
+      ticket
+      ahead
+      order { id status }
+      voucher {
+        sale {
+          beginsAt
+          draw { entrants seedHash seed }
+        }
+      }
+    }
+  }
+}
+`;
+
 function json(value: object): string {
   return JSON.stringify(value, null, 2);
 }
 
-export function tour({ adminToken, buyerToken, shopId = "1", voucherId = "1" }: Session): Tab[] {
+export function tour({ adminToken, buyerToken, shopId = "1", voucherId = "1", drawId = "2" }: Session): Tab[] {
   const admin = json({ Authorization: `Bearer ${adminToken ?? "<from: flashgate token NAME --role admin>"}` });
   const buyer = json({ Authorization: `Bearer ${buyerToken ?? "<from: flashgate token NAME>"}` });
   const shop = { name: "Corner Noodles", address: "12 Canal Street" };
@@ -120,5 +143,6 @@ export function tour({ adminToken, buyerToken, shopId = "1", voucherId = "1" }: 
     { query: WIN, variables: json({ voucherId }), headers: buyer },
     { query: MY_ORDERS, headers: buyer },
     { query: WATCH, variables: json({ voucherId }) },
+    { query: ENTER_DRAW, variables: json({ voucherId: drawId }), headers: buyer },
   ];
 }
