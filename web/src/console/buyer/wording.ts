@@ -17,6 +17,7 @@ export const OUTCOMES: Record<SeckillOutcome, string | undefined> = {
   ACCEPTED: undefined,
   ALREADY_ORDERED: undefined,
   NOT_FOUND: "This voucher is no longer offered.",
+  NOT_ELIGIBLE: "This sale is for members only.",
   NOT_STARTED: "The sale had not started yet.",
   ENDED: "The sale has ended.",
   PAUSED: "The shop had paused the sale.",
