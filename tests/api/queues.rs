@@ -215,8 +215,8 @@ async fn a_batch_sent_twice_wins_once(queue: &str) {
     server.buyer("first").win(&voucher).await;
     site.check_promises(&server).await;
 
-    // The nonce and the backlog limit come just before the buyer in an admission, and nowhere else.
-    let admission = "500000\r\n$6\r\n:twice";
+    // The backlog limit and an empty role come just before the buyer in an admission, and nowhere else.
+    let admission = "500000\r\n$0\r\n\r\n$6\r\n:twice";
     let sent = redis.counter(admission);
     redis.trap(admission, Trap::CutReply);
     let answer = server.buyer("twice").buy(&voucher).await;
