@@ -169,6 +169,7 @@ impl Stores {
             watch: Arc::new(OrderWatch::new(finder.clone())),
             finder,
             ledger: self.ledger.clone(),
+            catalogue: catalogue.clone(),
             cache: cache.clone(),
             sales: sales.clone(),
             redis: self.redis.clone(),

@@ -25,6 +25,8 @@ local audience = rules.audience
 local places, refusal = 0, SOLD_OUT
 if listed ~= '1' then
   refusal = NOT_FOUND
+elseif rules.called_off_at then
+  refusal = ENDED
 elseif audience and audience.role ~= role and now < (audience['until'] or math.huge) then
   refusal = NEEDS_ROLE
 elseif now < tonumber(begins) then

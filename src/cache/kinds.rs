@@ -8,6 +8,7 @@ use super::{Strategy, known_ids::KnownIds, levels::Levels, shared::SharedLevel};
 use crate::{
     catalogue::Catalogue,
     domain::{
+        caller::Shops,
         clock::Clock,
         error::Result,
         ids::{ShopId, VoucherId},
@@ -117,6 +118,14 @@ impl Cache {
 
     pub async fn voucher(&self, id: VoucherId) -> Result<Option<Arc<Voucher>>> {
         self.vouchers.get(id).await
+    }
+
+    /// It reads nothing for those who have all shops, or none.
+    pub async fn is_voucher_of(&self, shops: &Shops, id: VoucherId) -> Result<bool> {
+        if *shops == Shops::All || shops.is_empty() {
+            return Ok(!shops.is_empty());
+        }
+        Ok(self.voucher(id).await?.is_some_and(|voucher| shops.contains(voucher.details.shop)))
     }
 
     pub async fn shelf(&self, shop: ShopId) -> Result<Option<Arc<Shelf>>> {

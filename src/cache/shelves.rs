@@ -15,8 +15,9 @@ use crate::domain::{
 impl Cache {
     /// A shop's page of vouchers comes from the cache. Any other list is a query.
     pub async fn vouchers(&self, filter: &VoucherFilter, page: PageRequest) -> Result<Page<Arc<Voucher>>> {
-        if let VoucherFilter { shop: Some(shop), has_sale: None, current: None, with_unlisted } = *filter
-            && let Some(page) = self.page_of_shelf(shop, with_unlisted, page).await?
+        if let VoucherFilter { shop: Some(shop), has_sale: None, current: None, title: None, listed: None, .. } =
+            *filter
+            && let Some(page) = self.page_of_shelf(shop, filter.unlisted_of.contains(shop), page).await?
         {
             return Ok(page);
         }

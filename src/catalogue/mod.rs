@@ -1,10 +1,16 @@
 //! The catalogue: shops and vouchers in MySQL. Every write notes, in its own transaction, what it has
 //! outdated in the cache.
 
+mod folding;
+mod keys;
+mod offers;
 mod outdated;
 mod shop_search;
+mod shop_types;
 mod shops;
 mod sizes;
+mod voucher_edit;
+mod voucher_rows;
 mod vouchers;
 
 use std::sync::Arc;
@@ -12,12 +18,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use self::sizes::Sizes;
-pub use self::vouchers::VoucherEdit;
+pub use self::voucher_edit::VoucherEdit;
 use crate::{
     domain::{
         batcher::Batcher,
         clock::Clock,
         ids::{ShopId, VoucherId},
+        offer::Offers,
         shop::{Shop, ShopType},
         voucher::{Shelf, Voucher},
     },
@@ -31,6 +38,7 @@ pub struct Catalogue {
     sizes: Arc<Mutex<Sizes>>,
     shops: Batcher<ShopId, Option<Arc<Shop>>>,
     vouchers: Batcher<VoucherId, Option<Arc<Voucher>>>,
+    offers: Batcher<VoucherId, Option<Arc<Offers>>>,
     shelves: Batcher<ShopId, Option<Arc<Shelf>>>,
     shop_types: Batcher<(), Arc<Vec<ShopType>>>,
 }
@@ -40,9 +48,10 @@ impl Catalogue {
         Self {
             shops: lookup(&mysql, self::shops::find_all),
             vouchers: lookup(&mysql, self::vouchers::find_all),
+            offers: lookup(&mysql, offers::find_all),
             shelves: lookup(&mysql, self::vouchers::find_shelves),
             shop_types: lookup(&mysql, |mysql, callers| async move {
-                let types = Arc::new(self::shops::types(&mut mysql.read().await?).await?);
+                let types = Arc::new(self::shop_types::find_all(&mut mysql.read().await?).await?);
                 Ok(vec![types; callers.len()])
             }),
             sizes: Arc::default(),
@@ -57,6 +66,10 @@ impl Catalogue {
 
     pub async fn voucher(&self, id: VoucherId) -> Result<Option<Arc<Voucher>>> {
         self.vouchers.ask(id).await
+    }
+
+    pub async fn offers(&self, id: VoucherId) -> Result<Option<Arc<Offers>>> {
+        self.offers.ask(id).await
     }
 
     pub async fn shelf(&self, shop: ShopId) -> Result<Option<Arc<Shelf>>> {

@@ -21,8 +21,6 @@ use crate::{
     mysql::prelude::*,
 };
 
-const MOST_FOLDED_AT_ONCE: i64 = 500;
-
 type Rank = Box<dyn BoxableExpression<shops::table, diesel::mysql::Mysql, SqlType = BigInt>>;
 
 /// By the haversine formula, in whole millimeters so that a cursor can name it exactly.
@@ -40,23 +38,6 @@ fn distance(from: Location) -> Rank {
 }
 
 impl Catalogue {
-    /// Makes some of the shops that the first release has written searchable. Tells whether there were any.
-    pub async fn fold_stale_names(&self) -> Result<bool> {
-        let stale = shops::table.filter(sql::<Bool>("search_is_stale = 1")).select((shops::id, shops::name));
-        let stale: Vec<(i64, String)> =
-            self.mysql.read().await?.run(|db| stale.order(shops::id).limit(MOST_FOLDED_AT_ONCE).load(db)).await?;
-        if stale.is_empty() {
-            return Ok(false);
-        }
-        // A shop that is renamed meanwhile is stale again, so nothing needs a lock.
-        let mut session = self.mysql.begin().await?;
-        for (id, name) in stale {
-            let folded = (shops::search_name.eq(fold(&name).into_bytes()), shops::search_source.eq(name.into_bytes()));
-            session.run(|db| diesel::update(shops::table.find(id)).set(folded).execute(db)).await?;
-        }
-        session.commit().await.map(|()| true)
-    }
-
     pub async fn shops(&self, filter: &ShopFilter, page: PageRequest) -> Result<Page<Arc<Shop>>> {
         let rank = || {
             filter

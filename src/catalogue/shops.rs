@@ -1,15 +1,19 @@
-//! The `shops` and `shop_types` tables.
+//! The `shops` table.
 
 use std::sync::Arc;
 
-use super::{Catalogue, next_id, outdated};
+use super::{
+    Catalogue,
+    keys::{self, Claim},
+    outdated,
+};
 use crate::{
     domain::{
         error::{UserError, UserErrorCode},
         ids::{ShopId, ShopTypeId},
         money::Money,
         place::Location,
-        shop::{MOST_SHOP_TYPES, Shop, ShopDetails, ShopPatch, ShopType, ShopTypeDetails},
+        shop::{Shop, ShopDetails, ShopPatch},
         subject::Subject,
         text::fold,
     },
@@ -106,27 +110,23 @@ pub async fn lock(session: &mut Session, id: ShopId, field: &str) -> Result<Shop
 }
 
 async fn require_type(session: &mut Session, details: &ShopDetails) -> Result<()> {
-    if let Some(id) = details.shop_type
-        && session.run(|db| shop_types::table.find(id.0).count().get_result::<i64>(db)).await? == 0
-    {
-        return Err(UserError::no_such("shop type", "input.typeId").into());
+    if let Some(id) = details.shop_type {
+        super::shop_types::lock(session, id, "input.typeId").await?;
     }
     Ok(())
 }
 
-pub async fn types(session: &mut Session) -> Result<Vec<ShopType>> {
-    let query = shop_types::table.order((shop_types::position, shop_types::id));
-    let rows: Vec<(i64, String, Option<String>, i32)> = session.run(|db| query.load(db)).await?;
-    let read =
-        |(id, name, icon, position)| ShopType { id: ShopTypeId(id), details: ShopTypeDetails { name, icon, position } };
-    Ok(rows.into_iter().map(read).collect())
-}
-
 impl Catalogue {
-    pub async fn create_shop(&self, details: ShopDetails) -> Result<Shop> {
+    pub async fn create_shop(&self, details: ShopDetails, key: Option<&str>) -> Result<Shop> {
         let mut session = self.mysql.begin().await?;
-        require_type(&mut session, &details).await?;
-        let shop = Shop { id: ShopId(next_id(&mut session, "shops").await?), details };
+        let shop = match keys::claim(&mut session, "shops", key, serde_json::json!(details)).await? {
+            Claim::New(id) => Shop { id: ShopId(id), details },
+            Claim::Repeat(id) => {
+                let first = lock(&mut session, ShopId(id), "input.idempotencyKey").await?;
+                return session.rollback().await.map(|()| first);
+            }
+        };
+        require_type(&mut session, &shop.details).await?;
         session.run(|db| diesel::insert_into(shops::table).values(ShopRow::from(shop.clone())).execute(db)).await?;
         outdated::commit(session, &[Subject::Shop(shop.id)]).await.map(|()| shop)
     }
@@ -146,22 +146,8 @@ impl Catalogue {
         {
             return Err(UserErrorCode::WrongState.at("id", "The shop still has vouchers.").into());
         }
+        keys::forget(&mut session, "shops", id.0).await?;
         session.run(|db| diesel::delete(shops::table.find(id.0)).execute(db)).await?;
         outdated::commit(session, &[Subject::Shop(id)]).await
-    }
-
-    pub async fn create_shop_type(&self, details: ShopTypeDetails) -> Result<ShopType> {
-        let mut session = self.mysql.begin().await?;
-        use shop_types::{icon, id, name, position, table};
-
-        let new_id = next_id(&mut session, "shop_types").await?;
-        if new_id > MOST_SHOP_TYPES {
-            return Err(UserErrorCode::WrongState
-                .at("input", format!("There can be at most {MOST_SHOP_TYPES} shop types."))
-                .into());
-        }
-        let row = (id.eq(new_id), name.eq(&details.name), icon.eq(&details.icon), position.eq(details.position));
-        session.run(|db| diesel::insert_into(table).values(row).execute(db)).await?;
-        outdated::commit(session, &[Subject::ShopTypes]).await.map(|()| ShopType { id: ShopTypeId(new_id), details })
     }
 }

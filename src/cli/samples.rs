@@ -11,6 +11,7 @@ use crate::{
         error::Result,
         ids::ShopId,
         money::Money,
+        offer::{Offer, Validity},
         page::PageRequest,
         place::Location,
         sale::{Rules, Sale},
@@ -69,15 +70,15 @@ async fn find_or_add(
     }
 
     let yuan = |amount: i64| Money { amount: Decimal::from(amount), currency: "CNY".into() };
-    let details = VoucherDetails {
-        shop: first_shop(services).await?,
+    let offer = Offer {
         title: title.into(),
         subtitle: Some("Any day of the week".into()),
         rules: Some("One for each person. No change is given.".into()),
         price: yuan(49),
         value: yuan(100),
-        listed: true,
+        validity: Validity::default(),
     };
+    let details = VoucherDetails { shop: first_shop(services).await?, offer, listed: true };
     let sale = NewSale { ends_at: sale.begins_at + TimeDelta::days(30), payment_window_seconds: Some(900), ..sale };
     Ok(Arc::new(
         services.merchant.create_voucher(NewVoucher { details, sale: Some(sale), idempotency_key: None }).await?,
@@ -89,8 +90,10 @@ async fn first_shop(services: &Services) -> Result<ShopId> {
         services.catalogue.shops(&ShopFilter::default(), PAGE).await?.items.iter().map(|(_, shop)| shop.id).collect();
     if shops.is_empty() {
         for (position, (kind, name, address, longitude, latitude)) in (0..).zip(SHOPS) {
-            let kind =
-                services.merchant.create_shop_type(ShopTypeDetails { name: kind.into(), icon: None, position }).await?;
+            let kind = services
+                .merchant
+                .create_shop_type(ShopTypeDetails { name: kind.into(), icon: None, position }, None)
+                .await?;
             let details = ShopDetails {
                 name: name.into(),
                 address: address.into(),
@@ -99,7 +102,7 @@ async fn first_shop(services: &Services) -> Result<ShopId> {
                 open_hours: Some("10:00-22:00".into()),
                 ..ShopDetails::default()
             };
-            shops.push(services.merchant.create_shop(details).await?.id);
+            shops.push(services.merchant.create_shop(details, None).await?.id);
         }
     }
     Ok(shops[0])

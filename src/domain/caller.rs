@@ -1,45 +1,108 @@
-//! Who is asking, and what they may do.
+//! Who is asking, and what they may do. docs/api.md describes the roles.
 
 use super::{
     clock::Time,
     ids::{BuyerId, ShopId},
-    order::Order,
 };
 
 #[derive(Clone, Debug)]
 pub struct Caller {
     pub buyer: BuyerId,
-    pub is_admin: bool,
-    tills: Vec<ShopId>,
     /// All in the token, since a sale's audience can be any.
     roles: Vec<Box<str>>,
     pub expires_at: Time,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Admin,
+    Payments,
+    Manager(ShopId),
+    Till(ShopId),
+}
+
+impl Role {
+    fn parse(name: &str) -> Option<Self> {
+        match name.split_once(':') {
+            None if name == "admin" => Some(Self::Admin),
+            None if name == "payments" => Some(Self::Payments),
+            Some(("manager", shop)) => Some(ShopId::parse(shop)).filter(|shop| shop.0 > 0).map(Self::Manager),
+            Some(("till", shop)) => Some(Self::Till(ShopId::parse(shop))),
+            _ => None,
+        }
+    }
+}
+
+/// The shops that a right extends to.
+#[derive(Clone, PartialEq)]
+pub enum Shops {
+    All,
+    Only(Vec<ShopId>),
+}
+
+impl Default for Shops {
+    fn default() -> Self {
+        Self::Only(Vec::new())
+    }
+}
+
+impl Shops {
+    pub fn contains(&self, shop: ShopId) -> bool {
+        if let Self::Only(shops) = self { shops.contains(&shop) } else { true }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
 impl Caller {
     pub fn new<'a>(buyer: BuyerId, roles: impl Iterator<Item = &'a str>, expires_at: Time) -> Self {
-        let mut caller = Self { buyer, is_admin: false, tills: Vec::new(), roles: Vec::new(), expires_at };
-        for role in roles {
-            caller.is_admin |= role == "admin";
-            caller.tills.extend(role.strip_prefix("till:").map(ShopId::parse));
-            caller.roles.push(role.into());
-        }
-        caller
+        Self { buyer, roles: roles.map(Into::into).collect(), expires_at }
     }
 
     pub fn has_role(&self, role: &str) -> bool {
         self.roles.iter().any(|own| **own == *role)
     }
 
-    pub fn may_see(&self, order: &Order) -> bool {
-        self.is_admin || self.buyer == order.buyer
+    /// Those that Flashgate gives a meaning.
+    pub fn known_roles(&self) -> impl Iterator<Item = &str> {
+        self.roles.iter().map(|name| &**name).filter(|name| Role::parse(name).is_some())
+    }
+
+    pub fn is_admin(&self) -> bool {
+        self.has_role("admin")
     }
 
     pub fn is_staff(&self) -> bool {
-        self.is_admin || !self.tills.is_empty()
+        self.known_roles().next().is_some()
     }
 
-    pub fn runs_till_of(&self, shop: ShopId) -> bool {
-        self.is_admin || self.tills.contains(&shop)
+    /// Where the caller may do what an admin may.
+    pub fn managed(&self) -> Shops {
+        self.shops(|_| false)
+    }
+
+    /// Whose orders the caller may find, pay, cancel and refund.
+    pub fn handled(&self) -> Shops {
+        self.shops(|role| role == Role::Payments)
+    }
+
+    /// Whose codes the caller may look up and use.
+    pub fn tills(&self) -> Shops {
+        self.shops(|role| matches!(role, Role::Till(_)))
+    }
+
+    /// Admins and managers have every right, and the other roles those that they are `given`.
+    fn shops(&self, given: impl Fn(Role) -> bool) -> Shops {
+        let roles = self.roles.iter().filter_map(|name| Role::parse(name));
+        let shops =
+            roles.filter(|role| matches!(role, Role::Admin | Role::Manager(_)) || given(*role)).map(
+                |role| match role {
+                    Role::Admin | Role::Payments => None,
+                    Role::Manager(shop) | Role::Till(shop) => Some(shop),
+                },
+            );
+        shops.collect::<Option<_>>().map_or(Shops::All, Shops::Only)
     }
 }

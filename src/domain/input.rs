@@ -48,6 +48,12 @@ impl Checks {
     }
 }
 
+pub fn check_idempotency_key(key: Option<&str>) -> Result<()> {
+    let mut checks = Checks::default();
+    checks.optional_text("input.idempotencyKey", key, PHRASE);
+    checks.finish()
+}
+
 /// Overwrites `value` if the caller sent a new one.
 pub fn patch<T: Clone>(value: &mut T, new: &Option<T>) {
     if let Some(new) = new {

@@ -2,6 +2,7 @@
 
 pub mod audience;
 pub mod batcher;
+pub mod books;
 pub mod caller;
 pub mod clock;
 pub mod code;
@@ -14,6 +15,7 @@ pub mod input;
 pub mod line;
 pub mod line_check;
 pub mod money;
+pub mod offer;
 pub mod order;
 pub mod page;
 pub mod place;

@@ -15,6 +15,12 @@ pub struct Money {
 }
 
 impl Money {
+    pub fn times(&self, count: i64) -> Option<Self> {
+        let mut amount = self.amount.checked_mul(count.into())?;
+        amount.rescale(self.amount.scale());
+        Some(Self { amount, currency: self.currency.clone() })
+    }
+
     /// Also gives the amount its currency's decimals, so that 47.5 CNY reads 47.50.
     pub fn check(&mut self, field: &str, checks: &mut Checks) {
         let amount_field = format!("{field}.amount");

@@ -6,6 +6,7 @@ use chrono::TimeDelta;
 use strum::{EnumIter, EnumString, IntoStaticStr};
 
 use super::{
+    caller::Shops,
     clock::Time,
     code::Code,
     ids::{BuyerId, OrderId, VoucherId},
@@ -28,8 +29,7 @@ pub enum Attempt {
     Closed(Closed),
 }
 
-/// Declared so that an order only ever moves to a later status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Status {
     Pending,
@@ -68,6 +68,8 @@ pub struct Order {
     pub code: Option<Code>,
     pub payment: Option<Receipt>,
     pub redemption: Option<Receipt>,
+    /// Unknown for a scan that the first release took.
+    pub redeemed_by: Option<BuyerId>,
     pub rejection: Option<Rejection>,
 }
 
@@ -91,6 +93,7 @@ impl Admitted {
             code: None,
             payment: None,
             redemption: None,
+            redeemed_by: None,
             rejection: None,
         }
     }
@@ -115,30 +118,39 @@ impl Admitted {
 }
 
 impl Order {
+    /// Rises with every change. The status does not, since a scan can be undone.
+    fn progress(&self) -> (bool, Time) {
+        (self.status != Status::Pending, self.updated_at)
+    }
+
+    pub fn is_later_than(&self, other: &Self) -> bool {
+        self.progress() > other.progress()
+    }
+
+    pub fn refunded_at(&self) -> Option<Time> {
+        (self.status == Status::Refunded).then_some(self.updated_at)
+    }
+
     /// The states that the order has been in since `seen`, ending with the present one.
-    pub fn states_after(&self, seen: Status) -> Vec<Order> {
+    pub fn states_after(&self, seen: &Self) -> Vec<Order> {
+        let unused = Order { redemption: None, redeemed_by: None, ..self.clone() };
         let confirmed = self.confirmed_at.map(|updated_at| Order {
             status: Status::Confirmed,
             updated_at,
             code: self.code.clone().filter(|_| self.payment.is_none()),
             payment: None,
-            redemption: None,
-            ..self.clone()
+            ..unused.clone()
         });
-        let paid = self.payment.as_ref().map(|payment| Order {
-            status: Status::Paid,
-            updated_at: payment.at,
-            redemption: None,
-            ..self.clone()
-        });
-        let earlier = confirmed.into_iter().chain(paid).filter(|state| state.status < self.status);
-        earlier.chain([self.clone()]).filter(|state| state.status > seen).collect()
+        let paid =
+            self.payment.as_ref().map(|payment| Order { status: Status::Paid, updated_at: payment.at, ..unused });
+        let earlier = confirmed.into_iter().chain(paid).filter(|state| self.is_later_than(state));
+        earlier.chain([self.clone()]).filter(|state| state.is_later_than(seen)).collect()
     }
 }
 
 /// With `updated_since`, an order's rank in the page is the time of its last change.
-#[derive(Default)]
 pub struct OrderFilter {
+    pub shops: Shops,
     pub voucher: Option<VoucherId>,
     pub buyer: Option<String>,
     /// `None` is every status but REJECTED.

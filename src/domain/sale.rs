@@ -61,6 +61,8 @@ pub struct Rules {
     pub has_line: bool,
     /// Units go only to the line. To everybody else that is a stop.
     pub lined: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub called_off_at: Option<Time>,
 }
 
 /// Identifies a set of orders. A count alone would let a lost and a stray order cancel out.
@@ -92,7 +94,7 @@ pub enum Closed {
 impl Terms {
     /// Whatever the time.
     pub fn is_stopped(&self) -> bool {
-        self.paused || !self.listed || self.rules.lined
+        self.paused || !self.listed || self.rules.lined || self.rules.called_off_at.is_some()
     }
 
     pub fn remaining(&self, buyers: i64) -> i64 {
@@ -103,20 +105,21 @@ impl Terms {
     pub fn closed_to(&self, caller: &Caller, now: Time, buyers: i64) -> Option<Closed> {
         match &self.rules.audience {
             _ if !self.listed => Some(Closed::NotFound),
+            _ if self.rules.called_off_at.is_some() => Some(Closed::Ended),
             Some(audience) if !audience.admits(caller, now) => Some(Closed::NotEligible),
             _ => self.closed(now, buyers),
         }
     }
 
     pub fn has_ended(&self, now: Time) -> bool {
-        now >= self.ends_at
+        now >= self.ends_at || self.rules.called_off_at.is_some()
     }
 
     /// To those who can see the sale, and are in its audience.
     pub fn closed(&self, now: Time, buyers: i64) -> Option<Closed> {
         match () {
-            () if now < self.begins_at => Some(Closed::NotStarted),
             () if self.has_ended(now) => Some(Closed::Ended),
+            () if now < self.begins_at => Some(Closed::NotStarted),
             () if self.paused => Some(Closed::Paused),
             () => (self.remaining(buyers) == 0 || self.rules.lined).then_some(Closed::SoldOut),
         }
@@ -128,14 +131,15 @@ impl Sale {
         self.recorded.count - self.terms.released
     }
 
-    pub fn has_ever_been_open(&self, now: Time) -> bool {
-        let Terms { listed, paused, begins_at, ends_at, .. } = self.terms;
-        let open_since_change = listed && !paused && begins_at <= now && ends_at > self.changed_at;
+    fn has_ever_been_open(&self, now: Time) -> bool {
+        let Terms { begins_at, ends_at, .. } = self.terms;
+        let open_since_change = !self.terms.is_stopped() && begins_at <= now && ends_at > self.changed_at;
         self.was_open || open_since_change || self.recorded.count > 0
     }
 
-    pub fn has_had_entries(&self) -> bool {
-        self.line.as_ref().is_some_and(|line| line.arrivals > 0)
+    /// Whether no buyer can have relied on it yet.
+    pub fn is_untouched(&self, now: Time) -> bool {
+        !self.has_ever_been_open(now) && self.line.as_ref().is_none_or(|line| line.arrivals == 0)
     }
 
     pub fn is_due_to_retire(&self, now: Time) -> bool {
@@ -171,7 +175,8 @@ impl Sale {
 
     /// Whether a draw is due to close.
     pub fn awaits_draw(&self, now: Time) -> bool {
-        self.line.as_ref().is_some_and(|line| line.is_drawing()) && now >= self.terms.begins_at
+        self.line.as_ref().is_some_and(|line| line.is_drawing())
+            && self.terms.closed(now, 0) != Some(Closed::NotStarted)
     }
 
     /// How many of the line can be given their order now, if none is pending.
@@ -180,6 +185,12 @@ impl Sale {
         let is_running = terms.listed && !terms.paused && !terms.has_ended(now);
         let line = self.line.as_ref().filter(|line| is_running && !line.is_drawing());
         line.map_or(0, |line| line.waiting.min(terms.remaining(recorded.count)))
+    }
+
+    /// A stop for good. A draw that is still open is closed, without winners, when its row is next locked.
+    pub fn call_off(&mut self, now: Time) {
+        self.revise(now, |terms| _ = terms.rules.called_off_at.get_or_insert(now));
+        self.line.iter_mut().for_each(|line| line.end());
     }
 
     /// Takes over a pause that the gate has held since `held_at`, unless the merchant has decided again since.

@@ -8,6 +8,7 @@ use super::{
     ids::VoucherId,
     input::{Checks, patch},
     line::Line,
+    offer::Validity,
     sale::{Rules, Sale, Tally, Terms},
 };
 
@@ -50,6 +51,10 @@ const OPENS_TOO_LATE: &str = "Entries must open before the sale begins.";
 const BEGINS_TOO_EARLY: &str = "A draw must begin in the future, so that buyers can enter it.";
 
 impl NewSale {
+    pub fn seed(&self) -> Option<Seed> {
+        self.draw.as_ref().map(|draw| draw.seed)
+    }
+
     /// All but what depends on the time, which must not refuse a late repeat under an idempotency key.
     pub fn check(&self, checks: &mut Checks) {
         check_offer(checks, "input.sale", self.stock, [self.begins_at, self.ends_at], "endsAt");
@@ -74,7 +79,7 @@ impl NewSale {
             seed_hash: seed.hash(),
             result: None,
         });
-        let rules = Rules { audience, has_line: has_draw || waiting_list, lined: has_draw };
+        let rules = Rules { audience, has_line: has_draw || waiting_list, lined: has_draw, called_off_at: None };
         Ok(Sale {
             voucher,
             line: rules.has_line.then(|| Box::new(Line::new(draw, waiting_list))),
@@ -99,6 +104,7 @@ pub struct SalePatch {
     pub begins_at: Option<Time>,
     pub ends_at: Option<Time>,
     pub paused: Option<bool>,
+    pub payment_window_seconds: Option<Option<i32>>,
     pub waiting_list: Option<bool>,
     pub audience: Option<Option<Audience>>,
 }
@@ -113,7 +119,7 @@ impl SalePatch {
     }
 
     /// Knows only of orders in the ledger. The caller must ask the gate before lowering the stock.
-    pub fn apply(&self, old: &Sale, now: Time) -> Result<Sale> {
+    pub fn apply(&self, old: &Sale, validity: &Validity, now: Time) -> Result<Sale> {
         let mut sale = old.clone();
         sale.revise(now, |terms| {
             patch(&mut terms.stock, &self.stock);
@@ -123,7 +129,8 @@ impl SalePatch {
             patch(&mut terms.rules.audience, &self.audience);
             terms.rules.has_line |= self.waiting_list == Some(true);
         });
-        self.check(old, &sale, now)?;
+        patch(&mut sale.payment_window_seconds, &self.payment_window_seconds);
+        self.check(old, &sale, validity, now)?;
         if sale.terms.rules.has_line {
             let line = sale.line.get_or_insert_default();
             line.set_waiting_list(self.waiting_list.unwrap_or(line.waiting_list));
@@ -134,10 +141,15 @@ impl SalePatch {
         Ok(sale)
     }
 
-    fn check(&self, old: &Sale, new: &Sale, now: Time) -> Result<()> {
+    fn check(&self, old: &Sale, new: &Sale, validity: &Validity, now: Time) -> Result<()> {
         let Terms { stock, begins_at, ends_at, .. } = new.terms;
         let refuse = |field, message: &str| Err(UserErrorCode::WrongState.at(field, message).into());
+        if old.terms.rules.called_off_at.is_some() {
+            return refuse("voucherId", "The sale was called off.");
+        }
         let mut checks = Checks::default();
+        check_payment_window(&mut checks, "input", new.payment_window_seconds);
+        validity.check_against(ends_at, "input.endsAt", &mut checks);
         let blamed = if self.ends_at.is_some() { "endsAt" } else { "beginsAt" };
         check_offer(&mut checks, "input", stock, [begins_at, ends_at], blamed);
         if let Some(Some(audience)) = &self.audience {

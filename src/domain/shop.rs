@@ -36,6 +36,22 @@ impl ShopTypeDetails {
     }
 }
 
+/// `None` keeps a field, and `Some(None)` clears it.
+pub struct ShopTypePatch {
+    pub name: Option<String>,
+    pub icon: Option<Option<String>>,
+    pub position: Option<i32>,
+}
+
+impl ShopTypePatch {
+    pub fn apply(&self, mut details: ShopTypeDetails) -> Result<ShopTypeDetails> {
+        patch(&mut details.name, &self.name);
+        patch(&mut details.icon, &self.icon);
+        patch(&mut details.position, &self.position);
+        details.checked()
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Shop {
     pub id: ShopId,

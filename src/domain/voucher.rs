@@ -5,11 +5,13 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{
+    caller::Shops,
     clock::Time,
-    error::Result,
+    error::{Result, UserErrorCode},
     ids::{ShopId, VoucherId},
     input::{self, Checks, patch},
     money::Money,
+    offer::{Offer, Validity},
     sale::Sale,
     sale_input::NewSale,
 };
@@ -25,20 +27,9 @@ pub struct Voucher {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct VoucherDetails {
     pub shop: ShopId,
-    pub title: String,
-    pub subtitle: Option<String>,
-    pub rules: Option<String>,
-    pub price: Money,
-    pub value: Money,
+    #[serde(flatten)]
+    pub offer: Offer,
     pub listed: bool,
-}
-
-impl VoucherDetails {
-    fn check_texts(&self, checks: &mut Checks) {
-        checks.text("input.title", &self.title, input::PHRASE);
-        checks.optional_text("input.subtitle", self.subtitle.as_deref(), input::PHRASE);
-        checks.optional_text("input.rules", self.rules.as_deref(), input::PARAGRAPHS);
-    }
 }
 
 pub struct NewVoucher {
@@ -50,22 +41,19 @@ pub struct NewVoucher {
 impl NewVoucher {
     pub fn checked(mut self) -> Result<Self> {
         let mut checks = Checks::default();
-        let details = &mut self.details;
-        details.check_texts(&mut checks);
-        details.price.check("input.price", &mut checks);
-        details.value.check("input.value", &mut checks);
-        let one_currency = details.price.currency == details.value.currency;
-        checks.require(one_currency, "input.value.currency", "Must be the currency of the price.");
+        self.details.offer.check(&mut checks);
         checks.optional_text("input.idempotencyKey", self.idempotency_key.as_deref(), input::PHRASE);
         if let Some(sale) = &self.sale {
             sale.check(&mut checks);
+            self.details.offer.validity.check_against(sale.ends_at, "input.validity.until", &mut checks);
         }
         checks.finish().map(|()| self)
     }
 
     /// Tells a repeat from other input under the same key. Digests are stored, so the form is fixed.
     pub fn digest(&self) -> Vec<u8> {
-        let VoucherDetails { shop, title, subtitle, rules, price, value, listed } = &self.details;
+        let VoucherDetails { shop, offer: Offer { title, subtitle, rules, price, value, validity }, listed } =
+            &self.details;
         let sale = self.sale.as_ref().map(|sale| {
             let window = [sale.begins_at, sale.ends_at].map(|time| time.timestamp_micros());
             (sale.stock, window, sale.payment_window_seconds)
@@ -79,12 +67,13 @@ impl NewVoucher {
         {
             parts.push(json!([draw.as_ref().map(|draw| [draw.entries_open_at]), waiting_list, audience]));
         }
+        parts.extend((*validity != Validity::default()).then(|| json!(validity)));
         Sha256::digest(json!(parts).to_string()).to_vec()
     }
 
     pub fn to_voucher(&self, id: VoucherId, now: Time) -> Result<Voucher> {
         let Self { details, sale, .. } = self;
-        let sale = sale.as_ref().map(|sale| sale.to_sale(id, details.listed, details.price.amount.is_zero(), now));
+        let sale = sale.as_ref().map(|sale| sale.to_sale(id, details.listed, details.offer.is_free(), now));
         Ok(Voucher { id, details: details.clone(), sale: sale.transpose()? })
     }
 }
@@ -94,22 +83,47 @@ pub struct VoucherPatch {
     pub title: Option<String>,
     pub subtitle: Option<Option<String>>,
     pub rules: Option<Option<String>>,
+    pub price: Option<Money>,
+    pub value: Option<Money>,
+    pub validity: Option<Validity>,
     pub listed: Option<bool>,
+    pub sale: Option<NewSale>,
 }
 
 impl VoucherPatch {
+    /// The caller must make sure that nobody has bought before it lets the amounts change.
     pub fn apply(&self, mut voucher: Voucher, now: Time) -> Result<Voucher> {
-        let details = &mut voucher.details;
-        patch(&mut details.title, &self.title);
-        patch(&mut details.subtitle, &self.subtitle);
-        patch(&mut details.rules, &self.rules);
-        patch(&mut details.listed, &self.listed);
-        let mut checks = Checks::default();
-        details.check_texts(&mut checks);
-        if let Some(sale) = &mut voucher.sale {
-            sale.revise(now, |terms| terms.listed = details.listed);
+        let (VoucherDetails { offer, listed, .. }, mut checks) = (&mut voucher.details, Checks::default());
+        patch(&mut offer.title, &self.title);
+        patch(&mut offer.subtitle, &self.subtitle);
+        patch(&mut offer.rules, &self.rules);
+        patch(&mut offer.price, &self.price);
+        patch(&mut offer.value, &self.value);
+        patch(&mut offer.validity, &self.validity);
+        patch(listed, &self.listed);
+        offer.check(&mut checks);
+
+        let blamed = if self.validity.is_some() { "input.validity.until" } else { "input.sale.endsAt" };
+        match (&mut voucher.sale, &self.sale) {
+            (Some(_), Some(_)) => {
+                return Err(UserErrorCode::WrongState.at("input.sale", "It has a sale already.").into());
+            }
+            (Some(sale), None) => {
+                offer.validity.check_against(sale.terms.ends_at, blamed, &mut checks);
+                sale.revise(now, |terms| terms.listed = *listed);
+                sale.free = offer.is_free();
+            }
+            (None, Some(new)) => {
+                new.check(&mut checks);
+                offer.validity.check_against(new.ends_at, blamed, &mut checks);
+            }
+            (None, None) => {}
         }
-        checks.finish().map(|()| voucher)
+        checks.finish()?;
+        if let Some(new) = &self.sale {
+            voucher.sale = Some(new.to_sale(voucher.id, *listed, offer.is_free(), now)?);
+        }
+        Ok(voucher)
     }
 }
 
@@ -118,7 +132,10 @@ pub struct VoucherFilter {
     pub shop: Option<ShopId>,
     pub has_sale: Option<bool>,
     pub current: Option<bool>,
-    pub with_unlisted: bool,
+    pub title: Option<String>,
+    pub listed: Option<bool>,
+    /// Whose unlisted vouchers the reader may see.
+    pub unlisted_of: Shops,
 }
 
 /// A shop's newest vouchers, newest first, each with whether it is listed.

@@ -9,7 +9,11 @@ use crate::{
     cache::Cache,
     catalogue::Catalogue,
     config::Settings,
-    domain::{caller::Caller, clock::Clock},
+    domain::{
+        caller::{Caller, Shops},
+        clock::Clock,
+        ids::ShopId,
+    },
     gate::Gate,
     services::{
         checkout::{Checkout, WaitingRoom},
@@ -36,26 +40,48 @@ pub struct Services {
     pub settings: Settings,
 }
 
+pub const NO_TOKEN: ApiError = ApiError::Unauthenticated("Send a token as `Authorization: Bearer <token>`.");
+const NOT_STAFF: &str = "This needs the admin role, or the shop's manager role.";
+pub const NOT_A_HANDLER: &str = "This needs the admin or payments role, or the shop's manager role.";
+pub const NOT_A_TILL: &str = "This needs the admin role, or the shop's till or manager role.";
+
 pub trait Access {
     fn services(&self) -> &Services;
     fn caller(&self) -> Option<&Caller>;
 
-    fn is_admin(&self) -> bool {
-        self.caller().is_some_and(|caller| caller.is_admin)
+    /// Where the caller may do what an admin may.
+    fn managed(&self) -> Shops {
+        self.caller().map(Caller::managed).unwrap_or_default()
     }
 
     fn buyer(&self) -> Result<&Caller> {
-        self.caller().ok_or(ApiError::Unauthenticated("Send a token as `Authorization: Bearer <token>`."))
+        self.caller().ok_or(NO_TOKEN)
+    }
+
+    fn caller_who(&self, may: impl Fn(&Caller) -> bool, refusal: &'static str) -> Result<&Caller> {
+        Some(self.buyer()?).filter(|caller| may(caller)).ok_or(ApiError::Forbidden(refusal))
     }
 
     fn admin(&self) -> Result<&Caller> {
-        Some(self.buyer()?).filter(|caller| caller.is_admin).ok_or(ApiError::Forbidden("This needs the admin role."))
+        self.caller_who(Caller::is_admin, "This needs the admin role.")
+    }
+
+    /// Of any shop.
+    fn manager(&self) -> Result<&Caller> {
+        self.caller_who(|caller| !caller.managed().is_empty(), NOT_STAFF)
+    }
+
+    fn manager_of(&self, shop: ShopId) -> Result<&Caller> {
+        self.caller_who(|caller| caller.managed().contains(shop), NOT_STAFF)
+    }
+
+    /// Of any shop's orders.
+    fn handler(&self) -> Result<&Caller> {
+        self.caller_who(|caller| !caller.handled().is_empty(), NOT_A_HANDLER)
     }
 
     fn till(&self) -> Result<&Caller> {
-        Some(self.buyer()?)
-            .filter(|caller| caller.is_staff())
-            .ok_or(ApiError::Forbidden("This needs a till or admin role."))
+        self.caller_who(|caller| !caller.tills().is_empty(), NOT_A_TILL)
     }
 }
 

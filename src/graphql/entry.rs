@@ -31,7 +31,7 @@ impl EntryQuery {
         Ok(EntryConnection(Sorting::OwnEntries, Box::pin(ctx.services().orders.ledger.entries_of(buyer, page)).await?))
     }
 
-    /// For admins: a sale's entries in the line's order, or before the draw by arrival.
+    /// For staff of the shop: a sale's entries in the line's order, or before the draw by arrival.
     async fn entries(
         &self,
         ctx: &Context<'_>,
@@ -41,8 +41,7 @@ impl EntryQuery {
             String,
         >,
     ) -> Result<EntryConnection> {
-        ctx.admin()?;
-        let (ledger, voucher) = (&ctx.services().orders.ledger, VoucherId::parse(&voucher_id));
+        let (ledger, voucher) = (&ctx.services().orders.ledger, Voucher::managed(ctx, &voucher_id).await?);
         Box::pin(async {
             let is_ranked =
                 ledger.sale(voucher).await?.and_then(|sale| sale.line).is_some_and(|line| !line.is_drawing());

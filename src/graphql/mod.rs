@@ -3,14 +3,17 @@
 //! Each root field's future is as large as its largest sibling's and is copied on every request,
 //! so resolvers box their heavy calls.
 
+mod books;
 mod context;
 mod engine;
 mod entry;
 mod entry_changes;
 mod error;
 mod money;
+mod offer;
 mod order;
 mod order_changes;
+mod order_filter;
 mod page;
 mod payload;
 mod sale;
@@ -19,26 +22,38 @@ mod scalars;
 mod seckill;
 mod shop;
 mod shop_changes;
+mod shop_type_changes;
 mod system;
+mod viewer;
 mod voucher;
 mod voucher_changes;
 
 use async_graphql::{MergedObject, MergedSubscription, SchemaBuilder};
 
 pub use self::{
-    context::Services,
+    context::{NO_TOKEN, Services},
     engine::{Engine, OperationType, Params, Prepared},
     error::{ApiError, RequestError},
+    order_filter::OrderFilter,
 };
 
 /// Reads. A field is public unless it says who may ask.
 #[derive(Default, MergedObject)]
-struct Query(shop::ShopQuery, voucher::VoucherQuery, order::OrderQuery, entry::EntryQuery, system::SystemQuery);
+struct Query(
+    shop::ShopQuery,
+    voucher::VoucherQuery,
+    order::OrderQuery,
+    entry::EntryQuery,
+    books::BooksQuery,
+    viewer::ViewerQuery,
+    system::SystemQuery,
+);
 
 /// Changes. Input that a person can correct is answered in `userErrors`.
 #[derive(Default, MergedObject)]
 struct Mutation(
     seckill::SeckillMutation,
+    shop_type_changes::ShopTypeMutation,
     shop_changes::ShopMutation,
     voucher_changes::VoucherMutation,
     order_changes::OrderMutation,

@@ -2,19 +2,23 @@
 
 use std::sync::Arc;
 
-use async_graphql::{Context, Enum, ID, InputObject, Object, Subscription};
+use async_graphql::{Context, Enum, ID, Object, Subscription};
 use async_stream::try_stream;
 use futures_util::Stream;
 
 use super::{
-    context::Access,
+    context::{Access, NOT_A_TILL},
     error::{ApiError, Nullable, Result, nullable},
+    offer::Offer,
+    order_filter::OrderFilter,
     page::{DEFAULT_SIZE, Sorting, connection, edge},
     scalars::DateTime,
     voucher::Voucher,
 };
 use crate::domain::{
-    ids::{OrderId, VoucherId},
+    caller::Shops,
+    ids::OrderId,
+    offer,
     order::{self, Rejection, Status},
 };
 
@@ -23,7 +27,7 @@ pub struct OrderQuery;
 
 #[Object]
 impl OrderQuery {
-    /// The caller's own order in any status, or for an admin anyone's. Otherwise null.
+    /// The caller's own order in any status, or anyone's for staff of its shop and for `payments`. Otherwise null.
     async fn order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Nullable<Order> {
         nullable(async {
             Ok(Box::pin(ctx.services().orders.find(ctx.buyer()?, OrderId::parse(&id))).await?.map(Into::into))
@@ -31,7 +35,7 @@ impl OrderQuery {
         .await
     }
 
-    /// For a shop's till or an admin: the order behind a code, without using it.
+    /// For a shop's till or staff: the order behind a code, without using it.
     async fn order_by_code(
         &self,
         ctx: &Context<'_>,
@@ -50,10 +54,11 @@ impl OrderQuery {
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
     ) -> Result<OrderConnection> {
         let buyer_id = Some(ctx.buyer()?.buyer.as_str().into());
-        Box::pin(OrderFilter { buyer_id, statuses, ..OrderFilter::default() }.list(ctx, first, after)).await
+        let filter = OrderFilter { buyer_id, statuses, ..OrderFilter::default() }.within(Shops::All)?;
+        Box::pin(list(ctx, filter, first, after)).await
     }
 
-    /// For admins: orders in MySQL, newest first, or with `updatedSince` by their last change, oldest first.
+    /// For `payments`, and for staff within their shops: orders in MySQL, newest first, or with `updatedSince` by their last change, oldest first.
     async fn orders(
         &self,
         ctx: &Context<'_>,
@@ -61,44 +66,21 @@ impl OrderQuery {
         #[graphql(desc = "The page's size, up to 100.", default_with = "Some(DEFAULT_SIZE)")] first: Option<i32>,
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
     ) -> Result<OrderConnection> {
-        ctx.admin()?;
-        Box::pin(filter.unwrap_or_default().list(ctx, first, after)).await
+        Box::pin(list(ctx, filter.unwrap_or_default().for_caller(ctx.buyer()?)?, first, after)).await
     }
 }
 
-/// An order must match every field that is given.
-#[derive(Default, InputObject)]
-struct OrderFilter {
-    /// Orders for this voucher.
-    voucher_id: Option<ID>,
-    /// Orders of this buyer.
-    buyer_id: Option<ID>,
-    /// By default all but REJECTED. PENDING is refused.
-    statuses: Option<Vec<OrderStatus>>,
-    /// The order that was paid under this reference.
-    payment_reference: Option<String>,
-    /// Orders last changed at or after this time.
-    updated_since: Option<DateTime>,
-}
-
-impl OrderFilter {
-    async fn list(self, ctx: &Context<'_>, first: Option<i32>, after: Option<String>) -> Result<OrderConnection> {
-        if self.statuses.iter().flatten().any(|status| *status == OrderStatus::Pending) {
-            return Err(ApiError::BadRequest("PENDING orders are not in MySQL yet, and cannot be listed.".into()));
-        }
-        let sorting = if self.updated_since.is_some() { Sorting::ChangedOrders } else { Sorting::Orders };
-        let filter = order::OrderFilter {
-            voucher: self.voucher_id.map(|id| VoucherId::parse(&id)),
-            buyer: self.buyer_id.map(|id| id.0),
-            statuses: self.statuses.map(|statuses| statuses.into_iter().map(Into::into).collect()),
-            payment_reference: self.payment_reference,
-            updated_since: self.updated_since.map(|time| time.0),
-        };
-        Ok(OrderConnection(
-            sorting,
-            ctx.services().orders.ledger.list_orders(&filter, sorting.request(first, after)?).await?,
-        ))
-    }
+async fn list(
+    ctx: &Context<'_>,
+    filter: order::OrderFilter,
+    first: Option<i32>,
+    after: Option<String>,
+) -> Result<OrderConnection> {
+    let sorting = if filter.updated_since.is_some() { Sorting::ChangedOrders } else { Sorting::Orders };
+    Ok(OrderConnection(
+        sorting,
+        ctx.services().orders.ledger.list_orders(&filter, sorting.request(first, after)?).await?,
+    ))
 }
 
 connection!(OrderConnection, OrderEdge, Order, order::Order);
@@ -115,19 +97,20 @@ impl OrderSubscription {
         ctx: &Context<'_>,
         #[graphql(desc = "The order.")] id: ID,
     ) -> Result<impl Stream<Item = Result<Order>> + use<>> {
-        let (orders, caller) = (&ctx.services().orders, ctx.buyer()?.clone());
-        let first = orders.find(&caller, OrderId::parse(&id)).await?.ok_or(ApiError::NotFound("order"))?;
-        let (mut states, mut seen) = (orders.watch.watch(&first), first.status);
+        let (orders, caller) = (&ctx.services().orders, ctx.buyer()?);
+        let first = orders.find(caller, OrderId::parse(&id)).await?.ok_or(ApiError::NotFound("order"))?;
+        let (mut states, mut seen) = (orders.watch.watch(&first), first.clone());
         Ok(try_stream! {
             yield first.into();
             loop {
-                let is_news = |state: &Option<order::Order>| state.as_ref().is_none_or(|order| order.status > seen);
+                let is_news = |state: &Option<order::Order>| state.as_ref().is_none_or(|order| order.is_later_than(&seen));
                 let state = states.wait_for(is_news).await.ok().and_then(|state| state.clone());
-                let order = state.filter(|order| caller.may_see(order)).ok_or(ApiError::NotFound("order"))?;
-                for state in order.states_after(seen) {
+                // After a fault, the id can belong to another order.
+                let order = state.filter(|it| it.buyer == seen.buyer && it.voucher == seen.voucher).ok_or(ApiError::NotFound("order"))?;
+                for state in order.states_after(&seen) {
                     yield state.into();
                 }
-                seen = order.status;
+                seen = order;
             }
         })
     }
@@ -139,6 +122,12 @@ pub struct Order(pub Arc<order::Order>);
 impl From<order::Order> for Order {
     fn from(order: order::Order) -> Self {
         Self(Arc::new(order))
+    }
+}
+
+impl Order {
+    async fn find_offer(&self, ctx: &Context<'_>) -> Result<offer::Offer> {
+        Ok(Box::pin(ctx.services().orders.offer_of(&self.0)).await?)
     }
 }
 
@@ -163,6 +152,21 @@ impl Order {
     /// What was won, even if it is no longer listed.
     async fn voucher(&self, ctx: &Context<'_>) -> Result<Voucher> {
         Voucher::existing(ctx, self.0.voucher).await
+    }
+
+    /// The voucher as it stood when the order was made. Show this, and not `voucher`, for what was bought.
+    async fn offer(&self, ctx: &Context<'_>) -> Result<Offer> {
+        Ok(Offer(self.find_offer(ctx).await?))
+    }
+
+    /// The first moment at which the code can be used. Null for no limit.
+    async fn usable_from(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
+        nullable(async { Ok(self.find_offer(ctx).await?.validity.from.map(DateTime)) }).await
+    }
+
+    /// The first moment at which it cannot. Null for no limit. A validity's `days` count only once there is a code.
+    async fn usable_until(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
+        nullable(async { Ok(self.find_offer(ctx).await?.validity.end_for(&self.0).map(DateTime)) }).await
     }
 
     /// When the buyer won.
@@ -195,6 +199,21 @@ impl Order {
         self.0.redemption.as_ref().map(|redemption| DateTime(redemption.at))
     }
 
+    /// For the shop's till or staff: the `sub` of whoever used the code.
+    async fn redeemed_by(&self, ctx: &Context<'_>) -> Nullable<ID> {
+        nullable(async {
+            let may = ctx.services().cache.is_voucher_of(&ctx.buyer()?.tills(), self.0.voucher).await?;
+            ctx.caller_who(|_| may, NOT_A_TILL)?;
+            Ok(self.0.redeemed_by.as_ref().map(|by| by.as_str().into()))
+        })
+        .await
+    }
+
+    /// When the refund was recorded.
+    async fn refunded_at(&self) -> Option<DateTime> {
+        self.0.refunded_at().map(DateTime)
+    }
+
     /// What the buyer shows at the till. Set from PAID on, or from CONFIRMED on for a free voucher.
     async fn code(&self) -> Option<String> {
         self.0.code.as_ref().map(ToString::to_string)
@@ -218,7 +237,7 @@ pub enum OrderStatus {
     Paid,
     /// Used at the till.
     Redeemed,
-    /// Given up before payment. The unit went back on sale.
+    /// Given up before payment, or its sale was called off. The unit went back.
     Cancelled,
     /// Not paid in time. The unit went back on sale.
     Expired,

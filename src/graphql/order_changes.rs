@@ -1,4 +1,4 @@
-//! Paying, cancelling, refunding and redeeming.
+//! Paying, cancelling, refunding, redeeming, and undoing a scan.
 
 use async_graphql::{Context, ID, Object, SimpleObject};
 
@@ -7,11 +7,12 @@ use super::{
     error::Result,
     order::Order,
     payload::{UserError, conclude, log},
+    scalars::DateTime,
 };
 use crate::domain::{
     error::{self, Error},
     ids::OrderId,
-    transition::{Action, Step},
+    transition::Step,
 };
 
 #[derive(Default)]
@@ -19,7 +20,7 @@ pub struct OrderMutation;
 
 #[Object]
 impl OrderMutation {
-    /// For admins: records that the payment provider has the money. Safe to repeat.
+    /// For `payments`, and staff of the shop: records that the payment provider has the money. Safe to repeat.
     async fn pay_order(
         &self,
         ctx: &Context<'_>,
@@ -28,27 +29,23 @@ impl OrderMutation {
     ) -> Result<OrderPayload> {
         OrderPayload::of(
             ctx,
-            Box::pin(ctx.services().orders.pay(ctx.admin()?, OrderId::parse(&id), payment_reference)).await,
+            Box::pin(ctx.services().orders.pay(ctx.handler()?, OrderId::parse(&id), payment_reference)).await,
         )
     }
 
-    /// For the order's buyer or an admin: gives up an unpaid order, and puts its unit back on sale. Safe to repeat.
+    /// For the order's buyer, and those who may pay it: gives up an unpaid order, and puts its unit back on sale. Safe to
+    /// repeat.
     async fn cancel_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
-        OrderPayload::of(
-            ctx,
-            Box::pin(ctx.services().orders.change(ctx.buyer()?, OrderId::parse(&id), Action::Cancel)).await,
-        )
+        OrderPayload::of(ctx, Box::pin(ctx.services().orders.cancel(ctx.buyer()?, OrderId::parse(&id))).await)
     }
 
-    /// For admins: records the refund of a paid, unused order, and puts its unit back on sale. It moves no money.
+    /// For `payments`, and staff of the shop: records the refund of a paid, unused order, and puts its unit back on sale.
+    /// It moves no money.
     async fn refund_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
-        OrderPayload::of(
-            ctx,
-            Box::pin(ctx.services().orders.change(ctx.admin()?, OrderId::parse(&id), Action::Refund)).await,
-        )
+        OrderPayload::of(ctx, Box::pin(ctx.services().orders.refund(ctx.handler()?, OrderId::parse(&id))).await)
     }
 
-    /// For a shop's till or an admin: uses a code, which works once.
+    /// For a shop's till or staff: uses a code, which works once, and only within its validity.
     async fn redeem_order(
         &self,
         ctx: &Context<'_>,
@@ -58,6 +55,18 @@ impl OrderMutation {
         >,
     ) -> Result<OrderPayload> {
         OrderPayload::of(ctx, Box::pin(ctx.services().orders.redeem(ctx.till()?, &code, idempotency_key)).await)
+    }
+
+    /// For staff of the shop: undoes the scan made at `redeemedAt`, and no later one. Safe to repeat.
+    async fn undo_redemption(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The order.")] id: ID,
+        #[graphql(desc = "The order's `redeemedAt`.")] redeemed_at: DateTime,
+        #[graphql(desc = "Why, for the log. Up to 255 characters.")] reason: String,
+    ) -> Result<OrderPayload> {
+        let undo = ctx.services().orders.undo(ctx.manager()?, OrderId::parse(&id), redeemed_at.0, &reason);
+        OrderPayload::of(ctx, Box::pin(undo).await)
     }
 }
 

@@ -21,6 +21,7 @@ pub enum Sorting {
     OwnEntries,
     EntriesByArrival,
     EntriesByRank,
+    Report,
 }
 
 impl Sorting {

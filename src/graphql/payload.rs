@@ -74,9 +74,10 @@ pub fn log(ctx: &Context<'_>, id: Option<i64>, error: Option<&Error>) {
     let field = ctx.field();
     // Other arguments stay out: a code is as good as money, and texts are long.
     let arguments = field.arguments().unwrap_or_default().into_iter();
-    let is_brief = |name: &str| matches!(name, "id" | "voucherId") || field.name() == "updateSale";
+    let is_brief =
+        |name: &str| matches!(name, "id" | "voucherId" | "redeemedAt" | "reason") || field.name() == "updateSale";
     let arguments =
-        arguments.filter(|(name, _)| is_brief(name)).map(|(name, value)| format!("{name}: {:.200}", value.to_string()));
+        arguments.filter(|(name, _)| is_brief(name)).map(|(name, value)| format!("{name}: {:.600}", value.to_string()));
     let outcome = error.map_or_else(|| "done".into(), ToString::to_string);
     let (who, arguments) = (caller.buyer.as_str(), arguments.collect::<Vec<_>>().join(", "));
     tracing::info!(

@@ -1,12 +1,16 @@
 //! Reading and following sales.
 
+use std::{sync::Arc, time::Duration};
+
 use async_graphql::{Context, Enum, ID, Object, SimpleObject, Subscription};
 use async_stream::stream;
 use base16ct::lower::encode_string as hex;
 use futures_util::Stream;
 use strum::IntoEnumIterator;
+use tokio::time::timeout;
 
 use super::{
+    books::TimelineStep,
     context::Access,
     error::{ApiError, Nullable, Result, nullable},
     order::OrderStatus,
@@ -17,7 +21,10 @@ use crate::domain::{
     ids::VoucherId,
     order::Status,
     sale::{Closed, Snapshot},
+    voucher,
 };
+
+const VOUCHER_TIMEOUT: Duration = Duration::from_millis(50);
 
 #[derive(Default)]
 pub struct SaleSubscription;
@@ -25,24 +32,29 @@ pub struct SaleSubscription;
 #[Subscription]
 impl SaleSubscription {
     /// The sale's present state, then its changes, at most five a second. Ends with NOT_FOUND if there is none, when it
-    /// is deleted, and for all but admins when it is unlisted.
+    /// is deleted, and for all but staff of its shop when it is unlisted.
     async fn sale_updated(
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
     ) -> Result<impl Stream<Item = Result<Sale>> + use<>> {
-        let (id, is_admin) = (VoucherId::parse(&voucher_id), ctx.is_admin());
-        let voucher = Voucher::visible(ctx, id).await?;
-        let known = voucher.and_then(|voucher| voucher.0.sale.clone()).ok_or(ApiError::NotFound("sale"))?;
-        let mut snapshots = ctx.services().snapshots.watch(&known).await;
+        let (id, cache) = (VoucherId::parse(&voucher_id), ctx.services().cache.clone());
+        let Voucher(mut voucher) = Voucher::visible(ctx, id).await?.ok_or(ApiError::NotFound("sale"))?;
+        let is_staff = ctx.managed().contains(voucher.details.shop);
+        let mut snapshots =
+            ctx.services().snapshots.watch(voucher.sale.as_ref().ok_or(ApiError::NotFound("sale"))?).await;
         snapshots.mark_changed();
         Ok(stream! {
             while snapshots.changed().await.is_ok() {
                 let snapshot = snapshots.borrow_and_update().clone();
-                if !(snapshot.terms.listed || is_admin) {
+                if !(snapshot.terms.listed || is_staff) {
                     break;
                 }
-                yield Ok(Sale { id, payment_window_seconds: known.payment_window_seconds, snapshot });
+                // The payment window is no term of the gate's. A watcher does not wait for it.
+                if let Ok(Ok(Some(latest))) = timeout(VOUCHER_TIMEOUT, cache.voucher(id)).await {
+                    voucher = latest;
+                }
+                yield Ok(Sale { voucher: voucher.clone(), snapshot });
             }
             yield Err(ApiError::NotFound("sale"));
         })
@@ -50,8 +62,7 @@ impl SaleSubscription {
 }
 
 pub struct Sale {
-    pub id: VoucherId,
-    pub payment_window_seconds: Option<i32>,
+    pub voucher: Arc<voucher::Voucher>,
     pub snapshot: Snapshot,
 }
 
@@ -60,7 +71,7 @@ pub struct Sale {
 impl Sale {
     /// The same as the voucher's id.
     async fn id(&self) -> ID {
-        self.id.into()
+        self.voucher.id.into()
     }
 
     /// Whether a new buyer can win now, or why not.
@@ -116,7 +127,23 @@ impl Sale {
 
     /// How long a buyer has to pay, from the order's confirmation. Null for no limit.
     async fn payment_window_seconds(&self) -> Option<i32> {
-        self.payment_window_seconds
+        self.voucher.sale.as_ref()?.payment_window_seconds
+    }
+
+    /// When the sale was called off. Its `state` and every new buyer's outcome are then ENDED for good, even before
+    /// `beginsAt`.
+    async fn cancelled_at(&self) -> Option<DateTime> {
+        self.snapshot.terms.rules.called_off_at.map(DateTime)
+    }
+
+    /// For staff of the shop: its orders from the first to the last, in at most 120 equal steps.
+    async fn timeline(&self, ctx: &Context<'_>) -> Nullable<Vec<TimelineStep>> {
+        nullable(async {
+            ctx.manager_of(self.voucher.details.shop)?;
+            let timeline = Box::pin(ctx.services().orders.ledger.timeline(self.voucher.id)).await?;
+            Ok(Some(timeline.map(TimelineStep::all_of).unwrap_or_default()))
+        })
+        .await
     }
 
     /// Its draw, if it has one.
@@ -148,11 +175,11 @@ impl Sale {
         Some(Audience { role: audience.role.to_string(), until: audience.until.map(DateTime) })
     }
 
-    /// For admins: the number of orders in each status. It reads all the sale's orders, so do not poll it.
+    /// For staff of the shop: the number of orders in each status. It reads all the sale's orders, so do not poll it.
     async fn order_counts(&self, ctx: &Context<'_>) -> Nullable<Vec<OrderCount>> {
         nullable(async {
-            ctx.admin()?;
-            let mut counts = ctx.services().orders.ledger.count_orders(self.id).await?;
+            ctx.manager_of(self.voucher.details.shop)?;
+            let mut counts = ctx.services().orders.ledger.count_orders(self.voucher.id).await?;
             counts.extend(self.snapshot.pending.map(|count| (Status::Pending, count)));
             let count = |status| counts.iter().find(|(counted, _)| *counted == status).map_or(0, |(_, count)| *count);
             Ok(Some(Status::iter().map(|status| OrderCount { status: status.into(), count: count(status) }).collect()))
@@ -199,7 +226,7 @@ struct OrderCount {
 enum SaleState {
     /// It has not begun.
     Upcoming,
-    /// It is over.
+    /// It is over, or was called off.
     Ended,
     /// The merchant has paused it.
     Paused,

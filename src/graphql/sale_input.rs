@@ -78,6 +78,8 @@ pub struct UpdateSaleInput {
     ends_at: Option<DateTime>,
     /// True pauses, and false resumes.
     paused: Option<bool>,
+    /// For orders confirmed from now on. Null clears it.
+    payment_window_seconds: MaybeUndefined<i32>,
     /// False makes those who wait LOST, but not a draw's entrants before it closes, nor its winners.
     waiting_list: Option<bool>,
     /// Who may buy or join from now on. Null clears it.
@@ -91,6 +93,7 @@ impl From<UpdateSaleInput> for SalePatch {
             begins_at: input.begins_at.map(|it| it.0),
             ends_at: input.ends_at.map(|it| it.0),
             paused: input.paused,
+            payment_window_seconds: input.payment_window_seconds.into(),
             waiting_list: input.waiting_list,
             audience: clearable(input.audience, Into::into),
         }

@@ -175,7 +175,7 @@ impl Shop {
         self.0.details.rating
     }
 
-    /// Its vouchers, newest first. Only an admin sees unlisted ones.
+    /// Its vouchers, newest first. Only its staff see unlisted ones.
     async fn vouchers(
         &self,
         ctx: &Context<'_>,

@@ -9,12 +9,12 @@ use super::{
     error::Result,
     money::Money,
     payload::{DeletePayload, UserError, clearable, conclude, not_null},
-    shop::{Location, Shop, ShopType},
+    shop::{Location, Shop},
 };
 use crate::domain::{
     error,
     ids::{ShopId, ShopTypeId},
-    shop::{self, ShopDetails, ShopPatch, ShopTypeDetails},
+    shop::{self, ShopDetails, ShopPatch},
 };
 
 #[derive(Default)]
@@ -22,19 +22,6 @@ pub struct ShopMutation;
 
 #[Object]
 impl ShopMutation {
-    /// For admins: creates a shop type.
-    async fn create_shop_type(
-        &self,
-        ctx: &Context<'_>,
-        #[graphql(desc = "The new type.")] input: CreateShopTypeInput,
-    ) -> Result<ShopTypePayload> {
-        ctx.admin()?;
-        let details = ShopTypeDetails { name: input.name, icon: input.icon, position: input.position.unwrap_or(0) };
-        let (shop_type, user_errors) =
-            conclude(ctx, Box::pin(ctx.services().merchant.create_shop_type(details)).await, |it| it.id.0)?;
-        Ok(ShopTypePayload { shop_type: shop_type.as_ref().map(Into::into), user_errors })
-    }
-
     /// For admins: creates a shop.
     async fn create_shop(
         &self,
@@ -42,17 +29,18 @@ impl ShopMutation {
         #[graphql(desc = "The new shop.")] input: CreateShopInput,
     ) -> Result<ShopPayload> {
         ctx.admin()?;
-        ShopPayload::of(ctx, Box::pin(ctx.services().merchant.create_shop(input.into())).await)
+        let key = input.idempotency_key.clone();
+        ShopPayload::of(ctx, Box::pin(ctx.services().merchant.create_shop(input.into(), key.as_deref())).await)
     }
 
-    /// For admins: edits a shop.
+    /// For its staff: edits a shop.
     async fn update_shop(
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "The shop.")] id: ID,
         #[graphql(desc = "The changes.")] input: UpdateShopInput,
     ) -> Result<ShopPayload> {
-        ctx.admin()?;
+        ctx.manager_of(ShopId::parse(&id))?;
         let update =
             async { Box::pin(ctx.services().merchant.update_shop(ShopId::parse(&id), &input.into_patch()?)).await };
         ShopPayload::of(ctx, update.await)
@@ -64,18 +52,6 @@ impl ShopMutation {
         let outcome = Box::pin(ctx.services().merchant.delete_shop(ShopId::parse(&id))).await;
         DeletePayload::of(ctx, id, outcome)
     }
-}
-
-/// A new shop type.
-#[derive(InputObject)]
-struct CreateShopTypeInput {
-    /// Up to 128 characters.
-    name: String,
-    /// The address of its icon, up to 1,024 characters.
-    icon: Option<String>,
-    /// Its place in `shopTypes`, lowest first.
-    #[graphql(default_with = "Some(0)")]
-    position: Option<i32>,
 }
 
 /// A new shop.
@@ -99,6 +75,8 @@ struct CreateShopInput {
     average_price: Option<Money>,
     /// From 0 to 5.
     rating: Option<f64>,
+    /// Makes a retry safe: the same key and input give the first shop, and other input a CONFLICT.
+    idempotency_key: Option<String>,
 }
 
 impl From<CreateShopInput> for ShopDetails {
@@ -154,15 +132,6 @@ impl UpdateShopInput {
             rating: clearable(self.rating, identity),
         })
     }
-}
-
-/// The answer to `createShopType`.
-#[derive(SimpleObject)]
-pub struct ShopTypePayload {
-    /// The new type. Null when there are errors.
-    shop_type: Option<ShopType>,
-    /// Why nothing was created.
-    user_errors: Vec<UserError>,
 }
 
 /// The answer to a change of a shop.

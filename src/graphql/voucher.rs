@@ -5,10 +5,11 @@ use std::sync::Arc;
 use async_graphql::{Context, ID, InputObject, Object};
 
 use super::{
-    context::Access,
+    context::{Access, NOT_A_HANDLER},
     entry::Entry,
     error::{Nullable, Result, nullable},
     money::Money,
+    offer::Validity,
     order::Order,
     page::{DEFAULT_SIZE, Sorting, connection, edge},
     sale::Sale,
@@ -25,12 +26,12 @@ pub struct VoucherQuery;
 
 #[Object]
 impl VoucherQuery {
-    /// A voucher by its id. Only an admin sees an unlisted one.
+    /// A voucher by its id. Only staff of its shop see an unlisted one.
     async fn voucher(&self, ctx: &Context<'_>, #[graphql(desc = "The voucher.")] id: ID) -> Nullable<Voucher> {
         nullable(Voucher::visible(ctx, VoucherId::parse(&id))).await
     }
 
-    /// Vouchers, newest first. Only an admin sees unlisted ones.
+    /// Vouchers, newest first. Only staff of their shop see unlisted ones.
     async fn vouchers(
         &self,
         ctx: &Context<'_>,
@@ -51,17 +52,23 @@ pub struct VoucherFilter {
     pub has_sale: Option<bool>,
     /// Vouchers whose sale has not ended (true), or has (false).
     pub current: Option<bool>,
+    /// Vouchers whose title holds this text, read as a shop's name is.
+    pub title: Option<String>,
+    /// Vouchers that are listed (true), or not (false).
+    pub listed: Option<bool>,
 }
 
 impl VoucherFilter {
     pub async fn list(self, ctx: &Context<'_>, first: Option<i32>, after: Option<String>) -> Result<VoucherConnection> {
         let (services, page) = (ctx.services(), Sorting::Vouchers.request(first, after)?);
-        let Self { shop_id, has_sale, current } = self;
+        let Self { shop_id, has_sale, current, title, listed } = self;
         let filter = voucher::VoucherFilter {
             shop: shop_id.map(|id| ShopId::parse(&id)),
             has_sale,
             current,
-            with_unlisted: ctx.is_admin(),
+            title,
+            listed,
+            unlisted_of: ctx.managed(),
         };
         Ok(VoucherConnection(Sorting::Vouchers, services.cache.vouchers(&filter, page).await?))
     }
@@ -81,7 +88,19 @@ impl From<Arc<voucher::Voucher>> for Voucher {
 impl Voucher {
     pub async fn visible(ctx: &Context<'_>, id: VoucherId) -> Result<Option<Self>> {
         let voucher = ctx.services().cache.voucher(id).await?;
-        Ok(voucher.filter(|voucher| voucher.details.listed || ctx.is_admin()).map(Self))
+        Ok(voucher.filter(|voucher| voucher.details.listed || ctx.managed().contains(voucher.details.shop)).map(Self))
+    }
+
+    /// For an operation that is for staff of the voucher's shop. Another shop's draft is as good as none.
+    pub async fn managed(ctx: &Context<'_>, id: &ID) -> Result<VoucherId> {
+        let id = VoucherId::parse(id);
+        if ctx.manager()?.is_admin() {
+            return Ok(id);
+        }
+        match Box::pin(Self::visible(ctx, id)).await? {
+            Some(voucher) => ctx.manager_of(voucher.0.details.shop).map(|_| id),
+            None => Ok(VoucherId(0)),
+        }
     }
 
     /// For a voucher that an order or an entry names, and that therefore cannot have been deleted.
@@ -112,27 +131,32 @@ impl Voucher {
 
     /// Its name.
     async fn title(&self) -> &str {
-        &self.0.details.title
+        &self.0.details.offer.title
     }
 
     /// A line to show beneath the title.
     async fn subtitle(&self) -> Option<&str> {
-        self.0.details.subtitle.as_deref()
+        self.0.details.offer.subtitle.as_deref()
     }
 
     /// The conditions of use.
     async fn rules(&self) -> Option<&str> {
-        self.0.details.rules.as_deref()
+        self.0.details.offer.rules.as_deref()
     }
 
     /// What it costs the buyer.
     async fn price(&self) -> Money {
-        (&self.0.details.price).into()
+        (&self.0.details.offer.price).into()
     }
 
     /// What it buys in the shop.
     async fn value(&self) -> Money {
-        (&self.0.details.value).into()
+        (&self.0.details.offer.value).into()
+    }
+
+    /// When the codes of orders made from now on can be used. Null for always.
+    async fn validity(&self) -> Option<Validity> {
+        Validity::of(self.0.details.offer.validity)
     }
 
     /// Whether the public can see and win it.
@@ -144,7 +168,7 @@ impl Voucher {
     async fn sale(&self, ctx: &Context<'_>) -> Option<Sale> {
         let known = self.0.sale.as_ref()?;
         let snapshot = ctx.services().snapshots.get(known).await;
-        Some(Sale { id: self.0.id, payment_window_seconds: known.payment_window_seconds, snapshot })
+        Some(Sale { voucher: self.0.clone(), snapshot })
     }
 
     /// The caller's order for it, even while PENDING. Null without a token.
@@ -160,10 +184,10 @@ impl Voucher {
         nullable(async { Ok(services.orders.ledger.entry_of(self.0.id, buyer).await?.map(Into::into)) }).await
     }
 
-    /// For admins: any buyer's order for it, even while PENDING.
+    /// For `payments`, and staff of the shop: any buyer's order for it, even while PENDING.
     async fn order_of(&self, ctx: &Context<'_>, #[graphql(desc = "The buyer.")] buyer_id: ID) -> Nullable<Order> {
         nullable(async {
-            ctx.admin()?;
+            ctx.caller_who(|caller| caller.handled().contains(self.0.details.shop), NOT_A_HANDLER)?;
             self.find_order(ctx, BuyerId::new(&buyer_id).as_ref()).await
         })
         .await

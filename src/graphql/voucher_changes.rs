@@ -8,13 +8,15 @@ use super::{
     context::Access,
     error::Result,
     money::Money,
+    offer::Validity,
     payload::{DeletePayload, UserError, clearable, conclude, not_null},
     sale_input::{SaleInput, UpdateSaleInput},
     voucher::Voucher,
 };
 use crate::domain::{
     error,
-    ids::{ShopId, VoucherId},
+    ids::ShopId,
+    offer::Offer,
     voucher::{self, NewVoucher, VoucherDetails, VoucherPatch},
 };
 
@@ -23,42 +25,40 @@ pub struct VoucherMutation;
 
 #[Object]
 impl VoucherMutation {
-    /// For admins: creates a voucher, with or without a flash sale.
+    /// For staff of the shop: creates a voucher, with or without a flash sale.
     async fn create_voucher(
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "The new voucher.")] input: CreateVoucherInput,
     ) -> Result<VoucherPayload> {
-        ctx.admin()?;
+        ctx.manager_of(ShopId::parse(&input.shop_id))?;
         VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.create_voucher(input.into())).await)
     }
 
-    /// For admins: edits a voucher. Unlisting it stops its sale on all servers before the answer.
+    /// For staff of the shop: edits a voucher. Earlier orders keep their `offer`. Unlisting it stops
+    /// its sale on all servers before the answer.
     async fn update_voucher(
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "The voucher.")] id: ID,
         #[graphql(desc = "The changes.")] input: UpdateVoucherInput,
     ) -> Result<VoucherPayload> {
-        ctx.admin()?;
-        let update = async {
-            Box::pin(ctx.services().merchant.update_voucher(VoucherId::parse(&id), &input.into_patch()?)).await
-        };
+        let id = Voucher::managed(ctx, &id).await?;
+        let update = async { Box::pin(ctx.services().merchant.update_voucher(id, &input.into_patch()?)).await };
         VoucherPayload::of(ctx, update.await)
     }
 
-    /// For admins: deletes a voucher, unless its sale has ever been open or taken an entry.
+    /// For staff of the shop: deletes a voucher, unless its sale has ever been open or taken an entry.
     async fn delete_voucher(
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "The voucher.")] id: ID,
     ) -> Result<DeletePayload> {
-        ctx.admin()?;
-        let outcome = Box::pin(ctx.services().merchant.delete_voucher(VoucherId::parse(&id))).await;
+        let outcome = Box::pin(ctx.services().merchant.delete_voucher(Voucher::managed(ctx, &id).await?)).await;
         DeletePayload::of(ctx, id, outcome)
     }
 
-    /// For admins: restocks, moves, pauses or resumes a sale, on all servers before the answer.
+    /// For staff of the shop: restocks, moves, pauses or resumes a sale, on all servers before the answer.
     /// After UNAVAILABLE the change may still take effect. A pause alone works even while MySQL is away.
     async fn update_sale(
         &self,
@@ -66,11 +66,23 @@ impl VoucherMutation {
         #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
         #[graphql(desc = "The changes.")] input: UpdateSaleInput,
     ) -> Result<VoucherPayload> {
-        ctx.admin()?;
-        let patch = input.into();
-        let outcome = Box::pin(ctx.services().merchant.update_sale(VoucherId::parse(&voucher_id), &patch)).await;
-        let (voucher, user_errors) = conclude(ctx, outcome, |_| VoucherId::parse(&voucher_id).0)?;
+        let (id, patch) = (Voucher::managed(ctx, &voucher_id).await?, input.into());
+        let outcome = Box::pin(ctx.services().merchant.update_sale(id, &patch)).await;
+        let (voucher, user_errors) = conclude(ctx, outcome, |_| id.0)?;
         Ok(VoucherPayload { voucher: voucher.flatten().map(Into::into), user_errors })
+    }
+
+    /// For staff of the shop: calls a sale off for good. Its line ends, unpaid orders become CANCELLED, and paid ones can
+    /// only be refunded. Safe to repeat.
+    async fn cancel_sale(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
+    ) -> Result<VoucherPayload> {
+        VoucherPayload::of(
+            ctx,
+            Box::pin(ctx.services().merchant.call_off(Voucher::managed(ctx, &voucher_id).await?)).await,
+        )
     }
 }
 
@@ -89,9 +101,11 @@ struct CreateVoucherInput {
     price: Money,
     /// What it buys in the shop, in the price's currency.
     value: Money,
+    /// When its codes can be used. Null for always.
+    validity: Option<Validity>,
     /// Its flash sale, if it has one.
     sale: Option<SaleInput>,
-    /// False makes a draft that only admins see.
+    /// False makes a draft that only staff of the shop see.
     #[graphql(default_with = "Some(true)")]
     listed: Option<bool>,
     /// Makes a retry safe: the same key and input give the first voucher, and other input a CONFLICT.
@@ -100,15 +114,16 @@ struct CreateVoucherInput {
 
 impl From<CreateVoucherInput> for NewVoucher {
     fn from(input: CreateVoucherInput) -> Self {
-        let details = VoucherDetails {
-            shop: ShopId::parse(&input.shop_id),
+        let offer = Offer {
             title: input.title,
             subtitle: input.subtitle,
             rules: input.rules,
             price: input.price.into(),
             value: input.value.into(),
-            listed: input.listed.unwrap_or(true),
+            validity: input.validity.map(Into::into).unwrap_or_default(),
         };
+        let details =
+            VoucherDetails { shop: ShopId::parse(&input.shop_id), offer, listed: input.listed.unwrap_or(true) };
         Self { details, sale: input.sale.map(Into::into), idempotency_key: input.idempotency_key }
     }
 }
@@ -124,6 +139,14 @@ struct UpdateVoucherInput {
     rules: MaybeUndefined<String>,
     /// Whether the public can see and win it.
     listed: MaybeUndefined<bool>,
+    /// Only until the sale has been open or has taken an entry.
+    price: MaybeUndefined<Money>,
+    /// Only until the sale has been open or has taken an entry.
+    value: MaybeUndefined<Money>,
+    /// For later orders. Null clears it.
+    validity: MaybeUndefined<Validity>,
+    /// Gives a sale to a voucher that has none.
+    sale: MaybeUndefined<SaleInput>,
 }
 
 impl UpdateVoucherInput {
@@ -133,6 +156,10 @@ impl UpdateVoucherInput {
             subtitle: clearable(self.subtitle, identity),
             rules: clearable(self.rules, identity),
             listed: not_null("input.listed", self.listed)?,
+            price: not_null("input.price", self.price)?.map(Into::into),
+            value: not_null("input.value", self.value)?.map(Into::into),
+            validity: clearable(self.validity, Into::into).map(Option::unwrap_or_default),
+            sale: not_null("input.sale", self.sale)?.map(Into::into),
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Lets pages on the listed origins call /graphql.
+//! Lets pages on the listed origins call /graphql and /orders.csv.
 //!
 //! poem's middleware answers 403 to every other origin, our own console's included.
 
@@ -8,7 +8,7 @@ use poem::{
 };
 
 /// The request's origin, if it is listed.
-pub fn allowed_origin(request: &Request, origins: &[String]) -> Option<HeaderValue> {
+fn allowed_origin(request: &Request, origins: &[String]) -> Option<HeaderValue> {
     let origin = request.headers().get(header::ORIGIN)?;
     origins.iter().any(|listed| listed == "*" || listed == origin).then(|| origin.clone())
 }
@@ -24,10 +24,13 @@ pub fn preflight(request: &Request) -> Response {
     }
 }
 
-pub fn grant(response: &mut Response, origin: Option<HeaderValue>) {
+pub fn grant(response: &mut Response, request: &Request, origins: &[String]) {
+    if origins.is_empty() {
+        return;
+    }
     let headers = response.headers_mut();
     headers.append(header::VARY, HeaderValue::from_static("origin"));
-    if let Some(origin) = origin {
+    if let Some(origin) = allowed_origin(request, origins) {
         headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
         headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("retry-after"));
     }

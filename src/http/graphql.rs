@@ -45,18 +45,15 @@ impl Endpoint for GraphqlEndpoint {
         if is_get {
             response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
         }
-        let origins = &self.guard.settings.cors_origins;
-        if !origins.is_empty() {
-            cors::grant(&mut response, cors::allowed_origin(&request, origins));
-        }
+        cors::grant(&mut response, &request, &self.guard.settings.cors_origins);
         self.latency.record(began.elapsed());
         Ok(response)
     }
 }
 
 impl GraphqlEndpoint {
-    pub fn new(guard: Guard) -> Self {
-        Self { guard: Arc::new(guard), latency: histogram!("flashgate_request_seconds") }
+    pub fn new(guard: Arc<Guard>) -> Self {
+        Self { guard, latency: histogram!("flashgate_request_seconds") }
     }
 
     async fn run(&self, request: &mut Request, format: Format) -> Result<Response, RequestError> {
@@ -68,12 +65,7 @@ impl GraphqlEndpoint {
             _ => return Err(ApiError::Malformed(405, "Use GET or POST.".into()).into()),
         };
         let address = guard.address(request);
-        let caller = match request.headers().get(header::AUTHORIZATION).filter(|value| !value.is_empty()) {
-            Some(value) => guard.auth.authenticate(value.as_bytes()).await.map(Some),
-            None => Ok(None),
-        };
-        guard.charge(caller.as_ref().ok().and_then(Option::as_ref), address)?;
-        let caller = caller?;
+        let caller = guard.identify(request, address).await?;
 
         let payload = match &body {
             Some(body) => request::from_json(body, guard.settings.max_batch)?,

@@ -72,6 +72,16 @@ impl Guard {
         Ok(self.engine.execute(prepared, caller).await)
     }
 
+    /// Checks the token if there is one, and charges for one operation either way.
+    pub async fn identify(&self, request: &poem::Request, address: IpAddr) -> Result<Option<Caller>, ApiError> {
+        let caller = match request.headers().get(poem::http::header::AUTHORIZATION).filter(|value| !value.is_empty()) {
+            Some(value) => self.auth.authenticate(value.as_bytes()).await.map(Some),
+            None => Ok(None),
+        };
+        self.charge(caller.as_ref().ok().and_then(Option::as_ref), address)?;
+        caller
+    }
+
     pub fn address(&self, request: &poem::Request) -> IpAddr {
         let peer = request.remote_addr().as_socket_addr().map_or(IpAddr::from([0; 4]), |peer| peer.ip());
         client_address(peer, request.headers(), &self.settings.trusted_proxies)

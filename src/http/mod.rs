@@ -3,6 +3,7 @@
 pub mod auth;
 mod backpressure;
 mod cors;
+mod export;
 mod graphql;
 mod guard;
 mod head_timeout;

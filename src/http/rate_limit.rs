@@ -76,7 +76,7 @@ impl RateLimits {
         }
     }
 
-    /// Admins and tills are the merchant's own systems, and have no limit.
+    /// Staff are the merchant's own systems, and have no limit.
     pub fn charge(&self, caller: Option<&Caller>, address: IpAddr, work: Work) -> Result<(), ApiError> {
         match caller {
             Some(caller) if caller.is_staff() => Ok(()),

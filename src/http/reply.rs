@@ -46,6 +46,9 @@ fn weight(header: Option<&str>, name: &str) -> f32 {
 }
 
 impl Format {
+    /// For a route on which no refusal may have the status 200.
+    pub const STRICT: Self = Self { strict: true, gzip: false };
+
     pub fn of(request: &Request) -> Self {
         let accept = request.header(header::ACCEPT);
         let strict = weight(accept, GRAPHQL_RESPONSE);

@@ -1,8 +1,10 @@
 //! Which role serves which route.
 
+use std::sync::Arc;
+
 use poem::{IntoResponse, Route, endpoint::make_sync, get, http::StatusCode};
 
-use super::{DevSession, Server, graphql::GraphqlEndpoint, guard::Guard, pages};
+use super::{DevSession, Server, export::ExportEndpoint, graphql::GraphqlEndpoint, guard::Guard, pages};
 use crate::app::App;
 
 pub struct Routes<'a>(pub &'a App);
@@ -15,7 +17,10 @@ impl Routes<'_> {
         if !services.settings.role.serves_api() {
             return Ok(routes);
         }
-        let routes = routes.at("/graphql", GraphqlEndpoint::new(Guard::new(services.clone(), server.clone())?));
+        let guard = Arc::new(Guard::new(services.clone(), server.clone())?);
+        let routes = routes
+            .at("/orders.csv", ExportEndpoint::new(guard.clone(), services.orders.clone()))
+            .at("/graphql", GraphqlEndpoint::new(guard));
         Ok(pages::add(routes, services.settings.playground, session))
     }
 

@@ -86,12 +86,17 @@ impl Ledger {
     }
 }
 
+/// All that is read afterwards is of one instant.
+pub(super) async fn begin_snapshot(db: &mut AsyncMysqlConnection) -> Result<()> {
+    db.batch_execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").await.map_err(failed)?;
+    db.batch_execute("START TRANSACTION READ ONLY").await.map_err(failed)
+}
+
 async fn take(db: &mut AsyncMysqlConnection, most_listed: i64) -> Result<Census> {
     use rejected_orders as rejected;
     use unreadable_messages as unreadable;
 
-    db.batch_execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").await.map_err(failed)?;
-    db.batch_execute("START TRANSACTION READ ONLY").await.map_err(failed)?;
+    begin_snapshot(db).await?;
     let sales: Vec<SaleRow> = sales::table.order(sales::voucher_id).load(db).await.map_err(failed)?;
     let rejections = rejected::table.order(rejected::updated_at.desc()).limit(most_listed);
     let messages = unreadable::table.order(unreadable::created_at.desc()).limit(most_listed);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use chrono::TimeDelta;
+use chrono::{NaiveDateTime, TimeDelta};
 
 use super::{
     Ledger,
@@ -14,14 +14,12 @@ use crate::{
     domain::{
         batcher::group_by,
         error::{UserError, UserErrorCode},
-        ids::OrderId,
-        order::{Order, Status},
-        transition::{Action, Step, transition},
+        ids::{OrderId, VoucherId},
+        order::{Order, Receipt, Status},
+        transition::{Action, Circumstances, Step, transition},
     },
     mysql::prelude::*,
 };
-
-const MOST_EXPIRED_AT_ONCE: i64 = 1000;
 
 impl Ledger {
     /// Takes the actions in turn, and commits them together with the units that they release. Safe to repeat.
@@ -40,6 +38,8 @@ impl Ledger {
             |order: &Order| order.status == Status::Confirmed && order.pay_by.is_some_and(|it| it + grace <= now);
         let uptime = if locked.iter().any(is_late) { uptime::read(&mut session).await? } else { None };
         let overdue_through = uptime.and_then(|uptime| uptime.overdue_through(now, grace));
+        let called_off = called_off_among(&mut session, &locked).await?;
+        let mut undone = undone_scans(&mut session, actions).await?;
 
         let mut orders: HashMap<_, _> = locked.into_iter().map(|order| (order.id, order)).collect();
         let (mut steps, mut changed) = (Vec::new(), Vec::new());
@@ -48,34 +48,19 @@ impl Ledger {
                 steps.push(Err(UserError::no_such("order", "id").into()));
                 continue;
             };
-            let step = save(&mut session, order, transition(order.clone(), action, now, overdue_through)).await?;
+            let (undone, is_called_off) = (undone.entry(*id).or_default(), called_off.contains(&order.voucher));
+            let circumstances = Circumstances { now, overdue_through, is_called_off, undone };
+            let step = save(&mut session, order, transition(order.clone(), action, circumstances)).await?;
+            if let Some(scan) = order.redemption.take().filter(|_| step.order.redemption.is_none()) {
+                keep_undone(&mut session, *id, &scan).await?;
+                undone.push(scan);
+            }
             changed.extend((step.order.status != order.status).then(|| step.order.clone()));
             order.clone_from(&step.order);
             steps.push(Ok(step));
         }
         release_units(&mut session, &changed).await?;
         session.commit().await.map(|()| steps)
-    }
-
-    /// Expires a batch of overdue orders. Empty when there are none left.
-    pub async fn expire(&self, grace: TimeDelta) -> Result<Vec<Order>> {
-        let (uptime, now) = (uptime::read(&mut self.mysql.read().await?).await?, self.clock.now());
-        let Some(through) = uptime.and_then(|uptime| uptime.overdue_through(now, grace)) else { return Ok(Vec::new()) };
-        let overdue = orders::status.eq(<&str>::from(Status::Confirmed)).and(orders::pay_by.le(through.naive_utc()));
-        // Workers share the work by skipping each other's rows, and those of payments under way.
-        let query =
-            orders::table.filter(overdue).order(orders::pay_by).limit(MOST_EXPIRED_AT_ONCE).for_update().skip_locked();
-        let mut session = self.mysql.begin().await?;
-        let due = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
-        let expired: Vec<_> =
-            due.into_iter().map(|order| transition(order, &Action::Wait, now, Some(through)).order).collect();
-        if !expired.is_empty() {
-            let rows = orders::table.filter(orders::id.eq_any(Vec::from_iter(expired.iter().map(|order| order.id.0))));
-            let changes = (orders::status.eq(<&str>::from(Status::Expired)), orders::updated_at.eq(now.naive_utc()));
-            session.run(|db| diesel::update(rows).set(changes).execute(db)).await?;
-        }
-        release_units(&mut session, &expired).await?;
-        session.commit().await.map(|()| expired)
     }
 }
 
@@ -95,7 +80,35 @@ async fn save(session: &mut Session, before: &Order, step: Step) -> Result<Step>
     }
 }
 
-async fn release_units(session: &mut Session, changed: &[Order]) -> Result<()> {
+/// It takes no lock, or payments would wait for the writer. What slips past a call-off is found by `cancel_called_off`.
+pub(super) async fn called_off_among(session: &mut Session, orders: &[Order]) -> Result<Vec<VoucherId>> {
+    let vouchers: BTreeSet<_> = orders.iter().map(|order| order.voucher.0).collect();
+    let query = sales::table.filter(sales::voucher_id.eq_any(vouchers).and(sales::called_off_at.is_not_null()));
+    Ok(session.run(|db| query.select(sales::voucher_id).load(db)).await?.into_iter().map(VoucherId).collect())
+}
+
+async fn undone_scans(session: &mut Session, actions: &[(OrderId, Action)]) -> Result<HashMap<OrderId, Vec<Receipt>>> {
+    let at_the_till =
+        actions.iter().filter(|(_, action)| matches!(action, Action::Redeem { .. } | Action::Undo { .. }));
+    let (ids, mut undone) = (Vec::from_iter(at_the_till.map(|(id, _)| id.0)), HashMap::<_, Vec<_>>::new());
+    if !ids.is_empty() {
+        let query = undone_scans::table.filter(undone_scans::order_id.eq_any(ids));
+        for (id, at, key) in session.run(|db| query.load::<(i64, NaiveDateTime, Vec<u8>)>(db)).await? {
+            let scan = Receipt { at: at.and_utc(), reference: String::from_utf8_lossy(&key).into() };
+            undone.entry(OrderId(id)).or_default().push(scan);
+        }
+    }
+    Ok(undone)
+}
+
+async fn keep_undone(session: &mut Session, order: OrderId, scan: &Receipt) -> Result<()> {
+    use undone_scans::{order_id, redeemed_at, redemption_key, table};
+
+    let row = (order_id.eq(order.0), redeemed_at.eq(scan.at.naive_utc()), redemption_key.eq(scan.reference.as_bytes()));
+    session.run(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
+}
+
+pub(super) async fn release_units(session: &mut Session, changed: &[Order]) -> Result<()> {
     let sales = group_by(changed.iter().filter(|order| order.status.has_released_its_unit()), |order| order.voucher);
     for (sale, orders) in sales {
         release(session, sale, orders.len() as i64).await?;

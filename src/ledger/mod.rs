@@ -1,11 +1,15 @@
 //! The ledger: sales, orders and entries in MySQL, which has the last word on them.
 
+mod books;
 mod census;
 mod changes;
 mod entries;
 mod entry_rows;
+mod export;
+mod lapses;
 mod line_census;
 pub mod line_rows;
+mod order_conditions;
 mod order_list;
 mod order_rows;
 mod orders;

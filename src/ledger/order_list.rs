@@ -3,16 +3,16 @@
 //! Each page names its index. Left to itself, MySQL walks the index that gives the order, and hopes for matches.
 
 use diesel::{dsl::sql, sql_types::Bool};
-use strum::IntoEnumIterator;
 
 use super::{
     Ledger,
+    order_conditions::{Conditions, time},
     order_rows::{OrderRow, RejectedRow, read_all},
 };
 use crate::{
     domain::{
-        clock::{Time, from_micros, storable},
-        order::{Order, OrderFilter, Status},
+        clock::from_micros,
+        order::{Order, OrderFilter},
         page::{Page, PageRequest, Position},
     },
     mysql::prelude::*,
@@ -25,7 +25,8 @@ const MOST_SORTED: i64 = 30_000;
 
 impl Ledger {
     pub async fn list_orders(&self, filter: &OrderFilter, page: PageRequest) -> Result<Page<Order>> {
-        let (mut session, search) = (self.mysql.read().await?, Search::new(filter, page));
+        let mut session = self.mysql.read().await?;
+        let search = Search::new(filter, Conditions::of(filter, &mut session).await?, page);
         let mut found = Vec::new();
         for attempt in search.attempts() {
             let ids = match attempt {
@@ -41,8 +42,7 @@ impl Ledger {
                 break;
             }
         }
-        let wants_rejected = filter.statuses.as_ref().is_some_and(|statuses| statuses.contains(&Status::Rejected));
-        if wants_rejected && filter.payment_reference.is_none() {
+        if search.parts.wants_rejected {
             let query = rejected_orders::table.filter(sql::<Bool>(&search.conditions));
             let query = query.order(sql::<Bool>(search.order)).limit(page.limit());
             found.extend(read_all(session.run(|db| query.load::<RejectedRow>(db)).await?)?);
@@ -63,9 +63,9 @@ enum Attempt {
     ByRarity { is_common: String, common: String, rare: String },
 }
 
-/// Diesel has no index hints, so this is SQL by hand. It holds only numbers, times, our own words, and text as hex.
 struct Search<'a> {
     filter: &'a OrderFilter,
+    parts: Conditions,
     /// All but the status.
     conditions: String,
     order: &'static str,
@@ -73,51 +73,38 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(filter: &'a OrderFilter, page: PageRequest) -> Self {
-        let hex = |text: &String| String::from_iter(text.bytes().map(|byte| format!("{byte:02x}")));
-        let time = |time: Time| storable(time).format("'%F %T%.6f'");
-        let after = page.after.map(|Position { rank, id }| match filter.updated_since {
+    fn new(filter: &'a OrderFilter, parts: Conditions, page: PageRequest) -> Self {
+        let after = page.after.map_or("TRUE".into(), |Position { rank, id }| match filter.updated_since {
             Some(_) => format!("updated_at >= {0} AND (updated_at > {0} OR id > {id})", time(from_micros(rank))),
             None => format!("id < {id}"),
         });
-        let conditions = [
-            filter.voucher.map(|voucher| format!("voucher_id = {voucher}")),
-            filter.buyer.as_ref().map(|buyer| format!("buyer_id = X'{}'", hex(buyer))),
-            filter.payment_reference.as_ref().map(|reference| format!("payment_reference = X'{}'", hex(reference))),
-            filter.updated_since.map(|since| format!("updated_at >= {}", time(since))),
-            after.or(Some("TRUE".into())),
-        ];
-        let conditions = Vec::from_iter(conditions.into_iter().flatten()).join(" AND ");
         let order = if filter.updated_since.is_some() { "updated_at, id" } else { "id DESC" };
-        Self { filter, conditions, order, limit: page.limit() }
+        Self { filter, conditions: format!("{} AND {after}", parts.common), parts, order, limit: page.limit() }
     }
 
     /// One that does not fill the page leaves it to the next.
     fn attempts(&self) -> Vec<Attempt> {
-        let Self { filter, conditions, order, limit } = self;
-        let is_wanted = |status: &Status| filter.statuses.as_ref().is_none_or(|wanted| wanted.contains(status));
-        let stored = Status::iter().filter(|status| !matches!(status, Status::Pending | Status::Rejected));
-        let statuses: Vec<_> = stored.filter(is_wanted).map(|status| format!("'{}'", <&str>::from(status))).collect();
-        let wanted = filter.statuses.as_ref().map_or("TRUE".into(), |_| format!("status IN ({})", statuses.join(", ")));
+        let Self { filter, conditions, order, limit, parts } = self;
+        let Conditions { of_vouchers, statuses, of_statuses: wanted, .. } = parts;
         let select = |index: &str, status: &str| {
             format!(
                 "SELECT id FROM orders FORCE INDEX ({index}) WHERE {conditions} AND {status} ORDER BY {order} LIMIT {limit}"
             )
         };
-        let (by_id, by_status) = match filter.voucher {
+        let (by_id, by_status) = match of_vouchers {
             Some(_) => ("orders_by_voucher", "orders_by_voucher_and_status"),
             None => ("PRIMARY", "orders_by_status"),
         };
         vec![Attempt::Plain(match filter {
             _ if statuses.is_empty() => return Vec::new(),
-            OrderFilter { payment_reference: Some(_), .. } => select("one_order_per_payment", &wanted),
-            OrderFilter { buyer: Some(_), .. } => select("one_order_per_buyer", &wanted),
-            OrderFilter { updated_since: None, statuses: None, .. } => select(by_id, &wanted),
+            OrderFilter { payment_reference: Some(_), .. } => select("one_order_per_payment", wanted),
+            OrderFilter { buyer: Some(_), .. } => select("one_order_per_buyer", wanted),
+            OrderFilter { updated_since: None, statuses: None, .. } => select(by_id, wanted),
             OrderFilter { updated_since: None, .. } => {
                 let newest = format!(
                     "SELECT id, status FROM orders FORCE INDEX ({by_id}) WHERE {conditions} ORDER BY id DESC LIMIT {NEWEST_ORDERS}"
                 );
-                let of_voucher = filter.voucher.map_or("TRUE".into(), |voucher| format!("voucher_id = {voucher}"));
+                let of_voucher = of_vouchers.as_deref().unwrap_or("TRUE");
                 let is_common = format!(
                     "(SELECT id FROM orders FORCE INDEX ({by_status}) WHERE {of_voucher} AND {wanted} LIMIT {MOST_SORTED}, 1) IS NOT NULL"
                 );
@@ -125,10 +112,10 @@ impl<'a> Search<'a> {
                     Attempt::Plain(format!(
                         "SELECT id FROM ({newest}) AS newest WHERE {wanted} ORDER BY id DESC LIMIT {limit}"
                     )),
-                    Attempt::ByRarity { is_common, common: select(by_id, &wanted), rare: select(by_status, &wanted) },
+                    Attempt::ByRarity { is_common, common: select(by_id, wanted), rare: select(by_status, wanted) },
                 ];
             }
-            OrderFilter { voucher: None, statuses: None, .. } => select("orders_by_change", &wanted),
+            OrderFilter { statuses: None, .. } if of_vouchers.is_none() => select("orders_by_change", wanted),
             // The index is in the order of change within each status.
             _ => {
                 let pages =

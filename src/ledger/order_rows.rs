@@ -41,6 +41,7 @@ pub struct OrderRow {
     payment_reference: Option<Vec<u8>>,
     redeemed_at: Option<NaiveDateTime>,
     redemption_key: Option<Vec<u8>>,
+    redeemed_by: Option<Vec<u8>>,
 }
 
 impl TryFrom<OrderRow> for Order {
@@ -61,6 +62,7 @@ impl TryFrom<OrderRow> for Order {
             code: row.code.and_then(Code::stored),
             payment: receipt(row.paid_at, row.payment_reference),
             redemption: receipt(row.redeemed_at, row.redemption_key),
+            redeemed_by: row.redeemed_by.and_then(|by| BuyerId::new(str::from_utf8(&by).ok()?)),
             ..admitted((row.id, row.voucher_id, row.buyer_id))?.pending()
         })
     }
@@ -107,6 +109,7 @@ pub struct OrderChanges<'a> {
     payment_reference: Option<&'a [u8]>,
     redeemed_at: Option<NaiveDateTime>,
     redemption_key: Option<&'a [u8]>,
+    redeemed_by: Option<&'a [u8]>,
 }
 
 impl<'a> From<&'a Order> for OrderChanges<'a> {
@@ -124,6 +127,7 @@ impl<'a> From<&'a Order> for OrderChanges<'a> {
             payment_reference,
             redeemed_at,
             redemption_key,
+            redeemed_by: order.redeemed_by.as_ref().map(|by| by.as_str().as_bytes()),
         }
     }
 }

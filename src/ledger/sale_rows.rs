@@ -39,6 +39,7 @@ pub struct SaleRow {
     audience_until: Option<NaiveDateTime>,
     lined: bool,
     line: Option<String>,
+    called_off_at: Option<NaiveDateTime>,
 }
 
 pub fn read_line(json: &str) -> Result<Box<Line>> {
@@ -65,7 +66,12 @@ impl TryFrom<SaleRow> for Sale {
                 ends_at: row.ends_at.and_utc(),
                 paused: row.paused,
                 listed: row.listed,
-                rules: Rules { audience, has_line: row.line.is_some(), lined: row.lined },
+                rules: Rules {
+                    audience,
+                    has_line: row.line.is_some(),
+                    lined: row.lined,
+                    called_off_at: row.called_off_at.map(|time| time.and_utc()),
+                },
             },
             recorded: Tally { count: row.recorded, checksum: row.checksum as u32 },
             rejected: row.rejected,
@@ -83,7 +89,7 @@ impl TryFrom<SaleRow> for Sale {
 
 impl From<&Sale> for SaleRow {
     fn from(sale: &Sale) -> Self {
-        let Rules { audience, lined, .. } = &sale.terms.rules;
+        let Rules { audience, lined, called_off_at, .. } = &sale.terms.rules;
         Self {
             voucher_id: sale.voucher.0,
             stock: sale.terms.stock,
@@ -106,6 +112,7 @@ impl From<&Sale> for SaleRow {
             pause_decided_at: sale.pause_decided_at.map(|time| time.naive_utc()),
             audience_role: audience.as_ref().map(|audience| audience.role.to_string()),
             audience_until: audience.as_ref().and_then(|audience| audience.until).map(|time| time.naive_utc()),
+            called_off_at: called_off_at.map(|time| time.naive_utc()),
             lined: *lined,
             line: sale.line.as_ref().map(|line| serde_json::json!(line).to_string()),
         }

@@ -30,7 +30,9 @@ impl Ledger {
         let mut session = self.mysql.begin().await?;
         let insert = diesel::insert_into(orders::table).values(NewOrderRow::from(&order));
         // The sale's row is the one that everybody wants, so it is locked last.
-        if session.run_unique(|db| insert.execute(db)).await?.is_ok() && take_unit(&mut session, admitted).await? {
+        if session.run_unique(|db| insert.execute(db)).await?.is_ok()
+            && take_unit(&mut session, admitted, sale.free).await?
+        {
             return session.commit().await.map(|()| Attempt::Accepted(order.into()));
         }
         session.rollback().await?;
@@ -65,16 +67,16 @@ async fn look(session: &mut Session, admitted: &Admitted, caller: &Caller) -> Re
 
 diesel::define_sql_function!(#[sql_name = "MOD"] fn modulo(a: diesel::sql_types::BigInt, b: diesel::sql_types::BigInt) -> BigInt);
 
-async fn take_unit(session: &mut Session, admitted: &Admitted) -> Result<bool> {
+/// `free` is as the order was made, since a price can change until the moment of opening.
+async fn take_unit(session: &mut Session, admitted: &Admitted, free: bool) -> Result<bool> {
     use diesel::{dsl::sql, sql_types::Bool};
 
     let now = admitted.id.time().naive_utc();
-    let is_open = sales::begins_at
-        .le(now)
-        .and(sales::ends_at.gt(now))
-        .and(sql::<Bool>("listed AND NOT paused AND NOT lined AND recorded - released < stock"));
+    let is_open = sales::begins_at.le(now).and(sales::ends_at.gt(now)).and(sql::<Bool>(
+        "listed AND NOT paused AND NOT lined AND called_off_at IS NULL AND recorded - released < stock",
+    ));
     let checksum = modulo(sales::checksum + i64::from(admitted.id.0 as u32), 1_i64 << 32);
-    let update = diesel::update(sales::table.find(admitted.voucher.0).filter(is_open));
+    let update = diesel::update(sales::table.find(admitted.voucher.0).filter(is_open.and(sales::free.eq(free))));
     let update = update.set((sales::recorded.eq(sales::recorded + 1), sales::checksum.eq(checksum)));
     Ok(session.run(|db| update.execute(db)).await? == 1)
 }

@@ -49,6 +49,28 @@ diesel::table! {
         listed -> Bool,
         idempotency_key -> Nullable<Binary>,
         input_digest -> Binary,
+        usable_from -> Nullable<Datetime>,
+        usable_until -> Nullable<Datetime>,
+        usable_days -> Nullable<Integer>,
+        search_name -> Nullable<Binary>,
+        search_source -> Nullable<Binary>,
+    }
+}
+
+diesel::table! {
+    past_offers (voucher_id, through) {
+        voucher_id -> BigInt,
+        through -> Datetime,
+        offer -> Text,
+    }
+}
+
+diesel::table! {
+    creation_keys (kind, idempotency_key) {
+        kind -> Text,
+        idempotency_key -> Binary,
+        input_digest -> Binary,
+        id -> BigInt,
     }
 }
 
@@ -77,6 +99,7 @@ diesel::table! {
         audience_until -> Nullable<Datetime>,
         lined -> Bool,
         line -> Nullable<Text>,
+        called_off_at -> Nullable<Datetime>,
     }
 }
 
@@ -114,6 +137,15 @@ diesel::table! {
         payment_reference -> Nullable<Binary>,
         redeemed_at -> Nullable<Datetime>,
         redemption_key -> Nullable<Binary>,
+        redeemed_by -> Nullable<Binary>,
+    }
+}
+
+diesel::table! {
+    undone_scans (order_id, redeemed_at) {
+        order_id -> BigInt,
+        redeemed_at -> Datetime,
+        redemption_key -> Binary,
     }
 }
 
@@ -155,4 +187,4 @@ diesel::table! {
 
 diesel::joinable!(sales -> vouchers (voucher_id));
 diesel::joinable!(entries -> sales (voucher_id));
-diesel::allow_tables_to_appear_in_same_query!(vouchers, sales, orders, entries);
+diesel::allow_tables_to_appear_in_same_query!(vouchers, past_offers, sales, orders, entries);

@@ -11,15 +11,19 @@ const GRACE: TimeDelta = TimeDelta::seconds(10);
 fn action() -> impl Strategy<Value = Action> {
     prop_oneof![
         3 => "[ab]".prop_map(|reference| Action::Pay { reference }),
-        2 => "[ab]".prop_map(|key| Action::Redeem { key }),
+        2 => "[ab]".prop_map(|key| redeem(key, Validity::default())),
         1 => Just(Action::Cancel),
         1 => Just(Action::Refund),
         1 => Just(Action::Wait),
     ]
 }
 
+fn redeem(key: String, validity: Validity) -> Action {
+    Action::Redeem { key, by: BuyerId::new("till").unwrap(), validity }
+}
+
 fn step(order: Order, action: &Action, now: Time) -> Step {
-    transition(order, action, now, Some(now - GRACE))
+    transition(order, action, Circumstances { now, overdue_through: Some(now - GRACE), ..Circumstances::default() })
 }
 
 fn confirmed(free: bool) -> Order {
@@ -63,6 +67,19 @@ proptest! {
             let repeat = step(order.clone(), action, noon() + TimeDelta::days(9));
             prop_assert_eq!((&repeat.order, repeat.user_error), (&order, None));
         }
+    }
+
+    #[test]
+    fn a_code_works_from_the_start_of_its_validity_until_its_earlier_end(
+        from in proptest::option::of(-3..3_i64), until in proptest::option::of(3..6_i64),
+        days in proptest::option::of(1..4_i32), day in 1..8_i64,
+    ) {
+        let at = |day| noon() + TimeDelta::days(day);
+        let action = redeem("a".into(), Validity { from: from.map(at), until: until.map(at), days });
+        let start = from.unwrap_or(0).max(0);
+        let is_usable = day >= start && day < until.unwrap_or(99) && day < start + i64::from(days.unwrap_or(99));
+        let Step { order, user_error } = step(confirmed(true), &action, at(day));
+        prop_assert_eq!((order.status == Status::Redeemed, user_error.is_none()), (is_usable, is_usable));
     }
 
     #[test]

@@ -22,7 +22,7 @@ impl Demand {
         let is_given = |name| member(filter, name).is_some();
         match field {
             "seckill" | "joinLine" => self.purchases += 1,
-            "updateSale" | "updateVoucher" => self.controls += 1,
+            "updateSale" | "updateVoucher" | "cancelSale" => self.controls += 1,
             "__typename" => {}
             _ => self.other_roots += 1,
         }
@@ -34,7 +34,9 @@ impl Demand {
                 self.shop_searches += u64::from(is_wide || (is_given("name") && !is_given("near")));
             }
             "vouchers" => {
-                self.voucher_searches += u64::from(!is_given("shopId") && (is_given("hasSale") || is_given("current")))
+                self.voucher_searches += u64::from(
+                    !is_given("shopId") && ["hasSale", "current", "title", "listed"].into_iter().any(is_given),
+                )
             }
             _ => {}
         }

@@ -1,4 +1,4 @@
-//! Makes the shops that an earlier release has written searchable, also while one still runs.
+//! Makes the shops and vouchers that an earlier release has written searchable, also while one still runs.
 
 use std::time::Duration;
 

@@ -2,10 +2,12 @@
 
 mod actions;
 pub mod expirer;
+mod export;
 mod finder;
+mod spreadsheet;
 mod watch;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 
@@ -13,24 +15,30 @@ pub use self::{actions::Actions, finder::OrderFinder, watch::OrderWatch};
 use super::sales::Sales;
 use crate::{
     cache::Cache,
+    catalogue::Catalogue,
     domain::{
-        caller::Caller,
+        caller::{Caller, Shops},
+        clock::Time,
         code::Code,
-        error::{Error, Result, UserError},
+        error::{Error, Result, UserError, within},
         ids::{OrderId, VoucherId, random_token},
         input::{self, Checks},
+        offer::Offer,
         order::{Order, Status},
-        transition::{Action, Step, transition},
+        transition::{Action, Circumstances, Step, transition},
     },
     ledger::Ledger,
     redis::Redis,
     telemetry::log_failure,
 };
 
+const PENDING_OFFER_TIMEOUT: Duration = Duration::from_secs(1);
+
 pub struct Orders {
     pub finder: Arc<OrderFinder>,
     pub watch: Arc<OrderWatch>,
     pub ledger: Ledger,
+    pub catalogue: Catalogue,
     pub cache: Arc<Cache>,
     pub sales: Arc<Sales>,
     pub redis: Redis,
@@ -38,24 +46,53 @@ pub struct Orders {
 }
 
 impl Orders {
-    /// Someone else's order is as good as none.
+    /// Someone else's order is as good as none, but to those who handle its shop's.
     pub async fn find(&self, caller: &Caller, id: OrderId) -> Result<Option<Order>> {
-        Ok(self.finder.find(id).await?.filter(|order| caller.may_see(order)))
+        match self.finder.find(id).await? {
+            Some(order) if order.buyer == caller.buyer => Ok(Some(order)),
+            found => self.only_of(&caller.handled(), found).await,
+        }
     }
 
     /// Another shop's code is as good as none.
     pub async fn find_by_code(&self, caller: &Caller, code: &str) -> Result<Option<Order>> {
         let Some(code) = Code::parse(code) else { return Ok(None) };
-        let Some(order) = self.ledger.order_by_code(&code).await? else { return Ok(None) };
-        let voucher = self.cache.voucher(order.voucher).await?;
-        Ok(voucher.filter(|voucher| caller.runs_till_of(voucher.details.shop)).map(|_| order))
+        self.only_of(&caller.tills(), self.ledger.order_by_code(&code).await?).await
+    }
+
+    /// The order, if it is of one of these shops.
+    async fn only_of(&self, shops: &Shops, order: Option<Order>) -> Result<Option<Order>> {
+        let Some(order) = order else { return Ok(None) };
+        Ok(self.cache.is_voucher_of(shops, order.voucher).await?.then_some(order))
+    }
+
+    pub async fn offer_of(&self, order: &Order) -> Result<Offer> {
+        let gone = || Error::internal(format_args!("order {} has no voucher", order.id));
+        let stored = async { Ok(self.catalogue.offers(order.voucher).await?.ok_or_else(gone)?.of(order).clone()) };
+        if order.status != Status::Pending {
+            return stored.await;
+        }
+        // A sale goes on while MySQL is away, and no offer can change then.
+        match within(PENDING_OFFER_TIMEOUT, "MySQL", stored).await {
+            Err(_) => Ok(self.cache.voucher(order.voucher).await?.ok_or_else(gone)?.details.offer.clone()),
+            offer => offer,
+        }
     }
 
     pub async fn pay(&self, caller: &Caller, id: OrderId, reference: String) -> Result<Step> {
         let mut checks = Checks::default();
         checks.text("paymentReference", &reference, input::PHRASE);
         checks.finish()?;
-        self.change(caller, id, Action::Pay { reference }).await
+        self.change(self.only_of(&caller.handled(), self.finder.find(id).await?).await?, Action::Pay { reference })
+            .await
+    }
+
+    pub async fn cancel(&self, caller: &Caller, id: OrderId) -> Result<Step> {
+        self.change(self.find(caller, id).await?, Action::Cancel).await
+    }
+
+    pub async fn refund(&self, caller: &Caller, id: OrderId) -> Result<Step> {
+        self.change(self.only_of(&caller.handled(), self.finder.find(id).await?).await?, Action::Refund).await
     }
 
     pub async fn redeem(&self, caller: &Caller, code: &str, key: Option<String>) -> Result<Step> {
@@ -63,17 +100,26 @@ impl Orders {
         checks.optional_text("idempotencyKey", key.as_deref(), input::PHRASE);
         checks.finish()?;
         let order = self.find_by_code(caller, code).await?.ok_or_else(|| UserError::no_such("code", "code"))?;
+        let (by, validity) = (caller.buyer.clone(), self.offer_of(&order).await?.validity);
         // A key of our own lets the ledger repeat a commit whose answer was lost.
-        self.apply(order.id, Action::Redeem { key: key.unwrap_or_else(random_token) }).await
+        self.apply(order.id, Action::Redeem { key: key.unwrap_or_else(random_token), by, validity }).await
     }
 
-    pub async fn change(&self, caller: &Caller, id: OrderId, action: Action) -> Result<Step> {
-        let order = self.find(caller, id).await?.ok_or_else(|| UserError::no_such("order", "id"))?;
-        let order = self.watch.decided(order).await;
+    /// The reason goes to the log alone, with the mutation's other arguments.
+    pub async fn undo(&self, caller: &Caller, id: OrderId, redeemed_at: Time, reason: &str) -> Result<Step> {
+        let mut checks = Checks::default();
+        checks.text("reason", reason, input::PHRASE);
+        checks.finish()?;
+        self.change(self.only_of(&caller.managed(), self.finder.find(id).await?).await?, Action::Undo { redeemed_at })
+            .await
+    }
+
+    async fn change(&self, order: Option<Order>, action: Action) -> Result<Step> {
+        let order = self.watch.decided(order.ok_or_else(|| UserError::no_such("order", "id"))?).await;
         match order.status {
             Status::Pending => Err(Error::unavailable("The order", "it is still pending")),
-            Status::Rejected => Ok(transition(order.clone(), &action, order.updated_at, None)),
-            _ => self.apply(id, action).await,
+            Status::Rejected => Ok(transition(order, &action, Circumstances::default())),
+            _ => self.apply(order.id, action).await,
         }
     }
 

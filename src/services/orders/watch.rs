@@ -100,7 +100,7 @@ impl OrderWatch {
             let Ok(found) = found else { continue };
             sender.1.send_if_modified(|state| {
                 let is_news = match (&*state, &found) {
-                    (Some(old), Some(new)) => new.status > old.status,
+                    (Some(old), Some(new)) => new.is_later_than(old),
                     (old, new) => old.is_some() != new.is_some(),
                 };
                 is_news.then(|| *state = found).is_some()

@@ -77,7 +77,7 @@ impl Client {
     }
 
     pub async fn create_voucher(&self, shop: &str, changes: Value) -> Value {
-        let money = json!({ "amount": "10.00", "currency": "CNY" });
+        let money = money("10.00", "CNY");
         let input = merged(json!({ "shopId": shop, "title": "Lunch", "price": money, "value": money }), changes);
         let query = format!(
             "mutation($input: CreateVoucherInput!) {{ createVoucher(input: $input) {{ voucher {{ id }} {ERRORS} }} }}"
@@ -130,9 +130,27 @@ impl Client {
         .await
     }
 
+    pub async fn redeem(&self, code: &Value, key: &str) -> Value {
+        self.act("redeem", &[("code", &text(code)), ("idempotencyKey", key)]).await
+    }
+
+    pub async fn undo(&self, order: &str, redeemed_at: &Value) -> Value {
+        let undo = format!(r#"undoRedemption(id: "{order}", redeemedAt: {redeemed_at}, reason: "Wrong table")"#);
+        self.ask(&format!("mutation {{ {undo} {{ order {ORDER} {ERRORS} }} }}"), json!({})).await
+    }
+
+    pub async fn call_off(&self, voucher: &str) -> Value {
+        let fields = format!("voucher {{ sale {{ state cancelledAt }} }} {ERRORS}");
+        self.ask(&format!("mutation {{ cancelSale(voucherId: {voucher}) {{ {fields} }} }}"), json!({})).await
+    }
+
     pub async fn pay(&self, order: &str, reference: &str) -> Value {
         self.act("pay", &[("id", order), ("paymentReference", reference)]).await
     }
+}
+
+pub fn money(amount: &str, currency: &str) -> Value {
+    json!({ "amount": amount, "currency": currency })
 }
 
 pub fn sale_input(stock: u32) -> Value {

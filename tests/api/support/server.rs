@@ -61,6 +61,11 @@ impl Server {
         self.http.get(self.url(path)).send().await.unwrap()
     }
 
+    pub async fn export(&self, client: &Client, query: &str) -> reqwest::Response {
+        let request = self.http.get(self.url(&format!("/orders.csv?{query}")));
+        client.token.iter().fold(request, |request, token| request.bearer_auth(token)).send().await.unwrap()
+    }
+
     /// The sum of the samples whose name and labels begin with `series`, which must exist.
     pub async fn metric(&self, series: &str) -> f64 {
         self.metric_if_any(series).await.unwrap_or_else(|| panic!("/metrics has no {series}"))

@@ -1,0 +1,83 @@
+//! The rows of `vouchers`.
+
+use std::sync::Arc;
+
+use chrono::NaiveDateTime;
+
+use super::shops::money;
+use crate::{
+    domain::{
+        ids::{ShopId, VoucherId},
+        offer::{Offer, Validity},
+        sale::Sale,
+        text::fold,
+        voucher::{Voucher, VoucherDetails},
+    },
+    ledger::sale_rows::SaleRow,
+    mysql::prelude::*,
+};
+
+#[derive(Clone, Queryable, Insertable, AsChangeset)]
+#[diesel(table_name = vouchers, treat_none_as_default_value = false, treat_none_as_null = true)]
+pub struct VoucherRow {
+    id: i64,
+    shop_id: i64,
+    title: String,
+    subtitle: Option<String>,
+    rules: Option<String>,
+    price: String,
+    value: String,
+    currency: String,
+    listed: bool,
+    pub idempotency_key: Option<Vec<u8>>,
+    pub input_digest: Vec<u8>,
+    usable_from: Option<NaiveDateTime>,
+    usable_until: Option<NaiveDateTime>,
+    usable_days: Option<i32>,
+    search_name: Option<Vec<u8>>,
+    search_source: Option<Vec<u8>>,
+}
+
+pub type Joined = (VoucherRow, Option<SaleRow>);
+
+pub fn read_all(rows: Vec<Joined>) -> Result<Vec<Arc<Voucher>>> {
+    rows.into_iter().map(|(row, sale)| row.read(sale.map(Sale::try_from).transpose()?).map(Arc::new)).collect()
+}
+
+impl VoucherRow {
+    pub fn read(self, sale: Option<Sale>) -> Result<Voucher> {
+        let [from, until] = [self.usable_from, self.usable_until].map(|time| time.map(|time| time.and_utc()));
+        let offer = Offer {
+            title: self.title,
+            subtitle: self.subtitle,
+            rules: self.rules,
+            price: money(&self.price, self.currency.clone())?,
+            value: money(&self.value, self.currency)?,
+            validity: Validity { from, until, days: self.usable_days },
+        };
+        let details = VoucherDetails { shop: ShopId(self.shop_id), offer, listed: self.listed };
+        Ok(Voucher { id: VoucherId(self.id), details, sale })
+    }
+
+    pub fn new(voucher: &Voucher, idempotency_key: Option<Vec<u8>>, input_digest: Vec<u8>) -> Self {
+        let Offer { title, subtitle, rules, price, value, validity } = voucher.details.offer.clone();
+        Self {
+            id: voucher.id.0,
+            shop_id: voucher.details.shop.0,
+            search_name: Some(fold(&title).into()),
+            search_source: Some(title.clone().into()),
+            title,
+            subtitle,
+            rules,
+            price: price.amount.to_string(),
+            value: value.amount.to_string(),
+            currency: value.currency,
+            listed: voucher.details.listed,
+            idempotency_key,
+            input_digest,
+            usable_from: validity.from.map(|time| time.naive_utc()),
+            usable_until: validity.until.map(|time| time.naive_utc()),
+            usable_days: validity.days,
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! /orders.csv
+
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use poem::{
+    Body, Endpoint, Request, Response,
+    http::{Method, StatusCode, Version, header},
+};
+use tokio::sync::Semaphore;
+
+use super::{cors, guard::Guard, reply::Format};
+use crate::{
+    domain::error::Error,
+    graphql::{ApiError, NO_TOKEN, OrderFilter},
+    services::orders::Orders,
+};
+
+/// Each takes a connection to MySQL, and up to a core.
+const MOST_AT_ONCE: usize = 2;
+
+pub struct ExportEndpoint {
+    guard: Arc<Guard>,
+    orders: Arc<Orders>,
+    places: Arc<Semaphore>,
+}
+
+impl Endpoint for ExportEndpoint {
+    type Output = Response;
+
+    async fn call(&self, request: Request) -> poem::Result<Response> {
+        let mut response = match request.method() == Method::OPTIONS {
+            true => cors::preflight(&request),
+            false => self.run(&request).await.unwrap_or_else(refusal),
+        };
+        cors::grant(&mut response, &request, &self.guard.settings.cors_origins);
+        Ok(response)
+    }
+}
+
+fn refusal(error: ApiError) -> Response {
+    let is_forbidden = matches!(error, ApiError::Forbidden(_));
+    let mut response = Format::STRICT.refusal(error.into());
+    if is_forbidden {
+        response.set_status(StatusCode::FORBIDDEN);
+    }
+    response
+}
+
+impl ExportEndpoint {
+    pub fn new(guard: Arc<Guard>, orders: Arc<Orders>) -> Self {
+        Self { guard, orders, places: Arc::new(Semaphore::new(MOST_AT_ONCE)) }
+    }
+
+    async fn run(&self, request: &Request) -> Result<Response, ApiError> {
+        let caller = self.guard.identify(request, self.guard.address(request)).await?.ok_or(NO_TOKEN)?;
+        let query = request.uri().query().unwrap_or_default();
+        let filter = OrderFilter::from_query_string(query)?.for_caller(&caller)?;
+        if request.method() != Method::GET {
+            return Err(ApiError::Malformed(405, "Use GET.".into()));
+        }
+        // Only a chunked answer shows that it was cut short.
+        if request.version() < Version::HTTP_11 {
+            return Err(ApiError::Malformed(
+                505,
+                "An export needs HTTP/1.1. In nginx, set `proxy_http_version 1.1`.".into(),
+            ));
+        }
+        let place = self.places.clone().try_acquire_owned();
+        let place = place.map_err(|_| Error::unavailable("The export", "too many are under way"))?;
+
+        tracing::info!(who = caller.buyer.as_str(), filter = format!("{query:.600}"), "export");
+        let chunks = self.orders.clone().export(&filter).await?.map(move |chunk| {
+            let _held_until_the_end = &place;
+            chunk.inspect_err(|error| tracing::warn!(%error, "an export was cut short")).map_err(std::io::Error::other)
+        });
+        Ok(Response::builder()
+            .content_type("text/csv; charset=utf-8")
+            .header(header::CONTENT_DISPOSITION, "attachment; filename=\"orders.csv\"")
+            .header(header::CACHE_CONTROL, "no-store")
+            .body(Body::from_bytes_stream(chunks)))
+    }
+}

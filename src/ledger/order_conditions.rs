@@ -1,0 +1,73 @@
+//! A filter of orders as SQL, by hand since diesel has no index hints. It holds only numbers, times, our own words,
+//! and text as hex.
+
+use strum::IntoEnumIterator;
+
+use crate::{
+    domain::{
+        caller::Shops,
+        clock::{Time, storable},
+        ids::{ShopId, VoucherId},
+        order::{OrderFilter, Status},
+    },
+    mysql::prelude::*,
+};
+
+pub struct Conditions {
+    /// `None` for all vouchers.
+    pub of_vouchers: Option<String>,
+    /// All but the status, so it fits `rejected_orders` too.
+    pub common: String,
+    /// Those that `orders` can hold, in quotes.
+    pub statuses: Vec<String>,
+    pub of_statuses: String,
+    pub wants_rejected: bool,
+}
+
+impl Conditions {
+    pub async fn of(filter: &OrderFilter, session: &mut Session) -> Result<Self> {
+        let mut vouchers = match &filter.shops {
+            Shops::All => filter.voucher.map(|voucher| vec![voucher]),
+            Shops::Only(shops) => Some(sold_in(session, shops).await?),
+        };
+        vouchers.iter_mut().for_each(|all| all.retain(|it| filter.voucher.is_none_or(|wanted| wanted == *it)));
+        let of_vouchers = vouchers.map(|vouchers| format!("voucher_id IN ({})", list(&vouchers)));
+        let hex = |text: &String| base16ct::lower::encode_string(text.as_bytes());
+        let common = [
+            of_vouchers.clone().or(Some("TRUE".into())),
+            filter.buyer.as_ref().map(|buyer| format!("buyer_id = X'{}'", hex(buyer))),
+            filter.payment_reference.as_ref().map(|reference| format!("payment_reference = X'{}'", hex(reference))),
+            filter.updated_since.map(|since| format!("updated_at >= {}", time(since))),
+        ];
+
+        let is_wanted = |status: &Status| filter.statuses.as_ref().is_none_or(|wanted| wanted.contains(status));
+        let stored = Status::iter().filter(|status| !matches!(status, Status::Pending | Status::Rejected));
+        let statuses: Vec<_> = stored.filter(is_wanted).map(|status| format!("'{}'", <&str>::from(status))).collect();
+        Ok(Self {
+            common: Vec::from_iter(common.into_iter().flatten()).join(" AND "),
+            of_vouchers,
+            of_statuses: filter.statuses.as_ref().map_or("TRUE".into(), |_| format!("status IN ({})", list(&statuses))),
+            statuses,
+            wants_rejected: filter.statuses.is_some()
+                && is_wanted(&Status::Rejected)
+                && filter.payment_reference.is_none(),
+        })
+    }
+}
+
+/// The vouchers of these shops that have orders.
+pub async fn sold_in(session: &mut Session, shops: &[ShopId]) -> Result<Vec<VoucherId>> {
+    let of_shops = vouchers::shop_id.eq_any(Vec::from_iter(shops.iter().map(|shop| shop.0)));
+    let query =
+        vouchers::table.inner_join(sales::table).filter(of_shops.and((sales::recorded + sales::rejected).gt(0)));
+    Ok(session.run(|db| query.select(vouchers::id).load(db)).await?.into_iter().map(VoucherId).collect())
+}
+
+/// For `IN`, which takes no empty list. Nothing equals NULL.
+pub fn list(items: &[impl ToString]) -> String {
+    items.iter().map(ToString::to_string).reduce(|all, next| all + ", " + &next).unwrap_or("NULL".into())
+}
+
+pub fn time(time: Time) -> String {
+    storable(time).format("'%F %T%.6f'").to_string()
+}

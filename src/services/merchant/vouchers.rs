@@ -1,0 +1,136 @@
+//! Changes to vouchers and their sales.
+
+use std::{sync::Arc, time::Duration};
+
+use super::Merchant;
+use crate::{
+    catalogue::VoucherEdit,
+    domain::{
+        clock::Time,
+        error::{Result, UserError, UserErrorCode, within},
+        ids::VoucherId,
+        sale_input::{NewSale, SalePatch},
+        subject::Subject,
+        voucher::{NewVoucher, Voucher, VoucherPatch},
+    },
+    telemetry::log_failure,
+};
+
+/// A pause is answered within 3 s, so it waits no longer than this for MySQL.
+const PAUSE_COMMIT_TIMEOUT: Duration = Duration::from_millis(1500);
+
+/// What a change does to the terms of its voucher's sale.
+#[derive(Clone, Copy, PartialEq)]
+enum Terms {
+    Kept,
+    Changed,
+    /// Paused, unlisted, given another end, or called off.
+    Stopped,
+}
+
+impl Merchant {
+    pub async fn create_voucher(&self, new: NewVoucher) -> Result<Voucher> {
+        let voucher = self.catalogue.create_voucher(new.checked()?).await?;
+        // The voucher exists, so an error would only invite a second one. The reconciler loads it.
+        log_failure("loading a new sale", self.announce(&voucher, Terms::Changed).await);
+        Ok(voucher)
+    }
+
+    pub async fn update_voucher(&self, id: VoucherId, patch: &VoucherPatch) -> Result<Voucher> {
+        let terms = match patch {
+            VoucherPatch { listed: Some(false), .. } => Terms::Stopped,
+            VoucherPatch { listed: None, price: None, value: None, sale: None, .. } => Terms::Kept,
+            _ => Terms::Changed,
+        };
+        let edit = self.edit(id, "id", terms).await?;
+        let voucher = patch.apply(edit.old.clone(), edit.now)?;
+        let (old, new) = (&edit.old.details.offer, &voucher.details.offer);
+        if old.price != new.price || old.value != new.value {
+            let field = if old.price == new.price { "input.value" } else { "input.price" };
+            self.seal_untouched(&edit.old, edit.now, field, "Create another voucher instead.").await?;
+        }
+        edit.save(&voucher, patch.sale.as_ref().and_then(NewSale::seed)).await?;
+        self.announce(&voucher, terms).await.map(|()| voucher)
+    }
+
+    /// `None` if the gate alone has taken a pause, and the cache does not have the voucher.
+    pub async fn update_sale(&self, id: VoucherId, patch: &SalePatch) -> Result<Option<Arc<Voucher>>> {
+        let commit = async { self.commit_sale(id, patch).await.map(|voucher| Some(Arc::new(voucher))) };
+        if !patch.only_pauses() || self.sales.loader.is_none() {
+            return commit.await;
+        }
+        match within(PAUSE_COMMIT_TIMEOUT, "MySQL", commit).await {
+            Err(error) if error.is_unavailable() && self.sales.hold_pause(id).await? => {
+                tracing::warn!(voucher = %id, %error, "the gate holds a pause until MySQL has it");
+                Ok(within(PAUSE_COMMIT_TIMEOUT / 2, "MySQL", self.cache.voucher(id)).await.unwrap_or_default())
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn commit_sale(&self, id: VoucherId, patch: &SalePatch) -> Result<Voucher> {
+        let (asked_at, terms) = (self.clock.now(), if patch.may_stop() { Terms::Stopped } else { Terms::Changed });
+        let edit = self.edit(id, "voucherId", terms).await?;
+        let old = edit.old.sale.as_ref().ok_or_else(|| UserError::no_such("sale", "voucherId"))?;
+        let mut new = patch.apply(old, &edit.old.details.offer.validity, edit.now)?;
+        new.pause_decided_at = old.pause_decided_at.max(patch.paused.map(|_| asked_at));
+        let most_buyers = i64::from(new.terms.stock) + new.terms.released;
+        if new.terms.stock < old.terms.stock && !self.sales.seal(old, most_buyers).await? {
+            return Err(UserErrorCode::WrongState
+                .at("input.stock", "More units than that are sold or pending.")
+                .into());
+        }
+        let voucher = Voucher { sale: Some(new), ..edit.old.clone() };
+        edit.save(&voucher, None).await?;
+        self.announce(&voucher, terms).await.map(|()| voucher)
+    }
+
+    /// A worker cancels its unpaid orders afterwards.
+    pub async fn call_off(&self, id: VoucherId) -> Result<Voucher> {
+        let edit = self.edit(id, "voucherId", Terms::Stopped).await?;
+        let mut voucher = edit.old.clone();
+        voucher.sale.as_mut().ok_or_else(|| UserError::no_such("sale", "voucherId"))?.call_off(edit.now);
+        edit.save(&voucher, None).await?;
+        self.announce(&voucher, Terms::Stopped).await.map(|()| voucher)
+    }
+
+    pub async fn delete_voucher(&self, id: VoucherId) -> Result<()> {
+        let edit = self.edit(id, "id", Terms::Kept).await?;
+        self.seal_untouched(&edit.old, edit.now, "id", "Unlist the voucher instead.").await?;
+        let voucher = edit.old.clone();
+        edit.delete().await?;
+        self.cache.changed(&Subject::of_voucher(&voucher)).await;
+        if voucher.sale.is_some() {
+            // If this fails the sale stays sealed, which sells nothing either.
+            log_failure("unloading a deleted sale", self.sales.withdraw(id).await);
+        }
+        Ok(())
+    }
+
+    async fn edit(&self, id: VoucherId, field: &str, terms: Terms) -> Result<VoucherEdit> {
+        let edit = self.catalogue.edit_voucher(id, terms == Terms::Stopped).await?;
+        Ok(edit.ok_or_else(|| UserError::no_such("voucher", field))?)
+    }
+
+    /// Makes sure that no buyer has relied on the sale, and that none can until the edit has ended.
+    async fn seal_untouched(&self, voucher: &Voucher, now: Time, field: &str, advice: &str) -> Result<()> {
+        match &voucher.sale {
+            Some(sale) if !sale.is_untouched(now) || !self.sales.seal(sale, 0).await? => Err(UserErrorCode::WrongState
+                .at(field, format!("Its sale has been open, or has taken entries. {advice}"))
+                .into()),
+            _ => Ok(()),
+        }
+    }
+
+    async fn announce(&self, voucher: &Voucher, terms: Terms) -> Result<()> {
+        let publish = async {
+            match (&voucher.sale, terms) {
+                (None, _) | (_, Terms::Kept) => Ok(()),
+                (Some(sale), Terms::Changed) => self.sales.publish(sale).await,
+                (Some(sale), Terms::Stopped) => self.sales.publish_stop(sale).await,
+            }
+        };
+        let subjects = Subject::of_voucher(voucher);
+        tokio::join!(publish, self.cache.changed(&subjects)).0
+    }
+}

@@ -1,0 +1,77 @@
+//! Orders as CSV that a spreadsheet reads as it is meant.
+
+use std::borrow::Cow;
+
+use chrono::SecondsFormat;
+
+use crate::domain::{
+    clock::Time,
+    error::{Error, Result},
+    offer::Offer,
+    order::Order,
+    shop::Shop,
+};
+
+/// Without the byte order mark, Excel reads UTF-8 in the system's code page.
+pub const HEADER: &str = "\u{feff}order_id,status,buyer_id,shop_id,shop,voucher_id,voucher,amount,currency,payment_reference,\
+    created_at,confirmed_at,pay_by,paid_at,redeemed_at,refunded_at,updated_at,usable_from,usable_until\r\n";
+const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+
+/// An order that was rejected because its sale had been deleted has no shop or offer.
+pub fn rows<'a>(orders: impl Iterator<Item = (&'a Order, Option<(&'a Shop, &'a Offer)>)>) -> Result<Vec<u8>> {
+    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
+    for (order, sold) in orders {
+        let (shop, offer) = sold.unzip();
+        let (payment, validity) = (order.payment.as_ref(), offer.map(|offer| offer.validity).unwrap_or_default());
+        let cells = [
+            Some(format!("'{}", order.id).into()),
+            Some(<&str>::from(order.status).into()),
+            Some(text(order.buyer.as_str())),
+            shop.map(|shop| shop.id.to_string().into()),
+            shop.map(|shop| text(&shop.details.name)),
+            Some(order.voucher.to_string().into()),
+            offer.map(|offer| text(&offer.title)),
+            offer.map(|offer| offer.price.amount.to_string().into()),
+            offer.map(|offer| offer.price.currency.as_str().into()),
+            payment.map(|payment| text(&payment.reference)),
+        ];
+        let times = [
+            Some(order.id.time()),
+            order.confirmed_at,
+            order.pay_by,
+            payment.map(|payment| payment.at),
+            order.redemption.as_ref().map(|scan| scan.at),
+            order.refunded_at(),
+            Some(order.updated_at),
+            validity.from,
+            validity.end_for(order),
+        ];
+        let times = times.map(|time| time.map(|time: Time| time.to_rfc3339_opts(SecondsFormat::Micros, true).into()));
+        for cell in cells.into_iter().chain(times) {
+            writer.write_field(cell.unwrap_or_default().as_bytes()).map_err(Error::internal)?;
+        }
+        writer.write_record(None::<&[u8]>).map_err(Error::internal)?;
+    }
+    writer.into_inner().map_err(Error::internal)
+}
+
+/// Puts an apostrophe before what a spreadsheet could take for a formula, a number, a date or a truth value.
+fn text(text: &str) -> Cow<'_, str> {
+    let begins_with = |word: &&str| text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    let is_date = MONTHS.iter().any(begins_with) && text.contains(|c: char| c.is_ascii_digit());
+    let is_plain = text.starts_with(char::is_alphabetic) && !is_date && !["true", "false"].iter().any(begins_with);
+    if is_plain { text.into() } else { format!("'{text}").into() }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_what_could_be_misread_is_marked() {
+        for plain in ["Lunch for 2", "灯笼面馆", "Mario's", "auth0|123"] {
+            assert_eq!(super::text(plain), plain);
+        }
+        for risky in ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "＝1", "007", "1e5", "May 5", "TRUE", "'quoted"] {
+            assert_eq!(super::text(risky), format!("'{risky}"));
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The report, the timeline and the export.
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use crate::support::{
+    client::{money, rush, sale_input},
+    *,
+};
+
+const REPORT: &str = "query($from: DateTime!, $until: DateTime!, $shop: ID, $first: Int, $after: String) {
+  salesReport(from: $from, until: $until, shopId: $shop, first: $first, after: $after) {
+    nodes { voucher { id } confirmed paid refunded redeemed paidAmount { amount currency } refundedAmount { amount } }
+    pageInfo { endCursor }
+  }
+}";
+
+/// Each row as its voucher, its four counts, and its amounts.
+fn rows(report: &Value) -> Vec<String> {
+    let row = |row: &Value| {
+        let [paid, refunded] = [&row["paidAmount"], &row["refundedAmount"]];
+        let cells = [&row["voucher"]["id"], &row["confirmed"], &row["paid"], &row["refunded"], &row["redeemed"]];
+        let cells = cells.into_iter().chain([&paid["amount"], &refunded["amount"], &paid["currency"]]);
+        Vec::from_iter(cells.map(Value::to_string)).join(" ").replace('"', "")
+    };
+    report["nodes"].as_array().unwrap().iter().map(row).collect()
+}
+
+#[tokio::test]
+async fn the_report_counts_each_thing_when_it_happened_and_is_exact() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let admin = server.admin();
+    let now = async || admin.ask("{ serverTime }", json!({})).await;
+    let (mut times, mut orders) = (vec![now().await], Vec::new());
+    for price in [money("0.10", "EUR"), money("999999999999999.999", "KWD"), money("500", "JPY")] {
+        let changes = json!({ "sale": sale_input(9), "price": price, "value": price });
+        let voucher = admin.voucher(&admin.shop(json!({})).await, changes).await;
+        for buyer in ["ann", "bob", "cat", "dan"] {
+            orders.push(server.buyer(buyer).win(&voucher).await);
+        }
+    }
+    times.push(now().await);
+    let mut codes = Vec::new();
+    for order in orders[..3].iter().chain(&orders[4..7]) {
+        codes.push(admin.pay(order, order).await["order"]["code"].take());
+    }
+    times.push(now().await);
+    let refunded_at = admin.act("refund", &[("id", &orders[0])]).await["order"]["updatedAt"].take();
+    assert_eq!(
+        admin.ask(&format!("{{ order(id: \"{}\") {{ refundedAt }} }}", orders[0]), json!({})).await["refundedAt"],
+        refunded_at
+    );
+    admin.redeem(&codes[1], "kept").await;
+    admin.undo(&orders[2], &admin.redeem(&codes[2], "undone").await["order"]["redeemedAt"]).await;
+    times.push(now().await);
+
+    let report = async |from: usize, until: usize, more: Value| {
+        admin.raw(REPORT, merged(json!({ "from": times[from], "until": times[until] }), more)).await
+    };
+    let table = async |from, until, more| rows(&report(from, until, more).await["data"]["salesReport"]);
+    assert_eq!(
+        table(0, 1, json!({})).await,
+        ["3 4 0 0 0 0 0 JPY", "2 4 0 0 0 0.000 0.000 KWD", "1 4 0 0 0 0.00 0.00 EUR"]
+    );
+    assert_eq!(table(1, 2, json!({})).await, ["2 0 3 0 0 2999999999999999.997 0.000 KWD", "1 0 3 0 0 0.30 0.00 EUR"]);
+    assert_eq!(table(2, 3, json!({})).await, ["1 0 0 1 1 0.00 0.10 EUR"]);
+    assert_eq!(table(0, 3, json!({ "shop": "1" })).await, ["1 4 3 1 1 0.30 0.10 EUR"]);
+    assert_eq!([table(1, 1, json!({})).await, table(0, 3, json!({ "shop": "9" })).await].concat(), [""; 0]);
+    let after = &report(0, 3, json!({ "first": 2 })).await["data"]["salesReport"]["pageInfo"]["endCursor"];
+    assert_eq!(table(0, 3, json!({ "after": after })).await, ["1 4 3 1 1 0.30 0.10 EUR"]);
+    assert_eq!(code(&report(1, 0, json!({})).await), "BAD_REQUEST");
+}
+
+#[tokio::test]
+async fn the_timeline_has_every_order_in_its_step() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let voucher = server.admin().open_sale(300).await;
+    let timeline = async || {
+        server.admin().ask("{ voucher(id: 1) { sale { timeline { from until orders } } } }", json!({})).await["sale"]["timeline"].take()
+    };
+    assert_eq!(timeline().await, json!([]));
+    rush(&[&server], &voucher, 0..300).await;
+    site.check_promises(&server).await;
+
+    let steps = timeline().await;
+    let (steps, mut total) = (steps.as_array().unwrap(), 0);
+    assert!(steps.len() <= 120 && steps.windows(2).all(|pair| pair[0]["until"] == pair[1]["from"]));
+    for step in steps {
+        let [from, until] = ["from", "until"].map(|end| text(&step[end]).replace('Z', ""));
+        assert_eq!(
+            step["orders"],
+            site.count(&format!("orders WHERE created_at >= '{from}' AND created_at < '{until}'")).await
+        );
+        total += step["orders"].as_u64().unwrap();
+    }
+    assert_eq!(total, 300);
+}
+
+#[tokio::test]
+async fn the_export_has_a_row_for_each_order_and_keeps_text_as_text() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, shop) = (server.admin(), server.admin().shop(json!({ "name": "灯笼面馆" })).await);
+    let voucher = admin.voucher(&shop, json!({ "title": "Dinner, \"late\"\nfor two", "sale": sale_input(5) })).await;
+    let paid = server.buyer("=1+1").win(&voucher).await;
+    let order = admin.pay(&paid, "0042").await["order"].take();
+    admin.change("Voucher", &voucher, json!({ "title": "@soup" })).await;
+    let unpaid = server.buyer("bob").win(&voucher).await;
+    let elsewhere = server.buyer("bob").win(&admin.open_sale(1).await).await;
+    site.execute("INSERT INTO rejected_orders VALUES (5, 77, 'cat', 'OTHER', '2020-01-01')").await;
+
+    let response = server.export(&admin, "shopId=1").await;
+    assert_eq!(response.headers()["content-type"], "text/csv; charset=utf-8");
+    let bytes = response.bytes().await.unwrap();
+    assert!(
+        bytes.starts_with("\u{feff}order_id,".as_bytes())
+            && !String::from_utf8_lossy(&bytes).replace('-', "").contains(&text(&order["code"]).replace('-', ""))
+    );
+    let rows: Vec<_> = csv::Reader::from_reader(&bytes[..]).records().map(Result::unwrap).collect();
+    let first = [
+        &format!("'{paid}"),
+        "PAID",
+        "'=1+1",
+        "1",
+        "灯笼面馆",
+        "1",
+        "Dinner, \"late\"\nfor two",
+        "10.00",
+        "CNY",
+        "'0042",
+    ];
+    assert_eq!((rows.len(), Vec::from_iter(rows[0].iter().take(10)), &rows[1][6]), (2, first.into(), "'@soup"));
+    assert_eq!(rows[0][13].parse::<chrono::DateTime<chrono::Utc>>(), text(&order["paidAt"]).parse());
+
+    let ids = async |query: &str| {
+        let bytes = server.export(&admin, query).await.bytes().await.unwrap();
+        Vec::from_iter(csv::Reader::from_reader(&bytes[..]).records().map(|row| row.unwrap()[0][1..].to_owned()))
+    };
+    assert_eq!(ids("statuses=confirmed,+REJECTED&voucherId=").await, [&unpaid, &elsewhere, "5"]);
+    assert_eq!(ids("buyerId=bob&voucherId=2&updatedSince=2020-01-01T00:00:00+08:00").await, [elsewhere]);
+    assert_eq!(ids("paymentReference=0042").await, [paid]);
+    for (query, cause) in [
+        ("shop=1", "shopId"),
+        ("statuses=PENDING", "PENDING"),
+        ("statuses=x", "PAID"),
+        ("updatedSince=today", "RFC 3339"),
+    ] {
+        let response = server.export(&admin, query).await;
+        assert_eq!(response.status(), 400);
+        assert!(response.text().await.unwrap().contains(cause));
+    }
+    let status = async |client: Client| server.export(&client, "").await.status();
+    assert_eq!([status(server.anonymous()).await, status(server.buyer("bob")).await], [401, 403]);
+}
+
+#[tokio::test]
+async fn an_export_that_is_cut_short_is_no_whole_answer() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let voucher = server.admin().open_sale(600).await;
+    rush(&[&server], &voucher, 0..600).await;
+    site.check_promises(&server).await;
+    assert_eq!(server.export(&server.admin(), "").await.text().await.unwrap().lines().count(), 601);
+
+    site.execute("UPDATE orders SET status = 'DAMAGED' ORDER BY id DESC LIMIT 1").await;
+    let request = server.http.get(server.url("/orders.csv")).bearer_auth(server.admin().token.unwrap());
+    assert!(async { request.send().await?.bytes().await }.await.is_err());
+
+    let mut socket = tokio::net::TcpStream::connect(&server.address).await.unwrap();
+    let request =
+        format!("GET /orders.csv HTTP/1.0\r\nAuthorization: Bearer {}\r\n\r\n", server.admin().token.unwrap());
+    let mut answer = String::new();
+    socket.write_all(request.as_bytes()).await.unwrap();
+    socket.read_to_string(&mut answer).await.unwrap();
+    assert!(answer.contains(" 505 ") && answer.contains("proxy_http_version"), "{answer}");
+}
