@@ -7,6 +7,7 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Context;
 use chrono::TimeDelta;
 use metrics_exporter_prometheus::PrometheusHandle;
+use strum::IntoEnumIterator;
 
 use self::servers::Servers;
 pub use self::servers::{connect_mysql, connect_redis};
@@ -14,7 +15,7 @@ use crate::{
     cache::{self, Cache, Strategy},
     catalogue::Catalogue,
     config::{self, Mode, Queue, Settings},
-    domain::{clock::Clock, error::Result, queue::OrderQueue},
+    domain::{clock::Clock, error::Result, event::Kind, queue::OrderQueue},
     gate::Gate,
     graphql::Services,
     ledger::Ledger,
@@ -31,6 +32,7 @@ use crate::{
         orders::{Actions, OrderFinder, OrderWatch, Orders, expirer},
         sales::{Loader, Reconciler, Sales, Snapshots, warmer},
         sole_mode::SoleMode,
+        webhooks::{Endpoint, Sender, pruner},
     },
     telemetry,
 };
@@ -90,6 +92,8 @@ struct Stores {
     ledger: Ledger,
     /// The same ledger, through connections that no request can take.
     background: Ledger,
+    /// And through those that are kept for events.
+    events: Ledger,
     catalogue: Catalogue,
     cache: Arc<Cache>,
     waiting_room: WaitingRoom,
@@ -103,6 +107,7 @@ impl Stores {
         let cache = Cache::new(catalogue.clone(), redis.clone(), clock.clone(), ttl, cache_strategy(settings));
         let background = Ledger::new(mysql.reserved_for(Purpose::Background), clock.clone());
         Self {
+            events: Ledger::new(mysql.reserved_for(Purpose::Events), clock.clone()),
             redis,
             clock,
             gate,
@@ -193,6 +198,23 @@ impl Stores {
         }
     }
 
+    async fn start_webhooks(&self, settings: &Settings, loops: &Loops) -> anyhow::Result<()> {
+        pruner::start(loops, self.events.clone());
+        if let Some(url) = &settings.webhook_url {
+            let endpoint = Endpoint::new(url.0.clone(), settings.webhook_secret.0.clone())?;
+            let is_wanted = |kind: &Kind| settings.webhook_events.is_empty() || settings.webhook_events.contains(kind);
+            Sender::new(
+                self.events.clone(),
+                self.catalogue.clone(),
+                endpoint,
+                Kind::iter().filter(is_wanted).collect(),
+            )
+            .start(loops)
+            .await;
+        }
+        Ok(())
+    }
+
     /// Starts the loops that all modes have.
     async fn start_loops(&self, loops: &Loops, services: &Services) -> Result<()> {
         let Self { redis, clock, background: ledger, cache, .. } = self;
@@ -223,6 +245,9 @@ impl App {
         let servers = Servers::start(settings, &loops).await?;
         let (health, sole_mode) = (servers.health.clone(), servers.sole_mode.clone());
         let stores = Stores::new(servers, settings);
+        if settings.role.works() {
+            stores.start_webhooks(settings, &loops).await?;
+        }
         let (checkout, loader) = stores.checkout(settings, &loops).await?;
         let services = Arc::new(stores.services(settings.clone(), checkout, loader));
         stores.start_loops(&loops, &services).await?;

@@ -6,11 +6,14 @@ mod sources;
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use anyhow::{Context, ensure};
+use hmac::Hmac;
 use ipnet::IpNet;
 use serde::Deserialize;
+use sha2::Sha256;
 use strum::{Display, EnumString, VariantNames};
 
 pub use self::sources::{defaults, load};
+use crate::domain::event::Kind;
 
 const SHORTEST_SECRET: usize = 32;
 
@@ -67,7 +70,7 @@ pub enum LogLevel {
 
 /// Has neither `Debug` nor `Display`, so that it cannot reach a log by accident.
 #[derive(Clone)]
-pub struct Secret(pub String);
+pub struct Secret<T = String>(pub T);
 
 impl Role {
     pub fn serves_api(self) -> bool {
@@ -141,6 +144,13 @@ pub struct Settings {
     #[serde(deserialize_with = "read::within::<1, 86_400, _, _>")]
     pub cache_ttl_seconds: u64,
 
+    #[serde(deserialize_with = "read::secret_url")]
+    pub webhook_url: Option<Secret<url::Url>>,
+    #[serde(deserialize_with = "read::signing_keys")]
+    pub webhook_secret: Secret<Vec<Hmac<Sha256>>>,
+    #[serde(deserialize_with = "read::choices")]
+    pub webhook_events: Vec<Kind>,
+
     #[serde(deserialize_with = "read::list")]
     pub cors_origins: Vec<String>,
     #[serde(deserialize_with = "read::switch")]
@@ -196,6 +206,7 @@ impl Settings {
             !self.redis_prefix.contains(['{', '}']),
             "redis_prefix must not hold braces, which Redis Cluster reads"
         );
+        ensure!(self.webhook_url.is_none() || !self.webhook_secret.0.is_empty(), "webhook_url needs a webhook_secret");
         for origin in &self.cors_origins {
             let is_origin = url::Url::parse(origin).is_ok_and(|url| url.origin().ascii_serialization() == *origin);
             ensure!(

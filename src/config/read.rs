@@ -3,12 +3,18 @@
 
 use std::net::{IpAddr, SocketAddr};
 
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
+use hmac::{Hmac, KeyInit};
 use ipnet::IpNet;
 use serde::{Deserialize, Deserializer, de::Error};
+use sha2::Sha256;
+use url::Url;
 
 use super::Secret;
 
 const ADDRESS: &str = "an IP address and a port, such as 127.0.0.1:8080";
+/// As the Standard Webhooks specification asks.
+const SHORTEST_KEY_BYTES: usize = 24;
 
 fn parsed<'a, D: Deserializer<'a>, T>(
     from: D,
@@ -31,6 +37,24 @@ pub fn secret<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Secret>, D::Err
     Ok(Some(String::deserialize(from)?).filter(|text| !text.is_empty()).map(Secret))
 }
 
+pub fn secret_url<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Secret<Url>>, D::Error> {
+    let url = |text: &str| Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(Secret);
+    parsed(from, "a URL that begins with https:// or http://", |text| {
+        if text.is_empty() { Some(None) } else { url(text).map(Some) }
+    })
+}
+
+pub fn signing_keys<'a, D: Deserializer<'a>>(from: D) -> Result<Secret<Vec<Hmac<Sha256>>>, D::Error> {
+    let key = |text: &str| {
+        let bytes = BASE64_STANDARD_NO_PAD.decode(text.trim_start_matches("whsec_").trim_end_matches('=')).ok()?;
+        Hmac::new_from_slice(&bytes).ok().filter(|_| bytes.len() >= SHORTEST_KEY_BYTES)
+    };
+    let expected = format!(
+        "one or more of whsec_ and {SHORTEST_KEY_BYTES} or more bytes in base64, such as `openssl rand -base64 32` gives"
+    );
+    parsed(from, &expected, |text| text.replace(',', " ").split_whitespace().map(key).collect()).map(Secret)
+}
+
 pub fn within<'a, const LEAST: u64, const MOST: u64, D: Deserializer<'a>, T: TryFrom<u64>>(
     from: D,
 ) -> Result<T, D::Error> {
@@ -40,6 +64,13 @@ pub fn within<'a, const LEAST: u64, const MOST: u64, D: Deserializer<'a>, T: Try
 
 pub fn choice<'a, D: Deserializer<'a>, T: std::str::FromStr + strum::VariantNames>(from: D) -> Result<T, D::Error> {
     parsed(from, &format!("one of: {}", T::VARIANTS.join(", ")), |text| text.parse().ok())
+}
+
+pub fn choices<'a, D: Deserializer<'a>, T: std::str::FromStr + strum::VariantNames>(
+    from: D,
+) -> Result<Vec<T>, D::Error> {
+    let choices: Result<_, _> = list(from)?.iter().map(|text| text.parse()).collect();
+    choices.map_err(|_| D::Error::custom(format!("a list of: {}", T::VARIANTS.join(", "))))
 }
 
 pub fn switch<'a, D: Deserializer<'a>>(from: D) -> Result<bool, D::Error> {

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicI64, Ordering},
 };
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, SecondsFormat, Utc};
 
 use super::error::Result;
 
@@ -37,6 +37,11 @@ impl Clock {
 
 pub fn from_micros(micros: i64) -> Time {
     DateTime::from_timestamp_micros(micros).unwrap_or_default()
+}
+
+/// As the API writes it.
+pub fn as_text(time: Time) -> String {
+    time.to_rfc3339_opts(SecondsFormat::AutoSi, true)
 }
 
 /// The nearest time that MySQL can store.

@@ -76,7 +76,7 @@ impl Partition {
 }
 
 /// A token's subject: 1 to 255 bytes, compared byte for byte.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BuyerId(Arc<str>);
 
 impl BuyerId {

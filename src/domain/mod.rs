@@ -9,6 +9,7 @@ pub mod code;
 pub mod draw;
 pub mod entry;
 pub mod error;
+pub mod event;
 pub mod fault;
 pub mod ids;
 pub mod input;

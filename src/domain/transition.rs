@@ -1,9 +1,9 @@
 //! The rules by which an order moves on from CONFIRMED.
 
-use chrono::{SecondsFormat, SubsecRound, TimeDelta};
+use chrono::{SubsecRound, TimeDelta};
 
 use super::{
-    clock::Time,
+    clock::{Time, as_text},
     code::Code,
     error::{UserError, UserErrorCode},
     ids::BuyerId,
@@ -124,7 +124,7 @@ fn check_validity(order: &Order, validity: &Validity, now: Time) -> Result<(), U
         (_, Some(until)) if until <= now => ("The code could be used until", until),
         _ => return Ok(()),
     };
-    Err(UserErrorCode::WrongState.at("code", format!("{words} {}.", time.to_rfc3339_opts(SecondsFormat::AutoSi, true))))
+    Err(UserErrorCode::WrongState.at("code", format!("{words} {}.", as_text(time))))
 }
 
 #[cfg(test)]

@@ -27,6 +27,7 @@ mod system;
 mod viewer;
 mod voucher;
 mod voucher_changes;
+mod webhooks;
 
 use async_graphql::{MergedObject, MergedSubscription, SchemaBuilder};
 
@@ -58,6 +59,7 @@ struct Mutation(
     voucher_changes::VoucherMutation,
     order_changes::OrderMutation,
     entry_changes::EntryMutation,
+    webhooks::WebhookMutation,
 );
 
 /// Live updates, over graphql-transport-ws.

@@ -50,18 +50,18 @@ pub struct DeletePayload {
 
 impl DeletePayload {
     pub fn of(ctx: &Context<'_>, id: ID, outcome: error::Result<()>) -> Result<Self> {
-        let (deleted_id, user_errors) = conclude(ctx, outcome.map(|()| id), |id| id.parse().unwrap_or(0))?;
+        let (deleted_id, user_errors) = conclude(ctx, outcome.map(|()| id), |id| id.parse::<i64>().ok())?;
         Ok(Self { deleted_id, user_errors })
     }
 }
 
 /// Splits a mutation's outcome into the halves of its payload, and logs who did what.
-pub fn conclude<T>(
+pub fn conclude<T, I: Into<Option<i64>>>(
     ctx: &Context<'_>,
     outcome: error::Result<T>,
-    id: impl FnOnce(&T) -> i64,
+    id: impl FnOnce(&T) -> I,
 ) -> Result<(Option<T>, Vec<UserError>)> {
-    log(ctx, outcome.as_ref().ok().map(id), outcome.as_ref().err());
+    log(ctx, outcome.as_ref().ok().and_then(|value| id(value).into()), outcome.as_ref().err());
     match outcome {
         Ok(value) => Ok((Some(value), Vec::new())),
         Err(Error::User(user_errors)) => Ok((None, user_errors.into_iter().map(Into::into).collect())),
@@ -74,8 +74,10 @@ pub fn log(ctx: &Context<'_>, id: Option<i64>, error: Option<&Error>) {
     let field = ctx.field();
     // Other arguments stay out: a code is as good as money, and texts are long.
     let arguments = field.arguments().unwrap_or_default().into_iter();
-    let is_brief =
-        |name: &str| matches!(name, "id" | "voucherId" | "redeemedAt" | "reason") || field.name() == "updateSale";
+    let is_brief = |name: &str| {
+        matches!(name, "id" | "voucherId" | "redeemedAt" | "reason" | "since" | "onlyFailed")
+            || field.name() == "updateSale"
+    };
     let arguments =
         arguments.filter(|(name, _)| is_brief(name)).map(|(name, value)| format!("{name}: {:.600}", value.to_string()));
     let outcome = error.map_or_else(|| "done".into(), ToString::to_string);

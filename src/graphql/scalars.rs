@@ -1,9 +1,8 @@
 //! Times and amounts.
 
 use async_graphql::{InputValueError, InputValueResult, Scalar, ScalarType, Value};
-use chrono::SecondsFormat;
 
-use crate::domain::clock::{Time, from_micros};
+use crate::domain::clock::{Time, as_text, from_micros};
 
 #[derive(Clone, Copy)]
 pub struct DateTime(pub Time);
@@ -28,7 +27,7 @@ impl ScalarType for DateTime {
     }
 
     fn to_value(&self) -> Value {
-        self.0.to_rfc3339_opts(SecondsFormat::AutoSi, true).into()
+        as_text(self.0).into()
     }
 }
 

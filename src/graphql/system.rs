@@ -7,6 +7,7 @@ use super::{
     context::Access,
     error::{Nullable, Result, nullable},
     scalars::DateTime,
+    webhooks::Webhooks,
 };
 use crate::gate::Backlog;
 
@@ -55,6 +56,11 @@ impl System {
     /// The `cache` setting.
     async fn cache(&self, ctx: &Context<'_>) -> String {
         ctx.services().settings.cache.to_string()
+    }
+
+    /// How the sending of events stands. Null while no worker with a `webhook_url` is running.
+    async fn webhooks(&self, ctx: &Context<'_>) -> Nullable<Webhooks> {
+        nullable(async { Ok(Box::pin(ctx.services().orders.ledger.webhook_backlog()).await?.map(Into::into)) }).await
     }
 
     /// How many orders, of all sales, are on their way to MySQL.

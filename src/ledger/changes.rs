@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use chrono::{NaiveDateTime, TimeDelta};
 
 use super::{
-    Ledger,
+    Ledger, event_rows,
     order_rows::{OrderChanges, OrderRow, read_all},
     sale_rows::release,
     uptime,
@@ -22,7 +22,7 @@ use crate::{
 };
 
 impl Ledger {
-    /// Takes the actions in turn, and commits them together with the units that they release. Safe to repeat.
+    /// Takes the actions in turn, and commits them together with their events and the units that they release. Safe to repeat.
     pub async fn apply(&self, actions: &[(OrderId, Action)], grace: TimeDelta) -> Result<Vec<Result<Step>>> {
         retrying(|| self.try_apply(actions, grace)).await
     }
@@ -59,7 +59,7 @@ impl Ledger {
             order.clone_from(&step.order);
             steps.push(Ok(step));
         }
-        release_units(&mut session, &changed).await?;
+        follow_up(&mut session, &changed).await?;
         session.commit().await.map(|()| steps)
     }
 }
@@ -108,7 +108,9 @@ async fn keep_undone(session: &mut Session, order: OrderId, scan: &Receipt) -> R
     session.run(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
 }
 
-pub(super) async fn release_units(session: &mut Session, changed: &[Order]) -> Result<()> {
+/// Stores the events of changed orders, and puts their units back on sale.
+pub(super) async fn follow_up(session: &mut Session, changed: &[Order]) -> Result<()> {
+    event_rows::store(session, changed).await?;
     let sales = group_by(changed.iter().filter(|order| order.status.has_released_its_unit()), |order| order.voucher);
     for (sale, orders) in sales {
         release(session, sale, orders.len() as i64).await?;

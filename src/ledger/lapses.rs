@@ -5,7 +5,7 @@ use diesel::{dsl::sql, sql_types::Bool};
 
 use super::{
     Ledger,
-    changes::{called_off_among, release_units},
+    changes::{called_off_among, follow_up},
     order_rows::{OrderRow, read_all},
     uptime,
 };
@@ -68,6 +68,6 @@ async fn lapse(mut session: Session, due: Vec<Order>, now: Time, overdue_through
         let changes = (orders::status.eq(status), orders::updated_at.eq(at.naive_utc()));
         session.run(|db| diesel::update(rows).set(changes).execute(db)).await?;
     }
-    release_units(&mut session, &ended).await?;
+    follow_up(&mut session, &ended).await?;
     session.commit().await.map(|()| ended)
 }

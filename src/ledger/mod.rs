@@ -1,10 +1,12 @@
-//! The ledger: sales, orders and entries in MySQL, which has the last word on them.
+//! The ledger: sales, orders, entries and events in MySQL, which has the last word on them.
 
 mod books;
 mod census;
 mod changes;
 mod entries;
 mod entry_rows;
+mod event_rows;
+mod events;
 mod export;
 mod lapses;
 mod line_census;
@@ -13,6 +15,7 @@ mod order_conditions;
 mod order_list;
 mod order_rows;
 mod orders;
+mod outbox;
 mod record;
 pub mod sale_rows;
 mod sales;
@@ -22,7 +25,11 @@ mod stops;
 mod turns;
 mod uptime;
 
-pub use self::census::{Newest, OrderCount};
+pub use self::{
+    census::{Newest, OrderCount},
+    events::WebhookBacklog,
+    outbox::Claim,
+};
 use crate::{
     domain::{
         batcher::Batcher,

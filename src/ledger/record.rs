@@ -6,7 +6,7 @@ use diesel_async::SimpleAsyncConnection;
 use sha2::{Digest, Sha256};
 
 use super::{
-    Ledger,
+    Ledger, event_rows,
     order_rows::{KeyRow, NewOrderRow, ORDER_KEY, RejectedRow, admitted},
     sale_rows,
 };
@@ -51,6 +51,7 @@ impl Ledger {
             insert_confirmed(&mut session, &verdicts.new).await?.map_err(|clash| Error::unavailable("MySQL", clash))?;
             insert_rejected(&mut session, &verdicts.new).await?;
         }
+        event_rows::store(&mut session, &verdicts.new).await?;
 
         for sale in sales.values().filter(|sale| locked.get(&sale.voucher) != Some(sale)) {
             sale_rows::save(&mut session, sale).await?;

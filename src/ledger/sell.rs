@@ -1,7 +1,7 @@
 //! A synchronous mode's transaction: the unique key, then the guarded update of the sale's row.
 
 use super::{
-    Ledger,
+    Ledger, event_rows,
     order_rows::{NewOrderRow, OrderRow},
     sale_rows::SaleRow,
 };
@@ -29,11 +29,12 @@ impl Ledger {
         let order = admitted.clone().confirmed(&sale, self.clock.now());
         let mut session = self.mysql.begin().await?;
         let insert = diesel::insert_into(orders::table).values(NewOrderRow::from(&order));
-        // The sale's row is the one that everybody wants, so it is locked last.
-        if session.run_unique(|db| insert.execute(db)).await?.is_ok()
-            && take_unit(&mut session, admitted, sale.free).await?
-        {
-            return session.commit().await.map(|()| Attempt::Accepted(order.into()));
+        if session.run_unique(|db| insert.execute(db)).await?.is_ok() {
+            event_rows::store(&mut session, std::slice::from_ref(&order)).await?;
+            // The sale's row is the one that everybody wants, so it is locked last.
+            if take_unit(&mut session, admitted, sale.free).await? {
+                return session.commit().await.map(|()| Attempt::Accepted(order.into()));
+            }
         }
         session.rollback().await?;
         look(&mut self.mysql.read().await?, admitted, caller)

@@ -2,7 +2,7 @@
 
 use diesel_async::SimpleAsyncConnection;
 
-use super::{Ledger, line_rows, orders::ids_of, record::insert_confirmed};
+use super::{Ledger, event_rows, line_rows, orders::ids_of, record::insert_confirmed};
 use crate::{
     domain::{
         entry::EntryStatus,
@@ -60,6 +60,7 @@ impl Ledger {
             }
             let confirmed = Vec::from_iter(made.iter().map(|order| order.clone().confirmed(sale, now)));
             insert_confirmed(&mut session, &confirmed).await?.map_err(|clash| Error::unavailable("MySQL", clash))?;
+            event_rows::store(&mut session, &confirmed).await?;
             let served =
                 entries::voucher_id.eq(voucher.0).and(entries::id.eq_any(Vec::from_iter(head.iter().map(|it| it.id))));
             let won = entries::status.eq(<&str>::from(EntryStatus::Won));

@@ -43,6 +43,8 @@ pub enum Purpose {
     Background,
     /// Stopping a sale.
     Stop,
+    /// Sending and pruning events.
+    Events,
     /// Finding out whether MySQL works.
     Probe,
 }
@@ -51,7 +53,7 @@ impl Purpose {
     fn connections(self, pool_size: usize) -> usize {
         match self {
             Self::Read | Self::Write | Self::Background => pool_size,
-            Self::Search | Self::Stop => pool_size.div_ceil(4),
+            Self::Search | Self::Stop | Self::Events => pool_size.div_ceil(4),
             Self::Probe => 2,
         }
     }

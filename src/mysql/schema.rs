@@ -185,6 +185,31 @@ diesel::table! {
     }
 }
 
+diesel::table! {
+    events (id) {
+        id -> BigInt,
+        kind -> Text,
+        size -> Integer,
+        payload -> Binary,
+        happened_at -> Datetime,
+        state -> Text,
+        asked_at -> Datetime,
+        attempts -> Integer,
+        due_at -> Datetime,
+        claim -> Nullable<BigInt>,
+    }
+}
+
+diesel::table! {
+    webhooks (id) {
+        id -> TinyInt,
+        since -> Datetime,
+        seen_at -> Datetime,
+        kinds -> Text,
+        last_error -> Nullable<Text>,
+    }
+}
+
 diesel::joinable!(sales -> vouchers (voucher_id));
 diesel::joinable!(entries -> sales (voucher_id));
 diesel::allow_tables_to_appear_in_same_query!(vouchers, past_offers, sales, orders, entries);

@@ -9,5 +9,6 @@ pub mod monitor;
 pub mod orders;
 pub mod sales;
 pub mod sole_mode;
+pub mod webhooks;
 
 pub use self::loops::Loops;

@@ -37,4 +37,5 @@ mod subscriptions;
 mod tls;
 mod transport;
 mod waiting_list;
+mod webhooks;
 mod websocket;

@@ -3,6 +3,7 @@
 pub mod client;
 pub mod line;
 pub mod proxy;
+pub mod receiver;
 pub mod redis;
 pub mod server;
 pub mod site;

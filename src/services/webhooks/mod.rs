@@ -1,0 +1,7 @@
+//! Tells the merchant's systems of events. docs/webhooks.md describes what they get.
+
+mod endpoint;
+pub mod pruner;
+mod sender;
+
+pub use self::{endpoint::Endpoint, sender::Sender};
