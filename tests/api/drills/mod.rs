@@ -7,6 +7,7 @@ mod line;
 mod rig;
 mod round;
 mod topologies;
+mod webhooks;
 
 use std::time::Duration;
 
