@@ -7,12 +7,18 @@ use metrics::{Counter, counter};
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
 use super::{
-    context::Access,
+    context::{Access, Services},
     error::{Nullable, Result, nullable},
     order::Order,
     voucher::Voucher,
 };
-use crate::domain::{error::Error, ids::VoucherId, order::Attempt, sale::Closed};
+use crate::domain::{
+    caller::Caller,
+    error::{self, Error},
+    ids::VoucherId,
+    order::Attempt,
+    sale::Closed,
+};
 
 #[derive(Default)]
 pub struct SeckillMutation;
@@ -30,16 +36,27 @@ impl SeckillMutation {
         )]
         await_confirmation: Option<bool>,
     ) -> Result<SeckillPayload> {
-        let (services, voucher) = (ctx.services(), VoucherId::parse(&voucher_id));
-        let attempt = services.checkout.buy(voucher, ctx.buyer()?).await?;
+        let voucher = VoucherId::parse(&voucher_id);
+        let attempt = match ctx.data_opt() {
+            Some(Decided(attempt)) => attempt.clone()?,
+            None => buy(ctx.services(), voucher, ctx.buyer()?).await?,
+        };
         let outcome = SeckillOutcome::of(&attempt);
-        OUTCOMES[outcome as usize].increment(1);
         let mut payload = SeckillPayload { voucher, outcome, attempt, decided: None };
         if await_confirmation == Some(true) {
             payload.decided = Box::pin(payload.await_decision(ctx)).await?;
         }
         Ok(payload)
     }
+}
+
+/// The attempt of a compiled purchase whose answer needs the resolvers after all. It must not be made twice.
+pub struct Decided(pub error::Result<Attempt>);
+
+pub async fn buy(services: &Services, voucher: VoucherId, caller: &Caller) -> error::Result<Attempt> {
+    let attempt = services.checkout.buy(voucher, caller).await?;
+    OUTCOMES[SeckillOutcome::of(&attempt) as usize].increment(1);
+    Ok(attempt)
 }
 
 static OUTCOMES: LazyLock<Vec<Counter>> = LazyLock::new(|| {
@@ -51,7 +68,7 @@ static OUTCOMES: LazyLock<Vec<Counter>> = LazyLock::new(|| {
 /// What came of an attempt to buy. Where several apply, the first in this list is given.
 #[derive(Clone, Copy, PartialEq, Eq, Enum, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
-enum SeckillOutcome {
+pub enum SeckillOutcome {
     /// The buyer has an order for this voucher, in any status but REJECTED.
     AlreadyOrdered,
     /// The id is not that of a listed voucher with a sale.
@@ -71,7 +88,7 @@ enum SeckillOutcome {
 }
 
 impl SeckillOutcome {
-    fn of(attempt: &Attempt) -> Self {
+    pub fn of(attempt: &Attempt) -> Self {
         match attempt {
             Attempt::Accepted(_) => Self::Accepted,
             Attempt::AlreadyOrdered(_) => Self::AlreadyOrdered,

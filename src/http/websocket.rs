@@ -229,7 +229,7 @@ impl Executor for Session {
                 let (prepared, caller) = (session.prepare(request)?, session.caller().cloned());
                 Ok(match prepared.kind {
                     // It mostly waits, so it is no work in flight.
-                    OperationType::Subscription => (guard.engine.subscribe(prepared, caller).boxed(), slot),
+                    OperationType::Subscription => (guard.engine.subscribe(prepared, caller)?.boxed(), slot),
                     _ => (futures_util::stream::iter([guard.execute(prepared, caller).await?]).boxed(), slot),
                 })
             };

@@ -13,6 +13,7 @@ mod cache;
 mod call_off;
 mod catalogue;
 mod commands;
+mod compiled;
 mod corrections;
 mod documents;
 mod draw;

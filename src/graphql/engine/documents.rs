@@ -7,7 +7,7 @@ use moka::sync::Cache;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::{operation::Operation, validation};
+use super::{operation::Operation, purchase::Purchase, validation};
 use crate::{
     config::Settings,
     graphql::{ApiError, RequestError},
@@ -16,14 +16,19 @@ use crate::{
 /// Of text, in each cache. A parsed document takes some thirty times its text.
 const CAPACITY_BYTES: u64 = 1 << 20;
 
-pub struct Document(Vec<Operation>);
+pub struct Document(Vec<Arc<Compiled>>);
+
+pub struct Compiled {
+    pub operation: Operation,
+    pub purchase: Option<Purchase>,
+}
 
 impl Document {
-    pub fn operation(&self, name: Option<&str>) -> Result<&Operation, ApiError> {
+    pub fn operation(&self, name: Option<&str>) -> Result<&Arc<Compiled>, ApiError> {
         let found = match (name, &self.0[..]) {
             (None, [only]) => Some(only),
             (None, _) => None,
-            (name, all) => all.iter().find(|operation| operation.name.as_deref() == name),
+            (name, all) => all.iter().find(|compiled| compiled.operation.name.as_deref() == name),
         };
         let unknown = || ApiError::BadRequest("`operationName` must name one of the document's operations.".into());
         found.ok_or_else(unknown)
@@ -80,7 +85,10 @@ impl Documents {
             )
             .into());
         }
-        let document = Arc::new(Document(validation::operations(text, &self.schema, settings)?));
+        let compile = |operation| Arc::new(Compiled { purchase: Purchase::compile(&operation), operation });
+        let document = Arc::new(Document(
+            validation::operations(text, &self.schema, settings)?.into_iter().map(compile).collect(),
+        ));
         self.by_text.insert(text.into(), document.clone());
         Ok(document)
     }

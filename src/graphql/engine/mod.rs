@@ -4,6 +4,7 @@ mod collection;
 mod demand;
 mod documents;
 mod operation;
+mod purchase;
 mod validation;
 mod values;
 
@@ -12,14 +13,21 @@ use std::sync::Arc;
 pub use apollo_compiler::ast::OperationType;
 use async_graphql::{Request, Response, ValidationMode, Variables};
 use futures_util::{Stream, StreamExt};
+use metrics::{Counter, counter};
 use serde::Deserialize;
 
-use self::{collection::DEEPEST_NESTING, demand::Demand, documents::Documents, operation::Bound};
+use self::{
+    collection::DEEPEST_NESTING,
+    demand::Demand,
+    documents::{Compiled, Documents},
+    operation::Bound,
+};
 use super::{
     Schema, Services,
     error::{ApiError, RequestError, present},
+    seckill::{Decided, buy},
 };
-use crate::domain::caller::Caller;
+use crate::domain::{caller::Caller, ids::VoucherId};
 
 /// A search costs as much as one field for this many rows.
 const ROWS_PER_COST: u64 = 40;
@@ -37,7 +45,7 @@ pub struct Params {
 
 /// A request that has passed every check.
 pub struct Prepared {
-    request: Request,
+    work: Work,
     pub kind: OperationType,
     cost: u64,
     pub demand: Demand,
@@ -45,26 +53,51 @@ pub struct Prepared {
     pub searched_rows: u64,
 }
 
+enum Work {
+    General(Box<Request>),
+    Purchase { compiled: Arc<Compiled>, variables: Variables, voucher: VoucherId },
+}
+
 pub struct Engine {
     /// Only executes. All that it is given has been checked.
     schema: Schema,
     documents: Documents,
     services: Arc<Services>,
+    compiled_answers: Counter,
 }
 
 impl Engine {
     pub fn new(services: Arc<Services>) -> anyhow::Result<Self> {
         let schema = super::schema().validation_mode(ValidationMode::Fast).limit_recursive_depth(DEEPEST_NESTING);
-        Ok(Self { schema: schema.data(services.clone()).finish(), documents: Documents::new()?, services })
+        Ok(Self {
+            schema: schema.data(services.clone()).finish(),
+            documents: Documents::new()?,
+            services,
+            compiled_answers: counter!("flashgate_compiled_purchases_total"),
+        })
     }
 
     pub fn prepare(&self, params: Params) -> Result<Prepared, RequestError> {
         let settings = &self.services.settings;
         let document = self.documents.get(params.query, params.extensions.as_ref(), settings)?;
         let name = params.operation_name.filter(|name| !name.is_empty());
-        let operation = document.operation(name.as_deref())?;
-        let Bound { document, mut cost, demand } =
-            operation.bind(&self.documents.schema, params.variables, settings.max_value_depth)?;
+        let (compiled, schema, mut variables) =
+            (document.operation(name.as_deref())?, &self.documents.schema, params.variables);
+        let operation = &compiled.operation;
+        operation.coerce(schema, &mut variables, settings.max_value_depth)?;
+        let (work, mut cost, demand) =
+            match compiled.purchase.as_ref().and_then(|it| Some((it.voucher(operation, schema, &variables)?, it.cost)))
+            {
+                Some((voucher, cost)) => (
+                    Work::Purchase { compiled: compiled.clone(), variables, voucher },
+                    cost,
+                    Demand { purchases: 1, ..Demand::default() },
+                ),
+                None => {
+                    let Bound { request, cost, demand } = operation.bind(schema, variables)?;
+                    (Work::General(request), cost, demand)
+                }
+            };
         let mut searched_rows = 0;
         if demand.shop_searches + demand.voucher_searches > 0 {
             let sizes = self.services.catalogue.sizes();
@@ -74,8 +107,6 @@ impl Engine {
                 searched_rows += searches * rows;
             }
         }
-        let mut request = Request::new(String::new());
-        request.set_parsed_query(document);
         let prepared = Prepared { request, kind: operation.kind, cost, demand, searched_rows };
         self.check_totals(std::iter::once(&prepared))?;
         Ok(prepared)
@@ -101,24 +132,48 @@ impl Engine {
     }
 
     pub async fn execute(&self, prepared: Prepared, caller: Option<Caller>) -> Response {
-        let mut response = self.schema.execute(prepared.on_behalf_of(caller)).await;
-        present(&mut response.errors);
-        response
-    }
-
-    pub fn subscribe(&self, prepared: Prepared, caller: Option<Caller>) -> impl Stream<Item = Response> + use<> {
-        self.schema.execute_stream(prepared.on_behalf_of(caller)).map(|mut response| {
+        let mut decided = None;
+        if let (Work::Purchase { compiled, voucher, .. }, Some(caller)) = (&prepared.work, &caller) {
+            let attempt = buy(&self.services, *voucher, caller).await;
+            if let Some(data) =
+                compiled.purchase.as_ref().zip(attempt.as_ref().ok()).and_then(|(shape, it)| shape.answer(it))
+            {
+                self.compiled_answers.increment(1);
+                return Response::new(data);
+            }
+            decided = Some(Decided(attempt));
+        }
+        // Boxed, so that it does not enlarge a purchase's future.
+        Box::pin(async move {
+            let mut response = match (self.request(prepared, caller), decided) {
+                (Ok(request), Some(decided)) => self.schema.execute(request.data(decided)).await,
+                (Ok(request), None) => self.schema.execute(request).await,
+                (Err(error), _) => Response::from_errors(error.0),
+            };
             present(&mut response.errors);
             response
         })
+        .await
     }
-}
 
-impl Prepared {
-    fn on_behalf_of(self, caller: Option<Caller>) -> Request {
-        match caller {
-            Some(caller) => self.request.data(caller),
-            None => self.request,
-        }
+    pub fn subscribe(
+        &self,
+        prepared: Prepared,
+        caller: Option<Caller>,
+    ) -> Result<impl Stream<Item = Response> + use<>, RequestError> {
+        Ok(self.schema.execute_stream(self.request(prepared, caller)?).map(|mut response| {
+            present(&mut response.errors);
+            response
+        }))
+    }
+
+    fn request(&self, prepared: Prepared, caller: Option<Caller>) -> Result<Request, RequestError> {
+        let request = match prepared.work {
+            Work::General(request) => request,
+            Work::Purchase { compiled, variables, .. } => {
+                compiled.operation.bind(&self.documents.schema, variables)?.request
+            }
+        };
+        Ok(caller.into_iter().fold(*request, Request::data))
     }
 }

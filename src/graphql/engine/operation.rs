@@ -5,7 +5,7 @@ use apollo_compiler::{
     ast::{self, OperationType, Type},
 };
 use async_graphql::{
-    Name, Pos, Positioned, ServerError, Value, Variables,
+    Name, Pos, Positioned, Request, ServerError, Value, Variables,
     parser::types::{
         self as plain, DocumentOperations, ExecutableDocument, OperationDefinition, Selection, SelectionSet,
     },
@@ -68,19 +68,20 @@ pub struct Occurrence {
 
 /// What async-graphql runs: each field once, with no fragment, directive or variable left.
 pub struct Bound {
-    pub document: ExecutableDocument,
+    pub request: Box<Request>,
     /// The most fields that the answer can hold.
     pub cost: u64,
     pub demand: Demand,
 }
 
 impl Operation {
-    pub fn bind(
+    /// Checks the variables, and fills in their defaults.
+    pub fn coerce(
         &self,
         schema: &Schema,
-        mut variables: Variables,
+        variables: &mut Variables,
         max_value_depth: usize,
-    ) -> Result<Bound, RequestError> {
+    ) -> Result<(), RequestError> {
         for Variable { name, ty, default } in &self.variables {
             let mut absent = Value::Null;
             if let Some(default) = default {
@@ -92,6 +93,11 @@ impl Operation {
                 problem => ApiError::BadRequest(problem.about(&format!("Variable ${name}"))),
             })?;
         }
+        Ok(())
+    }
+
+    /// The variables must have been coerced.
+    pub fn bind(&self, schema: &Schema, variables: Variables) -> Result<Bound, RequestError> {
         let mut binder = Binder { schema, variables, included: Vec::new(), demand: Demand::default() };
         for condition in &self.conditions {
             let is_included = binder.includes(condition.parent) && binder.holds(condition)?;
@@ -106,11 +112,9 @@ impl Operation {
         let operation =
             OperationDefinition { ty, variable_definitions: Vec::new(), directives: Vec::new(), selection_set };
         let operations = DocumentOperations::Single(Positioned::new(operation, Pos::default()));
-        Ok(Bound {
-            document: ExecutableDocument { operations, fragments: Default::default() },
-            cost,
-            demand: binder.demand,
-        })
+        let mut request = Box::new(Request::new(String::new()));
+        request.set_parsed_query(ExecutableDocument { operations, fragments: Default::default() });
+        Ok(Bound { request, cost, demand: binder.demand })
     }
 }
 
