@@ -143,6 +143,8 @@ pub struct Settings {
     pub payment_grace_seconds: u64,
     #[serde(deserialize_with = "read::within::<1, 86_400, _, _>")]
     pub cache_ttl_seconds: u64,
+    #[serde(deserialize_with = "read::within::<0, 86_400, _, _>")]
+    pub public_max_age_seconds: u32,
 
     #[serde(deserialize_with = "read::secret_url")]
     pub webhook_url: Option<Secret<url::Url>>,

@@ -1,6 +1,12 @@
 //! The kinds of value that are cached, and how each is loaded and evicted.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
 
 use futures_util::{FutureExt, future::try_join_all};
 
@@ -31,6 +37,7 @@ pub struct Cache {
     vouchers: Levels<VoucherId, Voucher>,
     shelves: Levels<ShopId, Shelf>,
     shop_types: Levels<(), Vec<ShopType>>,
+    changes: AtomicU64,
 }
 
 impl Cache {
@@ -81,6 +88,7 @@ impl Cache {
             shared,
             shop_ids,
             voucher_ids,
+            changes: AtomicU64::new(0),
         }
     }
 
@@ -149,7 +157,12 @@ impl Cache {
                 Subject::ShopTypes => self.shop_types.forget(()).await,
             }
         }
+        self.changes.fetch_add(1, Ordering::SeqCst);
         self.reload_vouchers(subjects).await;
+    }
+
+    pub fn changes(&self) -> u64 {
+        self.changes.load(Ordering::SeqCst)
     }
 
     /// A sale sells without its voucher being read, and must still show if MySQL then goes away.

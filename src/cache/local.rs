@@ -13,8 +13,9 @@ use moka::{future::Cache, policy::EvictionPolicy};
 
 use crate::domain::{error::Result, subject::Subject};
 
-/// Counted from when the fetch began. This is what bounds how long another process's change stays unseen.
-const FRESH_FOR: Duration = Duration::from_millis(500);
+/// Counted from when the fetch began. With the life of a kept answer, it bounds how long another process's change
+/// stays unseen.
+const FRESH_FOR: Duration = Duration::from_millis(400);
 /// How long a value can stand in when neither Redis nor MySQL gives one.
 const FALLBACK_LIFE: Duration = Duration::from_secs(3600);
 const MOST_ITEMS: u64 = 10_000;

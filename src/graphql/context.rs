@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use async_graphql::Context;
 
-use super::error::{ApiError, Result};
+use super::{
+    Footprint,
+    error::{ApiError, Result},
+};
 use crate::{
     cache::Cache,
     catalogue::Catalogue,
@@ -38,6 +41,13 @@ pub struct Services {
     pub entry_watch: Arc<EntryWatch>,
     pub clock: Clock,
     pub settings: Settings,
+}
+
+impl Services {
+    /// Rises with every change that this process makes to what it caches.
+    pub fn changes(&self) -> u64 {
+        self.cache.changes() + self.snapshots.changes()
+    }
 }
 
 pub const NO_TOKEN: ApiError = ApiError::Unauthenticated("Send a token as `Authorization: Bearer <token>`.");
@@ -91,6 +101,9 @@ impl Access for Context<'_> {
     }
 
     fn caller(&self) -> Option<&Caller> {
+        if let Some(footprint) = self.data_opt::<Arc<Footprint>>() {
+            footprint.note_caller();
+        }
         self.data_opt()
     }
 }

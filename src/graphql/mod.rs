@@ -9,6 +9,7 @@ mod engine;
 mod entry;
 mod entry_changes;
 mod error;
+mod footprint;
 mod money;
 mod offer;
 mod order;
@@ -35,6 +36,7 @@ pub use self::{
     context::{NO_TOKEN, Services},
     engine::{Engine, OperationType, Params, Prepared},
     error::{ApiError, RequestError},
+    footprint::{Footprint, Marks},
     order_filter::OrderFilter,
 };
 

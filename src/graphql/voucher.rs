@@ -5,6 +5,7 @@ use std::sync::Arc;
 use async_graphql::{Context, ID, InputObject, Object};
 
 use super::{
+    Footprint,
     context::{Access, NOT_A_HANDLER},
     entry::Entry,
     error::{Nullable, Result, nullable},
@@ -167,7 +168,10 @@ impl Voucher {
     /// Its flash sale. A voucher without one is only shown, and not sold here.
     async fn sale(&self, ctx: &Context<'_>) -> Option<Sale> {
         let known = self.0.sale.as_ref()?;
-        let snapshot = ctx.services().snapshots.get(known).await;
+        let (now, snapshot) = (ctx.services().clock.now(), ctx.services().snapshots.get(known).await);
+        if let Some(footprint) = ctx.data_opt::<Arc<Footprint>>() {
+            footprint.note_sale(&snapshot.terms, now);
+        }
         Some(Sale { voucher: self.0.clone(), snapshot })
     }
 

@@ -13,17 +13,21 @@ use poem::{
 use super::{
     cors,
     guard::Guard,
-    reply::{Answer, Format},
+    kept::KeptAnswers,
+    reply::{self, Answer, Format},
     request::{self, Payload},
     websocket,
 };
 use crate::{
+    config::Cache,
     domain::caller::Caller,
-    graphql::{ApiError, OperationType, Params, Prepared, RequestError},
+    graphql::{ApiError, OperationType, Params, Prepared, RequestError, Services},
 };
 
 pub struct GraphqlEndpoint {
     guard: Arc<Guard>,
+    /// For GET and for POST apart, since the same bytes mean something else to each. `None` with the cache off.
+    kept: Option<[KeptAnswers; 2]>,
     latency: Histogram,
 }
 
@@ -43,7 +47,7 @@ impl Endpoint for GraphqlEndpoint {
             false => self.run(&mut request, format).await.unwrap_or_else(|error| format.refusal(error)),
         };
         if is_get {
-            response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+            response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
         }
         cors::grant(&mut response, &request, &self.guard.settings.cors_origins);
         self.latency.record(began.elapsed());
@@ -52,8 +56,9 @@ impl Endpoint for GraphqlEndpoint {
 }
 
 impl GraphqlEndpoint {
-    pub fn new(guard: Arc<Guard>) -> Self {
-        Self { guard, latency: histogram!("flashgate_request_seconds") }
+    pub fn new(guard: Arc<Guard>, services: &Arc<Services>) -> Self {
+        let kept = (guard.settings.cache != Cache::Off).then(|| [(); 2].map(|()| KeptAnswers::new(services.clone())));
+        Self { guard, kept, latency: histogram!("flashgate_request_seconds") }
     }
 
     async fn run(&self, request: &mut Request, format: Format) -> Result<Response, RequestError> {
@@ -67,17 +72,37 @@ impl GraphqlEndpoint {
         let address = guard.address(request);
         let caller = guard.identify(request, address).await?;
 
+        let (query_string, has_token) = (request.uri().query().unwrap_or_default(), caller.is_some());
+        let (asked, kept) = (
+            body.as_deref().unwrap_or(query_string.as_bytes()),
+            self.kept.as_ref().map(|it| &it[usize::from(body.is_some())]),
+        );
+        let max_age = if body.is_none() && !has_token { guard.settings.public_max_age_seconds } else { 0 };
+        let respond = |json, is_shareable| match is_shareable && max_age > 0 {
+            true => format.shared_answer(json, max_age, request),
+            false => format.respond(json),
+        };
+        if let Some((json, has_time)) = kept.and_then(|kept| kept.get(asked, has_token)) {
+            return Ok(respond(json, !has_time));
+        }
+
         let payload = match &body {
             Some(body) => request::from_json(body, guard.settings.max_batch)?,
-            None => request::from_query_string(request.uri().query().unwrap_or_default())?,
+            None => request::from_query_string(query_string)?,
         };
         match payload {
             Payload::Single(params) => {
-                let prepared = self.prepare(params, caller.as_ref(), address)?;
+                let mut prepared = self.prepare(params, caller.as_ref(), address)?;
                 if body.is_none() && prepared.kind == OperationType::Mutation {
                     return Err(ApiError::Malformed(405, "Send a mutation by POST.".into()).into());
                 }
-                Ok(format.answer(&guard.execute(prepared, caller).await?))
+                let (candidate, has_time) =
+                    (kept.and_then(|kept| kept.consider(&mut prepared)), !prepared.clock_keys.is_empty());
+                let response = guard.execute(prepared, caller).await?;
+                if let Some((kept, candidate)) = kept.zip(candidate) {
+                    kept.keep(asked, has_token, candidate, &response);
+                }
+                Ok(respond(reply::json(&response), response.is_ok() && !has_time))
             }
             Payload::Batch(batch) => Ok(format.answer(&Box::pin(self.run_batch(batch, caller, address)).await?)),
         }

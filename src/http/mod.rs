@@ -8,6 +8,7 @@ mod graphql;
 mod guard;
 mod head_timeout;
 mod jwks;
+mod kept;
 mod pages;
 mod rate_limit;
 mod referee;

@@ -3,12 +3,14 @@
 use std::io::Write;
 
 use async_graphql::ServerError;
+use bytes::Bytes;
 use flate2::{Compression, write::GzEncoder};
 use poem::{
-    Request, Response,
+    IntoResponse, Request, Response,
     http::{HeaderValue, StatusCode, header},
 };
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 use crate::graphql::{ApiError, RequestError};
 
@@ -59,21 +61,28 @@ impl Format {
     }
 
     pub fn answer(self, answer: &impl Serialize) -> Response {
-        let mut body = Vec::with_capacity(256);
-        if serde_json::to_writer(&mut body, answer).is_err() {
-            return StatusCode::INTERNAL_SERVER_ERROR.into();
-        }
-        self.respond(
-            body,
-            if self.strict {
-                "application/graphql-response+json; charset=utf-8"
-            } else {
-                "application/json; charset=utf-8"
-            },
-        )
+        self.respond(json(answer))
     }
 
-    fn respond(self, body: Vec<u8>, media_type: &'static str) -> Response {
+    /// For an answer that a CDN may give to everybody without a token.
+    pub fn shared_answer(self, body: Bytes, max_age_seconds: u32, request: &Request) -> Response {
+        // Weak, since it is the same whether compressed or not.
+        let tag = format!("\"{}\"", base16ct::lower::encode_string(&Sha256::digest(&body)[..16]));
+        let is_known = request.header(header::IF_NONE_MATCH).is_some_and(|known| known.contains(&tag) || known == "*");
+        let response = if is_known { StatusCode::NOT_MODIFIED.into() } else { self.respond(body) };
+        response
+            .with_header(header::CACHE_CONTROL, format!("public, max-age=0, s-maxage={max_age_seconds}"))
+            .with_header(header::ETAG, format!("W/{tag}"))
+            .with_header(header::VARY, "authorization, accept")
+            .into_response()
+    }
+
+    pub fn respond(self, body: Bytes) -> Response {
+        let media_type = if self.strict {
+            "application/graphql-response+json; charset=utf-8"
+        } else {
+            "application/json; charset=utf-8"
+        };
         let mut response = Response::default();
         response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
         let is_large = body.len() >= COMPRESS_FROM_BYTES;
@@ -111,6 +120,13 @@ impl Format {
         response.headers_mut().extend(advice);
         response
     }
+}
+
+pub fn json(answer: &impl Serialize) -> Bytes {
+    let mut body = Vec::with_capacity(256);
+    // It fails only for a map whose keys are not text, and an answer has none.
+    serde_json::to_writer(&mut body, answer).ok();
+    body.into()
 }
 
 fn compress(body: &[u8]) -> std::io::Result<Vec<u8>> {

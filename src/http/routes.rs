@@ -20,7 +20,7 @@ impl Routes<'_> {
         let guard = Arc::new(Guard::new(services.clone(), server.clone())?);
         let routes = routes
             .at("/orders.csv", ExportEndpoint::new(guard.clone(), services.orders.clone()))
-            .at("/graphql", GraphqlEndpoint::new(guard));
+            .at("/graphql", GraphqlEndpoint::new(guard, services));
         Ok(pages::add(routes, services.settings.playground, session))
     }
 

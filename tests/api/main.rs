@@ -21,6 +21,7 @@ mod drills;
 mod expiry;
 mod formats;
 mod isolation;
+mod kept_answers;
 mod limits;
 mod model;
 mod offers;

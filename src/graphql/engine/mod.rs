@@ -11,7 +11,7 @@ mod values;
 use std::sync::Arc;
 
 pub use apollo_compiler::ast::OperationType;
-use async_graphql::{Request, Response, ValidationMode, Variables};
+use async_graphql::{Name, Request, Response, ValidationMode, Variables};
 use futures_util::{Stream, StreamExt};
 use metrics::{Counter, counter};
 use serde::Deserialize;
@@ -23,7 +23,7 @@ use self::{
     operation::Bound,
 };
 use super::{
-    Schema, Services,
+    Footprint, Schema, Services,
     error::{ApiError, RequestError, present},
     seckill::{Decided, buy},
 };
@@ -31,6 +31,7 @@ use crate::domain::{caller::Caller, ids::VoucherId};
 
 /// A search costs as much as one field for this many rows.
 const ROWS_PER_COST: u64 = 40;
+const CACHED_ROOTS: [&str; 5] = ["shop", "shopTypes", "voucher", "serverTime", "__typename"];
 
 /// A request as the client has sent it.
 #[derive(Default, Deserialize)]
@@ -45,12 +46,27 @@ pub struct Params {
 
 /// A request that has passed every check.
 pub struct Prepared {
+    /// Its root fields that are `serverTime`.
+    pub clock_keys: Vec<Name>,
+    /// Whether all its root fields read through the cache.
+    pub is_cached: bool,
     work: Work,
     pub kind: OperationType,
     cost: u64,
     pub demand: Demand,
     /// The most rows that its searches read.
     pub searched_rows: u64,
+}
+
+impl Prepared {
+    /// Has the resolvers note what they read.
+    pub fn trace(&mut self) -> Arc<Footprint> {
+        let footprint = Arc::<Footprint>::default();
+        if let Work::General(request) = &mut self.work {
+            request.data.insert(footprint.clone());
+        }
+        footprint
+    }
 }
 
 enum Work {
@@ -107,7 +123,10 @@ impl Engine {
                 searched_rows += searches * rows;
             }
         }
-        let prepared = Prepared { request, kind: operation.kind, cost, demand, searched_rows };
+        let roots = || operation.fields.iter().map(|field| (&field.key, field.name.as_str()));
+        let clock_keys = roots().filter(|(_, name)| *name == "serverTime").map(|(key, _)| key.clone()).collect();
+        let is_cached = operation.kind == OperationType::Query && roots().all(|(_, name)| CACHED_ROOTS.contains(&name));
+        let prepared = Prepared { clock_keys, is_cached, work, kind: operation.kind, cost, demand, searched_rows };
         self.check_totals(std::iter::once(&prepared))?;
         Ok(prepared)
     }

@@ -1,6 +1,13 @@
 //! Live counts of sales, shared by all who read or watch them.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
 
 use moka::sync::Cache;
 use parking_lot::Mutex;
@@ -34,17 +41,23 @@ pub struct Snapshots {
     /// A cell is here from before its read begins, so forgetting it also disowns a read that is under way.
     recent: Cache<VoucherId, Arc<OnceCell<Snapshot>>>,
     watched: Mutex<Watched>,
+    changes: AtomicU64,
 }
 
 impl Snapshots {
     pub fn new(gate: Option<Gate>, ledger: Ledger, clock: Clock) -> Self {
         let recent = Cache::builder().max_capacity(10_000).time_to_live(SNAPSHOT_LIFE).build();
-        Self { gate, ledger, clock, recent, watched: Mutex::default() }
+        Self { gate, ledger, clock, recent, watched: Mutex::default(), changes: AtomicU64::new(0) }
     }
 
     /// Call it after a change, so that this server shows it at once.
     pub fn forget(&self, voucher: VoucherId) {
         self.recent.invalidate(&voucher);
+        self.changes.fetch_add(1, Ordering::SeqCst);
+    }
+
+    pub fn changes(&self) -> u64 {
+        self.changes.load(Ordering::SeqCst)
     }
 
     /// `known` is the sale as last read, which answers when neither Redis nor MySQL does.
