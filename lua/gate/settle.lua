@@ -1,18 +1,17 @@
 -- Records orders that MySQL has committed: they leave the unsettled set, and each buyer points at
 -- MySQL's order. The writer and the loader both use it, and repeating it changes nothing.
 --
--- KEYS    the sale, the partition's unsettled set
--- ARGV    voucher id, the channel for wake-ups, then an id and a buyer's field for each order
-local sale, unsettled = KEYS[1], KEYS[2]
-local voucher, channel = ARGV[1], ARGV[2]
+-- KEYS, ARGV  as for `for_each_sale` in lib/sale.lua
+local unsettled, channel = KEYS[1], ARGV[1]
 
-local ids, fields, order_keys = {}, {}, {}
-for i = 1, (#ARGV - 2) / 2 do
-  ids[i], fields[i] = ARGV[2 * i + 1], ARGV[2 * i + 2]
-  order_keys[i] = order_key(ids[i], voucher, fields[i])
-end
-
-if redis.call('EXISTS', sale) == 1 then
+local order_keys = {}
+for_each_sale(function(sale, voucher, ids, fields)
+  for i, id in ipairs(ids) do
+    order_keys[#order_keys + 1] = order_key(id, voucher, fields[i])
+  end
+  if redis.call('EXISTS', sale) == 0 then
+    return
+  end
   local changes, count, sum = {}, 0, 0
   for i, value in ipairs(redis.call('HMGET', sale, unpack(fields))) do
     local same = value and id_of(value) == ids[i]
@@ -30,7 +29,7 @@ if redis.call('EXISTS', sale) == 1 then
     redis.call('HSET', sale, unpack(changes))
     add_to_tally(sale, count, sum)
   end
-end
+end)
 
 if redis.call('ZREM', unsettled, unpack(order_keys)) > 0 then
   redis.call('PUBLISH', channel, '')

@@ -39,3 +39,21 @@ end
 local function order_key(id, voucher, field)
   return id .. ':' .. voucher .. field
 end
+
+-- For the scripts that are given orders: calls `visit` with each sale's key and voucher id, its orders' ids, and their
+-- buyers' fields.
+--
+-- KEYS    the partition's unsettled set, then each sale
+-- ARGV    the channel for wake-ups, then for each sale its voucher id, the number of its orders, and an id and a buyer's
+--         field for each of them
+local function for_each_sale(visit)
+  local at = 2
+  for index = 2, #KEYS do
+    local ids, fields = {}, {}
+    for i = 1, tonumber(ARGV[at + 1]) do
+      ids[i], fields[i] = ARGV[at + 2 * i], ARGV[at + 2 * i + 1]
+    end
+    visit(KEYS[index], ARGV[at], ids, fields)
+    at = at + 2 * #ids + 2
+  end
+end

@@ -78,7 +78,7 @@ async fn admit(run: &Run<'_>, admissions: &Admissions, turns: &Turns) -> anyhow:
         let mut won = Vec::new();
         while let Some((number, due)) = turns.next().await {
             let buyer = BuyerId::new(&format!("buyer-{number}")).context("not a buyer id")?;
-            match admissions.ask(VoucherId(1 + (number % run.plan.sales) as i64).into(), buyer).await? {
+            match admissions.ask(VoucherId(1 + (number % run.plan.sales) as i64), buyer, None).await? {
                 Admission::Accepted(id) => won.push((id, due.elapsed())),
                 other => bail!("a buyer heard {other:?}"),
             }

@@ -17,24 +17,20 @@ use super::{
 /// A backend may drop or repeat orders: the sweeper covers the first, and the ledger the second.
 #[async_trait]
 pub trait OrderQueue: Send + Sync {
-    /// Decides each buyer in turn, and enqueues the winners.
-    async fn admit(&self, door: &Door, buyers: &[BuyerId]) -> Result<Vec<Admission>>;
+    /// Decides each buyer in turn, sale by sale, and enqueues the winners.
+    async fn admit(&self, applicants: &Applicants) -> Result<Vec<Admission>>;
 
     /// Batches, those reclaimed from dead workers included. After an error, ask for a new stream.
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>>;
 }
 
-/// A sale, and the role that all the buyers of a batch have, if it has asked for one.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Door {
-    pub sale: VoucherId,
+/// The buyers of one call to the gate.
+pub struct Applicants {
+    pub partition: Partition,
+    /// A role that they all have, if a sale has asked for it.
     pub role: Option<Arc<str>>,
-}
-
-impl From<VoucherId> for Door {
-    fn from(sale: VoucherId) -> Self {
-        Self { sale, role: None }
-    }
+    /// Each sale comes once, with its buyers in the order of their arrival.
+    pub sales: Vec<(VoucherId, Vec<BuyerId>)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

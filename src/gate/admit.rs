@@ -4,8 +4,8 @@ use super::{Gate, wire};
 use crate::{
     domain::{
         error::{Error, Result},
-        ids::{BuyerId, random_token},
-        queue::{Admission, Door},
+        ids::random_token,
+        queue::{Admission, Applicants},
         sale::Closed,
     },
     redis::script::{Script, args},
@@ -27,20 +27,25 @@ impl Gate {
         script: &Script,
         queue: String,
         backlog_limit: usize,
-        Door { sale, role }: &Door,
-        buyers: &[BuyerId],
+        Applicants { partition, role, sales }: &Applicants,
     ) -> Result<Vec<Admission>> {
-        let (keys, partition) = (self.redis.keys(), sale.partition());
-        let keys = [keys.sale(*sale), keys.unsettled(partition), keys.id_counter(partition), queue];
+        let names = self.redis.keys();
+        let mut keys = vec![names.unsettled(*partition), names.id_counter(*partition), queue];
         // Twelve digits keep a buyer's value within one 32-byte allocation in Redis.
         let mut args =
-            args![sale, partition.index(), random_token()[..12], backlog_limit, role.as_deref().unwrap_or_default()];
-        args.extend(buyers.iter().map(|buyer| wire::buyer_field(buyer).into()));
+            args![partition.index(), random_token()[..12], backlog_limit, role.as_deref().unwrap_or_default()];
+        for (sale, buyers) in sales {
+            keys.push(names.sale(*sale));
+            args.extend(args![sale, buyers.len()]);
+            args.extend(buyers.iter().map(|buyer| wire::buyer_field(buyer).into()));
+        }
 
-        let reply: String = self.redis.eval(script, &keys, args).await?;
-        let (mut rest, needed_role) = reply.split_once(' ').unwrap_or((&reply, ""));
-        let answers: Option<_> = buyers.iter().map(|_| read_answer(&mut rest, needed_role)).collect();
-        answers.ok_or_else(|| Error::internal("admit.lua gave an unreadable answer"))
+        let replies: Vec<String> = self.redis.eval(script, &keys, args).await?;
+        let answers = sales.iter().zip(&replies).flat_map(|((_, buyers), reply)| {
+            let (mut rest, needed_role) = reply.split_once(' ').unwrap_or((reply, ""));
+            buyers.iter().map(move |_| read_answer(&mut rest, needed_role))
+        });
+        answers.collect::<Option<_>>().ok_or_else(|| Error::internal("admit.lua gave an unreadable answer"))
     }
 }
 

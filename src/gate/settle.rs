@@ -20,16 +20,24 @@ impl Gate {
     }
 
     async fn for_each_sale(&self, script: &Script, orders: &[Admitted]) -> Result<()> {
-        let sales = group_by(orders, |order| order.voucher).into_iter().map(|(sale, orders)| async move {
-            for orders in orders.chunks(MOST_ITEMS) {
-                let mut args = args![sale, self.redis.keys().orders_channel()];
-                args.extend(
-                    orders.iter().flat_map(|it| [wire::id_to_hex(it.id).into(), wire::buyer_field(&it.buyer).into()]),
-                );
-                self.redis.eval::<()>(script, &self.sale_keys(sale), args).await?;
-            }
-            Ok(())
-        });
-        try_join_all(sales).await.map(drop)
+        let names = self.redis.keys();
+        let partitions =
+            group_by(orders, |order| order.voucher.partition()).into_iter().map(|(partition, orders)| async move {
+                for orders in orders.chunks(MOST_ITEMS) {
+                    let (mut keys, mut args) = (vec![names.unsettled(partition)], args![names.orders_channel()]);
+                    for (sale, orders) in group_by(orders, |order| order.voucher) {
+                        keys.push(names.sale(sale));
+                        args.extend(args![sale, orders.len()]);
+                        args.extend(
+                            orders
+                                .iter()
+                                .flat_map(|it| [wire::id_to_hex(it.id).into(), wire::buyer_field(&it.buyer).into()]),
+                        );
+                    }
+                    self.redis.eval::<()>(script, &keys, args).await?;
+                }
+                Ok(())
+            });
+        try_join_all(partitions).await.map(drop)
     }
 }

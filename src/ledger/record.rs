@@ -53,9 +53,8 @@ impl Ledger {
         }
         event_rows::store(&mut session, &verdicts.new).await?;
 
-        for sale in sales.values().filter(|sale| locked.get(&sale.voucher) != Some(sale)) {
-            sale_rows::save(&mut session, sale).await?;
-        }
+        let counted = sales.values().filter(|sale| locked.get(&sale.voucher) != Some(sale));
+        sale_rows::save_counts(&mut session, &Vec::from_iter(counted)).await?;
         session.commit().await.map(|()| verdicts)
     }
 

@@ -1,6 +1,7 @@
 //! The rows of `sales`.
 
 use chrono::NaiveDateTime;
+use diesel_async::SimpleAsyncConnection;
 
 use crate::{
     domain::{
@@ -154,6 +155,23 @@ pub async fn delete(session: &mut Session, sale: VoucherId) -> Result<()> {
 pub async fn save(session: &mut Session, sale: &Sale) -> Result<()> {
     let update = diesel::update(sales::table.find(sale.voucher.0)).set(SaleRow::from(sale));
     session.run(|db| update.execute(db)).await.map(drop)
+}
+
+/// Saves the counts of orders alone, in one statement. The rows must be locked.
+pub async fn save_counts(session: &mut Session, sales: &[&Sale]) -> Result<()> {
+    if sales.is_empty() {
+        return Ok(());
+    }
+    let each = |value: fn(&Sale) -> i64| Vec::from_iter(sales.iter().map(|sale| value(sale).to_string())).join(", ");
+    let ids = each(|sale| sale.voucher.0);
+    let own = |value| format!("ELT(FIELD(voucher_id, {ids}), {})", each(value));
+    let update = format!(
+        "UPDATE sales SET recorded = {}, checksum = {}, rejected = {} WHERE voucher_id IN ({ids})",
+        own(|sale| sale.recorded.count),
+        own(|sale| sale.recorded.checksum.into()),
+        own(|sale| sale.rejected),
+    );
+    session.run(|db| db.batch_execute(&update)).await
 }
 
 /// Puts units back on sale. The new version tells the reconciler, should the gate not hear of it.

@@ -10,8 +10,8 @@ use super::{LONGEST_READ, Parts, RECLAIM_AFTER};
 use crate::{
     domain::{
         error::Result,
-        ids::{BuyerId, Partition, random_token},
-        queue::{Admission, Batch, Delivery, Door, OrderQueue},
+        ids::{Partition, random_token},
+        queue::{Admission, Applicants, Batch, Delivery, OrderQueue},
     },
     gate::{admit_script, wire},
     redis::{
@@ -24,9 +24,10 @@ pub struct List(pub Parts);
 
 #[async_trait]
 impl OrderQueue for List {
-    async fn admit(&self, door: &Door, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
-        let key = self.0.redis.keys().queue("list", door.sale.partition());
-        self.0.gate.admit(admit_script!("queue/list/enqueue.lua"), key, self.0.backlog_limit, door, buyers).await
+    async fn admit(&self, applicants: &Applicants) -> Result<Vec<Admission>> {
+        let (script, key) =
+            (admit_script!("queue/list/enqueue.lua"), self.0.redis.keys().queue("list", applicants.partition));
+        self.0.gate.admit(script, key, self.0.backlog_limit, applicants).await
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {

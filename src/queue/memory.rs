@@ -7,9 +7,9 @@ use super::{Parts, inbox::Inbox};
 use crate::{
     domain::{
         error::Result,
-        ids::{BuyerId, Partition},
+        ids::Partition,
         order::Admitted,
-        queue::{Admission, Batch, Delivery, Door, OrderQueue},
+        queue::{Admission, Applicants, Batch, Delivery, OrderQueue},
     },
     gate::admit_script,
 };
@@ -27,18 +27,17 @@ impl Memory {
 
 #[async_trait]
 impl OrderQueue for Memory {
-    async fn admit(&self, door: &Door, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
-        let unused = self.parts.redis.keys().queue("memory", door.sale.partition());
-        let admissions = self
-            .parts
-            .gate
-            .admit(admit_script!("queue/memory/enqueue.lua"), unused, self.parts.backlog_limit, door, buyers)
-            .await?;
-        let winners = buyers.iter().zip(&admissions).filter_map(|(buyer, admission)| match admission {
-            Admission::Accepted(id) => Some(Admitted { id: *id, voucher: door.sale, buyer: buyer.clone() }),
+    async fn admit(&self, applicants: &Applicants) -> Result<Vec<Admission>> {
+        let (Parts { redis, gate, backlog_limit, .. }, partition) = (&self.parts, applicants.partition);
+        let unused = redis.keys().queue("memory", partition);
+        let admissions =
+            gate.admit(admit_script!("queue/memory/enqueue.lua"), unused, *backlog_limit, applicants).await?;
+        let buyers = applicants.sales.iter().flat_map(|(sale, buyers)| buyers.iter().map(|buyer| (*sale, buyer)));
+        let winners = buyers.zip(&admissions).filter_map(|((voucher, buyer), admission)| match admission {
+            Admission::Accepted(id) => Some(Admitted { id: *id, voucher, buyer: buyer.clone() }),
             _ => None,
         });
-        self.inbox.put(door.sale.partition(), Batch { orders: winners.collect(), unreadable: Vec::new() });
+        self.inbox.put(partition, Batch { orders: winners.collect(), unreadable: Vec::new() });
         Ok(admissions)
     }
 

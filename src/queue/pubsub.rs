@@ -12,8 +12,8 @@ use super::{LONGEST_READ, Parts, inbox::Inbox};
 use crate::{
     domain::{
         error::Result,
-        ids::{BuyerId, Partition},
-        queue::{Admission, Batch, Delivery, Door, OrderQueue},
+        ids::Partition,
+        queue::{Admission, Applicants, Batch, Delivery, OrderQueue},
     },
     gate::{admit_script, wire},
     redis::subscriber::Subscriber,
@@ -47,12 +47,10 @@ impl PubSub {
 
 #[async_trait]
 impl OrderQueue for PubSub {
-    async fn admit(&self, door: &Door, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
-        let channel = self.parts.redis.keys().queue_channel(door.sale.partition());
-        self.parts
-            .gate
-            .admit(admit_script!("queue/pubsub/enqueue.lua"), channel, self.parts.backlog_limit, door, buyers)
-            .await
+    async fn admit(&self, applicants: &Applicants) -> Result<Vec<Admission>> {
+        let (script, key) =
+            (admit_script!("queue/pubsub/enqueue.lua"), self.parts.redis.keys().queue_channel(applicants.partition));
+        self.parts.gate.admit(script, key, self.parts.backlog_limit, applicants).await
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {

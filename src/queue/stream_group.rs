@@ -9,8 +9,8 @@ use super::{LONGEST_READ, Parts, RECLAIM_AFTER, stream_reply::Messages};
 use crate::{
     domain::{
         error::Result,
-        ids::{BuyerId, Partition},
-        queue::{Admission, Delivery, Door, OrderQueue},
+        ids::Partition,
+        queue::{Admission, Applicants, Delivery, OrderQueue},
     },
     gate::admit_script,
     redis::{
@@ -33,17 +33,9 @@ impl StreamGroup {
 
 #[async_trait]
 impl OrderQueue for StreamGroup {
-    async fn admit(&self, door: &Door, buyers: &[BuyerId]) -> Result<Vec<Admission>> {
-        self.0
-            .gate
-            .admit(
-                admit_script!("queue/stream/enqueue.lua"),
-                self.key(door.sale.partition()),
-                self.0.backlog_limit,
-                door,
-                buyers,
-            )
-            .await
+    async fn admit(&self, applicants: &Applicants) -> Result<Vec<Admission>> {
+        let (script, key) = (admit_script!("queue/stream/enqueue.lua"), self.key(applicants.partition));
+        self.0.gate.admit(script, key, self.0.backlog_limit, applicants).await
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {

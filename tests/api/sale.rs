@@ -358,3 +358,21 @@ async fn a_stuck_sale_does_not_hold_up_another_partition() {
     site.check_promises(&server).await;
     assert_eq!(site.count("orders").await, 301);
 }
+
+#[tokio::test]
+async fn the_sales_of_one_partition_share_their_calls_and_keep_their_own_terms() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let mut sales = Vec::new();
+    for number in 0..49 {
+        sales.extend([server.admin().open_sale(100 + number).await].into_iter().filter(|_| number % 16 == 0));
+    }
+    server.admin().change("Sale", &sales[2], json!({ "paused": true })).await;
+    server.admin().change("Sale", &sales[3], json!({ "audience": { "role": "gold" } })).await;
+    let servers = [&server; 2];
+    let crowds = futures_util::future::join_all(sales.iter().map(|sale| client::rush(&servers, sale, 0..200))).await;
+    assert_eq!(Vec::from_iter(crowds.iter().map(|crowd| crowd.winners.len())), [100, 116, 0, 0]);
+    assert_eq!([crowds[2].outcomes["PAUSED"], crowds[3].outcomes["NOT_ELIGIBLE"]], [400; 2]);
+    site.check_all(&server).await;
+    assert_eq!(site.orders(&sales[1]).await, crowds[1].winners);
+}

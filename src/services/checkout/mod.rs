@@ -1,5 +1,6 @@
 //! The ways to buy, one for each `mode`, and the loops that carry `queued` orders into the ledger.
 
+mod admissions;
 mod direct;
 mod locked;
 mod queued;
@@ -12,11 +13,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 pub use self::{
-    direct::Direct,
-    locked::Locked,
-    queued::{Admissions, Queued},
-    waiting_room::WaitingRoom,
-    writer::Writer,
+    admissions::Admissions, direct::Direct, locked::Locked, queued::Queued, waiting_room::WaitingRoom, writer::Writer,
 };
 use crate::domain::{caller::Caller, error::Result, ids::VoucherId, order::Attempt};
 

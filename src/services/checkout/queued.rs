@@ -3,28 +3,24 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use metrics::histogram;
 
-use super::{Checkout, PURCHASE_TIMEOUT, WaitingRoom};
+use super::{Admissions, Checkout, PURCHASE_TIMEOUT, WaitingRoom};
 use crate::{
     domain::{
-        batcher::{Batcher, call_by_group},
         caller::Caller,
         clock::Clock,
         error::{Error, Result, within},
-        ids::{BuyerId, Partition, VoucherId},
+        ids::VoucherId,
         order::{Admitted, Attempt},
-        queue::{Admission, Door, OrderQueue},
+        queue::Admission,
         sale::Closed,
     },
     ledger::Ledger,
     services::sales::{Loader, Presence},
 };
 
-/// For each partition. More than one is in flight only when batches are full.
-const MOST_CALLS: usize = 128;
 /// A member asks twice: without a role, and with the one that the gate names.
-const MOST_DOORS: usize = 3;
+const MOST_ASKS: usize = 3;
 
 pub struct Queued {
     pub admissions: Admissions,
@@ -37,16 +33,16 @@ pub struct Queued {
 impl Queued {
     /// `None` if the sale is not in the gate.
     async fn ask_gate(&self, voucher: VoucherId, caller: &Caller) -> Result<Option<Attempt>> {
-        let mut door = Door::from(voucher);
-        for _ in 0..MOST_DOORS {
-            return Ok(Some(match self.admissions.ask(door, caller.buyer.clone()).await? {
+        let mut shown = None;
+        for _ in 0..MOST_ASKS {
+            return Ok(Some(match self.admissions.ask(voucher, caller.buyer.clone(), shown.clone()).await? {
                 Admission::Accepted(id) => {
                     Attempt::Accepted(Admitted { id, voucher, buyer: caller.buyer.clone() }.pending().into())
                 }
                 Admission::AlreadyOrdered(id) => Attempt::AlreadyOrdered(id),
                 Admission::Closed(reason) => Attempt::Closed(reason),
                 Admission::NeedsRole(role) if caller.has_role(&role) => {
-                    door = Door { sale: voucher, role: Some(role) };
+                    shown = Some(role);
                     continue;
                 }
                 Admission::NeedsRole(_) => Attempt::Closed(Closed::NotEligible),
@@ -85,27 +81,4 @@ impl Checkout for Queued {
         })
         .await
     }
-}
-
-/// Gathers buyers into batches, one for each partition.
-pub struct Admissions(Vec<Batcher<(Door, BuyerId), Result<Admission>>>);
-
-impl Admissions {
-    pub fn new(queue: Arc<dyn OrderQueue>, batch_size: usize) -> Self {
-        Self(Partition::all().map(|_| Batcher::new(batch_size, MOST_CALLS, queue.clone(), admit)).collect())
-    }
-
-    pub async fn ask(&self, door: Door, buyer: BuyerId) -> Result<Admission> {
-        self.0[door.sale.partition().index()].ask((door, buyer)).await?
-    }
-}
-
-/// Makes one call for each door in the batch, all at once.
-async fn admit(queue: Arc<dyn OrderQueue>, batch: Vec<(Door, BuyerId)>) -> Result<Vec<Result<Admission>>> {
-    let queue = &queue;
-    let call = |door, buyers: Vec<_>| async move {
-        histogram!("flashgate_admission_batch_size").record(buyers.len() as f64);
-        queue.admit(&door, &buyers).await
-    };
-    Ok(call_by_group(batch, call).await)
 }

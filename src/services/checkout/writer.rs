@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use futures_util::StreamExt;
 use metrics::{counter, histogram};
 use tokio::time::{Instant, sleep_until};
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
     domain::{
@@ -22,6 +22,8 @@ use crate::{
 /// Under load, the least time from one transaction to the next, unless batches are full. Much of a
 /// transaction's cost is fixed, and buyers would pay for it. A lone order does not wait.
 const TRANSACTION_INTERVAL: Duration = Duration::from_millis(20);
+/// That holds for all partitions together, but none waits for more than this many intervals.
+const MOST_INTERVALS: usize = 8;
 
 #[derive(Clone)]
 pub struct Writer {
@@ -34,11 +36,12 @@ pub struct Writer {
 impl Writer {
     /// Each partition has a task of its own, so that one's backlog does not hold up another.
     pub fn start(&self, loops: &Loops, queue: &Arc<dyn OrderQueue>) {
+        let busy = TaskTracker::new();
         for partition in Partition::all() {
-            let (writer, queue) = (self.clone(), queue.clone());
+            let (writer, queue, busy) = (self.clone(), queue.clone(), busy.clone());
             loops.spawn_finishing(|stop| async move {
                 let drain = || async {
-                    if stop.is_cancelled() { Ok(()) } else { writer.drain(&*queue, partition, &stop).await }
+                    if stop.is_cancelled() { Ok(()) } else { writer.drain(&*queue, partition, &busy, &stop).await }
                 };
                 persist("writer", drain).await;
             });
@@ -47,7 +50,13 @@ impl Writer {
 
     /// When told to stop, it still writes what the process holds already. Under `pubsub` more keeps coming,
     /// which it leaves to the next worker.
-    async fn drain(&self, queue: &dyn OrderQueue, partition: Partition, stop: &CancellationToken) -> Result<()> {
+    async fn drain(
+        &self,
+        queue: &dyn OrderQueue,
+        partition: Partition,
+        busy: &TaskTracker,
+        stop: &CancellationToken,
+    ) -> Result<()> {
         let (mut deliveries, mut stopped_at) = (queue.deliveries(partition), None);
         loop {
             let delivery = tokio::select! {
@@ -55,7 +64,7 @@ impl Writer {
                 Some(delivery) = deliveries.next() => delivery?,
                 () = stop.cancelled() => return Ok(()),
             };
-            let (began, size) = (Instant::now(), delivery.batch.orders.len());
+            let (began, size, _counted) = (Instant::now(), delivery.batch.orders.len(), busy.token());
             persist("writer", || self.write(&delivery.batch, "queue")).await;
             let newest = delivery.batch.orders.last().map(|order| order.id.time());
             delivery.ack().await?;
@@ -63,7 +72,7 @@ impl Writer {
                 return Ok(());
             }
             if 1 < size && size < self.batch_size / 2 {
-                sleep_until(began + TRANSACTION_INTERVAL).await;
+                sleep_until(began + TRANSACTION_INTERVAL * busy.len().min(MOST_INTERVALS) as u32).await;
             }
         }
     }
