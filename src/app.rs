@@ -25,7 +25,7 @@ use crate::{
     services::{
         Loops,
         audit::Auditor,
-        checkout::{Admissions, Checkout, Direct, Locked, Queued, WaitingRoom, Writer, sweeper},
+        checkout::{Admissions, Checkout, Direct, Locked, Queued, Refusals, WaitingRoom, Writer, sweeper},
         line::{EntryWatch, Lines, Usher},
         merchant::{Merchant, evictor, indexer, measurer},
         monitor::{self, Health},
@@ -152,6 +152,7 @@ impl Stores {
                 }
                 let queued = Queued {
                     admissions: Admissions::new(queue, settings.admit_batch_size),
+                    refusals: Arc::new(Refusals::new(gate.clone())),
                     loader: loader.clone(),
                     ledger: ledger.clone(),
                     clock: clock.clone(),

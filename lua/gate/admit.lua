@@ -1,21 +1,21 @@
 -- Decides the buyers of some sales in arrival order, records the winners as unsettled, and enqueues them.
 -- Joined to lib/sale.lua, lib/ids.lua and one queue's enqueue.lua.
 --
--- KEYS    the partition's unsettled set, its id counter, its queue, then each sale
+-- KEYS    the partition's unsettled set, its id counter, its queue, its leases, then each sale
 -- ARGV    partition, nonce, backlog limit, a role that all the buyers have or "",
 --         then for each sale its voucher id, the number of its buyers, and their fields
 -- Result  for each sale one string, with an answer per buyer: a letter that mirrors `Admission` in
 --         src/gate/admit.rs, followed for A and O by the order id. After answers of R come a space and the role.
-local unsettled, counter, queue = KEYS[1], KEYS[2], KEYS[3]
+local unsettled, counter, queue, leases = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local partition, nonce, backlog_limit, role = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3]), ARGV[4]
-local FIRST_SALE, FIRST_VOUCHER, TERMS = 4, 5, 8
+local FIRST_SALE, FIRST_VOUCHER, TERMS = 5, 5, 8
 local ACCEPTED, ALREADY_ORDERED, NOT_FOUND, NOT_STARTED, ENDED = 'A', 'O', 'F', 'N', 'E'
-local PAUSED, SOLD_OUT, BACKLOG_FULL, NOT_LOADED, NEEDS_ROLE = 'P', 'S', 'B', 'L', 'R'
+local PAUSED, SOLD_OUT, BACKLOG_FULL, NOT_LOADED, NEEDS_ROLE, LEASED = 'P', 'S', 'B', 'L', 'R', 'W'
 local NO_RULES = {}
 
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
-local room
+local room, has_leases
 
 -- How many can win, what the rest will hear, and what follows the answers.
 local function find_places(sale, stock, released, begins, ends, paused, listed, rules_json)
@@ -38,7 +38,12 @@ local function find_places(sale, stock, released, begins, ends, paused, listed, 
   if places <= 0 then
     return 0, SOLD_OUT
   end
-  room = room or backlog_limit - redis.call('ZCARD', unsettled)
+  if not room then
+    room, has_leases = backlog_limit - redis.call('ZCARD', unsettled), redis.call('EXISTS', leases) == 1
+  end
+  if has_leases and now < tonumber(redis.call('HGET', leases, sale.voucher) or 0) then
+    return 0, LEASED
+  end
   return math.min(places, room), room < places and BACKLOG_FULL or SOLD_OUT
 end
 

@@ -40,6 +40,8 @@ pub enum Admission {
     Closed(Closed),
     /// The sale has an audience. Roles go to the gate only then, so other sales do not pay for them.
     NeedsRole(Arc<str>),
+    /// A unit is free, but some process still refuses buyers under a lease. Ask again in a moment.
+    Leased,
     BacklogFull,
     NotLoaded,
 }

@@ -30,7 +30,7 @@ impl Gate {
         Applicants { partition, role, sales }: &Applicants,
     ) -> Result<Vec<Admission>> {
         let names = self.redis.keys();
-        let mut keys = vec![names.unsettled(*partition), names.id_counter(*partition), queue];
+        let mut keys = vec![names.unsettled(*partition), names.id_counter(*partition), queue, names.leases(*partition)];
         // Twelve digits keep a buyer's value within one 32-byte allocation in Redis.
         let mut args =
             args![partition.index(), random_token()[..12], backlog_limit, role.as_deref().unwrap_or_default()];
@@ -65,6 +65,7 @@ fn read_answer(rest: &mut &str, needed_role: &str) -> Option<Admission> {
         "P" => Admission::Closed(Closed::Paused),
         "S" => Admission::Closed(Closed::SoldOut),
         "B" => Admission::BacklogFull,
+        "W" => Admission::Leased,
         "L" => Admission::NotLoaded,
         _ => return None,
     })

@@ -4,6 +4,7 @@
 
 mod admit;
 mod ids;
+mod inspect;
 mod pauses;
 mod rounds;
 mod sales;
@@ -13,6 +14,7 @@ pub mod wire;
 
 pub(crate) use self::admit::admit_script;
 pub use self::{
+    inspect::{LEASE_LIFE, SaleLease},
     sales::{LoadNeed, Lookup},
     unsettled::Backlog,
 };

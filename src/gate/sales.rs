@@ -1,17 +1,16 @@
-//! Reads, loads and unloads a sale's hash.
+//! Loads and unloads a sale's hash.
 
 use bytes::Bytes;
+use tokio::time::sleep;
 
-use super::{Gate, wire};
+use super::{Gate, LEASE_LIFE, wire};
 use crate::{
     domain::{
-        clock::from_micros,
-        error::{Error, Result},
-        fault::LoadedSale,
+        error::Result,
         ids::{BuyerId, OrderId, VoucherId},
         order::Admitted,
         queue::Batch,
-        sale::{Rules, Sale, Tally, Terms},
+        sale::{Rules, Sale},
     },
     redis::script::{MOST_ITEMS, args, script},
 };
@@ -30,39 +29,6 @@ pub enum LoadNeed {
 }
 
 impl Gate {
-    /// `None` unless the sale is open, which here means loaded, whatever its terms.
-    pub async fn inspect(&self, sale: VoucherId) -> Result<Option<LoadedSale>> {
-        let script = script!(reads, "lib/sale.lua", "gate/inspect.lua");
-        let [key, unsettled] = self.sale_keys(sale);
-        let keys = [key, unsettled, self.redis.keys().held_pauses(sale.partition())];
-        let Some((rules, loaded)) = self.redis.eval::<Option<(String, Vec<i64>)>>(script, &keys, args![sale]).await?
-        else {
-            return Ok(None);
-        };
-        let [version, stock, released, begins, ends, paused, listed, count, checksum, buyers, doubted, held] =
-            loaded[..]
-        else {
-            return Err(Error::internal("inspect.lua gave an unreadable answer"));
-        };
-        let terms = Terms {
-            version,
-            stock: stock as i32,
-            released,
-            begins_at: from_micros(begins),
-            ends_at: from_micros(ends),
-            paused: paused == 1,
-            listed: listed == 1,
-            rules: serde_json::from_str(&rules).map_err(Error::internal)?,
-        };
-        Ok(Some(LoadedSale {
-            terms,
-            buyers,
-            settled: Tally { count, checksum: checksum as u32 },
-            doubted: doubted == 1,
-            holds_pause: held == 1,
-        }))
-    }
-
     pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Lookup> {
         let key = self.redis.keys().sale(sale);
         let (state, value): (Option<String>, Option<String>) =
@@ -88,7 +54,7 @@ impl Gate {
     }
 
     /// Sets the terms if they are newer, and opens the sale if `token` is still its load's.
-    /// Tells whether it is open.
+    /// Tells whether it is open, once no process can refuse a buyer by the earlier terms.
     pub async fn set_terms(&self, sale: &Sale, token: Option<&str>) -> Result<bool> {
         let (Sale { voucher, terms, .. }, keys) = (sale, self.redis.keys());
         let args = args![
@@ -104,13 +70,12 @@ impl Gate {
             u8::from(terms.listed),
             if terms.rules == Rules::default() { String::new() } else { serde_json::json!(terms.rules).to_string() },
         ];
-        self.redis
-            .eval(
-                script!(drains, "gate/set_terms.lua"),
-                &[keys.sale(*voucher), keys.held_pauses(voucher.partition())],
-                args,
-            )
-            .await
+        let keys = [keys.sale(*voucher), keys.held_pauses(voucher.partition()), keys.leases(voucher.partition())];
+        let (is_open, is_leased) = self.redis.eval(script!(drains, "gate/set_terms.lua"), &keys, args).await?;
+        if is_leased {
+            sleep(LEASE_LIFE).await;
+        }
+        Ok(is_open)
     }
 
     /// Makes sure that the buyers of the sale's unsettled orders are among its buyers.

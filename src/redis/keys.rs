@@ -83,6 +83,10 @@ impl Keys {
         self.tagged(partition, "pauses")
     }
 
+    pub fn leases(&self, partition: Partition) -> String {
+        self.tagged(partition, "leases")
+    }
+
     /// The mark of the reconciler's present round, and the count of its rounds.
     pub fn rounds(&self) -> [String; 2] {
         ["round", "rounds"].map(|name| self.tagged(VoucherId(0).partition(), name))

@@ -61,7 +61,8 @@ async fn the_seed_and_the_buyer_ids_name_the_winners(mode: &str) {
     let (won, lost) = (winner.entry(&voucher).await, loser.entry(&voucher).await);
     assert_eq!([&won["status"], &won["order"]["status"], &lost["status"]], ["WON", "CONFIRMED", "LOST"]);
     assert!(won["order"]["payBy"].is_string() && lost["ticket"] == ticket(&draw["seed"], &order[20]));
-    assert_eq!([winner.outcome(&voucher).await, loser.join(&voucher).await], ["ALREADY_ORDERED", "NO_LINE"]);
+    until("any lease has run out", async || winner.outcome(&voucher).await == "ALREADY_ORDERED").await;
+    assert_eq!(loser.join(&voucher).await, "NO_LINE");
     assert_eq!(user_errors(&winner.leave(&voucher).await), ["WRONG_STATE voucherId"]);
     let moved = admin.update("Sale", &voucher, json!({ "beginsAt": in_seconds(60) })).await;
     assert_eq!(user_errors(&moved), ["WRONG_STATE input.beginsAt"]);

@@ -31,6 +31,7 @@ mod privileges;
 mod probes;
 mod queues;
 mod reconciler;
+mod refusals;
 mod roles;
 mod sale;
 mod start_up;

@@ -4,6 +4,7 @@ mod admissions;
 mod direct;
 mod locked;
 mod queued;
+mod refusals;
 pub mod sweeper;
 mod waiting_room;
 mod writer;
@@ -13,7 +14,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 pub use self::{
-    admissions::Admissions, direct::Direct, locked::Locked, queued::Queued, waiting_room::WaitingRoom, writer::Writer,
+    admissions::Admissions, direct::Direct, locked::Locked, queued::Queued, refusals::Refusals,
+    waiting_room::WaitingRoom, writer::Writer,
 };
 use crate::domain::{caller::Caller, error::Result, ids::VoucherId, order::Attempt};
 

@@ -1,10 +1,11 @@
 //! `mode = "queued"`: the gate decides in batches, and the writer follows.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use tokio::time::sleep;
 
-use super::{Admissions, Checkout, PURCHASE_TIMEOUT, WaitingRoom};
+use super::{Admissions, Checkout, PURCHASE_TIMEOUT, Refusals, WaitingRoom};
 use crate::{
     domain::{
         caller::Caller,
@@ -19,11 +20,13 @@ use crate::{
     services::sales::{Loader, Presence},
 };
 
-/// A member asks twice: without a role, and with the one that the gate names.
-const MOST_ASKS: usize = 3;
+/// A member asks twice, without a role and with the one that the gate names, and a lease is waited out in pauses.
+const MOST_ASKS: usize = 30;
+const PAUSE_FOR_A_LEASE: Duration = Duration::from_millis(10);
 
 pub struct Queued {
     pub admissions: Admissions,
+    pub refusals: Arc<Refusals>,
     pub loader: Arc<Loader>,
     pub ledger: Ledger,
     pub clock: Clock,
@@ -40,17 +43,27 @@ impl Queued {
                     Attempt::Accepted(Admitted { id, voucher, buyer: caller.buyer.clone() }.pending().into())
                 }
                 Admission::AlreadyOrdered(id) => Attempt::AlreadyOrdered(id),
-                Admission::Closed(reason) => Attempt::Closed(reason),
+                Admission::Closed(reason) => {
+                    self.refusals.note(voucher);
+                    Attempt::Closed(reason)
+                }
+                Admission::Leased => {
+                    sleep(PAUSE_FOR_A_LEASE).await;
+                    continue;
+                }
                 Admission::NeedsRole(role) if caller.has_role(&role) => {
                     shown = Some(role);
                     continue;
                 }
-                Admission::NeedsRole(_) => Attempt::Closed(Closed::NotEligible),
+                Admission::NeedsRole(_) => {
+                    self.refusals.note(voucher);
+                    Attempt::Closed(Closed::NotEligible)
+                }
                 Admission::BacklogFull => return Err(Error::unavailable("The sale", "its backlog is full")),
                 Admission::NotLoaded => return Ok(None),
             }));
         }
-        Err(Error::unavailable("The sale", "its audience keeps changing"))
+        Err(Error::unavailable("The sale", "it keeps changing"))
     }
 
     async fn load_and_buy(&self, voucher: VoucherId, caller: &Caller) -> Result<Attempt> {
@@ -72,6 +85,9 @@ impl Queued {
 #[async_trait]
 impl Checkout for Queued {
     async fn buy(&self, voucher: VoucherId, caller: &Caller) -> Result<Attempt> {
+        if let Some(reason) = self.refusals.refuse(voucher, caller) {
+            return Ok(Attempt::Closed(reason));
+        }
         within(PURCHASE_TIMEOUT, "The sale", async {
             match self.ask_gate(voucher, caller).await? {
                 Some(attempt) => Ok(attempt),

@@ -1,5 +1,7 @@
 //! Makes a stop hold: through a Redis that goes back in time, and while MySQL is away.
 
+use tokio::time::sleep;
+
 use super::Sales;
 use crate::{
     domain::{
@@ -7,7 +9,7 @@ use crate::{
         ids::VoucherId,
         sale::Sale,
     },
-    gate::Gate,
+    gate::{Gate, LEASE_LIFE},
     ledger::Ledger,
 };
 
@@ -34,6 +36,7 @@ impl Sales {
         let Some(loader) = &self.loader else { return Ok(false) };
         let is_held = loader.gate.hold_pause(voucher).await?;
         self.snapshots.forget(voucher);
+        sleep(LEASE_LIFE).await;
         Ok(is_held)
     }
 }

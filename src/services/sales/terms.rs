@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio::time::sleep;
+
 use super::{Loader, Snapshots};
 use crate::{
     domain::{
@@ -9,6 +11,7 @@ use crate::{
         ids::VoucherId,
         sale::Sale,
     },
+    gate::LEASE_LIFE,
     ledger::Ledger,
     telemetry::log_failure,
 };
@@ -54,6 +57,8 @@ impl Sales {
     /// Forgets a deleted sale.
     pub async fn withdraw(&self, sale: VoucherId) -> Result<()> {
         let Some(loader) = &self.loader else { return Ok(()) };
-        loader.gate.unload(sale).await
+        loader.gate.unload(sale).await?;
+        sleep(LEASE_LIFE).await;
+        Ok(())
     }
 }

@@ -1,0 +1,151 @@
+//! Refuses a crowd without asking Redis, under a lease from the gate.
+
+use std::{
+    collections::HashSet,
+    hash::{BuildHasher, RandomState},
+    sync::Arc,
+    time::Instant,
+};
+
+use metrics::{Counter, counter};
+use parking_lot::Mutex;
+use tokio::time::sleep;
+
+use crate::{
+    domain::{
+        caller::Caller,
+        error::Result,
+        ids::VoucherId,
+        sale::{Closed, Tally},
+    },
+    gate::{Gate, LEASE_LIFE, SaleLease},
+    telemetry::log_failure,
+};
+
+/// Sales share them by their ids. One whose slot is taken goes on asking Redis.
+const SLOTS: usize = 64;
+/// Within the life of one lease. For fewer, a lease would cost Redis more than it saves.
+const BUSY_REFUSALS: u32 = 32;
+const MOST_BUYERS: usize = 50_000;
+
+pub struct Refusals {
+    gate: Gate,
+    slots: Vec<Mutex<Slot>>,
+    hasher: RandomState,
+    count: Counter,
+}
+
+struct Slot {
+    sale: VoucherId,
+    refusals: u32,
+    counted_since: Instant,
+    has_keeper: bool,
+    held: Option<Held>,
+}
+
+struct Held {
+    lease: SaleLease,
+    until: Instant,
+    winners: Arc<Winners>,
+}
+
+/// The hashes of a sale's buyers. A hit goes to Redis, so a false one costs only that.
+#[derive(Default)]
+struct Winners {
+    hashes: HashSet<u64>,
+    tally: Tally,
+}
+
+impl Refusals {
+    pub fn new(gate: Gate) -> Self {
+        let slot = |_| {
+            Mutex::new(Slot {
+                sale: VoucherId(0),
+                refusals: 0,
+                counted_since: Instant::now(),
+                has_keeper: false,
+                held: None,
+            })
+        };
+        Self {
+            gate,
+            slots: (0..SLOTS).map(slot).collect(),
+            hasher: RandomState::new(),
+            count: counter!("flashgate_leased_refusals_total"),
+        }
+    }
+
+    fn slot(&self, sale: VoucherId) -> &Mutex<Slot> {
+        &self.slots[sale.0 as usize % SLOTS]
+    }
+
+    /// `None` if only the gate can tell.
+    pub fn refuse(&self, sale: VoucherId, caller: &Caller) -> Option<Closed> {
+        let slot = &mut *self.slot(sale).lock();
+        let Held { lease, winners, .. } =
+            slot.held.as_ref().filter(|held| slot.sale == sale && Instant::now() < held.until)?;
+        if winners.hashes.contains(&self.hasher.hash_one(&caller.buyer)) {
+            return None;
+        }
+        slot.refusals += 1;
+        self.count.increment(1);
+        lease.sale.terms.closed_to(caller, lease.granted_at, lease.sale.buyers)
+    }
+
+    /// Notes that the gate has refused a buyer, and takes a lease once that is frequent.
+    pub fn note(self: &Arc<Self>, sale: VoucherId) {
+        let slot = &mut *self.slot(sale).lock();
+        if !slot.has_keeper && slot.counted_since.elapsed() > LEASE_LIFE {
+            (slot.sale, slot.refusals, slot.counted_since) = (sale, 0, Instant::now());
+        }
+        slot.refusals += u32::from(slot.sale == sale);
+        if !slot.has_keeper && slot.refusals >= BUSY_REFUSALS {
+            slot.has_keeper = true;
+            tokio::spawn(self.clone().keep(slot.sale));
+        }
+    }
+
+    /// Renews the lease halfway, for as long as the crowd lasts.
+    async fn keep(self: Arc<Self>, sale: VoucherId) {
+        let mut winners = Arc::default();
+        loop {
+            log_failure("leasing a closed sale", self.renew(sale, &mut winners).await);
+            sleep(LEASE_LIFE / 2).await;
+            let slot = &mut *self.slot(sale).lock();
+            if std::mem::take(&mut slot.refusals) < BUSY_REFUSALS / 4 {
+                (slot.has_keeper, slot.held) = (false, None);
+                return;
+            }
+        }
+    }
+
+    async fn renew(&self, sale: VoucherId, winners: &mut Arc<Winners>) -> Result<()> {
+        // Counted from before asking, so that it ends here no later than in the gate.
+        let asked = Instant::now();
+        let Some(lease) = self.gate.lease(sale, MOST_BUYERS).await? else { return Ok(()) };
+        if winners.tally != lease.sale.settled {
+            *winners = Arc::new(self.read_winners(sale).await?);
+        }
+        if winners.tally == lease.sale.settled {
+            self.slot(sale).lock().held = Some(Held { until: asked + lease.life, lease, winners: winners.clone() });
+        }
+        Ok(())
+    }
+
+    async fn read_winners(&self, sale: VoucherId) -> Result<Winners> {
+        let (mut winners, mut cursor) = (Winners::default(), 0);
+        loop {
+            let (next, orders) = self.gate.scan_settled(sale, cursor).await?;
+            for order in orders {
+                // A scan can give a buyer twice.
+                if winners.hashes.insert(self.hasher.hash_one(&order.buyer)) {
+                    winners.tally.add(order.id);
+                }
+            }
+            if next == 0 || winners.hashes.len() > MOST_BUYERS {
+                return Ok(winners);
+            }
+            cursor = next;
+        }
+    }
+}
