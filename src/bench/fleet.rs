@@ -52,6 +52,10 @@ impl Fleet {
         Ok(Crowd { servers, host: "localhost".into(), signer, bodies, progress: ProgressBar::hidden() })
     }
 
+    pub fn kill_worker(&mut self) -> anyhow::Result<()> {
+        self.members.last_mut().context("there is no worker").map(|member| member.process.kill())
+    }
+
     /// Kills the last process, and starts it again as a supervisor would.
     pub async fn crash_worker(&mut self) -> anyhow::Result<()> {
         self.members.last_mut().context("there is no worker")?.process.restart().await

@@ -3,6 +3,7 @@
 mod chart;
 pub mod crowd;
 mod draw;
+mod faults;
 mod figures;
 mod fleet;
 mod ledger;
@@ -17,24 +18,23 @@ mod stage;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use self::plan::{Run, Workload};
 pub use self::{chart::chart, plan::Plan, report::Report, stage::Stage};
-use self::{
-    figures::Figures,
-    plan::{Run, Workload},
-};
 
 /// Takes the configurations in turns, so that a busy spell of the machine falls on all alike.
 pub async fn run(plan: &Plan, stage: &Stage) -> anyhow::Result<Report> {
     let mut report = Report::new(plan, stage.describe().await?);
     let runs: Vec<_> = plan.runs(&stage.settings).collect();
-    let progress = progress_bar(runs.len() as u64 * u64::from(plan.rounds))?;
-    for run in (0..plan.rounds).flat_map(|_| &runs) {
+    let rounds = (0..plan.rounds)
+        .flat_map(|round| runs.iter().filter(move |run| round == 0 || run.workload != Workload::Faults));
+    let progress = progress_bar(rounds.clone().count() as u64)?;
+    for run in rounds {
         progress.set_message(format!("{}, {}", run.workload, run.configuration));
         match run.obstacle() {
             Some(reason) => report.skip(run, reason),
             None => {
                 stage.reset().await?;
-                report.add(run, measure(run).await);
+                measure(run, &mut report).await;
             }
         }
         progress.inc(1);
@@ -42,14 +42,19 @@ pub async fn run(plan: &Plan, stage: &Stage) -> anyhow::Result<Report> {
     Ok(report)
 }
 
-async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
-    match run.workload {
+async fn measure(run: &Run<'_>, report: &mut Report) {
+    let figures = match run.workload {
         Workload::Wins | Workload::Stampede | Workload::Recovery => sale::measure(run).await,
         Workload::Queue => queue_alone::measure(run).await,
         Workload::Reload => reload::measure(run).await,
         Workload::Draw => draw::measure(run).await,
         Workload::Reads => reads::measure(run).await,
-    }
+        Workload::Faults => match faults::measure(run).await {
+            Ok(outcomes) => return report.faults.extend(outcomes),
+            Err(error) => Err(error),
+        },
+    };
+    report.add(run, figures);
 }
 
 /// Shows only on a terminal, and goes when dropped.

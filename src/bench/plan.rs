@@ -16,7 +16,7 @@ pub struct Plan {
     #[serde(skip)]
     only: Vec<Configuration>,
     /// The workloads to run
-    #[arg(long, value_delimiter = ',', value_name = "NAME,…", default_value = "wins,stampede,queue,reads,draw")]
+    #[arg(long, value_delimiter = ',', value_name = "NAME,…", default_value = "wins,stampede,queue,reads,draw,faults")]
     #[serde(skip)]
     workloads: Vec<Workload>,
     /// How often each run is repeated
@@ -51,6 +51,8 @@ pub enum Workload {
     Reads,
     /// A crowd enters a draw for 1,000 units, which then closes
     Draw,
+    /// What each queue loses or repeats when a worker or Redis dies. It runs once, whatever --rounds says
+    Faults,
     /// Everybody wins, and a worker is killed on the way
     Recovery,
     /// Redis has lost a sale of a million buyers, and a worker loads it again
@@ -78,6 +80,10 @@ pub enum Configuration {
 impl Configuration {
     fn is_cache(self) -> bool {
         matches!(self, Self::CacheOff | Self::PassThrough | Self::Mutex | Self::LogicalExpiry)
+    }
+
+    fn is_queue(self) -> bool {
+        matches!(self, Self::List | Self::Pubsub | Self::Stream | Self::StreamGroup | Self::Memory)
     }
 
     fn apply(self, settings: &mut Settings) {
@@ -116,13 +122,14 @@ impl Plan {
             .filter(|(workload, configuration)| {
                 !matches!(workload, Workload::Draw | Workload::Reload) || *configuration == Configuration::StreamGroup
             })
+            .filter(|(workload, configuration)| *workload != Workload::Faults || configuration.is_queue())
             .filter(|(_, configuration)| self.only.is_empty() || self.only.contains(configuration))
     }
 
     pub fn check(&self, with_chart: bool) -> anyhow::Result<()> {
         anyhow::ensure!(
             self.pairs().next().is_some(),
-            "nothing to run: `reads` takes the cache strategies, `draw` and `reload` take stream-group, and the other workloads the modes and queues"
+            "nothing to run: `reads` takes the cache strategies, `faults` the queues, `draw` and `reload` stream-group, and the other workloads the modes and queues"
         );
         let has_wins = self.pairs().any(|(workload, _)| workload == Workload::Wins);
         anyhow::ensure!(has_wins || !with_chart, "--chart draws the workload `wins`, which would not run");
@@ -156,7 +163,7 @@ impl Run<'_> {
     pub fn buyers(&self) -> u64 {
         let share = if self.is_queued() && self.settings.write_batch_size > 1 { 1 } else { SLOWER };
         self.plan.buyers.unwrap_or(match self.workload {
-            Workload::Wins | Workload::Draw | Workload::Recovery => 40_000 / share,
+            Workload::Wins | Workload::Draw | Workload::Faults | Workload::Recovery => 40_000 / share,
             Workload::Queue => 160_000 / share,
             Workload::Stampede => 30_000,
             Workload::Reads => 80_000,
@@ -169,7 +176,8 @@ impl Run<'_> {
         if !self.is_queued() && matches!(self.workload, Workload::Queue | Workload::Recovery) {
             Some("it has no queue")
         } else {
-            (self.settings.queue == Queue::Memory && self.workers() > 0).then_some("it has no separate worker")
+            (self.settings.queue == Queue::Memory && self.workers() > 0 && self.workload != Workload::Faults)
+                .then_some("it has no separate worker")
         }
     }
 }

@@ -7,6 +7,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::{
+    faults,
     figures::{ANSWER, COMMIT, DELIVERY, Figures, Measure, Spread},
     plan::{Configuration, Plan, Run, Workload},
 };
@@ -41,6 +42,7 @@ pub struct Report {
     environment: BTreeMap<&'static str, String>,
     plan: Plan,
     pub(super) results: Vec<Row>,
+    pub(super) faults: Vec<faults::Outcome>,
 }
 
 #[derive(Serialize)]
@@ -58,7 +60,7 @@ pub(super) struct Row {
 
 impl Report {
     pub(super) fn new(plan: &Plan, environment: BTreeMap<&'static str, String>) -> Self {
-        Self { environment, plan: plan.clone(), results: Vec::new() }
+        Self { environment, plan: plan.clone(), results: Vec::new(), faults: Vec::new() }
     }
 
     fn row(&mut self, run: &Run) -> &mut Row {
@@ -97,8 +99,9 @@ impl Report {
         let plan = format!("rounds={rounds}, sales={sales}, connections={}, {rate}", pace.connections);
         let facts = self.environment.iter().chain([(&"plan", &plan)]).map(|(name, fact)| format!("{name:10} {fact}"));
         let tables = self.results.chunk_by(|one, next| one.workload == next.workload).map(section);
+        let faults = (!self.faults.is_empty()).then(|| faults::as_text(&self.faults));
         let parts: Vec<_> =
-            [Vec::from_iter(facts).join("\n")].into_iter().chain(tables).chain([LEGEND.into()]).collect();
+            [Vec::from_iter(facts).join("\n")].into_iter().chain(tables).chain([LEGEND.into()]).chain(faults).collect();
         parts.join("\n\n")
     }
 }

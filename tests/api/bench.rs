@@ -52,6 +52,23 @@ async fn bench_holds_a_draw() {
 }
 
 #[tokio::test]
+async fn bench_shows_what_a_queue_loses() {
+    let line = "bench --configured-servers --json --workloads faults --only list,pubsub --connections 16";
+    let report: Value = serde_json::from_str(&stdout(&Site::new().await.run(&words(line), &[]).await)).unwrap();
+    let outcome = |queue: &str, fault: &str| {
+        report["faults"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["configuration"] == queue && it["fault"] == fault)
+            .unwrap()
+    };
+    assert_eq!([&outcome("list", "no_worker")["delivered"], &outcome("pubsub", "no_worker")["lost"]], [1000; 2]);
+    assert_eq!([&outcome("pubsub", "dies_holding")["lost"], &outcome("pubsub", "dies_before_ack")["twice"]], [1000, 0]);
+    assert!(outcome("list", "dies_before_ack")["twice"].as_u64() > Some(0), "{report}");
+}
+
+#[tokio::test]
 async fn bench_says_why_a_plan_cannot_run() {
     let site = Site::new().await;
     for (line, message) in [

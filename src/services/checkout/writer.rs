@@ -83,6 +83,11 @@ impl Writer {
             let verdicts = self.ledger.record(orders).await?;
             histogram!("flashgate_write_batch_size").record(orders.len() as f64);
             counter!("flashgate_orders_written_total", "carrier" => carrier).increment(verdicts.new.len() as u64);
+            counter!("flashgate_orders_repeated_total", "carrier" => carrier)
+                .increment((orders.len() - verdicts.new.len()) as u64);
+            if carrier == "sweeper" && !verdicts.new.is_empty() {
+                tracing::warn!(orders = verdicts.new.len(), "the sweeper has rescued orders that no queue delivered");
+            }
             let latency = histogram!("flashgate_confirmation_seconds");
             for order in &verdicts.new {
                 match order.rejection {
