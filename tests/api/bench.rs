@@ -45,7 +45,7 @@ async fn bench_starts_its_own_servers_and_prints_a_table() {
 
 #[tokio::test]
 async fn bench_holds_a_draw() {
-    let line = "bench --configured-servers --json --rounds 1 --buyers 1200 --workloads draw";
+    let line = "bench --json --rounds 1 --buyers 1200 --workloads draw";
     let report: Value = serde_json::from_str(&stdout(&Site::new().await.run(&words(line), &[]).await)).unwrap();
     let figures = &report["results"][0]["figures"];
     assert!(figures["entries_per_second"]["median"].is_f64() && figures["draw_seconds"]["median"].is_f64(), "{report}");
@@ -53,7 +53,7 @@ async fn bench_holds_a_draw() {
 
 #[tokio::test]
 async fn bench_shows_what_a_queue_loses() {
-    let line = "bench --configured-servers --json --workloads faults --only list,pubsub --connections 16";
+    let line = "bench --json --workloads faults --only list,pubsub --connections 16";
     let report: Value = serde_json::from_str(&stdout(&Site::new().await.run(&words(line), &[]).await)).unwrap();
     let outcome = |queue: &str, fault: &str| {
         report["faults"]

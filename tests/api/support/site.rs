@@ -116,10 +116,16 @@ impl Site {
     }
 
     pub async fn sql<T: FromRow + Send + 'static>(&self, query: &str) -> Vec<T> {
+        const DEADLOCK: u16 = 1213;
         let mut connection = self.connect().await;
-        let rows = connection.query(query).await.unwrap();
-        connection.disconnect().await.unwrap();
-        rows
+        // A test's own statement can be the victim of a deadlock with the servers that it runs beside.
+        for _ in 0..20 {
+            match connection.query(query).await {
+                Err(mysql_async::Error::Server(error)) if error.code == DEADLOCK => {}
+                rows => return connection.disconnect().await.and(rows).unwrap(),
+            }
+        }
+        panic!("always a deadlock: {query}")
     }
 
     pub async fn execute(&self, statements: &str) {
