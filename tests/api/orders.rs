@@ -340,4 +340,9 @@ async fn every_filter_pages_rightly_and_reads_few_of_many_orders() {
             }
         }
     }
+
+    // Too many to sort, and none among the newest.
+    site.execute("UPDATE orders SET status = 'CANCELLED' WHERE id <= 60000").await;
+    let page = server.admin().ask(query, json!({ "f": { "statuses": ["CANCELLED"] } })).await;
+    assert_eq!(page["nodes"], json!(Vec::from_iter((59_991..=60_000).rev().map(|id| json!({ "id": id.to_string() })))));
 }
