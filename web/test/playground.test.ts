@@ -35,34 +35,26 @@ async function openTab(page: Page, name: string): Promise<void> {
   );
 }
 
-async function setVariables(page: Page, variables: object): Promise<void> {
-  await page.getByRole("region", { name: "Variables" }).locator(".CodeMirror:visible").click();
-  await page.keyboard.press("ControlOrMeta+a");
-  await page.keyboard.insertText(JSON.stringify(variables));
-}
-
-test("the tour creates a sale, wins it and watches it, with no internet", () =>
+test("the tour wins the voucher that it creates, after the printed rush and with no internet", () =>
   withPage(async (page) => {
+    const { voucherId: sampleId } = (await (await fetch(`${server.url}/session.json`)).json()) as { voucherId: string };
     await visit(page);
     await execute(page, /"OPEN"/);
+    await openTab(page, "Watch");
+    await execute(page, /"sold":\s0/);
+    await server.rush(sampleId, 2000);
+    await answer(page, /"sold":\s1000/);
 
     await openTab(page, "CreateShop");
     await execute(page, /"Corner Noodles"/);
-
     await openTab(page, "CreateVoucher");
-    const voucherId = /"id":\s"(\d+)"/.exec(await execute(page, /"remaining":\s100/))?.[1];
-    assert.ok(voucherId);
-
+    const voucherId = /"id":\s"(\d+)"/.exec(await execute(page, /"remaining":\s100/))![1]!;
     await openTab(page, "Win");
-    await setVariables(page, { voucherId });
     await execute(page, /"ACCEPTED"/);
     await execute(page, /"ALREADY_ORDERED"/);
-
-    await openTab(page, "Watch");
-    await setVariables(page, { voucherId });
-    await execute(page, /"sold":\s1/);
+    // One transaction at a time writes a sale, so once a later order is confirmed, so is the tour's.
     await server.buy(voucherId, "rival");
-    await answer(page, /"sold":\s2/);
+    assert.deepEqual(await server.voucher(voucherId, "shop { name }"), { shop: { name: "Corner Noodles" } });
 
     await openTab(page, "MyOrders");
     assert.match(await execute(page, /"Dinner for two"/), /"CONFIRMED"/);
@@ -82,6 +74,8 @@ test("the tour still wins after the data folder is recreated", async () => {
       await execute(page, /"UNAUTHENTICATED"/);
 
       await visit(page);
+      await openTab(page, "CreateVoucher");
+      await execute(page, /"remaining":\s100/);
       await openTab(page, "Win");
       await execute(page, /"ACCEPTED"/);
     },

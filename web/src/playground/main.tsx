@@ -2,15 +2,22 @@ import { createGraphiQLFetcher } from "@graphiql/toolkit";
 import { GraphiQL } from "graphiql";
 import { createRoot } from "react-dom/client";
 import { GRAPHQL_URL, loadSession, SOCKET_URL } from "../server";
+import { FollowTour } from "./FollowTour";
 import { storage } from "./storage";
-import { tour } from "./tour";
+import { type Answer, type Made, note, tour } from "./tour";
 import "graphiql/style.css";
 import "./playground.css";
 
+const made: Made = {};
 const fetcher = createGraphiQLFetcher({
   url: GRAPHQL_URL,
   subscriptionUrl: SOCKET_URL,
   enableIncrementalDelivery: false,
+  fetch: async (url, init) => {
+    const response = await fetch(url, init);
+    note(made, (await response.clone().json()) as Answer);
+    return response;
+  },
 });
 const tabs = tour(await loadSession());
 
@@ -20,6 +27,7 @@ createRoot(document.getElementById("root")!).render(
       <a className="graphiql-logo-link" href="/console">
         Console
       </a>
+      <FollowTour made={made} />
     </GraphiQL.Logo>
   </GraphiQL>,
 );

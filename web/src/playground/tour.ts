@@ -41,9 +41,8 @@ mutation CreateShop(
 }
 `;
 
-const CREATE_VOUCHER = `# An admin creates a voucher with a sale.
-# To use your own shop, put its id under
-# Variables.
+const CREATE_VOUCHER = `# An admin creates a voucher with a sale,
+# in the shop that you have just made.
 mutation CreateVoucher(
   $input: CreateVoucherInput!
 ) {
@@ -57,10 +56,9 @@ mutation CreateVoucher(
 }
 `;
 
-const WIN = `# A buyer tries to win one unit. To win
-# your own voucher, put its id under
-# Variables. Run it twice: a buyer never
-# gets a second order.
+const WIN = `# A buyer tries to win one unit of the
+# voucher that you have just made. Run it
+# twice: a buyer never gets a second order.
 mutation Win($voucherId: ID!) {
   seckill(voucherId: $voucherId) {
     outcome
@@ -83,7 +81,7 @@ query MyOrders {
 }
 `;
 
-const WATCH = `# The sale as it is, then each change.
+const WATCH = `# The sample sale, then each change.
 # Leave it running and send a crowd from a
 # terminal, with the "flashgate rush" line
 # that "flashgate dev" printed.
@@ -145,4 +143,32 @@ export function tour({ adminToken, buyerToken, shopId = "1", voucherId = "1", dr
     { query: WATCH, variables: json({ voucherId }) },
     { query: ENTER_DRAW, variables: json({ voucherId: drawId }), headers: buyer },
   ];
+}
+
+/** Ids from the tour's answers that the next tab has not taken yet. */
+export interface Made {
+  shopId?: string;
+  voucherId?: string;
+}
+
+export interface Answer {
+  data?: { createShop?: { shop?: { id?: string } }; createVoucher?: { voucher?: { id?: string } } };
+}
+
+export function note(made: Made, { data }: Answer): void {
+  made.shopId = data?.createShop?.shop?.id ?? made.shopId;
+  made.voucherId = data?.createVoucher?.voucher?.id ?? made.voucherId;
+}
+
+/** The tab's variables with the id that it is waiting for. Each is given once, so that an edit by hand stays. */
+export function carryOver(made: Made, query: string, variables: string): string | undefined {
+  const name = query.includes("mutation CreateVoucher")
+    ? "shopId"
+    : query.includes("mutation Win")
+      ? "voucherId"
+      : undefined;
+  const id = name && made[name];
+  if (!id) return undefined;
+  made[name] = undefined;
+  return variables.replace(new RegExp(`("${name}":\\s*)"\\d*"`), `$1"${id}"`);
 }

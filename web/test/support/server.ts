@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
-import { mkdtemp, rm } from "node:fs/promises";
+import { createHmac } from "node:crypto";
+import { once } from "node:events";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
@@ -12,6 +15,11 @@ interface SaleOptions {
   title?: string;
   stock?: number;
   beginsInMs?: number;
+  /** An existing shop, instead of a new one. */
+  shopId?: string;
+  /** Further fields of the voucher's input, and of its sale's. */
+  voucher?: object;
+  sale?: object;
 }
 
 /** `flashgate dev` with a data folder of its own. */
@@ -20,7 +28,8 @@ export class Server {
 
   private constructor(
     readonly url: string,
-    private readonly config: string[],
+    private readonly data: string,
+    private readonly secret: string,
     private readonly processes: [Running, ...Running[]],
   ) {}
 
@@ -34,9 +43,13 @@ export class Server {
       await rm(data, { recursive: true });
     });
     const url = await dev.printed(/http:\/\/127\.0\.0\.1:\d+(?=\/playground)/);
-    const server = new Server(url, ["--config", join(data, "flashgate.toml")], processes);
+    const server = new Server(url, data, await readFile(join(data, "jwt-secret"), "utf8"), processes);
     server.adminToken = await server.token("tester", "admin");
     return server;
+  }
+
+  private get config(): string[] {
+    return ["--config", join(this.data, "flashgate.toml")];
   }
 
   get graphqlUrl(): string {
@@ -45,6 +58,30 @@ export class Server {
 
   token(buyer: string, role?: string): Promise<string> {
     return run([...this.config, "token", buyer, ...(role ? ["--role", role] : [])]);
+  }
+
+  /** A token with any claims, also ones that `flashgate token` would not make. */
+  sign(claims: object): string {
+    const parts = [{ alg: "HS256" }, { exp: Math.round((Date.now() + HOUR_MS) / 1000), ...claims }];
+    const signed = parts.map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
+    return `${signed}.${createHmac("sha256", this.secret).update(signed).digest("base64url")}`;
+  }
+
+  /** Sends a command to this server's own Redis. */
+  async redis(command: string): Promise<void> {
+    const port = /redis:\/\/127\.0\.0\.1:(\d+)/.exec(await readFile(this.config[1]!, "utf8"))?.[1];
+    const socket = connect(Number(port), "127.0.0.1");
+    socket.write(`${command}\r\n`);
+    const [reply] = (await once(socket, "data")) as [Buffer];
+    socket.destroy();
+    assert.doesNotMatch(reply.toString(), /^-/);
+  }
+
+  /** Freezes this server's own MySQL for the length of `story`. */
+  async withoutMysql(story: () => Promise<void>): Promise<void> {
+    const pid = Number(await readFile(join(this.data, "mysql/data/server.pid"), "utf8"));
+    process.kill(pid, "SIGSTOP");
+    await story().finally(() => process.kill(pid, "SIGCONT"));
   }
 
   logged(text: string): Promise<string> {
@@ -72,18 +109,24 @@ export class Server {
     return data;
   }
 
-  async createSale(options: SaleOptions = {}): Promise<{ shopId: string; voucherId: string }> {
-    const { shop = "Test Kitchen", title = "Test dinner", stock = 10, beginsInMs = -HOUR_MS } = options;
+  async createShop(name: string): Promise<string> {
     const { createShop } = await this.request<{ createShop: { shop: { id: string } } }>(
       "mutation ($input: CreateShopInput!) { createShop(input: $input) { shop { id } } }",
-      { input: { name: shop, address: "1 Test Street" } },
+      { input: { name, address: "1 Test Street" } },
     );
+    return createShop.shop.id;
+  }
+
+  async createSale(options: SaleOptions = {}): Promise<{ shopId: string; voucherId: string }> {
+    const { shop = "Test Kitchen", title = "Test dinner", stock = 10, beginsInMs = -HOUR_MS } = options;
+    const [beginsAt, endsAt] = [new Date(Date.now() + beginsInMs), new Date(Date.now() + HOUR_MS)];
     const input = {
-      shopId: createShop.shop.id,
+      shopId: options.shopId ?? (await this.createShop(shop)),
       title,
       price: { amount: "19.90", currency: "USD" },
       value: { amount: "50.00", currency: "USD" },
-      sale: { stock, beginsAt: new Date(Date.now() + beginsInMs), endsAt: new Date(Date.now() + HOUR_MS) },
+      sale: { stock, beginsAt, endsAt, ...options.sale },
+      ...options.voucher,
     };
     const { createVoucher } = await this.request<{ createVoucher: { voucher: { id: string } } }>(
       "mutation ($input: CreateVoucherInput!) { createVoucher(input: $input) { voucher { id } } }",
@@ -97,8 +140,28 @@ export class Server {
     const { seckill } = await this.request<{ seckill: { order: { id: string } } }>(
       "mutation ($voucherId: ID!) { seckill(voucherId: $voucherId, awaitConfirmation: true) { order { id } } }",
       { voucherId },
-      await this.token(buyer),
+      this.sign({ sub: buyer }),
     );
     return seckill.order.id;
+  }
+
+  /** Buys and pays, and returns the code. */
+  async codeFor(voucherId: string, buyer: string): Promise<string> {
+    const { payOrder } = await this.request<{ payOrder: { order: { code: string } } }>(
+      "mutation ($id: ID!, $ref: String!) { payOrder(id: $id, paymentReference: $ref) { order { code } } }",
+      { id: await this.buy(voucherId, buyer), ref: `pay-${voucherId}-${buyer}` },
+    );
+    return payOrder.order.code;
+  }
+
+  /** Runs one mutation field, which must meet no user error. */
+  async change(field: string, token?: string): Promise<void> {
+    assert.deepEqual(await this.request(`mutation { it: ${field} { userErrors { message } } }`, {}, token), {
+      it: { userErrors: [] },
+    });
+  }
+
+  async voucher(id: string, fields: string): Promise<unknown> {
+    return (await this.request<{ voucher: unknown }>(`{ voucher(id: ${id}) { ${fields} } }`)).voucher;
   }
 }
