@@ -1,58 +1,101 @@
-import type { ReactElement } from "react";
-import icon from "../icon.svg";
+import { Fragment, type ReactElement } from "react";
+import { Navigate, Route, Routes, useLocation } from "react-router";
 import type { Session } from "../server";
+import { type Rights, useRights } from "./auth/rights";
 import { SignedIn } from "./auth/SignedIn";
+import type { Seat } from "./auth/token";
+import { Mine } from "./buyer/Mine";
+import { Shops } from "./buyer/Shops";
 import { ShopVouchers } from "./buyer/ShopVouchers";
-import { href, type Route, SECTIONS, useRoute } from "./route";
+import { OrdersPage } from "./orders/OrdersPage";
+import { Report } from "./report/Report";
 import { Overview } from "./sales/Overview";
 import { SalePage } from "./sales/SalePage";
+import { EditSale, EditVoucher } from "./setup/Edit";
+import { NewVoucher } from "./setup/NewVoucher";
 import { Setup } from "./setup/Setup";
-import { VoucherForm } from "./setup/VoucherForm";
-import { ShopList } from "./shops/ShopList";
+import { EditShop } from "./setup/ShopForms";
 import { Till } from "./till/Till";
-import { Heading } from "./ui/Heading";
+import { Masthead } from "./ui/Masthead";
+import { Notice } from "./ui/Notice";
 
-const LABELS: Record<Route["section"], string> = { sales: "Sales", setup: "Set up", till: "Till", buy: "Buyer’s view" };
+interface Section {
+  path: string;
+  label: string;
+  seat: Seat;
+  isFor?: (rights: Rights) => boolean;
+  /** By their paths below the section's. */
+  pages: Record<string, () => ReactElement>;
+}
+
+/** Each role lands on the first that is for it. */
+const SECTIONS: Section[] = [
+  {
+    path: "/sales",
+    label: "Sales",
+    seat: "staff",
+    isFor: (it) => it.isStaff,
+    pages: { "": Overview, "/:id": SalePage, "/:id/voucher": EditVoucher, "/:id/sale": EditSale },
+  },
+  {
+    path: "/orders",
+    label: "Orders",
+    seat: "staff",
+    isFor: (it) => it.isStaff || it.handlesAllOrders,
+    pages: { "": OrdersPage },
+  },
+  { path: "/report", label: "Report", seat: "staff", isFor: (it) => it.isStaff, pages: { "": Report } },
+  {
+    path: "/setup",
+    label: "Set up",
+    seat: "staff",
+    isFor: (it) => it.isStaff,
+    pages: { "": Setup, "/:id": NewVoucher, "/:id/shop": EditShop },
+  },
+  {
+    path: "/till",
+    label: "Till",
+    seat: "staff",
+    isFor: (it) => it.isAdmin || it.tills.length > 0,
+    pages: { "": Till },
+  },
+  { path: "/buy", label: "Shops", seat: "buyer", pages: { "": Shops, "/:id": ShopVouchers } },
+  { path: "/mine", label: "My vouchers", seat: "buyer", pages: { "": Mine } },
+];
 
 export function App({ session }: { session: Session }): ReactElement {
-  const route = useRoute();
-  const seat = route.section === "buy" ? "buyer" : "staff";
+  const { pathname } = useLocation();
+  const seat = SECTIONS.find(({ path }) => pathname.startsWith(path))?.seat ?? "staff";
   return (
-    <>
-      <header className="masthead">
-        <span className="brand">
-          <img src={icon} alt="" width={26} height={26} /> Flashgate
-        </span>
-        <nav aria-label="Sections">
-          {SECTIONS.map((section) => (
-            <a key={section} href={href({ section })} aria-current={section === route.section ? "page" : undefined}>
-              {LABELS[section]}
-            </a>
-          ))}
-        </nav>
-      </header>
-      <SignedIn key={seat} seat={seat} devToken={seat === "buyer" ? session.buyerToken : session.adminToken}>
-        <View key={href(route)} {...route} />
-      </SignedIn>
-    </>
+    <SignedIn key={seat} seat={seat} devToken={seat === "buyer" ? session.buyerToken : session.adminToken}>
+      <Seated seat={seat} />
+    </SignedIn>
   );
 }
 
-function View({ section, id }: Route): ReactElement {
-  switch (section) {
-    case "sales":
-      return id ? <SalePage voucherId={id} /> : <Overview />;
-    case "setup":
-      return id ? <VoucherForm shopId={id} /> : <Setup />;
-    case "till":
-      return <Till />;
-    case "buy":
-      if (id) return <ShopVouchers shopId={id} />;
-      return (
-        <>
-          <Heading title="Shops" detail="What a buyer sees. Purchases here are real orders." />
-          <ShopList title="Choose a shop" section="buy" />
-        </>
-      );
-  }
+function Seated({ seat }: { seat: Seat }): ReactElement {
+  const rights = useRights();
+  const location = useLocation();
+  const notice = (location.state as { notice?: string } | null)?.notice;
+  const sections = SECTIONS.filter((section) => section.seat === seat && (section.isFor?.(rights) ?? true));
+  const links = Object.fromEntries(sections.map(({ path, label }) => [path, label]));
+  const other: Record<string, string> = seat === "buyer" ? { "/": "Staff’s view" } : { "/buy": "Buyer’s view" };
+  return (
+    <>
+      <Masthead links={{ ...links, ...other }} />
+      <main>
+        {notice && <Notice tone="wait">{notice}</Notice>}
+        <Fragment key={location.pathname}>
+          <Routes>
+            {sections.flatMap(({ path, pages }) =>
+              Object.entries(pages).map(([below, Page]) => (
+                <Route key={path + below} path={path + below} element={<Page />} />
+              )),
+            )}
+            <Route path="*" element={<Navigate to={sections[0]?.path ?? "/buy"} replace />} />
+          </Routes>
+        </Fragment>
+      </main>
+    </>
+  );
 }

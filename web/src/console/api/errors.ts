@@ -4,6 +4,10 @@ export function errorCode(error: CombinedError | undefined): unknown {
   return error?.graphQLErrors[0]?.extensions.code;
 }
 
+export function isPassing(error: CombinedError | undefined): boolean {
+  return !!error?.networkError || errorCode(error) === "RATE_LIMITED" || errorCode(error) === "UNAVAILABLE";
+}
+
 export function describeError(error: CombinedError): string {
   if (error.networkError) return "The server cannot be reached.";
   switch (errorCode(error)) {
@@ -12,9 +16,9 @@ export function describeError(error: CombinedError): string {
     case "FORBIDDEN":
       return "Your token does not allow this.";
     case "RATE_LIMITED":
-      return "Too many requests. Wait a moment.";
+      return "There were too many requests.";
     case "UNAVAILABLE":
-      return "The server is busy. Try again in a moment.";
+      return "The server is busy.";
     default:
       return error.graphQLErrors[0]?.message ?? error.message;
   }

@@ -1,5 +1,5 @@
 import type { CombinedError } from "urql";
-import { errorCode } from "./errors";
+import { isPassing } from "./errors";
 
 const MAX_ATTEMPTS = 5;
 
@@ -14,14 +14,14 @@ export function backoffMs(retries: number): number {
 
 /** How long to wait before asking again, or undefined when asking again cannot help. */
 export function retryDelayMs(error: CombinedError | undefined, retries: number): number | undefined {
-  const code = errorCode(error);
-  if (!error?.networkError && code !== "RATE_LIMITED" && code !== "UNAVAILABLE") return undefined;
+  if (!isPassing(error)) return undefined;
   return Number(error?.graphQLErrors[0]?.extensions.retryAfterMs ?? 0) + backoffMs(retries);
 }
 
 /** Only for requests that are safe to repeat: one whose answer was lost may have succeeded. */
 export async function withRetries<Result extends { error?: CombinedError }>(
   send: () => Promise<Result>,
+  stop: AbortSignal,
   onRetry?: () => void,
 ): Promise<Result> {
   for (let attempt = 1; ; attempt++) {
@@ -30,6 +30,7 @@ export async function withRetries<Result extends { error?: CombinedError }>(
     if (delayMs === undefined || attempt === MAX_ATTEMPTS) return result;
     onRetry?.();
     await sleep(delayMs);
+    if (stop.aborted) return result;
   }
 }
 

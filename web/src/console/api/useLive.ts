@@ -1,20 +1,50 @@
-import { useEffect } from "react";
-import { type AnyVariables, type CombinedError, type TypedDocumentNode, useSubscription } from "urql";
-import { retryDelayMs } from "./retry";
+import { use, useEffect, useState } from "react";
+import type { AnyVariables, TypedDocumentNode } from "urql";
+import { AskedContext, useApi } from "./context";
+import { errorCode } from "./errors";
+import { backoffMs, retryDelayMs } from "./retry";
 
-/** A subscription that starts again after a passing failure. Its first event is the current state, so none is missed. */
+/** How old a query's answer can be, with room to spare. */
+const CACHED_MS = 500;
+
+/**
+ * A subscription's last event, unless the data around it was loaded later: a socket can be dead and look open.
+ * It starts again after a failure, and its first event is the present state, so nothing is missed. Null follows nothing.
+ */
 export function useLive<Data, Variables extends AnyVariables>(
   query: TypedDocumentNode<Data, Variables>,
-  variables: Variables,
-): { data?: Data; error?: CombinedError } {
-  const [{ data, error }, subscribe] = useSubscription<Data>({ query, variables });
+  variables: NoInfer<Variables> | null,
+): Data | undefined {
+  const { client, refresh } = useApi();
+  const asked = use(AskedContext);
+  const subject = variables && JSON.stringify(variables);
+  const [heard, hear] = useState<{ subject: string; data: Data; atMs: number }>();
 
   useEffect(() => {
-    const delayMs = retryDelayMs(error, 2);
-    if (delayMs === undefined) return;
-    const timer = setTimeout(() => subscribe(), delayMs);
-    return () => clearTimeout(timer);
-  }, [error, subscribe]);
+    if (!subject) return;
+    let timer: number | undefined;
+    let subscription: { unsubscribe: () => void } | undefined;
+    let failures = 0;
 
-  return { data, error };
+    const follow = (): void => {
+      subscription?.unsubscribe();
+      subscription = client.subscription(query, JSON.parse(subject) as Variables).subscribe(({ data, error }) => {
+        hear(data && !error ? { subject, data, atMs: performance.now() } : undefined);
+        if (!error) return void (failures = 0);
+        // It was unlisted, deleted or lost, which the rest of the page must learn too.
+        if (errorCode(error) === "NOT_FOUND" && failures === 0) refresh();
+        clearTimeout(timer);
+        timer = window.setTimeout(follow, retryDelayMs(error, failures) ?? backoffMs(failures));
+        failures++;
+      });
+    };
+
+    follow();
+    return () => {
+      clearTimeout(timer);
+      subscription?.unsubscribe();
+    };
+  }, [client, refresh, query, subject]);
+
+  return heard?.subject === subject && heard.atMs + CACHED_MS > asked.atMs ? heard.data : undefined;
 }

@@ -7,12 +7,28 @@ graphql(`
     id
     state
     paused
+    listed
     stock
     remaining
     pending
     sold
     beginsAt
     endsAt
+    cancelledAt
+    paymentWindowSeconds
+    waitingList
+    waiting
+    audience {
+      role
+      until
+    }
+    draw {
+      entriesOpenAt
+      entrants
+      seedHash
+      seed
+      lastWinningTicket
+    }
   }
 `);
 
@@ -24,6 +40,9 @@ const SALE_UPDATED = graphql(`
   }
 `);
 
-export function useLiveSale(loaded: SaleFragment): SaleFragment {
-  return useLive(SALE_UPDATED, { voucherId: loaded.id }).data?.saleUpdated ?? loaded;
+/** A sale that has ended is not followed. If it is extended, the next load tells. */
+export function useLiveSale<Loaded extends SaleFragment | null | undefined>(loaded: Loaded): Loaded | SaleFragment {
+  return (
+    useLive(SALE_UPDATED, loaded && loaded.state !== "ENDED" ? { voucherId: loaded.id } : null)?.saleUpdated ?? loaded
+  );
 }

@@ -1,30 +1,52 @@
-import { useEffect, useState } from "react";
-import { type AnyVariables, type CombinedError, type TypedDocumentNode, useQuery } from "urql";
+import { use, useEffect, useState } from "react";
+import type { AnyVariables, CombinedError, TypedDocumentNode } from "urql";
+import { type Asked, Epoch, useApi } from "./context";
 import { retryDelayMs } from "./retry";
 
+const POLL_MS = 5000;
+
 export interface Load<Data> {
-  /** The last good answer, kept through a failed refresh. */
-  data?: Data;
+  /** The last good answer for these very variables, kept through a failed refresh. */
+  answer?: { data: Data; asked: Asked; answeredAtMs: number };
+  /** It stands until an answer comes, so that a notice does not blink with each attempt. */
   error?: CombinedError;
-  reload: () => void;
 }
 
-/** A query that asks again after a passing failure, and every `pollMs` if that is given. */
+/** A query that stays true: it asks again every `pollMs`, after a failure, and in each epoch. Null asks nothing. */
 export function useLoad<Data, Variables extends AnyVariables>(
   query: TypedDocumentNode<Data, Variables>,
-  variables: Variables,
-  pollMs?: number,
+  variables: NoInfer<Variables> | null,
+  pollMs = POLL_MS,
 ): Load<Data> {
-  const [{ data, error, fetching }, execute] = useQuery<Data>({ query, variables });
-  const [kept, keep] = useState<Data>();
-  if (data && !error && data !== kept) keep(data);
+  const { client } = useApi();
+  const epoch = use(Epoch);
+  const subject = variables && JSON.stringify(variables);
+  const [load, setLoad] = useState<Load<Data> & { subject?: string }>({});
 
   useEffect(() => {
-    const delayMs = error ? retryDelayMs(error, 2) : pollMs;
-    if (fetching || delayMs === undefined) return;
-    const timer = setTimeout(() => execute(), delayMs);
-    return () => clearTimeout(timer);
-  }, [data, error, fetching, pollMs, execute]);
+    if (!subject) return;
+    let timer: number | undefined;
+    let request: { unsubscribe: () => void } | undefined;
 
-  return { data: kept, error, reload: () => execute() };
+    const ask = (failures: number): void => {
+      const asked = { atMs: performance.now(), epoch };
+      request?.unsubscribe();
+      request = client.query(query, JSON.parse(subject) as Variables).subscribe(({ data, error }) => {
+        const answer = data && !error ? { data, asked, answeredAtMs: performance.now() } : undefined;
+        setLoad((old) => ({ subject, error, answer: answer ?? (old.subject === subject ? old.answer : undefined) }));
+        clearTimeout(timer);
+        // A hidden page rests. Showing it begins an epoch.
+        const again = (): unknown => document.hidden || ask(error ? failures + 1 : 0);
+        timer = window.setTimeout(again, retryDelayMs(error, failures) ?? pollMs);
+      });
+    };
+
+    ask(0);
+    return () => {
+      clearTimeout(timer);
+      request?.unsubscribe();
+    };
+  }, [client, query, subject, pollMs, epoch]);
+
+  return load.subject === subject ? load : {};
 }

@@ -1,7 +1,7 @@
-import { type ReactElement, type ReactNode, useEffect, useState } from "react";
-import { Provider } from "urql";
+import { type ReactElement, type ReactNode, useEffect, useMemo, useReducer, useState } from "react";
 import { connect } from "../api/connect";
-import { Notice } from "../ui/Notice";
+import { ApiContext, Epoch } from "../api/context";
+import { Outage } from "../ui/Notice";
 
 interface Props {
   token: string;
@@ -9,15 +9,23 @@ interface Props {
   children: ReactNode;
 }
 
-/** Holds one token's connection for as long as it is on the page. */
+/** Holds a token's connection. Its children keep their state when the token is replaced. */
 export function Connected({ token, onRefused, children }: Props): ReactElement {
-  const [live, setLive] = useState(true);
-  const [connection] = useState(() => connect(token, { onLive: setLive, onRefused }));
-  useEffect(() => connection.close, [connection]);
+  const [live, onLive] = useState(true);
+  const [epoch, onStale] = useReducer((count: number) => count + 1, 0);
+  const api = useMemo(() => connect(token, { onLive, onRefused, onStale }), [token, onRefused]);
+
+  useEffect(() => api.open(), [api]);
+  useEffect(() => {
+    const onShown = (): unknown => document.hidden || onStale();
+    document.addEventListener("visibilitychange", onShown);
+    return () => document.removeEventListener("visibilitychange", onShown);
+  }, []);
+
   return (
-    <Provider value={connection.client}>
-      {!live && <Notice tone="wait">Reconnecting… What you see may be out of date.</Notice>}
-      {children}
-    </Provider>
+    <ApiContext value={api}>
+      {!live && <Outage>Reconnecting…</Outage>}
+      <Epoch value={epoch}>{children}</Epoch>
+    </ApiContext>
   );
 }

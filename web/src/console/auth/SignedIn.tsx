@@ -1,5 +1,9 @@
 import { type ReactElement, type ReactNode, useCallback, useState } from "react";
+import { Dialog } from "../ui/Dialog";
+import { Heading } from "../ui/Heading";
+import { Masthead } from "../ui/Masthead";
 import { Connected } from "./Connected";
+import { Identified } from "./Identified";
 import { SignIn } from "./SignIn";
 import { savedToken, saveToken, type Seat, subjectOf } from "./token";
 
@@ -13,6 +17,7 @@ interface Props {
 export function SignedIn({ seat, devToken, children }: Props): ReactElement {
   const [token, setToken] = useState(savedToken(seat) ?? devToken);
   const [refused, setRefused] = useState(false);
+  const onRefused = useCallback(() => setRefused(true), []);
 
   function choose(next: string): void {
     // The dev token is never saved: a new data folder has another.
@@ -21,30 +26,47 @@ export function SignedIn({ seat, devToken, children }: Props): ReactElement {
     setRefused(false);
   }
 
-  const onRefused = useCallback(() => {
-    saveToken(seat, null);
-    setToken("");
-    setRefused(true);
-  }, [seat]);
-
   if (!token) {
     return (
-      <main>
-        <SignIn seat={seat} devToken={devToken} refused={refused} onToken={choose} />
-      </main>
+      <>
+        <Masthead links={seat === "buyer" ? { "/": "Staff’s view" } : { "/buy": "Buyer’s view" }} />
+        <main>
+          <div className="narrow">
+            <Heading
+              title={seat === "buyer" ? "Sign in as a buyer" : "Sign in"}
+              detail="The token is kept until you close this browser tab."
+            />
+            <section className="card">
+              <SignIn seat={seat} devToken={devToken} onToken={choose} />
+            </section>
+          </div>
+        </main>
+      </>
     );
   }
+
+  const subject = subjectOf(token);
+  const signOut = (
+    <button type="button" onClick={() => choose("")}>
+      Sign out
+    </button>
+  );
   return (
     <>
       <aside className="account" aria-label="Account">
-        <span title={subjectOf(token)}>{subjectOf(token)}</span>
-        <button onClick={() => choose("")}>Sign out</button>
+        <span title={subject}>{subject}</span>
+        {signOut}
       </aside>
-      <main>
-        <Connected key={token} token={token} onRefused={onRefused}>
-          {children}
-        </Connected>
-      </main>
+      {/* The same person's new token keeps the page as it is. Somebody else's starts it afresh. */}
+      <Connected key={subject} token={token} onRefused={onRefused}>
+        <Identified>{children}</Identified>
+      </Connected>
+      {refused && (
+        <Dialog title="Sign in again">
+          <p>Your token has expired, or is no longer accepted. What you have typed is kept.</p>
+          <SignIn seat={seat} devToken={devToken} onToken={choose} extra={signOut} />
+        </Dialog>
+      )}
     </>
   );
 }

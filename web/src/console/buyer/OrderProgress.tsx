@@ -1,18 +1,19 @@
 import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import type { MyOrderFragment } from "../../generated/graphql";
-import { errorCode } from "../api/errors";
 import { useLive } from "../api/useLive";
+import { useLoad } from "../api/useLoad";
 import { Notice } from "../ui/Notice";
-import { LOST, wordOrder } from "./wording";
+import { OrderNotice } from "./OrderNotice";
+import { UNSEEN } from "./wording";
 
-graphql(`
-  fragment MyOrder on Order {
-    id
-    status
-    payBy
-    code
-    rejectionReason
+const POLL_MS = 2000;
+
+const MY_ORDER = graphql(`
+  query MyOrder($id: ID!) {
+    order(id: $id) {
+      ...MyOrder
+    }
   }
 `);
 
@@ -26,25 +27,20 @@ const ORDER_UPDATED = graphql(`
 
 interface Props {
   placed: MyOrderFragment;
+  /** The page's own query finds the order, and keeps `placed` fresh. */
+  isLoaded: boolean;
   onTryAgain: () => void;
 }
 
-export function OrderProgress({ placed, onTryAgain }: Props): ReactElement {
-  const { data, error } = useLive(ORDER_UPDATED, { id: placed.id });
-  const order = data?.orderUpdated ?? placed;
-  // A PENDING order vanishes if Redis loses its data.
-  const lost = errorCode(error) === "NOT_FOUND";
-  const { tone, title, detail } = lost ? LOST : wordOrder(order);
-  const usable = order.status === "PAID" || order.status === "CONFIRMED";
+export function OrderProgress({ placed, isLoaded, onTryAgain }: Props): ReactElement {
+  const sought = useLoad(MY_ORDER, isLoaded ? null : { id: placed.id }, POLL_MS).answer?.data.order;
+  const order = useLive(ORDER_UPDATED, { id: placed.id })?.orderUpdated ?? sought ?? placed;
+  // A PENDING order vanishes if Redis loses its data. It comes back if the writer had taken it already.
+  const isUnseen = sought === null && order.status === "PENDING";
   return (
-    <Notice tone={tone}>
-      <div>
-        <strong>{title}</strong>
-        <p>{detail}</p>
-        {usable && order.code && <code className="code">{order.code}</code>}
-        <small>Order {order.id}</small>
-      </div>
-      {(lost || order.status === "REJECTED") && <button onClick={onTryAgain}>Try again</button>}
-    </Notice>
+    <>
+      {isUnseen ? <Notice tone="wait">{UNSEEN}</Notice> : <OrderNotice order={order} />}
+      {(isUnseen || order.status === "REJECTED") && <button onClick={onTryAgain}>Try again</button>}
+    </>
   );
 }

@@ -1,54 +1,76 @@
 import type { ReactElement } from "react";
+import { useParams } from "react-router";
 import { graphql } from "../../generated";
+import type { CardsFragment } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
 import { Empty } from "../ui/Empty";
 import { Heading } from "../ui/Heading";
 import { Loaded } from "../ui/Loaded";
 import { Pager, usePages } from "../ui/Pager";
-import { useServerClock } from "./useServerClock";
 import { VoucherCard } from "./VoucherCard";
 
-// A card opens up to two subscriptions, so a page of six stays within a buyer's rate limit.
-const SHOP_VOUCHERS = graphql(`
-  query ShopVouchers($shopId: ID!, $after: String) {
-    shop(id: $shopId) {
-      name
-      address
-      openHours
-      vouchers(first: 6, after: $after) {
-        nodes {
-          ...VoucherCard
-        }
-        pageInfo {
-          ...Page
-        }
-      }
+graphql(`
+  fragment Cards on VoucherConnection {
+    nodes {
+      ...VoucherCard
+    }
+    pageInfo {
+      ...Page
     }
   }
 `);
 
-export function ShopVouchers({ shopId }: { shopId: string }): ReactElement {
-  const pages = usePages();
-  const load = useLoad(SHOP_VOUCHERS, { shopId, after: pages.after });
-  const nowMs = useServerClock();
+// A card opens up to two subscriptions, so these pages stay within a buyer's rate limit.
+const SHOP_VOUCHERS = graphql(`
+  query ShopVouchers($shopId: ID!, $current: String, $plain: String, $ended: String) {
+    shop(id: $shopId) {
+      name
+      address
+      openHours
+    }
+    current: vouchers(filter: { shopId: $shopId, listed: true, current: true }, first: 6, after: $current) {
+      ...Cards
+    }
+    plain: vouchers(filter: { shopId: $shopId, listed: true, hasSale: false }, first: 3, after: $plain) {
+      ...Cards
+    }
+    ended: vouchers(filter: { shopId: $shopId, listed: true, current: false }, first: 3, after: $ended) {
+      ...Cards
+    }
+  }
+`);
+
+export function ShopVouchers(): ReactElement {
+  const [current, plain, ended] = [usePages("current").after, usePages("plain").after, usePages("ended").after];
   return (
-    <Loaded load={load}>
-      {({ shop }) =>
+    <Loaded load={useLoad(SHOP_VOUCHERS, { shopId: useParams().id!, current, plain, ended })}>
+      {({ shop, current, plain, ended }) =>
         shop ? (
           <>
             <Heading title={shop.name} detail={[shop.address, shop.openHours].filter(Boolean).join(" · ")} />
-            {shop.vouchers.nodes.length === 0 && <Empty title="No vouchers right now">Come back later.</Empty>}
-            <div className="vouchers">
-              {shop.vouchers.nodes.map((voucher) => (
-                <VoucherCard key={voucher.id} voucher={voucher} nowMs={nowMs} />
-              ))}
-            </div>
-            <Pager pages={pages} page={shop.vouchers.pageInfo} />
+            {current.nodes.length === 0 && <Empty title="No sales right now">Come back later.</Empty>}
+            <Cards name="current" cards={current} />
+            <Cards name="plain" title="In the shop only" cards={plain} />
+            <Cards name="ended" title="Past sales" cards={ended} />
           </>
         ) : (
           <Empty title="There is no such shop" />
         )
       }
     </Loaded>
+  );
+}
+
+function Cards({ name, title, cards }: { name: string; title?: string; cards: CardsFragment }): ReactElement {
+  return (
+    <>
+      {title && cards.nodes.length > 0 && <h2>{title}</h2>}
+      <div className="vouchers">
+        {cards.nodes.map((voucher) => (
+          <VoucherCard key={voucher.id} voucher={voucher} />
+        ))}
+      </div>
+      <Pager pages={usePages(name)} page={cards.pageInfo} />
+    </>
   );
 }

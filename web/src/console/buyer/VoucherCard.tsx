@@ -1,34 +1,23 @@
 import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import type { VoucherCardFragment } from "../../generated/graphql";
-import { formatMoney } from "../format";
+import { formatMoney, formatValidity } from "../format";
 import { Offer } from "./Offer";
 
 graphql(`
   fragment VoucherCard on Voucher {
-    id
-    title
-    subtitle
-    rules
-    price {
-      amount
-      currency
-    }
-    value {
-      amount
-      currency
-    }
-    sale {
-      ...Sale
-    }
+    ...Voucher
     myOrder {
       ...MyOrder
+    }
+    myEntry {
+      ...MyEntry
     }
   }
 `);
 
-export function VoucherCard({ voucher, nowMs }: { voucher: VoucherCardFragment; nowMs?: number }): ReactElement {
-  const { title, subtitle, rules, price, value, sale, myOrder } = voucher;
+export function VoucherCard({ voucher }: { voucher: VoucherCardFragment }): ReactElement {
+  const { title, subtitle, rules, price, value, validity, sale, myOrder, myEntry } = voucher;
   return (
     <article className="card voucher" aria-label={title}>
       <header>
@@ -38,10 +27,11 @@ export function VoucherCard({ voucher, nowMs }: { voucher: VoucherCardFragment; 
           <strong>{Number(price.amount) === 0 ? "Free" : formatMoney(price)}</strong>{" "}
           <span className="muted">worth {formatMoney(value)}</span>
         </p>
-        {rules && <small className="muted">{rules}</small>}
+        {rules && <small className="muted rules">{rules}</small>}
+        {validity && <small className="muted">Usable {formatValidity(validity)}</small>}
       </header>
       {sale ? (
-        <Offer loaded={sale} myOrder={myOrder ?? undefined} nowMs={nowMs} />
+        <Offer loaded={sale} myOrder={myOrder} myEntry={myEntry} />
       ) : (
         <p className="muted">Ask for this one in the shop.</p>
       )}

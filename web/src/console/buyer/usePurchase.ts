@@ -1,8 +1,8 @@
 import { useState } from "react";
-import { useClient } from "urql";
 import { graphql } from "../../generated";
 import type { MyOrderFragment } from "../../generated/graphql";
-import { withRetries } from "../api/retry";
+import { useApi } from "../api/context";
+import { useAction } from "../ui/useAction";
 import { OUTCOMES, RETRYING, wordFailure } from "./wording";
 
 const SECKILL = graphql(`
@@ -16,32 +16,44 @@ const SECKILL = graphql(`
   }
 `);
 
-interface State {
-  order?: MyOrderFragment;
-  busy?: boolean;
+interface Attempt {
+  order?: MyOrderFragment | null;
+  isRetrying?: boolean;
+  /** No answer came, so the buyer may have won. */
+  failure?: string;
+}
+
+interface Purchase {
+  order?: MyOrderFragment | null;
+  busy: boolean;
   message?: string;
+  /** The button must then work even if the sale is sold out, since the last unit may be this buyer's. */
+  inDoubt: boolean;
+  buy: () => void;
 }
 
-interface Purchase extends State {
-  buy: () => Promise<void>;
-  /** Drops an order that came to nothing, so that the buyer can try again. */
-  forget: () => void;
-}
+/**
+ * A refusal is shown until `circumstances` change. `myOrder` is what the page last loaded, and tells of a win whose
+ * every answer was lost.
+ */
+export function usePurchase(voucherId: string, circumstances: string, myOrder?: MyOrderFragment | null): Purchase {
+  const { send } = useApi();
+  const { busy, refusal, run } = useAction(circumstances);
+  const [attempt, setAttempt] = useState<Attempt>({});
+  // Kept, because `myOrder` does not find an order that was rejected or lost.
+  if (myOrder && myOrder.id !== attempt.order?.id) setAttempt({ order: myOrder });
 
-export function usePurchase(voucherId: string, existing?: MyOrderFragment): Purchase {
-  const client = useClient();
-  const [state, setState] = useState<State>({ order: existing });
+  const buy = (): void =>
+    run(async () => {
+      setAttempt({});
+      // Safe to repeat: if a lost attempt won, the next one returns that same order.
+      const { data, error } = await send(SECKILL, { voucherId }, () => setAttempt({ isRetrying: true }));
+      setAttempt({ order: data?.seckill.order, failure: error && wordFailure(error) });
+      const message = data && OUTCOMES[data.seckill.outcome];
+      return message ? [{ message }] : [];
+    });
 
-  async function buy(): Promise<void> {
-    setState({ busy: true });
-    // Safe to repeat: if a lost attempt won, the next one returns that same order.
-    const { data, error } = await withRetries(
-      () => client.mutation(SECKILL, { voucherId }).toPromise(),
-      () => setState({ busy: true, message: RETRYING }),
-    );
-    if (data) setState({ order: data.seckill.order ?? undefined, message: OUTCOMES[data.seckill.outcome] });
-    else setState({ message: error && wordFailure(error) });
-  }
-
-  return { ...state, buy, forget: () => setState({}) };
+  const order = myOrder ?? attempt.order;
+  const message = order ? undefined : attempt.isRetrying ? RETRYING : (attempt.failure ?? refusal);
+  return { order, busy, message, inDoubt: !!attempt.failure, buy };
 }

@@ -1,8 +1,8 @@
 import type { CombinedError } from "urql";
-import type { MyOrderFragment, SaleState, SeckillOutcome } from "../../generated/graphql";
+import type { JoinOutcome, MyEntryFragment, MyOrderFragment, SaleState, SeckillOutcome } from "../../generated/graphql";
 import { describeError } from "../api/errors";
-import { formatTime } from "../format";
-import type { Tone } from "../ui/Notice";
+import { formatCount, formatTime } from "../format";
+import type { Wording } from "../ui/Notice";
 
 export const BUTTON_LABELS: Record<SaleState, string> = {
   UPCOMING: "Not started",
@@ -24,25 +24,41 @@ export const OUTCOMES: Record<SeckillOutcome, string | undefined> = {
   SOLD_OUT: "The last one had just gone. More may come back on sale.",
 };
 
+/** The page loads the entry or the order that the first three come with. */
+export const JOIN_OUTCOMES: Record<JoinOutcome, string | undefined> = {
+  JOINED: undefined,
+  ALREADY_IN_LINE: undefined,
+  ALREADY_ORDERED: undefined,
+  NOT_FOUND: OUTCOMES.NOT_FOUND,
+  NOT_ELIGIBLE: OUTCOMES.NOT_ELIGIBLE,
+  ENDED: OUTCOMES.ENDED,
+  NO_LINE: "The line is not taking entries.",
+  ON_SALE: "Some are left, so there is no need to wait.",
+};
+
+export const UNSEEN =
+  "A fault on our side has hidden your order. If it was recorded, it will appear here. Trying again is safe.";
+
 export const RETRYING = "It is busy. Still trying…";
 
 export function wordFailure(error: CombinedError): string {
-  return `${describeError(error)} Pressing again is safe: you cannot get two orders.`;
+  return `${describeError(error)} If you have won, your order will appear here. Asking again is safe.`;
 }
 
-interface Wording {
-  tone: Tone;
-  title: string;
-  detail: string;
-}
-
-export const LOST: Wording = {
+const REJECTED: Wording = {
   tone: "bad",
   title: "Not confirmed",
   detail: "A fault on our side stopped this order. You owe nothing.",
 };
 
-export function wordOrder({ status, code, payBy, rejectionReason }: MyOrderFragment): Wording {
+export function wordOrder({ status, code, payBy, rejectionReason, voucher }: MyOrderFragment): Wording {
+  if (voucher.sale?.cancelledAt && ["CONFIRMED", "PAID", "CANCELLED"].includes(status)) {
+    return {
+      tone: "plain",
+      title: "Called off",
+      detail: status === "PAID" ? "The shop owes you a refund." : "You owe nothing.",
+    };
+  }
   switch (status) {
     case "PENDING":
       // Not yet a win: after a fault it can still be rejected.
@@ -63,8 +79,30 @@ export function wordOrder({ status, code, payBy, rejectionReason }: MyOrderFragm
     case "REFUNDED":
       return { tone: "plain", title: "Refunded", detail: "The code no longer works." };
     case "REJECTED":
-      if (rejectionReason === "SOLD_OUT") return { ...LOST, detail: "None was left after all. You owe nothing." };
-      if (rejectionReason === "DUPLICATE") return { ...LOST, detail: "You already have an order. Try again to see it." };
-      return LOST;
+      if (rejectionReason === "SOLD_OUT") return { ...REJECTED, detail: "None was left after all. You owe nothing." };
+      if (rejectionReason === "DUPLICATE")
+        return { ...REJECTED, detail: "You already have an order. Try again to see it." };
+      return REJECTED;
+  }
+}
+
+export function wordEntry({ status, ahead }: MyEntryFragment, isDrawing: boolean): Wording {
+  switch (status) {
+    case "WAITING": {
+      if (isDrawing)
+        return { tone: "wait", title: "You are in the draw", detail: "When you entered makes no difference." };
+      const place = ahead === 0 ? "You are next." : ahead ? `At most ${formatCount(ahead)} ahead of you.` : "";
+      return {
+        tone: "wait",
+        title: "You are in line",
+        detail: `${place} Your order will appear when your turn comes.`,
+      };
+    }
+    case "WON":
+      return { tone: "good", title: "You won", detail: "The order is under My vouchers." };
+    case "LOST":
+      return { tone: "plain", title: "Not this time", detail: "None was left for you." };
+    case "LEFT":
+      return { tone: "plain", title: "You left the line", detail: "" };
   }
 }

@@ -1,31 +1,37 @@
 import type { ReactElement } from "react";
+import { Link } from "react-router";
 import { graphql } from "../../generated";
-import type { OverviewQuery } from "../../generated/graphql";
+import type { VoucherFilter, VoucherFragment } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
+import { useRights } from "../auth/rights";
 import { formatCount, formatTime } from "../format";
-import { href } from "../route";
-import { Badge } from "../ui/Badge";
+import { ShopChoice, useOwnShop } from "../shops/OwnShops";
+import { useAddress } from "../ui/address";
+import { SaleBadges } from "../ui/Badge";
+import { Choice } from "../ui/Choice";
 import { Empty } from "../ui/Empty";
 import { Heading } from "../ui/Heading";
 import { Loaded } from "../ui/Loaded";
 import { Pager, usePages } from "../ui/Pager";
+import { Search } from "../ui/Search";
+import { Table } from "../ui/Table";
 import { SystemStats } from "./SystemStats";
 
 const POLL_MS = 2000;
 
+const KINDS: Record<string, { label: string; filter: VoucherFilter }> = {
+  "": { label: "All vouchers", filter: {} },
+  current: { label: "Open or upcoming", filter: { current: true } },
+  ended: { label: "Ended", filter: { current: false } },
+  unlisted: { label: "Drafts and unlisted", filter: { listed: false } },
+  plain: { label: "Without a sale", filter: { hasSale: false } },
+};
+
 const OVERVIEW = graphql(`
-  query Overview($after: String) {
-    vouchers(filter: { hasSale: true }, after: $after) {
+  query Overview($filter: VoucherFilter!, $after: String) {
+    vouchers(filter: $filter, after: $after) {
       nodes {
-        id
-        title
-        listed
-        shop {
-          name
-        }
-        sale {
-          ...Sale
-        }
+        ...Voucher
       }
       pageInfo {
         ...Page
@@ -35,24 +41,41 @@ const OVERVIEW = graphql(`
 `);
 
 export function Overview(): ReactElement {
-  const pages = usePages();
-  const load = useLoad(OVERVIEW, { after: pages.after }, POLL_MS);
+  const [{ get }, pages, shopId, { isAdmin }] = [useAddress(), usePages(), useOwnShop(), useRights()];
+  const filter = { ...KINDS[get("show") ?? ""]?.filter, title: get("title"), shopId };
+  const load = useLoad(OVERVIEW, { filter, after: pages.after }, POLL_MS);
   return (
     <>
       <Heading title="Sales">
-        <a className="button primary" href={href({ section: "setup" })}>
+        <Link className="button primary" to={shopId ? `/setup/${shopId}` : "/setup"}>
           New sale
-        </a>
+        </Link>
       </Heading>
-      <SystemStats />
+      {isAdmin && <SystemStats />}
       <section className="card">
+        <div className="toolbar">
+          <h2>Vouchers</h2>
+          <ShopChoice />
+          <Choice name="show" label="Show">
+            {Object.entries(KINDS).map(([value, { label }]) => (
+              <option key={value} value={value}>
+                {label}
+              </option>
+            ))}
+          </Choice>
+          <Search name="title" label="Find a title" />
+        </div>
         <Loaded load={load}>
           {({ vouchers }) => (
             <>
               {vouchers.nodes.length > 0 ? (
-                <SalesTable vouchers={vouchers.nodes} />
+                <Table headings={["Voucher", "State", "Sold", "Window"]} rows={vouchers.nodes}>
+                  {(voucher) => <Cells voucher={voucher} />}
+                </Table>
+              ) : get("show") || get("title") ? (
+                <Empty title="No vouchers match" />
               ) : (
-                <Empty title="No sales yet">Set up a shop and a voucher, and its sale appears here.</Empty>
+                <Empty title="No sales yet">Set up a voucher, and its sale appears here.</Empty>
               )}
               <Pager pages={pages} page={vouchers.pageInfo} />
             </>
@@ -63,41 +86,32 @@ export function Overview(): ReactElement {
   );
 }
 
-function SalesTable({ vouchers }: { vouchers: OverviewQuery["vouchers"]["nodes"] }): ReactElement {
+function Cells({ voucher: { id, title, listed, shop, sale } }: { voucher: VoucherFragment }): ReactElement {
   return (
-    <table>
-      <thead>
-        <tr>
-          <th>Voucher</th>
-          <th>State</th>
-          <th>Sold</th>
-          <th>Window</th>
-        </tr>
-      </thead>
-      <tbody>
-        {vouchers.map(
-          ({ id, title, listed, shop, sale }) =>
-            sale && (
-              <tr key={id}>
-                <td>
-                  <a href={href({ section: "sales", id })}>{title}</a>
-                  <small>{shop.name}</small>
-                </td>
-                <td>
-                  <Badge value={listed ? sale.state : "UNLISTED"} />
-                </td>
-                <td>
-                  {formatCount(sale.sold)} <span className="muted">of {formatCount(sale.stock)}</span>
-                  <progress value={sale.sold} max={sale.stock} aria-hidden />
-                </td>
-                <td>
-                  <small>{formatTime(sale.beginsAt)}</small>
-                  <small>to {formatTime(sale.endsAt)}</small>
-                </td>
-              </tr>
-            ),
+    <>
+      <td>
+        <Link to={`/sales/${id}`}>{title}</Link>
+        <small>{shop.name}</small>
+      </td>
+      <td>
+        <SaleBadges listed={listed} sale={sale} />
+      </td>
+      <td>
+        {sale && (
+          <>
+            {formatCount(sale.sold)} <span className="muted">of {formatCount(sale.stock)}</span>
+            <progress value={sale.sold} max={sale.stock} aria-hidden />
+          </>
         )}
-      </tbody>
-    </table>
+      </td>
+      <td>
+        {sale && (
+          <>
+            <small>{formatTime(sale.beginsAt)}</small>
+            <small>to {formatTime(sale.endsAt)}</small>
+          </>
+        )}
+      </td>
+    </>
   );
 }

@@ -1,82 +1,54 @@
-import { type ReactElement, useState } from "react";
-import { useClient } from "urql";
-import { graphql } from "../../generated";
-import type { SaleFragment, UpdateSaleInput } from "../../generated/graphql";
+import type { ReactElement } from "react";
+import type { VoucherFragment } from "../../generated/graphql";
+import { useChange } from "../api/useChange";
 import { formatCount } from "../format";
-import { Field } from "../ui/Field";
-import { type Problem, problemsOf } from "../ui/Form";
-import { FormDialog } from "../ui/FormDialog";
+import { DialogButton } from "../forms/DialogButton";
+import { NumberField } from "../forms/Field";
 import { Notice } from "../ui/Notice";
+import { useAction } from "../ui/useAction";
+import { UPDATE_SALE, UPDATE_VOUCHER } from "./mutations";
 
-const UPDATE_SALE = graphql(`
-  mutation UpdateSale($voucherId: ID!, $input: UpdateSaleInput!) {
-    updateSale(voucherId: $voucherId, input: $input) {
-      userErrors {
-        ...Problem
-      }
-    }
-  }
-`);
-
-const LIST_VOUCHER = graphql(`
-  mutation ListVoucher($id: ID!) {
-    updateVoucher(id: $id, input: { listed: true }) {
-      userErrors {
-        ...Problem
-      }
-    }
-  }
-`);
-
-interface Props {
-  sale: SaleFragment;
-  listed: boolean;
-  onListed: () => void;
-}
-
-export function SaleControls({ sale, listed, onListed }: Props): ReactElement {
-  const client = useClient();
-  const [restocking, setRestocking] = useState(false);
-  const [problems, setProblems] = useState<Problem[]>([]);
-
-  async function update(input: UpdateSaleInput): Promise<Problem[]> {
-    const { data, error } = await client.mutation(UPDATE_SALE, { voucherId: sale.id, input });
-    return problemsOf(error, data?.updateSale);
-  }
-
-  async function list(): Promise<void> {
-    const { data, error } = await client.mutation(LIST_VOUCHER, { id: sale.id });
-    setProblems(problemsOf(error, data?.updateVoucher));
-    onListed();
-  }
-
+/** What is needed in a hurry. */
+export function SaleControls({ voucher: { id, listed, sale } }: { voucher: VoucherFragment }): ReactElement {
+  const change = useChange();
+  const { busy, refusal, run } = useAction(`${listed} ${sale?.paused}`);
   return (
     <>
       <div className="buttons">
-        {!listed && <button onClick={() => void list()}>List it</button>}
-        <button onClick={() => void update({ paused: !sale.paused }).then(setProblems)}>
-          {sale.paused ? "Resume" : "Pause"}
-        </button>
-        <button onClick={() => setRestocking(true)}>Restock</button>
-      </div>
-      {problems[0] && <Notice tone="bad">{problems[0].message}</Notice>}
-      {restocking && (
-        <FormDialog
-          title="Restock"
-          action="Set stock"
-          onSubmit={(values) => update({ stock: Number(values("stock")) })}
-          onClose={() => setRestocking(false)}
+        <button
+          aria-disabled={busy}
+          onClick={() => run(() => change(UPDATE_VOUCHER, { id, input: { listed: !listed } }))}
         >
-          <Field
-            name="stock"
-            label="Total stock"
-            type="number"
-            required
-            defaultValue={sale.stock}
-            hint={`Includes the ${formatCount(sale.sold)} sold. To lower it, pause the sale first.`}
-          />
-        </FormDialog>
-      )}
+          {listed ? "Unlist" : "List it"}
+        </button>
+        {sale && !sale.cancelledAt && (
+          <>
+            <button
+              aria-disabled={busy}
+              onClick={() => run(() => change(UPDATE_SALE, { id, input: { paused: !sale.paused } }))}
+            >
+              {sale.paused ? "Resume" : "Pause"}
+            </button>
+            <DialogButton
+              label="Restock"
+              title="Restock"
+              action="Set stock"
+              read={(values) => ({ stock: values.count("stock") })}
+              onSubmit={(input) => change(UPDATE_SALE, { id, input })}
+            >
+              <NumberField
+                name="stock"
+                label="Total stock"
+                inputMode="numeric"
+                required
+                initial={sale.stock}
+                hint={`Includes the ${formatCount(sale.sold)} sold. To lower it, pause the sale first.`}
+              />
+            </DialogButton>
+          </>
+        )}
+      </div>
+      {refusal && <Notice tone="bad">{refusal}</Notice>}
     </>
   );
 }

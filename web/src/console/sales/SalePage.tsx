@@ -1,78 +1,52 @@
 import type { ReactElement } from "react";
-import { graphql } from "../../generated";
-import type { SaleFragment, SalePageQuery } from "../../generated/graphql";
+import { Link } from "react-router";
+import type { VoucherFragment } from "../../generated/graphql";
 import { useLiveSale } from "../api/useLiveSale";
-import { useLoad } from "../api/useLoad";
 import { formatMoney, formatTime } from "../format";
-import { href } from "../route";
-import { Badge } from "../ui/Badge";
-import { Empty } from "../ui/Empty";
+import { Orders } from "../orders/Orders";
+import { useAddress } from "../ui/address";
+import { SaleBadges } from "../ui/Badge";
 import { Heading } from "../ui/Heading";
-import { Loaded } from "../ui/Loaded";
-import { Orders } from "./Orders";
+import { Entries } from "./Entries";
+import { ManagedVoucher } from "./ManagedVoucher";
 import { SaleControls } from "./SaleControls";
 import { SaleProgress } from "./SaleProgress";
+import { Terms } from "./Terms";
 
-const SALE_PAGE = graphql(`
-  query SalePage($voucherId: ID!) {
-    voucher(id: $voucherId) {
-      id
-      title
-      listed
-      price {
-        amount
-        currency
-      }
-      shop {
-        id
-        name
-      }
-      sale {
-        ...Sale
-      }
-    }
-  }
-`);
-
-export function SalePage({ voucherId }: { voucherId: string }): ReactElement {
-  const load = useLoad(SALE_PAGE, { voucherId });
-  return (
-    <Loaded load={load}>
-      {({ voucher }) =>
-        voucher?.sale ? (
-          <>
-            <LiveSale voucher={voucher} loaded={voucher.sale} onListed={load.reload} />
-            <Orders voucherId={voucher.id} free={Number(voucher.price.amount) === 0} />
-          </>
-        ) : (
-          <Empty title="There is no such sale" />
-        )
-      }
-    </Loaded>
-  );
+export function SalePage(): ReactElement {
+  return <ManagedVoucher>{(voucher) => <LiveVoucher loaded={voucher} />}</ManagedVoucher>;
 }
 
-interface Props {
-  voucher: NonNullable<SalePageQuery["voucher"]>;
-  loaded: SaleFragment;
-  onListed: () => void;
-}
-
-function LiveSale({ voucher: { id, title, listed, price, shop }, loaded, onListed }: Props): ReactElement {
-  const sale = useLiveSale(loaded);
+function LiveVoucher({ loaded }: { loaded: VoucherFragment }): ReactElement {
+  const sale = useLiveSale(loaded.sale);
+  const voucher = { ...loaded, sale, listed: sale?.listed ?? loaded.listed };
+  const { id, title, listed, price, shop } = voucher;
+  const showsLine = useAddress().get("list") === "line";
   const detail = (
     <>
-      <Badge value={listed ? sale.state : "UNLISTED"} /> Voucher {id} at{" "}
-      <a href={href({ section: "buy", id: shop.id })}>{shop.name}</a> · {formatMoney(price)} ·{" "}
-      {formatTime(sale.beginsAt)} to {formatTime(sale.endsAt)}
+      <SaleBadges listed={listed} sale={sale} /> Voucher {id} at <Link to={`/setup/${shop.id}`}>{shop.name}</Link> ·{" "}
+      {formatMoney(price)}
+      {sale && ` · ${formatTime(sale.beginsAt)} to ${formatTime(sale.endsAt)}`}
     </>
   );
   return (
     <>
       <Heading title={title} detail={detail}>
-        <SaleControls sale={sale} listed={listed} onListed={onListed} />
+        <SaleControls voucher={voucher} />
       </Heading>
-      <SaleProgress sale={sale} />
+      {sale && <SaleProgress sale={sale} />}
+      {(sale?.draw || sale?.waitingList || showsLine) && (
+        <nav className="tabs" aria-label="Lists">
+          <Link to={`/sales/${id}`} aria-current={!showsLine}>
+            Its orders
+          </Link>
+          <Link to={`/sales/${id}?list=line`} aria-current={showsLine}>
+            Its line
+          </Link>
+        </nav>
+      )}
+      {sale && (showsLine ? <Entries sale={sale} /> : <Orders voucherId={id} />)}
+      <Terms voucher={voucher} />
     </>
   );
 }

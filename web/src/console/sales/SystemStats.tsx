@@ -1,9 +1,10 @@
 import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import { useLoad } from "../api/useLoad";
-import { formatCount } from "../format";
+import { formatCount, formatDuration } from "../format";
 import { Loaded } from "../ui/Loaded";
 import { Stat } from "../ui/Stat";
+import { Webhooks } from "./Webhooks";
 
 const POLL_MS = 2000;
 
@@ -15,6 +16,9 @@ const SYSTEM = graphql(`
       cache
       pendingOrders
       oldestPendingSeconds
+      webhooks {
+        ...Webhooks
+      }
     }
   }
 `);
@@ -22,17 +26,20 @@ const SYSTEM = graphql(`
 export function SystemStats(): ReactElement {
   return (
     <Loaded load={useLoad(SYSTEM, {}, POLL_MS)}>
-      {({ system: { mode, queue, cache, pendingOrders, oldestPendingSeconds } }) => (
-        <section className="card stats" aria-label="System">
-          <Stat label="Mode">{mode}</Stat>
-          <Stat label="Queue">{queue}</Stat>
-          <Stat label="Cache">{cache}</Stat>
-          <Stat
-            label="Backlog"
-            note={oldestPendingSeconds ? `oldest ${oldestPendingSeconds.toFixed(1)} s` : undefined}
-          >
-            {formatCount(pendingOrders)}
-          </Stat>
+      {({ system: { mode, queue, cache, pendingOrders, oldestPendingSeconds, webhooks } }) => (
+        <section className="card system" aria-label="System">
+          <div className="stats">
+            <Stat label="Mode">{mode}</Stat>
+            <Stat label="Queue">{queue}</Stat>
+            <Stat label="Cache">{cache}</Stat>
+            <Stat
+              label="Backlog"
+              note={oldestPendingSeconds ? `oldest ${formatDuration(oldestPendingSeconds * 1000)}` : undefined}
+            >
+              {formatCount(pendingOrders)}
+            </Stat>
+          </div>
+          {webhooks ? <Webhooks health={webhooks} /> : <small className="muted">No worker is sending webhooks.</small>}
         </section>
       )}
     </Loaded>

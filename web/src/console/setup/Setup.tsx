@@ -1,16 +1,43 @@
 import type { ReactElement } from "react";
+import { Link } from "react-router";
+import { useRights } from "../auth/rights";
+import { ShopName } from "../shops/OwnShops";
 import { ShopList } from "../shops/ShopList";
 import { Heading } from "../ui/Heading";
-import { ShopForm } from "./ShopForm";
+import { NewShop } from "./ShopForms";
+import { ShopTypes } from "./ShopTypes";
 
 export function Setup(): ReactElement {
+  const { isAdmin, managed } = useRights();
   return (
     <>
-      <Heading title="Set up a sale" detail="Choose a shop or add one, then describe its voucher." />
-      <div className="columns">
-        <ShopList title="Choose a shop" section="setup" />
-        <ShopForm />
-      </div>
+      <Heading
+        title="Set up a sale"
+        detail={`Choose a shop${isAdmin ? " or add one" : ""}, then describe its voucher.`}
+      />
+      {isAdmin ? (
+        <div className="columns">
+          <div className="stack">
+            <ShopList path="/setup" />
+            <ShopTypes />
+          </div>
+          <NewShop />
+        </div>
+      ) : (
+        <div className="card">
+          <ul className="shops">
+            {managed.map((id) => (
+              <li key={id}>
+                <Link to={`/setup/${id}`}>
+                  <strong>
+                    <ShopName id={id} />
+                  </strong>
+                </Link>
+              </li>
+            ))}
+          </ul>
+        </div>
+      )}
     </>
   );
 }

@@ -1,11 +1,15 @@
-import { type ReactElement, useState } from "react";
+import type { ReactElement } from "react";
+import { Link } from "react-router";
 import { graphql } from "../../generated";
 import { useLoad } from "../api/useLoad";
-import { href, type Route } from "../route";
+import { useAddress } from "../ui/address";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { Pager, usePages } from "../ui/Pager";
 import { Search } from "../ui/Search";
+
+// A search by name is costly.
+const POLL_MS = 60_000;
 
 const SHOPS = graphql(`
   query Shops($name: String, $after: String) {
@@ -22,22 +26,16 @@ const SHOPS = graphql(`
   }
 `);
 
-/** Shops, each a link to its page in `section`. */
-export function ShopList({ title, section }: { title: string; section: Route["section"] }): ReactElement {
-  const [name, setName] = useState("");
+/** Shops, each a link to its page below `path`. */
+export function ShopList({ path }: { path: string }): ReactElement {
+  const name = useAddress().get("name");
   const pages = usePages();
-  const load = useLoad(SHOPS, { name: name || null, after: pages.after });
-
-  function search(text: string): void {
-    setName(text);
-    pages.setTrail([]);
-  }
-
+  const load = useLoad(SHOPS, { name, after: pages.after }, POLL_MS);
   return (
     <section className="card">
       <div className="toolbar">
-        <h2>{title}</h2>
-        <Search label="Find a shop" onSearch={search} />
+        <h2>Choose a shop</h2>
+        <Search name="name" label="Find a shop" />
       </div>
       <Loaded load={load}>
         {({ shops }) => (
@@ -46,10 +44,10 @@ export function ShopList({ title, section }: { title: string; section: Route["se
             <ul className="shops">
               {shops.nodes.map((shop) => (
                 <li key={shop.id}>
-                  <a href={href({ section, id: shop.id })}>
+                  <Link to={`${path}/${shop.id}`}>
                     <strong>{shop.name}</strong>
                     <span className="muted">{shop.address}</span>
-                  </a>
+                  </Link>
                 </li>
               ))}
             </ul>

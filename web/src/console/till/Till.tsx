@@ -1,93 +1,81 @@
-import { type ReactElement, useRef, useState } from "react";
-import { useClient } from "urql";
-import { graphql } from "../../generated";
-import type { RedeemMutation } from "../../generated/graphql";
-import { newKey, withRetries } from "../api/retry";
-import { formatEnum, formatMoney, formatTime } from "../format";
-import { Field } from "../ui/Field";
-import { Form, type Problem, problemsOf, type Values } from "../ui/Form";
+import { Fragment, type ReactElement, useEffect, useRef } from "react";
+import { useNow } from "../api/clock";
+import { useRights } from "../auth/rights";
+import { ShopName } from "../shops/OwnShops";
 import { Heading } from "../ui/Heading";
-import { Notice } from "../ui/Notice";
+import { type Scan, useScans } from "./useScans";
+import { Verdict } from "./Verdict";
 
-const REDEEM = graphql(`
-  mutation Redeem($code: String!, $key: String!) {
-    redeemOrder(code: $code, idempotencyKey: $key) {
-      order {
-        status
-        redeemedAt
-        voucher {
-          title
-          rules
-          value {
-            amount
-            currency
-          }
-          shop {
-            name
-          }
-        }
-      }
-      userErrors {
-        code
-        message
-      }
-    }
-  }
-`);
-
-type Answer = RedeemMutation["redeemOrder"];
+/** A verdict that stood longer could be taken for the next customer's, whose scan went astray. */
+const STANDS_MS = 20_000;
+const LONGEST_CODE = 100;
 
 export function Till(): ReactElement {
-  const client = useClient();
-  const input = useRef<HTMLInputElement>(null);
-  const [answer, setAnswer] = useState<Answer>();
-  // The key changes only once an answer arrives, so a lost answer does not turn into "already used".
-  const [key, setKey] = useState(newKey);
+  const [{ isAdmin, tills }, { scans, scan, turnPage }, nowMs] = [useRights(), useScans(), useNow()];
+  const field = useRef<HTMLInputElement>(null);
 
-  async function submit(values: Values): Promise<Problem[]> {
-    setAnswer(undefined);
-    const { data, error } = await withRetries(() => client.mutation(REDEEM, { code: values("code"), key }).toPromise());
-    if (data) {
-      setAnswer(data.redeemOrder);
-      setKey(newKey());
-      input.current?.select();
-    }
-    return problemsOf(error);
+  // A scanner is a keyboard, and types wherever the focus is.
+  useEffect(() => {
+    const catchScan = ({ key, ctrlKey, metaKey }: KeyboardEvent): void => {
+      if (ctrlKey || metaKey ? key === "v" : /^\S$/u.test(key)) field.current?.focus();
+    };
+    addEventListener("keydown", catchScan);
+    return () => removeEventListener("keydown", catchScan);
+  }, []);
+
+  function submit(input: HTMLInputElement): void {
+    const typed = input.value.trim();
+    input.value = "";
+    input.focus();
+    if (typed) void scan(typed);
   }
 
+  const stands = ({ isPast, endedAtMs }: Scan): boolean => !isPast && nowMs - (endedAtMs ?? nowMs) < STANDS_MS;
+  const [standing, earlier] = [scans.filter(stands), scans.filter((it) => !stands(it))];
+  const shops = tills.map((id, place) => (
+    <Fragment key={id}>
+      {place > 0 && ", "}
+      <ShopName id={id} />
+    </Fragment>
+  ));
   return (
     <div className="narrow till">
-      <Heading title="Till" detail="Type the buyer’s code. Letter case, spaces and dashes do not matter." />
-      <section className="card">
-        <Form action="Redeem" onSubmit={submit}>
-          <Field ref={input} name="code" label="Code" autoCapitalize="characters" spellCheck={false} autoFocus required />
-        </Form>
+      <Heading title="Till" detail={isAdmin ? "For every shop" : shops} />
+      {/* Above the field, which a phone keeps above its keyboard. */}
+      <section className="verdicts" aria-label="Verdicts" aria-live="assertive">
+        {standing.length === 0 && <p className="muted">Scan or type the buyer’s code.</p>}
+        {standing.toReversed().map((it) => (
+          <Verdict key={it.key} scan={it} />
+        ))}
       </section>
-      {answer && <Verdict answer={answer} />}
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          submit(field.current!);
+        }}
+      >
+        <input
+          ref={field}
+          aria-label="Code"
+          placeholder="Code"
+          autoComplete="off"
+          autoCapitalize="characters"
+          enterKeyHint="go"
+          spellCheck={false}
+          maxLength={LONGEST_CODE}
+          autoFocus
+          onChange={turnPage}
+        />
+        <button className="primary">Redeem</button>
+      </form>
+      {earlier.length > 0 && (
+        <section className="stack" aria-label="Earlier scans">
+          <h2>Earlier scans</h2>
+          {earlier.map((it) => (
+            <Verdict key={it.key} scan={it} isEarlier />
+          ))}
+        </section>
+      )}
     </div>
   );
-}
-
-function Verdict({ answer: { order, userErrors } }: { answer: Answer }): ReactElement {
-  const [refusal] = userErrors;
-  return (
-    <Notice tone={refusal ? "bad" : "good"}>
-      <div>
-        <h2>{refusal ? "Not redeemed" : "Redeemed"}</h2>
-        {refusal && <p>{whyNot(refusal, order)}</p>}
-        {order && (
-          <p>
-            {order.voucher.title}, worth {formatMoney(order.voucher.value)} at {order.voucher.shop.name}
-          </p>
-        )}
-        {!refusal && <small>{order?.voucher.rules}</small>}
-      </div>
-    </Notice>
-  );
-}
-
-function whyNot(refusal: Answer["userErrors"][number], order: Answer["order"]): string {
-  if (refusal.code === "NOT_FOUND") return "No order of this shop has that code.";
-  if (order?.redeemedAt) return `It was already used on ${formatTime(order.redeemedAt)}.`;
-  return order ? `The order is ${formatEnum(order.status).toLowerCase()}.` : refusal.message;
 }

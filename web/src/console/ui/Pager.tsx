@@ -1,4 +1,5 @@
-import { type ReactElement, useState } from "react";
+import type { ReactElement } from "react";
+import { useSearchParams } from "react-router";
 import { graphql } from "../../generated";
 import type { PageFragment } from "../../generated/graphql";
 
@@ -16,8 +17,16 @@ interface Pages {
   setTrail: (trail: string[]) => void;
 }
 
-export function usePages(): Pages {
-  const [trail, setTrail] = useState<string[]>([]);
+/** `name` is the list's parameter in the address. */
+export function usePages(name = "after"): Pages {
+  const [parameters, setParameters] = useSearchParams();
+  const trail = parameters.getAll(name);
+
+  function setTrail(cursors: string[]): void {
+    const others = [...parameters].filter(([other]) => other !== name);
+    setParameters([...others, ...cursors.map((cursor): [string, string] => [name, cursor])]);
+  }
+
   return { after: trail.at(-1), trail, setTrail };
 }
 

@@ -1,19 +1,32 @@
-import { type ReactElement, useRef } from "react";
+import { type ReactElement, useEffect, useEffectEvent, useState } from "react";
+import { useAddress } from "./address";
 
 const PAUSE_MS = 250;
 
-/** A search box that reports its text once the typing pauses. */
-export function Search({ label, onSearch }: { label: string; onSearch: (text: string) => void }): ReactElement {
-  const timer = useRef<number>(undefined);
+/** A search box that puts its text in the address, under `name`, once the typing pauses. */
+export function Search({ name, label }: { name: string; label: string }): ReactElement {
+  const address = useAddress();
+  const sought = address.get(name) ?? "";
+  const [box, setBox] = useState({ text: sought, sought });
+  // Back has changed the address.
+  if (box.sought !== sought) setBox({ text: box.text.trim() === sought ? box.text : sought, sought });
+
+  const text = box.text.trim();
+  const seek = useEffectEvent(() => address.set(name, text, sought !== ""));
+  useEffect(() => {
+    if (text === sought) return;
+    const timer = setTimeout(() => seek(), PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [text, sought]);
+
   return (
     <input
       type="search"
       aria-label={label}
       placeholder={label}
-      onChange={({ target }) => {
-        clearTimeout(timer.current);
-        timer.current = window.setTimeout(() => onSearch(target.value), PAUSE_MS);
-      }}
+      maxLength={255}
+      value={box.text}
+      onChange={({ target }) => setBox({ text: target.value, sought })}
     />
   );
 }

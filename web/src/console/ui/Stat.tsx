@@ -1,20 +1,9 @@
 import type { ReactElement, ReactNode } from "react";
 
-interface Props {
-  label: string;
-  /** Makes the label the chart's legend for this series. */
-  series?: "sold" | "pending" | "remaining";
-  note?: string;
-  children: ReactNode;
-}
-
-export function Stat({ label, series, note, children }: Props): ReactElement {
+export function Stat({ label, note, children }: { label: string; note?: string; children: ReactNode }): ReactElement {
   return (
     <div className="stat" role="group" aria-label={label}>
-      <span className="muted">
-        {series && <span className={`swatch ${series}`} />}
-        {label}
-      </span>
+      <span className="muted">{label}</span>
       <strong>{children}</strong>
       {note && <small className="muted">{note}</small>}
     </div>

@@ -1,0 +1,11 @@
+import { graphql } from "../../generated";
+
+export const VIEWER = graphql(`
+  query Viewer {
+    viewer {
+      id
+      roles
+    }
+    serverTime
+  }
+`);

@@ -1,0 +1,99 @@
+import { type ReactElement, useEffect } from "react";
+import { graphql } from "../../generated";
+import type { MyEntryFragment, SaleFragment } from "../../generated/graphql";
+import { useApi } from "../api/context";
+import { type Problem, problemsOf } from "../api/problems";
+import { useChange } from "../api/useChange";
+import { useLive } from "../api/useLive";
+import { DialogButton } from "../forms/DialogButton";
+import { Notice } from "../ui/Notice";
+import { useAction } from "../ui/useAction";
+import { JOIN_OUTCOMES, wordEntry } from "./wording";
+
+graphql(`
+  fragment MyEntry on Entry {
+    id
+    status
+    ticket
+    ahead
+  }
+`);
+
+const JOIN_LINE = graphql(`
+  mutation JoinLine($voucherId: ID!) {
+    joinLine(voucherId: $voucherId) {
+      outcome
+    }
+  }
+`);
+
+const LEAVE_LINE = graphql(`
+  mutation LeaveLine($voucherId: ID!) {
+    payload: leaveLine(voucherId: $voucherId) {
+      userErrors {
+        ...Problem
+      }
+    }
+  }
+`);
+
+const ENTRY_UPDATED = graphql(`
+  subscription EntryUpdated($voucherId: ID!) {
+    entryUpdated(voucherId: $voucherId) {
+      status
+    }
+  }
+`);
+
+interface Props {
+  sale: SaleFragment;
+  entry?: MyEntryFragment | null;
+  canJoin?: boolean;
+}
+
+/** The buyer's place in a draw or on a waiting list, and the ways in and out. */
+export function Line({ sale, entry, canJoin }: Props): ReactElement {
+  const [{ send, refresh }, change] = [useApi(), useChange()];
+  const { busy, refusal, run } = useAction(`${sale.state} ${entry?.status}`);
+  const [voucherId, isWaiting, isDrawing] = [sale.id, entry?.status === "WAITING", !!sale.draw && !sale.draw.seed];
+
+  // A win comes with an order, and a draw with a ticket. The page's own query has both.
+  const heard = useLive(ENTRY_UPDATED, isWaiting ? { voucherId } : null)?.entryUpdated.status;
+  const hasNews = isWaiting && !!heard && heard !== "WAITING";
+  useEffect(() => void (hasNews && refresh()), [hasNews, refresh]);
+
+  async function join(): Promise<Problem[]> {
+    const { data, error } = await send(JOIN_LINE, { voucherId });
+    const message = data && JOIN_OUTCOMES[data.joinLine.outcome];
+    return message ? [{ message }] : problemsOf(error);
+  }
+
+  const wording = entry && wordEntry(entry, isDrawing);
+  return (
+    <>
+      {wording && (
+        <Notice tone={wording.tone}>
+          <div>
+            <strong>{wording.title}</strong>
+            <p>{wording.detail}</p>
+          </div>
+        </Notice>
+      )}
+      {refusal && <Notice tone="wait">{refusal}</Notice>}
+      {canJoin && !isWaiting && (
+        <button className="primary buy" aria-disabled={busy} onClick={() => run(join)}>
+          {isDrawing ? "Enter the draw" : "Join the waiting list"}
+        </button>
+      )}
+      <DialogButton
+        label="Leave the line"
+        hidden={!isWaiting}
+        title="Give up your place?"
+        action="Leave"
+        onSubmit={() => change(LEAVE_LINE, { voucherId })}
+      >
+        <p>{isDrawing ? "You can enter again until the draw." : "If you join again, you will be at the back."}</p>
+      </DialogButton>
+    </>
+  );
+}

@@ -1,0 +1,24 @@
+import { type ReactElement, useEffect, useRef } from "react";
+import { Facts } from "../ui/Facts";
+import { Notice } from "../ui/Notice";
+import type { Values } from "./values";
+
+/** What a form has understood, before it is sent. */
+export function Review({ values }: { values: Values }): ReactElement {
+  const heading = useRef<HTMLHeadingElement>(null);
+  // Away from the button, so that another Enter confirms nothing.
+  useEffect(() => heading.current?.focus(), []);
+  return (
+    <>
+      <h2 ref={heading} tabIndex={-1}>
+        Is this right?
+      </h2>
+      <Facts facts={values.entered} />
+      {values.warnings.map((warning) => (
+        <Notice key={warning} tone="wait">
+          {warning}
+        </Notice>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,27 @@
+import { type ReactElement, type ReactNode, useLayoutEffect, useRef } from "react";
+
+interface Props {
+  title: string;
+  /** Without it the dialog cannot be closed. */
+  onClose?: () => void;
+  children: ReactNode;
+}
+
+export function Dialog({ title, onClose, children }: Props): ReactElement {
+  const ref = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const dialog = ref.current!;
+    dialog.showModal();
+    // Never a button, which another Enter would press.
+    (dialog.querySelector("input") ?? dialog.querySelector("h2"))?.focus();
+    // Closing gives the focus back to what opened it.
+    return () => dialog.close();
+  }, []);
+  return (
+    // A browser lets no page refuse Escape twice, so the dialog opens again instead.
+    <dialog ref={ref} className="card" aria-label={title} onClose={onClose ?? (() => ref.current?.showModal())}>
+      <h2 tabIndex={-1}>{title}</h2>
+      {children}
+    </dialog>
+  );
+}

@@ -1,0 +1,40 @@
+import { type ReactElement, type ReactNode, use, useState } from "react";
+import { AskedContext } from "../api/context";
+
+interface Props<Row> {
+  headings: string[];
+  rows: Row[];
+  /** A row's cells. */
+  children: (row: Row) => ReactNode;
+}
+
+/** A table whose rows keep their places while the pointer is on it. Only a change of one's own lets them move. */
+export function Table<Row extends { id: string }>({ headings, rows, children }: Props<Row>): ReactElement {
+  const { epoch } = use(AskedContext);
+  const [held, hold] = useState<{ rows: Row[]; epoch: number }>();
+  if (held && held.epoch !== epoch) hold({ rows, epoch });
+
+  const shown = held?.rows.map((old) => rows.find(({ id }) => id === old.id) ?? old) ?? rows;
+  const isBehind = shown.length !== rows.length || shown.some((row, place) => row !== rows[place]);
+  return (
+    <table onPointerMove={() => held ?? hold({ rows, epoch })} onPointerLeave={() => hold(undefined)}>
+      {isBehind && (
+        <caption>
+          <span>The list has changed. Move the pointer off it to see how.</span>
+        </caption>
+      )}
+      <thead>
+        <tr>
+          {headings.map((heading) => (
+            <th key={heading}>{heading}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {shown.map((row) => (
+          <tr key={row.id}>{children(row)}</tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
