@@ -1,12 +1,12 @@
 //! Commits what befalls orders after their confirmation.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use chrono::{NaiveDateTime, TimeDelta};
 
 use super::{
     Ledger, event_rows,
-    order_rows::{OrderChanges, OrderRow, read_all},
+    order_rows::{OrderRow, read_all, save_changes},
     sale_rows::release,
     uptime,
 };
@@ -40,6 +40,7 @@ impl Ledger {
         let overdue_through = uptime.and_then(|uptime| uptime.overdue_through(now, grace));
         let called_off = called_off_among(&mut session, &locked).await?;
         let mut undone = undone_scans(&mut session, actions).await?;
+        let mut references = used_references(&mut session, actions).await?;
 
         let mut orders: HashMap<_, _> = locked.into_iter().map(|order| (order.id, order)).collect();
         let (mut steps, mut changed) = (Vec::new(), Vec::new());
@@ -50,7 +51,7 @@ impl Ledger {
             };
             let (undone, is_called_off) = (undone.entry(*id).or_default(), called_off.contains(&order.voucher));
             let circumstances = Circumstances { now, overdue_through, is_called_off, undone };
-            let step = save(&mut session, order, transition(order.clone(), action, circumstances)).await?;
+            let step = claim_reference(&mut references, order, transition(order.clone(), action, circumstances));
             if let Some(scan) = order.redemption.take().filter(|_| step.order.redemption.is_none()) {
                 keep_undone(&mut session, *id, &scan).await?;
                 undone.push(scan);
@@ -59,25 +60,35 @@ impl Ledger {
             order.clone_from(&step.order);
             steps.push(Ok(step));
         }
+        let ids = BTreeSet::from_iter(changed.iter().map(|order| order.id));
+        save_changes(&mut session, &Vec::from_iter(ids.iter().map(|id| &orders[id]))).await?;
         follow_up(&mut session, &changed).await?;
         session.commit().await.map(|()| steps)
     }
 }
 
-/// The step as it was really taken: only MySQL knows whether a reference has paid another order.
-async fn save(session: &mut Session, before: &Order, step: Step) -> Result<Step> {
-    if step.order.status == before.status {
-        return Ok(step);
+/// Of those that the actions name. The unique key objects to one that is used meanwhile, and the retry then finds it.
+async fn used_references(session: &mut Session, actions: &[(OrderId, Action)]) -> Result<HashSet<Vec<u8>>> {
+    let named = Vec::from_iter(actions.iter().filter_map(|(_, action)| match action {
+        Action::Pay { reference } => Some(reference.as_bytes()),
+        _ => None,
+    }));
+    if named.is_empty() {
+        return Ok(HashSet::new());
     }
-    let update = diesel::update(orders::table.find(before.id.0)).set(OrderChanges::from(&step.order));
-    match session.run_unique(|db| update.execute(db)).await? {
-        Ok(_) => Ok(step),
-        Err(clash) if clash.contains("one_order_per_payment") => {
-            let conflict = UserErrorCode::Conflict.at("paymentReference", "This reference has paid another order.");
-            Ok(Step { order: before.clone(), user_error: Some(conflict) })
-        }
-        Err(_) => Err(Error::unavailable("MySQL", "a new code is taken already")),
+    let query = orders::table.filter(orders::payment_reference.eq_any(named));
+    let query = query.select(orders::payment_reference.assume_not_null());
+    Ok(session.run(|db| query.load(db)).await?.into_iter().collect())
+}
+
+/// Takes a payment back if its reference has paid another order.
+fn claim_reference(used: &mut HashSet<Vec<u8>>, before: &Order, step: Step) -> Step {
+    let new_payment = step.order.payment.as_ref().filter(|_| before.payment.is_none());
+    if new_payment.is_none_or(|payment| used.insert(payment.reference.clone().into_bytes())) {
+        return step;
     }
+    let conflict = UserErrorCode::Conflict.at("paymentReference", "This reference has paid another order.");
+    Step { order: before.clone(), user_error: Some(conflict) }
 }
 
 /// It takes no lock, or payments would wait for the writer. What slips past a call-off is found by `cancel_called_off`.

@@ -1,7 +1,9 @@
 //! The rows of `orders` and `rejected_orders`.
 
 use chrono::NaiveDateTime;
+use diesel_async::SimpleAsyncConnection;
 
+use super::order_conditions::{list, time};
 use crate::{
     domain::{
         code::Code,
@@ -98,38 +100,32 @@ impl From<&Order> for NewOrderRow {
     }
 }
 
-/// What a transition can change.
-#[derive(AsChangeset)]
-#[diesel(table_name = orders, treat_none_as_null = true)]
-pub struct OrderChanges<'a> {
-    status: &'static str,
-    updated_at: NaiveDateTime,
-    code: Option<&'a str>,
-    paid_at: Option<NaiveDateTime>,
-    payment_reference: Option<&'a [u8]>,
-    redeemed_at: Option<NaiveDateTime>,
-    redemption_key: Option<&'a [u8]>,
-    redeemed_by: Option<&'a [u8]>,
-}
-
-impl<'a> From<&'a Order> for OrderChanges<'a> {
-    fn from(order: &'a Order) -> Self {
-        let split = |receipt: &'a Option<Receipt>| {
-            receipt.as_ref().map(|it| (it.at.naive_utc(), it.reference.as_bytes())).unzip()
-        };
-        let ((paid_at, payment_reference), (redeemed_at, redemption_key)) =
-            (split(&order.payment), split(&order.redemption));
-        Self {
-            status: order.status.into(),
-            updated_at: order.updated_at.naive_utc(),
-            code: order.code.as_ref().map(Code::as_str),
-            paid_at,
-            payment_reference,
-            redeemed_at,
-            redemption_key,
-            redeemed_by: order.redeemed_by.as_ref().map(|by| by.as_str().as_bytes()),
-        }
+/// Saves all that a transition can change, in one statement. The rows must be locked.
+pub async fn save_changes(session: &mut Session, orders: &[&Order]) -> Result<()> {
+    if orders.is_empty() {
+        return Ok(());
     }
+    let text = |text: &str| format!("x'{}'", base16ct::lower::encode_string(text.as_bytes()));
+    let ids = list(&Vec::from_iter(orders.iter().map(|order| order.id)));
+    let own = |value: &dyn Fn(&Order) -> Option<String>| {
+        let values = Vec::from_iter(orders.iter().map(|order| value(order).unwrap_or("NULL".into())));
+        format!("ELT(FIELD(id, {ids}), {})", values.join(", "))
+    };
+    let update = format!(
+        "UPDATE orders SET status = {}, updated_at = {}, code = {}, paid_at = {}, payment_reference = {},
+           redeemed_at = {}, redemption_key = {}, redeemed_by = {} WHERE id IN ({ids})",
+        own(&|order| Some(text(order.status.into()))),
+        own(&|order| Some(time(order.updated_at))),
+        own(&|order| Some(text(order.code.as_ref()?.as_str()))),
+        own(&|order| Some(time(order.payment.as_ref()?.at))),
+        own(&|order| Some(text(&order.payment.as_ref()?.reference))),
+        own(&|order| Some(time(order.redemption.as_ref()?.at))),
+        own(&|order| Some(text(&order.redemption.as_ref()?.reference))),
+        own(&|order| Some(text(order.redeemed_by.as_ref()?.as_str()))),
+    );
+    // MySQL's own words would quote the code.
+    let saved = session.run_unique(|db| db.batch_execute(&update)).await?;
+    saved.map_err(|_| Error::unavailable("MySQL", "a new code or payment reference is taken already"))
 }
 
 #[derive(Queryable, Insertable)]
