@@ -6,7 +6,6 @@ mod cors;
 mod export;
 mod graphql;
 mod guard;
-mod head_timeout;
 mod jwks;
 mod kept;
 mod pages;
@@ -16,6 +15,7 @@ mod reply;
 mod request;
 mod routes;
 mod server;
+mod watchdog;
 mod websocket;
 
 pub use self::{

@@ -15,8 +15,9 @@ use std::{
 };
 
 use anyhow::Context;
+use futures_util::future::select;
 use hyper::{server::conn::http1, service::service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::rt::TokioIo;
 use poem::{
     Endpoint, Route,
     http::{HeaderValue, StatusCode, header, uri::Scheme},
@@ -37,7 +38,7 @@ use tokio_util::{
 
 use super::{
     backpressure::{Backpressure, Schedule},
-    head_timeout::{HeadTimeout, Phase},
+    watchdog::Watchdog,
 };
 use crate::{
     config::Settings,
@@ -77,9 +78,7 @@ pub struct Server {
 impl Server {
     pub fn accept(&self, listener: TcpListener, routes: Route, settings: &Settings) {
         let mut http = http1::Builder::new();
-        // hyper counts from the end of the last answer.
-        let idle_timeout = Duration::from_secs(settings.idle_timeout_seconds.max(settings.header_timeout_seconds));
-        http.timer(TokioTimer::new()).header_read_timeout(idle_timeout);
+        http.header_read_timeout(None);
         // Our answers are small, so one copy costs less than a vectored write.
         http.max_buf_size(LARGEST_HEAD_BYTES).writev(false);
         let acceptor = Acceptor {
@@ -90,6 +89,7 @@ impl Server {
             refusals: Arc::new(Semaphore::new(MOST_TURNED_AWAY_AT_ONCE)),
             schedule: Schedule::default(),
             head_timeout: Duration::from_secs(settings.header_timeout_seconds),
+            idle_timeout: Duration::from_secs(settings.idle_timeout_seconds.max(settings.header_timeout_seconds)),
             write_timeout: Duration::from_secs(settings.body_timeout_seconds),
         };
         tokio::spawn(self.stop.clone().run_until_cancelled_owned(acceptor.run(listener)));
@@ -143,6 +143,7 @@ struct Acceptor {
     refusals: Arc<Semaphore>,
     schedule: Schedule,
     head_timeout: Duration,
+    idle_timeout: Duration,
     /// How long a client may leave our writes unread.
     write_timeout: Duration,
 }
@@ -163,10 +164,9 @@ impl Acceptor {
     fn serve(&self, stream: TcpStream, peer: SocketAddr) {
         let Ok(place) = self.places.clone().try_acquire_owned() else { return self.turn_away(stream) };
         stream.set_nodelay(true).ok();
-        let (reader, writer) = stream.into_split();
-        let (reader, phase) = HeadTimeout::new(reader, self.head_timeout);
+        let (watchdog, stream) = Watchdog::watch(stream);
         let backpressure = Backpressure::new(self.schedule.clone());
-        let shared = Arc::new((self.routes.clone(), backpressure, phase, self.server.clone()));
+        let shared = Arc::new((self.routes.clone(), backpressure, watchdog.clone(), self.server.clone()));
         let place = Arc::new(Place::new(place));
         let service = service_fn(move |request| {
             let mut request =
@@ -176,13 +176,13 @@ impl Acceptor {
             }
             let shared = shared.clone();
             async move {
-                let (routes, backpressure, phase, server) = &*shared;
-                *phase.lock() = Phase::Serving;
+                let (routes, backpressure, watchdog, server) = &*shared;
+                watchdog.note_request();
                 backpressure.wait().await;
                 let mut response = routes.get_response(request).await;
                 backpressure.note(&response);
                 if response.status() != StatusCode::SWITCHING_PROTOCOLS {
-                    *phase.lock() = Phase::Idle;
+                    watchdog.note_answer();
                     if server.is_draining() {
                         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
                     }
@@ -190,16 +190,15 @@ impl Acceptor {
                 Ok::<_, Infallible>(hyper::Response::from(response))
             }
         });
-        let mut writer = TimeoutWriter::new(writer);
-        writer.set_timeout(Some(self.write_timeout));
-        let socket = TokioIo::new(Box::pin(tokio::io::join(reader, writer)));
-        let (connection, stop) =
-            (self.http.serve_connection(socket, service).with_upgrades(), self.server.stop.child_token());
+        let mut stream = TimeoutWriter::new(stream);
+        stream.set_timeout(Some(self.write_timeout));
+        let connection = self.http.serve_connection(TokioIo::new(Box::pin(stream)), service).with_upgrades();
+        let (stop, head_timeout, idle_timeout) = (self.server.stop.child_token(), self.head_timeout, self.idle_timeout);
         self.server.connections.spawn(async move {
-            let mut connection = pin!(connection);
-            if stop.run_until_cancelled(&mut connection).await.is_none() {
+            let (mut connection, mut overdue) = (pin!(connection), pin!(watchdog.bark(head_timeout, idle_timeout)));
+            if stop.run_until_cancelled(select(&mut connection, &mut overdue)).await.is_none() {
                 connection.as_mut().graceful_shutdown();
-                connection.await.ok();
+                select(connection, overdue).await;
             }
         });
     }

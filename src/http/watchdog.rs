@@ -1,0 +1,99 @@
+//! Ends a connection that is idle for too long, or slow with a request's headers.
+//!
+//! hyper's own timeout cannot tell the two apart, and sets a timer for every request.
+
+use std::{
+    io,
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll, ready},
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use tokio::{
+    io::{AsyncRead, AsyncWrite, ReadBuf},
+    net::TcpStream,
+    time::{Instant, sleep_until},
+};
+
+#[derive(Clone, Copy)]
+enum Phase {
+    /// Since the last byte of an answer.
+    Idle(Instant),
+    ReadingHead(Instant),
+    Serving,
+}
+
+#[derive(Clone)]
+pub struct Watchdog(Arc<Mutex<Phase>>);
+
+impl Watchdog {
+    pub fn watch(stream: TcpStream) -> (Self, Watched) {
+        // So that a connection which never speaks is not kept for long.
+        let watchdog = Self(Arc::new(Mutex::new(Phase::ReadingHead(Instant::now()))));
+        (watchdog.clone(), Watched { stream, watchdog })
+    }
+
+    pub fn note_request(&self) {
+        *self.0.lock() = Phase::Serving;
+    }
+
+    pub fn note_answer(&self) {
+        *self.0.lock() = Phase::Idle(Instant::now());
+    }
+
+    /// Returns once a limit has passed. `idle_limit` must not be the shorter.
+    pub async fn bark(&self, head_limit: Duration, idle_limit: Duration) {
+        loop {
+            // No phase that begins from now on can end sooner.
+            let (now, phase) = (Instant::now(), *self.0.lock());
+            let next_look = match phase {
+                Phase::Idle(since) => (since + idle_limit).min(now + head_limit),
+                Phase::ReadingHead(since) => since + head_limit,
+                Phase::Serving => now + head_limit,
+            };
+            if next_look <= now {
+                return;
+            }
+            sleep_until(next_look).await;
+        }
+    }
+
+    /// Bytes pass between two requests.
+    fn note_bytes(&self, next: fn(Instant) -> Phase) {
+        let phase = &mut *self.0.lock();
+        if let Phase::Idle(_) = phase {
+            *phase = next(Instant::now());
+        }
+    }
+}
+
+pub struct Watched {
+    stream: TcpStream,
+    watchdog: Watchdog,
+}
+
+impl AsyncRead for Watched {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        let read = ready!(Pin::new(&mut self.stream).poll_read(cx, buffer));
+        self.watchdog.note_bytes(Phase::ReadingHead);
+        Poll::Ready(read)
+    }
+}
+
+impl AsyncWrite for Watched {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        // An export is still being written long after its answer began.
+        self.watchdog.note_bytes(Phase::Idle);
+        Pin::new(&mut self.stream).poll_write(cx, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(cx)
+    }
+}
