@@ -1,17 +1,22 @@
-//! Turns many small calls into few large ones, without a timer.
+//! Turns many small calls into few large ones.
 
-use std::{collections::VecDeque, panic::AssertUnwindSafe, sync::Arc};
+use std::{collections::VecDeque, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::{
     FutureExt,
     future::{BoxFuture, join_all},
 };
 use parking_lot::Mutex;
-use tokio::sync::oneshot;
+use tokio::{
+    sync::{Semaphore, SemaphorePermit, oneshot},
+    time::timeout,
+};
 
 use super::error::{Error, Result};
 
 const MOST_WAITING: usize = 65_536;
+/// So that a batcher whose calls hang costs its siblings no more than this.
+const LONGEST_WAIT_FOR_SIBLINGS: Duration = Duration::from_millis(10);
 
 /// Requests that arrive while a call is in flight form the next call, so a lone request waits for
 /// nothing. A full batch does not wait either, up to `most_calls` at once.
@@ -25,6 +30,7 @@ struct Shared<K, V> {
     call: Call<K, V>,
     batch_size: usize,
     most_calls: usize,
+    shared_calls: Option<Arc<Semaphore>>,
     waiters: Mutex<Waiters<K, V>>,
 }
 
@@ -49,8 +55,17 @@ impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
             call: Box::new(move |keys| call(context.clone(), keys).boxed()),
             batch_size,
             most_calls,
+            shared_calls: None,
             waiters: Mutex::new(Waiters { waiting: VecDeque::new(), calls: 0 }),
         }))
+    }
+
+    /// Batchers that share a few calls send fewer and fuller batches. A full one does not wait for them.
+    pub fn sharing(mut self, calls: Arc<Semaphore>) -> Self {
+        if let Some(unused) = Arc::get_mut(&mut self.0) {
+            unused.shared_calls = Some(calls);
+        }
+        self
     }
 
     pub async fn ask(&self, key: K) -> Result<V> {
@@ -80,6 +95,7 @@ impl<K, V> Shared<K, V> {
         loop {
             // Lets the requests that are ready to run join this batch.
             tokio::task::yield_now().await;
+            let _shared_call = self.wait_for_siblings().await;
             let Some((keys, senders)) = self.next_batch() else { return };
             let answers = AssertUnwindSafe((self.call)(keys)).catch_unwind().await;
             match answers.unwrap_or_else(|_| Err(Error::internal("a batch panicked"))) {
@@ -87,6 +103,12 @@ impl<K, V> Shared<K, V> {
                 Err(error) => senders.into_iter().for_each(|to| drop(to.send(Err(error.clone())))),
             }
         }
+    }
+
+    async fn wait_for_siblings(&self) -> Option<SemaphorePermit<'_>> {
+        let calls = self.shared_calls.as_ref()?;
+        let is_thin = (1..self.batch_size).contains(&self.waiters.lock().waiting.len());
+        if is_thin { timeout(LONGEST_WAIT_FOR_SIBLINGS, calls.acquire()).await.ok()?.ok() } else { None }
     }
 
     /// Leaves out callers who have given up. `None` ends this call's turn.

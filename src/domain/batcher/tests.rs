@@ -69,3 +69,15 @@ proptest! {
         }
     }
 }
+
+#[tokio::test]
+async fn a_sibling_whose_call_hangs_holds_up_nobody_for_good() {
+    let shared = Arc::new(Semaphore::new(1));
+    let hanging = Batcher::<usize, usize>::new(8, 1, (), |(), _| std::future::pending()).sharing(shared.clone());
+    let healthy = Batcher::new(8, 1, Arc::default(), double).sharing(shared.clone());
+    let _unanswered = hanging.join(1).unwrap();
+    while shared.available_permits() > 0 {
+        yield_now().await;
+    }
+    assert_eq!(healthy.ask(2).await.unwrap(), 4);
+}

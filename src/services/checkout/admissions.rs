@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use metrics::histogram;
+use tokio::sync::Semaphore;
 
 use crate::domain::{
     batcher::{Batcher, call_by_group},
@@ -13,6 +14,8 @@ use crate::domain::{
 
 /// For each partition. More than one is in flight only when batches are full.
 const MOST_CALLS: usize = 128;
+/// For the batches of all partitions that are not full. Redis runs one at a time, and much of its cost is fixed.
+const MOST_THIN_CALLS: usize = 2;
 
 type Role = Option<Arc<str>>;
 type Applicant = (VoucherId, BuyerId);
@@ -21,10 +24,12 @@ pub struct Admissions(Vec<Batcher<(Role, Applicant), Result<Admission>>>);
 
 impl Admissions {
     pub fn new(queue: Arc<dyn OrderQueue>, batch_size: usize) -> Self {
+        let thin_calls = Arc::new(Semaphore::new(MOST_THIN_CALLS));
         let batcher = |partition| {
             Batcher::new(batch_size, MOST_CALLS, (queue.clone(), partition), |(queue, partition), batch| async move {
                 Ok(call_by_group(batch, |role, buyers| admit(&*queue, partition, role, buyers)).await)
             })
+            .sharing(thin_calls.clone())
         };
         Self(Partition::all().map(batcher).collect())
     }
