@@ -34,7 +34,7 @@ use async_graphql::{MergedObject, MergedSubscription, SchemaBuilder};
 
 pub use self::{
     context::{NO_TOKEN, Services},
-    engine::{Engine, OperationType, Params, Prepared},
+    engine::{BoundPurchase, Engine, OperationType, Params, Prepared},
     error::{ApiError, RequestError},
     footprint::{Footprint, Marks},
     order_filter::OrderFilter,

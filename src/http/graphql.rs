@@ -14,6 +14,7 @@ use super::{
     cors,
     guard::Guard,
     kept::KeptAnswers,
+    known_purchases::KnownPurchases,
     reply::{self, Answer, Format},
     request::{self, Payload},
     websocket,
@@ -28,6 +29,7 @@ pub struct GraphqlEndpoint {
     guard: Arc<Guard>,
     /// For GET and for POST apart, since the same bytes mean something else to each. `None` with the cache off.
     kept: Option<[KeptAnswers; 2]>,
+    purchases: KnownPurchases,
     latency: Histogram,
 }
 
@@ -58,7 +60,7 @@ impl Endpoint for GraphqlEndpoint {
 impl GraphqlEndpoint {
     pub fn new(guard: Arc<Guard>, services: &Arc<Services>) -> Self {
         let kept = (guard.settings.cache != Cache::Off).then(|| [(); 2].map(|()| KeptAnswers::new(services.clone())));
-        Self { guard, kept, latency: histogram!("flashgate_request_seconds") }
+        Self { guard, kept, purchases: KnownPurchases::default(), latency: histogram!("flashgate_request_seconds") }
     }
 
     async fn run(&self, request: &mut Request, format: Format) -> Result<Response, RequestError> {
@@ -72,6 +74,11 @@ impl GraphqlEndpoint {
         let address = guard.address(request);
         let caller = guard.identify(request, address).await?;
 
+        if let Some((body, caller)) = body.as_ref().zip(caller.as_ref())
+            && let Some(purchase) = self.purchases.get(body)
+        {
+            return Ok(format.respond(guard.purchase(&purchase, caller).await?.into()));
+        }
         let (query_string, has_token) = (request.uri().query().unwrap_or_default(), caller.is_some());
         let (asked, kept) = (
             body.as_deref().unwrap_or(query_string.as_bytes()),
@@ -86,26 +93,37 @@ impl GraphqlEndpoint {
             return Ok(respond(json, !has_time));
         }
 
-        let payload = match &body {
-            Some(body) => request::from_json(body, guard.settings.max_batch)?,
-            None => request::from_query_string(query_string)?,
-        };
-        match payload {
-            Payload::Single(params) => {
-                let mut prepared = self.prepare(params, caller.as_ref(), address)?;
-                if body.is_none() && prepared.kind == OperationType::Mutation {
-                    return Err(ApiError::Malformed(405, "Send a mutation by POST.".into()).into());
+        // Boxed, so that it does not enlarge the future of the two quick ways above.
+        Box::pin(async {
+            let payload = match &body {
+                Some(body) => request::from_json(body, guard.settings.max_batch)?,
+                None => request::from_query_string(query_string)?,
+            };
+            match payload {
+                Payload::Single(params) => {
+                    let is_repeatable = !params.persists_a_query();
+                    let mut prepared = self.prepare(params, caller.as_ref(), address)?;
+                    if body.is_none() && prepared.kind == OperationType::Mutation {
+                        return Err(ApiError::Malformed(405, "Send a mutation by POST.".into()).into());
+                    }
+                    if let Some((purchase, caller)) = prepared.purchase().zip(caller.as_ref()) {
+                        if is_repeatable {
+                            self.purchases.remember(asked, purchase);
+                        }
+                        return Ok(format.respond(guard.purchase(purchase, caller).await?.into()));
+                    }
+                    let (candidate, has_time) =
+                        (kept.and_then(|kept| kept.consider(&mut prepared)), !prepared.clock_keys.is_empty());
+                    let response = guard.execute(prepared, caller).await?;
+                    if let Some((kept, candidate)) = kept.zip(candidate) {
+                        kept.keep(asked, has_token, candidate, &response);
+                    }
+                    Ok(respond(reply::json(&response), response.is_ok() && !has_time))
                 }
-                let (candidate, has_time) =
-                    (kept.and_then(|kept| kept.consider(&mut prepared)), !prepared.clock_keys.is_empty());
-                let response = guard.execute(prepared, caller).await?;
-                if let Some((kept, candidate)) = kept.zip(candidate) {
-                    kept.keep(asked, has_token, candidate, &response);
-                }
-                Ok(respond(reply::json(&response), response.is_ok() && !has_time))
+                Payload::Batch(batch) => Ok(format.answer(&self.run_batch(batch, caller, address).await?)),
             }
-            Payload::Batch(batch) => Ok(format.answer(&Box::pin(self.run_batch(batch, caller, address)).await?)),
-        }
+        })
+        .await
     }
 
     fn prepare(&self, params: Params, caller: Option<&Caller>, address: IpAddr) -> Result<Prepared, RequestError> {

@@ -3,7 +3,7 @@
 use std::{net::IpAddr, sync::Arc};
 
 use async_graphql::Response;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::{
     Server,
@@ -13,7 +13,7 @@ use super::{
 use crate::{
     config::Settings,
     domain::{caller::Caller, error::Error},
-    graphql::{ApiError, Engine, OperationType, Params, Prepared, RequestError, Services},
+    graphql::{ApiError, BoundPurchase, Engine, OperationType, Params, Prepared, RequestError, Services},
 };
 
 pub struct Guard {
@@ -31,6 +31,11 @@ struct Lanes {
     controls: Semaphore,
     staff: Semaphore,
     public: Semaphore,
+}
+
+/// Refuses at once rather than queue: under overload, waiting only makes every answer late.
+fn enter(lane: &Semaphore) -> Result<SemaphorePermit<'_>, Error> {
+    lane.try_acquire().map_err(|_| Error::unavailable("The server", "max_in_flight is reached"))
 }
 
 impl Guard {
@@ -59,7 +64,11 @@ impl Guard {
         task.await.map_err(Error::internal)?
     }
 
-    /// Refuses at once rather than queue: under overload, waiting only makes every answer late.
+    pub async fn purchase(&self, purchase: &Arc<BoundPurchase>, caller: &Caller) -> Result<Vec<u8>, ApiError> {
+        let _place = enter(&self.lanes.purchases)?;
+        Ok(self.engine.purchase(purchase, caller).await)
+    }
+
     async fn execute_in_lane(&self, prepared: Prepared, caller: Option<Caller>) -> Result<Response, ApiError> {
         let (demand, is_staff) = (&prepared.demand, caller.as_ref().is_some_and(Caller::is_staff));
         let lane = match (demand.purchases, demand.controls, demand.other_roots) {
@@ -68,7 +77,7 @@ impl Guard {
             _ if is_staff => &self.lanes.staff,
             _ => &self.lanes.public,
         };
-        let _place = lane.try_acquire().map_err(|_| Error::unavailable("The server", "max_in_flight is reached"))?;
+        let _place = enter(lane)?;
         Ok(self.engine.execute(prepared, caller).await)
     }
 

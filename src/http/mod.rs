@@ -8,6 +8,7 @@ mod graphql;
 mod guard;
 mod jwks;
 mod kept;
+mod known_purchases;
 mod pages;
 mod rate_limit;
 mod referee;

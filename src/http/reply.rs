@@ -52,11 +52,13 @@ impl Format {
     pub const STRICT: Self = Self { strict: true, gzip: false };
 
     pub fn of(request: &Request) -> Self {
-        let accept = request.header(header::ACCEPT);
+        // `Request::header` would parse each name again.
+        let text = |name| request.headers().get(name)?.to_str().ok();
+        let accept = text(header::ACCEPT);
         let strict = weight(accept, GRAPHQL_RESPONSE);
         Self {
             strict: strict > 0.0 && strict >= weight(accept, "application/json"),
-            gzip: weight(request.header(header::ACCEPT_ENCODING), "gzip") > 0.0,
+            gzip: weight(text(header::ACCEPT_ENCODING), "gzip") > 0.0,
         }
     }
 

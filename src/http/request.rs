@@ -71,11 +71,8 @@ pub async fn read_body(request: &mut Request, settings: &Settings) -> Result<Byt
     }
     let most = settings.max_body_bytes;
     let too_large = || ApiError::Malformed(413, format!("The body is larger than {most} bytes (max_body_bytes)."));
-    if request
-        .header(header::CONTENT_LENGTH)
-        .and_then(|text| text.parse::<usize>().ok())
-        .is_some_and(|length| length > most)
-    {
+    let length = request.headers().get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<usize>().ok());
+    if length.is_some_and(|length| length > most) {
         return Err(too_large());
     }
     let body = Limited::new(BoxBody::from(request.take_body()), most).collect();

@@ -58,7 +58,18 @@ pub struct Prepared {
     pub searched_rows: u64,
 }
 
+impl Params {
+    /// Whether it has an effect even before it runs.
+    pub fn persists_a_query(&self) -> bool {
+        self.query.is_some() && self.extensions.as_ref().is_some_and(|it| it.contains_key("persistedQuery"))
+    }
+}
+
 impl Prepared {
+    pub fn purchase(&self) -> Option<&Arc<BoundPurchase>> {
+        if let Work::Purchase(purchase) = &self.work { Some(purchase) } else { None }
+    }
+
     /// Has the resolvers note what they read.
     pub fn trace(&mut self) -> Arc<Footprint> {
         let footprint = Arc::<Footprint>::default();
@@ -71,7 +82,14 @@ impl Prepared {
 
 enum Work {
     General(Box<Request>),
-    Purchase { compiled: Arc<Compiled>, variables: Variables, voucher: VoucherId },
+    Purchase(Arc<BoundPurchase>),
+}
+
+/// A compiled purchase of one voucher. It is the same for every buyer.
+pub struct BoundPurchase {
+    compiled: Arc<Compiled>,
+    variables: Variables,
+    voucher: VoucherId,
 }
 
 pub struct Engine {
@@ -105,7 +123,7 @@ impl Engine {
             match compiled.purchase.as_ref().and_then(|it| Some((it.voucher(operation, schema, &variables)?, it.cost)))
             {
                 Some((voucher, cost)) => (
-                    Work::Purchase { compiled: compiled.clone(), variables, voucher },
+                    Work::Purchase(Arc::new(BoundPurchase { compiled: compiled.clone(), variables, voucher })),
                     cost,
                     Demand { purchases: 1, ..Demand::default() },
                 ),
@@ -151,28 +169,32 @@ impl Engine {
     }
 
     pub async fn execute(&self, prepared: Prepared, caller: Option<Caller>) -> Response {
-        let mut decided = None;
-        if let (Work::Purchase { compiled, voucher, .. }, Some(caller)) = (&prepared.work, &caller) {
-            let attempt = buy(&self.services, *voucher, caller).await;
-            if let Some(data) =
-                compiled.purchase.as_ref().zip(attempt.as_ref().ok()).and_then(|(shape, it)| shape.answer(it))
-            {
-                self.compiled_answers.increment(1);
-                return Response::new(data);
-            }
-            decided = Some(Decided(attempt));
+        self.run(self.request(prepared.work, caller)).await
+    }
+
+    /// Gives the whole response, as JSON.
+    pub async fn purchase(&self, purchase: &Arc<BoundPurchase>, caller: &Caller) -> Vec<u8> {
+        let attempt = buy(&self.services, purchase.voucher, caller).await;
+        let shape = purchase.compiled.purchase.as_ref();
+        if let Some(json) = shape.zip(attempt.as_ref().ok()).and_then(|(shape, attempt)| shape.answer(attempt)) {
+            self.compiled_answers.increment(1);
+            return json;
         }
-        // Boxed, so that it does not enlarge a purchase's future.
-        Box::pin(async move {
-            let mut response = match (self.request(prepared, caller), decided) {
-                (Ok(request), Some(decided)) => self.schema.execute(request.data(decided)).await,
-                (Ok(request), None) => self.schema.execute(request).await,
-                (Err(error), _) => Response::from_errors(error.0),
-            };
-            present(&mut response.errors);
-            response
-        })
-        .await
+        // Boxed, so that the rare path does not enlarge every purchase's future.
+        let response = Box::pin(async {
+            let request = self.request(Work::Purchase(purchase.clone()), Some(caller.clone()));
+            self.run(request.map(|request| request.data(Decided(attempt)))).await
+        });
+        serde_json::to_vec(&response.await).unwrap_or_default()
+    }
+
+    async fn run(&self, request: Result<Request, RequestError>) -> Response {
+        let mut response = match request {
+            Ok(request) => self.schema.execute(request).await,
+            Err(error) => Response::from_errors(error.0),
+        };
+        present(&mut response.errors);
+        response
     }
 
     pub fn subscribe(
@@ -180,17 +202,17 @@ impl Engine {
         prepared: Prepared,
         caller: Option<Caller>,
     ) -> Result<impl Stream<Item = Response> + use<>, RequestError> {
-        Ok(self.schema.execute_stream(self.request(prepared, caller)?).map(|mut response| {
+        Ok(self.schema.execute_stream(self.request(prepared.work, caller)?).map(|mut response| {
             present(&mut response.errors);
             response
         }))
     }
 
-    fn request(&self, prepared: Prepared, caller: Option<Caller>) -> Result<Request, RequestError> {
-        let request = match prepared.work {
+    fn request(&self, work: Work, caller: Option<Caller>) -> Result<Request, RequestError> {
+        let request = match work {
             Work::General(request) => request,
-            Work::Purchase { compiled, variables, .. } => {
-                compiled.operation.bind(&self.documents.schema, variables)?.request
+            Work::Purchase(purchase) => {
+                purchase.compiled.operation.bind(&self.documents.schema, purchase.variables.clone())?.request
             }
         };
         Ok(caller.into_iter().fold(*request, Request::data))

@@ -2,6 +2,7 @@
 
 use apollo_compiler::{Schema, ast::OperationType};
 use async_graphql::{InputType, Name, Value, Variables};
+use serde::{Serialize, Serializer, ser::Error};
 
 use super::{
     operation::{Argument, Field, Operation},
@@ -17,7 +18,7 @@ use crate::{
 
 /// One `seckill` under any names, with no directive, and with only the fields that the attempt itself holds.
 pub struct Purchase {
-    root: Selection,
+    root: Part,
     /// The place of `seckill` among the operation's fields.
     place: usize,
     pub cost: u64,
@@ -26,8 +27,8 @@ pub struct Purchase {
 type Selection = Vec<(Name, Part)>;
 
 enum Part {
-    TypeName(Value),
-    Payload(Selection),
+    TypeName(&'static str),
+    Object(Selection),
     Outcome,
     Order(Selection),
     OfOrder(fn(&Order) -> Value),
@@ -38,7 +39,7 @@ impl Purchase {
         let mut purchases = operation.fields.iter().enumerate().filter(|(_, field)| field.name == "seckill");
         let ((place, _), None) = (purchases.next()?, purchases.next()) else { return None };
         (operation.kind == OperationType::Mutation && operation.conditions.is_empty()).then_some(())?;
-        Some(Self { root: select("Mutation", &operation.fields)?, place, cost: count(&operation.fields) })
+        Some(Self { root: Part::Object(select("Mutation", &operation.fields)?), place, cost: count(&operation.fields) })
     }
 
     /// `None` if an argument is wrong, or asks to wait. The variables must have been coerced.
@@ -56,19 +57,23 @@ impl Purchase {
         voucher
     }
 
-    /// `None` if it needs an order that must be read first.
-    pub fn answer(&self, attempt: &Attempt) -> Option<Value> {
-        fill(&self.root, attempt)
+    /// The whole response, as JSON. `None` if it needs an order that must be read first.
+    pub fn answer(&self, attempt: &Attempt) -> Option<Vec<u8>> {
+        let mut json = Vec::with_capacity(128);
+        json.extend(br#"{"data":"#);
+        serde_json::to_writer(&mut json, &Filled(&self.root, attempt)).ok()?;
+        json.push(b'}');
+        Some(json)
     }
 }
 
-fn select(parent: &str, fields: &[Field]) -> Option<Selection> {
+fn select(parent: &'static str, fields: &[Field]) -> Option<Selection> {
     let mut fields = Vec::from_iter(fields);
     fields.sort_by_key(|field| field.occurrences.first().map(|first| first.rank));
     let part = |field: &Field| {
         Some(match (parent, field.name.as_str()) {
-            (_, "__typename") => Part::TypeName(parent.into()),
-            ("Mutation", "seckill") => Part::Payload(select("SeckillPayload", &field.fields)?),
+            (_, "__typename") => Part::TypeName(parent),
+            ("Mutation", "seckill") => Part::Object(select("SeckillPayload", &field.fields)?),
             ("SeckillPayload", "outcome") => Part::Outcome,
             ("SeckillPayload", "order") => Part::Order(select("Order", &field.fields)?),
             ("Order", "id") => Part::OfOrder(|order| order.id.to_string().into()),
@@ -87,14 +92,19 @@ fn count(fields: &[Field]) -> u64 {
     fields.iter().map(|field| 1 + count(&field.fields)).sum()
 }
 
-fn fill(selection: &Selection, attempt: &Attempt) -> Option<Value> {
-    let value = |part: &Part| match (part, attempt) {
-        (Part::TypeName(name), _) => Some(name.clone()),
-        (Part::Outcome, _) => Some(SeckillOutcome::of(attempt).into()),
-        (Part::Payload(inner), _) | (Part::Order(inner), Attempt::Accepted(_)) => fill(inner, attempt),
-        (Part::OfOrder(read), Attempt::Accepted(order)) => Some(read(order)),
-        (_, Attempt::Closed(_)) => Some(Value::Null),
-        (_, Attempt::AlreadyOrdered(_)) => None,
-    };
-    selection.iter().map(|(key, part)| Some((key.clone(), value(part)?))).collect::<Option<_>>().map(Value::Object)
+struct Filled<'a>(&'a Part, &'a Attempt);
+
+impl Serialize for Filled<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match (self.0, self.1) {
+            (Part::TypeName(name), _) => to.serialize_str(name),
+            (Part::Outcome, attempt) => to.serialize_str(SeckillOutcome::of(attempt).into()),
+            (Part::Object(inner), attempt) | (Part::Order(inner), attempt @ Attempt::Accepted(_)) => {
+                to.collect_map(inner.iter().map(|(key, part)| (key.as_str(), Filled(part, attempt))))
+            }
+            (Part::OfOrder(read), Attempt::Accepted(order)) => read(order).serialize(to),
+            (_, Attempt::Closed(_)) => to.serialize_none(),
+            (_, Attempt::AlreadyOrdered(_)) => Err(Error::custom("the order is not at hand")),
+        }
+    }
 }
