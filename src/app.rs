@@ -52,7 +52,7 @@ pub async fn order_queue(settings: &Settings, redis: Redis) -> Result<Arc<dyn Or
         gate: Gate::new(redis.clone()),
         redis,
         backlog_limit: settings.backlog_limit,
-        batch_size: settings.write_batch_size,
+        batch_size: settings.write_batch_size * Writer::BATCHES_PER_DELIVERY,
     };
     Ok(match settings.queue {
         Queue::StreamGroup => Arc::new(queue::StreamGroup(parts)),

@@ -15,7 +15,7 @@ use crate::{
 const MOST_PER_ROW: usize = 1000;
 
 #[derive(Insertable)]
-#[diesel(table_name = events)]
+#[diesel(table_name = events, treat_none_as_default_value = false)]
 struct NewRow {
     kind: &'static str,
     size: i32,

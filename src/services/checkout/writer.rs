@@ -12,7 +12,9 @@ use crate::{
         clock::Clock,
         error::Result,
         ids::Partition,
+        order::Admitted,
         queue::{Batch, OrderQueue},
+        verdict::Verdicts,
     },
     gate::Gate,
     ledger::Ledger,
@@ -34,6 +36,9 @@ pub struct Writer {
 }
 
 impl Writer {
+    /// Behind a backlog. A delivery's size is a guess, and with one batch the few orders over would cost a transaction.
+    pub const BATCHES_PER_DELIVERY: usize = 4;
+
     /// Each partition has a task of its own, so that one's backlog does not hold up another.
     pub fn start(&self, loops: &Loops, queue: &Arc<dyn OrderQueue>) {
         let busy = TaskTracker::new();
@@ -79,35 +84,46 @@ impl Writer {
 
     /// Commits, then settles. Safe to repeat from any point. `carrier` is the queue, or the sweeper.
     pub(super) async fn write(&self, batch: &Batch, carrier: &'static str) -> Result<()> {
+        let mut untold = Verdicts::default();
         for orders in batch.orders.chunks(self.batch_size) {
-            let verdicts = self.ledger.record(orders).await?;
-            histogram!("flashgate_write_batch_size").record(orders.len() as f64);
-            counter!("flashgate_orders_written_total", "carrier" => carrier).increment(verdicts.new.len() as u64);
-            counter!("flashgate_orders_repeated_total", "carrier" => carrier)
-                .increment((orders.len() - verdicts.new.len()) as u64);
-            if carrier == "sweeper" && !verdicts.new.is_empty() {
-                tracing::warn!(orders = verdicts.new.len(), "the sweeper has rescued orders that no queue delivered");
-            }
-            let latency = histogram!("flashgate_confirmation_seconds");
-            for order in &verdicts.new {
-                match order.rejection {
-                    None => latency.record((order.updated_at - order.id.time()).as_seconds_f64()),
-                    Some(reason) => {
-                        counter!("flashgate_rejections_total", "reason" => <&str>::from(reason)).increment(1)
-                    }
-                }
-            }
-            for sale in verdicts.deleted {
-                self.gate.unload(sale).await?;
-            }
-            // In this order a duplicate's buyer points at the recorded order, and is never free.
-            self.gate.settle(&verdicts.confirmed).await?;
-            self.gate.evict(&verdicts.rejected).await?;
+            // MySQL need not wait while Redis hears of the last transaction.
+            let (verdicts, told) = tokio::join!(self.commit(orders, carrier), self.tell_gate(&untold));
+            untold = told.and(verdicts)?;
         }
+        self.tell_gate(&untold).await?;
         for message in &batch.unreadable {
             self.ledger.set_aside(message).await?;
             counter!("flashgate_unreadable_messages_total").increment(1);
         }
         Ok(())
+    }
+
+    async fn commit(&self, orders: &[Admitted], carrier: &'static str) -> Result<Verdicts> {
+        let verdicts = self.ledger.record(orders).await?;
+        histogram!("flashgate_write_batch_size").record(orders.len() as f64);
+        counter!("flashgate_orders_written_total", "carrier" => carrier).increment(verdicts.new.len() as u64);
+        counter!("flashgate_orders_repeated_total", "carrier" => carrier)
+            .increment((orders.len() - verdicts.new.len()) as u64);
+        if carrier == "sweeper" && !verdicts.new.is_empty() {
+            tracing::warn!(orders = verdicts.new.len(), "the sweeper has rescued orders that no queue delivered");
+        }
+        let latency = histogram!("flashgate_confirmation_seconds");
+        for order in &verdicts.new {
+            match order.rejection {
+                None => latency.record((order.updated_at - order.id.time()).as_seconds_f64()),
+                Some(reason) => counter!("flashgate_rejections_total", "reason" => <&str>::from(reason)).increment(1),
+            }
+        }
+        // Only the keys are needed from here on.
+        Ok(Verdicts { new: Vec::new(), ..verdicts })
+    }
+
+    async fn tell_gate(&self, verdicts: &Verdicts) -> Result<()> {
+        for sale in &verdicts.deleted {
+            self.gate.unload(*sale).await?;
+        }
+        // In this order a duplicate's buyer points at the recorded order, and is never free.
+        self.gate.settle(&verdicts.confirmed).await?;
+        self.gate.evict(&verdicts.rejected).await
     }
 }
