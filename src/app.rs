@@ -179,7 +179,7 @@ impl Stores {
             cache: cache.clone(),
             sales: sales.clone(),
             redis: self.redis.clone(),
-            actions: Actions::new(&self.ledger, payment_grace(&settings)),
+            actions: Actions::new(&self.ledger, &self.redis, payment_grace(&settings)),
         });
         let lines = Lines::new(sales.clone(), clock.clone());
         let merchant = Merchant { catalogue: catalogue.clone(), cache: cache.clone(), sales, clock: clock.clone() };

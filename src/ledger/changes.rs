@@ -24,10 +24,16 @@ use crate::{
 impl Ledger {
     /// Takes the actions in turn, and commits them together with their events and the units that they release. Safe to repeat.
     pub async fn apply(&self, actions: &[(OrderId, Action)], grace: TimeDelta) -> Result<Vec<Result<Step>>> {
-        retrying(|| self.try_apply(actions, grace)).await
+        let mut has_failed = false;
+        retrying(|| self.try_apply(actions, grace, std::mem::replace(&mut has_failed, true))).await
     }
 
-    async fn try_apply(&self, actions: &[(OrderId, Action)], grace: TimeDelta) -> Result<Vec<Result<Step>>> {
+    async fn try_apply(
+        &self,
+        actions: &[(OrderId, Action)],
+        grace: TimeDelta,
+        has_failed: bool,
+    ) -> Result<Vec<Result<Step>>> {
         let mut session = self.mysql.begin().await?;
         let ids: BTreeSet<_> = actions.iter().map(|(id, _)| id.0).collect();
         let query = orders::table.filter(orders::id.eq_any(ids)).order(orders::id).for_update();
@@ -40,7 +46,8 @@ impl Ledger {
         let overdue_through = uptime.and_then(|uptime| uptime.overdue_through(now, grace));
         let called_off = called_off_among(&mut session, &locked).await?;
         let mut undone = undone_scans(&mut session, actions).await?;
-        let mut references = used_references(&mut session, actions).await?;
+        // Almost every reference is new, so it is tried as such. The unique key objects if it is not.
+        let mut references = if has_failed { used_references(&mut session, actions).await? } else { HashSet::new() };
 
         let mut orders: HashMap<_, _> = locked.into_iter().map(|order| (order.id, order)).collect();
         let (mut steps, mut changed) = (Vec::new(), Vec::new());
@@ -67,7 +74,7 @@ impl Ledger {
     }
 }
 
-/// Of those that the actions name. The unique key objects to one that is used meanwhile, and the retry then finds it.
+/// Of those that the actions name.
 async fn used_references(session: &mut Session, actions: &[(OrderId, Action)]) -> Result<HashSet<Vec<u8>>> {
     let named = Vec::from_iter(actions.iter().filter_map(|(_, action)| match action {
         Action::Pay { reference } => Some(reference.as_bytes()),

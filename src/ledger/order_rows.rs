@@ -109,7 +109,10 @@ pub async fn save_changes(session: &mut Session, orders: &[&Order]) -> Result<()
     let ids = list(&Vec::from_iter(orders.iter().map(|order| order.id)));
     let own = |value: &dyn Fn(&Order) -> Option<String>| {
         let values = Vec::from_iter(orders.iter().map(|order| value(order).unwrap_or("NULL".into())));
-        format!("ELT(FIELD(id, {ids}), {})", values.join(", "))
+        match values.iter().all(|value| *value == values[0]) {
+            true => values[0].clone(),
+            false => format!("ELT(FIELD(id, {ids}), {})", values.join(", ")),
+        }
     };
     let update = format!(
         "UPDATE orders SET status = {}, updated_at = {}, code = {}, paid_at = {}, payment_reference = {},

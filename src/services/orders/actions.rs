@@ -12,10 +12,13 @@ use crate::{
         transition::{Action, Step},
     },
     ledger::Ledger,
+    redis::Redis,
+    telemetry::log_failure,
 };
 
-const MOST_PER_TRANSACTION: usize = 100;
-const MOST_TRANSACTIONS: usize = 2;
+/// Small, so that a few dozen payers keep several transactions going. They lock different rows.
+const MOST_PER_TRANSACTION: usize = 24;
+const MOST_TRANSACTIONS: usize = 3;
 /// For its turn and its commit together.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 
@@ -23,14 +26,9 @@ const LONGEST_WAIT: Duration = Duration::from_secs(20);
 pub struct Actions(Vec<Batcher<(OrderId, Action), Result<Step>>>);
 
 impl Actions {
-    pub fn new(ledger: &Ledger, grace: TimeDelta) -> Self {
+    pub fn new(ledger: &Ledger, redis: &Redis, grace: TimeDelta) -> Self {
         let batcher = |_| {
-            Batcher::new(
-                MOST_PER_TRANSACTION,
-                MOST_TRANSACTIONS,
-                (ledger.clone(), grace),
-                |(ledger, grace), actions| async move { ledger.apply(&actions, grace).await },
-            )
+            Batcher::new(MOST_PER_TRANSACTION, MOST_TRANSACTIONS, (ledger.clone(), redis.clone(), grace), apply_all)
         };
         Self(Partition::all().map(batcher).collect())
     }
@@ -38,4 +36,15 @@ impl Actions {
     pub async fn apply(&self, id: OrderId, action: Action) -> Result<Step> {
         within(LONGEST_WAIT, "The order", self.0[id.partition().index()].ask((id, action))).await?
     }
+}
+
+async fn apply_all(
+    (ledger, redis, grace): (Ledger, Redis, TimeDelta),
+    actions: Vec<(OrderId, Action)>,
+) -> Result<Vec<Result<Step>>> {
+    let steps = ledger.apply(&actions, grace).await?;
+    let ids = Vec::from_iter(actions.into_iter().map(|(id, _)| id));
+    // Nobody waits for it, since watchers also poll.
+    tokio::spawn(async move { log_failure("waking an order's watchers", redis.orders_changed(&ids).await) });
+    Ok(steps)
 }

@@ -83,8 +83,7 @@ impl Orders {
         let mut checks = Checks::default();
         checks.text("paymentReference", &reference, input::PHRASE);
         checks.finish()?;
-        self.change(self.only_of(&caller.handled(), self.finder.find(id).await?).await?, Action::Pay { reference })
-            .await
+        self.change_within(&caller.handled(), id, Action::Pay { reference }).await
     }
 
     pub async fn cancel(&self, caller: &Caller, id: OrderId) -> Result<Step> {
@@ -92,7 +91,7 @@ impl Orders {
     }
 
     pub async fn refund(&self, caller: &Caller, id: OrderId) -> Result<Step> {
-        self.change(self.only_of(&caller.handled(), self.finder.find(id).await?).await?, Action::Refund).await
+        self.change_within(&caller.handled(), id, Action::Refund).await
     }
 
     pub async fn redeem(&self, caller: &Caller, code: &str, key: Option<String>) -> Result<Step> {
@@ -110,8 +109,18 @@ impl Orders {
         let mut checks = Checks::default();
         checks.text("reason", reason, input::PHRASE);
         checks.finish()?;
-        self.change(self.only_of(&caller.managed(), self.finder.find(id).await?).await?, Action::Undo { redeemed_at })
-            .await
+        self.change_within(&caller.managed(), id, Action::Undo { redeemed_at }).await
+    }
+
+    async fn change_within(&self, shops: &Shops, id: OrderId, action: Action) -> Result<Step> {
+        // Whoever may change any order need not look first. Only one that is pending, rejected or unknown is not there.
+        if *shops == Shops::All {
+            match self.apply(id, action.clone()).await {
+                Err(Error::User(_)) => {}
+                outcome => return outcome,
+            }
+        }
+        self.change(self.only_of(shops, self.finder.find(id).await?).await?, action).await
     }
 
     async fn change(&self, order: Option<Order>, action: Action) -> Result<Step> {
@@ -125,20 +134,23 @@ impl Orders {
 
     async fn apply(&self, id: OrderId, action: Action) -> Result<Step> {
         let step = self.actions.apply(id, action).await?;
-        self.announce(std::slice::from_ref(&step.order)).await;
+        self.restock_after(std::slice::from_ref(&step.order)).await;
         Ok(step)
     }
 
     /// The change is committed, so nothing here may fail it. Polling and the reconciler make up
     /// for what does not arrive.
     async fn announce(&self, orders: &[Order]) {
+        let ids: Vec<_> = orders.iter().map(|order| order.id).collect();
+        let ((), woken) = tokio::join!(self.restock_after(orders), self.redis.orders_changed(&ids));
+        log_failure("waking an order's watchers", woken);
+    }
+
+    async fn restock_after(&self, orders: &[Order]) {
         let released = orders.iter().filter(|order| order.status.has_released_its_unit());
         let sales: BTreeSet<_> = released.map(|order| order.voucher).collect();
-        let restocks = join_all(sales.into_iter().map(|voucher| self.restock(voucher)));
-        let ids: Vec<_> = orders.iter().map(|order| order.id).collect();
-        let (restocked, woken) = tokio::join!(restocks, self.redis.orders_changed(&ids));
+        let restocked = join_all(sales.into_iter().map(|voucher| self.restock(voucher))).await;
         log_failure("putting a unit back on sale", restocked.into_iter().collect::<Result<()>>());
-        log_failure("waking an order's watchers", woken);
     }
 
     async fn restock(&self, voucher: VoucherId) -> Result<()> {
