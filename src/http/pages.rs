@@ -17,11 +17,12 @@ const CONSOLE_POLICY: &str = "default-src 'self'; img-src 'self' data:; object-s
 /// What GraphiQL's editor needs besides.
 const PLAYGROUND_POLICY: &str = "style-src 'self' 'unsafe-inline'; font-src 'self' data:; worker-src 'self' blob:";
 const NO_CONSOLE: &str = "<!doctype html><html lang=en><meta charset=utf-8><title>Flashgate</title>\
-    <h1>This build has no console</h1><p>In Flashgate's source folder, run <code>scripts/build-web</code>, which needs \
-    Node.js, and then build Flashgate again. <code>scripts/run</code> does both.";
+    <h1>This build has no console</h1><p>Install Flashgate again with <code>--features console</code>, which needs \
+    Node.js. In its source folder, <code>scripts/run</code> builds the console too.";
 
 #[derive(Embed)]
-#[folder = "web/dist"]
+#[cfg_attr(feature = "console", folder = "$OUT_DIR/web/dist")]
+#[cfg_attr(not(feature = "console"), folder = "web/dist")]
 #[allow_missing = true]
 struct Files;
 
