@@ -29,6 +29,8 @@ type Reply<V> = oneshot::Sender<Result<V>>;
 struct Shared<K, V> {
     call: Call<K, V>,
     batch_size: usize,
+    /// This many waiting requests start a further call.
+    worth_a_call: usize,
     most_calls: usize,
     shared_calls: Option<Arc<Semaphore>>,
     waiters: Mutex<Waiters<K, V>>,
@@ -54,6 +56,7 @@ impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
         Self(Arc::new(Shared {
             call: Box::new(move |keys| call(context.clone(), keys).boxed()),
             batch_size,
+            worth_a_call: batch_size,
             most_calls,
             shared_calls: None,
             waiters: Mutex::new(Waiters { waiting: VecDeque::new(), calls: 0 }),
@@ -64,6 +67,14 @@ impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
     pub fn sharing(mut self, calls: Arc<Semaphore>) -> Self {
         if let Some(unused) = Arc::get_mut(&mut self.0) {
             unused.shared_calls = Some(calls);
+        }
+        self
+    }
+
+    /// Starts a further call before its batch is full. Behind a backlog the batches still fill.
+    pub fn overlapping_from(mut self, waiting: usize) -> Self {
+        if let Some(unused) = Arc::get_mut(&mut self.0) {
+            unused.worth_a_call = waiting;
         }
         self
     }
@@ -80,8 +91,8 @@ impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
             return Err(Error::unavailable("The server", "too many requests wait for a batch"));
         }
         waiters.waiting.push_back((key, sender));
-        let filled_a_batch = waiters.waiting.len().is_multiple_of(self.0.batch_size);
-        if waiters.calls == 0 || (filled_a_batch && waiters.calls < self.0.most_calls) {
+        let is_worth_a_call = waiters.waiting.len().is_multiple_of(self.0.worth_a_call);
+        if waiters.calls == 0 || (is_worth_a_call && waiters.calls < self.0.most_calls) {
             waiters.calls += 1;
             drop(waiters);
             tokio::spawn(self.0.clone().serve());

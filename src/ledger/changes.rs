@@ -100,9 +100,14 @@ fn claim_reference(used: &mut HashSet<Vec<u8>>, before: &Order, step: Step) -> S
 
 /// It takes no lock, or payments would wait for the writer. What slips past a call-off is found by `cancel_called_off`.
 pub(super) async fn called_off_among(session: &mut Session, orders: &[Order]) -> Result<Vec<VoucherId>> {
-    let vouchers: BTreeSet<_> = orders.iter().map(|order| order.voucher.0).collect();
-    let query = sales::table.filter(sales::voucher_id.eq_any(vouchers).and(sales::called_off_at.is_not_null()));
-    Ok(session.run(|db| query.select(sales::voucher_id).load(db)).await?.into_iter().map(VoucherId).collect())
+    let vouchers = Vec::from_iter(BTreeSet::from_iter(orders.iter().map(|order| order.voucher.0)));
+    let query = sales::table.filter(sales::called_off_at.is_not_null()).select(sales::voucher_id);
+    let called_off = match vouchers[..] {
+        // This form stays prepared.
+        [voucher] => session.run(|db| query.filter(sales::voucher_id.eq(voucher)).load(db)).await?,
+        _ => session.run(|db| query.filter(sales::voucher_id.eq_any(vouchers)).load(db)).await?,
+    };
+    Ok(called_off.into_iter().map(VoucherId).collect())
 }
 
 async fn undone_scans(session: &mut Session, actions: &[(OrderId, Action)]) -> Result<HashMap<OrderId, Vec<Receipt>>> {

@@ -9,6 +9,8 @@ use crate::support::{
 };
 
 const PAGE: &str = "query Page($id: ID!) { serverTime voucher(id: $id) { title sale { state remaining beginsAt } myOrder { id status } } }";
+const PAY: &str =
+    "mutation($id: ID!, $reference: String!) { payOrder(id: $id, paymentReference: $reference) { order { status } } }";
 const SEARCH: &str = r#"shops(filter: { name: "nowhere" }) { nodes { id } }"#;
 
 /// `rush` fails on any error.
@@ -134,7 +136,8 @@ async fn slow_searches_take_no_connection_that_others_need() {
 }
 
 /// scripts/drill sends 10,000.
-#[tokio::test]
+// On one thread, the payers would keep the proxy from passing on what MySQL says.
+#[tokio::test(flavor = "multi_thread")]
 async fn a_burst_of_payments_shares_its_commits_and_starves_nobody() {
     let (site, payments) = (Site::new().await.with("database_pool_size", "2"), knob("DRILL_PAYMENTS", 800) as usize);
     let (_, mysql) = site.proxies().await;
@@ -144,7 +147,8 @@ async fn a_burst_of_payments_shares_its_commits_and_starves_nobody() {
     site.check_promises(&server).await;
 
     let (admin, commits) = (server.admin(), mysql.counter("COMMIT$"));
-    let pay = stream::iter(winners.values()).map(|id| admin.pay(id, id)).buffer_unordered(payments);
+    let pay = |id| admin.ask(PAY, json!({ "id": id, "reference": id }));
+    let pay = stream::iter(winners.values()).map(pay).buffer_unordered(payments);
     let (answers, ()) = tokio::join!(pay.collect::<Vec<_>>(), business_goes_on(&server, &selling, &other));
     assert!(answers.iter().all(|answer| answer["order"]["status"] == "PAID"));
     assert!((1..payments / 2).contains(&commits()), "{} commits", commits());

@@ -43,10 +43,11 @@ proptest! {
     fn each_caller_gets_its_own_answer_within_the_bounds(
         callers in vec((0..6_usize, prop::bool::weighted(0.2)), 1..30),
         batch_size in 1..6_usize,
+        worth_a_call in 1..6_usize,
         most_calls in 1..4_usize,
     ) {
         let (calls, arrivals) = (Arc::<Mutex<Calls>>::default(), Mutex::new(Vec::new()));
-        let batcher = Batcher::new(batch_size, most_calls, calls.clone(), double);
+        let batcher = Batcher::new(batch_size, most_calls, calls.clone(), double).overlapping_from(worth_a_call);
         let ask = async |(key, (delay, gives_up)): (usize, &(usize, bool))| {
             pause(*delay).await;
             if *gives_up {
@@ -80,4 +81,13 @@ async fn a_sibling_whose_call_hangs_holds_up_nobody_for_good() {
         yield_now().await;
     }
     assert_eq!(healthy.ask(2).await.unwrap(), 4);
+}
+
+#[tokio::test]
+async fn calls_that_overlap_early_still_take_a_backlog_in_full_batches() {
+    let calls = Arc::<Mutex<Calls>>::default();
+    let batcher = Batcher::new(100, 3, calls.clone(), double).overlapping_from(10);
+    join_all((101..351).map(|key| batcher.join(key).unwrap())).await;
+    let calls = calls.lock();
+    assert_eq!((Vec::from_iter(calls.batches.iter().map(Vec::len)), calls.most_in_flight), (vec![100, 100, 50], 3));
 }

@@ -16,8 +16,9 @@ use crate::{
     telemetry::log_failure,
 };
 
+const MOST_PER_TRANSACTION: usize = 250;
 /// Small, so that a few dozen payers keep several transactions going. They lock different rows.
-const MOST_PER_TRANSACTION: usize = 24;
+const WORTH_A_TRANSACTION: usize = 24;
 const MOST_TRANSACTIONS: usize = 3;
 /// For its turn and its commit together.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
@@ -29,6 +30,7 @@ impl Actions {
     pub fn new(ledger: &Ledger, redis: &Redis, grace: TimeDelta) -> Self {
         let batcher = |_| {
             Batcher::new(MOST_PER_TRANSACTION, MOST_TRANSACTIONS, (ledger.clone(), redis.clone(), grace), apply_all)
+                .overlapping_from(WORTH_A_TRANSACTION)
         };
         Self(Partition::all().map(batcher).collect())
     }
