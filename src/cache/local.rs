@@ -11,11 +11,9 @@ use std::{
 use metrics::{Counter, counter};
 use moka::{future::Cache, policy::EvictionPolicy};
 
+use super::fresh_until;
 use crate::domain::{error::Result, subject::Subject};
 
-/// Counted from when the fetch began. With the life of a kept answer, it bounds how long another process's change
-/// stays unseen.
-const FRESH_FOR: Duration = Duration::from_millis(400);
 /// How long a value can stand in when neither Redis nor MySQL gives one.
 const FALLBACK_LIFE: Duration = Duration::from_secs(3600);
 const MOST_ITEMS: u64 = 10_000;
@@ -40,7 +38,7 @@ impl<V> Fetch<V> {
     /// An absence or a failure is shared only by those who waited for it.
     fn answers(&self, asked: Instant) -> bool {
         match self.outcome {
-            Ok(Some(_)) => self.began + FRESH_FOR > asked,
+            Ok(Some(_)) => fresh_until(self.began) > asked,
             Ok(None) => self.began >= asked,
             Err(_) => self.ended >= asked,
         }

@@ -7,10 +7,12 @@ mod local;
 mod logical_expiry;
 mod mutex;
 mod pass_through;
+mod period;
 mod shared;
 mod shelves;
 mod strategy;
 
 pub use self::{
-    kinds::Cache, logical_expiry::LogicalExpiry, mutex::Mutex, pass_through::PassThrough, strategy::Strategy,
+    kinds::Cache, logical_expiry::LogicalExpiry, mutex::Mutex, pass_through::PassThrough, period::fresh_until,
+    strategy::Strategy,
 };

@@ -11,12 +11,12 @@ use metrics::{Counter, counter};
 use moka::{policy::EvictionPolicy, sync::Cache};
 
 use crate::{
+    cache::fresh_until,
     domain::{clock::as_text, ids::random_token},
     graphql::{Footprint, Marks, Prepared, Services},
 };
 
-/// Each is what the documented freshness leaves after the levels beneath: the local cache, and a sale's snapshot.
-const LIFE: Duration = Duration::from_millis(100);
+/// What the documented freshness leaves after a sale's snapshot.
 const LIFE_WITH_A_SALE: Duration = Duration::from_millis(50);
 const CAPACITY_BYTES: u64 = 4 << 20;
 
@@ -87,15 +87,13 @@ impl KeptAnswers {
             roots.entry(key.clone()).and_modify(|time| *time = mark.as_str().into());
         }
         let Ok(json) = serde_json::to_string(&Response::new(Value::Object(roots))) else { return };
-        let life = sales_hold_until
-            .map_or(LIFE, |turn| LIFE_WITH_A_SALE.min((turn - self.services.clock.now()).to_std().unwrap_or_default()));
+        let mut until = fresh_until(candidate.began);
+        if let Some(turn) = sales_hold_until {
+            let until_turn = (turn - self.services.clock.now()).to_std().unwrap_or_default();
+            until = until.min(candidate.began + LIFE_WITH_A_SALE.min(until_turn));
+        }
         let pieces = json.split(&mark).map(|piece| Bytes::copy_from_slice(piece.as_bytes())).collect();
-        let kept = Kept {
-            pieces,
-            until: candidate.began + life,
-            changes: candidate.changes,
-            is_only_for_strangers: saw_caller,
-        };
+        let kept = Kept { pieces, until, changes: candidate.changes, is_only_for_strangers: saw_caller };
         self.answers.insert(request.into(), Arc::new(kept));
     }
 }

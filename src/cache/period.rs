@@ -1,0 +1,42 @@
+//! How long a process trusts what it has read.
+
+use std::{
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
+
+/// Bounds how long another process's change stays unseen.
+const PERIOD: Duration = Duration::from_millis(500);
+
+/// The end of the period in which a read began. Items and the answers that are made of them share these ends, so their
+/// lives do not add up.
+pub fn fresh_until(began: Instant) -> Instant {
+    static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
+    end_of_period(*ORIGIN, began)
+}
+
+fn end_of_period(origin: Instant, moment: Instant) -> Instant {
+    // What began before the origin is stale at once.
+    let Some(age) = moment.checked_duration_since(origin) else { return moment };
+    moment + PERIOD - Duration::from_nanos((age.as_nanos() % PERIOD.as_nanos()) as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn an_answer_never_outlives_the_items_in_it(fetched in 0..2_000_000_u64, wait in 0..600_000_u64) {
+            let origin = Instant::now();
+            let fetched = origin + Duration::from_micros(fetched);
+            let (asked, item_end) = (fetched + Duration::from_micros(wait), end_of_period(origin, fetched));
+            prop_assert!(fetched < item_end && item_end <= fetched + Duration::from_millis(500));
+            prop_assert_eq!(asked < item_end, end_of_period(origin, asked) == item_end);
+        }
+    }
+}
