@@ -6,7 +6,7 @@ use std::{net::IpAddr, sync::Arc, time::Instant};
 
 use metrics::{Histogram, histogram};
 use poem::{
-    Endpoint, Request, Response,
+    Request, Response,
     http::{HeaderValue, Method, header},
 };
 
@@ -33,15 +33,20 @@ pub struct GraphqlEndpoint {
     latency: Histogram,
 }
 
-impl Endpoint for GraphqlEndpoint {
-    type Output = Response;
+impl GraphqlEndpoint {
+    pub fn new(guard: Arc<Guard>, services: &Arc<Services>) -> Self {
+        let kept = (guard.settings.cache != Cache::Off).then(|| [(); 2].map(|()| KeptAnswers::new(services.clone())));
+        Self { guard, kept, purchases: KnownPurchases::default(), latency: histogram!("flashgate_request_seconds") }
+    }
 
-    async fn call(&self, mut request: Request) -> poem::Result<Response> {
+    pub async fn answer(&self, mut request: Request) -> Response {
         let is_get = request.method() == Method::GET;
         if is_get
             && request.headers().get(header::UPGRADE).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket"))
         {
-            return Box::pin(websocket::upgrade(request, self.guard.clone())).await;
+            return Box::pin(websocket::upgrade(request, self.guard.clone()))
+                .await
+                .unwrap_or_else(poem::Error::into_response);
         }
         let (began, format) = (Instant::now(), Format::of(&request));
         let mut response = match request.method() == Method::OPTIONS {
@@ -53,14 +58,7 @@ impl Endpoint for GraphqlEndpoint {
         }
         cors::grant(&mut response, &request, &self.guard.settings.cors_origins);
         self.latency.record(began.elapsed());
-        Ok(response)
-    }
-}
-
-impl GraphqlEndpoint {
-    pub fn new(guard: Arc<Guard>, services: &Arc<Services>) -> Self {
-        let kept = (guard.settings.cache != Cache::Off).then(|| [(); 2].map(|()| KeptAnswers::new(services.clone())));
-        Self { guard, kept, purchases: KnownPurchases::default(), latency: histogram!("flashgate_request_seconds") }
+        response
     }
 
     async fn run(&self, request: &mut Request, format: Format) -> Result<Response, RequestError> {

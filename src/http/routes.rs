@@ -2,26 +2,47 @@
 
 use std::sync::Arc;
 
-use poem::{IntoResponse, Route, endpoint::make_sync, get, http::StatusCode};
+use poem::{Endpoint, IntoResponse, Request, Response, Route, endpoint::make_sync, get, http::StatusCode};
 
 use super::{DevSession, Server, export::ExportEndpoint, graphql::GraphqlEndpoint, guard::Guard, pages};
 use crate::app::App;
 
+/// What one address serves. /graphql skips poem's router, which allocates several times for each request.
+pub struct Router {
+    graphql: Option<GraphqlEndpoint>,
+    others: Route,
+}
+
+impl Router {
+    pub(super) async fn answer(&self, request: Request) -> Response {
+        match self.graphql.as_ref().filter(|_| request.uri().path() == "/graphql") {
+            // Boxed, since an idle connection keeps room for this future.
+            Some(graphql) => Box::pin(graphql.answer(request)).await,
+            None => self.others.get_response(request).await,
+        }
+    }
+}
+
+impl From<Route> for Router {
+    fn from(others: Route) -> Self {
+        Self { graphql: None, others }
+    }
+}
+
 pub struct Routes<'a>(pub &'a App);
 
 impl Routes<'_> {
-    pub fn main(&self, server: &Server, session: Option<DevSession>) -> anyhow::Result<Route> {
+    pub fn main(&self, server: &Server, session: Option<DevSession>) -> anyhow::Result<Router> {
         let services = &self.0.services;
         let routes =
             if services.settings.metrics_listen.is_some() { self.probes(server) } else { self.operations(server) };
         if !services.settings.role.serves_api() {
-            return Ok(routes);
+            return Ok(routes.into());
         }
         let guard = Arc::new(Guard::new(services.clone(), server.clone())?);
-        let routes = routes
-            .at("/orders.csv", ExportEndpoint::new(guard.clone(), services.orders.clone()))
-            .at("/graphql", GraphqlEndpoint::new(guard, services));
-        Ok(pages::add(routes, services.settings.playground, session))
+        let routes = routes.at("/orders.csv", ExportEndpoint::new(guard.clone(), services.orders.clone()));
+        let others = pages::add(routes, services.settings.playground, session);
+        Ok(Router { graphql: Some(GraphqlEndpoint::new(guard, services)), others })
     }
 
     pub fn operations(&self, server: &Server) -> Route {

@@ -19,7 +19,6 @@ use futures_util::future::select;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use poem::{
-    Endpoint, Route,
     http::{HeaderValue, StatusCode, header, uri::Scheme},
     web::{LocalAddr, RemoteAddr},
 };
@@ -38,6 +37,7 @@ use tokio_util::{
 
 use super::{
     backpressure::{Backpressure, Schedule},
+    routes::Router,
     watchdog::Watchdog,
 };
 use crate::{
@@ -76,7 +76,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn accept(&self, listener: TcpListener, routes: Route, settings: &Settings) {
+    pub fn accept(&self, listener: TcpListener, routes: Router, settings: &Settings) {
         let mut http = http1::Builder::new();
         http.header_read_timeout(None);
         // Our answers are small, so one copy costs less than a vectored write.
@@ -138,7 +138,7 @@ impl Drop for Place {
 struct Acceptor {
     server: Server,
     http: http1::Builder,
-    routes: Arc<Route>,
+    routes: Arc<Router>,
     places: Arc<Semaphore>,
     refusals: Arc<Semaphore>,
     schedule: Schedule,
@@ -179,7 +179,7 @@ impl Acceptor {
                 let (routes, backpressure, watchdog, server) = &*shared;
                 watchdog.note_request();
                 backpressure.wait().await;
-                let mut response = routes.get_response(request).await;
+                let mut response = routes.answer(request).await;
                 backpressure.note(&response);
                 if response.status() != StatusCode::SWITCHING_PROTOCOLS {
                     watchdog.note_answer();
