@@ -21,11 +21,9 @@ use crate::{
     services::loops::{Loops, persist},
 };
 
-/// Under load, the least time from one transaction to the next, unless batches are full. Much of a
-/// transaction's cost is fixed, and buyers would pay for it. A lone order does not wait.
+/// Under load, the least time from one transaction to the next, over all partitions together, unless batches are full.
+/// Much of a transaction's cost is fixed, and buyers would pay for it. A lone order does not wait.
 const TRANSACTION_INTERVAL: Duration = Duration::from_millis(20);
-/// That holds for all partitions together, but none waits for more than this many intervals.
-const MOST_INTERVALS: usize = 8;
 
 #[derive(Clone)]
 pub struct Writer {
@@ -77,7 +75,7 @@ impl Writer {
                 return Ok(());
             }
             if 1 < size && size < self.batch_size / 2 {
-                sleep_until(began + TRANSACTION_INTERVAL * busy.len().min(MOST_INTERVALS) as u32).await;
+                sleep_until(began + TRANSACTION_INTERVAL * busy.len() as u32).await;
             }
         }
     }
