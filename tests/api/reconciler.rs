@@ -136,7 +136,8 @@ async fn a_large_sale_reloads_and_retires() {
     redis.ask::<()>(&["FLUSHALL"]).await;
 
     let server = site.serve(&[]).await;
-    until("it is loaded", async || server.log().contains("sale loaded")).await;
+    let patience = PATIENCE * (1 + buyers as u32 / 250_000);
+    within(patience, "it is loaded", async || server.log().contains("sale loaded")).await;
     assert_eq!(server.buyer(&format!("buyer-{}", buyers - 1)).outcome(&voucher).await, "ALREADY_ORDERED");
     server.buyer("ann").win(&voucher).await;
     assert_eq!(server.buyer("bob").outcome(&voucher).await, "SOLD_OUT");
