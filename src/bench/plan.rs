@@ -165,7 +165,8 @@ impl Run<'_> {
         self.plan.buyers.unwrap_or(match self.workload {
             Workload::Wins | Workload::Draw | Workload::Faults | Workload::Recovery => 40_000 / share,
             Workload::Queue => 160_000 / share,
-            Workload::Stampede => 30_000,
+            // Most of it is refused, which the slow ones do less slowly.
+            Workload::Stampede => 30_000 / share.min(3),
             Workload::Reads => 80_000,
             Workload::Reload => 1_000_000,
         })
