@@ -123,6 +123,8 @@ test("a refusal goes when its cause does", () =>
     const release = await delay(page, "Seckill");
     await press(page, "Buy now");
     await server.change(`updateSale(voucherId: ${voucherId}, input: { audience: { role: "member" } })`);
+    // A cause that comes and goes between two updates never reaches the page.
+    await see(page, "Only for “member” accounts");
     release();
     await see(page, "This sale is for members only.");
     await server.change(`updateSale(voucherId: ${voucherId}, input: { audience: null })`);
