@@ -131,6 +131,8 @@ pub struct Settings {
     #[serde(deserialize_with = "read::optional")]
     pub jwt_audience: Option<String>,
     #[serde(deserialize_with = "read::trimmed")]
+    pub jwt_subject_claim: String,
+    #[serde(deserialize_with = "read::trimmed")]
     pub jwt_roles_claim: String,
 
     #[serde(deserialize_with = "read::within::<1, 1000, _, _>")]
@@ -204,6 +206,12 @@ impl Settings {
         ensure!(self.queue != Queue::Memory || self.role == Role::All, "queue \"memory\" needs role \"all\"");
         let long_enough = self.jwt_secret.as_ref().is_none_or(|secret| secret.0.len() >= SHORTEST_SECRET);
         ensure!(long_enough, "jwt_secret must be at least {SHORTEST_SECRET} bytes long");
+        ensure!(
+            self.jwks_url.is_none() || self.jwt_audience.is_some(),
+            "jwks_url needs jwt_audience, or a token that the provider signed for any other application would be \
+             taken. Set it to the `aud` of your tokens, or if they have none to their `client_id` or `azp`"
+        );
+        ensure!(!self.jwt_subject_claim.is_empty(), "jwt_subject_claim must name a claim, such as sub");
         ensure!(
             !self.redis_prefix.contains(['{', '}']),
             "redis_prefix must not hold braces, which Redis Cluster reads"

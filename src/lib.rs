@@ -28,3 +28,6 @@ fn seeded() -> proptest::test_runner::Config {
 
     Config { rng_seed: RngSeed::Fixed(1), cases: 1000, failure_persistence: None, ..Config::default() }
 }
+
+/// Some firewalls refuse a request without one.
+const USER_AGENT: &str = concat!("Flashgate/", env!("CARGO_PKG_VERSION"));

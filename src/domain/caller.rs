@@ -23,11 +23,12 @@ enum Role {
 
 impl Role {
     fn parse(name: &str) -> Option<Self> {
+        let shop = |id| Some(ShopId::parse(id)).filter(|shop| shop.0 > 0);
         match name.split_once(':') {
             None if name == "admin" => Some(Self::Admin),
             None if name == "payments" => Some(Self::Payments),
-            Some(("manager", shop)) => Some(ShopId::parse(shop)).filter(|shop| shop.0 > 0).map(Self::Manager),
-            Some(("till", shop)) => Some(Self::Till(ShopId::parse(shop))),
+            Some(("manager", id)) => shop(id).map(Self::Manager),
+            Some(("till", id)) => shop(id).map(Self::Till),
             _ => None,
         }
     }

@@ -16,13 +16,20 @@ use crate::{
 
 /// How far an issuer's clock may run ahead of ours.
 const NOT_BEFORE_LEEWAY_SECONDS: u64 = 30;
+/// In seconds this is the year 33658, and in milliseconds 2001.
+const NOT_SECONDS: f64 = 1e12;
+/// Libraries pick one of these by the length of the secret.
+const WITH_SECRET: [Algorithm; 3] = [Algorithm::HS256, Algorithm::HS384, Algorithm::HS512];
 const INVALID: ApiError = ApiError::Unauthenticated("The token is not valid.");
 const OTHER_AUDIENCE: ApiError = ApiError::Unauthenticated("The token is for another audience.");
 const LACKS_CLAIM: ApiError = ApiError::Unauthenticated("The token lacks a required claim: exp, iss or aud.");
+const NO_SUBJECT: ApiError = ApiError::Unauthenticated(
+    "The token's `sub`, or the claim that jwt_subject_claim names, must be an integer, or text of 1 to 255 bytes.",
+);
 
 type Claims = Map<String, Value>;
 
-/// A key with the one algorithm that it is for, so that no token chooses how it is checked.
+/// A key with the algorithms that it is for, so that no token chooses how it is checked.
 pub struct Key {
     key: DecodingKey,
     rules: Validation,
@@ -35,8 +42,9 @@ pub struct Expected {
 }
 
 impl Expected {
-    pub fn key(&self, key: DecodingKey, algorithm: Algorithm) -> Key {
-        let mut rules = Validation::new(algorithm);
+    pub fn key(&self, key: DecodingKey, algorithms: &[Algorithm]) -> Key {
+        let mut rules = Validation::default();
+        rules.algorithms = algorithms.into();
         rules.validate_nbf = true;
         // The second takes the leeway back from `exp`.
         (rules.leeway, rules.reject_tokens_expiring_in_less_than) =
@@ -67,12 +75,14 @@ impl Key {
             _ => INVALID,
         })?;
         let claims: Claims = token.claims;
-        // Cognito's access tokens have no `aud`, and name the application in `client_id`.
+        // Without `aud`, Cognito names the application in `client_id`, and Clerk and Keycloak in `azp`.
         if let Some(audiences) = &self.rules.aud
             && claims.get("aud").is_none_or(Value::is_null)
-            && !audiences.contains(claims.get("client_id").and_then(Value::as_str).ok_or(LACKS_CLAIM)?)
         {
-            return Err(OTHER_AUDIENCE);
+            let application = ["client_id", "azp"].iter().find_map(|name| claims.get(*name)?.as_str());
+            if !audiences.contains(application.ok_or(LACKS_CLAIM)?) {
+                return Err(OTHER_AUDIENCE);
+            }
         }
         Ok(claims)
     }
@@ -81,6 +91,7 @@ impl Key {
 pub struct Auth {
     secret: Option<Key>,
     jwks: Option<Jwks>,
+    subject_claim: String,
     roles_claim: String,
 }
 
@@ -91,8 +102,9 @@ impl Auth {
             settings.jwt_secret.as_ref().map(|secret| DecodingKey::from_secret(secret.0.as_bytes())).transpose()?;
         let refresh = Duration::from_secs(settings.jwks_refresh_seconds);
         Ok(Self {
-            secret: secret.map(|key| expected.key(key, Algorithm::HS256)),
+            secret: secret.map(|key| expected.key(key, &WITH_SECRET)),
             jwks: settings.jwks_url.as_ref().map(|url| Jwks::start(&url.0, expected, refresh)).transpose()?,
+            subject_claim: settings.jwt_subject_claim.clone(),
             roles_claim: settings.jwt_roles_claim.clone(),
         })
     }
@@ -104,44 +116,50 @@ impl Auth {
         let token = token.ok_or(ApiError::Unauthenticated("Write the token as `Bearer <token>`."))?.1.trim();
 
         let header = self.jwks.as_ref().map(|_| jsonwebtoken::decode_header(token).map_err(|_| INVALID)).transpose()?;
-        let claims = match self.jwks.as_ref().zip(header).filter(|(_, header)| header.alg != Algorithm::HS256) {
+        let claims = match self.jwks.as_ref().zip(header).filter(|(_, header)| !WITH_SECRET.contains(&header.alg)) {
             Some((jwks, header)) => Box::pin(jwks.key(header.kid)).await?.ok_or(INVALID)?.verify(token)?,
             None => self.secret.as_ref().ok_or(INVALID)?.verify(token)?,
         };
         self.caller(&claims)
-            .ok_or(ApiError::Unauthenticated("The token's `sub` must be an integer, or text of 1 to 255 bytes."))
     }
 
-    fn caller(&self, claims: &Claims) -> Option<Caller> {
-        let buyer = match claims.get("sub")? {
-            Value::String(text) => BuyerId::new(text)?,
+    fn caller(&self, claims: &Claims) -> Result<Caller, ApiError> {
+        let buyer = match claim(claims, &self.subject_claim) {
+            Some(Value::String(text)) => BuyerId::new(text),
             // A float may have been rounded, and would then name somebody else.
-            Value::Number(number) if !number.is_f64() => BuyerId::new(&number.to_string())?,
-            _ => return None,
+            Some(Value::Number(number)) if !number.is_f64() => BuyerId::new(&number.to_string()),
+            _ => None,
         };
-        let expires_at =
-            DateTime::from_timestamp(claims.get("exp")?.as_f64()? as i64, 0).unwrap_or(DateTime::<Utc>::MAX_UTC);
-        Some(match self.roles(claims) {
-            Some(Value::Array(roles)) => Caller::new(buyer, roles.iter().filter_map(Value::as_str), expires_at),
-            other => {
-                Caller::new(buyer, other.and_then(Value::as_str).unwrap_or_default().split_whitespace(), expires_at)
+        let expires_at = claims.get("exp").and_then(Value::as_f64).filter(|exp| *exp < NOT_SECONDS);
+        let expires_at = expires_at
+            .and_then(|exp| DateTime::from_timestamp(exp as i64, 0))
+            .ok_or(ApiError::Unauthenticated("The token's `exp` must be in seconds, not milliseconds."))?;
+        let roles = match claim(claims, &self.roles_claim) {
+            Some(Value::Array(roles)) => roles.iter().filter_map(Value::as_str).collect(),
+            // Only OAuth's scopes are a list in one string. Elsewhere "helpdesk admin" is the name of one role.
+            Some(Value::String(scopes)) if matches!(&*self.roles_claim, "scope" | "scp") => {
+                scopes.split_whitespace().collect()
             }
-        })
+            Some(Value::String(role)) => vec![role.as_str()],
+            _ => Vec::new(),
+        };
+        Ok(Caller::new(buyer.ok_or(NO_SUBJECT)?, roles.into_iter(), expires_at))
     }
+}
 
-    /// The claim of that very name, which may be a URL, or else the one at that dotted path.
-    fn roles<'a>(&self, claims: &'a Claims) -> Option<&'a Value> {
-        claims.get(&self.roles_claim).or_else(|| {
-            let (first, rest) = self.roles_claim.split_once('.')?;
-            rest.split('.').try_fold(claims.get(first)?, |value, name| value.get(name))
-        })
-    }
+/// The claim of that very name, which may be a URL, or else the one at that dotted path.
+fn claim<'a>(claims: &'a Claims, name: &str) -> Option<&'a Value> {
+    claims.get(name).or_else(|| {
+        let (first, rest) = name.split_once('.')?;
+        rest.split('.').try_fold(claims.get(first)?, |value, name| value.get(name))
+    })
 }
 
 /// Makes tokens that a server with the same settings accepts.
 pub struct Signer {
     key: EncodingKey,
     common_claims: Claims,
+    subject_claim: String,
     roles_claim: String,
 }
 
@@ -152,6 +170,7 @@ impl Signer {
         Ok(Self {
             key: EncodingKey::from_secret(required("jwt_secret", &settings.jwt_secret)?.as_bytes())?,
             common_claims: claims.into_iter().filter_map(|(name, value)| Some((name.into(), json!(value?)))).collect(),
+            subject_claim: settings.jwt_subject_claim.clone(),
             roles_claim: settings.jwt_roles_claim.clone(),
         })
     }
@@ -159,7 +178,7 @@ impl Signer {
     pub fn sign(&self, buyer: &str, roles: &[String], life: Duration) -> anyhow::Result<String> {
         ensure!(BuyerId::new(buyer).is_some(), "a buyer id must be 1 to 255 bytes long");
         let mut claims = self.common_claims.clone();
-        claims.insert("sub".into(), buyer.into());
+        claims.insert(self.subject_claim.clone(), buyer.into());
         claims.insert("exp".into(), (Utc::now() + life).timestamp().into());
         if !roles.is_empty() {
             claims.insert(self.roles_claim.clone(), roles.into());

@@ -59,7 +59,7 @@ impl Jwks {
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .context("jwks_url is not an HTTP URL")?;
-        let client = reqwest::Client::builder().timeout(FETCH_TIMEOUT).build()?;
+        let client = reqwest::Client::builder().user_agent(crate::USER_AGENT).timeout(FETCH_TIMEOUT).build()?;
         let (sender, set) = watch::channel(KeySet::default());
         let wanted = Arc::new(Notify::new());
         let wake = wanted.clone();
@@ -170,5 +170,5 @@ fn read_key(jwk: &Value, expected: &Expected) -> Option<Key> {
         }
         _ => return None,
     };
-    text("use").is_none_or(|purpose| purpose == "sig").then(|| expected.key(key, algorithm))
+    text("use").is_none_or(|purpose| purpose == "sig").then(|| expected.key(key, &[algorithm]))
 }

@@ -33,6 +33,10 @@ async fn only_a_sound_token_is_accepted() {
     for (claims, expected) in [
         (json!({ "roles": ["admin"] }), "admin"),
         (json!({ "roles": ["Admin", "administrator", 1] }), "buyer"),
+        (json!({ "roles": "admin" }), "admin"),
+        (json!({ "roles": "helpdesk admin" }), "buyer"),
+        (json!({ "exp": 253_402_300_799_u64 }), "buyer"),
+        (json!({ "exp": (now - 600) * 1_000_000 }), "401"),
         (json!({ "sub": 42, "aud": "anyone", "nbf": now + 5 }), "buyer"),
         (json!({ "exp": now as f64 + 600.5 }), "buyer"),
         (json!({ "exp": now - 2 }), "401"),
@@ -56,11 +60,16 @@ async fn only_a_sound_token_is_accepted() {
             .unwrap()
     };
     let unsigned = format!("{}.{}.", BASE64.encode(r#"{"alg":"none"}"#), BASE64.encode(claims.to_string()));
-    for token in
-        [signed(Algorithm::HS256, &SECRET.to_uppercase()), signed(Algorithm::HS384, SECRET), unsigned, "a.b.c".into()]
-    {
+    for algorithm in [Algorithm::HS256, Algorithm::HS384, Algorithm::HS512] {
+        assert_eq!(standing(&server, &signed(algorithm, SECRET)).await, "buyer");
+        assert_eq!(standing(&server, &signed(algorithm, &SECRET.to_uppercase())).await, "401");
+    }
+    for token in [unsigned, "a.b.c".into()] {
         assert_eq!(standing(&server, &token).await, "401");
     }
+    let in_milliseconds = server.with_claims(json!({ "sub": "ann", "exp": (now - 600) * 1000 }));
+    let reply = in_milliseconds.raw("{ __typename }", json!({})).await;
+    assert!(text(&reply["errors"][0]["message"]).contains("not milliseconds"), "{reply}");
 
     let voucher = server.admin().open_sale(2).await;
     server.with_claims(json!({ "sub": 42 })).win(&voucher).await;
@@ -73,6 +82,8 @@ async fn issuer_audience_and_roles_are_where_the_settings_say() {
     let base = json!({ "sub": "ann", "iss": "https://id.example", "aud": ["account", "flashgate"] });
     for (claim, roles) in [
         ("realm_access.roles", json!({ "realm_access": { "roles": ["admin"] } })),
+        ("scope", json!({ "scope": "openid admin" })),
+        ("scp", json!({ "scp": "admin openid" })),
         ("https://shop.example/roles", json!({ "https://shop.example/roles": ["admin"] })),
     ] {
         let setting = [("jwt_roles_claim", claim)];
@@ -93,7 +104,35 @@ async fn issuer_audience_and_roles_are_where_the_settings_say() {
 }
 
 #[tokio::test]
-async fn any_listed_audience_will_do_and_client_id_stands_in_for_none() {
+async fn the_buyer_is_named_by_the_claim_that_the_settings_say() {
+    let site = Site::new().await.with("jwt_subject_claim", "oid");
+    let server = site.serve(&[]).await;
+    let voucher = server.admin().open_sale(2).await;
+    assert_eq!(server.with_claims(json!({ "sub": "on the web", "oid": "ann" })).win(&voucher).await["buyerId"], "ann");
+    let printed = stdout(&site.run(&["token", "ann"], &[]).await);
+    assert_eq!(server.with_token(Some(printed.trim().into())).outcome(&voucher).await, "ALREADY_ORDERED");
+    assert_eq!(standing(&server, &sign(json!({ "sub": "ann" }))).await, "401");
+}
+
+#[tokio::test]
+async fn a_malformed_role_is_no_role() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let roles =
+        ["till:anything", "till:", "till:0", "till:01", "till:-1", "till:1:2", "manager:x", "admin:1", "till:7"];
+    let viewer =
+        server.with_claims(json!({ "sub": "ann", "roles": roles })).ask("{ viewer { roles } }", json!({})).await;
+    assert_eq!(viewer["roles"], json!(["till:7"]));
+}
+
+#[tokio::test]
+async fn a_provider_is_not_trusted_without_an_audience() {
+    let output = Site::new().await.run(&["migrate"], &[("jwks_url", "http://127.0.0.1:1/keys")]).await;
+    assert!(complaint(&output).contains("jwks_url needs jwt_audience"));
+}
+
+#[tokio::test]
+async fn any_listed_audience_will_do_and_the_application_stands_in_for_none() {
     let site = Site::new().await.with("jwt_audience", "web, phone");
     let server = site.serve(&[]).await;
     for (claims, expected) in [
@@ -102,6 +141,9 @@ async fn any_listed_audience_will_do_and_client_id_stands_in_for_none() {
         (json!({ "aud": "web, phone" }), "buyer"),
         (json!({ "client_id": "phone" }), "buyer"),
         (json!({ "client_id": "other" }), "401"),
+        (json!({ "azp": "web" }), "buyer"),
+        (json!({ "azp": "other" }), "401"),
+        (json!({ "azp": "web", "aud": "other" }), "401"),
         (json!({ "client_id": "phone", "aud": "other" }), "401"),
         (json!({ "client_id": "phone", "aud": [] }), "401"),
         (json!({ "client_id": "phone", "aud": 1 }), "401"),
@@ -164,12 +206,12 @@ impl SigningKey {
     fn token_naming(&self, id: &str) -> String {
         let mut header = Header::new(self.algorithm);
         header.kid = Some(id.into());
-        jsonwebtoken::encode(&header, &json!({ "sub": "ann", "exp": chrono::Utc::now().timestamp() + 600 }), &self.key)
-            .unwrap()
+        let claims = json!({ "sub": "ann", "aud": "shop", "exp": chrono::Utc::now().timestamp() + 600 });
+        jsonwebtoken::encode(&header, &claims, &self.key).unwrap()
     }
 }
 
-/// A key server. With no keys it answers 500.
+/// A key server. With no keys it answers 500, and so it does to a request without a User-Agent.
 struct Provider {
     url: String,
     state: Arc<Mutex<(Vec<Value>, u64)>>,
@@ -184,14 +226,16 @@ impl Provider {
             Arc::<Mutex<(Vec<Value>, u64)>>::default(),
         );
         let shared = state.clone();
-        let keys = poem::endpoint::make_sync(move |_| {
+        let keys = poem::endpoint::make_sync(move |request| {
             let (keys, fetches) = &mut *shared.lock().unwrap();
             *fetches += 1;
-            poem::web::Json(json!({ "keys": keys })).with_status(if keys.is_empty() {
-                StatusCode::INTERNAL_SERVER_ERROR
-            } else {
-                StatusCode::OK
-            })
+            poem::web::Json(json!({ "keys": keys })).with_status(
+                if keys.is_empty() || request.header("user-agent").is_none() {
+                    StatusCode::INTERNAL_SERVER_ERROR
+                } else {
+                    StatusCode::OK
+                },
+            )
         });
         let server = poem::Server::new_with_acceptor(TcpAcceptor::from_tokio(listener).unwrap()).run(keys);
         Self { url, state, _server: AbortOnDropHandle::new(tokio::spawn(server)) }
@@ -208,7 +252,7 @@ impl Provider {
 
 #[tokio::test]
 async fn keys_follow_rotation_and_outlast_an_outage() {
-    let (site, provider) = (Site::new().await, Provider::start().await);
+    let (site, provider) = (Site::new().await.with("jwt_audience", "shop"), Provider::start().await);
     let (old, new, stranger) = (SigningKey::rsa("old"), SigningKey::elliptic("new"), SigningKey::elliptic("stranger"));
     let server = site.serve(&[("jwks_url", &provider.url), ("jwt_secret", ""), ("jwks_refresh_seconds", "1")]).await;
     assert_eq!(standing(&server, &old.token()).await, "503");
@@ -233,12 +277,16 @@ async fn keys_follow_rotation_and_outlast_an_outage() {
 
 #[tokio::test]
 async fn a_token_cannot_choose_its_algorithm() {
-    let (site, provider, real) = (Site::new().await, Provider::start().await, SigningKey::rsa("real"));
+    let (site, provider, real) =
+        (Site::new().await.with("jwt_audience", "shop"), Provider::start().await, SigningKey::rsa("real"));
     let published_secret = json!({ "kty": "oct", "kid": "real", "k": BASE64.encode(SECRET.to_uppercase()) });
     provider.publish(vec![published_secret, real.public()]);
     let server = site.serve(&[("jwks_url", &provider.url)]).await;
     assert_eq!(
-        [standing(&server, &real.token()).await, standing(&server, &sign(json!({ "sub": "ann" }))).await],
+        [
+            standing(&server, &real.token()).await,
+            standing(&server, &sign(json!({ "sub": "ann", "aud": "shop" }))).await
+        ],
         ["buyer", "buyer"]
     );
 
@@ -259,7 +307,7 @@ async fn a_token_cannot_choose_its_algorithm() {
 
 #[tokio::test]
 async fn each_kind_of_key_is_used_or_else_logged_once() {
-    let (site, provider) = (Site::new().await, Provider::start().await);
+    let (site, provider) = (Site::new().await.with("jwt_audience", "shop"), Provider::start().await);
     let pss = SigningKey { algorithm: Algorithm::PS256, ..SigningKey::rsa("pss") };
     let keys = [SigningKey::edwards("edwards"), SigningKey::elliptic_384("p384"), pss];
     let (short, for_secrets) = (SigningKey::edwards("short"), SigningKey::rsa("for-secrets"));
@@ -283,7 +331,7 @@ async fn each_kind_of_key_is_used_or_else_logged_once() {
 
 #[tokio::test]
 async fn a_retired_key_is_waited_for_only_once() {
-    let (site, provider) = (Site::new().await, Provider::start().await);
+    let (site, provider) = (Site::new().await.with("jwt_audience", "shop"), Provider::start().await);
     let (current, retired) = (SigningKey::edwards("current"), SigningKey::edwards("retired"));
     provider.publish(vec![current.public()]);
     let server = site.serve(&[("jwks_url", &provider.url)]).await;
@@ -302,11 +350,11 @@ async fn a_retired_key_is_waited_for_only_once() {
 
 #[tokio::test]
 async fn a_flood_of_unknown_keys_leaves_room_for_buyers_and_a_pause() {
-    let (site, provider) = (Site::new().await, Provider::start().await);
+    let (site, provider) = (Site::new().await.with("jwt_audience", "shop"), Provider::start().await);
     let (current, next) = (SigningKey::edwards("current"), SigningKey::edwards("next"));
     provider.publish(vec![current.public()]);
     let server = site.serve(&[("jwks_url", &provider.url), ("max_in_flight", "160")]).await;
-    let admin = server.admin();
+    let admin = server.with_claims(json!({ "sub": "root", "aud": "shop", "roles": ["admin"] }));
     let (voucher, other) = (admin.open_sale(100).await, admin.open_sale(1).await);
     let (refusals, is_over) = (Cell::new(0), Cell::new(false));
 
@@ -327,7 +375,7 @@ async fn a_flood_of_unknown_keys_leaves_room_for_buyers_and_a_pause() {
     let sell = async {
         until("the flood is under way", async || refusals.get() > 250).await;
         for number in 0..20 {
-            assert_eq!(server.buyer(&number.to_string()).outcome(&voucher).await, "ACCEPTED");
+            assert_eq!(server.with_claims(json!({ "sub": number, "aud": "shop" })).outcome(&voucher).await, "ACCEPTED");
         }
         assert_eq!(server.with_token(Some(current.token())).outcome(&voucher).await, "ACCEPTED");
         admin.change("Sale", &other, json!({ "paused": true })).await;

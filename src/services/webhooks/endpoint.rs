@@ -36,7 +36,7 @@ pub struct Endpoint {
 impl Endpoint {
     pub fn new(url: Url, keys: Vec<Hmac<Sha256>>) -> anyhow::Result<Self> {
         let client = reqwest::Client::builder().redirect(Policy::none()).timeout(ANSWER_TIMEOUT);
-        let client = client.user_agent(concat!("Flashgate/", env!("CARGO_PKG_VERSION"))).build()?;
+        let client = client.user_agent(crate::USER_AGENT).build()?;
         Ok(Self { url, keys, client, failures_in_a_row: AtomicU32::new(0), unreported_error: Mutex::default() })
     }
 
