@@ -3,7 +3,7 @@
 mod read;
 mod sources;
 
-use std::{net::SocketAddr, path::PathBuf, time::Duration};
+use std::{net::SocketAddr, path::PathBuf, sync::LazyLock, time::Duration};
 
 use anyhow::{Context, ensure};
 use hmac::Hmac;
@@ -16,6 +16,13 @@ pub use self::sources::{defaults, load};
 use crate::domain::event::Kind;
 
 const SHORTEST_SECRET: usize = 32;
+
+/// Loopback, and all that the internet does not route: private, shared (as in Kubernetes) and link-local addresses.
+pub static PRIVATE_NETWORKS: LazyLock<Vec<IpNet>> = LazyLock::new(|| {
+    let networks =
+        "127.0.0.0/8 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 169.254.0.0/16 ::1/128 fc00::/7 fe80::/10";
+    networks.split(' ').flat_map(str::parse).collect()
+});
 
 #[derive(Clone, Copy, PartialEq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]

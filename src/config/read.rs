@@ -94,7 +94,11 @@ pub fn list<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<String>, D::Error> {
 }
 
 pub fn networks<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<IpNet>, D::Error> {
-    let network = |text: &String| text.parse().ok().or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from));
-    let networks: Option<_> = list(from)?.iter().map(network).collect();
-    networks.ok_or_else(|| D::Error::custom("a list of IP addresses or networks, such as 10.0.0.0/8"))
+    let read = |text: &String| match text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)) {
+        Ok(network) => Some(vec![network]),
+        Err(_) => text.eq_ignore_ascii_case("private").then(|| super::PRIVATE_NETWORKS.clone()),
+    };
+    let networks: Option<Vec<_>> = list(from)?.iter().map(read).collect();
+    let expected = "a list of IP addresses or networks, such as 10.0.0.0/8, or the word private";
+    Ok(networks.ok_or_else(|| D::Error::custom(expected))?.concat())
 }

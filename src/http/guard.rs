@@ -8,7 +8,8 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use super::{
     Server,
     auth::Auth,
-    rate_limit::{RateLimits, Work, client_address},
+    proxies::{client_address, peer},
+    rate_limit::{RateLimits, Work},
 };
 use crate::{
     config::Settings,
@@ -92,8 +93,7 @@ impl Guard {
     }
 
     pub fn address(&self, request: &poem::Request) -> IpAddr {
-        let peer = request.remote_addr().as_socket_addr().map_or(IpAddr::from([0; 4]), |peer| peer.ip());
-        client_address(peer, request.headers(), &self.settings.trusted_proxies)
+        client_address(peer(request), request.headers(), &self.settings.trusted_proxies)
     }
 
     pub fn charge(&self, caller: Option<&Caller>, address: IpAddr) -> Result<(), ApiError> {

@@ -10,6 +10,7 @@ mod jwks;
 mod kept;
 mod known_purchases;
 mod pages;
+mod proxies;
 mod rate_limit;
 mod referee;
 mod reply;

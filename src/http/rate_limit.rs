@@ -9,8 +9,6 @@ use std::{
 };
 
 use governor::{DefaultKeyedRateLimiter, Quota, clock::Clock};
-use ipnet::IpNet;
-use poem::http::HeaderMap;
 
 use crate::{config::Settings, domain::caller::Caller, graphql::ApiError};
 
@@ -91,22 +89,4 @@ impl RateLimits {
             ),
         }
     }
-}
-
-/// Follows X-Forwarded-For back from the peer for as long as a trusted proxy vouches for the next hop.
-pub fn client_address(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> IpAddr {
-    let lines = headers.get_all("x-forwarded-for").iter().rev();
-    let mut hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')).map(read_hop);
-    let mut client = peer.to_canonical();
-    while trusted.iter().any(|network| network.contains(&client))
-        && let Some(Some(hop)) = hops.next()
-    {
-        client = hop.to_canonical();
-    }
-    client
-}
-
-fn read_hop(hop: &[u8]) -> Option<IpAddr> {
-    let hop = str::from_utf8(hop).ok()?.trim();
-    hop.parse().ok().or_else(|| hop.parse::<std::net::SocketAddr>().ok().map(|with_port| with_port.ip()))
 }

@@ -2,9 +2,19 @@
 
 use std::sync::Arc;
 
-use poem::{Endpoint, IntoResponse, Request, Response, Route, endpoint::make_sync, get, http::StatusCode};
+use poem::{
+    Endpoint, IntoResponse, Request, Response, Route, RouteMethod, endpoint::make_sync, error::NotFoundError, get,
+    http::StatusCode,
+};
 
-use super::{DevSession, Server, export::ExportEndpoint, graphql::GraphqlEndpoint, guard::Guard, pages};
+use super::{
+    DevSession, Server,
+    export::ExportEndpoint,
+    graphql::GraphqlEndpoint,
+    guard::Guard,
+    pages,
+    proxies::{is_from_inside, peer},
+};
 use crate::app::App;
 
 /// What one address serves. /graphql skips poem's router, which allocates several times for each request.
@@ -34,8 +44,10 @@ pub struct Routes<'a>(pub &'a App);
 impl Routes<'_> {
     pub fn main(&self, server: &Server, session: Option<DevSession>) -> anyhow::Result<Router> {
         let services = &self.0.services;
-        let routes =
-            if services.settings.metrics_listen.is_some() { self.probes(server) } else { self.operations(server) };
+        let mut routes = self.probes(server);
+        if services.settings.metrics_listen.is_none() {
+            routes = routes.at("/metrics", self.metrics(|it| is_from_inside(peer(it), it.version(), it.headers())));
+        }
         if !services.settings.role.serves_api() {
             return Ok(routes.into());
         }
@@ -46,9 +58,16 @@ impl Routes<'_> {
     }
 
     pub fn operations(&self, server: &Server) -> Route {
+        self.probes(server).at("/metrics", self.metrics(|_| true))
+    }
+
+    fn metrics(&self, may_read: fn(&Request) -> bool) -> RouteMethod {
         let metrics = self.0.metrics.clone();
-        self.probes(server)
-            .at("/metrics", get(make_sync(move |_| metrics.render().with_content_type("text/plain; version=0.0.4"))))
+        get(make_sync(move |request| {
+            may_read(&request)
+                .then(|| metrics.render().with_content_type("text/plain; version=0.0.4"))
+                .ok_or(NotFoundError)
+        }))
     }
 
     fn probes(&self, server: &Server) -> Route {

@@ -247,12 +247,14 @@ async fn each_buyer_has_a_rate() {
 #[tokio::test]
 async fn only_a_trusted_proxy_can_name_the_address() {
     let site = Site::new().await.with("rate_limit", "on").with("address_rate", "2");
-    let (direct, proxied) = (site.serve(&[]).await, site.serve(&[("trusted_proxies", "127.0.0.1, 10.0.0.0/8")]).await);
+    let (direct, proxied) = (site.serve(&[("trusted_proxies", "")]).await, site.serve(&[]).await);
+    let behind_a_cdn = site.serve(&[("trusted_proxies", "private, 198.51.100.0/24")]).await;
 
     assert_eq!(served(&direct.anonymous(), |n| format!("192.0.2.{n}")).await.1.status(), 429);
     assert_eq!(direct.buyer("ann").ask(PING, json!({})).await, "Query");
     assert_eq!(served(&proxied.anonymous(), |n| format!("192.0.2.{n}, 10.1.1.1")).await.1.status(), 200);
     assert_eq!(served(&proxied.anonymous(), |n| format!("192.0.2.{n}, 198.51.100.7")).await.1.status(), 429);
+    assert_eq!(served(&behind_a_cdn.anonymous(), |n| format!("192.0.2.{n}, 198.51.100.7")).await.1.status(), 200);
     assert_eq!(served(&proxied.anonymous(), |n| format!("2001:db8::{n:x}")).await.1.status(), 429);
 }
 

@@ -105,3 +105,18 @@ async fn a_mysql_that_takes_no_writes_is_not_ready() {
     site.serve(&[("role", "worker")]).await.until_ready().await;
     assert_eq!(logged().await, before, "a probe has written");
 }
+
+#[tokio::test]
+async fn metrics_are_hidden_from_a_proxy_unless_they_have_their_own_address() {
+    let site = Site::new().await;
+    let apart = format!("127.0.0.1:{}", flashgate::local::free_port().unwrap());
+    let (server, _other) = (site.serve(&[]).await, site.serve(&[("metrics_listen", &apart)]).await);
+    let ask = |address: &str| server.http.get(format!("http://{address}/metrics"));
+    let status = async |request: reqwest::RequestBuilder| request.send().await.unwrap().status();
+    assert_eq!(status(ask(&server.address)).await, 200);
+    assert_eq!(status(ask(&server.address).version(reqwest::Version::HTTP_10)).await, 404);
+    for header in ["x-forwarded-for", "x-real-ip", "forwarded", "via"] {
+        assert_eq!(status(ask(&server.address).header(header, "10.0.0.1")).await, 404, "{header}");
+        assert_eq!(status(ask(&apart).header(header, "10.0.0.1")).await, 200, "{header}");
+    }
+}
