@@ -16,7 +16,7 @@ use super::{
     voucher::Voucher,
 };
 use crate::domain::{
-    caller::Shops,
+    caller::{Caller, Shops},
     ids::OrderId,
     offer,
     order::{self, Rejection, Status},
@@ -41,8 +41,10 @@ impl OrderQuery {
         ctx: &Context<'_>,
         #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
     ) -> Nullable<Order> {
-        nullable(async { Ok(Box::pin(ctx.services().orders.find_by_code(ctx.till()?, &code)).await?.map(Into::into)) })
-            .await
+        nullable(async {
+            Ok(Box::pin(ctx.services().orders.find_by_code(ctx.till()?, &code)).await?.map(Order::typed))
+        })
+        .await
     }
 
     /// The caller's orders in MySQL, newest first. `order` and `Voucher.myOrder` also find PENDING ones.
@@ -116,16 +118,31 @@ impl OrderSubscription {
     }
 }
 
-#[derive(Clone)]
-pub struct Order(pub Arc<order::Order>);
+pub struct Order(Arc<order::Order>, Reached);
+
+enum Reached {
+    ByCode,
+    Otherwise,
+}
+
+impl From<Arc<order::Order>> for Order {
+    fn from(order: Arc<order::Order>) -> Self {
+        Self(order, Reached::Otherwise)
+    }
+}
 
 impl From<order::Order> for Order {
     fn from(order: order::Order) -> Self {
-        Self(Arc::new(order))
+        Arc::new(order).into()
     }
 }
 
 impl Order {
+    /// For a caller who has just typed its code.
+    pub fn typed(order: order::Order) -> Self {
+        Self(Arc::new(order), Reached::ByCode)
+    }
+
     async fn find_offer(&self, ctx: &Context<'_>) -> Result<offer::Offer> {
         Ok(Box::pin(ctx.services().orders.offer_of(&self.0)).await?)
     }
@@ -214,9 +231,12 @@ impl Order {
         self.0.refunded_at().map(DateTime)
     }
 
-    /// What the buyer shows at the till. Set from PAID on, or from CONFIRMED on for a free voucher.
-    async fn code(&self) -> Option<String> {
-        self.0.code.as_ref().map(ToString::to_string)
+    /// What the buyer shows at the till. Set from PAID on, or from CONFIRMED on for a free voucher. While unused, it is
+    /// null except to its buyer, `payments`, admins and whoever has just typed it.
+    async fn code(&self, ctx: &Context<'_>) -> Option<String> {
+        let is_known = matches!(self.1, Reached::ByCode) || self.0.status == Status::Redeemed;
+        let may_spend = |caller: &Caller| caller.buyer == self.0.buyer || matches!(caller.handled(), Shops::All);
+        self.0.code.as_ref().filter(|_| is_known || ctx.buyer().is_ok_and(may_spend)).map(ToString::to_string)
     }
 
     /// Why MySQL refused a REJECTED order.

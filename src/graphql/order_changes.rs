@@ -12,6 +12,7 @@ use super::{
 use crate::domain::{
     error::{self, Error},
     ids::OrderId,
+    order,
     transition::Step,
 };
 
@@ -54,7 +55,8 @@ impl OrderMutation {
             String,
         >,
     ) -> Result<OrderPayload> {
-        OrderPayload::of(ctx, Box::pin(ctx.services().orders.redeem(ctx.till()?, &code, idempotency_key)).await)
+        let outcome = Box::pin(ctx.services().orders.redeem(ctx.till()?, &code, idempotency_key)).await;
+        OrderPayload::showing(ctx, outcome, Order::typed)
     }
 
     /// For staff of the shop: undoes the scan made at `redeemedAt`, and no later one. Safe to repeat.
@@ -81,11 +83,15 @@ pub struct OrderPayload {
 
 impl OrderPayload {
     fn of(ctx: &Context<'_>, outcome: error::Result<Step>) -> Result<Self> {
+        Self::showing(ctx, outcome, Order::from)
+    }
+
+    fn showing(ctx: &Context<'_>, outcome: error::Result<Step>, show: fn(order::Order) -> Order) -> Result<Self> {
         if let Ok(Step { order, user_error: Some(user_error) }) = outcome {
             log(ctx, Some(order.id.0), Some(&Error::from(user_error.clone())));
-            return Ok(Self { order: Some(order.into()), user_errors: vec![user_error.into()] });
+            return Ok(Self { order: Some(show(order)), user_errors: vec![user_error.into()] });
         }
         let (step, user_errors) = conclude(ctx, outcome, |step| step.order.id.0)?;
-        Ok(Self { order: step.map(|step| step.order.into()), user_errors })
+        Ok(Self { order: step.map(|step| show(step.order)), user_errors })
     }
 }

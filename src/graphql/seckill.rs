@@ -113,7 +113,7 @@ impl SeckillPayload {
     async fn present_order(&self, ctx: &Context<'_>) -> Result<Option<Order>> {
         match &self.attempt {
             Attempt::Closed(_) => Ok(None),
-            Attempt::Accepted(order) => Ok(Some(Order(order.clone()))),
+            Attempt::Accepted(order) => Ok(Some(order.clone().into())),
             Attempt::AlreadyOrdered(id) => {
                 let _place = ctx.services().waiting_room.enter()?;
                 let order = Box::pin(ctx.services().orders.find(ctx.buyer()?, *id)).await?;

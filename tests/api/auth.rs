@@ -108,7 +108,9 @@ async fn the_buyer_is_named_by_the_claim_that_the_settings_say() {
     let site = Site::new().await.with("jwt_subject_claim", "oid");
     let server = site.serve(&[]).await;
     let voucher = server.admin().open_sale(2).await;
-    assert_eq!(server.with_claims(json!({ "sub": "on the web", "oid": "ann" })).win(&voucher).await["buyerId"], "ann");
+    let order = server.with_claims(json!({ "sub": "on the web", "oid": "ann" })).win(&voucher).await;
+    let owner = server.admin().ask("query($id: ID!) { order(id: $id) { buyerId } }", json!({ "id": order })).await;
+    assert_eq!(owner["buyerId"], "ann");
     let printed = stdout(&site.run(&["token", "ann"], &[]).await);
     assert_eq!(server.with_token(Some(printed.trim().into())).outcome(&voucher).await, "ALREADY_ORDERED");
     assert_eq!(standing(&server, &sign(json!({ "sub": "ann" }))).await, "401");

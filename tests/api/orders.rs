@@ -78,6 +78,32 @@ async fn an_order_is_paid_and_redeemed_once(mode: &str) {
     site.check_promises(&server).await;
 }
 
+#[tokio::test]
+async fn an_unused_code_is_shown_only_to_who_may_spend_it_or_has_typed_it() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, ann) = (server.admin(), server.buyer("ann"));
+    let order = ann.win(&admin.open_sale(1).await).await;
+    let shop =
+        admin.ask("query($id: ID!) { order(id: $id) { voucher { shop { id } } } }", json!({ "id": order })).await;
+    let manager = server.with_role("max", &format!("manager:{}", text(&shop["voucher"]["shop"]["id"])));
+    let listed = async || manager.ask("{ orders { nodes { code } } }", json!({})).await["nodes"][0]["code"].clone();
+
+    let paid = manager.pay(&order, "r-1").await;
+    assert_eq!((&paid["order"]["status"], &paid["order"]["code"]), (&json!("PAID"), &Value::Null));
+    assert_eq!((listed().await, &manager.order(&order).await["code"]), (Value::Null, &Value::Null));
+    let code = ann.order(&order).await["code"].clone();
+    assert!(code.is_string());
+    for trusted in [admin, server.with_role("provider", "payments")] {
+        assert_eq!(trusted.order(&order).await["code"], code);
+    }
+    let typed =
+        manager.ask("query($code: String!) { orderByCode(code: $code) { code } }", json!({ "code": code })).await;
+    assert_eq!(typed["code"], code);
+    assert_eq!(manager.redeem(&code, None).await["order"]["code"], code);
+    assert_eq!(listed().await, code);
+}
+
 async fn a_unit_goes_back_on_sale_once(mode: &str) {
     let site = Site::new().await.with("mode", mode);
     let server = site.serve(&[]).await;
