@@ -25,7 +25,7 @@ use crate::{
     services::{
         Loops,
         audit::Auditor,
-        checkout::{Admissions, Checkout, Direct, Locked, Queued, Refusals, WaitingRoom, Writer, sweeper},
+        checkout::{Admissions, Checkout, Confirmer, Direct, Locked, Queued, Refusals, WaitingRoom, Writer, sweeper},
         line::{EntryWatch, Lines, Usher},
         merchant::{Merchant, evictor, indexer, measurer},
         monitor::{self, Health},
@@ -97,16 +97,23 @@ struct Stores {
     catalogue: Catalogue,
     cache: Arc<Cache>,
     waiting_room: WaitingRoom,
+    health: Arc<Health>,
+    finder: Arc<OrderFinder>,
+    watch: Arc<OrderWatch>,
 }
 
 impl Stores {
-    fn new(Servers { redis, mysql, clock, .. }: Servers, settings: &Settings) -> Self {
+    fn new(Servers { redis, mysql, clock, health, .. }: Servers, settings: &Settings) -> Self {
         let (gate, ledger) = (Gate::new(redis.clone()), Ledger::new(mysql.clone(), clock.clone()));
         let (catalogue, ttl) =
             (Catalogue::new(mysql.clone(), clock.clone()), Duration::from_secs(settings.cache_ttl_seconds));
         let cache = Cache::new(catalogue.clone(), redis.clone(), clock.clone(), ttl, cache_strategy(settings));
         let background = Ledger::new(mysql.reserved_for(Purpose::Background), clock.clone());
+        let finder = Arc::new(OrderFinder::new((settings.mode == Mode::Queued).then(|| gate.clone()), ledger.clone()));
         Self {
+            watch: Arc::new(OrderWatch::new(finder.clone())),
+            finder,
+            health,
             events: Ledger::new(mysql.reserved_for(Purpose::Events), clock.clone()),
             redis,
             clock,
@@ -130,6 +137,7 @@ impl Stores {
             ledger: background.clone(),
             gate: gate.clone(),
             clock: clock.clone(),
+            watch: self.watch.clone(),
             batch_size: settings.write_batch_size,
         };
         let direct = Direct { cache: cache.clone(), gate: gate.clone(), ledger: ledger.clone() };
@@ -170,10 +178,15 @@ impl Stores {
         let gate = loader.is_some().then(|| self.gate.clone());
         let snapshots = Arc::new(Snapshots::new(gate.clone(), self.ledger.clone(), clock.clone()));
         let sales = Arc::new(Sales { loader, snapshots: snapshots.clone(), ledger: self.ledger.clone() });
-        let finder = Arc::new(OrderFinder::new(gate.clone(), self.ledger.clone()));
+        let confirmer = gate.is_some().then(|| Confirmer {
+            finder: self.finder.clone(),
+            watch: self.watch.clone(),
+            ledger: self.ledger.clone(),
+            health: self.health.clone(),
+        });
         let orders = Arc::new(Orders {
-            watch: Arc::new(OrderWatch::new(finder.clone())),
-            finder,
+            watch: self.watch.clone(),
+            finder: self.finder.clone(),
             ledger: self.ledger.clone(),
             catalogue: catalogue.clone(),
             cache: cache.clone(),
@@ -185,6 +198,7 @@ impl Stores {
         let merchant = Merchant { catalogue: catalogue.clone(), cache: cache.clone(), sales, clock: clock.clone() };
         Services {
             checkout,
+            confirmer,
             gate,
             waiting_room: self.waiting_room.clone(),
             cache,

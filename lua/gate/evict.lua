@@ -21,6 +21,6 @@ for_each_sale(function(sale, voucher, ids, fields)
     if redis.call('EXISTS', sale) == 1 then
       redis.call('HSET', sale, 'doubted', 1)
     end
-    redis.call('PUBLISH', channel, '')
+    redis.call('PUBLISH', channel, table.concat(ids, ' '))
   end
 end)

@@ -4,10 +4,11 @@
 -- KEYS, ARGV  as for `for_each_sale` in lib/sale.lua
 local unsettled, channel = KEYS[1], ARGV[1]
 
-local order_keys = {}
+local order_keys, settled_ids = {}, {}
 for_each_sale(function(sale, voucher, ids, fields)
   for i, id in ipairs(ids) do
     order_keys[#order_keys + 1] = order_key(id, voucher, fields[i])
+    settled_ids[#order_keys] = id
   end
   if redis.call('EXISTS', sale) == 0 then
     return
@@ -32,5 +33,5 @@ for_each_sale(function(sale, voucher, ids, fields)
 end)
 
 if redis.call('ZREM', unsettled, unpack(order_keys)) > 0 then
-  redis.call('PUBLISH', channel, '')
+  redis.call('PUBLISH', channel, table.concat(settled_ids, ' '))
 end

@@ -75,9 +75,9 @@ impl Turns {
     }
 }
 
-pub fn buy(voucher: &str) -> Bytes {
-    let query = "mutation($id: ID!) { seckill(voucherId: $id) { outcome order { id } } }";
-    json!({ "query": query, "variables": { "id": voucher } }).to_string().into()
+pub fn buy(voucher: &str, waits: bool) -> Bytes {
+    let query = "mutation($id: ID!, $waits: Boolean) { seckill(voucherId: $id, awaitConfirmation: $waits) { outcome order { id } } }";
+    json!({ "query": query, "variables": { "id": voucher, "waits": waits } }).to_string().into()
 }
 
 pub fn join_line(voucher: &str) -> Bytes {

@@ -101,8 +101,10 @@ async fn suffer(fault: Fault, run: &Run<'_>, settings: &Settings, server: &mut L
     // While the sale's row is locked, a writer holds what it has taken.
     let catalogue = Catalogue::new(app::connect_mysql(settings).await?, auditor.clock.clone());
     let lock = catalogue.edit_voucher(VoucherId::parse(&voucher), false).await?;
-    let heard =
-        fleet.crowd(vec![crowd::buy(&voucher)])?.send(ORDERS, crowd::Pace { rate: None, ..run.plan.pace }).await?;
+    let heard = fleet
+        .crowd(vec![crowd::buy(&voucher, false)])?
+        .send(ORDERS, crowd::Pace { rate: None, ..run.plan.pace })
+        .await?;
     ensure!(heard.count("ACCEPTED") == ORDERS, "buyers heard {:?}", heard.outcomes);
     sleep(MOMENT).await;
     match fault {

@@ -44,7 +44,7 @@ pub async fn run(plan: &Plan, stage: &Stage) -> anyhow::Result<Report> {
 
 async fn measure(run: &Run<'_>, report: &mut Report) {
     let figures = match run.workload {
-        Workload::Wins | Workload::Stampede | Workload::Recovery => sale::measure(run).await,
+        Workload::Waits | Workload::Wins | Workload::Stampede | Workload::Recovery => sale::measure(run).await,
         Workload::Queue => queue_alone::measure(run).await,
         Workload::Reload => reload::measure(run).await,
         Workload::Draw => draw::measure(run).await,

@@ -16,7 +16,12 @@ pub struct Plan {
     #[serde(skip)]
     only: Vec<Configuration>,
     /// The workloads to run
-    #[arg(long, value_delimiter = ',', value_name = "NAME,…", default_value = "wins,stampede,queue,reads,draw,faults")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        value_name = "NAME,…",
+        default_value = "waits,wins,stampede,queue,reads,draw,faults"
+    )]
     #[serde(skip)]
     workloads: Vec<Workload>,
     /// How often each run is repeated
@@ -41,9 +46,11 @@ pub struct Plan {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Workload {
-    /// Everybody wins
+    /// Everybody wins, and waits for the commit, as buyers do by default
+    Waits,
+    /// Everybody wins, and nobody waits, which shows a queue's backlog
     Wins,
-    /// One buyer in a hundred wins
+    /// One buyer in a hundred wins, and waits
     Stampede,
     /// The queue alone, with no HTTP and no MySQL
     Queue,
@@ -150,6 +157,10 @@ impl Run<'_> {
         self.settings.mode == Mode::Queued
     }
 
+    pub fn buyers_wait(&self) -> bool {
+        matches!(self.workload, Workload::Waits | Workload::Stampede)
+    }
+
     pub fn workers(&self) -> u8 {
         self.plan.workers.max(u8::from(self.workload == Workload::Recovery))
     }
@@ -163,7 +174,7 @@ impl Run<'_> {
     pub fn buyers(&self) -> u64 {
         let share = if self.is_queued() && self.settings.write_batch_size > 1 { 1 } else { SLOWER };
         self.plan.buyers.unwrap_or(match self.workload {
-            Workload::Wins | Workload::Draw | Workload::Faults | Workload::Recovery => 40_000 / share,
+            Workload::Waits | Workload::Wins | Workload::Draw | Workload::Faults | Workload::Recovery => 40_000 / share,
             Workload::Queue => 160_000 / share,
             // Most of it is refused, which the slow ones do less slowly.
             Workload::Stampede => 30_000 / share.min(3),

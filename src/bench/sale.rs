@@ -23,7 +23,10 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let mut fleet = Fleet::start(&run.settings, run.roles()).await?;
     let (bodies, units) = open_sales(run, &fleet).await?;
     // Nobody wins a voucher that does not exist, but the document and the connections get used.
-    fleet.crowd(vec![crowd::buy("0")])?.send(WARM_UP_BUYERS, crowd::Pace { rate: None, ..run.plan.pace }).await?;
+    fleet
+        .crowd(vec![crowd::buy("0", run.buyers_wait())])?
+        .send(WARM_UP_BUYERS, crowd::Pace { rate: None, ..run.plan.pace })
+        .await?;
 
     let (redis, auditor) = tokio::try_join!(app::connect_redis(&run.settings), app::auditor(&run.settings))?;
     let ((heard, commits), cost) = RedisCost::of(&redis, sell(run, &mut fleet, bodies, &auditor.ledger)).await?;
@@ -58,7 +61,7 @@ async fn open_sales(run: &Run<'_>, fleet: &Fleet) -> anyhow::Result<(Vec<bytes::
     for sale in 0..sales {
         let buyers = (run.buyers() - sale).div_ceil(sales);
         let stock = if run.workload == Workload::Stampede { buyers.div_ceil(100) } else { buyers };
-        bodies.push(crowd::buy(&fleet.create_sale(&shop, stock).await?));
+        bodies.push(crowd::buy(&fleet.create_sale(&shop, stock).await?, run.buyers_wait()));
         units += stock;
     }
     Ok((bodies, units))

@@ -26,6 +26,9 @@ pub struct Options {
     /// Join the sale's draw or waiting list, instead of buying
     #[arg(long)]
     line: bool,
+    /// Buy with `awaitConfirmation: false`
+    #[arg(long, conflicts_with = "line")]
+    no_wait: bool,
     /// The server, as http://host:port [default: the `listen` setting]
     #[arg(long)]
     url: Option<Url>,
@@ -47,8 +50,10 @@ pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<()> {
     }
 
     let server = crowd::first_reachable(&servers).await?;
-    let (bodies, progress) =
-        (vec![if options.line { crowd::join_line(voucher) } else { crowd::buy(voucher) }], progress_bar(*buyers)?);
+    let (bodies, progress) = (
+        vec![if options.line { crowd::join_line(voucher) } else { crowd::buy(voucher, !options.no_wait) }],
+        progress_bar(*buyers)?,
+    );
     let heard = Crowd { servers: vec![server], host, signer, bodies, progress }.send(*buyers, options.pace).await?;
     ensure!(heard.count("UNAUTHENTICATED") < *buyers, "the server refuses our tokens: it has another jwt_secret");
     ensure!(heard.count("NOT_FOUND") < *buyers, "voucher {voucher} has no sale, or is not listed");

@@ -27,6 +27,8 @@ pub struct Admitted {
 pub enum Attempt {
     Accepted(Arc<Order>),
     AlreadyOrdered(OrderId),
+    /// Already ordered, and the order has been read.
+    Repeated(Arc<Order>),
     Closed(Closed),
 }
 

@@ -19,7 +19,7 @@ use crate::{
     },
     gate::Gate,
     services::{
-        checkout::{Checkout, WaitingRoom},
+        checkout::{Checkout, Confirmer, WaitingRoom},
         line::{EntryWatch, Lines},
         merchant::Merchant,
         orders::Orders,
@@ -29,6 +29,8 @@ use crate::{
 
 pub struct Services {
     pub checkout: Box<dyn Checkout>,
+    /// `None` in a mode that commits before it answers.
+    pub confirmer: Option<Confirmer>,
     /// `None` in a mode without one.
     pub gate: Option<Gate>,
     pub waiting_room: WaitingRoom,

@@ -38,6 +38,7 @@ pub use self::{
     error::{ApiError, RequestError},
     footprint::{Footprint, Marks},
     order_filter::OrderFilter,
+    seckill::Place,
 };
 
 /// Reads. A field is public unless it says who may ask.

@@ -4,7 +4,9 @@ use std::sync::{Arc, LazyLock};
 
 use async_graphql::{Context, Enum, ID, Object};
 use metrics::{Counter, counter};
+use parking_lot::Mutex;
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
     context::{Access, Services},
@@ -31,30 +33,54 @@ impl SeckillMutation {
         ctx: &Context<'_>,
         #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
         #[graphql(
-            default_with = "Some(false)",
-            desc = "Wait up to 5 s for MySQL's decision. If that runs out, or too many wait, the order is still PENDING."
+            default_with = "Some(true)",
+            desc = "Answer once MySQL has the order. It is still PENDING only after 5 s, or while MySQL is known to be away. With `false` the answer is sooner, but a fault can take the win back."
         )]
         await_confirmation: Option<bool>,
     ) -> Result<SeckillPayload> {
         let voucher = VoucherId::parse(&voucher_id);
         let attempt = match ctx.data_opt() {
             Some(Decided(attempt)) => attempt.clone()?,
-            None => buy(ctx.services(), voucher, ctx.buyer()?).await?,
+            None => {
+                let leave = || ctx.data_opt::<Arc<Place>>().map_or((), |place| place.leave());
+                buy(ctx.services(), voucher, ctx.buyer()?, await_confirmation != Some(false), leave).await?
+            }
         };
-        let outcome = SeckillOutcome::of(&attempt);
-        let mut payload = SeckillPayload { voucher, outcome, attempt, decided: None };
-        if await_confirmation == Some(true) {
-            payload.decided = Box::pin(payload.await_decision(ctx)).await?;
-        }
-        Ok(payload)
+        Ok(SeckillPayload { voucher, attempt })
+    }
+}
+
+/// A request's place among those in flight.
+pub struct Place(Mutex<Option<OwnedSemaphorePermit>>);
+
+impl Place {
+    pub fn new(permit: OwnedSemaphorePermit) -> Arc<Self> {
+        Arc::new(Self(Mutex::new(Some(permit))))
+    }
+
+    fn leave(&self) {
+        self.0.lock().take();
     }
 }
 
 /// The attempt of a compiled purchase whose answer needs the resolvers after all. It must not be made twice.
 pub struct Decided(pub error::Result<Attempt>);
 
-pub async fn buy(services: &Services, voucher: VoucherId, caller: &Caller) -> error::Result<Attempt> {
-    let attempt = services.checkout.buy(voucher, caller).await?;
+/// A winner who waits calls `leave` to give up the request's place, so that a crowd of them keeps no buyer out.
+/// `backlog_limit` bounds that crowd.
+pub async fn buy(
+    services: &Services,
+    voucher: VoucherId,
+    caller: &Caller,
+    waits: bool,
+    leave: impl FnOnce(),
+) -> error::Result<Attempt> {
+    let mut attempt = services.checkout.buy(voucher, caller).await?;
+    if let Some(confirmer) = services.confirmer.as_ref().filter(|it| waits && it.is_worth_waiting_for(&attempt)) {
+        leave();
+        // Boxed, so that it does not enlarge the future of every purchase that is refused.
+        attempt = Box::pin(confirmer.confirm(attempt, &caller.buyer)).await?;
+    }
     OUTCOMES[SeckillOutcome::of(&attempt) as usize].increment(1);
     Ok(attempt)
 }
@@ -91,7 +117,7 @@ impl SeckillOutcome {
     pub fn of(attempt: &Attempt) -> Self {
         match attempt {
             Attempt::Accepted(_) => Self::Accepted,
-            Attempt::AlreadyOrdered(_) => Self::AlreadyOrdered,
+            Attempt::AlreadyOrdered(_) | Attempt::Repeated(_) => Self::AlreadyOrdered,
             Attempt::Closed(Closed::NotFound) => Self::NotFound,
             Attempt::Closed(Closed::NotEligible) => Self::NotEligible,
             Attempt::Closed(Closed::NotStarted) => Self::NotStarted,
@@ -104,28 +130,20 @@ impl SeckillOutcome {
 
 pub struct SeckillPayload {
     voucher: VoucherId,
-    outcome: SeckillOutcome,
     attempt: Attempt,
-    decided: Option<Order>,
 }
 
 impl SeckillPayload {
     async fn present_order(&self, ctx: &Context<'_>) -> Result<Option<Order>> {
         match &self.attempt {
             Attempt::Closed(_) => Ok(None),
-            Attempt::Accepted(order) => Ok(Some(order.clone().into())),
+            Attempt::Accepted(order) | Attempt::Repeated(order) => Ok(Some(order.clone().into())),
             Attempt::AlreadyOrdered(id) => {
                 let _place = ctx.services().waiting_room.enter()?;
                 let order = Box::pin(ctx.services().orders.find(ctx.buyer()?, *id)).await?;
                 Ok(Some(order.ok_or_else(|| Error::unavailable("The order", "its sale awaits repair"))?.into()))
             }
         }
-    }
-
-    async fn await_decision(&self, ctx: &Context<'_>) -> Result<Option<Order>> {
-        let Some(Order(order)) = self.present_order(ctx).await? else { return Ok(None) };
-        let Ok(_place) = ctx.services().waiting_room.enter() else { return Ok(Some(Order(order))) };
-        Ok(Some(ctx.services().orders.watch.decided(Arc::unwrap_or_clone(order)).await.into()))
     }
 }
 
@@ -134,18 +152,12 @@ impl SeckillPayload {
 impl SeckillPayload {
     /// Whether the buyer has won, or why not.
     async fn outcome(&self) -> SeckillOutcome {
-        self.outcome
+        SeckillOutcome::of(&self.attempt)
     }
 
-    /// The buyer's order, for ACCEPTED and ALREADY_ORDERED. Check its status: after a fault it can be REJECTED.
+    /// The buyer's order, for ACCEPTED and ALREADY_ORDERED. One that is PENDING can still be lost or REJECTED.
     async fn order(&self, ctx: &Context<'_>) -> Nullable<Order> {
-        nullable(async {
-            match &self.decided {
-                Some(order) => Ok(Some(order.clone())),
-                None => self.present_order(ctx).await,
-            }
-        })
-        .await
+        nullable(self.present_order(ctx)).await
     }
 
     /// The voucher, for refreshing the page. It is read only if selected.

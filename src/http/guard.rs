@@ -3,7 +3,7 @@
 use std::{net::IpAddr, sync::Arc};
 
 use async_graphql::Response;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
     Server,
@@ -14,7 +14,7 @@ use super::{
 use crate::{
     config::Settings,
     domain::{caller::Caller, error::Error},
-    graphql::{ApiError, BoundPurchase, Engine, OperationType, Params, Prepared, RequestError, Services},
+    graphql::{ApiError, BoundPurchase, Engine, OperationType, Params, Place, Prepared, RequestError, Services},
 };
 
 pub struct Guard {
@@ -28,21 +28,21 @@ pub struct Guard {
 
 /// Each has `max_in_flight` places, so that pages which wait for MySQL keep out neither a buyer nor a pause.
 struct Lanes {
-    purchases: Semaphore,
-    controls: Semaphore,
-    staff: Semaphore,
-    public: Semaphore,
+    purchases: Arc<Semaphore>,
+    controls: Arc<Semaphore>,
+    staff: Arc<Semaphore>,
+    public: Arc<Semaphore>,
 }
 
 /// Refuses at once rather than queue: under overload, waiting only makes every answer late.
-fn enter(lane: &Semaphore) -> Result<SemaphorePermit<'_>, Error> {
-    lane.try_acquire().map_err(|_| Error::unavailable("The server", "max_in_flight is reached"))
+fn enter(lane: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, Error> {
+    lane.clone().try_acquire_owned().map_err(|_| Error::unavailable("The server", "max_in_flight is reached"))
 }
 
 impl Guard {
     pub fn new(services: Arc<Services>, server: Server) -> anyhow::Result<Self> {
         let settings = services.settings.clone();
-        let lane = || Semaphore::new(settings.max_in_flight);
+        let lane = || Arc::new(Semaphore::new(settings.max_in_flight));
         Ok(Self {
             auth: Auth::new(&settings)?,
             engine: Engine::new(services)?,
@@ -66,8 +66,8 @@ impl Guard {
     }
 
     pub async fn purchase(&self, purchase: &Arc<BoundPurchase>, caller: &Caller) -> Result<Vec<u8>, ApiError> {
-        let _place = enter(&self.lanes.purchases)?;
-        Ok(self.engine.purchase(purchase, caller).await)
+        let mut place = Some(enter(&self.lanes.purchases)?);
+        Ok(self.engine.purchase(purchase, caller, || drop(place.take())).await)
     }
 
     async fn execute_in_lane(&self, prepared: Prepared, caller: Option<Caller>) -> Result<Response, ApiError> {
@@ -78,8 +78,8 @@ impl Guard {
             _ if is_staff => &self.lanes.staff,
             _ => &self.lanes.public,
         };
-        let _place = enter(lane)?;
-        Ok(self.engine.execute(prepared, caller).await)
+        let place = Place::new(enter(lane)?);
+        Ok(self.engine.execute(prepared, caller, &place).await)
     }
 
     /// Checks the token if there is one, and charges for one operation either way.

@@ -1,4 +1,4 @@
-//! Wake-ups about orders: a channel on which a message is ids, or empty when some were settled.
+//! Wake-ups about orders: a channel on which a message is their ids, in hex, between spaces.
 //! They may be lost: polling is the guarantee.
 
 use super::{Redis, script::args, subscriber::Subscriber};
@@ -7,7 +7,7 @@ use crate::domain::{error::Result, ids::OrderId};
 impl Redis {
     pub async fn orders_changed(&self, orders: &[OrderId]) -> Result<()> {
         let (channel, ids) =
-            (self.keys().orders_channel(), orders.iter().map(|id| format!("{id} ")).collect::<String>());
+            (self.keys().orders_channel(), orders.iter().map(|id| format!("{:x} ", id.0)).collect::<String>());
         self.command("PUBLISH", &channel, args![channel, ids]).await
     }
 }
@@ -16,6 +16,7 @@ impl Redis {
 pub async fn listen<F: Fn(&[OrderId])>(redis: &Redis, wake: F) -> Result<impl Future<Output = ()> + use<F>> {
     let subscriber = Subscriber::start(redis, vec![redis.keys().orders_channel()]).await?;
     Ok(subscriber.forward(move |_, message| {
-        wake(&String::from_utf8_lossy(message).split_whitespace().map(OrderId::parse).collect::<Vec<_>>());
+        let ids = String::from_utf8_lossy(message);
+        wake(&Vec::from_iter(ids.split(' ').filter_map(|hex| i64::from_str_radix(hex, 16).ok()).map(OrderId)));
     }))
 }

@@ -36,6 +36,10 @@ impl Health {
         self.redis.obstacle().or(self.mysql.obstacle().filter(|_| self.needs_mysql))
     }
 
+    pub fn mysql_obstacle(&self) -> Option<&'static str> {
+        self.mysql.obstacle()
+    }
+
     pub fn redis_obstacle(&self) -> Option<&'static str> {
         self.redis.obstacle()
     }

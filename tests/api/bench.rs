@@ -12,7 +12,7 @@ async fn bench_runs_every_workload_on_given_servers_and_leaves_nothing() {
     let site = Site::on_redis(&redis.url()).await;
     redis.ask::<()>(&["SET", "theirs", "1"]).await;
     let line = "bench --configured-servers --json --rounds 1 --buyers 300 --sales 2 --connections 8 \
-        --workloads wins,stampede,queue,reads,recovery --only direct,list,mutex --chart";
+        --workloads waits,wins,stampede,queue,reads,recovery --only direct,list,mutex --chart";
     let output = site.run(&[words(line), vec![chart.path().to_str().unwrap()]].concat(), &[]).await;
     let report: Value = serde_json::from_str(&stdout(&output)).unwrap();
 
@@ -21,8 +21,11 @@ async fn bench_runs_every_workload_on_given_servers_and_leaves_nothing() {
         let rows = rows.iter().filter(|row| row["figures"][measure]["median"].is_f64());
         Vec::from_iter(rows.map(|row| format!("{} {}", text(&row["workload"]), text(&row["configuration"])))).join(", ")
     };
-    assert_eq!(has("confirmed_per_second"), "wins direct, wins list, stampede direct, stampede list, recovery list");
-    assert_eq!(has("commit_p99_ms"), "wins list, stampede list, recovery list");
+    assert_eq!(
+        has("confirmed_per_second"),
+        "waits direct, waits list, wins direct, wins list, stampede direct, stampede list, recovery list"
+    );
+    assert_eq!(has("commit_p99_ms"), "waits list, wins list, stampede list, recovery list");
     assert_eq!([has("delivered_per_second"), has("mysql_loads_per_second")], ["queue list", "reads mutex"]);
     assert_eq!(rows.iter().filter(|row| row["not_applicable"] == "it has no queue").count(), 2);
     assert!(text(&report["environment"]["mysql"]).contains("innodb_flush_log_at_trx_commit=1"));
@@ -94,7 +97,8 @@ async fn a_rush_sells_out_with_new_buyers_each_time() {
     assert!(
         stdout(&first).contains(" 300  ACCEPTED\n") && String::from_utf8_lossy(&first.stderr).contains("real orders")
     );
-    let by_url = format!("{voucher} --buyers 200 --rate 2000 --url {}", server.url(""));
+    assert_eq!(site.count("orders").await, 300, "the crowd has waited");
+    let by_url = format!("{voucher} --no-wait --buyers 200 --rate 2000 --url {}", server.url(""));
     let second = stdout(&rush(&by_url, &[("listen", "127.0.0.1:0")]).await);
     assert!(second.contains(" 150  ACCEPTED\n") && second.contains(" 50  SOLD_OUT\n"), "{second}");
     site.check_promises(&server).await;

@@ -59,23 +59,6 @@ async fn requests_that_wait_for_a_frozen_mysql_keep_nobody_out() {
 }
 
 #[tokio::test]
-async fn purchases_that_wait_for_mysql_leave_room_for_the_others() {
-    let site = Site::new().await.with("max_in_flight", "8");
-    let server = site.serve(&[("role", "api")]).await;
-    let (selling, other) = two_sales(&server).await;
-    let mut waiting = tokio::task::JoinSet::new();
-    // With no worker, each waits in vain. Beyond half of the places they are answered at once.
-    for number in 0..8 {
-        let (buyer, variables) = (server.buyer(&number.to_string()), json!({ "id": selling, "wait": true }));
-        waiting.spawn(async move { buyer.ask(BUY, variables).await });
-        until("it is admitted", async || server.metric_if_any("flashgate_seckill_total").await > Some(number.into()))
-            .await;
-    }
-    business_goes_on(&server, &selling, &other).await;
-    assert!(waiting.join_all().await.iter().all(|answer| answer["order"]["status"] == "PENDING"));
-}
-
-#[tokio::test]
 async fn searches_are_charged_by_the_size_of_the_catalogue() {
     let site = Site::new().await.with("rate_limit", "on").with("address_rate", "10");
     let server = site.serve(&[]).await;

@@ -42,3 +42,4 @@ mod transport;
 mod waiting_list;
 mod webhooks;
 mod websocket;
+mod wins;

@@ -134,7 +134,8 @@ test("a refusal goes when its cause does", () =>
 test("an order is pending until a worker has written it, and a rejected one is never called a win", async () => {
   const api = await Server.start({ FLASHGATE_ROLE: "api" });
   const [fair, oversold] = [await api.createSale(), await api.createSale({ stock: 1 })];
-  await api.request(`mutation { seckill(voucherId: ${oversold.voucherId}) { outcome } }`, {}, api.sign({ sub: "ada" }));
+  const hurry = `mutation { seckill(voucherId: ${oversold.voucherId}, awaitConfirmation: false) { outcome } }`;
+  await api.request(hurry, {}, api.sign({ sub: "ada" }));
   // Redis forgets ada and keeps her message, so it admits one buyer too many.
   const partition = `flashgate:{p${Number(oversold.voucherId) % 16}}`;
   await api.redis(`DEL ${partition}:sale:${oversold.voucherId} ${partition}:unsettled`);

@@ -30,11 +30,15 @@ function breakingChanges(released: string, current: string): string[] {
   ];
 }
 
-test("the schema breaks no client of any release", () => {
+/** Each has its upgrade step in CHANGELOG.md. */
+const ANNOUNCED = ["Mutation.seckill.awaitConfirmation has another default."];
+
+test("the schema breaks no client of any release, unannounced", () => {
   const formats = readdirSync(resolve(ROOT, "tests/formats")).filter((name) => /^\d+$/.test(name));
   assert.ok(formats.length > 0);
   for (const format of formats) {
-    assert.deepEqual(breakingChanges(read(`tests/formats/${format}/schema.graphql`), read("schema.graphql")), []);
+    const breaks = breakingChanges(read(`tests/formats/${format}/schema.graphql`), read("schema.graphql"));
+    assert.deepEqual(breaks, ANNOUNCED);
   }
 });
 

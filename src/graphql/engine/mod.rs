@@ -25,7 +25,7 @@ use self::{
 use super::{
     Footprint, Schema, Services,
     error::{ApiError, RequestError, present},
-    seckill::{Decided, buy},
+    seckill::{Decided, Place, buy},
 };
 use crate::domain::{caller::Caller, ids::VoucherId};
 
@@ -90,6 +90,7 @@ pub struct BoundPurchase {
     compiled: Arc<Compiled>,
     variables: Variables,
     voucher: VoucherId,
+    waits: bool,
 }
 
 pub struct Engine {
@@ -119,19 +120,21 @@ impl Engine {
             (document.operation(name.as_deref())?, &self.documents.schema, params.variables);
         let operation = &compiled.operation;
         operation.coerce(schema, &mut variables, settings.max_value_depth)?;
-        let (work, mut cost, demand) =
-            match compiled.purchase.as_ref().and_then(|it| Some((it.voucher(operation, schema, &variables)?, it.cost)))
-            {
-                Some((voucher, cost)) => (
-                    Work::Purchase(Arc::new(BoundPurchase { compiled: compiled.clone(), variables, voucher })),
-                    cost,
-                    Demand { purchases: 1, ..Demand::default() },
-                ),
-                None => {
-                    let Bound { request, cost, demand } = operation.bind(schema, variables)?;
-                    (Work::General(request), cost, demand)
-                }
-            };
+        let (work, mut cost, demand) = match compiled
+            .purchase
+            .as_ref()
+            .and_then(|it| Some((it.arguments(operation, schema, &variables)?, it.cost)))
+        {
+            Some(((voucher, waits), cost)) => (
+                Work::Purchase(Arc::new(BoundPurchase { compiled: compiled.clone(), variables, voucher, waits })),
+                cost,
+                Demand { purchases: 1, ..Demand::default() },
+            ),
+            None => {
+                let Bound { request, cost, demand } = operation.bind(schema, variables)?;
+                (Work::General(request), cost, demand)
+            }
+        };
         let mut searched_rows = 0;
         if demand.shop_searches + demand.voucher_searches > 0 {
             let sizes = self.services.catalogue.sizes();
@@ -168,13 +171,13 @@ impl Engine {
         Ok(())
     }
 
-    pub async fn execute(&self, prepared: Prepared, caller: Option<Caller>) -> Response {
-        self.run(self.request(prepared.work, caller)).await
+    pub async fn execute(&self, prepared: Prepared, caller: Option<Caller>, place: &Arc<Place>) -> Response {
+        self.run(self.request(prepared.work, caller).map(|request| request.data(place.clone()))).await
     }
 
-    /// Gives the whole response, as JSON.
-    pub async fn purchase(&self, purchase: &Arc<BoundPurchase>, caller: &Caller) -> Vec<u8> {
-        let attempt = buy(&self.services, purchase.voucher, caller).await;
+    /// Gives the whole response, as JSON. `leave` gives up the request's place.
+    pub async fn purchase(&self, purchase: &Arc<BoundPurchase>, caller: &Caller, leave: impl FnOnce()) -> Vec<u8> {
+        let attempt = buy(&self.services, purchase.voucher, caller, purchase.waits, leave).await;
         let shape = purchase.compiled.purchase.as_ref();
         if let Some(json) = shape.zip(attempt.as_ref().ok()).and_then(|(shape, attempt)| shape.answer(attempt)) {
             self.compiled_answers.increment(1);

@@ -42,19 +42,23 @@ impl Purchase {
         Some(Self { root: Part::Object(select("Mutation", &operation.fields)?), place, cost: count(&operation.fields) })
     }
 
-    /// `None` if an argument is wrong, or asks to wait. The variables must have been coerced.
-    pub fn voucher(&self, operation: &Operation, schema: &Schema, variables: &Variables) -> Option<VoucherId> {
-        let mut voucher = None;
+    /// The voucher, and whether to wait. `None` if an argument is wrong. The variables must have been coerced.
+    pub fn arguments(
+        &self,
+        operation: &Operation,
+        schema: &Schema,
+        variables: &Variables,
+    ) -> Option<(VoucherId, bool)> {
+        let (mut voucher, mut waits) = (None, true);
         for Argument { name, ty, value, .. } in &operation.fields[self.place].arguments {
             let Some(mut value) = values::resolve(value, &|name| variables.get(name).cloned()) else { continue };
             values::coerce(schema, ty, &mut value, usize::MAX).ok()?;
             match (name.as_str(), value) {
                 ("voucherId", id) => voucher = Some(VoucherId::parse(&async_graphql::ID::parse(Some(id)).ok()?)),
-                (_, Value::Boolean(true)) => return None,
-                _ => {}
+                (_, value) => waits = value != Value::Boolean(false),
             }
         }
-        voucher
+        Some((voucher?, waits))
     }
 
     /// The whole response, as JSON. `None` if it needs an order that must be read first.
@@ -99,10 +103,11 @@ impl Serialize for Filled<'_> {
         match (self.0, self.1) {
             (Part::TypeName(name), _) => to.serialize_str(name),
             (Part::Outcome, attempt) => to.serialize_str(SeckillOutcome::of(attempt).into()),
-            (Part::Object(inner), attempt) | (Part::Order(inner), attempt @ Attempt::Accepted(_)) => {
+            (Part::Object(inner), attempt)
+            | (Part::Order(inner), attempt @ (Attempt::Accepted(_) | Attempt::Repeated(_))) => {
                 to.collect_map(inner.iter().map(|(key, part)| (key.as_str(), Filled(part, attempt))))
             }
-            (Part::OfOrder(read), Attempt::Accepted(order)) => read(order).serialize(to),
+            (Part::OfOrder(read), Attempt::Accepted(order) | Attempt::Repeated(order)) => read(order).serialize(to),
             (_, Attempt::Closed(_)) => to.serialize_none(),
             (_, Attempt::AlreadyOrdered(_)) => Err(Error::custom("the order is not at hand")),
         }

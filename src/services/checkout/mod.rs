@@ -1,6 +1,7 @@
 //! The ways to buy, one for each `mode`, and the loops that carry `queued` orders into the ledger.
 
 mod admissions;
+mod confirmer;
 mod direct;
 mod locked;
 mod queued;
@@ -14,7 +15,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 pub use self::{
-    admissions::Admissions, direct::Direct, locked::Locked, queued::Queued, refusals::Refusals,
+    admissions::Admissions, confirmer::Confirmer, direct::Direct, locked::Locked, queued::Queued, refusals::Refusals,
     waiting_room::WaitingRoom, writer::Writer,
 };
 use crate::domain::{caller::Caller, error::Result, ids::VoucherId, order::Attempt};

@@ -18,11 +18,15 @@ use crate::{
     },
     gate::Gate,
     ledger::Ledger,
-    services::loops::{Loops, persist},
+    services::{
+        loops::{Loops, persist},
+        orders::OrderWatch,
+    },
 };
 
 /// Under load, the least time from one transaction to the next, over all partitions together, unless batches are full.
-/// Much of a transaction's cost is fixed, and buyers would pay for it. A lone order does not wait.
+/// Much of a transaction's cost is fixed, and buyers would pay for it. A lone order does not wait, nor
+/// do buyers who are waiting for this very process.
 const TRANSACTION_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone)]
@@ -30,6 +34,7 @@ pub struct Writer {
     pub ledger: Ledger,
     pub gate: Gate,
     pub clock: Clock,
+    pub watch: Arc<OrderWatch>,
     pub batch_size: usize,
 }
 
@@ -68,32 +73,34 @@ impl Writer {
                 () = stop.cancelled() => return Ok(()),
             };
             let (began, size, _counted) = (Instant::now(), delivery.batch.orders.len(), busy.token());
-            persist("writer", || self.write(&delivery.batch, "queue")).await;
+            let is_awaited = persist("writer", || self.write(&delivery.batch, "queue")).await;
             let newest = delivery.batch.orders.last().map(|order| order.id.time());
             delivery.ack().await?;
             if stop.is_cancelled() && newest > Some(*stopped_at.get_or_insert(self.clock.now())) {
                 return Ok(());
             }
-            if 1 < size && size < self.batch_size / 2 {
+            if !is_awaited && 1 < size && size < self.batch_size / 2 {
                 sleep_until(began + TRANSACTION_INTERVAL * busy.len() as u32).await;
             }
         }
     }
 
     /// Commits, then settles. Safe to repeat from any point. `carrier` is the queue, or the sweeper.
-    pub(super) async fn write(&self, batch: &Batch, carrier: &'static str) -> Result<()> {
-        let mut untold = Verdicts::default();
+    /// Says whether anybody in this process was waiting.
+    pub(super) async fn write(&self, batch: &Batch, carrier: &'static str) -> Result<bool> {
+        let (mut untold, mut is_awaited) = (Verdicts::default(), false);
         for orders in batch.orders.chunks(self.batch_size) {
             // MySQL need not wait while Redis hears of the last transaction.
             let (verdicts, told) = tokio::join!(self.commit(orders, carrier), self.tell_gate(&untold));
             untold = told.and(verdicts)?;
+            is_awaited |= self.watch.tell(std::mem::take(&mut untold.new));
         }
         self.tell_gate(&untold).await?;
         for message in &batch.unreadable {
             self.ledger.set_aside(message).await?;
             counter!("flashgate_unreadable_messages_total").increment(1);
         }
-        Ok(())
+        Ok(is_awaited)
     }
 
     async fn commit(&self, orders: &[Admitted], carrier: &'static str) -> Result<Verdicts> {
@@ -112,8 +119,7 @@ impl Writer {
                 Some(reason) => counter!("flashgate_rejections_total", "reason" => <&str>::from(reason)).increment(1),
             }
         }
-        // Only the keys are needed from here on.
-        Ok(Verdicts { new: Vec::new(), ..verdicts })
+        Ok(verdicts)
     }
 
     async fn tell_gate(&self, verdicts: &Verdicts) -> Result<()> {

@@ -124,7 +124,9 @@ impl Orders {
     }
 
     async fn change(&self, order: Option<Order>, action: Action) -> Result<Step> {
-        let order = self.watch.decided(order.ok_or_else(|| UserError::no_such("order", "id"))?).await;
+        let unknown = || UserError::no_such("order", "id");
+        let order =
+            Arc::unwrap_or_clone(self.watch.decided(order.ok_or_else(unknown)?.into()).await.ok_or_else(unknown)?);
         match order.status {
             Status::Pending => Err(Error::unavailable("The order", "it is still pending")),
             Status::Rejected => Ok(transition(order, &action, Circumstances::default())),

@@ -38,14 +38,19 @@ struct State {
     /// `None` once the order is gone, as a pending one is when Redis loses its data.
     watched: HashMap<OrderId, watch::Sender<Option<Order>>>,
     changed: HashSet<OrderId>,
-    some_settled: bool,
+    /// The highest id that there has been news of. Ids rise with time, so a higher one has missed none.
+    newest_heard: OrderId,
     next_poll: Instant,
 }
 
 impl OrderWatch {
     pub fn new(finder: Arc<OrderFinder>) -> Self {
-        let state =
-            State { watched: HashMap::new(), changed: HashSet::new(), some_settled: false, next_poll: Instant::now() };
+        let state = State {
+            watched: HashMap::new(),
+            changed: HashSet::new(),
+            newest_heard: OrderId(0),
+            next_poll: Instant::now(),
+        };
         Self { finder, state: Mutex::new(state), wake: Notify::new() }
     }
 
@@ -57,36 +62,55 @@ impl OrderWatch {
     }
 
     pub fn watch(&self, order: &Order) -> watch::Receiver<Option<Order>> {
-        let receiver = self
-            .state
-            .lock()
-            .watched
-            .entry(order.id)
-            .or_insert_with(|| watch::Sender::new(Some(order.clone())))
-            .subscribe();
+        let state = &mut *self.state.lock();
         // It may have changed since the caller read it.
-        self.wake_for(&[order.id]);
-        receiver
-    }
-
-    /// The order once MySQL has decided on it, or still pending if that takes too long.
-    pub async fn decided(&self, order: Order) -> Order {
-        if order.status != Status::Pending {
-            return order;
+        if order.status != Status::Pending || order.id <= state.newest_heard {
+            state.changed.insert(order.id);
+            self.wake.notify_one();
         }
-        let mut states = self.watch(&order);
-        let decided = states.wait_for(|state| state.as_ref().is_some_and(|it| it.status != Status::Pending));
-        let state = timeout(LONGEST_WAIT_FOR_CONFIRMATION, decided).await.ok().and_then(|state| state.ok()?.clone());
-        // After a fault, the id can belong to another order.
-        state.filter(|it| it.buyer == order.buyer && it.voucher == order.voucher).unwrap_or(order)
+        state.watched.entry(order.id).or_insert_with(|| watch::Sender::new(Some(order.clone()))).subscribe()
     }
 
-    /// No ids means that the writer has settled some orders.
+    /// The order once MySQL has decided on it, or still pending if that takes too long. `None` if it is gone.
+    pub async fn decided(&self, order: Arc<Order>) -> Option<Arc<Order>> {
+        if order.status != Status::Pending {
+            return Some(order);
+        }
+        // After a fault, the id can belong to another order.
+        let is_same = |it: &Order| it.buyer == order.buyer && it.voucher == order.voucher;
+        let mut states = self.watch(&order);
+        let decided = states.wait_for(|state| !state.as_ref().is_some_and(|it| it.status == Status::Pending));
+        match timeout(LONGEST_WAIT_FOR_CONFIRMATION, decided).await {
+            Ok(state) => state.ok()?.clone().filter(is_same).map(Arc::new),
+            Err(_) => Some(order),
+        }
+    }
+
+    /// Passes on what this process has just committed, which spares a look. Says whether anybody was watching.
+    pub fn tell(&self, orders: Vec<Order>) -> bool {
+        let state = &mut *self.state.lock();
+        let mut was_watched = false;
+        for order in orders {
+            state.newest_heard = state.newest_heard.max(order.id);
+            if let Some(sender) = state.watched.get(&order.id) {
+                update(sender, Some(order));
+                was_watched = true;
+            }
+        }
+        was_watched
+    }
+
     pub fn wake_for(&self, ids: &[OrderId]) {
         let state = &mut *self.state.lock();
-        if !state.watched.is_empty() {
-            state.some_settled |= ids.is_empty();
-            state.changed.extend(ids.iter().filter(|id| state.watched.contains_key(id)));
+        for id in ids {
+            state.newest_heard = state.newest_heard.max(*id);
+            match state.watched.get(id).map(watch::Sender::is_closed) {
+                Some(true) => drop(state.watched.remove(id)),
+                Some(false) => state.changed.extend([id]),
+                None => {}
+            }
+        }
+        if !state.changed.is_empty() {
             self.wake.notify_one();
         }
     }
@@ -96,33 +120,32 @@ impl OrderWatch {
         let next_poll = self.state.lock().next_poll;
         timeout_at(next_poll, self.wake.notified()).await.ok();
         let due = self.take_due();
-        for (sender, found) in due.iter().zip(join_all(due.iter().map(|(id, _)| self.finder.find(*id))).await) {
-            let Ok(found) = found else { continue };
-            sender.1.send_if_modified(|state| {
-                let is_news = match (&*state, &found) {
-                    (Some(old), Some(new)) => new.is_later_than(old),
-                    (old, new) => old.is_some() != new.is_some(),
-                };
-                is_news.then(|| *state = found).is_some()
-            });
+        for ((_, sender), found) in due.iter().zip(join_all(due.iter().map(|(id, _)| self.finder.find(*id))).await) {
+            if let Ok(found) = found {
+                update(sender, found);
+            }
         }
     }
 
     fn take_due(&self) -> Vec<(OrderId, watch::Sender<Option<Order>>)> {
         let state = &mut *self.state.lock();
-        let everything = Instant::now() >= state.next_poll;
-        if everything {
+        let mut due = std::mem::take(&mut state.changed);
+        if Instant::now() >= state.next_poll {
             state.next_poll = Instant::now() + POLL_PERIOD;
+            state.watched.retain(|_, sender| !sender.is_closed());
+            due.extend(state.watched.keys());
         }
-        state.watched.retain(|_, sender| !sender.is_closed());
-        let (changed, some_settled) = (std::mem::take(&mut state.changed), std::mem::take(&mut state.some_settled));
-        let is_pending = |sender: &watch::Sender<Option<Order>>| {
-            sender.borrow().as_ref().is_some_and(|it| it.status == Status::Pending)
-        };
-        let due = state
-            .watched
-            .iter()
-            .filter(|(id, sender)| everything || changed.contains(id) || (some_settled && is_pending(sender)));
-        due.map(|(id, sender)| (*id, sender.clone())).collect()
+        let watched = due.into_iter().filter_map(|id| Some((id, state.watched.get(&id)?.clone())));
+        watched.filter(|(_, sender)| !sender.is_closed()).collect()
     }
+}
+
+fn update(sender: &watch::Sender<Option<Order>>, found: Option<Order>) {
+    sender.send_if_modified(|state| {
+        let is_news = match (&*state, &found) {
+            (Some(old), Some(new)) => new.is_later_than(old),
+            (old, new) => old.is_some() != new.is_some(),
+        };
+        is_news.then(|| *state = found).is_some()
+    });
 }

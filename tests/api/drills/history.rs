@@ -5,6 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Heard {
     Pending(u64),
+    /// A win without a confirmed order, told to a buyer who had asked to wait, before the wait ran out.
+    Hasty(u64),
     /// Or any status that follows CONFIRMED.
     Confirmed(u64),
     Refused,
@@ -41,13 +43,14 @@ impl History {
             (3, self.missing(|heard| if let Heard::Confirmed(id) = heard { Some(id) } else { None })),
             (4, self.unconfirmed().filter(|_| !self.lost_data)),
             (5, self.stranded(held)),
+            (10, self.missing(|heard| if let Heard::Hasty(id) = heard { Some(id) } else { None })),
         ];
         findings.into_iter().filter_map(|(promise, evidence)| Some((promise, evidence?))).collect()
     }
 
     fn second_order(&self) -> Option<String> {
         let told = self.answers.iter().filter_map(|(buyer, heard)| match heard {
-            Heard::Pending(id) if !self.lost_data => Some((buyer, *id)),
+            Heard::Pending(id) | Heard::Hasty(id) if !self.lost_data => Some((buyer, *id)),
             Heard::Confirmed(id) => Some((buyer, *id)),
             _ => None,
         });
@@ -118,5 +121,6 @@ mod the_checker {
         assert_eq!(broken_by(|it| it.stock = 3), [5]);
         assert_eq!(broken_by(|it| it.sold_and_remaining = (2, 1)), [5]);
         assert_eq!(broken_by(|it| it.ledger.push(Row { holds_unit: false, ..row(3, "di") })), [5]);
+        assert_eq!(broken_by(|it| (it.answers[2].1, it.lost_data) = (Heard::Hasty(3), true)), [10]);
     }
 }

@@ -16,6 +16,9 @@ const CLICKERS_FOR_EACH_SERVER: usize = 8;
 /// The crowd grows by one for this many requests, so most ask again, and a sale lasts through its fault.
 const REQUESTS_FOR_EACH_BUYER: u64 = 5;
 const MOST_STOCK: u32 = 500;
+/// One clicker in this many always waits for the commit.
+const PATIENT: usize = 3;
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const GIVE_UP: Duration = Duration::from_secs(8);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(20);
 
@@ -57,7 +60,8 @@ pub async fn play(site: &Site, admins: &[Client], rng: &mut StdRng, fault: impl 
         round.is_over.set(true);
         (data, recovery)
     };
-    let clickers = admins.iter().cycle().take(admins.len() * CLICKERS_FOR_EACH_SERVER).map(|api| round.click(api));
+    let clickers = admins.iter().cycle().take(admins.len() * CLICKERS_FOR_EACH_SERVER).enumerate();
+    let clickers = clickers.map(|(number, api)| round.click(api, number % PATIENT == 0));
     let ((data, recovery), _) = tokio::join!(story, join_all(clickers));
     let sold_and_remaining = round.finish_the_sale().await;
 
@@ -90,10 +94,12 @@ pub async fn try_to(api: &Client, buyer: &str, query: &str, variables: Value) ->
 }
 
 async fn buy(api: &Client, buyer: &str, voucher: &str, wait: bool) -> Heard {
+    let began = Instant::now();
     let answer = &try_to(api, buyer, BUY, json!({ "id": voucher, "wait": wait })).await["data"]["seckill"];
     let id = || text(&answer["order"]["id"]).parse().unwrap();
     match (answer["outcome"].as_str(), answer["order"]["status"].as_str()) {
         (Some("SOLD_OUT"), _) => Heard::Refused,
+        (_, Some("PENDING" | "REJECTED")) if wait && began.elapsed() < LONGEST_WAIT => Heard::Hasty(id()),
         (_, Some("PENDING" | "REJECTED")) => Heard::Pending(id()),
         (_, Some(_)) => Heard::Confirmed(id()),
         (None | Some("ACCEPTED" | "ALREADY_ORDERED"), None) => Heard::Unknown,
@@ -112,11 +118,11 @@ impl Round<'_> {
         heard
     }
 
-    async fn click(&self, api: &Client) {
+    async fn click(&self, api: &Client, waits: bool) {
         while !self.is_over.get() {
             let number = self.rng.borrow_mut().random_range(0..=self.requests() / REQUESTS_FOR_EACH_BUYER);
             let (buyer, whim) = (format!("buyer-{number}"), self.rng.borrow_mut().random_range(0..200));
-            match self.ask(api, &buyer, whim < 2).await {
+            match self.ask(api, &buyer, waits).await {
                 Heard::Confirmed(id) if whim == 0 => {
                     let cancel = "mutation($id: ID!) { cancelOrder(id: $id) { order { id } } }";
                     try_to(api, &buyer, cancel, json!({ "id": id.to_string() })).await;

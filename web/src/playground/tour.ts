@@ -67,8 +67,8 @@ mutation Win($voucherId: ID!) {
 }
 `;
 
-const MY_ORDERS = `# The order was PENDING on its way from
-# Redis to MySQL. By now it is CONFIRMED.
+const MY_ORDERS = `# The win was answered once MySQL had the
+# order, so no crash can take it back.
 query MyOrders {
   myOrders {
     nodes {

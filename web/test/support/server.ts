@@ -138,7 +138,7 @@ export class Server {
   /** Wins a unit for a buyer, and returns the confirmed order's id. */
   async buy(voucherId: string, buyer: string): Promise<string> {
     const { seckill } = await this.request<{ seckill: { order: { id: string } } }>(
-      "mutation ($voucherId: ID!) { seckill(voucherId: $voucherId, awaitConfirmation: true) { order { id } } }",
+      "mutation ($voucherId: ID!) { seckill(voucherId: $voucherId) { order { id } } }",
       { voucherId },
       this.sign({ sub: buyer }),
     );
