@@ -35,9 +35,11 @@ impl OrderFilter {
     /// From a URL's parameters, which have the names of the fields.
     pub fn from_query_string(query: &str) -> Result<Self> {
         let mut filter = Self::default();
-        for (name, text) in url::form_urlencoded::parse(query.as_bytes()).filter(|(_, text)| !text.is_empty()) {
+        for (name, text) in url::form_urlencoded::parse(query.as_bytes()) {
             let wrong = |advice: &str| ApiError::BadRequest(format!("The parameter {name:.100} is wrong: {advice}."));
             let is_repeated = match &*name {
+                // A script whose variable is unset must not export everybody.
+                _ if text.trim().is_empty() => return Err(wrong("give it a value, or leave it out")),
                 "voucherId" => filter.voucher_id.replace(text.trim().into()).is_some(),
                 "shopId" => filter.shop_id.replace(text.trim().into()).is_some(),
                 "buyerId" => filter.buyer_id.replace(text.into()).is_some(),

@@ -105,7 +105,7 @@ async fn the_export_has_a_row_for_each_order_and_keeps_text_as_text() {
     let voucher = admin.voucher(&shop, json!({ "title": "Dinner, \"late\"\nfor two", "sale": sale_input(5) })).await;
     let paid = server.buyer("=1+1").win(&voucher).await;
     let order = admin.pay(&paid, "0042").await["order"].take();
-    admin.change("Voucher", &voucher, json!({ "title": "@soup" })).await;
+    admin.change("Voucher", &voucher, json!({ "title": "@soup;=2+3" })).await;
     let unpaid = server.buyer("bob").win(&voucher).await;
     let elsewhere = server.buyer("bob").win(&admin.open_sale(1).await).await;
     site.execute("INSERT INTO rejected_orders VALUES (5, 77, 'cat', 'OTHER', '2020-01-01')").await;
@@ -130,18 +130,21 @@ async fn the_export_has_a_row_for_each_order_and_keeps_text_as_text() {
         "CNY",
         "'0042",
     ];
-    assert_eq!((rows.len(), Vec::from_iter(rows[0].iter().take(10)), &rows[1][6]), (2, first.into(), "'@soup"));
+    assert_eq!((rows.len(), Vec::from_iter(rows[0].iter().take(10)), &rows[1][6]), (2, first.into(), "'@soup;'=2+3"));
     assert_eq!(rows[0][13].parse::<chrono::DateTime<chrono::Utc>>(), text(&order["paidAt"]).parse());
 
     let ids = async |query: &str| {
         let bytes = server.export(&admin, query).await.bytes().await.unwrap();
         Vec::from_iter(csv::Reader::from_reader(&bytes[..]).records().map(|row| row.unwrap()[0][1..].to_owned()))
     };
-    assert_eq!(ids("statuses=confirmed,+REJECTED&voucherId=").await, [&unpaid, &elsewhere, "5"]);
+    assert_eq!(ids("statuses=confirmed,+REJECTED").await, [&unpaid, &elsewhere, "5"]);
     assert_eq!(ids("buyerId=bob&voucherId=2&updatedSince=2020-01-01T00:00:00+08:00").await, [elsewhere]);
     assert_eq!(ids("paymentReference=0042").await, [paid]);
     for (query, cause) in [
         ("shop=1", "shopId"),
+        ("buyerId=", "give it a value"),
+        ("shopId=1&voucherId=+", "give it a value"),
+        ("statuses", "give it a value"),
         ("statuses=PENDING", "PENDING"),
         ("statuses=x", "PAID"),
         ("updatedSince=today", "RFC 3339"),

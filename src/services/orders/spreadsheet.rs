@@ -15,6 +15,10 @@ use crate::domain::{
 /// Without the byte order mark, Excel reads UTF-8 in the system's code page.
 pub const HEADER: &str = "\u{feff}order_id,status,buyer_id,shop_id,shop,voucher_id,voucher,amount,currency,payment_reference,\
     created_at,confirmed_at,pay_by,paid_at,redeemed_at,refunded_at,updated_at,usable_from,usable_until\r\n";
+/// A spreadsheet that splits at semicolons or tabs heeds none of our quotes, so a cell can begin after any of these.
+const BREAKS: [char; 4] = [';', '\t', '\r', '\n'];
+/// What begins a formula, and the mark itself, so that a program can drop it again.
+const SIGNS: [char; 9] = ['=', '+', '-', '@', '＝', '＋', '－', '＠', '\''];
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
 /// An order that was rejected because its sale had been deleted has no shop or offer.
@@ -60,7 +64,14 @@ fn text(text: &str) -> Cow<'_, str> {
     let begins_with = |word: &&str| text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
     let is_date = MONTHS.iter().any(begins_with) && text.contains(|c: char| c.is_ascii_digit());
     let is_plain = text.starts_with(char::is_alphabetic) && !is_date && !["true", "false"].iter().any(begins_with);
-    if is_plain { text.into() } else { format!("'{text}").into() }
+    if is_plain && !text.contains(BREAKS) {
+        return text.into();
+    }
+    let is_formula = |part: &str| part.trim_start_matches(|c: char| c == '"' || c.is_whitespace()).starts_with(SIGNS);
+    let parts = text.split_inclusive(BREAKS).enumerate();
+    parts
+        .flat_map(|(index, part)| [if (index == 0 && !is_plain) || is_formula(part) { "'" } else { "" }, part])
+        .collect()
 }
 
 #[cfg(test)]
@@ -70,8 +81,15 @@ mod tests {
         for plain in ["Lunch for 2", "灯笼面馆", "Mario's", "auth0|123"] {
             assert_eq!(super::text(plain), plain);
         }
-        for risky in ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "＝1", "007", "1e5", "May 5", "TRUE", "'quoted"] {
+        for risky in ["=1+1", "+1", "-1", "@SUM(A1)", "＝1", "007", "1e5", "May 5", "TRUE", "'quoted"] {
             assert_eq!(super::text(risky), format!("'{risky}"));
+        }
+        for (risky, marked) in [
+            ("Soup;=2+3;bread", "Soup;'=2+3;bread"),
+            ("\t=1", "'\t'=1"),
+            ("a\r\n@b; \"+1\";'c", "a\r\n'@b;' \"+1\";''c"),
+        ] {
+            assert_eq!(super::text(risky), marked);
         }
     }
 }

@@ -8,7 +8,7 @@ import { useAction } from "../ui/useAction";
 /** Saves the matching orders as a spreadsheet, and only if it arrived whole. */
 export function Download({ filter, label = "Download CSV" }: { filter: OrderFilter; label?: string }): ReactElement {
   const { get } = useApi();
-  const given = Object.entries(filter).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+  const given = Object.entries(filter).flatMap(([name, value]) => (value == null ? [] : [[name, String(value)]]));
   const url = `/orders.csv?${new URLSearchParams(given)}`;
   const { busy, refusal, run } = useAction(url);
 
