@@ -90,7 +90,7 @@ impl ReportRow {
         self.0.refunded
     }
 
-    /// Codes that were used. A scan that has been undone does not count.
+    /// Scans, less the undos that were made in the period. So it can be negative.
     async fn redeemed(&self) -> i64 {
         self.0.redeemed
     }

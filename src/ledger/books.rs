@@ -45,7 +45,7 @@ impl Ledger {
         if let Some(shop) = shop {
             wanted += &format!(" AND voucher_id IN ({})", list(&sold_in(&mut session, &[shop]).await?));
         }
-        let during = |column| format!("{column} >= {} AND {column} < {}", time(period.start), time(period.end));
+        let during = |column: &str| format!("{column} >= {} AND {column} < {}", time(period.start), time(period.end));
         // Nothing follows a refund, and an order is REDEEMED only from its scan on.
         let kinds = [
             ("confirmed", during("confirmed_at")),
@@ -56,11 +56,19 @@ impl Ledger {
         let counts = kinds.iter().map(|(kind, condition)| {
             format!("SELECT voucher_id, '{kind}' AS kind, COUNT(*) AS n FROM orders WHERE {wanted} AND {condition} GROUP BY voucher_id")
         });
+        // A scan stays in its own period, and its undo counts against the one in which that was made.
+        let undone = [("redeemed_at", ""), ("undone_at", "-")].map(|(column, sign)| {
+            format!(
+                "SELECT voucher_id, 'redeemed', {sign}COUNT(*) FROM undone_scans STRAIGHT_JOIN orders ON id = order_id
+                 WHERE {wanted} AND undone_at IS NOT NULL AND {} GROUP BY voucher_id",
+                during(&format!("undone_scans.{column}"))
+            )
+        });
         let sums = kinds.iter().map(|(kind, _)| format!("CAST(SUM(IF(kind = '{kind}', n, 0)) AS SIGNED) AS {kind}"));
         let query = format!(
             "SELECT voucher_id, {} FROM ({}) AS counts GROUP BY voucher_id ORDER BY voucher_id DESC LIMIT {}",
             Vec::from_iter(sums).join(", "),
-            Vec::from_iter(counts).join(" UNION ALL "),
+            Vec::from_iter(counts.chain(undone)).join(" UNION ALL "),
             page.limit()
         );
         let rows = session.run(|db| diesel::sql_query(query).load::<Row>(db)).await?.into_iter();

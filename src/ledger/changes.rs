@@ -60,7 +60,7 @@ impl Ledger {
             let circumstances = Circumstances { now, overdue_through, is_called_off, undone };
             let step = claim_reference(&mut references, order, transition(order.clone(), action, circumstances));
             if let Some(scan) = order.redemption.take().filter(|_| step.order.redemption.is_none()) {
-                keep_undone(&mut session, *id, &scan).await?;
+                keep_undone(&mut session, &step.order, &scan).await?;
                 undone.push(scan);
             }
             changed.extend((step.order.status != order.status).then(|| step.order.clone()));
@@ -116,6 +116,7 @@ async fn undone_scans(session: &mut Session, actions: &[(OrderId, Action)]) -> R
     let (ids, mut undone) = (Vec::from_iter(at_the_till.map(|(id, _)| id.0)), HashMap::<_, Vec<_>>::new());
     if !ids.is_empty() {
         let query = undone_scans::table.filter(undone_scans::order_id.eq_any(ids));
+        let query = query.select((undone_scans::order_id, undone_scans::redeemed_at, undone_scans::redemption_key));
         for (id, at, key) in session.run(|db| query.load::<(i64, NaiveDateTime, Vec<u8>)>(db)).await? {
             let scan = Receipt { at: at.and_utc(), reference: String::from_utf8_lossy(&key).into() };
             undone.entry(OrderId(id)).or_default().push(scan);
@@ -124,10 +125,11 @@ async fn undone_scans(session: &mut Session, actions: &[(OrderId, Action)]) -> R
     Ok(undone)
 }
 
-async fn keep_undone(session: &mut Session, order: OrderId, scan: &Receipt) -> Result<()> {
-    use undone_scans::{order_id, redeemed_at, redemption_key, table};
+async fn keep_undone(session: &mut Session, order: &Order, scan: &Receipt) -> Result<()> {
+    use undone_scans::{order_id, redeemed_at, redemption_key, table, undone_at};
 
-    let row = (order_id.eq(order.0), redeemed_at.eq(scan.at.naive_utc()), redemption_key.eq(scan.reference.as_bytes()));
+    let scan = (redeemed_at.eq(scan.at.naive_utc()), redemption_key.eq(scan.reference.as_bytes()));
+    let row = (order_id.eq(order.id.0), scan, undone_at.eq(order.updated_at.naive_utc()));
     session.run(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
 }
 

@@ -146,6 +146,7 @@ diesel::table! {
         order_id -> BigInt,
         redeemed_at -> Datetime,
         redemption_key -> Binary,
+        undone_at -> Nullable<Datetime>,
     }
 }
 

@@ -50,7 +50,7 @@ async fn the_report_counts_each_thing_when_it_happened_and_is_exact() {
         admin.ask(&format!("{{ order(id: \"{}\") {{ refundedAt }} }}", orders[0]), json!({})).await["refundedAt"],
         refunded_at
     );
-    admin.redeem(&codes[1], "kept").await;
+    let kept = admin.redeem(&codes[1], "kept").await;
     admin.undo(&orders[2], &admin.redeem(&codes[2], "undone").await["order"]["redeemedAt"]).await;
     times.push(now().await);
 
@@ -69,6 +69,10 @@ async fn the_report_counts_each_thing_when_it_happened_and_is_exact() {
     let after = &report(0, 3, json!({ "first": 2 })).await["data"]["salesReport"]["pageInfo"]["endCursor"];
     assert_eq!(table(0, 3, json!({ "after": after })).await, ["1 4 3 1 1 0.30 0.10 EUR"]);
     assert_eq!(code(&report(1, 0, json!({})).await), "BAD_REQUEST");
+
+    assert_eq!(user_errors(&admin.undo(&orders[1], &kept["order"]["redeemedAt"]).await), [""; 0]);
+    assert_eq!(table(2, 3, json!({})).await, ["1 0 0 1 1 0.00 0.10 EUR"], "a closed period stays as it was");
+    assert_eq!(table(3, 3, json!({ "until": now().await })).await, ["1 0 0 0 -1 0.00 0.00 EUR"]);
 }
 
 #[tokio::test]
