@@ -3,7 +3,7 @@
 
 mod folding;
 mod keys;
-mod offers;
+pub mod offers;
 mod outdated;
 mod shop_search;
 mod shop_types;

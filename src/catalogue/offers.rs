@@ -1,6 +1,9 @@
 //! What vouchers have offered. An edit stores the old offer once, so the writer stores nothing for each order.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
 use chrono::NaiveDateTime;
 
@@ -29,19 +32,28 @@ pub async fn retire(session: &mut Session, old: &Voucher, now: Time) -> Result<(
 }
 
 pub async fn find_all(mysql: Mysql, ids: Vec<VoucherId>) -> Result<Vec<Option<Arc<Offers>>>> {
-    let (mut session, wanted) = (mysql.read().await?, BTreeSet::from_iter(ids.iter().map(|id| id.0)));
-    // In this order, an edit in between leaves no order without its offer.
-    let present: Vec<VoucherRow> =
-        session.run(|db| vouchers::table.filter(vouchers::id.eq_any(&wanted)).load(db)).await?;
-    let query = past_offers::table.filter(past_offers::voucher_id.eq_any(&wanted)).order(past_offers::through);
-    let past: Vec<(i64, NaiveDateTime, String)> = session.run(|db| query.load(db)).await?;
+    let found = read(&mut mysql.read().await?, &ids.iter().copied().collect()).await?;
+    Ok(in_order(&ids, found.into_iter().map(|(id, offers)| (id, Arc::new(offers)))))
+}
 
-    let read = |row: VoucherRow| {
-        let voucher = row.read(None)?;
-        let own = past.iter().filter(|(id, ..)| *id == voucher.id.0);
-        let past =
-            own.map(|(_, through, json)| Ok((through.and_utc(), serde_json::from_str(json).map_err(Error::internal)?)));
-        Ok((voucher.id, Arc::new(Offers { past: past.collect::<Result<_>>()?, present: voucher.details.offer })))
-    };
-    Ok(in_order(&ids, present.into_iter().map(read).collect::<Result<Vec<_>>>()?))
+/// In one statement, so that an edit leaves no order without its offer.
+pub async fn read(session: &mut Session, ids: &BTreeSet<VoucherId>) -> Result<HashMap<VoucherId, Offers>> {
+    let joined = vouchers::table.left_join(past_offers::table.on(past_offers::voucher_id.eq(vouchers::id)));
+    let query = joined.order(past_offers::through);
+    let rows: Vec<(VoucherRow, Option<(i64, NaiveDateTime, String)>)> =
+        match Vec::from_iter(ids.iter().map(|id| id.0))[..] {
+            [] => Vec::new(),
+            // This form stays prepared.
+            [id] => session.run(|db| query.filter(vouchers::id.eq(id)).load(db)).await?,
+            ref ids => session.run(|db| query.filter(vouchers::id.eq_any(ids)).load(db)).await?,
+        };
+    let mut found = HashMap::new();
+    for (row, past) in rows {
+        let Voucher { id, details, .. } = row.read(None)?;
+        let offers = found.entry(id).or_insert(Offers { shop: details.shop, past: Vec::new(), present: details.offer });
+        if let Some((_, through, json)) = past {
+            offers.past.push((through.and_utc(), serde_json::from_str(&json).map_err(Error::internal)?));
+        }
+    }
+    Ok(found)
 }

@@ -100,6 +100,7 @@ impl Catalogue {
         let (idempotency_key, input_digest) = (new.idempotency_key.clone().map(String::into_bytes), new.digest());
         if let Some(key) = &idempotency_key {
             let query = vouchers::table.left_join(sales::table).filter(vouchers::idempotency_key.eq(key));
+            let query = query.filter(vouchers::shop_id.eq(new.details.shop.0));
             if let Some((first, sale)) = session.run(|db| query.load::<Joined>(db)).await?.pop() {
                 session.rollback().await?;
                 return if first.input_digest == input_digest {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     clock::{Time, storable},
+    ids::ShopId,
     input::{self, Checks},
     money::Money,
     order::Order,
@@ -79,6 +80,7 @@ impl Validity {
 
 /// All that one voucher has offered.
 pub struct Offers {
+    pub shop: ShopId,
     /// Oldest first, each with the time of the last order that can have it.
     pub past: Vec<(Time, Offer)>,
     pub present: Offer,

@@ -15,14 +15,14 @@ use super::{
 pub enum Action {
     Pay {
         reference: String,
+        /// A manager's reference need only be unique within the shop.
+        is_by_manager: bool,
     },
     Cancel,
     Refund,
     Redeem {
         key: String,
         by: BuyerId,
-        /// Of the order's own offer.
-        validity: Validity,
     },
     Undo {
         redeemed_at: Time,
@@ -45,6 +45,8 @@ pub struct Circumstances<'a> {
     /// As `Uptime` tells it.
     pub overdue_through: Option<Time>,
     pub is_called_off: bool,
+    /// Of the order's own offer.
+    pub validity: Validity,
     /// The order's scans that have been undone.
     pub undone: &'a [Receipt],
 }
@@ -70,7 +72,7 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
     use Status::{Cancelled, Confirmed, Expired, Paid, Redeemed, Refunded};
     use UserErrorCode::{Conflict, TooLate, WrongState};
 
-    let Circumstances { now, is_called_off, undone, .. } = circumstances;
+    let Circumstances { now, is_called_off, validity, undone, .. } = circumstances;
     let is_free = order.code.is_some() && order.payment.is_none();
     let is_repeat =
         |receipt: &Option<Receipt>, reference| receipt.as_ref().is_some_and(|it| &it.reference == reference);
@@ -81,11 +83,16 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
 
     match (action, order.status) {
         (Action::Wait, _) | (Action::Cancel, Cancelled) | (Action::Refund, Refunded) => {}
-        (Action::Pay { reference }, _) if is_repeat(&order.payment, reference) => {}
+        (Action::Pay { reference, .. }, _) if is_repeat(&order.payment, reference) => {}
         (Action::Redeem { key, .. }, _) if is_repeat(&order.redemption, key) => {}
         (Action::Undo { redeemed_at }, _) if undone.iter().any(|scan| was_at(scan, redeemed_at)) => {}
 
-        (Action::Pay { reference }, Confirmed) if !is_free => {
+        (Action::Pay { reference, .. }, Confirmed) if !is_free => {
+            if let Some(until) = validity.until.filter(|until| *until <= now) {
+                return Err(
+                    TooLate.at("id", format!("The code could be used until {}. Return the money.", as_text(until)))
+                );
+            }
             (order.status, order.payment, order.code) = (Paid, receipt(reference), Some(Code::random()));
         }
         (Action::Cancel, Confirmed) => order.status = Cancelled,
@@ -94,8 +101,8 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
             return Err(WrongState.at("code", "This scan has been undone. Scan the code anew."));
         }
         (Action::Redeem { .. }, Paid) if is_called_off => return Err(WrongState.at("code", "The sale was called off.")),
-        (Action::Redeem { key, by, validity }, Paid | Confirmed) if order.code.is_some() => {
-            check_validity(order, validity, now)?;
+        (Action::Redeem { key, by }, Paid | Confirmed) if order.code.is_some() => {
+            check_validity(order, &validity, now)?;
             (order.status, order.redemption, order.redeemed_by) = (Redeemed, receipt(key), Some(by.clone()));
         }
         (Action::Undo { redeemed_at }, Redeemed)

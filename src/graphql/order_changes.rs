@@ -26,7 +26,10 @@ impl OrderMutation {
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "The order.")] id: ID,
-        #[graphql(desc = "The provider's name for the payment. It can pay only one order.")] payment_reference: String,
+        #[graphql(
+            desc = "The provider's name for the payment. It pays only one order: in all, or from a manager in the shop."
+        )]
+        payment_reference: String,
     ) -> Result<OrderPayload> {
         OrderPayload::of(
             ctx,

@@ -25,7 +25,7 @@ pub struct OrderFilter {
     pub(super) buyer_id: Option<ID>,
     /// By default all but REJECTED. PENDING is refused.
     pub(super) statuses: Option<Vec<OrderStatus>>,
-    /// The order that was paid under this reference.
+    /// Orders that were paid under this reference: at most one in a shop.
     pub(super) payment_reference: Option<String>,
     /// Orders last changed at or after this time.
     pub(super) updated_since: Option<DateTime>,

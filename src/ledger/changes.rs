@@ -1,16 +1,18 @@
 //! Commits what befalls orders after their confirmation.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use chrono::{NaiveDateTime, TimeDelta};
 
 use super::{
     Ledger, event_rows,
     order_rows::{OrderRow, read_all, save_changes},
+    references::References,
     sale_rows::release,
     uptime,
 };
 use crate::{
+    catalogue::offers,
     domain::{
         batcher::group_by,
         error::{UserError, UserErrorCode},
@@ -24,16 +26,10 @@ use crate::{
 impl Ledger {
     /// Takes the actions in turn, and commits them together with their events and the units that they release. Safe to repeat.
     pub async fn apply(&self, actions: &[(OrderId, Action)], grace: TimeDelta) -> Result<Vec<Result<Step>>> {
-        let mut has_failed = false;
-        retrying(|| self.try_apply(actions, grace, std::mem::replace(&mut has_failed, true))).await
+        retrying(|| self.try_apply(actions, grace)).await
     }
 
-    async fn try_apply(
-        &self,
-        actions: &[(OrderId, Action)],
-        grace: TimeDelta,
-        has_failed: bool,
-    ) -> Result<Vec<Result<Step>>> {
+    async fn try_apply(&self, actions: &[(OrderId, Action)], grace: TimeDelta) -> Result<Vec<Result<Step>>> {
         let mut session = self.mysql.begin().await?;
         let ids: BTreeSet<_> = actions.iter().map(|(id, _)| id.0).collect();
         let query = orders::table.filter(orders::id.eq_any(ids)).order(orders::id).for_update();
@@ -46,8 +42,10 @@ impl Ledger {
         let overdue_through = uptime.and_then(|uptime| uptime.overdue_through(now, grace));
         let called_off = called_off_among(&mut session, &locked).await?;
         let mut undone = undone_scans(&mut session, actions).await?;
-        // Almost every reference is new, so it is tried as such. The unique key objects if it is not.
-        let mut references = if has_failed { used_references(&mut session, actions).await? } else { HashSet::new() };
+        let mut references = References::read(&mut session, actions).await?;
+        let needs_offers = actions.iter().any(|(_, it)| matches!(it, Action::Pay { .. } | Action::Redeem { .. }));
+        let vouchers = locked.iter().filter(|_| needs_offers).map(|order| order.voucher).collect();
+        let offers = offers::read(&mut session, &vouchers).await?;
 
         let mut orders: HashMap<_, _> = locked.into_iter().map(|order| (order.id, order)).collect();
         let (mut steps, mut changed) = (Vec::new(), Vec::new());
@@ -57,8 +55,18 @@ impl Ledger {
                 continue;
             };
             let (undone, is_called_off) = (undone.entry(*id).or_default(), called_off.contains(&order.voucher));
-            let circumstances = Circumstances { now, overdue_through, is_called_off, undone };
-            let step = claim_reference(&mut references, order, transition(order.clone(), action, circumstances));
+            let (shop, validity) = offers.get(&order.voucher).map(|it| (it.shop, it.of(order).validity)).unzip();
+            let validity = validity.unwrap_or_default();
+            let circumstances = Circumstances { now, overdue_through, is_called_off, validity, undone };
+            let mut step = transition(order.clone(), action, circumstances);
+            if let (Action::Pay { reference, is_by_manager }, Some(shop)) = (action, shop)
+                && order.payment.is_none()
+                && step.order.payment.is_some()
+                && !references.claim(&mut session, (*id, shop), reference, *is_by_manager).await?
+            {
+                let conflict = UserErrorCode::Conflict.at("paymentReference", "This reference has paid another order.");
+                step = Step { order: order.clone(), user_error: Some(conflict) };
+            }
             if let Some(scan) = order.redemption.take().filter(|_| step.order.redemption.is_none()) {
                 keep_undone(&mut session, &step.order, &scan).await?;
                 undone.push(scan);
@@ -72,30 +80,6 @@ impl Ledger {
         follow_up(&mut session, &changed).await?;
         session.commit().await.map(|()| steps)
     }
-}
-
-/// Of those that the actions name.
-async fn used_references(session: &mut Session, actions: &[(OrderId, Action)]) -> Result<HashSet<Vec<u8>>> {
-    let named = Vec::from_iter(actions.iter().filter_map(|(_, action)| match action {
-        Action::Pay { reference } => Some(reference.as_bytes()),
-        _ => None,
-    }));
-    if named.is_empty() {
-        return Ok(HashSet::new());
-    }
-    let query = orders::table.filter(orders::payment_reference.eq_any(named));
-    let query = query.select(orders::payment_reference.assume_not_null());
-    Ok(session.run(|db| query.load(db)).await?.into_iter().collect())
-}
-
-/// Takes a payment back if its reference has paid another order.
-fn claim_reference(used: &mut HashSet<Vec<u8>>, before: &Order, step: Step) -> Step {
-    let new_payment = step.order.payment.as_ref().filter(|_| before.payment.is_none());
-    if new_payment.is_none_or(|payment| used.insert(payment.reference.clone().into_bytes())) {
-        return step;
-    }
-    let conflict = UserErrorCode::Conflict.at("paymentReference", "This reference has paid another order.");
-    Step { order: before.clone(), user_error: Some(conflict) }
 }
 
 /// It takes no lock, or payments would wait for the writer. What slips past a call-off is found by `cancel_called_off`.

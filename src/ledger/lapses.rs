@@ -58,8 +58,12 @@ impl Ledger {
 async fn lapse(mut session: Session, due: Vec<Order>, now: Time, overdue_through: Option<Time>) -> Result<Vec<Order>> {
     let called_off = if due.is_empty() { Vec::new() } else { called_off_among(&mut session, &due).await? };
     let wait = |order: Order| {
-        let circumstances =
-            Circumstances { now, overdue_through, is_called_off: called_off.contains(&order.voucher), undone: &[] };
+        let circumstances = Circumstances {
+            now,
+            overdue_through,
+            is_called_off: called_off.contains(&order.voucher),
+            ..Default::default()
+        };
         transition(order, &Action::Wait, circumstances).order
     };
     let ended: Vec<_> = due.into_iter().filter(|order| order.status == Status::Confirmed).map(wait).collect();

@@ -17,6 +17,7 @@ mod order_rows;
 mod orders;
 mod outbox;
 mod record;
+mod references;
 pub mod sale_rows;
 mod sales;
 mod sell;

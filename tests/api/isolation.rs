@@ -3,7 +3,7 @@
 use futures_util::{StreamExt, future::join_all, stream};
 
 use crate::support::{
-    client::{BUY, rush},
+    client::rush,
     proxy::{Link, Trap},
     *,
 };

@@ -100,8 +100,58 @@ async fn an_unused_code_is_shown_only_to_who_may_spend_it_or_has_typed_it() {
     let typed =
         manager.ask("query($code: String!) { orderByCode(code: $code) { code } }", json!({ "code": code })).await;
     assert_eq!(typed["code"], code);
-    assert_eq!(manager.redeem(&code, None).await["order"]["code"], code);
+    assert_eq!(manager.redeem(&code, "scan").await["order"]["code"], code);
     assert_eq!(listed().await, code);
+}
+
+#[tokio::test]
+async fn what_a_manager_sends_is_unique_within_the_shop() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (provider, mut shops) = (server.with_role("provider", "payments"), Vec::new());
+    for _ in 0..3 {
+        let shop = server.admin().shop(json!({})).await;
+        let manager = server.with_role("max", &format!("manager:{shop}"));
+        let input = json!({ "idempotencyKey": "spring", "sale": client::sale_input(9) });
+        let voucher = manager.voucher(&shop, input).await;
+        let mut orders = Vec::new();
+        for buyer in ["ann", "bob", "cy"] {
+            orders.push(server.buyer(buyer).win(&voucher).await);
+        }
+        shops.push((manager, orders));
+    }
+    for (is_by_manager, shop, order, reference, is_paid) in [
+        (true, 0, 0, "r-1", true),
+        (true, 1, 0, "r-1", true),
+        (true, 1, 1, "r-1", false),
+        (false, 1, 1, "r-1", false),
+        (false, 2, 0, "r-1", true),
+        (false, 0, 1, "pi_1", true),
+        (false, 1, 1, "pi_1", false),
+        (true, 0, 2, "pi_1", false),
+    ] {
+        let (manager, orders) = &shops[shop];
+        let answer = if is_by_manager { manager } else { &provider }.pay(&orders[order], reference).await;
+        let expected = if is_paid { done("PAID") } else { refused("CONFIRMED", "CONFLICT paymentReference") };
+        assert_eq!(status(&answer), expected, "{reference} for order {order} of shop {shop}");
+    }
+}
+
+#[tokio::test]
+async fn no_money_is_taken_for_a_dead_code() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, until_then) = (server.admin(), in_seconds(4));
+    let sale = merged(client::sale_input(5), json!({ "endsAt": until_then }));
+    let input = json!({ "sale": sale, "validity": { "until": until_then } });
+    let voucher = admin.voucher(&admin.shop(json!({})).await, input).await;
+    let (early, late) = (server.buyer("ann").win(&voucher).await, server.buyer("bob").win(&voucher).await);
+    assert_eq!(status(&admin.pay(&early, "a").await), done("PAID"));
+    // An order keeps the offer that it was made under.
+    admin.change("Voucher", &voucher, json!({ "validity": null })).await;
+    until("the code is dead", async || admin.sale(&voucher).await["state"] == "ENDED").await;
+    assert_eq!(status(&admin.pay(&late, "b").await), refused("CONFIRMED", "TOO_LATE id"));
+    assert_eq!(status(&admin.pay(&early, "a").await), done("PAID"));
 }
 
 async fn a_unit_goes_back_on_sale_once(mode: &str) {

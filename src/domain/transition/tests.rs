@@ -10,16 +10,16 @@ const GRACE: TimeDelta = TimeDelta::seconds(10);
 
 fn action() -> impl Strategy<Value = Action> {
     prop_oneof![
-        3 => "[ab]".prop_map(|reference| Action::Pay { reference }),
-        2 => "[ab]".prop_map(|key| redeem(key, Validity::default())),
+        3 => "[ab]".prop_map(|reference| Action::Pay { reference, is_by_manager: false }),
+        2 => "[ab]".prop_map(redeem),
         1 => Just(Action::Cancel),
         1 => Just(Action::Refund),
         1 => Just(Action::Wait),
     ]
 }
 
-fn redeem(key: String, validity: Validity) -> Action {
-    Action::Redeem { key, by: BuyerId::new("till").unwrap(), validity }
+fn redeem(key: String) -> Action {
+    Action::Redeem { key, by: BuyerId::new("till").unwrap() }
 }
 
 fn step(order: Order, action: &Action, now: Time) -> Step {
@@ -75,17 +75,18 @@ proptest! {
         days in proptest::option::of(1..4_i32), day in 1..8_i64,
     ) {
         let at = |day| noon() + TimeDelta::days(day);
-        let action = redeem("a".into(), Validity { from: from.map(at), until: until.map(at), days });
+        let validity = Validity { from: from.map(at), until: until.map(at), days };
         let start = from.unwrap_or(0).max(0);
         let is_usable = day >= start && day < until.unwrap_or(99) && day < start + i64::from(days.unwrap_or(99));
-        let Step { order, user_error } = step(confirmed(true), &action, at(day));
+        let circumstances = Circumstances { now: at(day), validity, ..Circumstances::default() };
+        let Step { order, user_error } = transition(confirmed(true), &redeem("a".into()), circumstances);
         prop_assert_eq!((order.status == Status::Redeemed, user_error.is_none()), (is_usable, is_usable));
     }
 
     #[test]
     fn a_payment_counts_until_the_grace_has_passed(micros_late in -3..3_i64) {
         let now = noon() + TimeDelta::seconds(60) + GRACE + TimeDelta::microseconds(micros_late);
-        let step = step(confirmed(false), &Action::Pay { reference: "a".into() }, now);
+        let step = step(confirmed(false), &Action::Pay { reference: "a".into(), is_by_manager: false }, now);
         let expected = if micros_late < 0 { (Status::Paid, None) } else { (Status::Expired, Some(UserErrorCode::TooLate)) };
         prop_assert_eq!((step.order.status, step.user_error.map(|it| it.code)), expected);
     }

@@ -83,7 +83,8 @@ impl Orders {
         let mut checks = Checks::default();
         checks.text("paymentReference", &reference, input::PHRASE);
         checks.finish()?;
-        self.change_within(&caller.handled(), id, Action::Pay { reference }).await
+        let shops = caller.handled();
+        self.change_within(&shops, id, Action::Pay { reference, is_by_manager: shops != Shops::All }).await
     }
 
     pub async fn cancel(&self, caller: &Caller, id: OrderId) -> Result<Step> {
@@ -99,9 +100,8 @@ impl Orders {
         checks.optional_text("idempotencyKey", key.as_deref(), input::PHRASE);
         checks.finish()?;
         let order = self.find_by_code(caller, code).await?.ok_or_else(|| UserError::no_such("code", "code"))?;
-        let (by, validity) = (caller.buyer.clone(), self.offer_of(&order).await?.validity);
         // A key of our own lets the ledger repeat a commit whose answer was lost.
-        self.apply(order.id, Action::Redeem { key: key.unwrap_or_else(random_token), by, validity }).await
+        self.apply(order.id, Action::Redeem { key: key.unwrap_or_else(random_token), by: caller.buyer.clone() }).await
     }
 
     /// The reason goes to the log alone, with the mutation's other arguments.
