@@ -21,7 +21,8 @@ pub struct NewSale {
     pub ends_at: Time,
     pub payment_window_seconds: Option<i32>,
     pub draw: Option<NewDraw>,
-    pub waiting_list: bool,
+    /// `None` follows the draw.
+    pub waiting_list: Option<bool>,
     pub audience: Option<Audience>,
 }
 
@@ -70,7 +71,7 @@ impl NewSale {
 
     pub fn to_sale(&self, voucher: VoucherId, listed: bool, free: bool, now: Time) -> Result<Sale> {
         let Self { stock, begins_at, ends_at, payment_window_seconds, draw, waiting_list, audience } = self.clone();
-        let has_draw = draw.is_some();
+        let (has_draw, waiting_list) = (draw.is_some(), waiting_list.unwrap_or(draw.is_some()));
         if has_draw && begins_at <= now {
             return Err(UserErrorCode::Invalid.at("input.sale.beginsAt", BEGINS_TOO_EARLY).into());
         }

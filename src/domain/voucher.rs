@@ -63,7 +63,8 @@ impl NewVoucher {
             vec![json!(shop), json!(title), json!(subtitle), json!(rules), json!(amounts), json!(listed), json!(sale)];
         // What the first release did not have counts only where it is used.
         if let Some(NewSale { draw, waiting_list, audience, .. }) = &self.sale
-            && (draw.is_some() || *waiting_list || audience.is_some())
+            && let waiting_list = *waiting_list == Some(true)
+            && (draw.is_some() || waiting_list || audience.is_some())
         {
             parts.push(json!([draw.as_ref().map(|draw| [draw.entries_open_at]), waiting_list, audience]));
         }

@@ -22,8 +22,8 @@ pub struct SaleInput {
     payment_window_seconds: Option<i32>,
     /// Takes entries before the sale, and at `beginsAt` gives the units to entrants in random order.
     draw: Option<DrawInput>,
-    /// Keeps a line once no unit is left, and gives it every unit that comes back.
-    #[graphql(default_with = "Some(false)")]
+    /// Keeps a line once no unit is left, and gives it every unit that comes back. By default it is on for a sale with a
+    /// draw, and off for any other.
     waiting_list: Option<bool>,
     /// Who may buy, if not everybody.
     audience: Option<AudienceInput>,
@@ -61,7 +61,7 @@ impl From<SaleInput> for NewSale {
             ends_at: input.ends_at.0,
             payment_window_seconds: input.payment_window_seconds,
             draw: input.draw.map(draw),
-            waiting_list: input.waiting_list.unwrap_or(false),
+            waiting_list: input.waiting_list,
             audience: input.audience.map(Into::into),
         }
     }

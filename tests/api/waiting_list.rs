@@ -171,3 +171,18 @@ async fn a_redis_from_before_the_line_gives_no_unit_past_it() {
     site.check_sales(&api).await;
     assert_eq!(site.count("rejected_orders WHERE reason = 'OTHER'").await, 1);
 }
+
+#[tokio::test]
+async fn a_draw_keeps_its_line_unless_told_not_to() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let admin = server.admin();
+    let voucher = admin.sale_with(1, json!({ "beginsAt": in_seconds(1800), "draw": {} })).await;
+    let entrants = enter(&server, &voucher, 0..3).await;
+    let order = by_ticket(&admin.close_draw(&voucher).await["seed"], entrants);
+    let won = server.buyer(&order[0]).until_entry_is(&voucher, "WON").await;
+    admin.act("cancel", &[("id", &text(&won["order"]["id"]))]).await;
+    assert_eq!(server.buyer("script").outcome(&voucher).await, "SOLD_OUT");
+    site.until_winners_are(&voucher, &order[..2]).await;
+    assert_eq!(admin.line(&admin.open_sale(1).await).await["waitingList"], false);
+}

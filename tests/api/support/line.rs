@@ -13,9 +13,13 @@ pub const JOIN: &str =
 const ENTRY: &str = "{ id status buyerId ticket ahead order { id status payBy } }";
 
 impl Client {
-    /// A draw that stays open until `close_draw`.
+    /// A draw that stays open until `close_draw`. It has no waiting list unless `changes` say so.
     pub async fn open_draw(&self, stock: u32, changes: Value) -> String {
-        self.sale_with(stock, merged(json!({ "beginsAt": in_seconds(1800), "draw": {} }), changes)).await
+        self.sale_with(
+            stock,
+            merged(json!({ "beginsAt": in_seconds(1800), "draw": {}, "waitingList": false }), changes),
+        )
+        .await
     }
 
     pub async fn bring_close_near(&self, voucher: &str) {

@@ -34,9 +34,10 @@ export function SaleFields({ sale }: { sale?: SaleFragment | null }): ReactEleme
       )}
       {isDraw && <TimeField name="entriesOpenAt" label="Entries open" hint="At once, if left empty" />}
       <Checkbox
+        key={String(isDraw)}
         name="waitingList"
         label="Waiting list"
-        initial={sale?.waitingList}
+        initial={sale?.waitingList ?? isDraw}
         hint="Units that come back go to whoever has waited longest."
       />
       <div className="fields">
