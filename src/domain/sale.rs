@@ -173,9 +173,11 @@ impl Sale {
         self.cut_off.is_some_and(|cut_off| cut_off < self.terms.ends_at)
     }
 
-    /// Whether a draw is due to close.
+    /// Whether a draw is due to close. That of a draft, which nobody could enter, waits for a new beginning.
     pub fn awaits_draw(&self, now: Time) -> bool {
-        self.line.as_ref().is_some_and(|line| line.is_drawing())
+        let is_draft =
+            |line: &Line| !self.terms.listed && line.arrivals == 0 && self.terms.rules.called_off_at.is_none();
+        self.line.as_ref().is_some_and(|line| line.is_drawing() && !is_draft(line))
             && self.terms.closed(now, 0) != Some(Closed::NotStarted)
     }
 

@@ -112,6 +112,10 @@ impl VoucherPatch {
             (Some(sale), None) => {
                 offer.validity.check_against(sale.terms.ends_at, blamed, &mut checks);
                 sale.revise(now, |terms| terms.listed = *listed);
+                if sale.awaits_draw(now) {
+                    let advice = "The time of its draw has passed. Move the sale's beginsAt first.";
+                    return Err(UserErrorCode::WrongState.at("input.listed", advice).into());
+                }
                 sale.free = offer.is_free();
             }
             (None, Some(new)) => {

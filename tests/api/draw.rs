@@ -227,3 +227,24 @@ async fn the_audit_finds_a_draw_that_was_tampered_with() {
     );
     assert!(finding("UPDATE draw_seeds SET seed = REVERSE(seed)").await.contains("hash"));
 }
+
+#[tokio::test]
+async fn a_draft_whose_draw_time_has_passed_can_be_mended() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let admin = server.admin();
+    let sale = merged(client::sale_input(1), json!({ "beginsAt": in_seconds(1800), "draw": {} }));
+    let draft = admin.voucher(&admin.shop(json!({})).await, json!({ "listed": false, "sale": sale })).await;
+    admin.bring_close_near(&draft).await;
+    // Once a later draw has closed, the usher has passed over the draft.
+    admin.close_draw(&admin.open_draw(1, json!({})).await).await;
+
+    let listing = admin.update("Voucher", &draft, json!({ "listed": true })).await;
+    assert_eq!(user_errors(&listing), ["WRONG_STATE input.listed"]);
+    assert_eq!((&admin.line(&draft).await["draw"]["seed"], &site.audit(&[]).await["ok"]), (&Value::Null, &json!(true)));
+    admin.change("Sale", &draft, json!({ "beginsAt": in_seconds(1800) })).await;
+    admin.change("Voucher", &draft, json!({ "listed": true })).await;
+    assert_eq!(server.buyer("ann").join(&draft).await, "JOINED");
+    admin.close_draw(&draft).await;
+    site.until_winners_are(&draft, &["ann"]).await;
+}
