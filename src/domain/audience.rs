@@ -29,6 +29,12 @@ impl Audience {
         caller.has_role(&self.role) || self.until.is_some_and(|until| until <= now)
     }
 
+    /// `opens_at` is the first moment at which anybody can buy, or enter the draw. `field` is the one to blame.
+    pub fn check_against(&self, opens_at: Time, field: &str, checks: &mut Checks) {
+        let advice = "The audience would restrict nobody. Let its `until` come after the sale opens, or clear it.";
+        checks.require(self.until.is_none_or(|until| until > opens_at), field, advice);
+    }
+
     pub fn check(&self, path: &str, checks: &mut Checks) {
         checks.text(&format!("{path}.audience.role"), &self.role, input::PHRASE);
         checks.optional_time(&format!("{path}.audience.until"), self.until);

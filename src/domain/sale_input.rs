@@ -80,6 +80,11 @@ impl NewSale {
             seed_hash: seed.hash(),
             result: None,
         });
+        if let Some(audience) = &audience {
+            let (mut checks, opens_at) = (Checks::default(), draw.as_ref().map_or(begins_at, |it| it.entries_open_at));
+            audience.check_against(opens_at, "input.sale.audience.until", &mut checks);
+            checks.finish()?;
+        }
         let rules = Rules { audience, has_line: has_draw || waiting_list, lined: has_draw, called_off_at: None };
         Ok(Sale {
             voucher,
@@ -156,7 +161,13 @@ impl SalePatch {
         if let Some(Some(audience)) = &self.audience {
             audience.check("input", &mut checks);
         }
-        match old.line.as_ref().and_then(|line| line.draw.as_ref()).filter(|_| begins_at != old.terms.begins_at) {
+        let (draw, has_moved) = (old.line.as_ref().and_then(|it| it.draw.as_ref()), begins_at != old.terms.begins_at);
+        let is_new = new.terms.rules.audience != old.terms.rules.audience;
+        if let Some(audience) = new.terms.rules.audience.as_ref().filter(|_| is_new || has_moved) {
+            let blamed = if is_new { "input.audience.until" } else { "input.beginsAt" };
+            audience.check_against(draw.map_or(begins_at, |draw| draw.entries_open_at), blamed, &mut checks);
+        }
+        match draw.filter(|_| has_moved) {
             Some(Draw { result: Some(_), .. }) => return refuse("input.beginsAt", "The draw has closed."),
             Some(_) if begins_at <= now => checks.require(false, "input.beginsAt", BEGINS_TOO_EARLY),
             Some(draw) => checks.require(draw.entries_open_at < begins_at, "input.beginsAt", OPENS_TOO_LATE),

@@ -14,7 +14,7 @@ async fn only_members_buy_until_everybody_may(mode: &str) {
     let (ann, bob) = (two.with_role("ann", role), two.with_role("bob", "silver"));
     assert_eq!([ann.outcome(&voucher).await, bob.outcome(&voucher).await], ["NOT_STARTED", "NOT_ELIGIBLE"]);
 
-    admin.change("Sale", &voucher, json!({ "beginsAt": in_seconds(-1) })).await;
+    admin.change("Sale", &voucher, json!({ "beginsAt": in_seconds(-60) })).await;
     assert_eq!(
         [bob.outcome(&voucher).await, bob.join(&voucher).await, admin.outcome(&voucher).await],
         ["NOT_ELIGIBLE"; 3]
@@ -84,4 +84,25 @@ async fn bad_input_for_a_fair_sale_writes_nothing() {
         [server.buyer("ann").join(&voucher).await, server.anonymous().join("1").await],
         ["NOT_FOUND", "UNAUTHENTICATED"]
     );
+}
+
+#[tokio::test]
+async fn an_audience_that_would_restrict_nobody_is_refused() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, noon, one) = (server.admin(), in_seconds(600), in_seconds(1200));
+    let members_until = |time: &str| json!({ "role": "member", "until": time });
+    let voucher = admin.sale_with(1, json!({ "beginsAt": noon, "audience": members_until(&one) })).await;
+    for (change, field) in
+        [(json!({ "beginsAt": one }), "beginsAt"), (json!({ "audience": members_until(&noon) }), "audience.until")]
+    {
+        assert_eq!(user_errors(&admin.update("Sale", &voucher, change).await), [format!("INVALID input.{field}")]);
+    }
+    admin.change("Sale", &voucher, json!({ "beginsAt": one, "audience": null })).await;
+
+    let sale = merged(sale_input(1), json!({ "beginsAt": noon, "audience": members_until(&noon) }));
+    let created = admin.create_voucher("1", json!({ "sale": sale })).await;
+    assert_eq!(user_errors(&created), ["INVALID input.sale.audience.until"]);
+    // Only members can enter this draw.
+    admin.voucher("1", json!({ "sale": merged(sale, json!({ "draw": {} })) })).await;
 }
