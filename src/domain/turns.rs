@@ -97,7 +97,7 @@ impl Turns {
             self.entries.insert(buyer.clone(), new);
         }
         let entry = self.entries.get(buyer).map(|entry| line.show(entry.clone()));
-        // Only the usher gives the units back to the public, once the gate has all the buyers.
+        // The units go back to the public only once the gate has all the buyers.
         if line.is_active() && !sale.terms.rules.lined {
             sale.revise(now, |terms| terms.rules.lined = true);
         }
@@ -118,7 +118,7 @@ impl Turns {
             _ if opens_at.is_some_and(|opens_at| opens_at <= now) => JoinOutcome::Joined,
             (Some(Closed::NotStarted), _) | (_, None) => JoinOutcome::NoLine,
             (_, Some(line)) if !line.waiting_list => JoinOutcome::NoLine,
-            (_, Some(line)) if line.waiting == 0 && sale.terms.remaining(buyers) > 0 => JoinOutcome::OnSale,
+            (None, _) => JoinOutcome::OnSale,
             _ => JoinOutcome::Joined,
         }
     }

@@ -11,6 +11,7 @@ use crate::support::{
 suite!(queued = "queued", direct = "direct", locked = "locked" => [
     every_unit_that_comes_back_goes_to_the_head,
     a_stopped_sale_serves_nobody_and_lost_is_final,
+    on_sale_is_said_only_when_a_unit_can_be_bought,
 ]);
 
 /// Sold out to "first", with these buyers in line.
@@ -185,4 +186,24 @@ async fn a_draw_keeps_its_line_unless_told_not_to() {
     assert_eq!(server.buyer("script").outcome(&voucher).await, "SOLD_OUT");
     site.until_winners_are(&voucher, &order[..2]).await;
     assert_eq!(admin.line(&admin.open_sale(1).await).await["waitingList"], false);
+}
+
+async fn on_sale_is_said_only_when_a_unit_can_be_bought(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[("role", "api")]).await;
+    let worker = site.serve(&[("role", "worker")]).await;
+    let (admin, (voucher, order)) = (server.admin(), sold_out(&server, &["ann"]).await);
+    until("it is written", async || admin.sale(&voucher).await["pending"] == 0).await;
+    // No usher is left to notice that the line has emptied.
+    drop(worker);
+    admin.act("cancel", &[("id", &order)]).await;
+    server.buyer("ann").leave(&voucher).await;
+    assert_eq!(server.buyer("bob").join(&voucher).await, "ON_SALE");
+    assert_eq!(server.buyer("bob").outcome(&voucher).await, "ACCEPTED");
+
+    admin.change("Sale", &voucher, json!({ "paused": true, "stock": 2 })).await;
+    assert_eq!(server.buyer("cat").join(&voucher).await, "JOINED");
+    let _worker = site.serve(&[("role", "worker")]).await;
+    admin.change("Sale", &voucher, json!({ "paused": false })).await;
+    site.until_winners_are(&voucher, &["first", "bob", "cat"]).await;
 }

@@ -12,7 +12,7 @@ use crate::{
         error::{Error, Result, within},
         ids::{Partition, VoucherId},
         sale::Sale,
-        turns::{Reply, Turn, Turns, Wish},
+        turns::{JoinOutcome, Reply, Turn, Turns, Wish},
     },
     gate::Lookup,
     services::sales::Sales,
@@ -60,6 +60,10 @@ impl Desk {
         if before.line.is_none() {
             return Ok(batch.iter().map(|turn| known.take(&mut before, turn, self.clock.now())).collect());
         }
+        if before.terms.rules.lined && before.line.as_ref().is_some_and(|line| !line.is_active()) {
+            self.sales.clear_line(&before).await?;
+            before.terms.rules.lined = false;
+        }
         let Some((sale, replies)) = self.sales.ledger.take_turns(voucher, batch, &known).await? else {
             return no_sale();
         };
@@ -67,6 +71,9 @@ impl Desk {
         // Nobody hears that they are in line while a newcomer could still pass them.
         if sale.terms.rules.lined && !(before.terms.rules.lined && sale.is_cut_off()) {
             self.sales.publish_stop(&sale).await?;
+        } else if replies.iter().any(|reply| reply.outcome == Some(JoinOutcome::OnSale)) {
+            // Nor is anybody sent to a gate that has yet to hear of the free unit.
+            self.sales.publish(&sale).await?;
         }
         Ok(replies)
     }

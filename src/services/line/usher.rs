@@ -7,7 +7,7 @@ use metrics::counter;
 use tokio::time::Instant;
 
 use crate::{
-    domain::{clock::Clock, error::Result, fault::LoadedSale, sale::Sale},
+    domain::{clock::Clock, error::Result, sale::Sale},
     gate::Gate,
     ledger::Ledger,
     services::{Loops, sales::Sales},
@@ -57,7 +57,7 @@ impl Usher {
             return self.ledger.tend_line(voucher).await;
         }
         if !line.is_active() {
-            return self.clear(sale).await;
+            return self.sales.clear_line(sale).await.map(|()| None);
         }
         if self.sales.loader.is_some() && !sale.is_cut_off() {
             // Whoever took the first entry has failed before answering it.
@@ -75,7 +75,7 @@ impl Usher {
         }
         // The ids come first, so that they are older than any pause that the gate comes to hold.
         let ids = self.gate.make_order_ids(sale.voucher, units as usize).await?;
-        let loaded = self.in_gate(sale).await?;
+        let loaded = self.sales.in_gate(sale).await?;
         if loaded.as_ref().is_some_and(|it| !it.terms.rules.lined || it.holds_pause || it.pending() > 0) {
             return Ok(None);
         }
@@ -86,20 +86,5 @@ impl Usher {
             self.gate.settle(&orders).await?;
         }
         Ok(Some(sale))
-    }
-
-    /// A gate that lacked one of the line's buyers would sell that unit again.
-    async fn clear(&self, sale: &Sale) -> Result<Option<Sale>> {
-        if self.in_gate(sale).await?.is_none_or(|loaded| loaded.settled == sale.recorded)
-            && let Some(sale) = self.ledger.clear_line(sale).await?
-        {
-            self.sales.publish(&sale).await?;
-        }
-        Ok(None)
-    }
-
-    async fn in_gate(&self, sale: &Sale) -> Result<Option<LoadedSale>> {
-        let Some(loader) = &self.sales.loader else { return Ok(None) };
-        loader.inspect(sale.voucher).await
     }
 }

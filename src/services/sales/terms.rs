@@ -8,6 +8,7 @@ use super::{Loader, Snapshots};
 use crate::{
     domain::{
         error::{Error, Result},
+        fault::LoadedSale,
         ids::VoucherId,
         sale::Sale,
     },
@@ -52,6 +53,23 @@ impl Sales {
             None if sale.retired => Ok(true),
             None => Err(Error::unavailable("The sale", "it is being loaded")),
         }
+    }
+
+    /// Gives the units back to the public if nobody waits. A gate that lacked one of the line's buyers would sell that
+    /// unit again.
+    pub async fn clear_line(&self, sale: &Sale) -> Result<()> {
+        if self.in_gate(sale).await?.is_none_or(|loaded| loaded.settled == sale.recorded)
+            && let Some(sale) = self.ledger.clear_line(sale).await?
+        {
+            self.publish(&sale).await?;
+        }
+        Ok(())
+    }
+
+    /// `None` in a mode without a gate.
+    pub async fn in_gate(&self, sale: &Sale) -> Result<Option<LoadedSale>> {
+        let Some(loader) = &self.loader else { return Ok(None) };
+        loader.inspect(sale.voucher).await
     }
 
     /// Forgets a deleted sale.
