@@ -7,6 +7,7 @@ use super::{
     clock::Time,
     draw::Ticket,
     ids::{BuyerId, VoucherId},
+    line::Stretch,
 };
 
 /// The order of service: all tickets, and then those who came later.
@@ -93,7 +94,25 @@ pub struct Entry {
     pub status: EntryStatus,
     pub created_at: Time,
     pub ticket: Option<Ticket>,
-    pub ahead: Option<i64>,
+    pub ahead: Option<Ahead>,
+    /// The line's count of changes when it was read, which tells the later of two readings.
+    pub as_of: i64,
+}
+
+/// The places before an entry, some of which may be gaps that others have left.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ahead {
+    pub places: i64,
+    /// Where to count the gaps. `None` if the line has none.
+    pub gaps_in: Option<Stretch>,
+    /// All the others who wait.
+    pub most: i64,
+}
+
+impl Ahead {
+    pub fn less(self, gaps: i64) -> i64 {
+        (self.places - gaps).min(self.most).max(0)
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     draw::{Draw, DrawResult, Seed, Ticket},
-    entry::{Entry, EntryStatus, Rank, StoredEntry},
+    entry::{Ahead, Entry, EntryStatus, Rank, StoredEntry},
 };
 
 /// The ledger stores its JSON, so a new field needs `#[serde(default)]`.
@@ -31,7 +31,7 @@ pub struct Line {
 }
 
 /// The ranks after one, up to and with another.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stretch {
     pub after: Rank,
     pub through: Rank,
@@ -78,12 +78,29 @@ impl Line {
         let number = number_of(&entry).filter(|_| is_public && status == EntryStatus::Waiting);
         Entry {
             ticket: entry.rank.ticket().filter(|_| is_public),
-            ahead: number.map(|number| (number - self.served_number).min(self.waiting).max(1) - 1),
+            ahead: number.map(|number| self.ahead(entry.rank, number)),
+            as_of: self.changes,
             status,
             voucher: entry.voucher,
             id: entry.id,
             buyer: entry.buyer,
             created_at: entry.created_at,
+        }
+    }
+
+    fn ahead(&self, rank: Rank, number: i64) -> Ahead {
+        let (after, places) = match self.lost_through {
+            // Of those before the lost, only the draw's winners still wait.
+            lost @ Rank::Arrival(count) if self.served_through < lost && lost < rank => {
+                (lost, self.owed + number - count)
+            }
+            _ => (self.served_through, number - self.served_number),
+        };
+        let has_gaps = self.arrivals - self.served_number > self.waiting;
+        Ahead {
+            places: places - 1,
+            gaps_in: has_gaps.then_some(Stretch { after, through: rank }),
+            most: self.waiting - 1,
         }
     }
 
@@ -129,8 +146,14 @@ impl Line {
         self.depart(entry);
     }
 
-    /// For any entry that waits.
-    pub fn depart(&mut self, entry: &StoredEntry) {
+    /// For any entry that waits. Gives the rank of the gap that it leaves in the numbers.
+    pub fn leave(&mut self, entry: &StoredEntry) -> Option<Rank> {
+        self.depart(entry);
+        // A ticket without a number will get none, so the tickets' numbers end one sooner.
+        (!self.is_drawing()).then(|| number_of(entry).map_or(Rank::LAST_TICKET, |_| entry.rank))
+    }
+
+    fn depart(&mut self, entry: &StoredEntry) {
         self.owed -= i64::from(self.owed_through() >= Some(entry.rank));
         self.shorten(1);
     }
@@ -139,7 +162,7 @@ impl Line {
         self.waiting -= entries;
         self.changes += 1;
         if !self.is_active() {
-            self.served_number = self.arrivals;
+            (self.served_through, self.served_number) = (Rank::Arrival(self.arrivals), self.arrivals);
         }
     }
 

@@ -57,6 +57,8 @@ pub struct Turns {
     pub seed: Option<Seed>,
     pub entries: HashMap<BuyerId, StoredEntry>,
     pub changed: HashSet<BuyerId>,
+    /// With the id of the entry that has left each.
+    pub gaps: Vec<(Rank, i64)>,
 }
 
 impl Turns {
@@ -69,7 +71,7 @@ impl Turns {
         let old = self.entries.get(buyer);
         let new = match (outcome, old) {
             (None, Some(old)) if line.status_of(old) == EntryStatus::Waiting => {
-                line.depart(old);
+                self.gaps.extend(line.leave(old).map(|rank| (rank, old.id)));
                 Some(StoredEntry { status: EntryStatus::Left, ..old.clone() })
             }
             (Some(JoinOutcome::Joined), _) => {

@@ -76,11 +76,13 @@ impl EntrySubscription {
         let first =
             services.orders.ledger.entry_of(voucher, &ctx.buyer()?.buyer).await?.ok_or(ApiError::NotFound("entry"))?;
         let (mut states, mut seen) = (services.entry_watch.watch(&first), first.status);
+        let first_as_of = first.as_of;
         Ok(stream! {
             yield Entry(first);
             while states.changed().await.is_ok() {
                 let entry = states.borrow_and_update().clone();
-                if std::mem::replace(&mut seen, entry.status) != entry.status {
+                // The poller may have begun its reading before ours.
+                if entry.as_of >= first_as_of && std::mem::replace(&mut seen, entry.status) != entry.status {
                     yield Entry(entry);
                 }
             }
@@ -130,9 +132,9 @@ impl Entry {
         self.0.ticket.map(|ticket| hex(&ticket.0))
     }
 
-    /// At most this many are ahead. Null before the draw, for a while after a large one, and unless WAITING.
-    async fn ahead(&self) -> Option<i64> {
-        self.0.ahead
+    /// How many wait ahead of it. Null before the draw, for a while after a large one, and unless WAITING.
+    async fn ahead(&self, ctx: &Context<'_>) -> Nullable<i64> {
+        Some(ctx.services().orders.ledger.count_ahead(self.0.voucher, self.0.ahead?).await.map_err(Into::into))
     }
 
     /// Set when WON.

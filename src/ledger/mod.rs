@@ -8,6 +8,7 @@ mod entry_rows;
 mod event_rows;
 mod events;
 mod export;
+mod gaps;
 mod lapses;
 mod line_census;
 pub mod line_rows;
@@ -37,6 +38,7 @@ use crate::{
         clock::Clock,
         entry::Entry,
         ids::{BuyerId, VoucherId},
+        line::Stretch,
         order::Order,
         sale::Sale,
     },
@@ -53,11 +55,13 @@ pub struct Ledger {
     sales: Batcher<VoucherId, Option<Sale>>,
     by_buyer: Batcher<(VoucherId, BuyerId), Option<Order>>,
     entries: Batcher<(VoucherId, BuyerId), Option<Entry>>,
+    gaps: Batcher<(VoucherId, Stretch), i64>,
 }
 
 impl Ledger {
     pub fn new(mysql: Mysql, clock: Clock) -> Self {
         let (sales, by_buyer) = (lookup(&mysql, sales::find_all), lookup(&mysql, orders::find_by_buyers));
-        Self { entries: lookup(&mysql, entries::find_by_buyers), mysql, clock, sales, by_buyer }
+        let (entries, gaps) = (lookup(&mysql, entries::find_by_buyers), lookup(&mysql, gaps::count_all));
+        Self { entries, gaps, mysql, clock, sales, by_buyer }
     }
 }

@@ -3,7 +3,7 @@
 use super::{
     Ledger,
     entry_rows::{EntryRow, read_all},
-    line_rows,
+    gaps, line_rows,
     orders::ids_of,
 };
 use crate::{
@@ -59,6 +59,7 @@ impl Ledger {
             let rows = Vec::from_iter(changed.into_iter().map(EntryRow::from));
             session.run(|db| diesel::insert_into(entries::table).values(rows).execute(db)).await?;
         }
+        gaps::insert(&mut session, voucher, &turns.gaps).await?;
         Ok(Some((locked.commit(session).await?, replies)))
     }
 }

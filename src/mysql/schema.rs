@@ -123,6 +123,14 @@ diesel::table! {
 }
 
 diesel::table! {
+    line_gaps (voucher_id, line_rank, entry_id) {
+        voucher_id -> BigInt,
+        line_rank -> Binary,
+        entry_id -> BigInt,
+    }
+}
+
+diesel::table! {
     orders (id) {
         id -> BigInt,
         voucher_id -> BigInt,

@@ -207,3 +207,23 @@ async fn on_sale_is_said_only_when_a_unit_can_be_bought(mode: &str) {
     admin.change("Sale", &voucher, json!({ "paused": false })).await;
     site.until_winners_are(&voucher, &["first", "bob", "cat"]).await;
 }
+
+#[tokio::test]
+async fn those_who_have_left_are_not_ahead() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (voucher, order) = sold_out(&server, &["a", "b", "c", "d", "e", "f", "g"]).await;
+    for buyer in ["a", "c", "d"] {
+        server.buyer(buyer).leave(&voucher).await;
+    }
+    assert_eq!(server.buyer("c").join(&voucher).await, "JOINED");
+    let places = async || {
+        let page = server.admin().ask("{ entries(voucherId: 1) { nodes { buyerId ahead } } }", json!({})).await;
+        let waiting = page["nodes"].as_array().unwrap().iter().filter(|it| !it["ahead"].is_null());
+        String::from_iter(waiting.map(|it| format!("{}{} ", text(&it["buyerId"]), it["ahead"])))
+    };
+    assert_eq!(places().await, "b0 e1 f2 g3 c4 ");
+    server.admin().act("cancel", &[("id", &order)]).await;
+    server.buyer("b").until_entry_is(&voucher, "WON").await;
+    assert_eq!(places().await, "e0 f1 g2 c3 ");
+}

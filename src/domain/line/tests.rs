@@ -112,7 +112,11 @@ proptest! {
                 prop_assert_eq!(entry.status, played.statuses[&entry.buyer]);
                 prop_assert!(!line.is_drawing() || (entry.ticket, entry.ahead) == (None, None));
                 let place = played.queue.iter().position(|buyer| *buyer == entry.buyer);
-                prop_assert!(entry.ahead.is_none_or(|ahead| place.is_some_and(|place| place as i64 <= ahead)));
+                if let Some(ahead) = entry.ahead {
+                    let is_ahead = |rank| ahead.gaps_in.is_some_and(|it| it.after < rank && rank <= it.through);
+                    let gaps = played.turns.gaps.iter().filter(|(rank, _)| is_ahead(*rank)).count();
+                    prop_assert_eq!(Some(ahead.less(gaps as i64) as usize), place);
+                }
             }
         }
     }
