@@ -50,6 +50,11 @@ pub fn storable(time: Time) -> Time {
     from_micros(time.timestamp_micros().clamp(0, END_OF_9999))
 }
 
+/// How long a chore that took so long is left alone. A quick one may be repeated at once.
+pub fn rest_after(took: std::time::Duration) -> std::time::Duration {
+    (took.saturating_sub(std::time::Duration::from_millis(50)) * 50).min(std::time::Duration::from_secs(600))
+}
+
 #[cfg(test)]
 mod tests {
     use std::time::Duration;

@@ -1,5 +1,7 @@
 //! What the merchant's systems are told: each committed change of an order.
 
+use std::time::Duration;
+
 use chrono::{
     TimeDelta,
     serde::{ts_microseconds, ts_microseconds_option},
@@ -18,6 +20,8 @@ use super::{
 
 pub const KEPT_FOR: TimeDelta = TimeDelta::days(7);
 pub const RETRIED_FOR: TimeDelta = TimeDelta::days(3);
+/// The pause has stopped growing by then, so later ones are not counted.
+pub const MOST_ATTEMPTS: i32 = 12;
 const FIRST_PAUSE_SECONDS: f64 = 5.0;
 const LONGEST_PAUSE_SECONDS: f64 = 3600.0;
 
@@ -147,7 +151,15 @@ pub enum State {
 pub enum Fate {
     Untried,
     Delivered,
-    Refused,
+    /// With the least pause that the receiver has asked for.
+    Refused(Duration),
+}
+
+/// Each has its own turn at the endpoint, so that refused events delay no new one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lane {
+    First,
+    Retry,
 }
 
 impl Parcel {
@@ -156,11 +168,16 @@ impl Parcel {
         let with =
             |fate| self.events.iter().zip(fates).filter(move |(_, own)| **own == fate).map(|(event, _)| event.clone());
         let part = |events, state| Self { events, state, ..*self };
-        let retries = with(Fate::Refused).map(|event| {
+        let retries = self.events.iter().zip(fates).filter_map(|(event, fate)| {
+            let Fate::Refused(least) = fate else { return None };
             let pause = (FIRST_PAUSE_SECONDS * 2_f64.powi(self.attempts)).min(LONGEST_PAUSE_SECONDS);
-            let due_at = now + TimeDelta::milliseconds((pause * rand::random_range(800.0..1200.0)) as i64);
-            let state = if now < self.asked_at + RETRIED_FOR { State::Waiting } else { State::Failed };
-            Self { attempts: self.attempts + 1, due_at, ..part(vec![event], state) }
+            let due_at = now + Duration::from_secs_f64(pause * rand::random_range(0.8..1.2)).max(*least);
+            // How long a failed one is kept follows from `asked_at`, so that says when it failed.
+            let has_failed = self.asked_at + RETRIED_FOR <= now;
+            let (state, asked_at) =
+                if has_failed { (State::Failed, now - RETRIED_FOR) } else { (State::Waiting, self.asked_at) };
+            let attempts = (self.attempts + 1).min(MOST_ATTEMPTS);
+            Some(Self { attempts, asked_at, due_at, ..part(vec![event.clone()], state) })
         });
         let rest =
             [part(with(Fate::Delivered).collect(), State::Done), part(with(Fate::Untried).collect(), State::Waiting)];
@@ -191,7 +208,7 @@ mod tests {
 
         #[test]
         fn a_split_loses_no_event_and_retries_with_backoff(fates in vec(0..3_usize, 1..9), attempts in 0..2000, hours in 0..100_i64) {
-            let fates = Vec::from_iter(fates.into_iter().map(|fate| [Fate::Untried, Fate::Delivered, Fate::Refused][fate]));
+            let fates = Vec::from_iter(fates.into_iter().map(|fate| [Fate::Untried, Fate::Delivered, Fate::Refused(Duration::ZERO)][fate]));
             let (events, now) = ((1..=fates.len() as i64).map(event).collect(), noon() + TimeDelta::hours(hours));
             let parcel = Parcel { kind: Kind::Confirmed, events, state: State::Waiting, asked_at: noon(), attempts, due_at: now };
             let parts = parcel.split(&fates, now);
@@ -201,9 +218,10 @@ mod tests {
                 match fates[event.order.0 as usize - 1] {
                     Fate::Untried => prop_assert_eq!((part.state, part.due_at), (State::Waiting, now)),
                     Fate::Delivered => prop_assert_eq!(part.state, State::Done),
-                    Fate::Refused => {
+                    Fate::Refused(_) => {
                         prop_assert!(part.events.len() == 1 && (0.8..1.2).contains(&pause));
                         prop_assert_eq!(part.state, if hours < 72 { State::Waiting } else { State::Failed });
+                        prop_assert!(part.asked_at + RETRIED_FOR >= now);
                     }
                 }
             }

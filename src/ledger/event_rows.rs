@@ -5,7 +5,7 @@ use chrono::NaiveDateTime;
 use crate::{
     domain::{
         batcher::group_by,
-        event::{Event, Kind, Parcel, State},
+        event::{Event, Kind, MOST_ATTEMPTS, Parcel, State},
         order::Order,
     },
     mysql::prelude::*,
@@ -63,4 +63,10 @@ pub async fn insert(session: &mut Session, parcels: &[Parcel]) -> Result<()> {
 
 pub fn is(state: State) -> diesel::dsl::Eq<events::state, &'static str> {
     events::state.eq(<&str>::from(state))
+}
+
+/// Names each count of attempts, so that MySQL goes straight to a `due_at` within each.
+pub fn tried_at_least(times: i32) -> String {
+    let counts = Vec::from_iter((times..=MOST_ATTEMPTS).map(|count| count.to_string())).join(", ");
+    format!("(attempts IN ({counts}) OR attempts > {MOST_ATTEMPTS})")
 }

@@ -1,16 +1,17 @@
 //! The events as a whole: their backlog, sending them again, and their end.
 
 use chrono::{NaiveDateTime, TimeDelta};
-use diesel::{
-    dsl::{min, sql},
-    sql_types::BigInt,
-};
-use diesel_async::SimpleAsyncConnection;
+use diesel::sql_types::{BigInt, Datetime, Nullable};
+use tokio::time::Instant;
 
-use super::{Ledger, event_rows::is, order_conditions::time};
+use super::{
+    Ledger,
+    event_rows::{is, tried_at_least},
+    order_conditions::time,
+};
 use crate::{
     domain::{
-        clock::{Time, storable},
+        clock::{Time, rest_after, storable},
         error::UserErrorCode,
         event::{KEPT_FOR, Kind, RETRIED_FOR, State},
     },
@@ -19,7 +20,11 @@ use crate::{
 
 /// A sender that has been silent for longer is gone.
 const LONGEST_SILENCE: TimeDelta = TimeDelta::seconds(10);
-const ROWS_PER_STEP: i64 = 200;
+const ROWS_PER_STEP: i64 = 2000;
+/// More would not be counted within a statement's time.
+const MOST_COUNTED_ROWS: i64 = 2_000_000;
+/// The last attempt may come this long after the time for retries.
+const LAST_PAUSE: TimeDelta = TimeDelta::hours(2);
 
 pub struct WebhookBacklog {
     pub waiting: i64,
@@ -27,6 +32,17 @@ pub struct WebhookBacklog {
     pub failed: i64,
     pub last_error: Option<String>,
 }
+
+#[derive(Clone, Copy, QueryableByName)]
+pub(super) struct Count {
+    #[diesel(sql_type = BigInt)]
+    events: i64,
+    #[diesel(sql_type = Nullable<Datetime>)]
+    oldest: Option<NaiveDateTime>,
+}
+
+/// Those that wait and those that have failed, and until when that will do.
+pub(super) type LastCount = tokio::sync::Mutex<Option<([Count; 2], Instant)>>;
 
 #[derive(Queryable)]
 struct Senders {
@@ -42,6 +58,19 @@ async fn senders(session: &mut Session) -> Result<Option<Senders>> {
     Ok(session.run(|db| webhooks::table.load(db)).await?.pop())
 }
 
+async fn count(session: &mut Session, senders: &Senders, state: State) -> Result<Count> {
+    let query = diesel::sql_query(format!(
+        "SELECT CAST(COALESCE(SUM(size), 0) AS SIGNED) AS events, MIN(asked_at) AS oldest FROM (
+           SELECT size, asked_at FROM events FORCE INDEX (events_by_turn)
+           WHERE state = '{}' AND {} AND due_at >= ? AND FIND_IN_SET(kind, ?) LIMIT {MOST_COUNTED_ROWS}
+         ) AS counted",
+        <&str>::from(state),
+        tried_at_least(0)
+    ));
+    let query = query.bind::<Datetime, _>(senders.since).bind::<diesel::sql_types::Text, _>(&senders.kinds);
+    session.run(|db| query.get_result(db)).await
+}
+
 impl Ledger {
     /// Notes that a worker sends these kinds. Gives the time before which events are history.
     pub async fn note_sender(&self, kinds: &[Kind], last_error: Option<&str>) -> Result<Time> {
@@ -55,22 +84,26 @@ impl Ledger {
         Ok(session.run(|db| table.select(since).get_result::<NaiveDateTime>(db)).await?.and_utc())
     }
 
-    /// `None` while no worker sends.
+    /// `None` while no worker sends. The longer it takes to count, the longer a count is reused.
     pub async fn webhook_backlog(&self) -> Result<Option<WebhookBacklog>> {
-        let (mut session, now) = (self.mysql.read().await?, self.clock.now());
-        let Some(senders) = senders(&mut session).await?.filter(|it| now - it.seen_at.and_utc() <= LONGEST_SILENCE)
-        else {
-            return Ok(None);
+        let (senders, now) = (senders(&mut self.mysql.read().await?).await?, self.clock.now());
+        let Some(senders) = senders.filter(|it| now - it.seen_at.and_utc() <= LONGEST_SILENCE) else { return Ok(None) };
+        let (asked_at, mut last) = (Instant::now(), self.last_count.lock().await);
+        let [waiting, failed] = match *last {
+            Some((counts, good_until)) if asked_at < good_until => counts,
+            _ => {
+                let (mut session, began) = (self.mysql.read().await?, Instant::now());
+                let waiting = count(&mut session, &senders, State::Waiting).await?;
+                let counts = [waiting, count(&mut session, &senders, State::Failed).await?];
+                last.insert((counts, Instant::now() + rest_after(began.elapsed()))).0
+            }
         };
-        let wanted =
-            events::due_at.ge(senders.since).and(events::kind.eq_any(Vec::from_iter(senders.kinds.split(','))));
-        let totals = (sql::<BigInt>("CAST(COALESCE(SUM(size), 0) AS SIGNED)"), min(events::asked_at));
-        let of = |state| events::table.filter(is(state).and(wanted.clone())).select(totals.clone());
-        let (waiting, oldest): (i64, Option<NaiveDateTime>) =
-            session.run(|db| of(State::Waiting).get_result(db)).await?;
-        let (failed, _): (i64, Option<NaiveDateTime>) = session.run(|db| of(State::Failed).get_result(db)).await?;
-        let oldest_waiting_seconds = oldest.map(|oldest| (now - oldest.and_utc()).as_seconds_f64().max(0.0));
-        Ok(Some(WebhookBacklog { waiting, oldest_waiting_seconds, failed, last_error: senders.last_error.clone() }))
+        Ok(Some(WebhookBacklog {
+            waiting: waiting.events,
+            oldest_waiting_seconds: waiting.oldest.map(|oldest| (now - oldest.and_utc()).as_seconds_f64().max(0.0)),
+            failed: failed.events,
+            last_error: senders.last_error,
+        }))
     }
 
     /// Makes the kept events from `since` on due now, and tells how many.
@@ -83,7 +116,7 @@ impl Ledger {
         let (mut after, mut total) = ((storable(since).naive_utc(), 0), 0);
         loop {
             let is_later = happened_at.between(after.0, now).and(happened_at.gt(after.0).or(id.gt(after.1)));
-            let query = table.filter(is_later).order((happened_at, id)).limit(ROWS_PER_STEP * 10);
+            let query = table.filter(is_later).order((happened_at, id)).limit(ROWS_PER_STEP);
             let query = query.select((happened_at, id, size, kind, is(State::Failed), asked_at.lt(now)));
             let rows: Vec<(NaiveDateTime, i64, i32, String, bool, bool)> = session.run(|db| query.load(db)).await?;
             let Some(last) = rows.last() else { return Ok(total) };
@@ -99,28 +132,38 @@ impl Ledger {
         }
     }
 
-    /// While an endpoint is down most events are never tried, and their time runs out all the same.
-    pub async fn give_up_events(&self, since: Time) -> Result<()> {
-        let (since, now) = (time(since), self.clock.now());
-        let update = format!(
-            "UPDATE events SET state = 'FAILED' WHERE state = 'WAITING' AND due_at BETWEEN {since} AND {}
-             AND asked_at < {} LIMIT {}",
-            time(now),
-            time(now - RETRIED_FOR),
-            ROWS_PER_STEP * 10
-        );
-        self.mysql.read().await?.run(|db| db.batch_execute(&update)).await
+    /// Fails some of those whose time has run out. Tells whether there may be more.
+    pub async fn give_up_events(&self, since: Time) -> Result<bool> {
+        let (since, now, tried) = (time(since), self.clock.now(), tried_at_least(0));
+        let (now, too_old) = (time(now), time(now - RETRIED_FOR));
+        let update = diesel::sql_query(format!(
+            "UPDATE events SET state = 'FAILED', asked_at = {too_old}
+             WHERE state = 'WAITING' AND {tried} AND due_at BETWEEN {since} AND {now} AND asked_at < {too_old}
+             LIMIT {ROWS_PER_STEP}"
+        ));
+        Ok(self.mysql.read().await?.run(|db| update.execute(db)).await? as i64 == ROWS_PER_STEP)
     }
 
-    /// Deletes some that are too old, but none that may still be sent again. Tells whether there were any.
-    pub async fn prune_events(&self) -> Result<bool> {
-        let (mut session, now) = (self.mysql.read().await?, self.clock.now());
-        let is_old = events::happened_at
-            .lt((now - KEPT_FOR).naive_utc())
-            .and(events::asked_at.lt((now - RETRIED_FOR).naive_utc()));
-        let old = events::table.filter(is_old).order(events::happened_at).select(events::id).limit(ROWS_PER_STEP);
-        let ids: Vec<i64> = session.run(|db| old.load(db)).await?;
-        let delete = diesel::delete(events::table.filter(events::id.eq_any(&ids)));
-        Ok(!ids.is_empty() && session.run(|db| delete.execute(db)).await? > 0)
+    /// Deletes those that are too old. One that was owed and never delivered is kept for as long after it failed.
+    pub async fn prune_events(&self) -> Result<()> {
+        use events::{asked_at, due_at, happened_at, id, table};
+
+        let now = self.clock.now().naive_utc();
+        let since = senders(&mut self.mysql.read().await?).await?.map_or(now, |senders| senders.since);
+        let is_settled = is(State::Done).or(is(State::Waiting).and(due_at.lt(since)));
+        let may_go =
+            asked_at.lt(now - RETRIED_FOR).and(is_settled).or(asked_at.lt(now - RETRIED_FOR - LAST_PAUSE - KEPT_FOR));
+        let mut after = (Time::UNIX_EPOCH.naive_utc(), 0);
+        loop {
+            let mut session = self.mysql.read().await?;
+            let is_later = happened_at.between(after.0, now - KEPT_FOR).and(happened_at.gt(after.0).or(id.gt(after.1)));
+            let old =
+                table.filter(is_later).order((happened_at, id)).select((happened_at, id)).limit(ROWS_PER_STEP / 10);
+            let old: Vec<(NaiveDateTime, i64)> = session.run(|db| old.load(db)).await?;
+            let Some(last) = old.last() else { return Ok(()) };
+            after = *last;
+            let delete = diesel::delete(table.filter(id.eq_any(old.iter().map(|row| row.1)).and(may_go)));
+            session.run(|db| delete.execute(db)).await?;
+        }
     }
 }

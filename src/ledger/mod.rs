@@ -56,12 +56,13 @@ pub struct Ledger {
     by_buyer: Batcher<(VoucherId, BuyerId), Option<Order>>,
     entries: Batcher<(VoucherId, BuyerId), Option<Entry>>,
     gaps: Batcher<(VoucherId, Stretch), i64>,
+    last_count: std::sync::Arc<events::LastCount>,
 }
 
 impl Ledger {
     pub fn new(mysql: Mysql, clock: Clock) -> Self {
         let (sales, by_buyer) = (lookup(&mysql, sales::find_all), lookup(&mysql, orders::find_by_buyers));
         let (entries, gaps) = (lookup(&mysql, entries::find_by_buyers), lookup(&mysql, gaps::count_all));
-        Self { entries, gaps, mysql, clock, sales, by_buyer }
+        Self { entries, gaps, mysql, clock, sales, by_buyer, last_count: Default::default() }
     }
 }

@@ -1,15 +1,16 @@
 //! Hands out the events that are due. Rows are claimed by a lease, never by a position, since ids commit out of order.
 
 use chrono::{NaiveDateTime, TimeDelta};
+use diesel::{dsl::sql, sql_types::Bool};
 
 use super::{
     Ledger,
-    event_rows::{self, is},
+    event_rows::{self, is, tried_at_least},
 };
 use crate::{
     domain::{
         clock::Time,
-        event::{Fate, Parcel, State},
+        event::{Fate, Lane, Parcel, State},
     },
     mysql::prelude::*,
 };
@@ -26,14 +27,17 @@ pub struct Claim {
 
 impl Ledger {
     /// Takes rows until they hold `events` events or more. It is empty if none is due.
-    pub async fn claim_events(&self, since: Time, events: i32, newest_first: bool) -> Result<Claim> {
+    pub async fn claim_events(&self, since: Time, lane: Lane, events: i32, newest_first: bool) -> Result<Claim> {
         let (mut session, now) = (self.mysql.begin().await?, self.clock.now());
         let due =
             events::table.filter(is(State::Waiting).and(events::due_at.between(since.naive_utc(), now.naive_utc())));
-        let due = due.select((events::id, events::size)).limit(MOST_ROWS.min(events.into()));
+        let tried = if lane == Lane::First { "attempts = 0".into() } else { tried_at_least(1) };
+        let due =
+            due.filter(sql::<Bool>(&tried)).select((events::id, events::size)).limit(MOST_ROWS.min(events.into()));
+        let (oldest, newest) = ((events::attempts, events::due_at), (events::attempts.desc(), events::due_at.desc()));
         let found: Vec<(i64, i32)> = match newest_first {
-            true => session.run(|db| due.order(events::due_at.desc()).for_update().skip_locked().load(db)).await?,
-            false => session.run(|db| due.order(events::due_at).for_update().skip_locked().load(db)).await?,
+            true => session.run(|db| due.order(newest).for_update().skip_locked().load(db)).await?,
+            false => session.run(|db| due.order(oldest).for_update().skip_locked().load(db)).await?,
         };
         let (mut ids, mut taken) = (Vec::new(), 0);
         for (id, size) in found {

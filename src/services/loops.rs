@@ -4,11 +4,14 @@ use std::{panic::AssertUnwindSafe, time::Duration};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use futures_util::FutureExt;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    domain::error::{Error, Result},
+    domain::{
+        clock::rest_after,
+        error::{Error, Result},
+    },
     telemetry,
 };
 
@@ -65,6 +68,14 @@ pub async fn persist<T, F: Future<Output = Result<T>>>(name: &'static str, mut a
             }
         }
     }
+}
+
+/// Rests after `work`, so that however many rows it reads, it takes a small share of MySQL's time.
+pub async fn sparingly(work: impl Future<Output = Result<()>>) -> Result<()> {
+    let began = Instant::now();
+    let outcome = work.await;
+    sleep(rest_after(began.elapsed())).await;
+    outcome
 }
 
 fn pauses() -> ExponentialBackoff {

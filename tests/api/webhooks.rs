@@ -188,19 +188,78 @@ async fn an_endpoint_that_is_down_is_probed() {
 }
 
 #[tokio::test]
-async fn events_are_pruned_after_seven_days() {
+async fn no_number_of_refused_events_delays_a_good_one() {
+    for status in [422, 500] {
+        let (site, receiver) = (Site::new().await, Receiver::start().await);
+        let is_good = |event: &Value| text(&event["data"]["buyerId"]).ends_with("00");
+        receiver.answer(move |event| Answer::Status(if is_good(event) { 204 } else { status }));
+        let server = site.serve(&receiver.settings(&[])).await;
+        let voucher = server.admin().open_sale(3000).await;
+        server.buyer("first-00").win(&voucher).await;
+        receiver.until_taken(1).await;
+        rush(&[&server], &voucher, 1..3000).await;
+        assert_eq!(receiver.until_taken(30).await.len(), 30);
+    }
+}
+
+#[tokio::test]
+async fn an_endpoint_that_asks_for_silence_gets_it() {
+    let gone = (Answer::Status(410), "until a restart.");
+    let far = Answer::Later(503, "Fri, 31 Dec 2100 23:59:59 GMT");
+    for (answer, said) in [(Answer::Later(429, "600"), "Too Many Requests."), (far, "Service Unavailable."), gone] {
+        let (site, receiver) = (Site::new().await, Receiver::start().await);
+        receiver.answer(move |_| answer);
+        let server = site.serve(&receiver.settings(&[])).await;
+        let voucher = server.admin().open_sale(9).await;
+        server.buyer("ann").win(&voucher).await;
+        until("it has answered", async || {
+            backlog(&server).await["lastError"].as_str().is_some_and(|error| error.ends_with(said))
+        })
+        .await;
+
+        receiver.answer(|_| Answer::Status(204));
+        server.buyer("bob").win(&voucher).await;
+        until("both have waited", async || {
+            let shown = backlog(&server).await;
+            assert_eq!((receiver.requests(), &shown["waiting"]), (1, &json!(2)));
+            shown["oldestWaitingSeconds"].as_f64() > Some(3.0)
+        })
+        .await;
+        let _fresh = site.serve(&receiver.settings(&[("role", "worker")])).await;
+        receiver.until_taken(1).await;
+    }
+}
+
+#[tokio::test]
+async fn a_retry_after_holds_back_its_own_event() {
+    let (site, receiver) = (Site::new().await, Receiver::start().await);
+    receiver.answer(|it| if it["data"]["buyerId"] == "ann" { Answer::Later(409, "600") } else { Answer::Status(204) });
+    let server = site.serve(&receiver.settings(&[])).await;
+    let voucher = server.admin().open_sale(9).await;
+    server.buyer("ann").win(&voucher).await;
+    until("it is put off", async || site.count("events WHERE due_at > asked_at + INTERVAL 600 SECOND").await == 1)
+        .await;
+    server.buyer("bob").win(&voucher).await;
+    assert_eq!(receiver.until_taken(1).await[0]["data"]["buyerId"], "bob");
+}
+
+#[tokio::test]
+async fn events_are_pruned_seven_days_after_they_happened_or_failed() {
     let site = Site::new().await;
     let api = site.serve(&[("role", "api"), ("mode", "direct")]).await;
     let voucher = api.admin().voucher(&api.admin().shop(json!({})).await, json!({ "sale": sale_input(300) })).await;
     rush(&[&api], &voucher, 0..300).await;
+    // Ten were asked for again just now, ten failed 6 days ago, and ten 8 days ago.
     site.execute(
-        "UPDATE events SET happened_at = happened_at - INTERVAL IF(id <= 250, 169, 167) HOUR,
-           asked_at = IF(id <= 10, asked_at, happened_at)",
+        "UPDATE events SET happened_at = happened_at - INTERVAL IF(id <= 30, 264, IF(id <= 250, 169, 167)) HOUR;
+         UPDATE events SET asked_at = happened_at WHERE id > 10;
+         UPDATE events SET state = 'FAILED', asked_at = asked_at + INTERVAL IF(id <= 20, 2, 0) DAY
+         WHERE id BETWEEN 11 AND 30",
     )
     .await;
     let _worker = site.serve(&[("role", "worker"), ("mode", "direct")]).await;
-    until("the old ones are gone", async || site.count("events").await <= 60).await;
-    assert_eq!(site.count("events WHERE id <= 10 OR id > 250").await, 60);
+    until("the old ones are gone", async || site.count("events").await <= 70).await;
+    assert_eq!(site.count("events WHERE id <= 20 OR id > 250").await, 70);
 }
 
 #[tokio::test]

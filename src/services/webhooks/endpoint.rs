@@ -3,83 +3,160 @@
 use std::{
     error::Error as _,
     io::ErrorKind,
-    sync::atomic::{AtomicU32, Ordering},
-    time::Duration,
+    sync::Arc,
+    time::{Duration, Instant},
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use hmac::{Hmac, Mac};
 use parking_lot::Mutex;
-use reqwest::{header::CONTENT_TYPE, redirect::Policy};
+use reqwest::{
+    Response, StatusCode,
+    header::{CONTENT_TYPE, RETRY_AFTER},
+    redirect::Policy,
+};
 use sha2::Sha256;
-use tokio::time::timeout;
+use tokio::{sync::watch, time::timeout};
 use url::Url;
 
-use crate::{domain::clock::as_text, telemetry};
+use super::pace::{Condition, Pace, Sign, TRUSTED_FOR};
+use crate::{
+    domain::{
+        clock::as_text,
+        event::{Fate, Lane},
+    },
+    telemetry,
+};
 
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(15);
 /// An answer's body is read only so that its connection can be used again.
 const BODY_TIMEOUT: Duration = Duration::from_millis(100);
 const MOST_BODY_BYTES: usize = 65_536;
-/// So many in a row are no bad luck.
-const FAILURES_WHEN_DOWN: u32 = 20;
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(3600);
+
+pub struct Letter {
+    pub id: String,
+    pub body: String,
+}
+
+/// The room for one request.
+pub struct Turn {
+    pace: watch::Sender<Pace>,
+    lane: Lane,
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        self.pace.send_modify(|pace| pace.end(self.lane));
+    }
+}
 
 pub struct Endpoint {
     url: Url,
     keys: Vec<Hmac<Sha256>>,
     client: reqwest::Client,
-    failures_in_a_row: AtomicU32,
+    pace: watch::Sender<Pace>,
+    /// The last event that it took.
+    witness: Mutex<Option<Arc<Letter>>>,
+    witness_called_at: Mutex<Option<Instant>>,
     unreported_error: Mutex<Option<String>>,
 }
 
 impl Endpoint {
     pub fn new(url: Url, keys: Vec<Hmac<Sha256>>) -> anyhow::Result<Self> {
         let client = reqwest::Client::builder().redirect(Policy::none()).timeout(ANSWER_TIMEOUT);
-        let client = client.user_agent(crate::USER_AGENT).build()?;
-        Ok(Self { url, keys, client, failures_in_a_row: AtomicU32::new(0), unreported_error: Mutex::default() })
+        Ok(Self {
+            url,
+            keys,
+            client: client.user_agent(crate::USER_AGENT).build()?,
+            pace: watch::Sender::new(Pace::new(Instant::now())),
+            witness: Mutex::default(),
+            witness_called_at: Mutex::default(),
+            unreported_error: Mutex::default(),
+        })
     }
 
-    pub fn is_down(&self) -> bool {
-        self.failures_in_a_row.load(Ordering::Relaxed) >= FAILURES_WHEN_DOWN
+    pub(super) fn condition(&self) -> Condition {
+        self.pace.borrow().condition(Instant::now())
+    }
+
+    pub async fn until_up(&self) {
+        self.pace.subscribe().wait_for(|pace| pace.condition(Instant::now()) == Condition::Up).await.ok();
     }
 
     pub fn take_last_error(&self) -> Option<String> {
         self.unreported_error.lock().take()
     }
 
-    /// Tells whether it was taken.
-    pub async fn post(&self, id: &str, body: String) -> bool {
-        let failure = match self.exchange(id, body).await {
-            Ok(status) if status.is_success() => None,
-            Ok(status) => Some(("refused", format!("The endpoint answered {status}."))),
-            Err(error) if error.is_timeout() => {
-                Some(("timed_out", format!("The endpoint gave no answer within {ANSWER_TIMEOUT:?}.")))
-            }
-            Err(error) => Some(("unreachable", format!("The endpoint cannot be reached: {}.", cause(&error)))),
-        };
-        let outcome = failure.as_ref().map_or("delivered", |(outcome, _)| outcome);
-        metrics::counter!("flashgate_webhook_attempts_total", "outcome" => outcome).increment(1);
-        let Some((_, message)) = failure else {
-            self.failures_in_a_row.store(0, Ordering::Relaxed);
-            return true;
-        };
-        self.failures_in_a_row.fetch_add(1, Ordering::Relaxed);
-        telemetry::warn_sparingly("a webhook", &message);
-        *self.unreported_error.lock() = Some(format!("{}: {message}", as_text(Utc::now())));
-        false
+    /// Waits at most until an open request has ended.
+    pub async fn turn(&self, lane: Lane) -> Turn {
+        let mut changes = self.pace.subscribe();
+        while !self.pace.send_if_modified(|pace| pace.begin(lane)) {
+            changes.changed().await.ok();
+        }
+        Turn { pace: self.pace.clone(), lane }
     }
 
-    async fn exchange(&self, id: &str, body: String) -> reqwest::Result<reqwest::StatusCode> {
+    /// Tells an outage from a run of bad events, by repeating one that is known to be good.
+    pub async fn call_witness(&self) {
+        let Some(letter) = self.witness.lock().clone() else { return };
+        {
+            let mut called_at = self.witness_called_at.lock();
+            if called_at.is_some_and(|it| it.elapsed() < TRUSTED_FOR) {
+                return;
+            }
+            *called_at = Some(Instant::now());
+        }
+        self.post(letter, self.turn(Lane::First).await).await;
+        if self.condition() == Condition::Up {
+            self.pace.send_modify(|pace| pace.trust(Instant::now()));
+        }
+    }
+
+    pub async fn post(&self, letter: Arc<Letter>, turn: Turn) -> Fate {
+        let answer = self.exchange(&letter).await;
+        let (sign, outcome) = match &answer {
+            Ok(response) if response.status().is_success() => (Sign::Works, "delivered"),
+            Ok(response) => (sign_of_refusal(response.status()), "refused"),
+            Err(error) => (Sign::Fails, if error.is_timeout() { "timed_out" } else { "unreachable" }),
+        };
+        metrics::counter!("flashgate_webhook_attempts_total", "outcome" => outcome).increment(1);
+        let (pause, now) = (answer.as_ref().ok().and_then(retry_after).unwrap_or_default(), Instant::now());
+        let is_busy = answer.as_ref().is_ok_and(|it| matches!(it.status().as_u16(), 429 | 503));
+        let was_gone = self.pace.borrow().is_gone;
+        self.pace.send_modify(|pace| {
+            pace.note(sign, turn.lane, now);
+            if is_busy {
+                pace.keep_quiet(now + pause);
+            }
+        });
+        let message = match answer {
+            _ if sign == Sign::Works => {
+                *self.witness.lock() = Some(letter);
+                return Fate::Delivered;
+            }
+            _ if was_gone => return Fate::Refused(pause),
+            _ if sign == Sign::Gone => "The endpoint answered 410 Gone, and gets nothing more until a restart.".into(),
+            Ok(response) => format!("The endpoint answered {}.", response.status()),
+            Err(error) if error.is_timeout() => format!("The endpoint gave no answer within {ANSWER_TIMEOUT:?}."),
+            Err(error) => format!("The endpoint cannot be reached: {}.", cause(&error)),
+        };
+        telemetry::warn_sparingly(if sign == Sign::Gone { "sending webhooks" } else { "a webhook" }, &message);
+        *self.unreported_error.lock() = Some(format!("{}: {message}", as_text(Utc::now())));
+        Fate::Refused(pause)
+    }
+
+    async fn exchange(&self, Letter { id, body }: &Letter) -> reqwest::Result<Response> {
         let timestamp = Utc::now().timestamp();
         let sign = |key: &Hmac<Sha256>| {
-            let signature = key.clone().chain_update(format!("{id}.{timestamp}.")).chain_update(&body).finalize();
+            let signature = key.clone().chain_update(format!("{id}.{timestamp}.")).chain_update(body).finalize();
             format!("v1,{}", BASE64_STANDARD.encode(signature.into_bytes()))
         };
         let request = self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
         let request = request.header("webhook-id", id).header("webhook-timestamp", timestamp);
         let request = request.header("webhook-signature", Vec::from_iter(self.keys.iter().map(sign)).join(" "));
-        let mut response = request.body(body).send().await?;
+        let mut response = request.body(body.clone()).send().await?;
         let drain = async {
             let mut bytes = 0;
             while let Ok(Some(chunk)) = response.chunk().await
@@ -89,8 +166,26 @@ impl Endpoint {
             }
         };
         timeout(BODY_TIMEOUT, drain).await.ok();
-        Ok(response.status())
+        Ok(response)
     }
+}
+
+fn sign_of_refusal(status: StatusCode) -> Sign {
+    match status.as_u16() {
+        410 => Sign::Gone,
+        429 => Sign::Throttles,
+        // A proxy gives these for an endpoint that is not there.
+        401 | 403 | 404 | 405 | 408 => Sign::Fails,
+        400..500 => Sign::Objects,
+        _ => Sign::Fails,
+    }
+}
+
+/// It holds seconds or a date.
+fn retry_after(response: &Response) -> Option<Duration> {
+    let text = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
+    let until_date = || (DateTime::parse_from_rfc2822(text).ok()?.to_utc() - Utc::now()).to_std().ok();
+    Some(text.parse().ok().map(Duration::from_secs).or_else(until_date)?.min(LONGEST_RETRY_AFTER))
 }
 
 /// In words of our own, since the library's can quote the URL, which may be a secret.

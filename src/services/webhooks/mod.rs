@@ -1,6 +1,7 @@
 //! Tells the merchant's systems of events. docs/webhooks.md describes what they get.
 
 mod endpoint;
+mod pace;
 pub mod pruner;
 mod sender;
 

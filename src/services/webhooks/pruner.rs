@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use crate::{ledger::Ledger, services::Loops};
+use crate::{
+    ledger::Ledger,
+    services::{Loops, loops::sparingly},
+};
 
 const PERIOD: Duration = Duration::from_secs(5);
 
 pub fn start(loops: &Loops, ledger: Ledger) {
-    loops.repeat("event pruner", PERIOD, ledger, |ledger| async move {
-        while ledger.prune_events().await? {}
-        Ok(())
-    });
+    loops.repeat("event pruner", PERIOD, ledger, |ledger| sparingly(async move { ledger.prune_events().await }));
 }

@@ -10,27 +10,32 @@ use futures_util::future::try_join_all;
 use metrics::gauge;
 use rand::seq::SliceRandom;
 use tokio::{
-    sync::{Semaphore, oneshot},
+    sync::oneshot,
     task::JoinSet,
-    time::sleep,
+    time::{sleep, timeout},
 };
 
-use super::Endpoint;
+use super::{Endpoint, endpoint::Letter, pace::Condition};
 use crate::{
     catalogue::Catalogue,
     domain::{
         clock::Time,
-        error::{Error, Result},
-        event::{Fate, Kind},
+        error::Result,
+        event::{Fate, Kind, Lane},
     },
     ledger::{Claim, Ledger},
-    services::{Loops, loops::persist},
+    services::{
+        Loops,
+        loops::{persist, sparingly},
+    },
     telemetry::log_failure,
 };
 
-const MOST_REQUESTS: usize = 64;
 const EVENTS_PER_CLAIM: i32 = 1000;
+/// Few, so that an event which has failed once soon passes those which always do.
+const RETRIES_PER_CLAIM: i32 = 100;
 const PERIOD: Duration = Duration::from_millis(200);
+const RETRY_PERIOD: Duration = Duration::from_secs(1);
 /// An endpoint that is down gets one request in this time, from each worker.
 const PROBE_PERIOD: Duration = Duration::from_secs(1);
 const REPORT_PERIOD: Duration = Duration::from_secs(1);
@@ -41,21 +46,13 @@ pub struct Sender {
     catalogue: Catalogue,
     endpoint: Endpoint,
     kinds: Vec<Kind>,
-    requests: Arc<Semaphore>,
     /// Earlier events are history.
     since: OnceLock<Time>,
 }
 
 impl Sender {
     pub fn new(ledger: Ledger, catalogue: Catalogue, endpoint: Endpoint, kinds: Vec<Kind>) -> Self {
-        Self {
-            ledger,
-            catalogue,
-            endpoint,
-            kinds,
-            requests: Arc::new(Semaphore::new(MOST_REQUESTS)),
-            since: OnceLock::new(),
-        }
+        Self { ledger, catalogue, endpoint, kinds, since: OnceLock::new() }
     }
 
     /// Call it before the process makes events, or those of its first moments could pass for history.
@@ -63,15 +60,23 @@ impl Sender {
         let sender = Arc::new(self);
         log_failure("webhook report", sender.report().await);
         loops.repeat("webhook report", REPORT_PERIOD, sender.clone(), |sender| async move { sender.report().await });
-        loops.repeat("webhook sender", PERIOD, (sender, loops.clone()), |(sender, loops)| sender.round(loops));
+        loops.repeat("webhook deadline", REPORT_PERIOD, sender.clone(), |sender| sparingly(sender.give_up()));
+        for (lane, period) in [(Lane::First, PERIOD), (Lane::Retry, RETRY_PERIOD)] {
+            let context = (sender.clone(), loops.clone(), lane);
+            loops.repeat("webhook sender", period, context, |(sender, loops, lane)| sender.round(loops, lane));
+        }
+    }
+
+    /// Unless the endpoint is up most events are never tried, and their time runs out all the same.
+    async fn give_up(self: Arc<Self>) -> Result<()> {
+        let Some(&since) = self.since.get() else { return Ok(()) };
+        while self.endpoint.condition() != Condition::Up && self.ledger.give_up_events(since).await? {}
+        Ok(())
     }
 
     async fn report(&self) -> Result<()> {
         let since = self.ledger.note_sender(&self.kinds, self.endpoint.take_last_error().as_deref()).await?;
         self.since.get_or_init(|| since);
-        if self.endpoint.is_down() {
-            self.ledger.give_up_events(since).await?;
-        }
         let Some(backlog) = self.ledger.webhook_backlog().await? else { return Ok(()) };
         gauge!("flashgate_webhook_waiting").set(backlog.waiting as f64);
         gauge!("flashgate_webhook_waiting_seconds").set(backlog.oldest_waiting_seconds.unwrap_or(0.0));
@@ -81,26 +86,40 @@ impl Sender {
 
     /// The next claim follows once this one's requests are all under way, so a slow answer holds up only itself.
     /// Each open claim has a request in flight or is being closed, which bounds their number.
-    async fn round(self: Arc<Self>, loops: Loops) -> Result<()> {
+    async fn round(self: Arc<Self>, loops: Loops, lane: Lane) -> Result<()> {
         let Some(&since) = self.since.get() else { return Ok(()) };
         loop {
-            let is_probe = self.endpoint.is_down();
-            // Probes come from both ends, so that a run of events that always fail cannot pass for an outage for long.
-            let (events, newest_first) = if is_probe { (1, rand::random()) } else { (EVENTS_PER_CLAIM, false) };
-            let claim = self.ledger.claim_events(since, events, newest_first).await?;
+            let condition = self.endpoint.condition();
+            let claim = match (condition, lane) {
+                (Condition::Up, Lane::First) => self.ledger.claim_events(since, lane, EVENTS_PER_CLAIM, false).await?,
+                (Condition::Up, Lane::Retry) => self.ledger.claim_events(since, lane, RETRIES_PER_CLAIM, false).await?,
+                (Condition::Down, Lane::First) => self.claim_probe(since).await?,
+                _ => return Ok(()),
+            };
             if claim.parcels.is_empty() {
                 return Ok(());
             }
             let (under_way, all_under_way) = oneshot::channel();
-            loops.spawn(self.clone().see_through(claim, is_probe, under_way));
+            let is_probe = condition == Condition::Down;
+            loops.spawn(self.clone().see_through(claim, lane, is_probe, under_way));
             all_under_way.await.ok();
             if is_probe {
-                sleep(PROBE_PERIOD).await;
+                let sender = self.clone();
+                loops.spawn(async move { sender.endpoint.call_witness().await });
+                timeout(PROBE_PERIOD, self.endpoint.until_up()).await.ok();
             }
         }
     }
 
-    async fn see_through(self: Arc<Self>, claim: Claim, is_probe: bool, under_way: oneshot::Sender<()>) {
+    /// From either end, so that a run of events that always fail cannot pass for an outage for long.
+    async fn claim_probe(&self, since: Time) -> Result<Claim> {
+        match self.ledger.claim_events(since, Lane::First, 1, rand::random()).await? {
+            claim if claim.parcels.is_empty() => self.ledger.claim_events(since, Lane::Retry, 1, false).await,
+            claim => Ok(claim),
+        }
+    }
+
+    async fn see_through(self: Arc<Self>, claim: Claim, lane: Lane, is_probe: bool, under_way: oneshot::Sender<()>) {
         let renewals = async {
             loop {
                 sleep(RENEWAL_PERIOD).await;
@@ -108,7 +127,7 @@ impl Sender {
             }
         };
         let sent = tokio::select! {
-            sent = self.send(&claim, is_probe, under_way) => sent,
+            sent = self.send(&claim, lane, is_probe, under_way) => sent,
             () = renewals => return,
         };
         match sent {
@@ -118,10 +137,11 @@ impl Sender {
         }
     }
 
-    /// Gives the fate of each event of each parcel. It stops early if the endpoint is down.
+    /// Gives the fate of each event of each parcel. It stops early unless the endpoint is up.
     async fn send(
         self: &Arc<Self>,
         claim: &Claim,
+        lane: Lane,
         is_probe: bool,
         under_way: oneshot::Sender<()>,
     ) -> Result<Vec<Vec<Fate>>> {
@@ -147,17 +167,19 @@ impl Sender {
 
         let mut requests = JoinSet::new();
         for (row, place, kind, event) in turns {
-            let turn = self.requests.clone().acquire_owned().await.map_err(Error::internal)?;
-            if self.endpoint.is_down() && !(is_probe && requests.is_empty()) {
-                break;
+            let turn = self.endpoint.turn(lane).await;
+            match self.endpoint.condition() {
+                Condition::Up => {}
+                Condition::Down if is_probe && requests.is_empty() => {}
+                _ => break,
             }
-            let (sender, id, body) =
-                (self.clone(), event.id(), event.body(kind, vouchers.get(&event.voucher).map(|it| &**it)));
-            requests.spawn(async move { ((row, place, sender.endpoint.post(&id, body).await), turn).0 });
+            let body = event.body(kind, vouchers.get(&event.voucher).map(|it| &**it));
+            let (sender, letter) = (self.clone(), Arc::new(Letter { id: event.id(), body }));
+            requests.spawn(async move { (row, place, sender.endpoint.post(letter, turn).await) });
         }
         drop(under_way);
-        for (row, place, was_taken) in requests.join_all().await {
-            fates[row][place] = if was_taken { Fate::Delivered } else { Fate::Refused };
+        for (row, place, fate) in requests.join_all().await {
+            fates[row][place] = fate;
         }
         Ok(fates)
     }

@@ -19,6 +19,8 @@ const KEY: [u8; 32] = [7; 32];
 #[derive(Clone, Copy, PartialEq)]
 pub enum Answer {
     Status(u16),
+    /// With a Retry-After.
+    Later(u16, &'static str),
     Never,
     /// 200, with a body that does not end.
     Endless,
@@ -107,6 +109,9 @@ async fn receive(mut request: Request, state: Arc<Mutex<State>>) -> Response {
     match answer {
         Answer::Status(status) => {
             Response::builder().status(StatusCode::from_u16(status).unwrap()).header("location", "/moved").finish()
+        }
+        Answer::Later(status, pause) => {
+            Response::builder().status(StatusCode::from_u16(status).unwrap()).header("retry-after", pause).finish()
         }
         Answer::Never => std::future::pending().await,
         Answer::Endless => Body::from_bytes_stream(stream::repeat(vec![0; 4096]).map(std::io::Result::Ok)).into(),
