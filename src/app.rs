@@ -15,7 +15,7 @@ use crate::{
     cache::{self, Cache, Strategy},
     catalogue::Catalogue,
     config::{self, Mode, Queue, Settings},
-    domain::{clock::Clock, error::Result, event::Kind, queue::OrderQueue},
+    domain::{clock::Clock, event::Kind, queue::OrderQueue},
     gate::Gate,
     graphql::Services,
     ledger::Ledger,
@@ -47,20 +47,20 @@ pub struct App {
     redis: Redis,
 }
 
-pub async fn order_queue(settings: &Settings, redis: Redis) -> Result<Arc<dyn OrderQueue>> {
+pub async fn order_queue(settings: &Settings, redis: Redis) -> Arc<dyn OrderQueue> {
     let parts = queue::Parts {
         gate: Gate::new(redis.clone()),
         redis,
         backlog_limit: settings.backlog_limit,
         batch_size: settings.write_batch_size * Writer::BATCHES_PER_DELIVERY,
     };
-    Ok(match settings.queue {
+    match settings.queue {
         Queue::StreamGroup => Arc::new(queue::StreamGroup(parts)),
         Queue::Stream => Arc::new(queue::Stream(parts)),
         Queue::List => Arc::new(queue::List(parts)),
-        Queue::Pubsub => Arc::new(queue::PubSub::start(parts, settings.role.works()).await?),
+        Queue::Pubsub => Arc::new(queue::PubSub::start(parts, settings.role.works()).await),
         Queue::Memory => Arc::new(queue::Memory::new(parts)),
-    })
+    }
 }
 
 pub async fn auditor(settings: &Settings) -> anyhow::Result<Auditor> {
@@ -145,7 +145,7 @@ impl Stores {
             Mode::Direct => Box::new(direct),
             Mode::Locked => Box::new(Locked { direct, redis: redis.clone() }),
             Mode::Queued => {
-                let queue = order_queue(settings, redis.clone()).await?;
+                let queue = order_queue(settings, redis.clone()).await;
                 let loader = Arc::new(Loader::new(gate.clone(), background.clone(), cache.clone(), redis.clone()));
                 if settings.role.works() {
                     writer.start(loops, &queue);
@@ -231,7 +231,7 @@ impl Stores {
     }
 
     /// Starts the loops that all modes have.
-    async fn start_loops(&self, loops: &Loops, services: &Services) -> Result<()> {
+    async fn start_loops(&self, loops: &Loops, services: &Services) {
         let Self { redis, clock, background: ledger, cache, .. } = self;
         monitor::start_backlog_gauges(loops, clock.clone(), services.gate.clone());
         evictor::start(loops, cache.clone());
@@ -248,9 +248,8 @@ impl Stores {
             services.entry_watch.clone().start_polling(loops);
             let watch = services.orders.watch.clone();
             watch.clone().start_polling(loops);
-            loops.spawn(signals::listen(redis, move |ids| watch.wake_for(ids)).await?);
+            loops.spawn(signals::listen(redis, move |ids| watch.wake_for(ids)).await);
         }
-        Ok(())
     }
 }
 
@@ -265,7 +264,7 @@ impl App {
         }
         let (checkout, loader) = stores.checkout(settings, &loops).await?;
         let services = Arc::new(stores.services(settings.clone(), checkout, loader));
-        stores.start_loops(&loops, &services).await?;
+        stores.start_loops(&loops, &services).await;
         // Histograms keep every sample until this folds them in.
         loops.repeat("metrics upkeep", Duration::from_secs(1), metrics.clone(), |metrics| async move {
             metrics.run_upkeep();

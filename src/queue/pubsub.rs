@@ -27,13 +27,13 @@ pub struct PubSub {
 
 impl PubSub {
     /// A process that `writes` subscribes here, before it reports ready, since Redis keeps nothing.
-    pub async fn start(parts: Parts, writes: bool) -> Result<Self> {
+    pub async fn start(parts: Parts, writes: bool) -> Self {
         let inbox = Arc::new(Inbox::new(&parts));
         if !writes {
-            return Ok(Self { parts, inbox, _listener: None });
+            return Self { parts, inbox, _listener: None };
         }
         let channels: Vec<_> = Partition::all().map(|partition| parts.redis.keys().queue_channel(partition)).collect();
-        let (subscriber, target) = (Subscriber::start(&parts.redis, channels.clone()).await?, inbox.clone());
+        let (subscriber, target) = (Subscriber::start(&parts.redis, channels.clone()).await, inbox.clone());
         let listener = tokio::spawn(subscriber.forward(move |channel, message| {
             if let Some(partition) = Partition::all().find(|partition| channels[partition.index()] == channel) {
                 let mut batch = Batch::default();
@@ -41,7 +41,7 @@ impl PubSub {
                 target.put(partition, batch);
             }
         }));
-        Ok(Self { parts, inbox, _listener: Some(AbortOnDropHandle::new(listener)) })
+        Self { parts, inbox, _listener: Some(AbortOnDropHandle::new(listener)) }
     }
 }
 

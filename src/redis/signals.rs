@@ -13,10 +13,10 @@ impl Redis {
 }
 
 /// Subscribes, and returns the work of passing each wake-up on.
-pub async fn listen<F: Fn(&[OrderId])>(redis: &Redis, wake: F) -> Result<impl Future<Output = ()> + use<F>> {
-    let subscriber = Subscriber::start(redis, vec![redis.keys().orders_channel()]).await?;
-    Ok(subscriber.forward(move |_, message| {
+pub async fn listen<F: Fn(&[OrderId])>(redis: &Redis, wake: F) -> impl Future<Output = ()> + use<F> {
+    let subscriber = Subscriber::start(redis, vec![redis.keys().orders_channel()]).await;
+    subscriber.forward(move |_, message| {
         let ids = String::from_utf8_lossy(message);
         wake(&Vec::from_iter(ids.split(' ').filter_map(|hex| i64::from_str_radix(hex, 16).ok()).map(OrderId)));
-    }))
+    })
 }

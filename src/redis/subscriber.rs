@@ -12,7 +12,10 @@ use super::{
     Redis,
     link::{Link, unavailable},
 };
-use crate::domain::error::{Error, Result};
+use crate::{
+    domain::error::{Error, Result},
+    telemetry::warn_sparingly,
+};
 
 const MOST_UNREAD: usize = 4096;
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -22,7 +25,7 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(250);
 pub struct Subscriber {
     origin: Redis,
     channels: Vec<String>,
-    subscription: Subscription,
+    subscription: Option<Subscription>,
 }
 
 struct Subscription {
@@ -31,26 +34,28 @@ struct Subscription {
 }
 
 impl Subscriber {
-    /// Returns once Redis has confirmed, so that nothing published later is missed.
-    pub async fn start(redis: &Redis, channels: Vec<String>) -> Result<Self> {
-        Ok(Self { subscription: Subscription::open(redis, &channels).await?, origin: redis.clone(), channels })
+    /// Returns once Redis has confirmed, so that nothing published later is missed, or has refused, as a full one may.
+    pub async fn start(redis: &Redis, channels: Vec<String>) -> Self {
+        Self { subscription: Subscription::try_open(redis, &channels).await, origin: redis.clone(), channels }
     }
 
     /// Passes on each message's channel and payload, and never returns.
     pub async fn forward(mut self, receive: impl Fn(&str, &[u8])) {
         loop {
-            self.subscription.forward(&receive).await.ok();
-            self.subscription = loop {
-                match Subscription::open(&self.origin, &self.channels).await {
-                    Ok(subscription) => break subscription,
-                    Err(_) => sleep(PAUSE_AFTER_FAILURE).await,
-                }
-            };
+            match &mut self.subscription {
+                Some(subscription) => _ = subscription.forward(&receive).await,
+                None => sleep(PAUSE_AFTER_FAILURE).await,
+            }
+            self.subscription = Subscription::try_open(&self.origin, &self.channels).await;
         }
     }
 }
 
 impl Subscription {
+    async fn try_open(origin: &Redis, channels: &[String]) -> Option<Self> {
+        Self::open(origin, channels).await.inspect_err(|error| warn_sparingly("subscribing", error)).ok()
+    }
+
     async fn open(origin: &Redis, channels: &[String]) -> Result<Self> {
         let link = Box::pin(origin.origin().connect(MOST_UNREAD)).await?;
         let messages = link.client.message_rx();

@@ -2,7 +2,12 @@
 
 use rustix::process::Signal;
 
-use crate::support::{proxy::Link, redis::start_cluster, *};
+use crate::support::{
+    client::rush,
+    proxy::Link,
+    redis::{Node, start_cluster},
+    *,
+};
 
 #[tokio::test]
 async fn an_api_starts_without_mysql_and_sells_loaded_sales() {
@@ -115,4 +120,18 @@ async fn an_old_redis_is_refused() {
     let mut setup = tokio::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/setup"));
     let output = setup.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap())).output().await.unwrap();
     assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("Redis 7"), "{output:?}");
+}
+
+/// Redis 8.8 refuses it when full. An ACL does the same on any version.
+#[tokio::test]
+async fn a_process_starts_and_drains_while_redis_refuses_to_subscribe() {
+    let redis = Node::start(&[]).await;
+    let site = Site::on_redis(&redis.url()).await.with("queue", "pubsub");
+    let api = site.serve(&[("role", "api")]).await;
+    let voucher = api.admin().open_sale(20).await;
+    rush(&[&api], &voucher, 0..20).await;
+    redis.ask::<()>(&["ACL", "SETUSER", "default", "-subscribe"]).await;
+    redis.ask::<()>(&["CONFIG", "SET", "maxmemory", "1"]).await;
+    let _server = site.serve(&[]).await;
+    until("the backlog is written", async || site.count("orders").await == 20).await;
 }
