@@ -243,7 +243,7 @@ impl Stores {
             warmer::start(loops, cache.clone(), ledger.clone(), clock.clone());
         }
         if services.settings.role.serves_api() {
-            expirer::start_stamping(loops, ledger.clone(), payment_grace(&services.settings)).await;
+            expirer::start_stamping(loops, redis.clone(), ledger.clone(), payment_grace(&services.settings)).await;
             measurer::start(loops, self.catalogue.clone());
             services.entry_watch.clone().start_polling(loops);
             let watch = services.orders.watch.clone();

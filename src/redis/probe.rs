@@ -40,6 +40,13 @@ impl Redis {
         Ok(obstacles.into_iter().flatten().next())
     }
 
+    /// Fails unless every partition's node answers.
+    pub async fn reach_all(&self) -> Result<()> {
+        let partitions = Partition::all().take(if self.origin().is_cluster() { usize::MAX } else { 1 });
+        let keys = Vec::from_iter(partitions.map(|partition| self.keys().probe(partition)));
+        try_join_all(keys.iter().map(|key| self.command::<()>("EXISTS", key, args![key]))).await.map(drop)
+    }
+
     async fn try_write(&self, partition: Partition) -> Result<Option<&'static str>> {
         let key = [self.keys().probe(partition)];
         match self.eval::<Option<String>>(script!(asks, "server/try_write.lua"), &key, args![]).await {

@@ -4,7 +4,11 @@ use futures_util::future::join_all;
 
 use crate::support::{client::rush, proxy::Link, *};
 
-suite!(queued = "queued", direct = "direct", locked = "locked" => [orders_outlast_mysql_being_away, orders_outlast_the_api_being_away]);
+suite!(queued = "queued", direct = "direct", locked = "locked" => [
+    orders_outlast_mysql_being_away,
+    orders_outlast_redis_being_away,
+    orders_outlast_the_api_being_away,
+]);
 
 const PAY: &str =
     "mutation($id: ID!, $reference: String!) { payOrder(id: $id, paymentReference: $reference) { order { status } } }";
@@ -64,6 +68,17 @@ async fn orders_outlast_mysql_being_away(mode: &str) {
     mysql.set(if mode == "direct" { Link::Frozen } else { Link::Down });
     hours_pass(&site).await;
     mysql.set(Link::Up);
+    all_are_paid_and_the_last_expires_in_time(&site, &server, &ids).await;
+}
+
+async fn orders_outlast_redis_being_away(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let (redis, _) = site.proxies().await;
+    let server = site.serve(&[("redis_url", &redis.url)]).await;
+    let ids = unpaid_orders(&site, &server).await;
+    redis.set(if mode == "direct" { Link::Frozen } else { Link::Down });
+    hours_pass(&site).await;
+    redis.set(Link::Up);
     all_are_paid_and_the_last_expires_in_time(&site, &server, &ids).await;
 }
 

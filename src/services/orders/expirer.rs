@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use tokio::time::timeout;
 
 use super::Orders;
-use crate::{ledger::Ledger, services::Loops};
+use crate::{domain::error::Result, ledger::Ledger, redis::Redis, services::Loops};
 
 const EXPIRY_PERIOD: Duration = Duration::from_millis(400);
 const STAMP_PERIOD: Duration = Duration::from_millis(500);
@@ -34,10 +34,15 @@ pub fn start(loops: &Loops, orders: Arc<Orders>, ledger: Ledger, grace: TimeDelt
 }
 
 /// For processes that take payments. No order expires unless one of them stamps.
-pub async fn start_stamping(loops: &Loops, ledger: Ledger, grace: TimeDelta) {
+pub async fn start_stamping(loops: &Loops, redis: Redis, ledger: Ledger, grace: TimeDelta) {
+    let context = (redis, ledger, grace);
     // Before the first payment if MySQL is there. If not, the loop will say so.
-    timeout(STAMP_PERIOD, ledger.stamp_uptime(grace)).await.ok();
-    loops.repeat("uptime stamp", STAMP_PERIOD, (ledger, grace), |(ledger, grace)| async move {
-        ledger.stamp_uptime(grace).await
-    });
+    timeout(STAMP_PERIOD, stamp(context.clone())).await.ok();
+    loops.repeat("uptime stamp", STAMP_PERIOD, context, stamp);
+}
+
+/// A payment needs both servers.
+async fn stamp((redis, ledger, grace): (Redis, Ledger, TimeDelta)) -> Result<()> {
+    redis.reach_all().await?;
+    ledger.stamp_uptime(grace).await
 }
