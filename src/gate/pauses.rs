@@ -9,7 +9,7 @@ use crate::{
     domain::{
         clock::{Time, from_micros},
         error::Result,
-        ids::{Partition, VoucherId},
+        ids::{Partition, ShopId, VoucherId},
     },
     redis::script::{args, script},
 };
@@ -22,6 +22,17 @@ impl Gate {
         self.redis
             .eval(script!(drains, "lib/ids.lua", "gate/hold_pause.lua"), &keys, args![sale, partition.index()])
             .await
+    }
+
+    /// Notes whose managers may pause the sale. A voucher never changes its shop.
+    pub async fn note_shop(&self, sale: VoucherId, shop: ShopId) -> Result<()> {
+        let key = [self.redis.keys().shops_of_sales(sale.partition())];
+        self.redis.eval(script!(drains, "gate/note_shop.lua"), &key, args![sale, shop]).await
+    }
+
+    pub async fn shop_of(&self, sale: VoucherId) -> Result<Option<ShopId>> {
+        let key = self.redis.keys().shops_of_sales(sale.partition());
+        Ok(self.redis.command::<Option<i64>>("HGET", &key, args![key, sale]).await?.map(ShopId))
     }
 
     pub async fn held_pauses(&self) -> Result<Vec<(VoucherId, Time)>> {

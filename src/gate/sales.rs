@@ -110,8 +110,9 @@ impl Gate {
     }
 
     pub async fn unload(&self, sale: VoucherId) -> Result<()> {
+        let (key, shops) = (self.redis.keys().sale(sale), self.redis.keys().shops_of_sales(sale.partition()));
+        self.redis.command::<()>("HDEL", &shops, args![shops, sale]).await?;
         // DEL would stall Redis for as long as it takes to free every buyer.
-        let key = self.redis.keys().sale(sale);
         self.redis.command("UNLINK", &key, args![key]).await
     }
 }

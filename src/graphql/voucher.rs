@@ -104,6 +104,19 @@ impl Voucher {
         }
     }
 
+    /// The same, but it needs no MySQL for a sale that the gate has, so that its manager can always pause it.
+    pub async fn managed_sale(ctx: &Context<'_>, id: &ID) -> Result<VoucherId> {
+        let sale = VoucherId::parse(id);
+        if let Some(gate) = &ctx.services().gate
+            && !ctx.manager()?.is_admin()
+            && let Ok(Some(shop)) = Box::pin(gate.shop_of(sale)).await
+            && ctx.managed().contains(shop)
+        {
+            return Ok(sale);
+        }
+        Self::managed(ctx, id).await
+    }
+
     /// For a voucher that an order or an entry names, and that therefore cannot have been deleted.
     pub async fn existing(ctx: &Context<'_>, id: VoucherId) -> Result<Self> {
         let voucher = ctx.services().cache.voucher(id).await?;

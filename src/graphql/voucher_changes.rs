@@ -66,7 +66,7 @@ impl VoucherMutation {
         #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
         #[graphql(desc = "The changes.")] input: UpdateSaleInput,
     ) -> Result<VoucherPayload> {
-        let (id, patch) = (Voucher::managed(ctx, &voucher_id).await?, input.into());
+        let (id, patch) = (Voucher::managed_sale(ctx, &voucher_id).await?, input.into());
         let outcome = Box::pin(ctx.services().merchant.update_sale(id, &patch)).await;
         let (voucher, user_errors) = conclude(ctx, outcome, |_| id.0)?;
         Ok(VoucherPayload { voucher: voucher.flatten().map(Into::into), user_errors })

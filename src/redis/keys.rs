@@ -83,6 +83,10 @@ impl Keys {
         self.tagged(partition, "pauses")
     }
 
+    pub fn shops_of_sales(&self, partition: Partition) -> String {
+        self.tagged(partition, "shops")
+    }
+
     pub fn leases(&self, partition: Partition) -> String {
         self.tagged(partition, "leases")
     }

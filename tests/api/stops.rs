@@ -164,6 +164,20 @@ async fn a_pause_needs_no_mysql_and_holds_when_it_is_back() {
 }
 
 #[tokio::test]
+async fn its_own_manager_can_pause_without_mysql_or_a_cached_voucher() {
+    let site = Site::new().await;
+    let (_, mysql) = site.proxies().await;
+    let api = site.serve(&[("database_url", &mysql.url), ("role", "api"), ("cache", "off")]).await;
+    let voucher = api.admin().open_sale(100).await;
+    mysql.set(Link::Down);
+    assert_eq!(code(&api.with_role("max", "manager:2").raw(PAUSE, json!({ "id": voucher })).await), "UNAVAILABLE");
+    assert_eq!(api.buyer("ann").outcome(&voucher).await, "ACCEPTED");
+    let answer = api.with_role("mia", "manager:1").ask(PAUSE, json!({ "id": voucher })).await;
+    assert_eq!(answer["userErrors"], json!([]));
+    assert_eq!(api.buyer("bob").outcome(&voucher).await, "PAUSED");
+}
+
+#[tokio::test]
 async fn a_resume_that_came_later_wins() {
     let (site, mysql, api, voucher) = paused_without_mysql(Link::Down).await;
     let held_at: String = site.redis(&["HGET", &site.key(&voucher, "pauses"), &voucher]).await;

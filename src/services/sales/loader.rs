@@ -149,6 +149,9 @@ impl Loader {
                 LoadNeed::Terms => {}
                 LoadNeed::Everything => self.merge_buyers(voucher).await?,
             }
+            if let Some(shop) = self.ledger.shop_of(voucher).await? {
+                self.gate.note_shop(voucher, shop).await?;
+            }
             // Read last and at rest, so that a sale sealed for a change opens with that change.
             let sale = match self.ledger.sale_at_rest(voucher).await? {
                 Some(sale) if !sale.retired => sale,
