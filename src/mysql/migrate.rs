@@ -17,6 +17,30 @@ const MIGRATIONS: EmbeddedMigrations = embed_migrations!();
 const TAKE_LOCK: &str = "CAST(GET_LOCK(CONCAT('flashgate-migrate-', CRC32(DATABASE())), 120) AS SIGNED)";
 const HAS_VERSIONS: &str = "EXISTS(SELECT 1 FROM information_schema.tables \
     WHERE table_schema = DATABASE() AND table_name = '__diesel_schema_migrations')";
+const COLUMNS: &str =
+    "LOWER(CONCAT(table_name, '.', column_name)) FROM information_schema.columns WHERE table_schema = DATABASE()";
+
+/// Each table, with columns that it has had from its creation, and that a stranger's of that name would lack.
+const MARKS: &[(&str, &[&str])] = &[
+    ("creation_keys", &["idempotency_key", "input_digest"]),
+    ("draw_seeds", &["voucher_id", "seed"]),
+    ("entries", &["voucher_id", "line_rank"]),
+    ("events", &["asked_at", "due_at", "claim"]),
+    ("id_counters", &["name", "last_id"]),
+    ("line_gaps", &["line_rank", "entry_id"]),
+    ("orders", &["voucher_id", "payment_reference", "redemption_key"]),
+    ("outdated_entries", &["kind", "subject"]),
+    ("past_offers", &["voucher_id", "through"]),
+    ("rejected_orders", &["voucher_id", "buyer_id", "reason"]),
+    ("sales", &["voucher_id", "checksum", "was_open"]),
+    ("shop_types", &["name", "icon", "position"]),
+    ("shops", &["folded_name", "open_hours"]),
+    ("undone_scans", &["order_id", "redemption_key"]),
+    ("unreadable_messages", &["digest", "message"]),
+    ("uptime", &["stamped_at", "serving_since"]),
+    ("vouchers", &["shop_id", "input_digest"]),
+    ("webhooks", &["since", "seen_at", "kinds"]),
+];
 
 impl Mysql {
     /// Applies pending migrations, one process at a time, and tells how many.
@@ -25,6 +49,8 @@ impl Mysql {
         let locked: Option<i64> =
             diesel::select(sql::<Nullable<BigInt>>(TAKE_LOCK)).get_result(&mut connection).await?;
         ensure!(locked == Some(1), "another process has been migrating this database for two minutes");
+        // Migrations can be run again, so they take a table that exists for their own.
+        refuse_strangers(&diesel::select(sql::<Text>(COLUMNS)).load(&mut connection).await?)?;
         let applied = AsyncMigrationHarness::new(connection).run_pending_migrations(MIGRATIONS).map(|all| all.len());
         applied.map_err(|error| anyhow!(error)).context("cannot migrate the database")
     }
@@ -47,6 +73,19 @@ impl Mysql {
         }
         session.run(|db| diesel::select(sql::<Text>("version FROM __diesel_schema_migrations")).load(db)).await
     }
+}
+
+fn refuse_strangers(columns: &[String]) -> anyhow::Result<()> {
+    let exists = |table: &str| columns.iter().any(|column| column.starts_with(&format!("{table}.")));
+    let is_ours = |table: &str, marks: &[&str]| marks.iter().all(|mark| columns.contains(&format!("{table}.{mark}")));
+    let strangers = MARKS.iter().filter(|(table, marks)| exists(table) && !is_ours(table, marks));
+    let names = Vec::from_iter(strangers.map(|(table, _)| format!("`{table}`"))).join(", ");
+    ensure!(
+        names.is_empty(),
+        "another program's tables have names that Flashgate needs: {names}. Nothing was changed. \
+         Point database_url at a database of its own"
+    );
+    Ok(())
 }
 
 fn known_versions() -> anyhow::Result<Vec<String>> {

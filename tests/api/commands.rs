@@ -121,6 +121,22 @@ async fn migrations_run_once_among_many() {
 }
 
 #[tokio::test]
+async fn no_table_of_another_program_is_adopted() {
+    let (ours, site) = (Site::new().await, Site::new().await);
+    stdout(&ours.run(&["migrate"], &[]).await);
+    for table in ours.sql::<String>("SHOW TABLES").await.iter().filter(|table| !table.starts_with("__")) {
+        site.execute(&format!("CREATE TABLE {table} (id BIGINT PRIMARY KEY, name TEXT, status TEXT)")).await;
+        let output = site.run(&["migrate"], &[]).await;
+        assert_eq!(output.status.code(), Some(2), "{table}");
+        assert!(String::from_utf8_lossy(&output.stderr).contains(&format!("`{table}`")));
+        assert_eq!(site.sql::<String>("SHOW TABLES").await, [table.as_str()]);
+        site.execute(&format!("INSERT INTO {table} VALUES (1, '', ''); DROP TABLE {table}")).await;
+    }
+    site.execute("CREATE TABLE orders (id BIGINT PRIMARY KEY)").await;
+    assert!(site.refusal(&[]).await.contains("a database of its own"));
+}
+
+#[tokio::test]
 async fn dev_keeps_its_data_and_stops_what_it_started() {
     let (folder, site) = (tempfile::tempdir().unwrap(), Site::new().await);
     let (data, log) = (folder.path().join("my data"), folder.path().join("log"));
