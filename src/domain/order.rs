@@ -162,4 +162,6 @@ pub struct OrderFilter {
     pub statuses: Option<Vec<Status>>,
     pub payment_reference: Option<String>,
     pub updated_since: Option<Time>,
+    /// Leaves out a REJECTED order whose voucher has been deleted.
+    pub needs_voucher: bool,
 }

@@ -74,10 +74,13 @@ impl OrderQuery {
 
 async fn list(
     ctx: &Context<'_>,
-    filter: order::OrderFilter,
+    mut filter: order::OrderFilter,
     first: Option<i32>,
     after: Option<String>,
 ) -> Result<OrderConnection> {
+    // These two cannot be null, so one order without a voucher would void the whole page.
+    let orders = [ctx.look_ahead().field("nodes"), ctx.look_ahead().field("edges").field("node")];
+    filter.needs_voucher = orders.iter().any(|order| order.field("voucher").exists() || order.field("offer").exists());
     let sorting = if filter.updated_since.is_some() { Sorting::ChangedOrders } else { Sorting::Orders };
     Ok(OrderConnection(
         sorting,
@@ -143,7 +146,7 @@ impl Order {
         Self(Arc::new(order), Reached::ByCode)
     }
 
-    async fn find_offer(&self, ctx: &Context<'_>) -> Result<offer::Offer> {
+    async fn find_offer(&self, ctx: &Context<'_>) -> Result<Option<offer::Offer>> {
         Ok(Box::pin(ctx.services().orders.offer_of(&self.0)).await?)
     }
 }
@@ -173,17 +176,20 @@ impl Order {
 
     /// The voucher as it stood when the order was made. Show this, and not `voucher`, for what was bought.
     async fn offer(&self, ctx: &Context<'_>) -> Result<Offer> {
-        Ok(Offer(self.find_offer(ctx).await?))
+        Ok(Offer(self.find_offer(ctx).await?.ok_or(ApiError::NotFound("voucher"))?))
     }
 
     /// The first moment at which the code can be used. Null for no limit.
     async fn usable_from(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
-        nullable(async { Ok(self.find_offer(ctx).await?.validity.from.map(DateTime)) }).await
+        nullable(async { Ok(self.find_offer(ctx).await?.and_then(|offer| offer.validity.from).map(DateTime)) }).await
     }
 
     /// The first moment at which it cannot. Null for no limit. A validity's `days` count only once there is a code.
     async fn usable_until(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
-        nullable(async { Ok(self.find_offer(ctx).await?.validity.end_for(&self.0).map(DateTime)) }).await
+        nullable(async {
+            Ok(self.find_offer(ctx).await?.and_then(|offer| offer.validity.end_for(&self.0)).map(DateTime))
+        })
+        .await
     }
 
     /// When the buyer won.

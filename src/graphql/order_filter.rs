@@ -81,6 +81,7 @@ impl OrderFilter {
             return Err(ApiError::BadRequest("PENDING orders are not in MySQL yet, and cannot be listed.".into()));
         }
         Ok(order::OrderFilter {
+            needs_voucher: false,
             shops,
             voucher: self.voucher_id.map(|id| VoucherId::parse(&id)),
             buyer: self.buyer_id.map(|id| id.0),

@@ -8,7 +8,7 @@ use super::{
     Footprint,
     context::{Access, NOT_A_HANDLER},
     entry::Entry,
-    error::{Nullable, Result, nullable},
+    error::{ApiError, Nullable, Result, nullable},
     money::Money,
     offer::Validity,
     order::Order,
@@ -117,10 +117,10 @@ impl Voucher {
         Self::managed(ctx, id).await
     }
 
-    /// For a voucher that an order or an entry names, and that therefore cannot have been deleted.
+    /// For a voucher that an order or an entry names. Only a rejected order can outlast its voucher.
     pub async fn existing(ctx: &Context<'_>, id: VoucherId) -> Result<Self> {
         let voucher = ctx.services().cache.voucher(id).await?;
-        Ok(Self(voucher.ok_or_else(|| Error::internal(format_args!("voucher {id} is gone")))?))
+        Ok(Self(voucher.ok_or(ApiError::NotFound("voucher"))?))
     }
 
     async fn find_order(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Option<Order>> {

@@ -182,3 +182,20 @@ async fn an_export_that_is_cut_short_is_no_whole_answer() {
     socket.read_to_string(&mut answer).await.unwrap();
     assert!(answer.contains(" 505 ") && answer.contains("proxy_http_version"), "{answer}");
 }
+
+#[tokio::test]
+async fn a_rejected_order_whose_voucher_was_deleted_spoils_no_page() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let ann = server.buyer("ann");
+    let kept = ann.win(&server.admin().open_sale(1).await).await;
+    site.execute("INSERT INTO rejected_orders (id, voucher_id, buyer_id, reason, updated_at) VALUES (7, 77, 'ann', 'OTHER', NOW())")
+        .await;
+    let ids = async |fields: &str| {
+        let query = format!("{{ myOrders(statuses: [CONFIRMED, REJECTED]) {{ nodes {{ id {fields} }} }} }}");
+        Vec::from_iter(ann.ask(&query, json!({})).await["nodes"].as_array().unwrap().iter().map(|it| text(&it["id"])))
+    };
+    assert_eq!(ids("usableFrom usableUntil").await, [&*kept, "7"]);
+    assert_eq!([ids("...{ v: voucher { id } }").await, ids("offer { title }").await], [[&*kept]; 2]);
+    assert_eq!(code(&ann.raw("{ order(id: 7) { voucher { id } } }", json!({})).await), "NOT_FOUND");
+}

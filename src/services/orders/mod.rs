@@ -66,15 +66,15 @@ impl Orders {
         Ok(self.cache.is_voucher_of(shops, order.voucher).await?.then_some(order))
     }
 
-    pub async fn offer_of(&self, order: &Order) -> Result<Offer> {
-        let gone = || Error::internal(format_args!("order {} has no voucher", order.id));
-        let stored = async { Ok(self.catalogue.offers(order.voucher).await?.ok_or_else(gone)?.of(order).clone()) };
+    /// `None` if its voucher has been deleted, in which case it is or will be REJECTED.
+    pub async fn offer_of(&self, order: &Order) -> Result<Option<Offer>> {
+        let stored = async { Ok(self.catalogue.offers(order.voucher).await?.map(|offers| offers.of(order).clone())) };
         if order.status != Status::Pending {
             return stored.await;
         }
         // A sale goes on while MySQL is away, and no offer can change then.
         match within(PENDING_OFFER_TIMEOUT, "MySQL", stored).await {
-            Err(_) => Ok(self.cache.voucher(order.voucher).await?.ok_or_else(gone)?.details.offer.clone()),
+            Err(_) => Ok(self.cache.voucher(order.voucher).await?.map(|voucher| voucher.details.offer.clone())),
             offer => offer,
         }
     }
