@@ -68,7 +68,7 @@ impl Stage {
 
     pub async fn clear(&self) -> anyhow::Result<()> {
         let name = &self.settings.redis_prefix;
-        self.redis.erase_all().await.with_context(|| format!("cannot delete the keys {name}:*"))?;
+        self.redis.erase(&self.redis.keys().all()).await.with_context(|| format!("cannot delete the keys {name}:*"))?;
         self.mysql.drop_database(name).await.with_context(|| format!("cannot drop the database {name}"))
     }
 

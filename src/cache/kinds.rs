@@ -108,11 +108,14 @@ impl Cache {
         let evict_all = async {
             for _ in 0..MOST_EVICTION_ROUNDS {
                 let (notes, subjects): (Vec<_>, Vec<_>) = self.catalogue.outdated().await?.into_iter().unzip();
+                let last_mark = self.catalogue.eviction_mark().await?;
                 if notes.is_empty() {
-                    break;
+                    return self.shared.mark(last_mark, last_mark).await;
                 }
                 self.shared.evict(&subjects).await?;
-                self.catalogue.clear_outdated(&notes).await?;
+                let mark = self.shared.mark_after(last_mark);
+                self.shared.mark(last_mark, mark).await?;
+                self.catalogue.clear_outdated(&notes, mark).await?;
                 self.reload_vouchers(&subjects).await;
             }
             Ok(())

@@ -17,7 +17,7 @@ use crate::{
     domain::{
         clock::Clock,
         error::{Error, Result, within},
-        ids::random_token,
+        ids::{Partition, random_token},
         subject::Subject,
     },
     redis::{
@@ -119,6 +119,28 @@ impl SharedLevel {
         let keys: Vec<_> = subjects.iter().map(|subject| self.redis.keys().cache(*subject)).collect();
         let evicted = try_join_all(keys.iter().map(|key| self.redis.command::<()>("UNLINK", key, args![key]))).await;
         evicted.map(drop).inspect_err(|_| _ = self.missed_evictions.fetch_add(1, Ordering::SeqCst))
+    }
+
+    /// Moves Redis's marks on from `last`, which MySQL has kept. One that is behind it has come back with older data,
+    /// and so perhaps with items that were evicted since.
+    pub async fn mark(&self, last: i64, new: i64) -> Result<()> {
+        let advance = |least: i64| {
+            try_join_all(Partition::all().map(move |partition| async move {
+                let key = [self.redis.keys().eviction_mark(partition)];
+                self.redis.eval::<bool>(script!(drains, "cache/mark.lua"), &key, args![least, new]).await
+            }))
+        };
+        if advance(last).await?.contains(&false) {
+            self.missed_evictions.fetch_add(1, Ordering::SeqCst);
+            self.redis.erase(&self.redis.keys().all_cached()).await?;
+            advance(0).await?;
+        }
+        Ok(())
+    }
+
+    /// Later than `last`, even if the clock has been set back.
+    pub fn mark_after(&self, last: i64) -> i64 {
+        self.clock.now().timestamp_micros().max(last + 1)
     }
 
     /// Trusts Redis again after `evict_all` has made up for every eviction missed before it began.

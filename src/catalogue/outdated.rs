@@ -3,6 +3,9 @@
 use super::Catalogue;
 use crate::{domain::subject::Subject, mysql::prelude::*};
 
+/// The row of `id_counters` that tells when notes were last cleared.
+const MARK: &str = "evictions";
+
 /// Commits a change to the catalogue.
 pub async fn commit(mut session: Session, subjects: &[Subject]) -> Result<()> {
     let rows: Vec<_> = subjects
@@ -22,8 +25,19 @@ impl Catalogue {
         Ok(rows.into_iter().filter_map(|(note, kind, id)| Some((note, Subject::from_parts(&kind, id)?))).collect())
     }
 
-    pub async fn clear_outdated(&self, notes: &[i64]) -> Result<()> {
+    pub async fn eviction_mark(&self) -> Result<i64> {
+        let query = id_counters::table.find(MARK).select(id_counters::last_id);
+        Ok(self.mysql.read().await?.run(|db| query.load(db)).await?.pop().unwrap_or(0))
+    }
+
+    pub async fn clear_outdated(&self, notes: &[i64], mark: i64) -> Result<()> {
+        let mut session = self.mysql.read().await?;
+        let advance = diesel::sql_query(format!(
+            "INSERT INTO id_counters (name, last_id) VALUES ('{MARK}', {mark})
+             ON DUPLICATE KEY UPDATE last_id = GREATEST(last_id, {mark})"
+        ));
+        session.run(|db| advance.execute(db)).await?;
         let delete = diesel::delete(outdated_items::table.filter(outdated_items::id.eq_any(notes)));
-        self.mysql.read().await?.run(|db| delete.execute(db)).await.map(drop)
+        session.run(|db| delete.execute(db)).await.map(drop)
     }
 }

@@ -79,6 +79,15 @@ impl Keys {
         format!("{}:cache:{kind}:{id}", self.prefix)
     }
 
+    /// A pattern for the cache's items.
+    pub fn all_cached(&self) -> String {
+        format!("{}:cache:*", self.prefix)
+    }
+
+    pub fn eviction_mark(&self, partition: Partition) -> String {
+        self.tagged(partition, "evicted")
+    }
+
     pub fn held_pauses(&self, partition: Partition) -> String {
         self.tagged(partition, "pauses")
     }

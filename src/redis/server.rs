@@ -41,12 +41,12 @@ impl Redis {
         reply.await.map_or_else(|_| "unknown".into(), |(_, value)| value)
     }
 
-    /// Deletes the keys under our prefix, which must hold no wildcard, from each node that has a partition.
-    pub async fn erase_all(&self) -> Result<()> {
-        for partition in Partition::all() {
+    /// Deletes the keys that match from each node that has a partition.
+    pub async fn erase(&self, pattern: &str) -> Result<()> {
+        for partition in Partition::all().take(if self.origin().is_cluster() { usize::MAX } else { 1 }) {
             let (node, mut cursor) = (self.keys().unsettled(partition), Some("0".to_owned()));
             while let Some(at) = cursor {
-                let args = args![at, "MATCH", self.keys().all(), "COUNT", MOST_ITEMS];
+                let args = args![at, "MATCH", pattern, "COUNT", MOST_ITEMS];
                 let (next, keys): (String, Vec<String>) = self.command("SCAN", &node, args).await?;
                 try_join_all(keys.iter().map(|key| self.command::<()>("UNLINK", key, args![key]))).await?;
                 cursor = Some(next).filter(|next| next != "0");

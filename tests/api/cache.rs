@@ -294,3 +294,21 @@ async fn a_change_of_one_sale_leaves_the_snapshots_of_others() {
         began.elapsed()
     );
 }
+
+#[tokio::test]
+async fn a_rewind_brings_back_no_item_that_was_changed_since() {
+    let redis = crate::support::redis::Node::start(&["--enable-debug-command", "local"]).await;
+    let site = Site::on_redis(&redis.url()).await;
+    let server = site.serve(&[]).await;
+    let shop = server.admin().shop(json!({ "name": "Old" })).await;
+    let is_evicted = async || site.count("outdated_entries").await == 0;
+    until("its creation is known", is_evicted).await;
+    assert_eq!(name(&server, &shop).await, "Old");
+    redis.ask::<()>(&["SAVE"]).await;
+    server.admin().change("Shop", &shop, json!({ "name": "New" })).await;
+    until("its change is known", is_evicted).await;
+
+    redis.ask::<()>(&["DEBUG", "RELOAD", "NOSAVE"]).await;
+    let other = site.serve(&[("role", "api")]).await;
+    until("the old name is gone", async || name(&other, &shop).await == "New").await;
+}
