@@ -4,6 +4,7 @@
 //! accept, and does not wait for WebSockets.
 
 use std::{
+    collections::VecDeque,
     convert::Infallible,
     net::SocketAddr,
     pin::pin,
@@ -24,7 +25,7 @@ use poem::{
 };
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::{
-    io::AsyncWriteExt,
+    io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpListener, TcpSocket, TcpStream},
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{sleep, timeout},
@@ -32,7 +33,7 @@ use tokio::{
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::{
     sync::CancellationToken,
-    task::{TaskTracker, task_tracker::TaskTrackerToken},
+    task::{AbortOnDropHandle, TaskTracker, task_tracker::TaskTrackerToken},
 };
 
 use super::{
@@ -86,7 +87,7 @@ impl Server {
             http,
             routes: Arc::new(routes),
             places: Arc::new(Semaphore::new(settings.max_connections)),
-            refusals: Arc::new(Semaphore::new(MOST_TURNED_AWAY_AT_ONCE)),
+            refusals: VecDeque::new(),
             schedule: Schedule::default(),
             head_timeout: Duration::from_secs(settings.header_timeout_seconds),
             idle_timeout: Duration::from_secs(settings.idle_timeout_seconds.max(settings.header_timeout_seconds)),
@@ -140,7 +141,8 @@ struct Acceptor {
     http: http1::Builder,
     routes: Arc<Router>,
     places: Arc<Semaphore>,
-    refusals: Arc<Semaphore>,
+    /// The newest first. The oldest makes room, so that silent clients cannot keep a probe out.
+    refusals: VecDeque<AbortOnDropHandle<()>>,
     schedule: Schedule,
     head_timeout: Duration,
     idle_timeout: Duration,
@@ -149,7 +151,7 @@ struct Acceptor {
 }
 
 impl Acceptor {
-    async fn run(self, listener: TcpListener) {
+    async fn run(mut self, listener: TcpListener) {
         loop {
             match listener.accept().await {
                 Ok((stream, peer)) => self.serve(stream, peer),
@@ -161,7 +163,7 @@ impl Acceptor {
         }
     }
 
-    fn serve(&self, stream: TcpStream, peer: SocketAddr) {
+    fn serve(&mut self, stream: TcpStream, peer: SocketAddr) {
         let Ok(place) = self.places.clone().try_acquire_owned() else { return self.turn_away(stream) };
         stream.set_nodelay(true).ok();
         let (watchdog, stream) = Watchdog::watch(stream);
@@ -203,20 +205,30 @@ impl Acceptor {
         });
     }
 
-    fn turn_away(&self, mut stream: TcpStream) {
-        let Ok(turn) = self.refusals.clone().try_acquire_owned() else { return };
+    fn turn_away(&mut self, stream: TcpStream) {
+        let refusal = tokio::spawn(async { _ = timeout(Duration::from_secs(1), answer_when_full(stream)).await });
+        self.refusals.push_front(AbortOnDropHandle::new(refusal));
+        self.refusals.truncate(MOST_TURNED_AWAY_AT_ONCE);
+    }
+}
+
+/// A full server is alive, and its supervisor must hear so.
+async fn answer_when_full(mut stream: TcpStream) -> std::io::Result<()> {
+    // No request is shorter. A client drops an answer that comes before its request.
+    let mut start = [0; 14];
+    stream.read_exact(&mut start).await?;
+    let mut words = start.split(|byte| matches!(byte, b' ' | b'?'));
+    let answer = if words.nth(1) == Some(b"/healthz") {
+        "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: 0\r\n\r\n".to_owned()
+    } else {
         let full = ApiError::from(Error::unavailable("The server", "max_connections is reached"));
         let body = serde_json::json!({ "errors": RequestError::from(full).into_errors() }).to_string();
         let head =
             "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nretry-after: 1\r\nconnection: close";
-        tokio::spawn(timeout(Duration::from_secs(1), async move {
-            let _turn = turn;
-            // A client drops an answer that comes before its request.
-            stream.peek(&mut [0]).await?;
-            stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await?;
-            stream.shutdown().await?;
-            // Closing with the request unread would reset the connection, and lose the answer.
-            tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
-        }));
-    }
+        format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+    };
+    stream.write_all(answer.as_bytes()).await?;
+    stream.shutdown().await?;
+    // Closing with the request unread would reset the connection, and lose the answer.
+    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.map(drop)
 }

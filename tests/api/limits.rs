@@ -178,9 +178,11 @@ async fn connections_and_their_operations_have_bounds() {
     let refused = client.post(&json!({ "query": PING })).send().await.unwrap();
     assert_eq!(refused.status(), 503);
     assert_eq!(code(&refused.json().await.unwrap()), "UNAVAILABLE");
+    let _silent = Vec::from_iter((0..300).map(|_| std::net::TcpStream::connect(&server.address).unwrap()));
+    assert_eq!([server.get("/healthz").await.status(), server.get("/readyz").await.status()], [200, 503]);
     second.flood(1000, watch).await;
     until("a flood closes the socket", async || second.next().await.get("closed").is_some()).await;
-    until("there is room again", async || server.get("/healthz").await.status() == 200).await;
+    until("there is room again", async || server.get("/readyz").await.status() == 200).await;
 }
 
 #[tokio::test]
