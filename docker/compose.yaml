@@ -43,6 +43,14 @@ services:
   mysql:
     image: mysql:8.4
     restart: unless-stopped
+    # The image reads MYSQL_PASSWORD only while its volume is empty, so every later start sets it anew.
+    command:
+      - sh
+      - -c
+      - |
+        [ -d /var/lib/mysql/mysql ] || exec docker-entrypoint.sh mysqld
+        echo "ALTER USER 'flashgate'@'%' IDENTIFIED BY '$$MYSQL_PASSWORD';" > /tmp/password.sql
+        exec docker-entrypoint.sh mysqld --init-file=/tmp/password.sql
     environment:
       MYSQL_DATABASE: flashgate
       MYSQL_USER: flashgate
