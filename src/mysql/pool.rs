@@ -248,3 +248,15 @@ impl managed::Manager for Connector {
 fn unavailable(cause: impl std::fmt::Display) -> Error {
     Error::unavailable("MySQL", cause)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_four_advised_processes_fit_in_a_default_mysql() {
+        let mut defaults = include_str!("../config/defaults.toml").lines();
+        let size = defaults.find_map(|line| line.strip_prefix("database_pool_size = ")).unwrap().parse().unwrap();
+        assert!(4 * Purpose::iter().map(|purpose| purpose.connections(size)).sum::<usize>() < 151);
+    }
+}
