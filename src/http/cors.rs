@@ -7,12 +7,6 @@ use poem::{
     http::{HeaderValue, StatusCode, header},
 };
 
-/// The request's origin, if it is listed.
-fn allowed_origin(request: &Request, origins: &[String]) -> Option<HeaderValue> {
-    let origin = request.headers().get(header::ORIGIN)?;
-    origins.iter().any(|listed| listed == "*" || listed == origin).then(|| origin.clone())
-}
-
 pub fn preflight(request: &Request) -> Response {
     let response = Response::builder()
         .status(StatusCode::NO_CONTENT)
@@ -29,8 +23,17 @@ pub fn grant(response: &mut Response, request: &Request, origins: &[String]) {
         return;
     }
     let headers = response.headers_mut();
-    headers.append(header::VARY, HeaderValue::from_static("origin"));
-    if let Some(origin) = allowed_origin(request, origins) {
+    let allowed = if origins.iter().any(|listed| listed == "*") {
+        // Also without an Origin, since a CDN may give that answer to a page.
+        Some(HeaderValue::from_static("*"))
+    } else {
+        // One line, since nginx reads only the last.
+        let both = headers.get(header::VARY).map(|others| [others.as_bytes(), b", origin"].concat());
+        let both = both.and_then(|both| HeaderValue::try_from(both).ok());
+        headers.insert(header::VARY, both.unwrap_or(HeaderValue::from_static("origin")));
+        request.headers().get(header::ORIGIN).filter(|origin| origins.iter().any(|listed| listed == *origin)).cloned()
+    };
+    if let Some(origin) = allowed {
         headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
         headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("retry-after"));
     }

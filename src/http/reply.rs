@@ -71,11 +71,11 @@ impl Format {
         // Weak, since it is the same whether compressed or not.
         let tag = format!("\"{}\"", base16ct::lower::encode_string(&Sha256::digest(&body)[..16]));
         let is_known = request.header(header::IF_NONE_MATCH).is_some_and(|known| known.contains(&tag) || known == "*");
-        let response = if is_known { StatusCode::NOT_MODIFIED.into() } else { self.respond(body) };
+        let mut response = if is_known { StatusCode::NOT_MODIFIED.into() } else { self.respond(body) };
+        response.headers_mut().insert(header::VARY, HeaderValue::from_static("authorization, accept, accept-encoding"));
         response
             .with_header(header::CACHE_CONTROL, format!("public, max-age=0, s-maxage={max_age_seconds}"))
             .with_header(header::ETAG, format!("W/{tag}"))
-            .with_header(header::VARY, "authorization, accept")
             .into_response()
     }
 
@@ -89,7 +89,7 @@ impl Format {
         response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
         let is_large = body.len() >= COMPRESS_FROM_BYTES;
         if is_large {
-            response.headers_mut().append(header::VARY, HeaderValue::from_static("accept-encoding"));
+            response.headers_mut().insert(header::VARY, HeaderValue::from_static("accept-encoding"));
         }
         match (is_large && self.gzip).then(|| compress(&body)) {
             Some(Ok(compressed)) => {

@@ -213,3 +213,19 @@ async fn operators_see_metrics_and_who_did_what() {
     assert_eq!(json!(changes), expected);
     assert!(!server.log().contains("ann\""));
 }
+
+#[tokio::test]
+async fn a_cdn_gets_one_vary_line_and_no_answer_without_its_cors_header() {
+    let site = Site::new().await.with("public_max_age_seconds", "1");
+    let large = String::from_iter((0..200).map(|alias| format!("a{alias}:__typename,")));
+    for (origins, vary, granted) in [("https://shop.example", ", origin", None), ("*", "", Some("*"))] {
+        let server = site.serve(&[("cors_origins", origins)]).await;
+        for known in ["\"other\"", "*"] {
+            let request = server.http.get(format!("http://{}/graphql?query={{{large}}}", server.address));
+            let headers = request.header("if-none-match", known).send().await.unwrap().headers().clone();
+            let lines = Vec::from_iter(headers.get_all("vary").iter().map(|line| line.to_str().unwrap()));
+            assert_eq!(lines, [format!("authorization, accept, accept-encoding{vary}")]);
+            assert_eq!(headers.get("access-control-allow-origin").map(|it| it.to_str().unwrap()), granted);
+        }
+    }
+}
