@@ -295,3 +295,26 @@ async fn mangled_requests_get_coded_answers() {
     }
     assert!((200..1800).contains(&answered), "{answered} of 2000 were answered, and the rest refused");
 }
+
+#[tokio::test]
+async fn fields_that_count_rows_are_charged_for_them() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    server.admin().open_sale(1).await;
+    let error = async |query: &str| code(&server.admin().raw(query, json!({})).await).to_owned();
+    let aliased = |times, field| String::from_iter((0..times).map(|alias| format!("a{alias}: {field} ")));
+    let of_sale = |times, field| format!("{{ voucher(id: 1) {{ sale {{ {} }} }} }}", aliased(times, field));
+    for query in [
+        of_sale(300, "orderCounts { count }"),
+        of_sale(300, "timeline { __typename }"),
+        format!("{{ system {{ {} }} }}", aliased(300, "webhooks { failed }")),
+    ] {
+        assert_eq!(error(&query).await, "BAD_REQUEST");
+    }
+    assert_eq!(error(&of_sale(20, "orderCounts { count }")).await, "none");
+
+    site.execute("UPDATE sales SET stock = 1000000, recorded = 1000000, retired = TRUE").await;
+    until("they cost more", async || error(&of_sale(20, "orderCounts { count }")).await == "BAD_REQUEST").await;
+    assert_eq!(error("{ orders { nodes { voucher { sale { orderCounts { count } } } } } }").await, "BAD_REQUEST");
+    assert_eq!(error("{ vouchers(first: 100) { nodes { sale { orderCounts { count } } } } }").await, "none");
+}

@@ -14,9 +14,18 @@ pub struct Demand {
     /// Lists that may read every shop, or every voucher.
     pub shop_searches: u64,
     pub voucher_searches: u64,
+    /// Fields that may count every order, or every event.
+    pub counts: u64,
 }
 
 impl Demand {
+    /// Notes any field, which the answer may hold so many times for the same rows.
+    pub fn add_count(&mut self, field: &str, repeats: u64) {
+        if matches!(field, "orderCounts" | "timeline" | "salesReport" | "webhooks") {
+            self.counts = self.counts.saturating_add(repeats);
+        }
+    }
+
     /// Notes a root field, whose `filter` is null if it has none.
     pub fn add(&mut self, field: &str, filter: &Value) {
         let is_given = |name| member(filter, name).is_some();

@@ -31,6 +31,8 @@ use crate::domain::{caller::Caller, ids::VoucherId};
 
 /// A search costs as much as one field for this many rows.
 const ROWS_PER_COST: u64 = 40;
+/// A count takes a connection and a round trip, however few its rows.
+const LEAST_COUNT_COST: u64 = 200;
 const CACHED_ROOTS: [&str; 5] = ["shop", "shopTypes", "voucher", "serverTime", "__typename"];
 
 /// A request as the client has sent it.
@@ -144,6 +146,11 @@ impl Engine {
                 searched_rows += searches * rows;
             }
         }
+        if demand.counts > 0 {
+            // A few always fit, however many orders there are.
+            let each = (self.services.catalogue.sizes().orders / ROWS_PER_COST).max(LEAST_COUNT_COST);
+            cost = cost.saturating_add(demand.counts.saturating_mul(each.min(settings.max_cost / 5)));
+        }
         let roots = || operation.fields.iter().map(|field| (&field.key, field.name.as_str()));
         let clock_keys = roots().filter(|(_, name)| *name == "serverTime").map(|(key, _)| key.clone()).collect();
         let is_cached = operation.kind == OperationType::Query && roots().all(|(_, name)| CACHED_ROOTS.contains(&name));
@@ -159,7 +166,7 @@ impl Engine {
         if cost > settings.max_cost {
             let most = settings.max_cost;
             return Err(ApiError::BadRequest(format!(
-                "The request costs {cost}, and max_cost is {most}. Ask for smaller pages, or fewer searches."
+                "The request costs {cost}, and max_cost is {most}. Ask for smaller pages, or fewer searches and counts."
             )));
         }
         if batch.map(|it| it.demand.purchases).sum::<usize>() > settings.max_purchases {

@@ -118,6 +118,18 @@ impl Operation {
     }
 }
 
+/// The field that others are in.
+#[derive(Clone, Copy)]
+struct Parent<'a> {
+    name: &'a str,
+    /// Its `first`.
+    page_size: u64,
+    /// How often the answer may hold it.
+    times: u64,
+    /// How often for the same voucher.
+    repeats: u64,
+}
+
 struct Binder<'a> {
     schema: &'a Schema,
     variables: Variables,
@@ -142,11 +154,11 @@ impl Binder<'_> {
         }
     }
 
-    /// Also gives their cost. `page_size` is the `first` of the field that they are in, and `None` at the root.
+    /// Also gives their cost. `parent` is `None` at the root.
     fn fields(
         &mut self,
         fields: &[Field],
-        page_size: Option<u64>,
+        parent: Option<Parent>,
     ) -> Result<(Positioned<SelectionSet>, u64), RequestError> {
         let rank = |field: &Field| field.occurrences.iter().find(|it| self.includes(it.condition)).map(|it| it.rank);
         let mut included: Vec<_> = fields.iter().filter_map(|field| Some((rank(field)?, field))).collect();
@@ -154,9 +166,9 @@ impl Binder<'_> {
 
         let (mut items, mut cost) = (Vec::with_capacity(included.len()), 0_u64);
         for (_, field) in included {
-            let (bound, inner_cost) = self.field(field, page_size.is_none())?;
+            let (bound, inner_cost) = self.field(field, parent)?;
             let times = match field.name.as_str() {
-                "nodes" | "edges" => page_size.unwrap_or(1),
+                "nodes" | "edges" => parent.map_or(1, |parent| parent.page_size),
                 "__schema" | "__type" => 0,
                 _ => 1,
             };
@@ -166,7 +178,7 @@ impl Binder<'_> {
         Ok((Positioned::new(SelectionSet { items }, Pos::default()), cost))
     }
 
-    fn field(&mut self, field: &Field, is_root: bool) -> Result<(plain::Field, u64), RequestError> {
+    fn field(&mut self, field: &Field, parent: Option<Parent>) -> Result<(plain::Field, u64), RequestError> {
         let (mut arguments, mut page_size) = (Vec::with_capacity(field.arguments.len()), DEFAULT_SIZE as u64);
         let mut filter = Value::Null;
         for Argument { name, ty, value, position } in &field.arguments {
@@ -181,10 +193,20 @@ impl Binder<'_> {
             }
             arguments.push((Positioned::new(name.clone(), *position), Positioned::new(value.into_value(), *position)));
         }
-        if is_root {
-            self.demand.add(&field.name, &filter);
-        }
-        let (selection_set, cost) = self.fields(&field.fields, Some(page_size))?;
+        let (times, repeats) = match parent {
+            None => {
+                self.demand.add(&field.name, &filter);
+                (1, 1)
+            }
+            Some(list) if matches!(field.name.as_str(), "nodes" | "edges") => {
+                let times = list.times.saturating_mul(list.page_size);
+                (times, if matches!(list.name, "vouchers" | "salesReport") { list.times } else { times })
+            }
+            Some(parent) => (parent.times, parent.repeats),
+        };
+        self.demand.add_count(&field.name, repeats);
+        let (selection_set, cost) =
+            self.fields(&field.fields, Some(Parent { name: &field.name, page_size, times, repeats }))?;
         let named = |name: &Name| Positioned::new(name.clone(), field.position);
         let (alias, name) = ((field.key != field.name).then(|| named(&field.key)), named(&field.name));
         Ok((plain::Field { alias, name, arguments, directives: Vec::new(), selection_set }, cost))
