@@ -10,13 +10,14 @@ use std::{
 
 use metrics::{Counter, counter};
 use moka::{future::Cache, policy::EvictionPolicy};
+use serde::Serialize;
 
 use super::fresh_until;
 use crate::domain::{error::Result, subject::Subject};
 
 /// How long a value can stand in when neither Redis nor MySQL gives one.
 const FALLBACK_LIFE: Duration = Duration::from_secs(3600);
-const MOST_ITEMS: u64 = 10_000;
+const CAPACITY_BYTES: u64 = 16 << 20;
 
 pub type Found<V> = Option<Arc<V>>;
 
@@ -45,11 +46,18 @@ impl<V> Fetch<V> {
     }
 }
 
-impl<V: Send + Sync + 'static> LocalLevel<V> {
+/// Its texts, and what the cache and the allocator add.
+fn bytes(value: Option<&impl Serialize>) -> u32 {
+    768 + serde_json::to_vec(&value).map_or(0, |json| json.len() as u32)
+}
+
+impl<V: Serialize + Send + Sync + 'static> LocalLevel<V> {
     pub fn new() -> Self {
+        let fetches = Cache::builder().weigher(|_, it: &Arc<Fetch<V>>| bytes(it.outcome.as_ref().ok()));
+        let fallbacks = Cache::builder().weigher(|_, value: &Arc<V>| bytes(Some(value)));
         Self {
-            fetches: Cache::builder().max_capacity(MOST_ITEMS).eviction_policy(EvictionPolicy::lru()).build(),
-            fallbacks: Cache::builder().max_capacity(MOST_ITEMS).time_to_live(FALLBACK_LIFE).build(),
+            fetches: fetches.max_capacity(CAPACITY_BYTES).eviction_policy(EvictionPolicy::lru()).build(),
+            fallbacks: fallbacks.max_capacity(CAPACITY_BYTES).time_to_live(FALLBACK_LIFE).build(),
             epoch: AtomicU64::new(0),
             hits: counter!("flashgate_cache_reads_total", "level" => "local"),
         }

@@ -19,6 +19,8 @@ use crate::{
 /// What the documented freshness leaves after a sale's snapshot.
 const LIFE_WITH_A_SALE: Duration = Duration::from_millis(50);
 const CAPACITY_BYTES: u64 = 4 << 20;
+/// The cache evicts a little late, so it must not be handed large ones.
+const LARGEST_BYTES: usize = 256 << 10;
 
 pub struct KeptAnswers {
     services: Arc<Services>,
@@ -45,7 +47,7 @@ pub struct Candidate {
 impl KeptAnswers {
     pub fn new(services: Arc<Services>) -> Self {
         let weight = |request: &[u8], kept: &Kept| {
-            (256 + request.len() + kept.pieces.iter().map(Bytes::len).sum::<usize>()) as u32
+            (256 + request.len() + kept.pieces.iter().map(|piece| 64 + piece.len()).sum::<usize>()) as u32
         };
         let answers = Cache::<Box<[u8]>, Arc<Kept>>::builder()
             .max_capacity(CAPACITY_BYTES)
@@ -87,6 +89,9 @@ impl KeptAnswers {
             roots.entry(key.clone()).and_modify(|time| *time = mark.as_str().into());
         }
         let Ok(json) = serde_json::to_string(&Response::new(Value::Object(roots))) else { return };
+        if request.len() + json.len() > LARGEST_BYTES {
+            return;
+        }
         let mut until = fresh_until(candidate.began);
         if let Some(turn) = sales_hold_until {
             let until_turn = (turn - self.services.clock.now()).to_std().unwrap_or_default();

@@ -6,9 +6,9 @@ use parking_lot::RwLock;
 
 use crate::graphql::BoundPurchase;
 
-/// Of bodies. When it is full it starts afresh, which costs each body one more check.
-const CAPACITY_BYTES: usize = 256 << 10;
-const LARGEST_BODY_BYTES: usize = 4096;
+/// When it is full it starts afresh, which costs each body one more check.
+const CAPACITY_BYTES: usize = 16 << 20;
+const LARGEST_BYTES: usize = 384 << 10;
 
 #[derive(Default)]
 pub struct KnownPurchases(RwLock<Known>);
@@ -25,12 +25,13 @@ impl KnownPurchases {
     }
 
     pub fn remember(&self, body: &[u8], purchase: &Arc<BoundPurchase>) {
-        if body.len() <= LARGEST_BODY_BYTES {
+        let bytes = purchase.bytes(body.len());
+        if bytes <= LARGEST_BYTES {
             let known = &mut *self.0.write();
-            if known.bytes + body.len() > CAPACITY_BYTES {
+            if known.bytes + bytes > CAPACITY_BYTES {
                 *known = Known::default();
             }
-            known.bytes += body.len();
+            known.bytes += bytes;
             known.by_body.insert(body.into(), purchase.clone());
         }
     }

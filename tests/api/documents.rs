@@ -135,3 +135,25 @@ async fn introspection_has_the_fields_of_the_latest_specification() {
     let query = r#"{ __type(name: "SaleInput") { isOneOf specifiedByURL } }"#;
     assert_eq!(server.anonymous().ask(query, json!({})).await, json!({ "isOneOf": false, "specifiedByURL": null }));
 }
+
+#[tokio::test]
+async fn large_persisted_purchases_pin_little_memory() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let ann = server.buyer("ann");
+    let aliases = String::from_iter((0..990).map(|alias| format!("a{alias}:outcome ")));
+    let mut before = 0;
+    for round in 0..220 {
+        let query = format!("mutation M{round} {{ seckill(voucherId: 1) {{ {aliases} }} }}");
+        let hash = base16ct::lower::encode_string(&<sha2::Sha256 as sha2::Digest>::digest(&query));
+        let persisted = json!({ "extensions": { "persistedQuery": { "version": 1, "sha256Hash": hash } } });
+        for body in [merged(persisted.clone(), json!({ "query": query })), persisted] {
+            let answer: Value = ann.post(&body).send().await.unwrap().json().await.unwrap();
+            assert!(answer["data"]["seckill"]["a989"].is_string(), "{answer}");
+        }
+        if round == 19 {
+            before = server.resident_mib();
+        }
+    }
+    assert!(server.resident_mib() < before + 40, "from {before} to {} MiB", server.resident_mib());
+}

@@ -13,14 +13,18 @@ use crate::{
     graphql::{ApiError, RequestError},
 };
 
-/// Of text, in each cache. A parsed document takes some thirty times its text.
-const CAPACITY_BYTES: u64 = 1 << 20;
+const DOCUMENTS_BYTES: u64 = 24 << 20;
+const PERSISTED_BYTES: u64 = 1 << 20;
+/// What a text of nothing but small values takes, for each of its bytes, once it is parsed.
+pub const PARSED_BYTES_PER_BYTE: usize = 40;
 
 pub struct Document(Vec<Arc<Compiled>>);
 
 pub struct Compiled {
     pub operation: Operation,
     pub purchase: Option<Purchase>,
+    /// The most that it keeps in memory.
+    pub bytes: usize,
 }
 
 impl Document {
@@ -44,11 +48,15 @@ pub struct Documents {
 
 impl Documents {
     pub fn new() -> anyhow::Result<Self> {
-        let weight = |text: &String| text.len().max(256) as u32;
+        let weight = |text: &String, Document(all): &Document| {
+            text.len() * PARSED_BYTES_PER_BYTE + all.iter().map(|it| it.operation.bytes()).sum::<usize>()
+        };
+        let by_text = Cache::<_, Arc<Document>>::builder().max_capacity(DOCUMENTS_BYTES);
+        let texts_by_hash = Cache::<_, String>::builder().max_capacity(PERSISTED_BYTES);
         Ok(Self {
             schema: validation::schema()?,
-            by_text: Cache::builder().max_capacity(CAPACITY_BYTES).weigher(move |text, _| weight(text)).build(),
-            texts_by_hash: Cache::builder().max_capacity(CAPACITY_BYTES).weigher(move |_, text| weight(text)).build(),
+            by_text: by_text.weigher(move |text, it| weight(text, it).try_into().unwrap_or(u32::MAX)).build(),
+            texts_by_hash: texts_by_hash.weigher(|_, text| text.len() as u32 + 256).build(),
         })
     }
 
@@ -85,11 +93,16 @@ impl Documents {
             )
             .into());
         }
-        let compile = |operation| Arc::new(Compiled { purchase: Purchase::compile(&operation), operation });
+        let compile = |operation: Operation| {
+            let bytes = text.len() * PARSED_BYTES_PER_BYTE + operation.bytes();
+            Arc::new(Compiled { purchase: Purchase::compile(&operation), operation, bytes })
+        };
         let document = Arc::new(Document(
             validation::operations(text, &self.schema, settings)?.into_iter().map(compile).collect(),
         ));
         self.by_text.insert(text.into(), document.clone());
+        // Or it would take in dozens before it evicts any.
+        self.by_text.run_pending_tasks();
         Ok(document)
     }
 }

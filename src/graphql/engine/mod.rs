@@ -95,6 +95,13 @@ pub struct BoundPurchase {
     waits: bool,
 }
 
+impl BoundPurchase {
+    /// The most that it keeps in memory, having come in a body of that length.
+    pub fn bytes(&self, body_bytes: usize) -> usize {
+        self.compiled.bytes + body_bytes * documents::PARSED_BYTES_PER_BYTE
+    }
+}
+
 pub struct Engine {
     /// Only executes. All that it is given has been checked.
     schema: Schema,

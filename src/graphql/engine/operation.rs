@@ -20,6 +20,8 @@ use crate::graphql::{
     page::{DEFAULT_SIZE, LARGEST_SIZE},
 };
 
+const BYTES_PER_PART: usize = 256;
+
 pub struct Operation {
     pub name: Option<Name>,
     pub kind: OperationType,
@@ -74,7 +76,20 @@ pub struct Bound {
     pub demand: Demand,
 }
 
+impl Field {
+    fn bytes(&self) -> usize {
+        let parts = 1 + self.arguments.len() + self.occurrences.len();
+        self.key.len() + parts * BYTES_PER_PART + self.fields.iter().map(Self::bytes).sum::<usize>()
+    }
+}
+
 impl Operation {
+    /// At most what it holds, but for the values in its text. Fragments can make that far more than the text.
+    pub fn bytes(&self) -> usize {
+        let parts = 1 + self.variables.len() + self.conditions.len();
+        parts * BYTES_PER_PART + self.fields.iter().map(Field::bytes).sum::<usize>()
+    }
+
     /// Checks the variables, and fills in their defaults.
     pub fn coerce(
         &self,
