@@ -106,3 +106,34 @@ async fn losers_cost_redis_nothing() {
         () = press(&server) => {}
     }
 }
+
+#[tokio::test]
+async fn winners_that_keep_changing_are_not_read_again_and_again() {
+    let redis = crate::support::redis::Node::start(&[]).await;
+    let site = Site::on_redis(&redis.url()).await;
+    let server = site.serve(&[]).await;
+    let voucher = server.admin().sale_with(5000, json!({})).await;
+    let winners = rush(&[&server], &voucher, 0..5000).await.winners;
+    site.check_promises(&server).await;
+    let refusals = async || server.metric(LEASED).await + server.metric("flashgate_admission_batch_size_sum").await;
+    let story = async {
+        until("the server refuses by itself", async || server.metric(LEASED).await > 0.0).await;
+        redis.ask::<()>(&["CONFIG", "RESETSTAT"]).await;
+        let at_first = refusals().await;
+        for order in winners.values().take(8) {
+            // The unit is taken again, by the crowd or by this buyer.
+            server.admin().act("cancel", &[("id", order)]).await;
+            server.buyer(order).outcome(&voucher).await;
+            let before = refusals().await;
+            until("the crowd has pressed on", async || refusals().await > before + 500.0).await;
+        }
+        let stats: String = redis.ask(&["INFO", "commandstats"]).await;
+        let scans = stats.split("cmdstat_hscan:calls=").nth(1).map_or("0", |rest| rest.split(',').next().unwrap());
+        let winners_read = scans.parse::<f64>().unwrap() * 1000.0;
+        assert!(winners_read <= 1.5 * (refusals().await - at_first), "{scans} scans");
+    };
+    tokio::select! {
+        () = story => {}
+        () = press(&server) => {}
+    }
+}

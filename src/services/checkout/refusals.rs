@@ -56,6 +56,16 @@ struct Winners {
     tally: Tally,
 }
 
+/// What a keeper remembers between its rounds.
+#[derive(Default)]
+struct Keeper {
+    /// `None` until they have been read.
+    winners: Option<Arc<Winners>>,
+    last_seen: Tally,
+    /// Since the winners were last read, or after that, seen to change.
+    refusals: i64,
+}
+
 impl Refusals {
     pub fn new(gate: Gate) -> Self {
         let slot = |_| {
@@ -107,11 +117,12 @@ impl Refusals {
 
     /// Renews the lease halfway, for as long as the crowd lasts.
     async fn keep(self: Arc<Self>, sale: VoucherId) {
-        let mut winners = Arc::default();
+        let mut keeper = Keeper { refusals: BUSY_REFUSALS.into(), ..Keeper::default() };
         loop {
-            log_failure("leasing a closed sale", self.renew(sale, &mut winners).await);
+            log_failure("leasing a closed sale", self.renew(sale, &mut keeper).await);
             sleep(LEASE_LIFE / 2).await;
             let slot = &mut *self.slot(sale).lock();
+            keeper.refusals += i64::from(slot.refusals);
             if std::mem::take(&mut slot.refusals) < BUSY_REFUSALS / 4 {
                 (slot.has_keeper, slot.held) = (false, None);
                 return;
@@ -119,14 +130,20 @@ impl Refusals {
         }
     }
 
-    async fn renew(&self, sale: VoucherId, winners: &mut Arc<Winners>) -> Result<()> {
+    async fn renew(&self, sale: VoucherId, keeper: &mut Keeper) -> Result<()> {
         // Counted from before asking, so that it ends here no later than in the gate.
         let asked = Instant::now();
         let Some(lease) = self.gate.lease(sale, MOST_BUYERS).await? else { return Ok(()) };
-        if winners.tally != lease.sale.settled {
-            *winners = Arc::new(self.read_winners(sale).await?);
+        let settled = lease.sale.settled;
+        if std::mem::replace(&mut keeper.last_seen, settled) != settled && keeper.winners.is_some() {
+            keeper.refusals = 0;
         }
-        if winners.tally == lease.sale.settled {
+        // Reading a winner costs Redis as much as a refusal, so only a quiet spell of that many is worth it.
+        if keeper.winners.as_ref().is_none_or(|known| known.tally != settled) && keeper.refusals >= settled.count {
+            keeper.refusals = 0;
+            keeper.winners = Some(Arc::new(self.read_winners(sale).await?));
+        }
+        if let Some(winners) = keeper.winners.as_ref().filter(|known| known.tally == settled) {
             self.slot(sale).lock().held = Some(Held { until: asked + lease.life, lease, winners: winners.clone() });
         }
         Ok(())
