@@ -26,7 +26,12 @@ impl Keys {
 
     /// A pattern for all of them.
     pub fn all(&self) -> String {
-        format!("{}:*", self.prefix)
+        self.pattern("*")
+    }
+
+    /// The prefix is escaped, since it may hold a wildcard.
+    fn pattern(&self, rest: &str) -> String {
+        String::from_iter(self.prefix.chars().flat_map(|letter| ['\\', letter])) + ":" + rest
     }
 
     fn tagged(&self, partition: Partition, name: impl std::fmt::Display) -> String {
@@ -81,7 +86,7 @@ impl Keys {
 
     /// A pattern for the cache's items.
     pub fn all_cached(&self) -> String {
-        format!("{}:cache:*", self.prefix)
+        self.pattern("cache:*")
     }
 
     pub fn eviction_mark(&self, partition: Partition) -> String {

@@ -136,6 +136,7 @@ async fn introspection_has_the_fields_of_the_latest_specification() {
     assert_eq!(server.anonymous().ask(query, json!({})).await, json!({ "isOneOf": false, "specifiedByURL": null }));
 }
 
+#[cfg(target_os = "linux")]
 #[tokio::test]
 async fn large_persisted_purchases_pin_little_memory() {
     let site = Site::new().await;
