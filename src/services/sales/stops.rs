@@ -13,7 +13,8 @@ use crate::{
     ledger::Ledger,
 };
 
-const MOST_ATTEMPTS: usize = 3;
+/// Each is lost only to another change of the same sale.
+const MOST_ATTEMPTS: usize = 10;
 
 impl Sales {
     /// Like `publish`, and then tells the ledger from when on it must reject orders.
