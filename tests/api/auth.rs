@@ -107,9 +107,10 @@ async fn issuer_audience_and_roles_are_where_the_settings_say() {
 async fn the_buyer_is_named_by_the_claim_that_the_settings_say() {
     let site = Site::new().await.with("jwt_subject_claim", "oid");
     let server = site.serve(&[]).await;
-    let voucher = server.admin().open_sale(2).await;
+    let admin = server.with_claims(json!({ "oid": "operator", "roles": ["admin"] }));
+    let voucher = admin.open_sale(2).await;
     let order = server.with_claims(json!({ "sub": "on the web", "oid": "ann" })).win(&voucher).await;
-    let owner = server.admin().ask("query($id: ID!) { order(id: $id) { buyerId } }", json!({ "id": order })).await;
+    let owner = admin.ask("query($id: ID!) { order(id: $id) { buyerId } }", json!({ "id": order })).await;
     assert_eq!(owner["buyerId"], "ann");
     let printed = stdout(&site.run(&["token", "ann"], &[]).await);
     assert_eq!(server.with_token(Some(printed.trim().into())).outcome(&voucher).await, "ALREADY_ORDERED");

@@ -118,7 +118,8 @@ async fn a_scan_is_undone_once(mode: &str) {
     for (price, before) in [("10", "PAID"), ("0", "CONFIRMED")] {
         let voucher = manager.voucher(&shop, json!({ "sale": sale_input(1), "price": money(price, "CNY") })).await;
         let id = server.buyer("ann").win(&voucher).await;
-        let code = manager.pay(&id, &id).await["order"]["code"].take();
+        manager.pay(&id, &id).await;
+        let code = server.buyer("ann").order(&id).await["code"].take();
         let watch = format!("subscription {{ orderUpdated(id: \"{id}\") {{ status redeemedAt }} }}");
         let mut socket = Socket::watching(&other.buyer("ann"), &watch).await;
         assert_eq!(socket.event().await["status"], before);
