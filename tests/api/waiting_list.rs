@@ -227,3 +227,30 @@ async fn those_who_have_left_are_not_ahead() {
     server.buyer("b").until_entry_is(&voucher, "WON").await;
     assert_eq!(places().await, "e0 f1 g2 c3 ");
 }
+
+#[tokio::test]
+async fn an_older_reading_never_takes_a_win_back() {
+    let site = Site::new().await;
+    let (_, mysql) = site.proxies().await;
+    let (server, api) = (site.serve(&[]).await, site.serve(&[("role", "api"), ("database_url", &mysql.url)]).await);
+    let (voucher, order) = sold_out(&server, &["waiting-ann"]).await;
+    let watch = "subscription { entryUpdated(voucherId: 1) { status } }";
+    let mut socket = socket::Socket::open(&api.buyer("waiting-ann")).await;
+    socket.subscribe("early", watch).await;
+    assert_eq!(socket.reply().await["data"]["entryUpdated"]["status"], "WAITING");
+
+    // Another joins, so that the poller reads her entry. That reading arrives after she has won.
+    mysql.trap("waiting-ann", crate::support::proxy::Trap::HoldReply);
+    server.buyer("bob").join(&voucher).await;
+    mysql.until_held().await;
+    server.admin().act("cancel", &[("id", &order)]).await;
+    server.buyer("waiting-ann").until_entry_is(&voucher, "WON").await;
+    socket.subscribe("late", watch).await;
+    let mut heard = Vec::new();
+    while heard.last().is_none_or(|it| it != "early WON") {
+        let next = socket.next().await;
+        heard.push(format!("{} {}", text(&next["id"]), text(&next["payload"]["data"]["entryUpdated"]["status"])));
+        mysql.release();
+    }
+    assert_eq!(heard, ["late WON", "early WON"]);
+}
