@@ -2,6 +2,7 @@
 //!
 //! The seed fixes the faults, their order and their lengths. It cannot fix how the processes interleave.
 
+mod books;
 mod history;
 mod line;
 mod rig;
