@@ -18,6 +18,7 @@ await once(provider, "listening");
 const withPage = await startBrowser();
 const server = await Server.start({
   FLASHGATE_JWKS_URL: `http://127.0.0.1:${(provider.address() as AddressInfo).port}`,
+  FLASHGATE_JWT_AUDIENCE: "console",
 });
 
 const LONG_AGO = 1_600_000_000;
@@ -110,7 +111,7 @@ test("an identity provider's token signs in", () =>
   withPage(async (page) => {
     const parts = [
       { alg: "ES256", kid: "one" },
-      { sub: "auth0|émile", roles: ["admin"], exp: Math.round(Date.now() / 1000) + 600 },
+      { sub: "auth0|émile", aud: "console", roles: ["admin"], exp: Math.round(Date.now() / 1000) + 600 },
     ];
     const signed = parts.map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
     const signature = sign("sha256", Buffer.from(signed), { key: privateKey, dsaEncoding: "ieee-p1363" });

@@ -31,6 +31,7 @@ export class Server {
     private readonly data: string,
     private readonly secret: string,
     private readonly processes: [Running, ...Running[]],
+    private readonly audience: string | undefined,
   ) {}
 
   /** The server lasts until the end of the calling test, or of the file when called outside one. */
@@ -43,7 +44,8 @@ export class Server {
       await rm(data, { recursive: true });
     });
     const url = await dev.printed(/http:\/\/127\.0\.0\.1:\d+(?=\/playground)/);
-    const server = new Server(url, data, await readFile(join(data, "jwt-secret"), "utf8"), processes);
+    const secret = await readFile(join(data, "jwt-secret"), "utf8");
+    const server = new Server(url, data, secret, processes, settings.FLASHGATE_JWT_AUDIENCE);
     server.adminToken = await server.token("tester", "admin");
     return server;
   }
@@ -57,12 +59,13 @@ export class Server {
   }
 
   token(buyer: string, role?: string): Promise<string> {
-    return run([...this.config, "token", buyer, ...(role ? ["--role", role] : [])]);
+    const settings: Settings = this.audience ? { FLASHGATE_JWT_AUDIENCE: this.audience } : {};
+    return run([...this.config, "token", buyer, ...(role ? ["--role", role] : [])], settings);
   }
 
   /** A token with any claims, also ones that `flashgate token` would not make. */
   sign(claims: object): string {
-    const parts = [{ alg: "HS256" }, { exp: Math.round((Date.now() + HOUR_MS) / 1000), ...claims }];
+    const parts = [{ alg: "HS256" }, { exp: Math.round((Date.now() + HOUR_MS) / 1000), aud: this.audience, ...claims }];
     const signed = parts.map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
     return `${signed}.${createHmac("sha256", this.secret).update(signed).digest("base64url")}`;
   }
