@@ -36,17 +36,18 @@ pub async fn find_all(mysql: Mysql, ids: Vec<VoucherId>) -> Result<Vec<Option<Ar
     Ok(in_order(&ids, found.into_iter().map(|(id, offers)| (id, Arc::new(offers)))))
 }
 
+type PastOfferRow = (i64, NaiveDateTime, String);
+
 /// In one statement, so that an edit leaves no order without its offer.
 pub async fn read(session: &mut Session, ids: &BTreeSet<VoucherId>) -> Result<HashMap<VoucherId, Offers>> {
     let joined = vouchers::table.left_join(past_offers::table.on(past_offers::voucher_id.eq(vouchers::id)));
     let query = joined.order(past_offers::through);
-    let rows: Vec<(VoucherRow, Option<(i64, NaiveDateTime, String)>)> =
-        match Vec::from_iter(ids.iter().map(|id| id.0))[..] {
-            [] => Vec::new(),
-            // This form stays prepared.
-            [id] => session.run(|db| query.filter(vouchers::id.eq(id)).load(db)).await?,
-            ref ids => session.run(|db| query.filter(vouchers::id.eq_any(ids)).load(db)).await?,
-        };
+    let rows: Vec<(VoucherRow, Option<PastOfferRow>)> = match Vec::from_iter(ids.iter().map(|id| id.0))[..] {
+        [] => Vec::new(),
+        // This form stays prepared.
+        [id] => session.run(|db| query.filter(vouchers::id.eq(id)).load(db)).await?,
+        ref ids => session.run(|db| query.filter(vouchers::id.eq_any(ids)).load(db)).await?,
+    };
     let mut found = HashMap::new();
     for (row, past) in rows {
         let Voucher { id, details, .. } = row.read(None)?;

@@ -43,7 +43,7 @@ pub struct Expected {
 
 impl Expected {
     pub fn key(&self, key: DecodingKey, algorithms: &[Algorithm]) -> Key {
-        let mut rules = Validation::default();
+        let mut rules = Validation::new(Algorithm::HS256);
         rules.algorithms = algorithms.into();
         rules.validate_nbf = true;
         // The second takes the leeway back from `exp`.
