@@ -3,7 +3,7 @@
 use std::{
     ffi::OsString,
     fs::File,
-    net::TcpListener,
+    net::TcpStream,
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
@@ -20,7 +20,8 @@ const POLL_PERIOD: Duration = Duration::from_millis(20);
 /// Below the range from which the system gives ports to outgoing connections, so it stays free through a restart.
 pub fn free_port() -> anyhow::Result<u16> {
     let mut candidates = std::iter::repeat_with(|| rand::random_range(10_000..32_000)).take(1000);
-    candidates.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).context("no loopback port is free")
+    // Not by listening, since a child that another thread is starting would hold on to that socket for a moment.
+    candidates.find(|port| TcpStream::connect(("127.0.0.1", *port)).is_err()).context("no loopback port is free")
 }
 
 /// The first of `names` on PATH, or where packages put servers.
