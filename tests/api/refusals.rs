@@ -115,25 +115,16 @@ async fn winners_that_keep_changing_are_not_read_again_and_again() {
     let voucher = server.admin().sale_with(5000, json!({})).await;
     let winners = rush(&[&server], &voucher, 0..5000).await.winners;
     site.check_promises(&server).await;
-    let refusals = async || server.metric(LEASED).await + server.metric("flashgate_admission_batch_size_sum").await;
-    let story = async {
-        until("the server refuses by itself", async || server.metric(LEASED).await > 0.0).await;
-        redis.ask::<()>(&["CONFIG", "RESETSTAT"]).await;
-        let at_first = refusals().await;
-        for order in winners.values().take(8) {
-            // The unit is taken again, by the crowd or by this buyer.
-            server.admin().act("cancel", &[("id", order)]).await;
-            server.buyer(order).outcome(&voucher).await;
-            let before = refusals().await;
-            until("the crowd has pressed on", async || refusals().await > before + 500.0).await;
-        }
-        let stats: String = redis.ask(&["INFO", "commandstats"]).await;
-        let scans = stats.split("cmdstat_hscan:calls=").nth(1).map_or("0", |rest| rest.split(',').next().unwrap());
-        let winners_read = scans.parse::<f64>().unwrap() * 1000.0;
-        assert!(winners_read <= 1.5 * (refusals().await - at_first), "{scans} scans");
-    };
-    tokio::select! {
-        () = story => {}
-        () = press(&server) => {}
+    rush(&[&server], &voucher, 5000..6000).await;
+    redis.ask::<()>(&["CONFIG", "RESETSTAT"]).await;
+    for (order, round) in winners.values().zip(6..12) {
+        let (servers, admin) = ([&server], server.admin());
+        let crowd = rush(&servers, &voucher, round * 1000..(round + 1) * 1000);
+        let cancel = [("id", order.as_str())];
+        tokio::join!(crowd, admin.act("cancel", &cancel));
     }
+    // Each page has 1,000 winners, and the crowd had 6,000 buyers.
+    let stats: String = redis.ask(&["INFO", "commandstats"]).await;
+    let pages = stats.split("cmdstat_hscan:calls=").nth(1).map_or("0", |rest| rest.split(',').next().unwrap());
+    assert!(pages.parse::<u32>().unwrap() <= 7, "{pages} pages of winners were read");
 }

@@ -246,11 +246,18 @@ async fn an_older_reading_never_takes_a_win_back() {
     server.admin().act("cancel", &[("id", &order)]).await;
     server.buyer("waiting-ann").until_entry_is(&voucher, "WON").await;
     socket.subscribe("late", watch).await;
-    let mut heard = Vec::new();
-    while heard.last().is_none_or(|it| it != "early WON") {
+    let mut hear = async || {
         let next = socket.next().await;
-        heard.push(format!("{} {}", text(&next["id"]), text(&next["payload"]["data"]["entryUpdated"]["status"])));
+        format!("{} {}", text(&next["id"]), text(&next["payload"]["data"]["entryUpdated"]["status"]))
+    };
+    // Only with a crowd does a second query overtake the first.
+    let aliases = String::from_iter((0..250).map(|alias| format!("a{alias}: myEntry {{ status }} ")));
+    let (bob, crowd) = (api.buyer("bob"), format!("{{ voucher(id: 1) {{ {aliases} }} }}"));
+    let crowd = futures_util::future::join_all((0..4).map(|_| bob.raw(&crowd, json!({}))));
+    let story = async {
+        assert_eq!(hear().await, "late WON");
         mysql.release();
-    }
-    assert_eq!(heard, ["late WON", "early WON"]);
+        assert_eq!(hear().await, "early WON");
+    };
+    tokio::join!(crowd, story);
 }
