@@ -1,5 +1,6 @@
 //! What a release has stored opens whole. tests/formats/README.md describes the fixtures.
 
+mod campaigns;
 mod dump;
 mod fixture;
 mod recorder;
@@ -12,25 +13,32 @@ use crate::{
     support::{client::rush, *},
 };
 
-mod format_1 {
-    use super::*;
+macro_rules! released {
+    ($module:ident, $format:literal) => {
+        mod $module {
+            use super::*;
 
-    suite!(stream_group = "stream-group", stream = "stream", list = "list" => [opens_with_its_redis]);
+            suite!(stream_group = "stream-group", stream = "stream", list = "list" => [opens_with_its_redis]);
 
-    async fn opens_with_its_redis(queue: &str) {
-        super::opens_with_its_redis(&Fixture::released(1), queue).await;
-    }
+            async fn opens_with_its_redis(queue: &str) {
+                super::opens_with_its_redis(&Fixture::released($format), queue).await;
+            }
 
-    #[tokio::test]
-    async fn opens_without_its_redis() {
-        super::opens_without_its_redis(&Fixture::released(1)).await;
-    }
+            #[tokio::test]
+            async fn opens_without_its_redis() {
+                super::opens_without_its_redis(&Fixture::released($format)).await;
+            }
 
-    #[tokio::test]
-    async fn its_cached_entries_are_served() {
-        super::its_cached_entries_are_served(&Fixture::released(1)).await;
-    }
+            #[tokio::test]
+            async fn its_cached_entries_are_served() {
+                super::its_cached_entries_are_served(&Fixture::released($format)).await;
+            }
+        }
+    };
 }
+
+released!(format_1, 1);
+released!(format_2, 2);
 
 /// scripts/record-format names a release and a folder. Otherwise this keeps the recorder working for the next one.
 #[tokio::test]
@@ -67,6 +75,10 @@ async fn opens_with_its_redis(fixture: &Fixture, queue: &str) {
     // Each sale was taken as Redis had it, and not loaded anew.
     assert_eq!(worker.metric("flashgate_repairs_total").await, 0.0);
     assert!(!api.log().contains("sale loaded"));
+    if !answers.undelivered.is_empty() {
+        let paused = format!("sales WHERE paused AND voucher_id = {}", campaigns::PAUSED);
+        until("MySQL has the pause that Redis held", async || site.count(&paused).await == 1).await;
+    }
 
     business_goes_on(fixture, &site, &api).await;
 }
@@ -116,8 +128,13 @@ async fn replay(server: &Server, exchanges: &[Exchange]) {
 /// Old buyers are known, old orders reach the till, and new buyers get exactly what is left.
 async fn business_goes_on(fixture: &Fixture, site: &Site, server: &Server) {
     let (admin, mut statuses) = (server.admin(), BTreeMap::<String, usize>::new());
+    if !fixture.answers.undelivered.is_empty() {
+        assert_eq!(campaigns::deliver(site).await, fixture.answers.undelivered);
+        campaigns::go_on(site, server).await;
+    }
+    let is_plain = format!("voucher_id IN (SELECT id FROM vouchers WHERE shop_id != {})", campaigns::SHOP);
     let rows: Vec<(String, String, String, String)> =
-        site.sql("SELECT id, voucher_id, buyer_id, status FROM orders").await;
+        site.sql(&format!("SELECT id, voucher_id, buyer_id, status FROM orders WHERE {is_plain}")).await;
     for (id, voucher, buyer, status) in rows {
         let again = server.buyer(&buyer).buy(&voucher).await;
         assert_eq!(again, json!({ "outcome": "ALREADY_ORDERED", "order": { "id": id, "status": status } }));
@@ -134,7 +151,7 @@ async fn business_goes_on(fixture: &Fixture, site: &Site, server: &Server) {
     assert!(statuses.keys().eq(["CANCELLED", "CONFIRMED", "EXPIRED", "PAID", "REDEEMED", "REFUNDED"]), "{statuses:?}");
 
     let open = "SELECT voucher_id, stock + released - recorded FROM sales WHERE begins_at < NOW() AND ends_at > NOW()";
-    let open: Vec<(String, usize)> = site.sql(open).await;
+    let open: Vec<(String, usize)> = site.sql(&format!("{open} AND {is_plain}")).await;
     assert!(!open.is_empty());
     for (voucher, left) in open {
         let outcomes = rush(&[server], &voucher, 0..left + 1).await.outcomes;

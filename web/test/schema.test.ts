@@ -31,14 +31,20 @@ function breakingChanges(released: string, current: string): string[] {
 }
 
 /** Each has its upgrade step in CHANGELOG.md. */
-const ANNOUNCED = ["Mutation.seckill.awaitConfirmation has another default."];
+const ANNOUNCED = [
+  "Mutation.seckill.awaitConfirmation has another default.",
+  "SaleInput.waitingList has another default.",
+];
 
 test("the schema breaks no client of any release, unannounced", () => {
   const formats = readdirSync(resolve(ROOT, "tests/formats")).filter((name) => /^\d+$/.test(name));
   assert.ok(formats.length > 0);
   for (const format of formats) {
     const breaks = breakingChanges(read(`tests/formats/${format}/schema.graphql`), read("schema.graphql"));
-    assert.deepEqual(breaks, ANNOUNCED);
+    assert.deepEqual(
+      breaks.filter((change) => !ANNOUNCED.includes(change)),
+      [],
+    );
   }
 });
 

@@ -27,6 +27,9 @@ pub struct Answers {
     pub pending: BTreeMap<String, Vec<Value>>,
     /// The lists of `audit --json`.
     pub audit: BTreeMap<String, Value>,
+    /// The bodies of events that a receiver has refused. Format 1 has no campaigns, and so none.
+    #[serde(default)]
+    pub undelivered: Vec<Value>,
 }
 
 #[derive(Serialize, Deserialize)]

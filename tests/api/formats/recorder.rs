@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    dump,
+    campaigns, dump,
     fixture::{Answers, Exchange, Fixture},
 };
 use crate::{
@@ -31,18 +31,22 @@ pub async fn record(binary: String) -> Fixture {
     site.binary = binary;
     let api = site.serve(&[("role", "api")]).await;
     open_shops(&api.admin()).await;
-    let repeats = settle_orders(&site, &api).await;
+    let mut repeats = settle_orders(&site, &api).await;
+    repeats.extend(campaigns::run(&site, &api).await);
     let pending = leave_orders_pending(&site).await;
-    // A payment window lasts a year at most, and a cached entry a day, so both are stretched by hand.
+    // No setting lets a payment window, an event or a cached entry last for decades.
+    site.execute("UPDATE events SET happened_at = happened_at + INTERVAL 70 YEAR, asked_at = happened_at").await;
     site.execute("UPDATE orders SET pay_by = pay_by + INTERVAL 70 YEAR WHERE status = 'CONFIRMED'").await;
     until("the evictions are done", async || site.count("outdated_entries").await == 0).await;
     drop(api);
 
-    let answers = take_answers(&site, repeats, pending).await;
+    let mut answers = take_answers(&site, repeats, pending).await;
     for key in site.keys("cache:*").await {
         site.redis::<()>(&["HSET", &key, "fresh_until", FRESH_UNTIL_MS]).await;
     }
-    Fixture { mysql: dump::mysql(&site).await, redis: dump::redis(&site).await, answers }
+    let (mysql, redis) = (dump::mysql(&site).await, dump::redis(&site).await);
+    answers.undelivered = campaigns::deliver(&site).await;
+    Fixture { mysql, redis, answers }
 }
 
 async fn open_shops(admin: &Client) {
@@ -66,7 +70,7 @@ async fn open_shops(admin: &Client) {
     admin.shop(json!({ "name": "Пельменная Ёлка" })).await;
 }
 
-fn create_voucher(input: &str) -> String {
+pub fn create_voucher(input: &str) -> String {
     format!("mutation {{ createVoucher(input: {{ {input} }}) {{ voucher {{ id }} userErrors {{ code field }} }} }}")
 }
 
@@ -144,6 +148,7 @@ async fn leave_orders_pending(site: &Site) -> BTreeMap<&'static str, Vec<String>
     site.check_sales(&sales[0].1).await;
 
     mysql.set(Link::Down);
+    sales[0].1.admin().change("Sale", campaigns::PAUSED, json!({ "paused": true })).await;
     let mut pending = BTreeMap::new();
     for (queue, server, voucher) in &sales {
         let buy = async |buyer| text(&server.buyer(buyer).buy(voucher).await["order"]["id"]);
@@ -178,7 +183,7 @@ async fn take_answers(site: &Site, repeats: Vec<String>, pending_ids: BTreeMap<&
         r#"{ shops(filter: { name: "CRÈME" }) { nodes { id } } }"#.into(),
         format!("{{ vouchers(filter: {{ shopId: 1 }}) {{ nodes {{ {VOUCHER} sale {SALE} }} }} }}"),
         format!("{{ vouchers(filter: {{ shopId: 2 }}) {{ nodes {{ {VOUCHER} sale {SALE} }} }} }}"),
-        format!("{{ orders(filter: {{ statuses: [{statuses}] }}) {{ nodes {order} }} }}"),
+        format!("{{ orders(filter: {{ statuses: [{statuses}] }}, first: 100) {{ nodes {order} }} }}"),
         "{ voucher(id: 1) { sale { orderCounts { status count } } } }".into(),
     ];
     for (list, filter) in [
@@ -226,5 +231,5 @@ async fn take_answers(site: &Site, repeats: Vec<String>, pending_ids: BTreeMap<&
     let mut audit = site.audit(&[]).await;
     let audit = BTreeMap::from(["rejected", "set_aside"].map(|list| (list.to_owned(), audit[list].take())));
     assert!(audit.values().all(|list| list["total"] == 1), "{audit:?}");
-    Answers { from_mysql, from_redis, cached, pending, audit }
+    Answers { from_mysql, from_redis, cached, pending, audit, undelivered: Vec::new() }
 }
