@@ -10,7 +10,7 @@ use metrics_exporter_prometheus::PrometheusHandle;
 use strum::IntoEnumIterator;
 
 use self::servers::Servers;
-pub use self::servers::{connect_mysql, connect_redis};
+pub use self::servers::{connect_mysql, connect_redis, migrate};
 use crate::{
     cache::{self, Cache, Strategy},
     catalogue::Catalogue,

@@ -8,7 +8,7 @@ use tokio::sync::OnceCell;
 use crate::{
     config::{Mode, Settings, required_url},
     domain::clock::Clock,
-    mysql::{self, Mysql, Purpose, Unreached},
+    mysql::{self, Mysql, Purpose, Standing, Unreached},
     redis::Redis,
     services::{
         Loops,
@@ -44,6 +44,19 @@ pub async fn connect_redis(settings: &Settings) -> anyhow::Result<Redis> {
     Ok(redis)
 }
 
+/// Tells how many migrations it has applied. It holds the mode's lease meanwhile, which keeps earlier releases out.
+pub async fn migrate(settings: &Settings) -> anyhow::Result<usize> {
+    let (mysql, loops) = (connect_mysql(settings).await?, Loops::default());
+    if mysql.standing().await? == Standing::Behind {
+        let sole_mode = Arc::new(SoleMode::new(connect_redis(settings).await?, settings.mode.to_string()));
+        sole_mode.claim().await?;
+        sole_mode.start_renewing(&loops);
+    }
+    let applied = mysql.migrate().await;
+    loops.stop().await;
+    applied
+}
+
 pub struct Servers {
     pub redis: Redis,
     pub mysql: Mysql,
@@ -63,7 +76,9 @@ impl Servers {
         clock.follow(redis.time()).await?;
         redis.warn_of_risks().await;
 
+        let sole_mode = Arc::new(SoleMode::new(redis.clone(), settings.mode.to_string()));
         let monitor = Monitor {
+            sole_mode: sole_mode.clone(),
             health: health.clone(),
             redis: redis.clone(),
             mysql: mysql.reserved_for(Purpose::Probe),
@@ -72,7 +87,6 @@ impl Servers {
             migrated: OnceCell::new(),
         };
         monitor.look_at_redis().await.ok();
-        let sole_mode = Arc::new(SoleMode::new(redis.clone(), settings.mode.to_string()));
         match health.redis_obstacle() {
             None => sole_mode.claim().await?,
             // A synchronous mode is about to empty the gate. `queued` can claim once Redis takes writes.

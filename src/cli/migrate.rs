@@ -3,6 +3,6 @@
 use crate::{app, config::Settings};
 
 pub async fn run(settings: &Settings) -> anyhow::Result<()> {
-    let applied = app::connect_mysql(settings).await?.migrate().await?;
+    let applied = app::migrate(settings).await?;
     Ok(super::print(&format!("The database is up to date. Migrations applied: {applied}."))?)
 }

@@ -1,6 +1,6 @@
 //! Brings the tables up to date.
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use diesel::{
     dsl::sql,
     migration::MigrationSource,
@@ -42,6 +42,14 @@ const MARKS: &[(&str, &[&str])] = &[
     ("webhooks", &["since", "seen_at", "kinds"]),
 ];
 
+#[derive(PartialEq)]
+pub enum Standing {
+    Empty,
+    /// Processes of an earlier release may be using it.
+    Behind,
+    Current,
+}
+
 impl Mysql {
     /// Applies pending migrations, one process at a time, and tells how many.
     pub async fn migrate(&self) -> anyhow::Result<usize> {
@@ -55,14 +63,20 @@ impl Mysql {
         applied.map_err(|error| anyhow!(error)).context("cannot migrate the database")
     }
 
-    /// Needs no more than SELECT while nothing is pending.
-    pub async fn ensure_migrated(&self, may_migrate: bool) -> anyhow::Result<()> {
+    /// Needs no more than SELECT. It refuses what a later release has migrated.
+    pub async fn standing(&self) -> anyhow::Result<Standing> {
         let applied = self.applied_versions().await.context("cannot read the database's migrations")?;
-        if known_versions()?.iter().any(|version| !applied.contains(version)) {
-            ensure!(may_migrate, "the database needs migrating: run `flashgate migrate`");
-            self.migrate().await?;
+        let known = known_versions()?;
+        if let Some(unknown) = applied.iter().find(|version| !known.contains(version)) {
+            bail!(
+                "the database has the migration {unknown:?}, which this release does not know: run the release that made it"
+            );
         }
-        Ok(())
+        Ok(match applied.len() {
+            0 => Standing::Empty,
+            count if count < known.len() => Standing::Behind,
+            _ => Standing::Current,
+        })
     }
 
     /// diesel's own way to ask begins with CREATE TABLE.

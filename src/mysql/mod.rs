@@ -10,6 +10,7 @@ mod scratch;
 use std::{collections::HashMap, hash::Hash};
 
 pub use self::{
+    migrate::Standing,
     options::options,
     pool::{Mysql, Purpose, retrying},
     probe::{Unreached, greet},

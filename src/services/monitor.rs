@@ -2,18 +2,19 @@
 
 use std::{sync::Arc, time::Duration};
 
+use anyhow::ensure;
 use metrics::gauge;
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
-use super::Loops;
+use super::{Loops, sole_mode::SoleMode};
 use crate::{
     domain::{
         clock::Clock,
         error::{Error, Result},
     },
     gate::{Backlog, Gate},
-    mysql::Mysql,
+    mysql::{Mysql, Standing},
     redis::Redis,
 };
 
@@ -78,6 +79,7 @@ pub struct Monitor {
     pub redis: Redis,
     pub mysql: Mysql,
     pub clock: Clock,
+    pub sole_mode: Arc<SoleMode>,
     pub auto_migrate: bool,
     pub migrated: OnceCell<()>,
 }
@@ -108,7 +110,17 @@ impl Monitor {
     }
 
     pub async fn ensure_migrated(&self) -> anyhow::Result<()> {
-        self.migrated.get_or_try_init(|| self.mysql.ensure_migrated(self.auto_migrate)).await.copied()
+        let migrate = async || {
+            let standing = self.mysql.standing().await?;
+            if standing != Standing::Current {
+                ensure!(self.auto_migrate, "the database needs migrating: run `flashgate migrate`");
+                let is_alone = standing == Standing::Empty || self.sole_mode.is_held();
+                ensure!(is_alone, "the database cannot be migrated until Redis takes writes");
+                self.mysql.migrate().await?;
+            }
+            Ok(())
+        };
+        self.migrated.get_or_try_init(migrate).await.copied()
     }
 }
 

@@ -1,4 +1,5 @@
-//! Keeps processes of two modes from running at once: each would sell the units that the other has sold.
+//! Keeps processes of two modes, or of two formats, from running at once. Of two modes, each would sell the units that
+//! the other has sold.
 
 use std::{sync::Arc, time::Duration};
 
@@ -16,6 +17,8 @@ use crate::{
 };
 
 const PERIOD: Duration = Duration::from_millis(500);
+/// Follows the mode in the lease. Raise it when a running process could not work on what this release stores.
+const FORMAT: &str = ", format 3";
 
 pub struct SoleMode {
     redis: Redis,
@@ -42,6 +45,10 @@ impl SoleMode {
         }
     }
 
+    pub fn is_held(&self) -> bool {
+        self.since.lock().is_some() && !self.rival.initialized()
+    }
+
     pub fn start_renewing(self: Arc<Self>, loops: &Loops) {
         loops.repeat("mode lease", PERIOD, self, |sole| async move {
             if let Some(rival) = sole.find_rival().await? {
@@ -58,7 +65,7 @@ impl SoleMode {
 
     async fn find_rival(&self) -> Result<Option<String>> {
         let since = *self.since.lock();
-        Ok(match self.redis.claim_mode(&self.mode, since).await? {
+        Ok(match self.redis.claim_mode(&format!("{}{FORMAT}", self.mode), since).await? {
             ModeClaim::Granted { since } => {
                 *self.since.lock() = Some(since);
                 None
@@ -68,6 +75,11 @@ impl SoleMode {
     }
 
     fn refusal(&self, rival: &str) -> anyhow::Error {
-        anyhow!("a process of mode {rival:?} is running: stop them all before starting mode {:?}", self.mode)
+        match rival.strip_suffix(FORMAT) {
+            Some(rival) => {
+                anyhow!("a process of mode {rival:?} is running: stop them all before starting mode {:?}", self.mode)
+            }
+            None => anyhow!("a process of a release with another format is running: stop them all first"),
+        }
     }
 }

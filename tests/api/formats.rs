@@ -4,6 +4,7 @@ mod campaigns;
 mod dump;
 mod fixture;
 mod recorder;
+mod upgrade;
 
 use std::collections::BTreeMap;
 
@@ -84,9 +85,13 @@ async fn opens_with_its_redis(fixture: &Fixture, queue: &str) {
 }
 
 async fn opens_without_its_redis(fixture: &Fixture) {
-    let (site, answers) = (Site::new().await, &fixture.answers);
+    let site = Site::new().await;
     fixture.load_mysql(&site).await;
-    let server = site.serve(&[]).await;
+    opens_on(&site, fixture).await;
+}
+
+async fn opens_on(site: &Site, fixture: &Fixture) {
+    let (server, answers) = (site.serve(&[]).await, &fixture.answers);
     site.check_sales(&server).await;
     for exchanges in [&answers.cached, &answers.from_mysql] {
         replay(&server, exchanges).await;
@@ -96,7 +101,7 @@ async fn opens_without_its_redis(fixture: &Fixture) {
     }
     let search = async |name| crate::catalogue::all(&server.anonymous(), "shops", json!({ "name": name }), "id").await;
     until("its shops are found without their accents", async || search("creme ").await == ["2"]).await;
-    business_goes_on(fixture, &site, &server).await;
+    business_goes_on(fixture, site, &server).await;
 }
 
 async fn its_cached_entries_are_served(fixture: &Fixture) {

@@ -30,18 +30,12 @@ fn seeded() -> StdRng {
     StdRng::seed_from_u64(seed)
 }
 
-/// What each pair of like processes runs. The first is the other binary of `scripts/drill BINARY`, and so starts
-/// before this one migrates, as in a rolling upgrade.
-fn binaries() -> [String; 2] {
-    [std::env::var("DRILL_BINARY").unwrap_or_else(|_| BINARY.into()), BINARY.into()]
-}
-
 /// By default the backends share the faults out, so that each fault happens once.
 async fn the_promises_hold_through_faults(queue: &str) {
     let (mut rng, mut faults, share) = (seeded(), FAULTS, FAULTS.len().div_ceil(QUEUES.len()));
     faults.shuffle(&mut rng);
     let faults = faults.into_iter().cycle().skip(share * QUEUES.iter().position(|it| *it == queue).unwrap());
-    let (mut rig, site, admins) = Rig::start(queue, binaries()).await;
+    let (mut rig, site, admins) = Rig::start(queue, &[]).await;
 
     let mut outcomes = Vec::new();
     for fault in faults.take(knob("DRILL_FAULTS", share as u64) as usize) {

@@ -72,15 +72,7 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub async fn start(queue: &str, binaries: [String; 2]) -> (Self, Site, Vec<Client>) {
-        Self::start_with(queue, binaries, &[]).await
-    }
-
-    pub async fn start_with(
-        queue: &str,
-        binaries: [String; 2],
-        settings: &[(&str, &str)],
-    ) -> (Self, Site, Vec<Client>) {
+    pub async fn start(queue: &str, settings: &[(&str, &str)]) -> (Self, Site, Vec<Client>) {
         let folder = TempDir::new().unwrap();
         let (redis, mysql) = tokio::join!(Node::start(&DURABLE), LocalMysql::start(folder.path(), &[]));
         let (redis_link, mysql) = (Proxy::to(&redis.url()).await, mysql.unwrap());
@@ -88,11 +80,8 @@ impl Rig {
         let mysql_link = Proxy::to(&site.database_url).await;
         let roles = if queue == "memory" { &["all"; 2][..] } else { &["api", "api", "worker", "worker"] };
         let mut servers = Vec::new();
-        for (role, binary) in roles.iter().zip(binaries.iter().cycle()) {
-            servers.push(
-                site.serve_by(binary, &[&[("role", *role), ("database_url", &mysql_link.url)], settings].concat())
-                    .await,
-            );
+        for role in roles {
+            servers.push(site.serve(&[&[("role", *role), ("database_url", &mysql_link.url)], settings].concat()).await);
         }
         let admins = servers[..2].iter().map(Server::admin).collect();
         (Self { queue: queue.into(), servers, redis_link, mysql_link, redis, mysql, _folder: folder }, site, admins)

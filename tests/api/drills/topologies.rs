@@ -4,7 +4,6 @@ use rustix::process::Signal;
 use tempfile::TempDir;
 
 use super::{
-    binaries,
     round::{Data, play},
     seeded,
 };
@@ -20,8 +19,7 @@ suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub =
 ]);
 
 async fn serve_pair(site: &Site) -> (Server, Server) {
-    let [first, second] = binaries();
-    (site.serve_by(&first, &[]).await, site.serve_by(&second, &[]).await)
+    (site.serve(&[]).await, site.serve(&[]).await)
 }
 
 /// A change on one process reaches a reader's cache and a watcher's socket on the other.

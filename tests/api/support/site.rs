@@ -73,11 +73,7 @@ impl Site {
     }
 
     pub async fn serve(&self, settings: &[(&str, &str)]) -> Server {
-        self.serve_by(&self.binary, settings).await
-    }
-
-    pub async fn serve_by(&self, binary: &str, settings: &[(&str, &str)]) -> Server {
-        Server::start(binary, self.variables(settings)).await
+        Server::start(&self.binary, self.variables(settings)).await
     }
 
     /// Runs a command of the binary to its end.
