@@ -27,7 +27,7 @@ use crate::{
         audit::Auditor,
         checkout::{Admissions, Checkout, Confirmer, Direct, Locked, Queued, Refusals, WaitingRoom, Writer, sweeper},
         line::{EntryWatch, Lines, Usher},
-        merchant::{Merchant, evictor, indexer, measurer},
+        merchant::{Merchant, evictor, measurer},
         monitor::{self, Health},
         orders::{Actions, OrderFinder, OrderWatch, Orders, expirer},
         sales::{Loader, Reconciler, Sales, Snapshots, warmer},
@@ -239,7 +239,6 @@ impl Stores {
             expirer::start(loops, services.orders.clone(), ledger.clone(), payment_grace(&services.settings));
             let sales = services.merchant.sales.clone();
             Usher { sales, ledger: ledger.clone(), gate: self.gate.clone(), clock: clock.clone() }.start(loops);
-            indexer::start(loops, self.catalogue.clone());
             warmer::start(loops, cache.clone(), ledger.clone(), clock.clone());
         }
         if services.settings.role.serves_api() {

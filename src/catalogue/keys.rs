@@ -1,42 +1,46 @@
-//! The idempotency keys of shops and shop types.
+//! The idempotency keys of shop types, shops and vouchers.
 
 use sha2::{Digest, Sha256};
 
 use super::next_id;
-use crate::{domain::error::UserErrorCode, mysql::prelude::*};
+use crate::{
+    domain::{error::UserErrorCode, ids::ShopId},
+    mysql::prelude::*,
+};
 
-pub enum Claim {
+pub enum Creation {
     New(i64),
     /// The id of what an earlier call with the same key and input has made.
     Repeat(i64),
 }
 
-/// Takes an id in `table`, unless the key has one. The counter's lock makes concurrent repeats take turns.
-pub async fn claim(
+/// Takes an id in `table`, unless the key has one within that shop. The counter's lock makes concurrent repeats take
+/// turns. The digest of `input` is stored, so its form is fixed.
+pub async fn begin(
     session: &mut Session,
     table: &'static str,
+    shop: Option<ShopId>,
     key: Option<&str>,
-    input: serde_json::Value,
-) -> Result<Claim> {
-    use creation_keys::{id, idempotency_key, input_digest, kind};
+    input: String,
+) -> Result<Creation> {
+    use creation_keys::{id, idempotency_key, input_digest, kind, shop_id};
 
     let new_id = next_id(session, table).await?;
-    let Some(key) = key.map(str::as_bytes) else { return Ok(Claim::New(new_id)) };
-    let digest = Sha256::digest(input.to_string()).to_vec();
-    let query = creation_keys::table.find((table, key)).select((input_digest, id));
-    match session.run(|db| query.load::<(Vec<u8>, i64)>(db)).await?.pop() {
-        Some((first, first_id)) if first == digest => Ok(Claim::Repeat(first_id)),
-        Some(_) => Err(conflict()),
+    let Some(key) = key.map(str::as_bytes) else { return Ok(Creation::New(new_id)) };
+    let (shop, digest) = (shop.map_or(0, |shop| shop.0), Sha256::digest(input).to_vec());
+    let query = creation_keys::table.find((table, shop, key)).select((input_digest, id));
+    match session.run(|db| query.load::<(Option<Vec<u8>>, i64)>(db)).await?.pop() {
+        Some((Some(first), _)) if first != digest => {
+            Err(UserErrorCode::Conflict.at("input.idempotencyKey", "This key was used with other input.").into())
+        }
+        Some((_, first_id)) => Ok(Creation::Repeat(first_id)),
         None => {
-            let row = (kind.eq(table), idempotency_key.eq(key), input_digest.eq(digest), id.eq(new_id));
+            let row =
+                (kind.eq(table), shop_id.eq(shop), idempotency_key.eq(key), input_digest.eq(digest), id.eq(new_id));
             session.run(|db| diesel::insert_into(creation_keys::table).values(row).execute(db)).await?;
-            Ok(Claim::New(new_id))
+            Ok(Creation::New(new_id))
         }
     }
-}
-
-pub fn conflict() -> Error {
-    UserErrorCode::Conflict.at("input.idempotencyKey", "This key was used with other input.").into()
 }
 
 /// A key goes with what it has made.

@@ -1,7 +1,6 @@
 //! The catalogue: shops and vouchers in MySQL. Every write notes, in its own transaction, what it has
 //! outdated in the cache.
 
-mod folding;
 mod keys;
 pub mod offers;
 mod outdated;

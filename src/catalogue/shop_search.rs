@@ -7,10 +7,7 @@ use diesel::{
     sql_types::{BigInt, Binary, Bool, Double},
 };
 
-use super::{
-    Catalogue,
-    shops::{ShopRow, fold_case},
-};
+use super::{Catalogue, shops::ShopRow};
 use crate::{
     domain::{
         page::{Page, PageRequest, Position},
@@ -50,9 +47,8 @@ impl Catalogue {
         }
         if let Some(name) = &filter.name {
             // Not by a collation, since MySQL's and MariaDB's differ, and tell no emoji apart.
-            let stale = sql::<Bool>("IF(search_is_stale, LOCATE(").bind::<Binary, _>(fold_case(name));
-            let current = stale.sql(", folded_name), LOCATE(").bind::<Binary, _>(fold(name).into_bytes());
-            query = query.filter(current.sql(", search_name)) > 0"));
+            let holds = sql::<Bool>("LOCATE(").bind::<Binary, _>(fold(name).into_bytes()).sql(", search_name) > 0");
+            query = query.filter(holds);
         }
         let after = page.after.unwrap_or(Position::by_id(0));
         query = match filter.near {

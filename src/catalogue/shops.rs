@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     Catalogue,
-    keys::{self, Claim},
+    keys::{self, Creation},
     outdated,
 };
 use crate::{
@@ -25,7 +25,6 @@ use crate::{
 pub struct ShopRow {
     id: i64,
     name: String,
-    folded_name: Vec<u8>,
     type_id: Option<i64>,
     address: String,
     area: Option<String>,
@@ -36,13 +35,7 @@ pub struct ShopRow {
     average_price: Option<String>,
     average_currency: Option<String>,
     rating: Option<f64>,
-    search_name: Option<Vec<u8>>,
-    search_source: Option<Vec<u8>>,
-}
-
-/// All that the first release folds. It searches `folded_name`, and so do we until a shop of its has been indexed.
-pub fn fold_case(name: &str) -> Vec<u8> {
-    String::from_iter(name.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase)).into()
+    search_name: Vec<u8>,
 }
 
 pub fn money(amount: &str, currency: String) -> Result<Money> {
@@ -79,9 +72,7 @@ impl From<Shop> for ShopRow {
         let (longitude, latitude) = details.location.map(|it| (it.longitude, it.latitude)).unzip();
         Self {
             id: id.0,
-            folded_name: fold_case(&details.name),
-            search_name: Some(fold(&details.name).into()),
-            search_source: Some(details.name.clone().into()),
+            search_name: fold(&details.name).into(),
             name: details.name,
             type_id: details.shop_type.map(|id| id.0),
             address: details.address,
@@ -119,9 +110,9 @@ async fn require_type(session: &mut Session, details: &ShopDetails) -> Result<()
 impl Catalogue {
     pub async fn create_shop(&self, details: ShopDetails, key: Option<&str>) -> Result<Shop> {
         let mut session = self.mysql.begin().await?;
-        let shop = match keys::claim(&mut session, "shops", key, serde_json::json!(details)).await? {
-            Claim::New(id) => Shop { id: ShopId(id), details },
-            Claim::Repeat(id) => {
+        let shop = match keys::begin(&mut session, "shops", None, key, serde_json::json!(details).to_string()).await? {
+            Creation::New(id) => Shop { id: ShopId(id), details },
+            Creation::Repeat(id) => {
                 let first = lock(&mut session, ShopId(id), "input.idempotencyKey").await?;
                 return session.rollback().await.map(|()| first);
             }

@@ -1,6 +1,6 @@
 //! Changes a voucher and its sale, under the locks on both.
 
-use super::{Catalogue, offers, outdated, voucher_rows::VoucherRow};
+use super::{Catalogue, keys, offers, outdated, voucher_rows::VoucherRow};
 use crate::{
     domain::{clock::Time, draw::Seed, ids::VoucherId, subject::Subject, voucher::Voucher},
     ledger::{line_rows, sale_rows},
@@ -17,7 +17,7 @@ impl Catalogue {
             return session.rollback().await.map(|()| None);
         };
         let (sale, now) = line_rows::lock(&mut session, id, &self.clock).await?.map(|it| (it.sale, it.now)).unzip();
-        Ok(Some(VoucherEdit { old: row.clone().read(sale)?, now: now.unwrap_or(self.clock.now()), row, session }))
+        Ok(Some(VoucherEdit { old: row.read(sale)?, now: now.unwrap_or(self.clock.now()), session }))
     }
 }
 
@@ -25,18 +25,17 @@ pub struct VoucherEdit {
     pub old: Voucher,
     /// Read under the locks.
     pub now: Time,
-    row: VoucherRow,
     session: Session,
 }
 
 impl VoucherEdit {
     /// `seed` is for a new sale with a draw.
     pub async fn save(self, new: &Voucher, seed: Option<Seed>) -> Result<()> {
-        let Self { old, now, row, mut session } = self;
+        let Self { old, now, mut session } = self;
         if old.details.offer != new.details.offer && old.sale.as_ref().is_some_and(|sale| !sale.is_untouched(now)) {
             offers::retire(&mut session, &old, now).await?;
         }
-        let row = VoucherRow::new(new, row.idempotency_key, row.input_digest);
+        let row = VoucherRow::from(new);
         session.run(|db| diesel::update(vouchers::table.find(new.id.0)).set(row).execute(db)).await?;
         match &new.sale {
             Some(sale) if old.sale.is_none() => sale_rows::insert(&mut session, sale, seed).await?,
@@ -48,6 +47,7 @@ impl VoucherEdit {
 
     pub async fn delete(self) -> Result<()> {
         let Self { old, mut session, .. } = self;
+        keys::forget(&mut session, "vouchers", old.id.0).await?;
         sale_rows::delete(&mut session, old.id).await?;
         session.run(|db| diesel::delete(vouchers::table.find(old.id.0)).execute(db)).await?;
         outdated::commit(session, &Subject::of_voucher(&old)).await

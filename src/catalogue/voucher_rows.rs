@@ -17,7 +17,7 @@ use crate::{
     mysql::prelude::*,
 };
 
-#[derive(Clone, Queryable, Insertable, AsChangeset)]
+#[derive(Queryable, Insertable, AsChangeset)]
 #[diesel(table_name = vouchers, treat_none_as_default_value = false, treat_none_as_null = true)]
 pub struct VoucherRow {
     id: i64,
@@ -29,16 +29,13 @@ pub struct VoucherRow {
     value: String,
     currency: String,
     listed: bool,
-    pub idempotency_key: Option<Vec<u8>>,
-    pub input_digest: Vec<u8>,
     usable_from: Option<NaiveDateTime>,
     usable_until: Option<NaiveDateTime>,
     usable_days: Option<i32>,
-    search_name: Option<Vec<u8>>,
-    search_source: Option<Vec<u8>>,
+    search_name: Vec<u8>,
 }
 
-pub type Joined = (VoucherRow, Option<SaleRow>);
+type Joined = (VoucherRow, Option<SaleRow>);
 
 pub fn read_all(rows: Vec<Joined>) -> Result<Vec<Arc<Voucher>>> {
     rows.into_iter().map(|(row, sale)| row.read(sale.map(Sale::try_from).transpose()?).map(Arc::new)).collect()
@@ -58,14 +55,15 @@ impl VoucherRow {
         let details = VoucherDetails { shop: ShopId(self.shop_id), offer, listed: self.listed };
         Ok(Voucher { id: VoucherId(self.id), details, sale })
     }
+}
 
-    pub fn new(voucher: &Voucher, idempotency_key: Option<Vec<u8>>, input_digest: Vec<u8>) -> Self {
+impl From<&Voucher> for VoucherRow {
+    fn from(voucher: &Voucher) -> Self {
         let Offer { title, subtitle, rules, price, value, validity } = voucher.details.offer.clone();
         Self {
             id: voucher.id.0,
             shop_id: voucher.details.shop.0,
-            search_name: Some(fold(&title).into()),
-            search_source: Some(title.clone().into()),
+            search_name: fold(&title).into(),
             title,
             subtitle,
             rules,
@@ -73,8 +71,6 @@ impl VoucherRow {
             value: value.amount.to_string(),
             currency: value.currency,
             listed: voucher.details.listed,
-            idempotency_key,
-            input_digest,
             usable_from: validity.from.map(|time| time.naive_utc()),
             usable_until: validity.until.map(|time| time.naive_utc()),
             usable_days: validity.days,

@@ -4,20 +4,22 @@ use std::sync::Arc;
 
 use diesel::{
     dsl::sql,
-    sql_types::{BigInt, Binary, Bool, Text},
+    sql_types::{BigInt, Binary, Bool},
 };
 
 use super::{
-    Catalogue, keys, next_id, outdated,
-    voucher_rows::{Joined, VoucherRow, read_all},
+    Catalogue,
+    keys::{self, Creation},
+    outdated,
+    voucher_rows::{VoucherRow, read_all},
 };
 use crate::{
     domain::{
         batcher::group_by,
         caller::Shops,
+        error::UserError,
         ids::{ShopId, VoucherId},
         page::{Page, PageRequest, Position},
-        sale::Sale,
         sale_input::NewSale,
         subject::Subject,
         text::fold,
@@ -75,9 +77,8 @@ impl Catalogue {
             query = query.filter(vouchers::listed.eq(listed));
         }
         if let Some(title) = &filter.title {
-            let stale = sql::<Bool>("IF(search_is_stale, LOCATE(").bind::<Text, _>(title.clone());
-            let current = stale.sql(", title), LOCATE(").bind::<Binary, _>(fold(title).into_bytes());
-            query = query.filter(current.sql(", search_name)) > 0"));
+            let holds = sql::<Bool>("LOCATE(").bind::<Binary, _>(fold(title).into_bytes()).sql(", search_name) > 0");
+            query = query.filter(holds);
         }
         if let Some(shop) = filter.shop {
             query = query.filter(vouchers::shop_id.eq(shop.0));
@@ -95,25 +96,21 @@ impl Catalogue {
 
     pub async fn create_voucher(&self, new: NewVoucher) -> Result<Voucher> {
         let mut session = self.mysql.begin().await?;
-        // The counter's lock also makes concurrent repeats of one key take turns.
-        let id = VoucherId(next_id(&mut session, "vouchers").await?);
-        let (idempotency_key, input_digest) = (new.idempotency_key.clone().map(String::into_bytes), new.digest());
-        if let Some(key) = &idempotency_key {
-            let query = vouchers::table.left_join(sales::table).filter(vouchers::idempotency_key.eq(key));
-            let query = query.filter(vouchers::shop_id.eq(new.details.shop.0));
-            if let Some((first, sale)) = session.run(|db| query.load::<Joined>(db)).await?.pop() {
+        let (shop, key) = (Some(new.details.shop), new.idempotency_key.as_deref());
+        let id = match keys::begin(&mut session, "vouchers", shop, key, new.essence()).await? {
+            Creation::New(id) => VoucherId(id),
+            Creation::Repeat(id) => {
+                let query = vouchers::table.left_join(sales::table).filter(vouchers::id.eq(id));
+                let first = read_all(session.run(|db| query.load(db)).await?)?.pop();
                 session.rollback().await?;
-                return if first.input_digest == input_digest {
-                    first.read(sale.map(Sale::try_from).transpose()?)
-                } else {
-                    Err(keys::conflict())
-                };
+                let first = first.ok_or_else(|| UserError::no_such("voucher", "input.idempotencyKey"))?;
+                return Ok(Arc::unwrap_or_clone(first));
             }
-        }
+        };
         super::shops::lock(&mut session, new.details.shop, "input.shopId").await?;
 
         let voucher = new.to_voucher(id, self.clock.now())?;
-        let row = VoucherRow::new(&voucher, idempotency_key, input_digest);
+        let row = VoucherRow::from(&voucher);
         session.run(|db| diesel::insert_into(vouchers::table).values(row).execute(db)).await?;
         if let Some(sale) = &voucher.sale {
             sale_rows::insert(&mut session, sale, new.sale.as_ref().and_then(NewSale::seed)).await?;

@@ -51,7 +51,7 @@ pub async fn open_draw(services: &Services) -> Result<Arc<Voucher>> {
     let now = services.clock.now();
     let is_open = |sale: &Sale| sale.line.as_ref().is_some_and(|line| line.is_drawing()) && !sale.awaits_draw(now);
     let draw = Some(NewDraw { entries_open_at: None, seed: Seed::random() });
-    let sale = NewSale { stock: 10, begins_at: now + DRAW_CLOSES_IN, draw, ..NewSale::default() };
+    let sale = NewSale { stock: 10, begins_at: now + DRAW_CLOSES_IN, draw, waiting_list: true, ..NewSale::default() };
     find_or_add(services, is_open, "A table for the new menu, by draw", sale).await
 }
 

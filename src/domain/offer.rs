@@ -21,7 +21,6 @@ pub struct Offer {
     pub rules: Option<String>,
     pub price: Money,
     pub value: Money,
-    #[serde(default)]
     pub validity: Validity,
 }
 

@@ -1,5 +1,7 @@
 //! What a merchant may ask of a sale: a new one, or a change.
 
+use serde::Serialize;
+
 use super::{
     audience::Audience,
     clock::Time,
@@ -14,26 +16,26 @@ use super::{
 
 const LONGEST_PAYMENT_WINDOW_SECONDS: i32 = 366 * 24 * 3600;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize)]
 pub struct NewSale {
     pub stock: i32,
     pub begins_at: Time,
     pub ends_at: Time,
     pub payment_window_seconds: Option<i32>,
     pub draw: Option<NewDraw>,
-    /// `None` follows the draw.
-    pub waiting_list: Option<bool>,
+    pub waiting_list: bool,
     pub audience: Option<Audience>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub struct NewDraw {
     /// `None` is at once.
     pub entries_open_at: Option<Time>,
+    #[serde(skip)]
     pub seed: Seed,
 }
 
-fn check_offer(checks: &mut Checks, path: &str, stock: i32, window: [Time; 2], blamed: &str) {
+fn check_stock_and_window(checks: &mut Checks, path: &str, stock: i32, window: [Time; 2], blamed: &str) {
     checks.require(stock >= 1, &format!("{path}.stock"), "Must be at least 1.");
     checks.time(&format!("{path}.beginsAt"), window[0]);
     checks.time(&format!("{path}.endsAt"), window[1]);
@@ -58,7 +60,7 @@ impl NewSale {
 
     /// All but what depends on the time, which must not refuse a late repeat under an idempotency key.
     pub fn check(&self, checks: &mut Checks) {
-        check_offer(checks, "input.sale", self.stock, [self.begins_at, self.ends_at], "endsAt");
+        check_stock_and_window(checks, "input.sale", self.stock, [self.begins_at, self.ends_at], "endsAt");
         check_payment_window(checks, "input.sale", self.payment_window_seconds);
         if let Some(opens_at) = self.draw.as_ref().and_then(|draw| draw.entries_open_at) {
             checks.time("input.sale.draw.entriesOpenAt", opens_at);
@@ -71,7 +73,7 @@ impl NewSale {
 
     pub fn to_sale(&self, voucher: VoucherId, listed: bool, free: bool, now: Time) -> Result<Sale> {
         let Self { stock, begins_at, ends_at, payment_window_seconds, draw, waiting_list, audience } = self.clone();
-        let (has_draw, waiting_list) = (draw.is_some(), waiting_list.unwrap_or(draw.is_some()));
+        let has_draw = draw.is_some();
         if has_draw && begins_at <= now {
             return Err(UserErrorCode::Invalid.at("input.sale.beginsAt", BEGINS_TOO_EARLY).into());
         }
@@ -157,7 +159,7 @@ impl SalePatch {
         check_payment_window(&mut checks, "input", new.payment_window_seconds);
         validity.check_against(ends_at, "input.endsAt", &mut checks);
         let blamed = if self.ends_at.is_some() { "endsAt" } else { "beginsAt" };
-        check_offer(&mut checks, "input", stock, [begins_at, ends_at], blamed);
+        check_stock_and_window(&mut checks, "input", stock, [begins_at, ends_at], blamed);
         if let Some(Some(audience)) = &self.audience {
             audience.check("input", &mut checks);
         }

@@ -1,8 +1,7 @@
 //! Vouchers.
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use sha2::{Digest, Sha256};
+use serde_json::{Value, json};
 
 use super::{
     caller::Shops,
@@ -50,26 +49,16 @@ impl NewVoucher {
         checks.finish().map(|()| self)
     }
 
-    /// Tells a repeat from other input under the same key. Digests are stored, so the form is fixed.
-    pub fn digest(&self) -> Vec<u8> {
-        let VoucherDetails { shop, offer: Offer { title, subtitle, rules, price, value, validity }, listed } =
-            &self.details;
-        let sale = self.sale.as_ref().map(|sale| {
-            let window = [sale.begins_at, sale.ends_at].map(|time| time.timestamp_micros());
-            (sale.stock, window, sale.payment_window_seconds)
-        });
-        let amounts = [price, value].map(|money| format!("{} {}", money.amount.normalize(), money.currency));
-        let mut parts =
-            vec![json!(shop), json!(title), json!(subtitle), json!(rules), json!(amounts), json!(listed), json!(sale)];
-        // What the first release did not have counts only where it is used.
-        if let Some(NewSale { draw, waiting_list, audience, .. }) = &self.sale
-            && let waiting_list = *waiting_list == Some(true)
-            && (draw.is_some() || waiting_list || audience.is_some())
-        {
-            parts.push(json!([draw.as_ref().map(|draw| [draw.entries_open_at]), waiting_list, audience]));
+    /// Tells a repeat from other input under the same key. What is not given is left out, so that a new optional field
+    /// changes nothing for stored keys.
+    pub fn essence(&self) -> String {
+        fn given(value: Value) -> Value {
+            let Value::Object(members) = value else { return value };
+            members.into_iter().filter(|(_, it)| !it.is_null()).map(|(name, it)| (name, given(it))).collect()
         }
-        parts.extend((*validity != Validity::default()).then(|| json!(validity)));
-        Sha256::digest(json!(parts).to_string()).to_vec()
+        let mut essence = given(json!({ "details": self.details, "sale": self.sale }));
+        essence.sort_all_objects();
+        essence.to_string()
     }
 
     pub fn to_voucher(&self, id: VoucherId, now: Time) -> Result<Voucher> {

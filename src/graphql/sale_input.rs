@@ -60,8 +60,8 @@ impl From<SaleInput> for NewSale {
             begins_at: input.begins_at.0,
             ends_at: input.ends_at.0,
             payment_window_seconds: input.payment_window_seconds,
+            waiting_list: input.waiting_list.unwrap_or(input.draw.is_some()),
             draw: input.draw.map(draw),
-            waiting_list: input.waiting_list,
             audience: input.audience.map(Into::into),
         }
     }

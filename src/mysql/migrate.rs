@@ -6,10 +6,10 @@ use diesel::{
     migration::MigrationSource,
     sql_types::{BigInt, Bool, Nullable, Text},
 };
-use diesel_async::{AsyncMigrationHarness, RunQueryDsl};
+use diesel_async::{AsyncMigrationHarness, AsyncMysqlConnection, RunQueryDsl};
 use diesel_migrations::{EmbeddedMigrations, MigrationHarness, embed_migrations};
 
-use super::Mysql;
+use super::{Mysql, upgrade};
 use crate::domain::error::Result;
 
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!();
@@ -20,7 +20,7 @@ const HAS_VERSIONS: &str = "EXISTS(SELECT 1 FROM information_schema.tables \
 const COLUMNS: &str =
     "LOWER(CONCAT(table_name, '.', column_name)) FROM information_schema.columns WHERE table_schema = DATABASE()";
 
-/// Each table, with columns that it has had from its creation, and that a stranger's of that name would lack.
+/// Each table, with columns that it has always had, and that a stranger's of that name would lack.
 const MARKS: &[(&str, &[&str])] = &[
     ("creation_keys", &["idempotency_key", "input_digest"]),
     ("draw_seeds", &["voucher_id", "seed"]),
@@ -34,11 +34,11 @@ const MARKS: &[(&str, &[&str])] = &[
     ("rejected_orders", &["voucher_id", "buyer_id", "reason"]),
     ("sales", &["voucher_id", "checksum", "was_open"]),
     ("shop_types", &["name", "icon", "position"]),
-    ("shops", &["folded_name", "open_hours"]),
+    ("shops", &["open_hours", "average_price", "average_currency"]),
     ("undone_scans", &["order_id", "redemption_key"]),
     ("unreadable_messages", &["digest", "message"]),
     ("uptime", &["stamped_at", "serving_since"]),
-    ("vouchers", &["shop_id", "input_digest"]),
+    ("vouchers", &["shop_id", "subtitle", "currency", "listed"]),
     ("webhooks", &["since", "seen_at", "kinds"]),
 ];
 
@@ -59,8 +59,7 @@ impl Mysql {
         ensure!(locked == Some(1), "another process has been migrating this database for two minutes");
         // Migrations can be run again, so they take a table that exists for their own.
         refuse_strangers(&diesel::select(sql::<Text>(COLUMNS)).load(&mut connection).await?)?;
-        let applied = AsyncMigrationHarness::new(connection).run_pending_migrations(MIGRATIONS).map(|all| all.len());
-        applied.map_err(|error| anyhow!(error)).context("cannot migrate the database")
+        apply_pending(connection).await.context("cannot migrate the database")
     }
 
     /// Needs no more than SELECT. It refuses what a later release has migrated.
@@ -87,6 +86,26 @@ impl Mysql {
         }
         session.run(|db| diesel::select(sql::<Text>("version FROM __diesel_schema_migrations")).load(db)).await
     }
+}
+
+async fn apply_pending(connection: AsyncMysqlConnection) -> anyhow::Result<usize> {
+    let mut harness = AsyncMigrationHarness::new(connection);
+    let failed = |error| anyhow!("{error}");
+    let versions: Vec<_> = harness
+        .pending_migrations(MIGRATIONS)
+        .map_err(failed)?
+        .iter()
+        .map(|it| it.name().version().to_string())
+        .collect();
+    for version in &versions {
+        if version == upgrade::VERSION {
+            let mut connection = harness.into_inner();
+            upgrade::run(&mut connection).await?;
+            harness = AsyncMigrationHarness::new(connection);
+        }
+        harness.run_next_migration(MIGRATIONS).map_err(failed)?;
+    }
+    Ok(versions.len())
 }
 
 fn refuse_strangers(columns: &[String]) -> anyhow::Result<()> {

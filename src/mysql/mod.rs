@@ -6,6 +6,7 @@ mod pool;
 mod probe;
 pub mod schema;
 mod scratch;
+mod upgrade;
 
 use std::{collections::HashMap, hash::Hash};
 

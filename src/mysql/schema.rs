@@ -20,7 +20,6 @@ diesel::table! {
     shops (id) {
         id -> BigInt,
         name -> Text,
-        folded_name -> Binary,
         type_id -> Nullable<BigInt>,
         address -> Text,
         area -> Nullable<Text>,
@@ -31,8 +30,7 @@ diesel::table! {
         average_price -> Nullable<Text>,
         average_currency -> Nullable<Text>,
         rating -> Nullable<Double>,
-        search_name -> Nullable<Binary>,
-        search_source -> Nullable<Binary>,
+        search_name -> Binary,
     }
 }
 
@@ -47,13 +45,10 @@ diesel::table! {
         value -> Text,
         currency -> Text,
         listed -> Bool,
-        idempotency_key -> Nullable<Binary>,
-        input_digest -> Binary,
         usable_from -> Nullable<Datetime>,
         usable_until -> Nullable<Datetime>,
         usable_days -> Nullable<Integer>,
-        search_name -> Nullable<Binary>,
-        search_source -> Nullable<Binary>,
+        search_name -> Binary,
     }
 }
 
@@ -66,10 +61,11 @@ diesel::table! {
 }
 
 diesel::table! {
-    creation_keys (kind, idempotency_key) {
+    creation_keys (kind, shop_id, idempotency_key) {
+        shop_id -> BigInt,
         kind -> Text,
         idempotency_key -> Binary,
-        input_digest -> Binary,
+        input_digest -> Nullable<Binary>,
         id -> BigInt,
     }
 }

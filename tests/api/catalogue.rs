@@ -243,7 +243,7 @@ async fn shops_are_found_by_name_and_type() {
 }
 
 #[tokio::test]
-async fn a_search_reads_text_as_people_type_it_whichever_release_wrote_the_shop() {
+async fn a_search_reads_text_as_people_type_it() {
     let site = Site::new().await;
     let server = site.serve(&[]).await;
     let admin = server.admin();
@@ -254,14 +254,9 @@ async fn a_search_reads_text_as_people_type_it_whichever_release_wrote_the_shop(
         assert_eq!(all(&admin, "shops", json!({ "name": typed }), "id").await, ["1"], "{typed}");
     }
 
-    // As a process of the first release writes.
-    site.execute(
-        "UPDATE shops SET name = 'Chez Zoé', folded_name = 'chez zoé' WHERE id = 2;
-         INSERT INTO shops (id, name, folded_name, address, images) VALUES (9, 'ZOË', 'zoë', 'Here', '[]')",
-    )
-    .await;
+    admin.change("Shop", "2", json!({ "name": "Chez Zoé" })).await;
     assert_eq!(all(&admin, "shops", json!({ "name": "renamed" }), "id").await, [""; 0]);
-    until("both are found", async || all(&admin, "shops", json!({ "name": "zoe" }), "id").await == ["2", "9"]).await;
+    assert_eq!(all(&admin, "shops", json!({ "name": "zoe" }), "id").await, ["2"]);
 }
 
 #[tokio::test]

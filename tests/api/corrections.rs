@@ -98,7 +98,6 @@ async fn vouchers_are_found_by_title_and_listing() {
         [found(&admin, "shopId: 1, listed: false").await, found(&server.anonymous(), "listed: false").await],
         ["2", ""]
     );
-    // As the first release would rename it.
-    site.execute("UPDATE vouchers SET title = 'ＴＥＡ’s' WHERE id = 1").await;
-    until("it is indexed", async || found(&admin, r#"title: "tea's""#).await == "1").await;
+    admin.change("Voucher", "1", json!({ "title": "ＴＥＡ’s" })).await;
+    assert_eq!(found(&admin, r#"title: "tea's""#).await, "1");
 }

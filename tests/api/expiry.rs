@@ -88,10 +88,10 @@ async fn orders_outlast_the_api_being_away(mode: &str) {
     let ids = unpaid_orders(&site, &api).await;
     drop(api);
     hours_pass(&site).await;
-    // Two rounds of the worker's indexer hold at least one of its expirer.
-    for _ in 0..2 {
-        site.execute("UPDATE shops SET search_source = NULL").await;
-        until("the worker's loops have run", async || site.count("shops WHERE search_is_stale").await == 0).await;
+    // Three rounds of the worker's evictor hold at least one of its expirer.
+    for _ in 0..3 {
+        site.execute("INSERT INTO outdated_entries (kind, subject) VALUES ('shop', 1)").await;
+        until("the worker's loops have run", async || site.count("outdated_entries").await == 0).await;
     }
     all_are_paid_and_the_last_expires_in_time(&site, &site.serve(&[("role", "api")]).await, &ids).await;
 }

@@ -100,7 +100,7 @@ async fn opens_on(site: &Site, fixture: &Fixture) {
         assert_eq!(server.admin().order(&text(&order["id"])).await, Value::Null);
     }
     let search = async |name| crate::catalogue::all(&server.anonymous(), "shops", json!({ "name": name }), "id").await;
-    until("its shops are found without their accents", async || search("creme ").await == ["2"]).await;
+    assert_eq!(search("creme ").await, ["2"]);
     business_goes_on(fixture, site, &server).await;
 }
 

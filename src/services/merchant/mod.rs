@@ -1,7 +1,6 @@
 //! Changes to shops, vouchers and sales. Each goes to MySQL, then to the cache and the gate.
 
 pub mod evictor;
-pub mod indexer;
 pub mod measurer;
 mod shops;
 mod vouchers;
