@@ -73,7 +73,7 @@ pub struct Order {
     pub code: Option<Code>,
     pub payment: Option<Receipt>,
     pub redemption: Option<Receipt>,
-    /// Unknown for a scan that the first release took.
+    /// Unknown for a scan from format 1, which kept no name.
     pub redeemed_by: Option<BuyerId>,
     pub rejection: Option<Rejection>,
 }

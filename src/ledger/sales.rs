@@ -55,7 +55,7 @@ impl Ledger {
         let live: i64 = self.mysql.read().await?.run(|db| live.get_result(db)).await?;
         let (shares, now) = ((live as u64).div_ceil(IDLE_SALES_PER_ROUND).max(1), self.clock.now().naive_utc());
         self.live_sales_where(&format!(
-            "(MOD(voucher_id, {shares}) = {} OR touched_at > NOW(6) - INTERVAL {BUSY_FOR_SECONDS} SECOND
+            "(MOD(voucher_id, {shares}) = {} OR touched_at > UTC_TIMESTAMP(6) - INTERVAL {BUSY_FOR_SECONDS} SECOND
               OR begins_at BETWEEN '{now}' AND '{now}' + INTERVAL {BUSY_FOR_SECONDS} SECOND)",
             round % shares
         ))

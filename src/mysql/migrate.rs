@@ -30,6 +30,7 @@ const MARKS: &[(&str, &[&str])] = &[
     ("line_gaps", &["line_rank", "entry_id"]),
     ("orders", &["voucher_id", "payment_reference", "redemption_key"]),
     ("outdated_entries", &["kind", "subject"]),
+    ("outdated_items", &["kind", "subject"]),
     ("past_offers", &["voucher_id", "through"]),
     ("rejected_orders", &["voucher_id", "buyer_id", "reason"]),
     ("sales", &["voucher_id", "checksum", "was_open"]),

@@ -23,7 +23,7 @@ const DISCARD_AFTER: Duration = Duration::from_secs(4);
 
 /// READ COMMITTED takes no gap locks, and reads what was committed while we waited for a row lock.
 const SETUP: &str = "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED; \
-    SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', innodb_lock_wait_timeout = 3";
+    SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', innodb_lock_wait_timeout = 3, time_zone = '+00:00'";
 /// Without it, a link that dies inside a transaction keeps a sale's row locked for hours.
 /// MariaDB can limit the timeout to transactions, and only MariaDB reads the comment.
 const WRITER_SETUP: &str =

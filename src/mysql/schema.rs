@@ -89,7 +89,6 @@ diesel::table! {
         changed_at -> Datetime,
         retired -> Bool,
         cut_off -> Nullable<Datetime>,
-        cut_off_as_of -> Nullable<Datetime>,
         pause_decided_at -> Nullable<Datetime>,
         audience_role -> Nullable<Text>,
         audience_until -> Nullable<Datetime>,
@@ -174,7 +173,6 @@ diesel::table! {
 }
 
 diesel::table! {
-    #[sql_name = "outdated_entries"]
     outdated_items (id) {
         id -> BigInt,
         kind -> Text,

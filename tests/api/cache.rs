@@ -46,8 +46,8 @@ async fn fleet(cache: &str) -> (Site, Proxy, Server, Server, String) {
 /// Each process may evict once more for a note that it has read, so we also wait for a later note.
 async fn evictions_done(site: &Site) {
     for _ in 0..2 {
-        site.execute("INSERT INTO outdated_entries (kind, subject) VALUES ('shop', 0)").await;
-        until("the evictions are done", async || site.count("outdated_entries").await == 0).await;
+        site.execute("INSERT INTO outdated_items (kind, subject) VALUES ('shop', 0)").await;
+        until("the evictions are done", async || site.count("outdated_items").await == 0).await;
     }
 }
 
@@ -301,7 +301,7 @@ async fn a_rewind_brings_back_no_item_that_was_changed_since() {
     let site = Site::on_redis(&redis.url()).await;
     let server = site.serve(&[]).await;
     let shop = server.admin().shop(json!({ "name": "Old" })).await;
-    let is_evicted = async || site.count("outdated_entries").await == 0;
+    let is_evicted = async || site.count("outdated_items").await == 0;
     until("its creation is known", is_evicted).await;
     assert_eq!(name(&server, &shop).await, "Old");
     redis.ask::<()>(&["SAVE"]).await;

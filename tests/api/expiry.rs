@@ -90,8 +90,8 @@ async fn orders_outlast_the_api_being_away(mode: &str) {
     hours_pass(&site).await;
     // Three rounds of the worker's evictor hold at least one of its expirer.
     for _ in 0..3 {
-        site.execute("INSERT INTO outdated_entries (kind, subject) VALUES ('shop', 1)").await;
-        until("the worker's loops have run", async || site.count("outdated_entries").await == 0).await;
+        site.execute("INSERT INTO outdated_items (kind, subject) VALUES ('shop', 1)").await;
+        until("the worker's loops have run", async || site.count("outdated_items").await == 0).await;
     }
     all_are_paid_and_the_last_expires_in_time(&site, &site.serve(&[("role", "api")]).await, &ids).await;
 }

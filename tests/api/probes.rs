@@ -96,7 +96,7 @@ async fn a_mysql_that_takes_no_writes_is_not_ready() {
         until_sells(&server).await;
     }
 
-    until("it is at rest", async || site.count("outdated_entries").await == 0).await;
+    until("it is at rest", async || site.count("outdated_items").await == 0).await;
     drop(server);
     site.execute("SET GLOBAL binlog_format = MIXED").await;
     let logged = async || format!("{:?}", site.sql::<mysql_async::Row>("SHOW BINARY LOGS").await);

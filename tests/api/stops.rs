@@ -93,17 +93,6 @@ async fn a_stop_under_load_rejects_nobody_who_was_admitted_before_it() {
 }
 
 #[tokio::test]
-async fn a_cut_off_is_void_once_the_first_release_has_changed_the_sale() {
-    let site = Site::new().await;
-    let server = site.serve(&[]).await;
-    let voucher = server.admin().open_sale(5).await;
-    server.admin().change("Sale", &voucher, json!({ "paused": true })).await;
-    site.execute("UPDATE sales SET paused = FALSE, version = version + 1, changed_at = UTC_TIMESTAMP(6)").await;
-    until("it is open", async || server.admin().sale(&voucher).await["state"] == "OPEN").await;
-    server.buyer("ann").win(&voucher).await;
-}
-
-#[tokio::test]
 async fn the_audit_finds_an_order_from_after_a_stop() {
     let site = Site::new().await;
     let server = site.serve(&[]).await;
@@ -124,7 +113,7 @@ async fn paused_without_mysql(link: Link) -> (Site, Proxy, Server, String) {
     let voucher = other.admin().open_sale(100).await;
     assert_eq!(api.buyer("ann").outcome(&voucher).await, "ACCEPTED");
     until("the voucher is cached for good", async || {
-        site.count("outdated_entries").await == 0
+        site.count("outdated_items").await == 0
             && site.redis(&["HEXISTS", &format!("{}:cache:voucher:1", site.prefix), "value"]).await
     })
     .await;

@@ -37,7 +37,7 @@ pub async fn record(binary: String) -> Fixture {
     // No setting lets a payment window, an event or a cached entry last for decades.
     site.execute("UPDATE events SET happened_at = happened_at + INTERVAL 70 YEAR, asked_at = happened_at").await;
     site.execute("UPDATE orders SET pay_by = pay_by + INTERVAL 70 YEAR WHERE status = 'CONFIRMED'").await;
-    until("the evictions are done", async || site.count("outdated_entries").await == 0).await;
+    until("the evictions are done", async || site.count("outdated_items").await == 0).await;
     drop(api);
 
     let mut answers = take_answers(&site, repeats, pending).await;
