@@ -1,5 +1,5 @@
 -- Decides the buyers of some sales in arrival order, records the winners as unsettled, and enqueues them.
--- Joined to lib/sale.lua, lib/ids.lua and one queue's enqueue.lua.
+-- Joined to lib/sale.lua, lib/terms.lua, lib/ids.lua and one queue's enqueue.lua.
 --
 -- KEYS    the partition's unsettled set, its id counter, its queue, its leases, then each sale
 -- ARGV    partition, nonce, backlog limit, a role that all the buyers have or "",
@@ -8,36 +8,20 @@
 --         src/gate/admit.rs, followed for A and O by the order id. After answers of R come a space and the role.
 local unsettled, counter, queue, leases = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local partition, nonce, backlog_limit, role = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3]), ARGV[4]
-local FIRST_SALE, FIRST_VOUCHER, TERMS = 5, 5, 8
-local ACCEPTED, ALREADY_ORDERED, NOT_FOUND, NOT_STARTED, ENDED = 'A', 'O', 'F', 'N', 'E'
-local PAUSED, SOLD_OUT, BACKLOG_FULL, NOT_LOADED, NEEDS_ROLE, LEASED = 'P', 'S', 'B', 'L', 'R', 'W'
-local NO_RULES = {}
+local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS = 5, 5, 4
+local ACCEPTED, ALREADY_ORDERED, BACKLOG_FULL, NOT_LOADED, LEASED = 'A', 'O', 'B', 'L', 'W'
 
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 local room, has_leases
 
 -- How many can win, what the rest will hear, and what follows the answers.
-local function find_places(sale, stock, released, begins, ends, paused, listed, rules_json)
-  local rules = rules_json and cjson.decode(rules_json) or NO_RULES
-  local audience = rules.audience
-  if listed ~= '1' then
-    return 0, NOT_FOUND
-  elseif rules.called_off_at then
-    return 0, ENDED
-  elseif audience and audience.role ~= role and now < (audience['until'] or math.huge) then
-    return 0, NEEDS_ROLE, ' ' .. audience.role
-  elseif now < tonumber(begins) then
-    return 0, NOT_STARTED
-  elseif now >= tonumber(ends) then
-    return 0, ENDED
-  elseif paused == '1' then
-    return 0, PAUSED
+local function find_places(sale, terms)
+  local refusal = why_closed(terms, role, now, sale.buyers)
+  if refusal then
+    return 0, refusal, refusal == NEEDS_ROLE and ' ' .. terms.audience.role or nil
   end
-  local places = rules.lined and 0 or stock + released - count_buyers(sale.key, rules_json)
-  if places <= 0 then
-    return 0, SOLD_OUT
-  end
+  local places = remaining(terms, sale.buyers)
   if not room then
     room, has_leases = backlog_limit - redis.call('ZCARD', unsettled), redis.call('EXISTS', leases) == 1
   end
@@ -48,16 +32,17 @@ local function find_places(sale, stock, released, begins, ends, paused, listed, 
 end
 
 local function decide(sale, buyers)
-  local stored = redis.call('HMGET', sale.key, 'state', 'stock', 'released', 'begins', 'ends', 'paused', 'listed',
-    'rules', unpack(ARGV, sale.at + 1, sale.at + buyers))
+  local stored = redis.call('HMGET', sale.key, 'status', 'terms', 'held', 'buyers',
+    unpack(ARGV, sale.at + 1, sale.at + buyers))
   local answers, winners, first_turn = sale.answers, sale.winners, {}
   if stored[1] ~= 'open' then
     answers[1] = string.rep(NOT_LOADED, buyers)
     return
   end
-  local places, refusal, ending = find_places(sale, unpack(stored, 2, TERMS))
+  sale.buyers = tonumber(stored[4])
+  local places, refusal, ending = find_places(sale, read_terms(stored[2], stored[3] == '1'))
   for turn = 1, buyers do
-    local field, value = ARGV[sale.at + turn], stored[TERMS + turn]
+    local field, value = ARGV[sale.at + turn], stored[OWN_FIELDS + turn]
     if first_turn[field] then
       sale.repeats[turn] = first_turn[field]
     elseif value then
@@ -100,7 +85,7 @@ if all_winners > 0 then
   redis.call('ZADD', unsettled, unpack(members))
   for _, sale in ipairs(sales) do
     if sale.newest then
-      redis.call('HSET', sale.key, 'newest', sale.newest, unpack(sale.fields))
+      redis.call('HSET', sale.key, 'newest', sale.newest, 'buyers', sale.buyers + #sale.winners, unpack(sale.fields))
     end
   end
   enqueue(queue, cjson.encode({ version = 1, orders = order_keys }), backlog_limit)

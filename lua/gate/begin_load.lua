@@ -2,15 +2,14 @@
 --
 -- KEYS    the sale
 -- ARGV    the load token
--- Result  the state it was in, or "" when it was missing
+-- Result  its status before, or "" when it was missing
 local sale, token = KEYS[1], ARGV[1]
 
-local state = redis.call('HGET', sale, 'state')
-if not state then
+local status = redis.call('HGET', sale, 'status')
+if not status then
   redis.call('UNLINK', sale)
-  redis.call('HSET', sale, 'state', token, 'stock', 0, 'released', 0, 'begins', 0, 'ends', 0, 'paused', 0,
-    'listed', 0, 'version', 0, 'settled', 0, 'checksum', 0, 'newest', '0', 'doubted', 0)
-elseif state ~= 'open' then
-  redis.call('HSET', sale, 'state', token)
+  redis.call('HSET', sale, 'status', token, 'version', 0, 'buyers', 0, 'settled', 0, 'checksum', 0, 'newest', '0')
+elseif status ~= 'open' then
+  redis.call('HSET', sale, 'status', token)
 end
-return state or ''
+return status or ''

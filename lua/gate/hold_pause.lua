@@ -1,5 +1,5 @@
--- Pauses a sale without the ledger. The time is kept apart from the sale's hash, whose fields are counted,
--- and which a reload replaces. Joined to lib/ids.lua.
+-- Pauses a sale without the ledger. The time is kept apart from the sale's hash, which a reload replaces.
+-- Joined to lib/ids.lua.
 --
 -- KEYS    the sale, the partition's held pauses, its id counter
 -- ARGV    voucher id, partition
@@ -13,5 +13,5 @@ end
 -- A new id is later than all that were admitted, even if the clock has been set back.
 local _, micros = make_ids(counter, partition, redis.call('TIME'), 1)
 redis.call('HSET', pauses, voucher, string.format('%.0f', micros))
-redis.call('HSET', sale, 'paused', 1)
+redis.call('HSET', sale, 'held', 1)
 return 1

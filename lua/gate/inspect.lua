@@ -2,5 +2,6 @@
 --
 -- KEYS    the sale, the partition's unsettled set, its held pauses
 -- ARGV    voucher id
--- Result  as `inspect` gives it
-return inspect(KEYS[1], KEYS[2], KEYS[3], ARGV[1])
+-- Result  nil, or the JSON of what `inspect` gives
+local sale = inspect(KEYS[1], KEYS[2], KEYS[3], ARGV[1])
+return sale and cjson.encode(sale)

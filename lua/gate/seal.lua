@@ -5,12 +5,12 @@
 -- Result  1 sealed, 0 too many buyers, nil not loaded
 local sale, most_buyers = KEYS[1], tonumber(ARGV[1])
 
-local state, rules = unpack(redis.call('HMGET', sale, 'state', 'rules'))
-if state ~= 'open' and state ~= SEALED then
+local status, buyers = unpack(redis.call('HMGET', sale, 'status', 'buyers'))
+if status ~= 'open' and status ~= 'sealed' then
   return nil
 end
-if count_buyers(sale, rules) > most_buyers then
+if tonumber(buyers) > most_buyers then
   return 0
 end
-redis.call('HSET', sale, 'state', SEALED)
+redis.call('HSET', sale, 'status', 'sealed')
 return 1

@@ -27,7 +27,10 @@ for_each_sale(function(sale, voucher, ids, fields)
     end
   end
   if #changes > 0 then
-    redis.call('HSET', sale, unpack(changes))
+    local added = redis.call('HSET', sale, unpack(changes))
+    if added > 0 then
+      redis.call('HINCRBY', sale, 'buyers', added)
+    end
     add_to_tally(sale, count, sum)
   end
 end)

@@ -2,20 +2,14 @@
 --
 -- A buyer's field is ":" and the buyer id. Its value is a mark, P (pending) or S (settled), the
 -- order id as 16 hex digits, and the nonce of the batch that admitted it. The other fields are:
---   state              "open", SEALED, or the token of the loader at work
---   stock ... version  the terms, as MySQL has them
---   settled, checksum  the number of buyers marked S, and the sum of their ids modulo 2^32
+--   status             "open"; "sealed" until the loader has read the terms anew; or the token of the loader at work
+--   terms, version     the terms as MySQL has them, in JSON, and their version
+--   held               1 while a pause that MySQL does not have yet overrides them
+--   buyers             the number of buyers
+--   settled, checksum  the number of those marked S, and the sum of their ids modulo 2^32
 --   newest             the highest id admitted
 --   doubted            1 from a rejection until the next repair
---   rules              `Rules` of src/domain/sale.rs, as JSON. Only a sale that has any has this field,
---                      since the first release would count it as a buyer.
-local SALE_FIELDS = 12
--- The stored word for a sale that admits nobody until the loader has read its terms anew.
-local SEALED = 'frozen'
-
-local function count_buyers(sale, rules)
-  return redis.call('HLEN', sale) - SALE_FIELDS - (rules and 1 or 0)
-end
+-- A hash without a status is no sale, and the loader replaces it.
 
 local function id_of(value)
   return string.sub(value, 2, 17)

@@ -14,7 +14,7 @@ use crate::{
         offer::{Offer, Validity},
         page::PageRequest,
         place::Location,
-        sale::{Rules, Sale},
+        sale::Sale,
         sale_input::{NewDraw, NewSale},
         shop::{ShopDetails, ShopFilter, ShopTypeDetails},
         voucher::{NewVoucher, Voucher, VoucherDetails, VoucherFilter},
@@ -35,8 +35,9 @@ const DRAW_CLOSES_IN: TimeDelta = TimeDelta::minutes(3);
 /// A sale that can be won now.
 pub async fn open_sale(services: &Services) -> Result<Arc<Voucher>> {
     let now = services.clock.now();
-    let is_open =
-        |sale: &Sale| sale.terms.rules == Rules::default() && sale.terms.closed(now, sale.recorded.count).is_none();
+    let is_open = |sale: &Sale| {
+        sale.line.is_none() && sale.terms.audience.is_none() && sale.terms.closed(now, sale.recorded.count).is_none()
+    };
     find_or_add(
         services,
         is_open,

@@ -11,7 +11,7 @@ use super::{
     input::{self, Checks},
 };
 
-/// lua/gate/admit.lua reads its JSON.
+/// lua/lib/terms.lua reads its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Audience {
     pub role: Arc<str>,

@@ -51,7 +51,7 @@ pub fn find_fault(before: &LoadedSale, sale: &Sale, after: &LoadedSale) -> Optio
     } else if (settled.count >= recorded.count && settled != recorded) || after.doubted {
         Some(Fault::WrongBuyers)
     } else if recorded.count > after.buyers {
-        Some(if sale.terms.rules.lined { Fault::LateBuyers } else { Fault::WrongBuyers })
+        Some(if sale.terms.lined { Fault::LateBuyers } else { Fault::WrongBuyers })
     } else {
         None
     }

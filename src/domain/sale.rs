@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use chrono::TimeDelta;
+use chrono::{
+    TimeDelta,
+    serde::{ts_microseconds, ts_microseconds_option},
+};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -38,30 +41,26 @@ pub struct Sale {
 }
 
 /// What the gate copies from the ledger. All are absolute values, so a repeated copy is harmless.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+///
+/// lua/lib/terms.lua reads its JSON by these names. To Lua a null is true, so `None` is left out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
     pub version: i64,
     pub stock: i32,
     /// Units given back. Their buyers still count, and cannot buy again.
     pub released: i64,
+    #[serde(with = "ts_microseconds")]
     pub begins_at: Time,
+    #[serde(with = "ts_microseconds")]
     pub ends_at: Time,
     pub paused: bool,
     pub listed: bool,
-    #[serde(default)]
-    pub rules: Rules,
-}
-
-/// The terms that only some sales have. The gate stores their JSON, and nothing for the default.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Rules {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audience: Option<Audience>,
     pub has_line: bool,
     /// Units go only to the line. To everybody else that is a stop.
     pub lined: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, with = "ts_microseconds_option", skip_serializing_if = "Option::is_none")]
     pub called_off_at: Option<Time>,
 }
 
@@ -94,25 +93,25 @@ pub enum Closed {
 impl Terms {
     /// Whatever the time.
     pub fn is_stopped(&self) -> bool {
-        self.paused || !self.listed || self.rules.lined || self.rules.called_off_at.is_some()
+        self.paused || !self.listed || self.lined || self.called_off_at.is_some()
     }
 
     pub fn remaining(&self, buyers: i64) -> i64 {
         (i64::from(self.stock) + self.released - buyers).max(0)
     }
 
-    /// lua/gate/admit.lua decides the same way.
+    /// `why_closed` in lua/lib/terms.lua decides the same way.
     pub fn closed_to(&self, caller: &Caller, now: Time, buyers: i64) -> Option<Closed> {
-        match &self.rules.audience {
+        match &self.audience {
             _ if !self.listed => Some(Closed::NotFound),
-            _ if self.rules.called_off_at.is_some() => Some(Closed::Ended),
+            _ if self.called_off_at.is_some() => Some(Closed::Ended),
             Some(audience) if !audience.admits(caller, now) => Some(Closed::NotEligible),
             _ => self.closed(now, buyers),
         }
     }
 
     pub fn has_ended(&self, now: Time) -> bool {
-        now >= self.ends_at || self.rules.called_off_at.is_some()
+        now >= self.ends_at || self.called_off_at.is_some()
     }
 
     /// To those who can see the sale, and are in its audience.
@@ -121,7 +120,7 @@ impl Terms {
             () if self.has_ended(now) => Some(Closed::Ended),
             () if now < self.begins_at => Some(Closed::NotStarted),
             () if self.paused => Some(Closed::Paused),
-            () => (self.remaining(buyers) == 0 || self.rules.lined).then_some(Closed::SoldOut),
+            () => (self.remaining(buyers) == 0 || self.lined).then_some(Closed::SoldOut),
         }
     }
 }
@@ -143,7 +142,7 @@ impl Sale {
     }
 
     pub fn is_due_to_retire(&self, now: Time) -> bool {
-        now - self.terms.ends_at > RETIRES_AFTER && !self.terms.rules.lined
+        now - self.terms.ends_at > RETIRES_AFTER && !self.terms.lined
     }
 
     /// Changes the terms, under a new version if they differ.
@@ -175,8 +174,7 @@ impl Sale {
 
     /// Whether a draw is due to close. That of a draft, which nobody could enter, waits for a new beginning.
     pub fn awaits_draw(&self, now: Time) -> bool {
-        let is_draft =
-            |line: &Line| !self.terms.listed && line.arrivals == 0 && self.terms.rules.called_off_at.is_none();
+        let is_draft = |line: &Line| !self.terms.listed && line.arrivals == 0 && self.terms.called_off_at.is_none();
         self.line.as_ref().is_some_and(|line| line.is_drawing() && !is_draft(line))
             && self.terms.closed(now, 0) != Some(Closed::NotStarted)
     }
@@ -191,7 +189,7 @@ impl Sale {
 
     /// A stop for good. A draw that is still open is closed, without winners, when its row is next locked.
     pub fn call_off(&mut self, now: Time) {
-        self.revise(now, |terms| _ = terms.rules.called_off_at.get_or_insert(now));
+        self.revise(now, |terms| _ = terms.called_off_at.get_or_insert(now));
         self.line.iter_mut().for_each(|line| line.end());
     }
 

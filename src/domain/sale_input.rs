@@ -11,7 +11,7 @@ use super::{
     input::{Checks, patch},
     line::Line,
     offer::Validity,
-    sale::{Rules, Sale, Tally, Terms},
+    sale::{Sale, Tally, Terms},
 };
 
 const LONGEST_PAYMENT_WINDOW_SECONDS: i32 = 366 * 24 * 3600;
@@ -87,11 +87,21 @@ impl NewSale {
             audience.check_against(opens_at, "input.sale.audience.until", &mut checks);
             checks.finish()?;
         }
-        let rules = Rules { audience, has_line: has_draw || waiting_list, lined: has_draw, called_off_at: None };
+        let has_line = has_draw || waiting_list;
         Ok(Sale {
             voucher,
-            line: rules.has_line.then(|| Box::new(Line::new(draw, waiting_list))),
-            terms: Terms { version: 1, stock, released: 0, begins_at, ends_at, paused: false, listed, rules },
+            line: has_line.then(|| Box::new(Line::new(draw, waiting_list))),
+            terms: Terms {
+                version: 1,
+                stock,
+                begins_at,
+                ends_at,
+                listed,
+                audience,
+                has_line,
+                lined: has_draw,
+                ..Terms::default()
+            },
             recorded: Tally::default(),
             rejected: 0,
             payment_window_seconds,
@@ -134,12 +144,12 @@ impl SalePatch {
             patch(&mut terms.begins_at, &self.begins_at);
             patch(&mut terms.ends_at, &self.ends_at);
             patch(&mut terms.paused, &self.paused);
-            patch(&mut terms.rules.audience, &self.audience);
-            terms.rules.has_line |= self.waiting_list == Some(true);
+            patch(&mut terms.audience, &self.audience);
+            terms.has_line |= self.waiting_list == Some(true);
         });
         patch(&mut sale.payment_window_seconds, &self.payment_window_seconds);
         self.check(old, &sale, validity, now)?;
-        if sale.terms.rules.has_line {
+        if sale.terms.has_line {
             let line = sale.line.get_or_insert_default();
             line.set_waiting_list(self.waiting_list.unwrap_or(line.waiting_list));
             if sale.terms.has_ended(now) {
@@ -152,7 +162,7 @@ impl SalePatch {
     fn check(&self, old: &Sale, new: &Sale, validity: &Validity, now: Time) -> Result<()> {
         let Terms { stock, begins_at, ends_at, .. } = new.terms;
         let refuse = |field, message: &str| Err(UserErrorCode::WrongState.at(field, message).into());
-        if old.terms.rules.called_off_at.is_some() {
+        if old.terms.called_off_at.is_some() {
             return refuse("voucherId", "The sale was called off.");
         }
         let mut checks = Checks::default();
@@ -164,8 +174,8 @@ impl SalePatch {
             audience.check("input", &mut checks);
         }
         let (draw, has_moved) = (old.line.as_ref().and_then(|it| it.draw.as_ref()), begins_at != old.terms.begins_at);
-        let is_new = new.terms.rules.audience != old.terms.rules.audience;
-        if let Some(audience) = new.terms.rules.audience.as_ref().filter(|_| is_new || has_moved) {
+        let is_new = new.terms.audience != old.terms.audience;
+        if let Some(audience) = new.terms.audience.as_ref().filter(|_| is_new || has_moved) {
             let blamed = if is_new { "input.audience.until" } else { "input.beginsAt" };
             audience.check_against(draw.map_or(begins_at, |draw| draw.entries_open_at), blamed, &mut checks);
         }

@@ -100,8 +100,8 @@ impl Turns {
         }
         let entry = self.entries.get(buyer).map(|entry| line.show(entry.clone()));
         // The units go back to the public only once the gate has all the buyers.
-        if line.is_active() && !sale.terms.rules.lined {
-            sale.revise(now, |terms| terms.rules.lined = true);
+        if line.is_active() && !sale.terms.lined {
+            sale.revise(now, |terms| terms.lined = true);
         }
         Reply { outcome, entry, order }
     }

@@ -15,7 +15,7 @@ use crate::{
 macro_rules! admit_script {
     ($fragment:literal) => {{
         use $crate::redis::script::script;
-        script!(grows, "lib/sale.lua", "lib/ids.lua", $fragment, "gate/admit.lua")
+        script!(grows, "lib/sale.lua", "lib/terms.lua", "lib/ids.lua", $fragment, "gate/admit.lua")
     }};
 }
 pub(crate) use admit_script;
@@ -70,3 +70,6 @@ fn read_answer(rest: &mut &str, needed_role: &str) -> Option<Admission> {
         _ => return None,
     })
 }
+
+#[cfg(test)]
+mod tests;

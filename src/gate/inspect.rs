@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::Deserialize;
+
 use super::Gate;
 use crate::{
     domain::{
@@ -16,7 +18,16 @@ use crate::{
 
 pub const LEASE_LIFE: Duration = Duration::from_millis(100);
 
-type Reading = (String, Vec<i64>);
+#[derive(Deserialize)]
+struct Reading {
+    /// Still as text, since Lua would round its times.
+    terms: String,
+    held: bool,
+    holds_pause: bool,
+    buyers: i64,
+    settled: Tally,
+    doubted: bool,
+}
 
 /// The gate's promise that a closed sale admits nobody for `life`.
 pub struct SaleLease {
@@ -28,15 +39,15 @@ pub struct SaleLease {
 impl Gate {
     /// `None` unless the sale is open, which here means loaded, whatever its terms.
     pub async fn inspect(&self, sale: VoucherId) -> Result<Option<LoadedSale>> {
-        let script = script!(reads, "lib/sale.lua", "lib/inspect.lua", "gate/inspect.lua");
-        self.redis.eval::<Option<Reading>>(script, &self.reading_keys(sale), args![sale]).await?.map(read).transpose()
+        let script = script!(reads, "lib/inspect.lua", "gate/inspect.lua");
+        self.redis.eval::<Option<String>>(script, &self.reading_keys(sale), args![sale]).await?.map(read).transpose()
     }
 
     /// `None` if the sale could admit somebody, has an order pending, or has more than `most_buyers`.
     pub async fn lease(&self, sale: VoucherId, most_buyers: usize) -> Result<Option<SaleLease>> {
-        let script = script!(drains, "lib/sale.lua", "lib/inspect.lua", "gate/lease.lua");
+        let script = script!(drains, "lib/terms.lua", "lib/inspect.lua", "gate/lease.lua");
         let keys = [&self.reading_keys(sale)[..], &[self.redis.keys().leases(sale.partition())]].concat();
-        let granted: Option<(Reading, i64, i64)> =
+        let granted: Option<(String, i64, i64)> =
             self.redis.eval(script, &keys, args![sale, LEASE_LIFE.as_micros(), most_buyers]).await?;
         let Some((reading, now, end)) = granted else { return Ok(None) };
         Ok(Some(SaleLease {
@@ -52,26 +63,10 @@ impl Gate {
     }
 }
 
-fn read((rules, loaded): Reading) -> Result<LoadedSale> {
-    let [version, stock, released, begins, ends, paused, listed, count, checksum, buyers, doubted, held] = loaded[..]
-    else {
-        return Err(Error::internal("inspect.lua gave an unreadable answer"));
-    };
-    let terms = Terms {
-        version,
-        stock: stock as i32,
-        released,
-        begins_at: from_micros(begins),
-        ends_at: from_micros(ends),
-        paused: paused == 1,
-        listed: listed == 1,
-        rules: serde_json::from_str(&rules).map_err(Error::internal)?,
-    };
-    Ok(LoadedSale {
-        terms,
-        buyers,
-        settled: Tally { count, checksum: checksum as u32 },
-        doubted: doubted == 1,
-        holds_pause: held == 1,
-    })
+fn read(json: String) -> Result<LoadedSale> {
+    let Reading { terms, held, holds_pause, buyers, settled, doubted } =
+        serde_json::from_str(&json).map_err(Error::internal)?;
+    let mut terms: Terms = serde_json::from_str(&terms).map_err(Error::internal)?;
+    terms.paused |= held;
+    Ok(LoadedSale { terms, buyers, settled, doubted, holds_pause })
 }

@@ -10,7 +10,7 @@ use crate::{
         ids::{BuyerId, OrderId, VoucherId},
         order::Admitted,
         queue::Batch,
-        sale::{Rules, Sale},
+        sale::Sale,
     },
     redis::script::{MOST_ITEMS, args, script},
 };
@@ -31,24 +31,23 @@ pub enum LoadNeed {
 impl Gate {
     pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Lookup> {
         let key = self.redis.keys().sale(sale);
-        let (state, value): (Option<String>, Option<String>) =
-            self.redis.command("HMGET", &key, args![key, "state", wire::buyer_field(buyer)]).await?;
+        let (status, value): (Option<String>, Option<String>) =
+            self.redis.command("HMGET", &key, args![key, "status", wire::buyer_field(buyer)]).await?;
         Ok(match value.and_then(|value| wire::id_from_hex(value.get(1..=wire::ID_DIGITS)?)) {
             Some(id) => Lookup::Found(id),
-            None if state.as_deref() == Some("open") => Lookup::Absent,
+            None if status.as_deref() == Some("open") => Lookup::Absent,
             None => Lookup::Unknown,
         })
     }
 
     pub async fn begin_load(&self, sale: VoucherId, token: &str) -> Result<LoadNeed> {
-        let state: String = self
+        let status: String = self
             .redis
             .eval(script!(grows, "gate/begin_load.lua"), &[self.redis.keys().sale(sale)], args![token])
             .await?;
-        Ok(match state.as_str() {
+        Ok(match status.as_str() {
             "open" => LoadNeed::Nothing,
-            // The stored word for sealed.
-            "frozen" => LoadNeed::Terms,
+            "sealed" => LoadNeed::Terms,
             _ => LoadNeed::Everything,
         })
     }
@@ -61,14 +60,7 @@ impl Gate {
             voucher,
             sale.pause_decided_at.unwrap_or_default().timestamp_micros(),
             token.unwrap_or_default(),
-            terms.version,
-            terms.stock,
-            terms.released,
-            terms.begins_at.timestamp_micros(),
-            terms.ends_at.timestamp_micros(),
-            u8::from(terms.paused),
-            u8::from(terms.listed),
-            if terms.rules == Rules::default() { String::new() } else { serde_json::json!(terms.rules).to_string() },
+            serde_json::json!(terms),
         ];
         let keys = [keys.sale(*voucher), keys.held_pauses(voucher.partition()), keys.leases(voucher.partition())];
         let (is_open, is_leased) = self.redis.eval(script!(drains, "gate/set_terms.lua"), &keys, args).await?;
@@ -104,9 +96,7 @@ impl Gate {
 
     /// Closes the sale until its next load, unless it has more buyers. `None` if it is not loaded.
     pub async fn seal(&self, sale: VoucherId, most_buyers: i64) -> Result<Option<bool>> {
-        self.redis
-            .eval(script!(drains, "lib/sale.lua", "gate/seal.lua"), &[self.redis.keys().sale(sale)], args![most_buyers])
-            .await
+        self.redis.eval(script!(drains, "gate/seal.lua"), &[self.redis.keys().sale(sale)], args![most_buyers]).await
     }
 
     pub async fn unload(&self, sale: VoucherId) -> Result<()> {

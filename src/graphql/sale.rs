@@ -133,7 +133,7 @@ impl Sale {
     /// When the sale was called off. Its `state` and every new buyer's outcome are then ENDED for good, even before
     /// `beginsAt`.
     async fn cancelled_at(&self) -> Option<DateTime> {
-        self.snapshot.terms.rules.called_off_at.map(DateTime)
+        self.snapshot.terms.called_off_at.map(DateTime)
     }
 
     /// For staff of the shop: its orders from the first to the last, in at most 120 equal steps.
@@ -171,7 +171,7 @@ impl Sale {
 
     /// Who may buy, if not everybody.
     async fn audience(&self) -> Option<Audience> {
-        let audience = self.snapshot.terms.rules.audience.as_ref()?;
+        let audience = self.snapshot.terms.audience.as_ref()?;
         Some(Audience { role: audience.role.to_string(), until: audience.until.map(DateTime) })
     }
 

@@ -197,7 +197,7 @@ impl Voucher {
     async fn my_entry(&self, ctx: &Context<'_>) -> Nullable<Entry> {
         let (services, buyer) = (ctx.services(), &ctx.caller()?.buyer);
         // Only a sale with a line asks MySQL.
-        services.snapshots.get(self.0.sale.as_ref()?).await.terms.rules.has_line.then_some(())?;
+        services.snapshots.get(self.0.sale.as_ref()?).await.terms.has_line.then_some(())?;
         nullable(async { Ok(services.orders.ledger.entry_of(self.0.id, buyer).await?.map(Into::into)) }).await
     }
 

@@ -9,7 +9,7 @@ use crate::{
         draw::Seed,
         ids::VoucherId,
         line::Line,
-        sale::{Rules, Sale, Tally, Terms},
+        sale::{Sale, Tally, Terms},
     },
     mysql::prelude::*,
 };
@@ -66,12 +66,10 @@ impl TryFrom<SaleRow> for Sale {
                 ends_at: row.ends_at.and_utc(),
                 paused: row.paused,
                 listed: row.listed,
-                rules: Rules {
-                    audience,
-                    has_line: row.line.is_some(),
-                    lined: row.lined,
-                    called_off_at: row.called_off_at.map(|time| time.and_utc()),
-                },
+                audience,
+                has_line: row.line.is_some(),
+                lined: row.lined,
+                called_off_at: row.called_off_at.map(|time| time.and_utc()),
             },
             recorded: Tally { count: row.recorded, checksum: row.checksum as u32 },
             rejected: row.rejected,
@@ -89,7 +87,7 @@ impl TryFrom<SaleRow> for Sale {
 
 impl From<&Sale> for SaleRow {
     fn from(sale: &Sale) -> Self {
-        let Rules { audience, lined, called_off_at, .. } = &sale.terms.rules;
+        let Terms { audience, lined, called_off_at, .. } = &sale.terms;
         Self {
             voucher_id: sale.voucher.0,
             stock: sale.terms.stock,

@@ -75,7 +75,7 @@ impl Ledger {
         let Some(mut locked) = line_rows::lock(&mut session, seen.voucher, &self.clock).await? else { return Ok(None) };
         let sale = &mut locked.sale;
         if sale.recorded == seen.recorded && sale.line.as_ref().is_none_or(|line| !line.is_active()) {
-            sale.revise(locked.now, |terms| terms.rules.lined = false);
+            sale.revise(locked.now, |terms| terms.lined = false);
         }
         locked.commit(session).await.map(Some)
     }

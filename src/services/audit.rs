@@ -150,7 +150,7 @@ fn check_rows(sale: &Sale, orders: OrderCount) -> Vec<Violation> {
         (3, orders.tally == sale.recorded, format!("Its {rows} orders are not the {recorded} that were confirmed.")),
         (5, released == counted, format!("{released} orders have given their unit back, and it counts {counted}.")),
         (
-            if sale.terms.rules.lined { 8 } else { 6 },
+            if sale.terms.lined { 8 } else { 6 },
             after_stop.is_none(),
             format!("Order {} was admitted after its stop.", after_stop.unwrap_or(OrderId(0))),
         ),

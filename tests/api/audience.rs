@@ -41,19 +41,6 @@ async fn only_members_buy_until_everybody_may(mode: &str) {
     site.check_all(&one).await;
 }
 
-/// The first release counts every further field as a buyer.
-#[tokio::test]
-async fn only_a_sale_with_rules_has_them_in_its_hash() {
-    let site = Site::new().await;
-    let server = site.serve(&[]).await;
-    let voucher = server.admin().open_sale(1).await;
-    for (audience, fields) in [(json!(null), 12), (json!({ "role": "gold" }), 13), (json!(null), 12)] {
-        server.admin().change("Sale", &voucher, json!({ "audience": audience })).await;
-        assert_eq!(site.redis::<u64>(&["HLEN", &site.key(&voucher, "sale:1")]).await, fields);
-        assert_eq!(server.admin().sale(&voucher).await["remaining"], 1);
-    }
-}
-
 #[tokio::test]
 async fn bad_input_for_a_fair_sale_writes_nothing() {
     let site = Site::new().await;

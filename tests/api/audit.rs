@@ -52,14 +52,14 @@ async fn it_finds_a_damaged_ledger() {
 #[tokio::test]
 async fn it_finds_a_stranded_unit() {
     let (site, _api, voucher) = unattended_sale().await;
-    site.redis::<()>(&["HSET", &site.key(&voucher, &format!("sale:{voucher}")), ":ghost", "P0000000100000001"]).await;
+    site.add_ghost(&voucher).await;
     assert_eq!(broken_promises(&site, &[]).await, [5]);
 }
 
 #[tokio::test]
 async fn it_lists_rejected_orders_and_messages_set_aside() {
     let (site, api, voucher) = unattended_sale().await;
-    site.redis::<()>(&["HDEL", &site.key(&voucher, &format!("sale:{voucher}")), ":buyer-1"]).await;
+    site.forget_buyer(&voucher, "buyer-1").await;
     let second = api.buyer("buyer-1").buy(&voucher).await;
     site.redis::<()>(&["XADD", &site.key(&voucher, "queue:stream-group"), "*", "orders", "\u{1b}[2Jjunk"]).await;
 

@@ -29,11 +29,6 @@ macro_rules! released {
             async fn opens_without_its_redis() {
                 super::opens_without_its_redis(&Fixture::released($format)).await;
             }
-
-            #[tokio::test]
-            async fn its_cached_entries_are_served() {
-                super::its_cached_entries_are_served(&Fixture::released($format)).await;
-            }
         }
     };
 }
@@ -56,6 +51,14 @@ async fn opens_with_its_redis(fixture: &Fixture, queue: &str) {
     fixture.load_mysql(&site).await;
     fixture.load_redis(&site).await;
     let api = site.serve(&[("role", "api")]).await;
+    // The sales are loaded anew, with the buyers of their unsettled orders.
+    for order in answers.pending.values().flatten() {
+        let again = api.buyer(&text(&order["buyerId"])).buy(&text(&order["voucher"]["id"])).await;
+        assert_eq!(again, json!({ "outcome": "ALREADY_ORDERED", "order": { "id": order["id"], "status": "PENDING" } }));
+    }
+    if !answers.undelivered.is_empty() {
+        assert_eq!(api.buyer("ann").outcome(campaigns::PAUSED).await, "PAUSED");
+    }
     for exchanges in [&answers.cached, &answers.from_redis, &answers.from_mysql] {
         replay(&api, exchanges).await;
     }
@@ -73,9 +76,6 @@ async fn opens_with_its_redis(fixture: &Fixture, queue: &str) {
     );
     let voucher = text(&answers.pending[queue][0]["voucher"]["id"]);
     until("the queue is empty", async || messages(&site, queue, &voucher).await == 0).await;
-    // Each sale was taken as Redis had it, and not loaded anew.
-    assert_eq!(worker.metric("flashgate_repairs_total").await, 0.0);
-    assert!(!api.log().contains("sale loaded"));
     if !answers.undelivered.is_empty() {
         let paused = format!("sales WHERE paused AND voucher_id = {}", campaigns::PAUSED);
         until("MySQL has the pause that Redis held", async || site.count(&paused).await == 1).await;
@@ -102,25 +102,6 @@ async fn opens_on(site: &Site, fixture: &Fixture) {
     let search = async |name| crate::catalogue::all(&server.anonymous(), "shops", json!({ "name": name }), "id").await;
     assert_eq!(search("creme ").await, ["2"]);
     business_goes_on(fixture, site, &server).await;
-}
-
-async fn its_cached_entries_are_served(fixture: &Fixture) {
-    let site = Site::new().await;
-    fixture.load_mysql(&site).await;
-    fixture.load_redis(&site).await;
-    let (cached, uncached) =
-        (site.serve(&[("role", "api")]).await, site.serve(&[("role", "api"), ("cache", "off")]).await);
-    // A change by hand evicts nothing, so only Redis still has the old values.
-    site.execute(
-        "UPDATE shop_types SET name = 'Other'; UPDATE shops SET name = 'Other';
-         UPDATE vouchers SET title = 'Other', listed = FALSE",
-    )
-    .await;
-
-    replay(&cached, &fixture.answers.cached).await;
-    for exchange in &fixture.answers.cached {
-        assert_ne!(exchange.ask_again(&uncached).await, exchange.answer);
-    }
 }
 
 async fn replay(server: &Server, exchanges: &[Exchange]) {

@@ -323,7 +323,7 @@ async fn orders_are_filtered_counted_and_followed() {
     // A gate that has forgotten a buyer admits an order that MySQL rejects.
     let stranger = site.serve(&[("role", "api")]).await;
     drop(server);
-    site.redis::<()>(&["HDEL", &site.key(&one, "sale:1"), ":cat"]).await;
+    site.forget_buyer(&one, "cat").await;
     ids.push(text(&stranger.buyer("cat").buy(&one).await["order"]["id"]));
     let server = site.serve(&[]).await;
     let admin = server.admin();

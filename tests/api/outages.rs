@@ -166,7 +166,7 @@ async fn a_script_that_fails_is_our_fault_and_no_outage() {
     let site = Site::new().await;
     let server = site.serve(&[("role", "api")]).await;
     let (voucher, ann) = (server.admin().open_sale(5).await, server.buyer("ann"));
-    site.redis::<()>(&["HSET", &site.key(&voucher, "sale:1"), "stock", "many"]).await;
+    site.redis::<()>(&["HSET", &site.key(&voucher, "sale:1"), "terms", "many"]).await;
     assert_eq!(ann.outcome(&voucher).await, "INTERNAL");
     site.redis::<()>(&["SET", &site.key(&voucher, "sale:1"), "no hash"]).await;
     assert_eq!(ann.outcome(&voucher).await, "INTERNAL");

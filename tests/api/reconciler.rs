@@ -41,8 +41,8 @@ async fn a_gate_from_the_past_catches_up() {
 
 #[tokio::test]
 async fn a_pending_buyer_whose_order_is_lost_gives_the_unit_back() {
-    let (site, server, voucher, key) = sale_under_way().await;
-    site.redis::<()>(&["HSET", &key, ":ghost", "P0000000100000001"]).await;
+    let (site, server, voucher, _) = sale_under_way().await;
+    site.add_ghost(&voucher).await;
     heals(&site, &server, &voucher).await;
     assert_eq!(server.buyer("ghost").outcome(&voucher).await, "SOLD_OUT");
 }
@@ -59,8 +59,8 @@ async fn a_lost_and_a_stray_order_do_not_cancel_out() {
 
 #[tokio::test]
 async fn a_single_lost_buyer_is_restored() {
-    let (site, server, voucher, key) = sale_under_way().await;
-    site.redis::<()>(&["HDEL", &key, ":buyer-3"]).await;
+    let (site, server, voucher, _) = sale_under_way().await;
+    site.forget_buyer(&voucher, "buyer-3").await;
     heals(&site, &server, &voucher).await;
 }
 

@@ -201,7 +201,9 @@ async fn a_deleted_sale_that_comes_back_is_unloaded() {
     }
     rewind(&mut redis, &api).await;
     // Time passes for the first.
-    site.redis::<()>(&["HSET", &site.key("1", "sale:1"), "begins", "0"]).await;
+    let key = site.key("1", "sale:1");
+    let terms = serde_json::from_str(&site.redis::<String>(&["HGET", &key, "terms"]).await).unwrap();
+    site.redis::<()>(&["HSET", &key, "terms", &merged(terms, json!({ "begins_at": 0 })).to_string()]).await;
     assert_eq!([api.buyer("ann").outcome("1").await, api.buyer("ann").outcome("2").await], ["ACCEPTED", "NOT_STARTED"]);
 
     let _worker = site.serve(&[("role", "worker")]).await;

@@ -60,16 +60,16 @@ impl Desk {
         if before.line.is_none() {
             return Ok(batch.iter().map(|turn| known.take(&mut before, turn, self.clock.now())).collect());
         }
-        if before.terms.rules.lined && before.line.as_ref().is_some_and(|line| !line.is_active()) {
+        if before.terms.lined && before.line.as_ref().is_some_and(|line| !line.is_active()) {
             self.sales.clear_line(&before).await?;
-            before.terms.rules.lined = false;
+            before.terms.lined = false;
         }
         let Some((sale, replies)) = self.sales.ledger.take_turns(voucher, batch, &known).await? else {
             return no_sale();
         };
         self.sales.snapshots.forget(voucher);
         // Nobody hears that they are in line while a newcomer could still pass them.
-        if sale.terms.rules.lined && !(before.terms.rules.lined && sale.is_cut_off()) {
+        if sale.terms.lined && !(before.terms.lined && sale.is_cut_off()) {
             self.sales.publish_stop(&sale).await?;
         } else if replies.iter().any(|reply| reply.outcome == Some(JoinOutcome::OnSale)) {
             // Nor is anybody sent to a gate that has yet to hear of the free unit.

@@ -43,7 +43,7 @@ impl Usher {
         let deadline = Instant::now() + LONGEST_VISIT;
         while Instant::now() < deadline {
             match self.step(&sale).await? {
-                Some(next) if next != sale && next.terms.rules.lined => sale = next,
+                Some(next) if next != sale && next.terms.lined => sale = next,
                 _ => break,
             }
         }
@@ -76,7 +76,7 @@ impl Usher {
         // The ids come first, so that they are older than any pause that the gate comes to hold.
         let ids = self.gate.make_order_ids(sale.voucher, units as usize).await?;
         let loaded = self.sales.in_gate(sale).await?;
-        if loaded.as_ref().is_some_and(|it| !it.terms.rules.lined || it.holds_pause || it.pending() > 0) {
+        if loaded.as_ref().is_some_and(|it| !it.terms.lined || it.holds_pause || it.pending() > 0) {
             return Ok(None);
         }
         let Some((sale, orders)) = self.ledger.serve_line(sale, &ids).await? else { return Ok(None) };

@@ -87,7 +87,7 @@ impl Snapshots {
         let mut pending = Some(0);
         if let Some(gate) = &self.gate {
             match within(READ_TIMEOUT, "Redis", gate.inspect(voucher)).await {
-                Ok(Some(loaded)) if loaded.terms.rules.has_line => {
+                Ok(Some(loaded)) if loaded.terms.has_line => {
                     let sale = within(READ_TIMEOUT, "MySQL", self.ledger.sale(voucher)).await;
                     let line = sale.map_or_else(|_| last.line.clone(), |sale| Some(sale?.line?.into()));
                     return Ok(Some(Snapshot { line, ..loaded.snapshot() }));

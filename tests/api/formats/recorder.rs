@@ -116,7 +116,7 @@ async fn settle_orders(site: &Site, api: &Server) -> Vec<String> {
     drop(worker);
 
     // A gate that has forgotten a buyer admits an order that MySQL rejects.
-    site.redis::<()>(&["HDEL", &site.key(&lunch, &format!("sale:{lunch}")), ":ann"]).await;
+    site.forget_buyer(&lunch, "ann").await;
     assert_eq!(api.buyer("ann").outcome(&lunch).await, "ACCEPTED");
     site.redis::<()>(&["XADD", &site.key(&lunch, "queue:stream-group"), "*", "orders", "junk"]).await;
     let _worker = site.serve(&[("role", "worker")]).await;

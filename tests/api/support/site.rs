@@ -136,6 +136,18 @@ impl Site {
         super::redis::command(&self.redis_url, words).await.unwrap()
     }
 
+    /// Gives the gate a pending buyer whom nobody has admitted.
+    pub async fn add_ghost(&self, voucher: &str) {
+        let ghost =
+            "redis.call('HSET', KEYS[1], ':ghost', 'P0000000100000001') redis.call('HINCRBY', KEYS[1], 'buyers', 1)";
+        self.redis::<()>(&["EVAL", ghost, "1", &self.key(voucher, &format!("sale:{voucher}"))]).await;
+    }
+
+    pub async fn forget_buyer(&self, voucher: &str, buyer: &str) {
+        let forget = "redis.call('HINCRBY', KEYS[1], 'buyers', -redis.call('HDEL', KEYS[1], ':' .. ARGV[1]))";
+        self.redis::<()>(&["EVAL", forget, "1", &self.key(voucher, &format!("sale:{voucher}")), buyer]).await;
+    }
+
     /// The name of a key in the voucher's partition.
     pub fn key(&self, voucher: &str, name: &str) -> String {
         format!("{}:{{p{}}}:{name}", self.prefix, voucher.parse::<u64>().unwrap() % 16)

@@ -1,0 +1,34 @@
+-- A sale's terms, which are `Terms` of src/domain/sale.rs, and the one rule for whether it sells.
+
+-- The letters are those of `Admission` in src/gate/admit.rs.
+local NOT_FOUND, NEEDS_ROLE, NOT_STARTED, ENDED, PAUSED, SOLD_OUT = 'F', 'R', 'N', 'E', 'P', 'S'
+
+local function read_terms(json, held)
+  local terms = cjson.decode(json)
+  terms.paused = terms.paused or held
+  return terms
+end
+
+local function remaining(terms, buyers)
+  return terms.stock + terms.released - buyers
+end
+
+-- Why a new buyer with that role gets nothing, or nil.
+local function why_closed(terms, role, now, buyers)
+  local audience = terms.audience
+  if not terms.listed then
+    return NOT_FOUND
+  elseif terms.called_off_at then
+    return ENDED
+  elseif audience and audience.role ~= role and now < (audience['until'] or math.huge) then
+    return NEEDS_ROLE
+  elseif now >= terms.ends_at then
+    return ENDED
+  elseif now < terms.begins_at then
+    return NOT_STARTED
+  elseif terms.paused then
+    return PAUSED
+  elseif terms.lined or remaining(terms, buyers) <= 0 then
+    return SOLD_OUT
+  end
+end
