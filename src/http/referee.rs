@@ -4,10 +4,7 @@
 
 use std::collections::HashSet;
 
-use async_graphql::{
-    Response,
-    http::{ClientMessage, WebSocketProtocols},
-};
+use async_graphql::{Response, http::ClientMessage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -16,9 +13,8 @@ use crate::graphql::RequestError;
 /// A close code and its reason.
 pub type Farewell = (u16, String);
 
+#[derive(Default)]
 pub struct Referee {
-    /// False for the older subscriptions-transport-ws, which has none of these rules.
-    is_strict: bool,
     is_initialised: bool,
     open: HashSet<String>,
 }
@@ -39,17 +35,10 @@ struct Outcome {
 }
 
 impl Referee {
-    pub fn new(protocol: WebSocketProtocols) -> Self {
-        Self { is_strict: protocol == WebSocketProtocols::GraphQLWS, is_initialised: false, open: HashSet::new() }
-    }
-
     /// An error closes the socket.
     pub fn incoming(&mut self, message: &[u8]) -> Result<(), Farewell> {
         let invalid = || (4400, "Invalid message received".to_owned());
         ClientMessage::from_bytes(message).map_err(|_| invalid())?;
-        if !self.is_strict {
-            return Ok(());
-        }
         let Envelope::<serde_json::Map<_, _>> { kind, id, .. } =
             serde_json::from_slice(message).map_err(|_| invalid())?;
         match (kind.as_str(), id.filter(|id| !id.is_empty())) {
@@ -70,15 +59,9 @@ impl Referee {
         Ok(())
     }
 
-    /// async-graphql can only send it as a result. `outgoing` knows it by its mark, and makes it an `error`.
-    pub fn refusal(&self, error: RequestError) -> Response {
-        let response = Response::from_errors(error.into_errors());
-        if self.is_strict { response.extension("refused", true.into()) } else { response }
-    }
-
     /// `None` for a message about an operation that is over: nothing follows an `error`, or a client's `complete`.
     pub fn outgoing(&mut self, message: String) -> Option<String> {
-        let envelope = self.is_strict.then(|| serde_json::from_str::<Envelope<Outcome>>(&message).ok()).flatten();
+        let envelope = serde_json::from_str::<Envelope<Outcome>>(&message).ok();
         let Some(Envelope { id: Some(id), payload, .. }) = envelope else { return Some(message) };
         match payload {
             Some(Outcome { extensions: None, .. }) => self.open.contains(&id).then_some(message),
@@ -88,4 +71,9 @@ impl Referee {
             None => self.open.remove(&id).then_some(message),
         }
     }
+}
+
+/// async-graphql can only send it as a result. `outgoing` knows it by its mark, and makes it an `error`.
+pub fn refusal(error: RequestError) -> Response {
+    Response::from_errors(error.into_errors()).extension("refused", true.into())
 }

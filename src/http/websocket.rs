@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use async_graphql::{Data, Executor};
+use async_graphql::{Data, Executor, http::WebSocketProtocols};
 use async_graphql_poem::{GraphQLProtocol, GraphQLWebSocket};
 use async_stream::stream;
 use chrono::Utc;
@@ -20,6 +20,7 @@ use metrics::gauge;
 use parking_lot::Mutex;
 use poem::{
     FromRequest, IntoResponse, Request, Response,
+    http::{StatusCode, header::SEC_WEBSOCKET_PROTOCOL},
     web::websocket::{Message, WebSocket, WebSocketConfig, WebSocketStream},
 };
 use serde_json::Value;
@@ -31,7 +32,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     guard::Guard,
-    referee::{Farewell, Referee},
+    referee::{Farewell, Referee, refusal},
     server::Place,
 };
 use crate::{
@@ -42,11 +43,16 @@ use crate::{
 /// Keeps proxies from closing a quiet socket, and finds peers that are gone.
 const PING_PERIOD: Duration = Duration::from_secs(20);
 const MOST_AWAITING_REFUSAL: usize = 100;
+const PROTOCOL: WebSocketProtocols = WebSocketProtocols::GraphQLWS;
 const BUFFER_BYTES: usize = 1024;
 
 pub async fn upgrade(request: Request, guard: Arc<Guard>) -> poem::Result<Response> {
     let websocket = WebSocket::from_request_without_body(&request).await?;
-    let protocol = GraphQLProtocol::from_request_without_body(&request).await?;
+    let mut offered = request.headers().get_all(SEC_WEBSOCKET_PROTOCOL).iter().flat_map(|line| line.to_str());
+    if !offered.any(|line| line.split(',').any(|name| name.trim() == PROTOCOL.sec_websocket_protocol())) {
+        let advice = "Offer the WebSocket protocol graphql-transport-ws, as the graphql-ws library does.";
+        return Err(poem::Error::from_string(advice, StatusCode::BAD_REQUEST));
+    }
     let most_bytes = Some(guard.settings.max_body_bytes);
     // The default buffers would cost 256 KiB for each watcher.
     let config = WebSocketConfig::default().read_buffer_size(BUFFER_BYTES).write_buffer_size(0);
@@ -56,21 +62,20 @@ pub async fn upgrade(request: Request, guard: Arc<Guard>) -> poem::Result<Respon
         address: guard.address(&request),
         operations: Semaphore::new(guard.settings.max_socket_operations),
         received: Arc::new(Semaphore::new(guard.settings.max_socket_operations + MOST_AWAITING_REFUSAL)),
-        referee: Mutex::new(Referee::new(protocol.0)),
+        referee: Mutex::default(),
         fouls,
         guard,
         greeting: OnceLock::new(),
         greeted: Notify::new(),
     }));
     let ((stop, tracked), place) = (session.0.guard.server.keep_running(), request.data::<Arc<Place>>().cloned());
-    let upgraded = websocket.protocols([protocol.0.sec_websocket_protocol()]).config(config).on_upgrade(
-        move |socket| async move {
+    let upgraded =
+        websocket.protocols([PROTOCOL.sec_websocket_protocol()]).config(config).on_upgrade(move |socket| async move {
             gauge!("flashgate_websockets").increment(1);
-            session.serve(socket, protocol, foul, stop).await;
+            session.serve(socket, foul, stop).await;
             gauge!("flashgate_websockets").decrement(1);
             drop((tracked, place));
-        },
-    );
+        });
     Ok(upgraded.into_response())
 }
 
@@ -92,13 +97,7 @@ struct State {
 }
 
 impl Session {
-    async fn serve(
-        self,
-        socket: WebSocketStream,
-        protocol: GraphQLProtocol,
-        mut foul: mpsc::Receiver<Farewell>,
-        stop: CancellationToken,
-    ) {
+    async fn serve(self, socket: WebSocketStream, mut foul: mpsc::Receiver<Farewell>, stop: CancellationToken) {
         let (mut outgoing, incoming) = socket.split();
         let (reader, writer) = (self.clone(), self.clone());
         let incoming = incoming.and_then(move |message| reader.clone().judge(message));
@@ -117,7 +116,7 @@ impl Session {
             }
         });
         let greeter = self.clone();
-        let graphql = GraphQLWebSocket::new_with_pair(sink, incoming, self.clone(), protocol)
+        let graphql = GraphQLWebSocket::new_with_pair(sink, incoming, self.clone(), GraphQLProtocol(PROTOCOL))
             .on_connection_init(move |parameters| greeter.greet(parameters));
 
         let farewell: Option<Farewell> = tokio::select! {
@@ -239,10 +238,7 @@ impl Executor for Session {
                         yield response;
                     }
                 }
-                Err(error) => {
-                    let refusal = session.0.referee.lock().refusal(error);
-                    yield refusal;
-                }
+                Err(error) => yield refusal(error),
             }
         })
     }

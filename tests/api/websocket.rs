@@ -71,15 +71,19 @@ async fn nothing_follows_the_end_of_an_operation_and_its_id_is_free_again() {
 }
 
 #[tokio::test]
-async fn the_older_protocol_still_works() {
+async fn the_older_protocol_is_refused_with_the_remedy() {
     let site = Site::new().await;
     let server = site.serve(&[]).await;
-    server.admin().open_sale(1).await;
-    let mut socket = Socket::connect_by(&server.anonymous(), "graphql-ws").await;
-    socket.send(json!({ "type": "connection_init" })).await;
-    socket.send(subscribe("1").replace("subscribe", "start")).await;
-    assert_eq!(
-        [socket.next().await["type"].take(), socket.event().await["stock"].take()],
-        [json!("connection_ack"), json!(1)]
-    );
+    let mut request = server.http.get(server.url("/graphql")).header("sec-websocket-protocol", "graphql-ws");
+    for (name, value) in [
+        ("connection", "upgrade"),
+        ("upgrade", "websocket"),
+        ("sec-websocket-version", "13"),
+        ("sec-websocket-key", "AAAAAAAAAAAAAAAAAAAAAA=="),
+    ] {
+        request = request.header(name, value);
+    }
+    let response = request.send().await.unwrap();
+    assert_eq!(response.status(), 400);
+    assert!(response.text().await.unwrap().contains("graphql-transport-ws"));
 }

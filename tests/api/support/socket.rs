@@ -14,12 +14,8 @@ pub struct Socket(WebSocketStream<MaybeTlsStream<TcpStream>>);
 impl Socket {
     /// Connects, and says nothing yet.
     pub async fn connect(client: &Client) -> Self {
-        Self::connect_by(client, "graphql-transport-ws").await
-    }
-
-    pub async fn connect_by(client: &Client, protocol: &str) -> Self {
         let mut request = client.url.replace("http:", "ws:").into_client_request().unwrap();
-        request.headers_mut().insert("sec-websocket-protocol", protocol.parse().unwrap());
+        request.headers_mut().insert("sec-websocket-protocol", "graphql-transport-ws".parse().unwrap());
         Self(connect_async(request).await.unwrap().0)
     }
 
