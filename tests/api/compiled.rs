@@ -32,7 +32,7 @@ async fn both_ways_give_the_same_bytes(mode: &str) {
     ann.win(&open).await;
 
     for case in 0..300 {
-        let variable = ["ID!", "String!", "ID", "ID = 2"].choose(&mut rng).unwrap();
+        let variable = ["ID!", "ID = 2"].choose(&mut rng).unwrap();
         let id = [json!(open), json!(open), json!(1), json!(upcoming), json!("9"), json!(null), json!(1.5)]
             .choose(&mut rng)
             .cloned();

@@ -75,21 +75,20 @@ async fn a_faulty_request_is_refused_before_anything_runs() {
 }
 
 #[tokio::test]
-async fn a_variable_may_have_a_looser_type_than_its_place() {
+async fn a_variable_must_have_the_type_of_its_place() {
     let (_site, server) = shop_front().await;
-    for (ty, id) in
-        [("String!", json!("1")), ("Int!", json!(1)), ("ID", json!("1")), ("ID!", json!(1.0)), ("Int", json!(1))]
-    {
-        let query = format!(
-            "query($id: {ty}) {{ shop(id: $id) {{ id }} vouchers(filter: {{ shopId: $id }}) {{ nodes {{ id }} }} }}"
-        );
-        let data = json!({ "shop": { "id": "1" }, "vouchers": { "nodes": [{ "id": "1" }] } });
-        assert_eq!(server.anonymous().raw(&query, json!({ "id": id })).await, json!({ "data": data }), "{ty}");
+    let (shop, vouchers) = ("shop(id: $id) { id }", "vouchers(filter: { shopId: $id }) { nodes { id } }");
+    for (ty, field, error) in [
+        ("ID!", shop, "none"),
+        ("ID = 1", shop, "none"),
+        ("ID", shop, "BAD_REQUEST"),
+        ("String!", shop, "BAD_REQUEST"),
+        ("ID", vouchers, "none"),
+        ("String", vouchers, "BAD_REQUEST"),
+    ] {
+        let reply = server.anonymous().raw(&format!("query($id: {ty}) {{ {field} }}"), json!({ "id": "1" })).await;
+        assert_eq!(code(&reply), error, "{ty} for {field}");
     }
-    let unused = "query($id: ID, $has: Boolean) { __typename shop(id: $id) @include(if: $has) { id } }";
-    assert_eq!(server.anonymous().ask(unused, json!({ "has": false })).await, "Query");
-    let by_text = "query($s: String!) { orders(filter: { statuses: [$s] }) { nodes { id } } }";
-    assert_eq!(server.admin().ask(by_text, json!({ "s": "PAID" })).await["nodes"], json!([]));
 }
 
 #[tokio::test]

@@ -13,17 +13,13 @@ import {
   isObjectType,
   Kind,
   parse,
-  specifiedRules,
   validate,
   valueFromASTUntyped,
-  VariablesInAllowedPositionRule,
 } from "graphql";
 import { Request } from "./support/documents";
 import { Server } from "./support/server";
 
 const REQUESTS = 1500;
-/** A variable may have a looser type than its place. Execution still objects to a value that does not fit. */
-const RULES = specifiedRules.filter((rule) => rule !== VariablesInAllowedPositionRule);
 const server = await Server.start({ FLASHGATE_MAX_COST: "100000000" });
 const schema = buildSchema(readFileSync(new URL("../../schema.graphql", import.meta.url), "utf8"));
 
@@ -47,7 +43,7 @@ function sample(declared: GraphQLOutputType): unknown {
 function reference({ query, variables }: Request): ExecutionResult & { runs: string[] } {
   const runs: string[] = [];
   const document = parse(query);
-  const errors = validate(schema, document, RULES);
+  const errors = validate(schema, document);
   if (errors.length > 0) return { errors, runs };
   const result = executeSync({
     schema,

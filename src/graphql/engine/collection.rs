@@ -31,7 +31,6 @@ pub struct Collector<'a> {
     selections: usize,
     introspection_selections: usize,
     conditions: Vec<Condition>,
-    variable_places: Vec<Pos>,
     /// Against the rules that apollo-compiler leaves unchecked.
     errors: Vec<ServerError>,
 }
@@ -50,22 +49,13 @@ struct Place {
 
 impl<'a> Collector<'a> {
     pub fn new(schema: &'a Schema, document: &'a ExecutableDocument, settings: &'a Settings) -> Self {
-        let (conditions, variable_places, errors) = Default::default();
-        Self {
-            schema,
-            document,
-            settings,
-            selections: 0,
-            introspection_selections: 0,
-            conditions,
-            variable_places,
-            errors,
-        }
+        let (conditions, errors) = Default::default();
+        Self { schema, document, settings, selections: 0, introspection_selections: 0, conditions, errors }
     }
 
-    /// Where variables stand in the text, and what is wrong that validation will not find.
-    pub fn finish(self) -> (Vec<Pos>, Vec<ServerError>) {
-        (self.variable_places, self.errors)
+    /// What is wrong that validation will not find.
+    pub fn finish(self) -> Vec<ServerError> {
+        self.errors
     }
 
     pub fn operation(&mut self, operation: &executable::Operation) -> Result<Operation, ApiError> {
@@ -189,8 +179,7 @@ impl<'a> Collector<'a> {
             return Err(values::too_deep(self.settings.max_value_depth));
         }
         match (&**value, self.schema.get_input_object(type_name)) {
-            (Value::Variable(_), _) => self.variable_places.push(position),
-            (Value::Null, _) => {}
+            (Value::Variable(_) | Value::Null, _) => {}
             (Value::List(items), _) if ty.is_list() => {
                 items.iter().try_for_each(|item| self.literal(item, ty.item_type(), depth + 1))?
             }

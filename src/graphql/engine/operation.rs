@@ -198,7 +198,7 @@ impl Binder<'_> {
         let mut filter = Value::Null;
         for Argument { name, ty, value, position } in &field.arguments {
             let Some(mut value) = self.resolve(value).or(ty.is_non_null().then_some(Value::Null)) else { continue };
-            // A variable may have a looser type than its place.
+            // A variable with a default may still be null.
             values::coerce(self.schema, ty, &mut value, usize::MAX)
                 .map_err(|problem| ServerError::new(problem.about(&format!("Argument {name}")), Some(*position)))?;
             match (name.as_str(), &value) {

@@ -33,31 +33,23 @@ pub fn operations(text: &str, schema: &Valid<Schema>, settings: &Settings) -> Re
     if parser.recursion_reached() > DEEPEST_PARSE {
         return Err(ApiError::BadRequest("The query is nested too deeply (max_depth, max_value_depth).".into()).into());
     }
-    let document = parsed.map_err(|invalid| RequestError(errors(&invalid.errors, &[])))?;
+    let document = parsed.map_err(|invalid| RequestError(errors(&invalid.errors)))?;
 
     let mut collector = Collector::new(schema, &document, settings);
     let operations = document.operations.iter().map(|it| collector.operation(it)).collect::<Result<_, _>>()?;
-    let (variable_places, own_errors) = collector.finish();
-    let mut errors = document.validate(schema).err().map_or(Vec::new(), |it| errors(&it.errors, &variable_places));
+    let own_errors = collector.finish();
+    let mut errors = document.validate(schema).err().map_or(Vec::new(), |it| errors(&it.errors));
     if errors.is_empty() {
         errors.extend(own_errors.into_iter().take(MOST_ERRORS));
     }
     if errors.is_empty() { Ok(operations) } else { Err(RequestError(errors)) }
 }
 
-/// Leaves out a variable whose type does not match its place, such as `$id: String!` for an `ID!`. Clients rely on
-/// that, so each request checks instead that the value fits.
-fn errors(diagnostics: &DiagnosticList, variable_places: &[Pos]) -> Vec<ServerError> {
+fn errors(diagnostics: &DiagnosticList) -> Vec<ServerError> {
     let position = |place: &LineColumn| Pos { line: place.line, column: place.column };
-    let errors = diagnostics.iter().filter(|it| match it.error.unstable_error_name() {
-        Some("DisallowedVariableUsage") => false,
-        // It counts a root field once for each occurrence, and bars conditions there, which graphql-js allows.
-        Some("SubscriptionUsesMultipleFields" | "SubscriptionUsesConditionalSelection") => false,
-        Some("UnsupportedValueType") => {
-            !it.line_column_range().is_some_and(|range| variable_places.contains(&position(&range.start)))
-        }
-        _ => true,
-    });
+    // It counts a root field once for each occurrence, and bars conditions there, which graphql-js allows.
+    let too_strict = [Some("SubscriptionUsesMultipleFields"), Some("SubscriptionUsesConditionalSelection")];
+    let errors = diagnostics.iter().filter(|it| !too_strict.contains(&it.error.unstable_error_name()));
     let error = |it: apollo_compiler::response::GraphQLError| ServerError {
         locations: it.locations.iter().map(position).collect(),
         ..ServerError::new(format!("{:.500}", it.message), None)
