@@ -44,12 +44,12 @@ pub async fn connect_redis(settings: &Settings) -> anyhow::Result<Redis> {
     Ok(redis)
 }
 
-/// Tells how many migrations it has applied. It holds the mode's lease meanwhile, which keeps earlier releases out.
+/// Tells how many migrations it has applied. It holds the mode's tenure meanwhile, which keeps earlier releases out.
 pub async fn migrate(settings: &Settings) -> anyhow::Result<usize> {
     let (mysql, loops) = (connect_mysql(settings).await?, Loops::default());
     if mysql.standing().await? == Standing::Behind {
         let sole_mode = Arc::new(SoleMode::new(connect_redis(settings).await?, settings.mode.to_string()));
-        sole_mode.claim().await?;
+        sole_mode.take().await?;
         sole_mode.start_renewing(&loops);
     }
     let applied = mysql.migrate().await;
@@ -88,8 +88,8 @@ impl Servers {
         };
         monitor.look_at_redis().await.ok();
         match health.redis_obstacle() {
-            None => sole_mode.claim().await?,
-            // A synchronous mode is about to empty the gate. `queued` can claim once Redis takes writes.
+            None => sole_mode.take().await?,
+            // A synchronous mode is about to empty the gate. `queued` can take its tenure once Redis takes writes.
             Some(obstacle) if settings.mode != Mode::Queued => bail!(obstacle),
             Some(_) => {}
         }

@@ -69,7 +69,10 @@ async fn open_sale(gate: &Gate, voucher: VoucherId, now: Time) -> anyhow::Result
     let (begins_at, ends_at) = (now - TimeDelta::days(1), now + TimeDelta::days(1));
     let sale = NewSale { stock: i32::MAX, begins_at, ends_at, ..NewSale::default() };
     gate.begin_load(voucher, "bench").await?;
-    ensure!(gate.set_terms(&sale.to_sale(voucher, true, true, now)?, Some("bench")).await?, "the sale did not open");
+    ensure!(
+        gate.set_terms_and_outwait_leases(&sale.to_sale(voucher, true, true, now)?, Some("bench")).await?,
+        "the sale did not open"
+    );
     Ok(())
 }
 

@@ -75,7 +75,7 @@ where
         let slot = self.slot(key);
         match slot.look().await? {
             Some(item) if item.fresh_for > WARM_FOR => decode(&item.json),
-            _ => decode(&slot.load(slot.claim().await).await?),
+            _ => decode(&slot.load(slot.permit().await).await?),
         }
     }
 

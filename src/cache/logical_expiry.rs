@@ -45,6 +45,6 @@ impl Strategy for LogicalExpiry {
 
 /// A failure frees the lock and keeps the old value, and a later reader tries again.
 async fn rebuild(slot: Slot) -> Option<Json> {
-    let _lease = slot.try_lock(&slot.claim().await?).await.ok()??;
+    let _lock = slot.try_lock(&slot.permit().await?).await.ok()??;
     slot.load_unless_fresh().await.ok()
 }

@@ -6,12 +6,12 @@ use async_trait::async_trait;
 use tokio::time::{Instant, sleep};
 
 use super::{
-    shared::Claim,
+    shared::Permit,
     strategy::{Json, Slot, Strategy},
 };
 use crate::domain::error::{Error, Result};
 
-/// Longer than a dead holder's lease.
+/// Longer than a dead holder's lock lives.
 const LONGEST_WAIT_FOR_HOLDER: Duration = Duration::from_millis(2500);
 const POLL_PERIOD: Duration = Duration::from_millis(15);
 
@@ -22,13 +22,13 @@ impl Strategy for Mutex {
     async fn refill(&self, slot: Slot, _expired: Option<Json>) -> Result<Json> {
         let deadline = Instant::now() + LONGEST_WAIT_FOR_HOLDER;
         while Instant::now() < deadline {
-            let claim = match slot.claim().await {
-                Some(Claim { item: Some(item), .. }) if item.is_fresh() => return Ok(item.json),
-                Some(claim) => claim,
+            let permit = match slot.permit().await {
+                Some(Permit { item: Some(item), .. }) if item.is_fresh() => return Ok(item.json),
+                Some(permit) => permit,
                 None => return slot.load(None).await,
             };
-            match slot.try_lock(&claim).await {
-                Ok(Some(_lease)) => return slot.load_unless_fresh().await,
+            match slot.try_lock(&permit).await {
+                Ok(Some(_lock)) => return slot.load_unless_fresh().await,
                 Ok(None) => sleep(POLL_PERIOD).await,
                 Err(_) => return slot.load(None).await,
             }

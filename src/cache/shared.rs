@@ -21,7 +21,7 @@ use crate::{
         subject::Subject,
     },
     redis::{
-        Lease, Redis,
+        HeldLock, Redis,
         script::{args, script},
     },
 };
@@ -53,8 +53,8 @@ impl Item {
     }
 }
 
-pub struct Claim {
-    pub permit: String,
+pub struct Permit {
+    pub token: String,
     pub item: Option<Item>,
 }
 
@@ -90,18 +90,18 @@ impl SharedLevel {
         Ok(self.item(json, fresh_until))
     }
 
-    pub async fn claim(&self, subject: Subject) -> Result<Claim> {
+    pub async fn permit(&self, subject: Subject) -> Result<Permit> {
         let (key, args) = ([self.redis.keys().cache(subject)], args![random_token(), PERMIT_LIFE.as_millis()]);
-        let (permit, json, fresh_until) =
-            self.guarded(self.redis.eval(script!(grows, "cache/claim.lua"), &key, args)).await?;
-        Ok(Claim { permit, item: self.item(json, fresh_until) })
+        let (token, json, fresh_until) =
+            self.guarded(self.redis.eval(script!(grows, "cache/permit.lua"), &key, args)).await?;
+        Ok(Permit { token, item: self.item(json, fresh_until) })
     }
 
-    pub async fn try_lock(&self, claim: &Claim) -> Result<Option<Lease>> {
-        self.guarded(self.redis.lock(&format!("cache:{}", claim.permit), Duration::ZERO)).await
+    pub async fn try_lock(&self, permit: &Permit) -> Result<Option<HeldLock>> {
+        self.guarded(self.redis.lock(&format!("cache:{}", permit.token), Duration::ZERO)).await
     }
 
-    pub async fn fill(&self, subject: Subject, claim: &Claim, json: &str) -> Result<()> {
+    pub async fn fill(&self, subject: Subject, permit: &Permit, json: &str) -> Result<()> {
         let (fresh_for, life) = match &self.strategy {
             Some(strategy) if json != ABSENT => {
                 // Jitter, so that items loaded together do not expire together.
@@ -110,7 +110,7 @@ impl SharedLevel {
             }
             _ => (ABSENCE_LIFE, ABSENCE_LIFE),
         };
-        let args = args![claim.permit, json, (self.clock.now() + fresh_for).timestamp_millis(), life.as_millis()];
+        let args = args![permit.token, json, (self.clock.now() + fresh_for).timestamp_millis(), life.as_millis()];
         self.guarded(self.redis.eval(script!(grows, "cache/fill.lua"), &[self.redis.keys().cache(subject)], args)).await
     }
 

@@ -5,10 +5,10 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 
-use super::shared::{Claim, Item, SharedLevel};
+use super::shared::{Item, Permit, SharedLevel};
 use crate::{
     domain::{error::Result, subject::Subject},
-    redis::Lease,
+    redis::HeldLock,
 };
 
 /// A value as JSON, or `ABSENT`.
@@ -42,28 +42,28 @@ impl Slot {
     }
 
     /// Takes a second look, and a permit for filling the slot. `None` if Redis does not answer.
-    pub async fn claim(&self) -> Option<Claim> {
-        let claim = self.shared.claim(self.subject).await.ok()?;
-        Some(Claim { item: claim.item.filter(|item| (self.is_readable)(&item.json)), ..claim })
+    pub async fn permit(&self) -> Option<Permit> {
+        let permit = self.shared.permit(self.subject).await.ok()?;
+        Some(Permit { item: permit.item.filter(|item| (self.is_readable)(&item.json)), ..permit })
     }
 
     /// The lock is the permit's, so nobody waits for a load that an update has made pointless.
-    pub async fn try_lock(&self, claim: &Claim) -> Result<Option<Lease>> {
-        self.shared.try_lock(claim).await
+    pub async fn try_lock(&self, permit: &Permit) -> Result<Option<HeldLock>> {
+        self.shared.try_lock(permit).await
     }
 
     /// Loads from MySQL and fills the slot, unless another caller has just done so.
     pub async fn load_unless_fresh(&self) -> Result<Json> {
-        match self.claim().await {
-            Some(Claim { item: Some(item), .. }) if item.is_fresh() => Ok(item.json),
-            claim => self.load(claim).await,
+        match self.permit().await {
+            Some(Permit { item: Some(item), .. }) if item.is_fresh() => Ok(item.json),
+            permit => self.load(permit).await,
         }
     }
 
-    pub async fn load(&self, claim: Option<Claim>) -> Result<Json> {
+    pub async fn load(&self, permit: Option<Permit>) -> Result<Json> {
         let json = (self.load)().await?;
-        if let Some(claim) = claim {
-            self.shared.fill(self.subject, &claim, &json).await.ok();
+        if let Some(permit) = permit {
+            self.shared.fill(self.subject, &permit, &json).await.ok();
         }
         Ok(json)
     }

@@ -75,7 +75,7 @@ impl Caller {
         self.has_role("admin")
     }
 
-    pub fn is_staff(&self) -> bool {
+    pub fn has_known_role(&self) -> bool {
         self.known_roles().next().is_some()
     }
 

@@ -15,7 +15,7 @@ use crate::{
 };
 
 impl Gate {
-    /// False if the gate does not have the sale. `set_terms` ends the pause's stay here.
+    /// False if the gate does not have the sale. Setting terms ends the pause's stay here.
     pub async fn hold_pause(&self, sale: VoucherId) -> Result<bool> {
         let (keys, partition) = (self.redis.keys(), sale.partition());
         let keys = [keys.sale(sale), keys.held_pauses(partition), keys.id_counter(partition)];

@@ -54,7 +54,7 @@ impl Gate {
 
     /// Sets the terms if they are newer, and opens the sale if `token` is still its load's.
     /// Tells whether it is open, once no process can refuse a buyer by the earlier terms.
-    pub async fn set_terms(&self, sale: &Sale, token: Option<&str>) -> Result<bool> {
+    pub async fn set_terms_and_outwait_leases(&self, sale: &Sale, token: Option<&str>) -> Result<bool> {
         let (Sale { voucher, terms, .. }, keys) = (sale, self.redis.keys());
         let args = args![
             voucher,

@@ -70,7 +70,7 @@ pub fn conclude<T, I: Into<Option<i64>>>(
 }
 
 pub fn log(ctx: &Context<'_>, id: Option<i64>, error: Option<&Error>) {
-    let Some(caller) = ctx.caller().filter(|caller| caller.is_staff()) else { return };
+    let Some(caller) = ctx.caller().filter(|caller| caller.has_known_role()) else { return };
     let field = ctx.field();
     // Other arguments stay out: a code is as good as money, and texts are long.
     let arguments = field.arguments().unwrap_or_default().into_iter();

@@ -55,8 +55,8 @@ impl Guard {
 
     /// Runs a query or a mutation.
     pub async fn execute(self: &Arc<Self>, prepared: Prepared, caller: Option<Caller>) -> Result<Response, ApiError> {
-        let is_staff = caller.as_ref().is_some_and(Caller::is_staff);
-        if !(is_staff && prepared.kind == OperationType::Mutation) {
+        let has_known_role = caller.as_ref().is_some_and(Caller::has_known_role);
+        if !(has_known_role && prepared.kind == OperationType::Mutation) {
             return self.execute_in_lane(prepared, caller).await;
         }
         // It goes on if the client hangs up, so that what it commits is also announced and logged.
@@ -71,11 +71,11 @@ impl Guard {
     }
 
     async fn execute_in_lane(&self, prepared: Prepared, caller: Option<Caller>) -> Result<Response, ApiError> {
-        let (demand, is_staff) = (&prepared.demand, caller.as_ref().is_some_and(Caller::is_staff));
+        let (demand, has_known_role) = (&prepared.demand, caller.as_ref().is_some_and(Caller::has_known_role));
         let lane = match (demand.purchases, demand.controls, demand.other_roots) {
             (1.., 0, 0) => &self.lanes.purchases,
-            (0, 1.., 0) if is_staff => &self.lanes.controls,
-            _ if is_staff => &self.lanes.staff,
+            (0, 1.., 0) if has_known_role => &self.lanes.controls,
+            _ if has_known_role => &self.lanes.staff,
             _ => &self.lanes.public,
         };
         let place = Place::new(enter(lane)?);

@@ -77,7 +77,7 @@ impl RateLimits {
     /// Staff are the merchant's own systems, and have no limit.
     pub fn charge(&self, caller: Option<&Caller>, address: IpAddr, work: Work) -> Result<(), ApiError> {
         match caller {
-            Some(caller) if caller.is_staff() => Ok(()),
+            Some(caller) if caller.has_known_role() => Ok(()),
             Some(caller) => self.buyers.charge(self.hasher.hash_one(&caller.buyer), work),
             None => self.addresses.charge(
                 match address {

@@ -1,4 +1,4 @@
-//! Hands out the events that are due. Rows are claimed by a lease, never by a position, since ids commit out of order.
+//! Hands out the events that are due. Rows are claimed for a time, never by a position, since ids commit out of order.
 
 use chrono::{NaiveDateTime, TimeDelta};
 use diesel::{dsl::sql, sql_types::Bool};
@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// How long a dead worker's events wait.
-const LEASE: TimeDelta = TimeDelta::seconds(8);
+const CLAIM_LIFE: TimeDelta = TimeDelta::seconds(8);
 const MOST_ROWS: i64 = 500;
 
 pub struct Claim {
@@ -53,8 +53,8 @@ impl Ledger {
         let columns = (events::id, events::kind, events::payload, events::asked_at, events::attempts, events::due_at);
         let stored: Vec<(i64, String, Vec<u8>, NaiveDateTime, i32, NaiveDateTime)> =
             session.run(|db| rows().select(columns).load(db)).await?;
-        let lease = (events::claim.eq(claim.token), events::due_at.eq((now + LEASE).naive_utc()));
-        session.run(|db| diesel::update(rows()).set(lease).execute(db)).await?;
+        let claimed = (events::claim.eq(claim.token), events::due_at.eq((now + CLAIM_LIFE).naive_utc()));
+        session.run(|db| diesel::update(rows()).set(claimed).execute(db)).await?;
         for (id, kind, payload, asked_at, attempts, due_at) in stored {
             let (Ok(kind), Ok(events)) = (kind.parse(), serde_json::from_slice(&payload)) else {
                 tracing::error!(id, "a row of events is unreadable, and counts as failed");
@@ -70,7 +70,7 @@ impl Ledger {
 
     pub async fn renew_claim(&self, claim: &Claim) -> Result<()> {
         let held = events::table.filter(events::id.eq_any(&claim.ids).and(events::claim.eq(claim.token)));
-        let update = diesel::update(held).set(events::due_at.eq((self.clock.now() + LEASE).naive_utc()));
+        let update = diesel::update(held).set(events::due_at.eq((self.clock.now() + CLAIM_LIFE).naive_utc()));
         self.mysql.read().await?.run(|db| update.execute(db)).await.map(drop)
     }
 

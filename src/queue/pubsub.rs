@@ -57,13 +57,13 @@ impl OrderQueue for PubSub {
         let name = format!("read:pubsub:{}", partition.index());
         Box::pin(try_stream! {
             loop {
-                let Some(lease) = self.parts.redis.lock(&name, Duration::ZERO).await? else {
+                let Some(lock) = self.parts.redis.lock(&name, Duration::ZERO).await? else {
                     // The holder has heard these too.
                     self.inbox.clear(partition);
                     sleep(LONGEST_READ / 2).await;
                     continue;
                 };
-                while lease.is_held() {
+                while lock.is_held() {
                     if let Ok(delivery) = timeout(LONGEST_READ, self.inbox.take(partition)).await {
                         yield delivery;
                     }

@@ -40,11 +40,11 @@ impl OrderQueue for Stream {
             let mut appetite = self.0.appetite();
             loop {
                 let name = format!("read:stream:{}", partition.index());
-                let Some(lease) = redis.lock(&name, RECLAIM_AFTER * 30).await? else { continue };
+                let Some(lock) = redis.lock(&name, RECLAIM_AFTER * 30).await? else { continue };
                 let reader = redis.dedicated().await?;
                 let stored: Option<String> = reader.command("GET", &position_key, args![position_key]).await?;
                 let mut position = stored.unwrap_or_else(|| "0".into());
-                while lease.is_held() {
+                while lock.is_held() {
                     let args = args!["COUNT", appetite.messages, "BLOCK", LONGEST_READ.as_millis(), "STREAMS", key, position];
                     let Messages { mut ids, batch } = Messages::from_read(&reader.command("XREAD", &key, args).await?);
                     let messages = ids.len();

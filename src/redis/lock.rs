@@ -1,4 +1,4 @@
-//! A lock shared by all processes: a key with a lease, whose value names its owner. It saves work, and no
+//! A lock shared by all processes: a key that expires, whose value names its owner. It saves work, and no
 //! promise rests on it.
 
 use std::time::Duration;
@@ -17,19 +17,19 @@ use super::{
 use crate::domain::{error::Result, ids::random_token};
 
 /// How long a dead holder keeps the others out.
-const LEASE_LIFE: Duration = Duration::from_secs(2);
+const LOCK_LIFE: Duration = Duration::from_secs(2);
 
 impl Redis {
     /// `None` if another holder kept it for all of `wait`.
-    pub async fn lock(&self, name: &str, wait: Duration) -> Result<Option<Lease>> {
-        let claim = Claim { redis: self.clone(), key: [self.keys().lock(name)], token: random_token() };
+    pub async fn lock(&self, name: &str, wait: Duration) -> Result<Option<HeldLock>> {
+        let owner = Owner { redis: self.clone(), key: [self.keys().lock(name)], token: random_token() };
         let deadline = Instant::now() + wait;
         let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(2)).with_jitter();
         for pause in pauses.with_max_delay(Duration::from_millis(200)).without_max_times().build() {
-            if claim.acquire().await? {
+            if owner.acquire().await? {
                 let release = CancellationToken::new();
-                let keeper = self.lease_keepers().spawn(claim.keep(release.clone()));
-                return Ok(Some(Lease { release: release.drop_guard(), keeper }));
+                let keeper = self.lock_keepers().spawn(owner.keep(release.clone()));
+                return Ok(Some(HeldLock { release: release.drop_guard(), keeper }));
             }
             let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
             sleep(pause.min(left)).await;
@@ -39,13 +39,13 @@ impl Redis {
 }
 
 /// Renewed while held, and released on drop.
-pub struct Lease {
+pub struct HeldLock {
     release: DropGuard,
-    /// Renews the lease, and ends when that is lost or released.
+    /// Renews it, and ends when it is lost or released.
     keeper: JoinHandle<()>,
 }
 
-impl Lease {
+impl HeldLock {
     pub fn is_held(&self) -> bool {
         !self.keeper.is_finished()
     }
@@ -57,31 +57,31 @@ impl Lease {
     }
 }
 
-struct Claim {
+struct Owner {
     redis: Redis,
     key: [String; 1],
     token: String,
 }
 
-impl Claim {
+impl Owner {
     async fn acquire(&self) -> Result<bool> {
-        self.redis.eval(script!(drains, "lock/acquire.lua"), &self.key, args![self.token, LEASE_LIFE.as_millis()]).await
+        self.redis.eval(script!(drains, "lock/acquire.lua"), &self.key, args![self.token, LOCK_LIFE.as_millis()]).await
     }
 
     async fn renew(&self) -> Result<bool> {
-        self.redis.eval(script!(drains, "lock/renew.lua"), &self.key, args![self.token, LEASE_LIFE.as_millis()]).await
+        self.redis.eval(script!(drains, "lock/renew.lua"), &self.key, args![self.token, LOCK_LIFE.as_millis()]).await
     }
 
     async fn release(&self) -> Result<bool> {
         self.redis.eval(script!(drains, "lock/release.lua"), &self.key, args![self.token]).await
     }
 
-    /// A renewal that fails counts as a lost lease: it may have run out meanwhile.
+    /// A renewal that fails counts as a lost lock: it may have run out meanwhile.
     async fn keep(self, release: CancellationToken) {
         let renewals = async {
-            sleep(LEASE_LIFE / 4).await;
+            sleep(LOCK_LIFE / 4).await;
             while let Ok(true) = self.renew().await {
-                sleep(LEASE_LIFE / 4).await;
+                sleep(LOCK_LIFE / 4).await;
             }
         };
         if release.run_until_cancelled(renewals).await.is_none() {

@@ -15,6 +15,6 @@ mod tls;
 
 pub use self::{
     connection::Redis,
-    lock::Lease,
-    mode::{MODE_LEASE_LIFE, ModeClaim},
+    lock::HeldLock,
+    mode::{TENURE_LIFE, Tenure},
 };

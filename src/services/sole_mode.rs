@@ -13,11 +13,11 @@ use tokio::{
 use super::Loops;
 use crate::{
     domain::error::Result,
-    redis::{MODE_LEASE_LIFE, ModeClaim, Redis},
+    redis::{Redis, TENURE_LIFE, Tenure},
 };
 
 const PERIOD: Duration = Duration::from_millis(500);
-/// Follows the mode in the lease. Raise it when a running process could not work on what this release stores.
+/// Follows the mode in the tenure. Raise it when a running process could not work on what this release stores.
 const FORMAT: &str = ", format 3";
 
 pub struct SoleMode {
@@ -32,9 +32,9 @@ impl SoleMode {
         Self { redis, mode, since: Mutex::default(), rival: SetOnce::new() }
     }
 
-    /// Waits out the lease of a mode whose last process has just ended.
-    pub async fn claim(&self) -> anyhow::Result<()> {
-        let deadline = Instant::now() + MODE_LEASE_LIFE + PERIOD;
+    /// Waits out the tenure of a mode whose last process has just ended.
+    pub async fn take(&self) -> anyhow::Result<()> {
+        let deadline = Instant::now() + TENURE_LIFE + PERIOD;
         loop {
             let is_last_try = Instant::now() > deadline;
             match self.find_rival().await? {
@@ -50,7 +50,7 @@ impl SoleMode {
     }
 
     pub fn start_renewing(self: Arc<Self>, loops: &Loops) {
-        loops.repeat("mode lease", PERIOD, self, |sole| async move {
+        loops.repeat("mode tenure", PERIOD, self, |sole| async move {
             if let Some(rival) = sole.find_rival().await? {
                 sole.rival.set(rival).ok();
             }
@@ -65,12 +65,12 @@ impl SoleMode {
 
     async fn find_rival(&self) -> Result<Option<String>> {
         let since = *self.since.lock();
-        Ok(match self.redis.claim_mode(&format!("{}{FORMAT}", self.mode), since).await? {
-            ModeClaim::Granted { since } => {
+        Ok(match self.redis.take_tenure(&format!("{}{FORMAT}", self.mode), since).await? {
+            Tenure::Granted { since } => {
                 *self.since.lock() = Some(since);
                 None
             }
-            ModeClaim::Refused { holder } => Some(holder),
+            Tenure::Refused { holder } => Some(holder),
         })
     }
 

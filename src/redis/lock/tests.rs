@@ -15,21 +15,21 @@ async fn owner(redis: &Redis) -> Option<String> {
 #[tokio::test]
 async fn a_lock_is_renewed_while_held_and_freed_on_drop() {
     let redis = connect().await;
-    let lease = redis.lock("a", Duration::ZERO).await.unwrap().unwrap();
+    let lock = redis.lock("a", Duration::ZERO).await.unwrap().unwrap();
     assert!(redis.lock("b", Duration::ZERO).await.unwrap().is_some());
-    assert!(redis.lock("a", LEASE_LIFE * 3 / 2).await.unwrap().is_none());
-    assert!(lease.is_held());
+    assert!(redis.lock("a", LOCK_LIFE * 3 / 2).await.unwrap().is_none());
+    assert!(lock.is_held());
 
-    drop(lease);
-    redis.lease_keepers().close();
-    redis.lease_keepers().wait().await;
+    drop(lock);
+    redis.lock_keepers().close();
+    redis.lock_keepers().wait().await;
     assert_eq!(owner(&redis).await, None);
 }
 
 #[tokio::test]
-async fn a_holder_whose_lease_ran_out_cannot_touch_its_successor() {
+async fn a_holder_whose_lock_ran_out_cannot_touch_its_successor() {
     let redis = connect().await;
-    let stalled = Claim { redis: redis.clone(), key: [redis.keys().lock("a")], token: "stalled".into() };
+    let stalled = Owner { redis: redis.clone(), key: [redis.keys().lock("a")], token: "stalled".into() };
     assert!(stalled.acquire().await.unwrap() && stalled.acquire().await.unwrap());
 
     let _successor = redis.lock("a", LONG).await.unwrap().unwrap();
@@ -40,13 +40,13 @@ async fn a_holder_whose_lease_ran_out_cannot_touch_its_successor() {
 #[tokio::test]
 async fn a_holder_learns_that_its_lock_is_gone() {
     let redis = connect().await;
-    let (lease, key) = (redis.lock("a", LONG).await.unwrap().unwrap(), redis.keys().lock("a"));
+    let (lock, key) = (redis.lock("a", LONG).await.unwrap().unwrap(), redis.keys().lock("a"));
     redis.command::<()>("SET", &key, args![key, "another"]).await.unwrap();
 
-    redis.lease_keepers().close();
-    tokio::time::timeout(LONG, redis.lease_keepers().wait()).await.unwrap();
+    redis.lock_keepers().close();
+    tokio::time::timeout(LONG, redis.lock_keepers().wait()).await.unwrap();
     tokio::task::yield_now().await;
-    assert!(!lease.is_held());
-    lease.release().await;
+    assert!(!lock.is_held());
+    lock.release().await;
     assert_eq!(owner(&redis).await.as_deref(), Some("another"));
 }

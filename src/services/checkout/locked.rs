@@ -23,9 +23,9 @@ impl Checkout for Locked {
     async fn buy(&self, voucher: VoucherId, caller: &Caller) -> Result<Attempt> {
         let name = format!("buy:{voucher}:{}", caller.buyer.as_str());
         // The unique key holds without the lock, so a click that tires of waiting goes ahead.
-        let lease = within(PURCHASE_TIMEOUT, "Redis", self.redis.lock(&name, PURCHASE_TIMEOUT / 2)).await?;
+        let lock = within(PURCHASE_TIMEOUT, "Redis", self.redis.lock(&name, PURCHASE_TIMEOUT / 2)).await?;
         let attempt = self.direct.buy(voucher, caller).await;
-        drop(lease);
+        drop(lock);
         attempt
     }
 }

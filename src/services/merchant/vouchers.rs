@@ -21,7 +21,7 @@ const PAUSE_COMMIT_TIMEOUT: Duration = Duration::from_millis(1500);
 
 /// What a change does to the terms of its voucher's sale.
 #[derive(Clone, Copy, PartialEq)]
-enum Terms {
+enum Effect {
     Kept,
     Changed,
     /// Paused, unlisted, given another end, or called off.
@@ -32,17 +32,17 @@ impl Merchant {
     pub async fn create_voucher(&self, new: NewVoucher) -> Result<Voucher> {
         let voucher = self.catalogue.create_voucher(new.checked()?).await?;
         // The voucher exists, so an error would only invite a second one. The reconciler loads it.
-        log_failure("loading a new sale", self.announce(&voucher, Terms::Changed).await);
+        log_failure("loading a new sale", self.announce(&voucher, Effect::Changed).await);
         Ok(voucher)
     }
 
     pub async fn update_voucher(&self, id: VoucherId, patch: &VoucherPatch) -> Result<Voucher> {
-        let terms = match patch {
-            VoucherPatch { listed: Some(false), .. } => Terms::Stopped,
-            VoucherPatch { listed: None, price: None, value: None, sale: None, .. } => Terms::Kept,
-            _ => Terms::Changed,
+        let effect = match patch {
+            VoucherPatch { listed: Some(false), .. } => Effect::Stopped,
+            VoucherPatch { listed: None, price: None, value: None, sale: None, .. } => Effect::Kept,
+            _ => Effect::Changed,
         };
-        let edit = self.edit(id, "id", terms).await?;
+        let edit = self.edit(id, "id", effect).await?;
         let voucher = patch.apply(edit.old.clone(), edit.now)?;
         let (old, new) = (&edit.old.details.offer, &voucher.details.offer);
         if old.price != new.price || old.value != new.value {
@@ -50,7 +50,7 @@ impl Merchant {
             self.seal_untouched(&edit.old, edit.now, field, "Create another voucher instead.").await?;
         }
         edit.save(&voucher, patch.sale.as_ref().and_then(NewSale::seed)).await?;
-        self.announce(&voucher, terms).await.map(|()| voucher)
+        self.announce(&voucher, effect).await.map(|()| voucher)
     }
 
     /// `None` if the gate alone has taken a pause, and the cache does not have the voucher.
@@ -69,8 +69,8 @@ impl Merchant {
     }
 
     async fn commit_sale(&self, id: VoucherId, patch: &SalePatch) -> Result<Voucher> {
-        let (asked_at, terms) = (self.clock.now(), if patch.may_stop() { Terms::Stopped } else { Terms::Changed });
-        let edit = self.edit(id, "voucherId", terms).await?;
+        let (asked_at, effect) = (self.clock.now(), if patch.may_stop() { Effect::Stopped } else { Effect::Changed });
+        let edit = self.edit(id, "voucherId", effect).await?;
         let old = edit.old.sale.as_ref().ok_or_else(|| UserError::no_such("sale", "voucherId"))?;
         let mut new = patch.apply(old, &edit.old.details.offer.validity, edit.now)?;
         new.pause_decided_at = old.pause_decided_at.max(patch.paused.map(|_| asked_at));
@@ -82,20 +82,20 @@ impl Merchant {
         }
         let voucher = Voucher { sale: Some(new), ..edit.old.clone() };
         edit.save(&voucher, None).await?;
-        self.announce(&voucher, terms).await.map(|()| voucher)
+        self.announce(&voucher, effect).await.map(|()| voucher)
     }
 
     /// A worker cancels its unpaid orders afterwards.
     pub async fn call_off(&self, id: VoucherId) -> Result<Voucher> {
-        let edit = self.edit(id, "voucherId", Terms::Stopped).await?;
+        let edit = self.edit(id, "voucherId", Effect::Stopped).await?;
         let mut voucher = edit.old.clone();
         voucher.sale.as_mut().ok_or_else(|| UserError::no_such("sale", "voucherId"))?.call_off(edit.now);
         edit.save(&voucher, None).await?;
-        self.announce(&voucher, Terms::Stopped).await.map(|()| voucher)
+        self.announce(&voucher, Effect::Stopped).await.map(|()| voucher)
     }
 
     pub async fn delete_voucher(&self, id: VoucherId) -> Result<()> {
-        let edit = self.edit(id, "id", Terms::Kept).await?;
+        let edit = self.edit(id, "id", Effect::Kept).await?;
         self.seal_untouched(&edit.old, edit.now, "id", "Unlist the voucher instead.").await?;
         let voucher = edit.old.clone();
         edit.delete().await?;
@@ -107,8 +107,8 @@ impl Merchant {
         Ok(())
     }
 
-    async fn edit(&self, id: VoucherId, field: &str, terms: Terms) -> Result<VoucherEdit> {
-        let edit = self.catalogue.edit_voucher(id, terms == Terms::Stopped).await?;
+    async fn edit(&self, id: VoucherId, field: &str, effect: Effect) -> Result<VoucherEdit> {
+        let edit = self.catalogue.edit_voucher(id, effect == Effect::Stopped).await?;
         Ok(edit.ok_or_else(|| UserError::no_such("voucher", field))?)
     }
 
@@ -122,12 +122,12 @@ impl Merchant {
         }
     }
 
-    async fn announce(&self, voucher: &Voucher, terms: Terms) -> Result<()> {
+    async fn announce(&self, voucher: &Voucher, effect: Effect) -> Result<()> {
         let publish = async {
-            match (&voucher.sale, terms) {
-                (None, _) | (_, Terms::Kept) => Ok(()),
-                (Some(sale), Terms::Changed) => self.sales.publish(sale).await,
-                (Some(sale), Terms::Stopped) => self.sales.publish_stop(sale).await,
+            match (&voucher.sale, effect) {
+                (None, _) | (_, Effect::Kept) => Ok(()),
+                (Some(sale), Effect::Changed) => self.sales.publish(sale).await,
+                (Some(sale), Effect::Stopped) => self.sales.publish_stop(sale).await,
             }
         };
         let subjects = Subject::of_voucher(voucher);

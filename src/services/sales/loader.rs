@@ -130,13 +130,13 @@ impl Loader {
             gone => return Ok(Presence::of_absent(gone)),
         }
         let _turn = self.turns.acquire().await.map_err(Error::internal)?;
-        let lease = self.redis.lock(&format!("load:{voucher}"), LONGEST_WAIT_FOR_LOCK).await?;
-        let lease = lease.ok_or_else(|| Error::unavailable("The sale", "another process is loading it"))?;
+        let lock = self.redis.lock(&format!("load:{voucher}"), LONGEST_WAIT_FOR_LOCK).await?;
+        let lock = lock.ok_or_else(|| Error::unavailable("The sale", "another process is loading it"))?;
         let outcome = match job {
             Job::Load => self.open(voucher).await,
             Job::Repair => self.mend(voucher).await.map(|()| Presence::Open),
         };
-        lease.release().await;
+        lock.release().await;
         outcome
     }
 
@@ -157,7 +157,7 @@ impl Loader {
                 Some(sale) if !sale.retired => sale,
                 gone => return self.gate.unload(voucher).await.map(|()| Presence::of_absent(gone)),
             };
-            if self.gate.set_terms(&sale, Some(&token)).await? {
+            if self.gate.set_terms_and_outwait_leases(&sale, Some(&token)).await? {
                 tracing::info!(%voucher, orders = sale.recorded.count, took = ?started.elapsed(), "sale loaded");
                 return Ok(Presence::Open);
             }

@@ -99,7 +99,7 @@ impl Reconciler {
         }
         match fault {
             Fault::NotLoaded => self.loader.load(voucher).await.map(drop),
-            Fault::LateTerms => self.gate.set_terms(sale, None).await.map(drop),
+            Fault::LateTerms => self.gate.set_terms_and_outwait_leases(sale, None).await.map(drop),
             Fault::WrongBuyers | Fault::LateBuyers => self.loader.repair(voucher).await,
             Fault::ForeignTerms => {
                 self.gate.unload(voucher).await?;

@@ -46,7 +46,7 @@ impl Sales {
 pub async fn commit_held_pauses(gate: &Gate, ledger: &Ledger) -> Result<()> {
     for (voucher, held_at) in gate.held_pauses().await? {
         match ledger.adopt_pause(voucher, held_at).await? {
-            Some(sale) => _ = gate.set_terms(&sale, None).await?,
+            Some(sale) => _ = gate.set_terms_and_outwait_leases(&sale, None).await?,
             None => gate.forget_pause(voucher).await?,
         }
     }

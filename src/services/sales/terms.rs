@@ -34,7 +34,7 @@ impl Sales {
 
     async fn push(&self, sale: &Sale) -> Result<()> {
         if let Some(loader) = &self.loader
-            && !loader.gate.set_terms(sale, None).await?
+            && !loader.gate.set_terms_and_outwait_leases(sale, None).await?
             && !sale.retired
         {
             // A sale that is not open admits nobody, and opens with the ledger's terms. So the

@@ -132,7 +132,7 @@ impl Sender {
         };
         match sent {
             Ok(fates) => persist("webhook sender", || self.ledger.close_claim(&claim, &fates)).await,
-            // They come again when the lease has run out.
+            // They come again when the claim has run out.
             failure => log_failure("sending events", failure),
         }
     }
