@@ -29,7 +29,7 @@ use crate::{
         line::{EntryWatch, Lines, Usher},
         merchant::{Merchant, evictor, measurer},
         monitor::{self, Health},
-        orders::{Actions, OrderFinder, OrderWatch, Orders, expirer},
+        orders::{Actions, OrderFinder, OrderWatch, Orders, canceller, expirer},
         sales::{Loader, Reconciler, Sales, Snapshots, warmer},
         sole_mode::SoleMode,
         webhooks::{Endpoint, Sender, pruner},
@@ -236,6 +236,7 @@ impl Stores {
         monitor::start_backlog_gauges(loops, clock.clone(), services.gate.clone());
         evictor::start(loops, cache.clone());
         if services.settings.role.works() {
+            canceller::start(loops, services.orders.clone(), ledger.clone());
             expirer::start(loops, services.orders.clone(), ledger.clone(), payment_grace(&services.settings));
             let sales = services.merchant.sales.clone();
             Usher { sales, ledger: ledger.clone(), gate: self.gate.clone(), clock: clock.clone() }.start(loops);

@@ -1,8 +1,7 @@
-//! What the ledger's rows add up to, for the audit and the benchmark.
+//! What the ledger's rows add up to, for the audit.
 
 use std::{collections::BTreeMap, time::Duration};
 
-use chrono::NaiveDateTime;
 use diesel::{
     dsl::{count_star, sql},
     sql_types::BigInt,
@@ -12,14 +11,14 @@ use strum::IntoEnumIterator;
 
 use super::{
     Ledger, line_census,
-    order_rows::{KeyRow, ORDER_KEY, RejectedRow, admitted, read_all},
+    order_rows::{RejectedRow, read_all},
     sale_rows::{self, SaleRow},
 };
 use crate::{
     domain::{
         error::within,
         ids::{OrderId, VoucherId},
-        order::{Admitted, Order, Status},
+        order::{Order, Status},
         queue::Unreadable,
         sale::{Sale, Tally},
     },
@@ -69,20 +68,6 @@ impl Ledger {
     /// Reads every order as of one instant, without a lock. The lists hold the `most_listed` newest.
     pub async fn census(&self, most_listed: i64) -> Result<Census> {
         within(CENSUS_TIMEOUT, "MySQL", take(&mut self.mysql.unpooled().await?, most_listed)).await
-    }
-
-    /// How many orders all sales have, without reading them.
-    pub async fn count_committed(&self) -> Result<i64> {
-        let query = sales::table.select(sql::<BigInt>("CAST(COALESCE(SUM(recorded), 0) AS SIGNED)"));
-        self.mysql.read().await?.run(|db| query.get_result(db)).await
-    }
-
-    /// Every order, in the order in which the writers took them.
-    pub async fn all_orders(&self) -> anyhow::Result<Vec<Admitted>> {
-        let query = orders::table.select((ORDER_KEY, orders::confirmed_at));
-        let mut rows: Vec<(KeyRow, NaiveDateTime)> = query.load(&mut self.mysql.unpooled().await?).await?;
-        rows.sort_by_key(|(_, confirmed_at)| *confirmed_at);
-        Ok(rows.into_iter().map(|(key, _)| admitted(key)).collect::<Result<_>>()?)
     }
 }
 

@@ -17,6 +17,7 @@ mod order_list;
 mod order_rows;
 mod orders;
 mod outbox;
+mod progress;
 mod record;
 mod references;
 pub mod sale_rows;

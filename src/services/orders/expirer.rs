@@ -1,4 +1,4 @@
-//! Expires unpaid orders, but only for time in which they could have been paid, and cancels those of a call-off.
+//! Expires unpaid orders, but only for time in which they could have been paid.
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,14 +13,6 @@ const STAMP_PERIOD: Duration = Duration::from_millis(500);
 
 /// For workers.
 pub fn start(loops: &Loops, orders: Arc<Orders>, ledger: Ledger, grace: TimeDelta) {
-    loops.repeat("canceller", EXPIRY_PERIOD, (orders.clone(), ledger.clone()), |(orders, ledger)| async move {
-        loop {
-            match &ledger.cancel_called_off().await?[..] {
-                [] => return Ok(()),
-                cancelled => orders.announce(cancelled).await,
-            }
-        }
-    });
     loops.repeat("expirer", EXPIRY_PERIOD, (orders, ledger, grace), |(orders, ledger, grace)| async move {
         loop {
             let expired = ledger.expire(grace).await?;

@@ -1,6 +1,7 @@
 //! Takes orders from CONFIRMED to the till, or back on sale.
 
 mod actions;
+pub mod canceller;
 pub mod expirer;
 mod export;
 mod finder;
