@@ -2,6 +2,8 @@
 
 use async_graphql::Value;
 
+use super::names;
+
 /// A wider circle can hold most of the shops.
 const NARROW_RADIUS_METERS: i64 = 20_000;
 
@@ -21,7 +23,7 @@ pub struct Demand {
 impl Demand {
     /// Notes any field, which the answer may hold so many times for the same rows.
     pub fn add_count(&mut self, field: &str, repeats: u64) {
-        if matches!(field, "orderCounts" | "timeline" | "salesReport" | "webhooks") {
+        if matches!(field, names::ORDER_COUNTS | names::TIMELINE | names::SALES_REPORT | names::WEBHOOKS) {
             self.counts = self.counts.saturating_add(repeats);
         }
     }
@@ -30,21 +32,22 @@ impl Demand {
     pub fn add(&mut self, field: &str, filter: &Value) {
         let is_given = |name| member(filter, name).is_some();
         match field {
-            "seckill" | "joinLine" => self.purchases += 1,
-            "updateSale" | "updateVoucher" | "cancelSale" => self.controls += 1,
+            names::SECKILL | names::JOIN_LINE => self.purchases += 1,
+            names::UPDATE_SALE | names::UPDATE_VOUCHER | names::CANCEL_SALE => self.controls += 1,
             "__typename" => {}
             _ => self.other_roots += 1,
         }
         match field {
-            "shops" => {
-                let radius = member(filter, "near").and_then(|near| member(near, "withinMeters"));
+            names::SHOPS => {
+                let radius = member(filter, names::NEAR).and_then(|near| member(near, names::WITHIN_METERS));
                 let is_wide =
                     matches!(radius, Some(Value::Number(meters)) if meters.as_i64() > Some(NARROW_RADIUS_METERS));
-                self.shop_searches += u64::from(is_wide || (is_given("name") && !is_given("near")));
+                self.shop_searches += u64::from(is_wide || (is_given(names::NAME) && !is_given(names::NEAR)));
             }
-            "vouchers" => {
+            names::VOUCHERS => {
                 self.voucher_searches += u64::from(
-                    !is_given("shopId") && ["hasSale", "current", "title", "listed"].into_iter().any(is_given),
+                    !is_given(names::SHOP_ID)
+                        && [names::HAS_SALE, names::CURRENT, names::TITLE, names::LISTED].into_iter().any(is_given),
                 )
             }
             _ => {}

@@ -3,6 +3,7 @@
 mod collection;
 mod demand;
 mod documents;
+mod names;
 mod operation;
 mod purchase;
 mod validation;
@@ -33,7 +34,7 @@ use crate::domain::{caller::Caller, ids::VoucherId};
 const ROWS_PER_COST: u64 = 40;
 /// A count takes a connection and a round trip, however few its rows.
 const LEAST_COUNT_COST: u64 = 200;
-const CACHED_ROOTS: [&str; 5] = ["shop", "shopTypes", "voucher", "serverTime", "__typename"];
+const CACHED_ROOTS: [&str; 5] = [names::SHOP, names::SHOP_TYPES, names::VOUCHER, names::SERVER_TIME, "__typename"];
 
 /// A request as the client has sent it.
 #[derive(Default, Deserialize)]
@@ -159,7 +160,7 @@ impl Engine {
             cost = cost.saturating_add(demand.counts.saturating_mul(each.min(settings.max_cost / 5)));
         }
         let roots = || operation.fields.iter().map(|field| (&field.key, field.name.as_str()));
-        let clock_keys = roots().filter(|(_, name)| *name == "serverTime").map(|(key, _)| key.clone()).collect();
+        let clock_keys = roots().filter(|(_, name)| *name == names::SERVER_TIME).map(|(key, _)| key.clone()).collect();
         let is_cached = operation.kind == OperationType::Query && roots().all(|(_, name)| CACHED_ROOTS.contains(&name));
         let prepared = Prepared { clock_keys, is_cached, work, kind: operation.kind, cost, demand, searched_rows };
         self.check_totals(std::iter::once(&prepared))?;

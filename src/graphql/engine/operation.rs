@@ -13,6 +13,7 @@ use async_graphql::{
 
 use super::{
     demand::Demand,
+    names,
     values::{self, Problem},
 };
 use crate::graphql::{
@@ -183,7 +184,7 @@ impl Binder<'_> {
         for (_, field) in included {
             let (bound, inner_cost) = self.field(field, parent)?;
             let times = match field.name.as_str() {
-                "nodes" | "edges" => parent.map_or(1, |parent| parent.page_size),
+                names::NODES | names::EDGES => parent.map_or(1, |parent| parent.page_size),
                 "__schema" | "__type" => 0,
                 _ => 1,
             };
@@ -202,8 +203,10 @@ impl Binder<'_> {
             values::coerce(self.schema, ty, &mut value, usize::MAX)
                 .map_err(|problem| ServerError::new(problem.about(&format!("Argument {name}")), Some(*position)))?;
             match (name.as_str(), &value) {
-                ("first", Value::Number(first)) => page_size = first.as_u64().unwrap_or(0).min(LARGEST_SIZE as u64),
-                ("filter", value) => filter = value.clone(),
+                (names::FIRST, Value::Number(first)) => {
+                    page_size = first.as_u64().unwrap_or(0).min(LARGEST_SIZE as u64)
+                }
+                (names::FILTER, value) => filter = value.clone(),
                 _ => {}
             }
             arguments.push((Positioned::new(name.clone(), *position), Positioned::new(value.into_value(), *position)));
@@ -213,9 +216,9 @@ impl Binder<'_> {
                 self.demand.add(&field.name, &filter);
                 (1, 1)
             }
-            Some(list) if matches!(field.name.as_str(), "nodes" | "edges") => {
+            Some(list) if matches!(field.name.as_str(), names::NODES | names::EDGES) => {
                 let times = list.times.saturating_mul(list.page_size);
-                (times, if matches!(list.name, "vouchers" | "salesReport") { list.times } else { times })
+                (times, if matches!(list.name, names::VOUCHERS | names::SALES_REPORT) { list.times } else { times })
             }
             Some(parent) => (parent.times, parent.repeats),
         };

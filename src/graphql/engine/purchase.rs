@@ -5,6 +5,7 @@ use async_graphql::{InputType, Name, Value, Variables};
 use serde::{Serialize, Serializer, ser::Error};
 
 use super::{
+    names,
     operation::{Argument, Field, Operation},
     values,
 };
@@ -36,13 +37,14 @@ enum Part {
 
 impl Purchase {
     pub fn compile(operation: &Operation) -> Option<Self> {
-        let mut purchases = operation.fields.iter().enumerate().filter(|(_, field)| field.name == "seckill");
+        let mut purchases = operation.fields.iter().enumerate().filter(|(_, field)| field.name == names::SECKILL);
         let ((place, _), None) = (purchases.next()?, purchases.next()) else { return None };
         (operation.kind == OperationType::Mutation && operation.conditions.is_empty()).then_some(())?;
         Some(Self { root: Part::Object(select("Mutation", &operation.fields)?), place, cost: count(&operation.fields) })
     }
 
-    /// The voucher, and whether to wait. `None` if an argument is wrong. The variables must have been coerced.
+    /// The voucher, and whether to wait. `None` leaves an argument that is wrong, or unknown here, to the executor.
+    /// The variables must have been coerced.
     pub fn arguments(
         &self,
         operation: &Operation,
@@ -54,8 +56,9 @@ impl Purchase {
             let Some(mut value) = values::resolve(value, &|name| variables.get(name).cloned()) else { continue };
             values::coerce(schema, ty, &mut value, usize::MAX).ok()?;
             match (name.as_str(), value) {
-                ("voucherId", id) => voucher = Some(VoucherId::parse(&async_graphql::ID::parse(Some(id)).ok()?)),
-                (_, value) => waits = value != Value::Boolean(false),
+                (names::VOUCHER_ID, id) => voucher = Some(VoucherId::parse(&async_graphql::ID::parse(Some(id)).ok()?)),
+                (names::AWAIT_CONFIRMATION, value) => waits = value != Value::Boolean(false),
+                _ => return None,
             }
         }
         Some((voucher?, waits))
@@ -77,15 +80,15 @@ fn select(parent: &'static str, fields: &[Field]) -> Option<Selection> {
     let part = |field: &Field| {
         Some(match (parent, field.name.as_str()) {
             (_, "__typename") => Part::TypeName(parent),
-            ("Mutation", "seckill") => Part::Object(select("SeckillPayload", &field.fields)?),
-            ("SeckillPayload", "outcome") => Part::Outcome,
-            ("SeckillPayload", "order") => Part::Order(select("Order", &field.fields)?),
-            ("Order", "id") => Part::OfOrder(|order| order.id.to_string().into()),
-            ("Order", "status") => Part::OfOrder(|order| OrderStatus::from(order.status).into()),
-            ("Order", "buyerId") => Part::OfOrder(|order| order.buyer.as_str().into()),
-            ("Order", "createdAt") => Part::OfOrder(|order| DateTime(order.id.time()).to_value()),
-            ("Order", "payBy") => Part::OfOrder(|order| order.pay_by.map(DateTime).to_value()),
-            ("Order", "code") => Part::OfOrder(|order| order.code.as_ref().map(ToString::to_string).to_value()),
+            ("Mutation", names::SECKILL) => Part::Object(select("SeckillPayload", &field.fields)?),
+            ("SeckillPayload", names::OUTCOME) => Part::Outcome,
+            ("SeckillPayload", names::ORDER) => Part::Order(select("Order", &field.fields)?),
+            ("Order", names::ID) => Part::OfOrder(|order| order.id.to_string().into()),
+            ("Order", names::STATUS) => Part::OfOrder(|order| OrderStatus::from(order.status).into()),
+            ("Order", names::BUYER_ID) => Part::OfOrder(|order| order.buyer.as_str().into()),
+            ("Order", names::CREATED_AT) => Part::OfOrder(|order| DateTime(order.id.time()).to_value()),
+            ("Order", names::PAY_BY) => Part::OfOrder(|order| order.pay_by.map(DateTime).to_value()),
+            ("Order", names::CODE) => Part::OfOrder(|order| order.code.as_ref().map(ToString::to_string).to_value()),
             _ => return None,
         })
     };
