@@ -24,7 +24,7 @@ fn selection(rng: &mut StdRng, parent: &str, fields: &[&str]) -> String {
 }
 
 async fn both_ways_give_the_same_bytes(mode: &str) {
-    let (site, mut rng) = (Site::new().await.with("mode", mode), StdRng::seed_from_u64(1));
+    let (site, mut rng) = (Site::new().await.with("mode", mode).with("rate_limit", "off"), StdRng::seed_from_u64(1));
     let server = site.serve(&[]).await;
     let (admin, ann) = (server.admin(), server.buyer("ann"));
     let open = admin.sale_with(1000, json!({ "paymentWindowSeconds": 600 })).await;
@@ -57,8 +57,11 @@ async fn both_ways_give_the_same_bytes(mode: &str) {
                 .text()
                 .await
                 .unwrap();
-            // Two wins differ in the digits of their ids, buyers and times, and a time drops the zeros at its end.
-            answers.push(if is_new { bytes.replace(|c: char| c.is_ascii_digit() || c == '.', "") } else { bytes });
+            // Two wins differ, so each true value becomes its field's name, and a wrong one stays.
+            let own = "{ voucher(id: 1) { myOrder { id buyerId createdAt payBy } } }";
+            let order = client.ask(own, json!({})).await["myOrder"].take();
+            let fields = order.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+            answers.push(fields.fold(bytes, |bytes, (name, value)| bytes.replace(&value.to_string(), name)));
         }
         assert_eq!(answers[0], answers[1], "case {case}");
     }

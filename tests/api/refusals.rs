@@ -1,21 +1,25 @@
 //! A busy process refuses a crowd by itself, and nobody can tell.
 
 use futures_util::future::join_all;
+use tokio::time::timeout;
 
 use crate::support::{client::rush, *};
 
 const LEASED: &str = "flashgate_leased_refusals_total";
 
 /// Five to a request, so that even a slow machine makes a busy crowd. Its buyer has no role, and never wins.
-async fn press(server: &Server) {
+async fn under_pressure(server: &Server, story: impl Future<Output = ()>) {
     let purchases = String::from_iter((0..5).map(|alias| format!("a{alias}: seckill(voucherId: 1) {{ outcome }} ")));
     let (script, query) = (server.buyer("script"), format!("mutation {{ {purchases} }}"));
-    join_all((0..8).map(async |_| {
+    let crowd = join_all((0..8).map(async |_| {
         loop {
             script.raw(&query, json!({})).await;
         }
-    }))
-    .await;
+    }));
+    tokio::select! {
+        ended = timeout(PATIENCE * 3, story) => ended.expect("the story never ended"),
+        _ = crowd => {}
+    }
 }
 
 #[tokio::test]
@@ -54,10 +58,7 @@ async fn every_change_holds_on_a_leasing_server_before_it_is_answered() {
             tokio::join!(resume, eager);
         }
     };
-    tokio::select! {
-        () = story => {}
-        () = press(&busy) => {}
-    }
+    under_pressure(&busy, story).await;
     site.check_all(&quiet).await;
 }
 
@@ -79,10 +80,7 @@ async fn a_lease_ends_when_the_sale_begins() {
             }
         }
     };
-    tokio::select! {
-        () = story => {}
-        () = press(&server) => {}
-    }
+    under_pressure(&server, story).await;
 }
 
 #[tokio::test]
@@ -101,10 +99,7 @@ async fn losers_cost_redis_nothing() {
         })
         .await;
     };
-    tokio::select! {
-        () = story => {}
-        () = press(&server) => {}
-    }
+    under_pressure(&server, story).await;
 }
 
 #[tokio::test]

@@ -86,10 +86,17 @@ async fn a_stop_under_load_rejects_nobody_who_was_admitted_before_it() {
         }
     };
     let servers = [&one, &two];
-    let (crowd, (), ()) = tokio::join!(rush(&servers, &voucher, 0..2000), toggle(), toggle());
-    assert!(crowd.outcomes.contains_key("ACCEPTED") && crowd.outcomes.contains_key("PAUSED"), "{:?}", crowd.outcomes);
+    // On a slow machine a crowd can miss the pauses, or all that lies between them.
+    let (mut winners, mut has_met_a_pause, mut buyers) = (rush(&servers, &voucher, 0..1).await.winners, false, 1);
+    within(PATIENCE * 3, "a crowd meets both", async || {
+        let (crowd, (), ()) = tokio::join!(rush(&servers, &voucher, buyers..buyers + 2000), toggle(), toggle());
+        (buyers, has_met_a_pause) = (buyers + 2000, has_met_a_pause || crowd.outcomes.contains_key("PAUSED"));
+        winners.extend(crowd.winners);
+        has_met_a_pause && winners.len() > 1
+    })
+    .await;
     site.check_promises(&one).await;
-    assert_eq!(site.orders(&voucher).await, crowd.winners);
+    assert_eq!(site.orders(&voucher).await, winners);
 }
 
 #[tokio::test]
