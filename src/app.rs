@@ -15,7 +15,7 @@ use crate::{
     cache::{self, Cache, Strategy},
     catalogue::Catalogue,
     config::{self, Mode, Queue, Settings},
-    domain::{clock::Clock, event::Kind, queue::OrderQueue},
+    domain::{clock::Clock, order::event::Kind, queue::OrderQueue},
     gate::Gate,
     graphql::Services,
     ledger::Ledger,

@@ -13,7 +13,7 @@ use sha2::Sha256;
 use strum::{Display, EnumString, VariantNames};
 
 pub use self::sources::{defaults, load};
-use crate::domain::event::Kind;
+use crate::domain::order::event::Kind;
 
 const SHORTEST_SECRET: usize = 32;
 

@@ -1,4 +1,4 @@
--- A sale's terms, which are `Terms` of src/domain/sale.rs, and the one rule for whether it sells.
+-- A sale's terms, which are `Terms` of src/domain/sale/mod.rs, and the one rule for whether it sells.
 
 -- The letters are those of `Admission` in src/gate/admit.rs.
 local NOT_FOUND, NEEDS_ROLE, NOT_STARTED, ENDED, PAUSED, SOLD_OUT = 'F', 'R', 'N', 'E', 'P', 'S'

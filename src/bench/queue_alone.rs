@@ -24,7 +24,7 @@ use crate::{
         clock::{Clock, Time},
         ids::{BuyerId, OrderId, Partition, VoucherId},
         queue::{Admission, OrderQueue},
-        sale_input::NewSale,
+        sale::input::NewSale,
     },
     gate::Gate,
     services::checkout::Admissions,

@@ -15,12 +15,14 @@ use crate::{
     catalogue::Catalogue,
     domain::{
         caller::Shops,
+        catalogue::{
+            shop::{Shop, ShopType},
+            subject::Subject,
+            voucher::{Shelf, Voucher},
+        },
         clock::Clock,
         error::Result,
         ids::{ShopId, VoucherId},
-        shop::{Shop, ShopType},
-        subject::Subject,
-        voucher::{Shelf, Voucher},
     },
     redis::Redis,
     telemetry::log_failure,

@@ -17,8 +17,8 @@ use super::{
 use crate::{
     catalogue::Catalogue,
     domain::{
+        catalogue::subject::Subject,
         error::{Error, Result, within},
-        subject::Subject,
     },
 };
 

@@ -13,7 +13,7 @@ use moka::{future::Cache, policy::EvictionPolicy};
 use serde::Serialize;
 
 use super::fresh_until;
-use crate::domain::{error::Result, subject::Subject};
+use crate::domain::{catalogue::subject::Subject, error::Result};
 
 /// How long a value can stand in when neither Redis nor MySQL gives one.
 const FALLBACK_LIFE: Duration = Duration::from_secs(3600);

@@ -15,10 +15,10 @@ use recloser::{AsyncRecloser, Recloser};
 use super::strategy::{ABSENT, Json, Strategy};
 use crate::{
     domain::{
+        catalogue::subject::Subject,
         clock::Clock,
         error::{Error, Result, within},
         ids::{Partition, random_token},
-        subject::Subject,
     },
     redis::{
         HeldLock, Redis,

@@ -6,10 +6,10 @@ use futures_util::future::try_join_all;
 
 use super::Cache;
 use crate::domain::{
+    catalogue::voucher::{Shelf, Voucher, VoucherFilter},
     error::Result,
     ids::ShopId,
     page::{Page, PageRequest, Position},
-    voucher::{Shelf, Voucher, VoucherFilter},
 };
 
 impl Cache {

@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 
 use super::shared::{Item, Permit, SharedLevel};
 use crate::{
-    domain::{error::Result, subject::Subject},
+    domain::{catalogue::subject::Subject, error::Result},
     redis::HeldLock,
 };
 

@@ -21,11 +21,13 @@ pub use self::voucher_edit::VoucherEdit;
 use crate::{
     domain::{
         batcher::Batcher,
+        catalogue::{
+            offer::Offers,
+            shop::{Shop, ShopType},
+            voucher::{Shelf, Voucher},
+        },
         clock::Clock,
         ids::{ShopId, VoucherId},
-        offer::Offers,
-        shop::{Shop, ShopType},
-        voucher::{Shelf, Voucher},
     },
     mysql::{prelude::*, schema},
 };

@@ -10,10 +10,9 @@ use chrono::NaiveDateTime;
 use super::voucher_rows::VoucherRow;
 use crate::{
     domain::{
+        catalogue::{offer::Offers, voucher::Voucher},
         clock::Time,
         ids::{OrderId, VoucherId},
-        offer::Offers,
-        voucher::Voucher,
     },
     mysql::prelude::*,
 };

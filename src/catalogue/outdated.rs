@@ -1,7 +1,7 @@
 //! Notes of cache items that a change has outdated. They commit with the change, so none is missed.
 
 use super::Catalogue;
-use crate::{domain::subject::Subject, mysql::prelude::*};
+use crate::{domain::catalogue::subject::Subject, mysql::prelude::*};
 
 /// The row of `id_counters` that tells when notes were last cleared.
 const MARK: &str = "evictions";

@@ -10,10 +10,12 @@ use diesel::{
 use super::{Catalogue, shops::ShopRow};
 use crate::{
     domain::{
+        catalogue::{
+            place::{Circle, EARTH_RADIUS_METERS, Location},
+            shop::{Shop, ShopFilter},
+            text::fold,
+        },
         page::{Page, PageRequest, Position},
-        place::{Circle, EARTH_RADIUS_METERS, Location},
-        shop::{Shop, ShopFilter},
-        text::fold,
     },
     mysql::prelude::*,
 };

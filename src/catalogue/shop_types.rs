@@ -7,10 +7,12 @@ use super::{
 };
 use crate::{
     domain::{
+        catalogue::{
+            shop::{MOST_SHOP_TYPES, ShopType, ShopTypeDetails, ShopTypePatch},
+            subject::Subject,
+        },
         error::{UserError, UserErrorCode},
         ids::ShopTypeId,
-        shop::{MOST_SHOP_TYPES, ShopType, ShopTypeDetails, ShopTypePatch},
-        subject::Subject,
     },
     mysql::prelude::*,
 };

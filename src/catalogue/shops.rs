@@ -9,13 +9,15 @@ use super::{
 };
 use crate::{
     domain::{
+        catalogue::{
+            place::Location,
+            shop::{Shop, ShopDetails, ShopPatch},
+            subject::Subject,
+            text::fold,
+        },
         error::{UserError, UserErrorCode},
         ids::{ShopId, ShopTypeId},
         money::Money,
-        place::Location,
-        shop::{Shop, ShopDetails, ShopPatch},
-        subject::Subject,
-        text::fold,
     },
     mysql::prelude::*,
 };

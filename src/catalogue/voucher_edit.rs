@@ -2,8 +2,13 @@
 
 use super::{Catalogue, keys, offers, outdated, voucher_rows::VoucherRow};
 use crate::{
-    domain::{clock::Time, draw::Seed, ids::VoucherId, subject::Subject, voucher::Voucher},
-    ledger::{line_rows, sale_rows},
+    domain::{
+        catalogue::{subject::Subject, voucher::Voucher},
+        clock::Time,
+        ids::VoucherId,
+        line::draw::Seed,
+    },
+    ledger::{line::line_rows, sales::sale_rows},
     mysql::prelude::*,
 };
 

@@ -7,13 +7,15 @@ use chrono::NaiveDateTime;
 use super::shops::money;
 use crate::{
     domain::{
+        catalogue::{
+            offer::{Offer, Validity},
+            text::fold,
+            voucher::{Voucher, VoucherDetails},
+        },
         ids::{ShopId, VoucherId},
-        offer::{Offer, Validity},
         sale::Sale,
-        text::fold,
-        voucher::{Voucher, VoucherDetails},
     },
-    ledger::sale_rows::SaleRow,
+    ledger::sales::sale_rows::SaleRow,
     mysql::prelude::*,
 };
 

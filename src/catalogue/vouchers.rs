@@ -17,15 +17,17 @@ use crate::{
     domain::{
         batcher::group_by,
         caller::Shops,
+        catalogue::{
+            subject::Subject,
+            text::fold,
+            voucher::{NewVoucher, Shelf, Voucher, VoucherFilter},
+        },
         error::UserError,
         ids::{ShopId, VoucherId},
         page::{Page, PageRequest, Position},
-        sale_input::NewSale,
-        subject::Subject,
-        text::fold,
-        voucher::{NewVoucher, Shelf, Voucher, VoucherFilter},
+        sale::input::NewSale,
     },
-    ledger::sale_rows,
+    ledger::sales::sale_rows,
     mysql::prelude::*,
 };
 

@@ -7,17 +7,21 @@ use rust_decimal::Decimal;
 
 use crate::{
     domain::{
-        draw::Seed,
+        catalogue::{
+            offer::{Offer, Validity},
+            place::Location,
+            shop::{ShopDetails, ShopFilter, ShopTypeDetails},
+            voucher::{NewVoucher, Voucher, VoucherDetails, VoucherFilter},
+        },
         error::Result,
         ids::ShopId,
+        line::draw::Seed,
         money::Money,
-        offer::{Offer, Validity},
         page::PageRequest,
-        place::Location,
-        sale::Sale,
-        sale_input::{NewDraw, NewSale},
-        shop::{ShopDetails, ShopFilter, ShopTypeDetails},
-        voucher::{NewVoucher, Voucher, VoucherDetails, VoucherFilter},
+        sale::{
+            Sale,
+            input::{NewDraw, NewSale},
+        },
     },
     graphql::Services,
 };

@@ -6,8 +6,7 @@ use super::{
     clock::Time,
     ids::{BuyerId, OrderId, VoucherId},
     order::Admitted,
-    sale::Sale,
-    sale_input::NewSale,
+    sale::{Sale, input::NewSale},
 };
 
 pub fn noon() -> Time {

@@ -9,9 +9,8 @@ use crate::{
     domain::{
         clock::{Time, from_micros},
         error::{Error, Result},
-        fault::LoadedSale,
         ids::VoucherId,
-        sale::{Tally, Terms},
+        sale::{Tally, Terms, fault::LoadedSale},
     },
     redis::script::{args, script},
 };

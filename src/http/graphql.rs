@@ -17,7 +17,7 @@ use super::{
     known_purchases::KnownPurchases,
     reply::{self, Answer, Format},
     request::{self, Payload},
-    websocket,
+    socket,
 };
 use crate::{
     config::Cache,
@@ -44,7 +44,7 @@ impl GraphqlEndpoint {
         if is_get
             && request.headers().get(header::UPGRADE).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket"))
         {
-            return Box::pin(websocket::upgrade(request, self.guard.clone()))
+            return Box::pin(socket::upgrade(request, self.guard.clone()))
                 .await
                 .unwrap_or_else(poem::Error::into_response);
         }

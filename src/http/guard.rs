@@ -8,7 +8,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::{
     Server,
     auth::Auth,
-    proxies::{client_address, peer},
+    connections::proxies::{client_address, peer},
     rate_limit::{RateLimits, Work},
 };
 use crate::{

@@ -1,27 +1,23 @@
 //! Routes, authentication, limits, and the GraphQL transports.
 
-pub mod auth;
-mod backpressure;
 mod cors;
 mod export;
 mod graphql;
 mod guard;
-mod jwks;
 mod kept;
 mod known_purchases;
 mod pages;
-mod proxies;
 mod rate_limit;
-mod referee;
 mod reply;
 mod request;
 mod routes;
-mod server;
-mod watchdog;
-mod websocket;
+
+pub mod auth;
+mod connections;
+mod socket;
 
 pub use self::{
+    connections::server::{Server, bind, raise_file_limit},
     pages::DevSession,
     routes::Routes,
-    server::{Server, bind, raise_file_limit},
 };

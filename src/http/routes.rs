@@ -9,11 +9,11 @@ use poem::{
 
 use super::{
     DevSession, Server,
+    connections::proxies::{is_from_inside, peer},
     export::ExportEndpoint,
     graphql::GraphqlEndpoint,
     guard::Guard,
     pages,
-    proxies::{is_from_inside, peer},
 };
 use crate::app::App;
 

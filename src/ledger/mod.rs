@@ -1,45 +1,15 @@
 //! The ledger: sales, orders, entries and events in MySQL, which has the last word on them.
 
-mod books;
-mod census;
-mod changes;
-mod entries;
-mod entry_rows;
-mod event_rows;
-mod events;
-mod export;
-mod gaps;
-mod lapses;
-mod line_census;
-pub mod line_rows;
-mod order_conditions;
-mod order_list;
-mod order_rows;
-mod orders;
-mod outbox;
-mod progress;
-mod record;
-mod references;
-pub mod sale_rows;
-mod sales;
-mod sell;
-mod serve;
-mod stops;
-mod turns;
-mod uptime;
-
 pub use self::{
-    census::{Newest, OrderCount},
-    events::WebhookBacklog,
-    outbox::Claim,
+    books::census::{Newest, OrderCount},
+    events::{WebhookBacklog, outbox::Claim},
 };
 use crate::{
     domain::{
         batcher::Batcher,
         clock::Clock,
-        entry::Entry,
         ids::{BuyerId, VoucherId},
-        line::Stretch,
+        line::{Stretch, entry::Entry},
         order::Order,
         sale::Sale,
     },
@@ -60,10 +30,16 @@ pub struct Ledger {
     last_count: std::sync::Arc<events::LastCount>,
 }
 
+mod books;
+mod events;
+pub mod line;
+mod orders;
+pub mod sales;
+
 impl Ledger {
     pub fn new(mysql: Mysql, clock: Clock) -> Self {
         let (sales, by_buyer) = (lookup(&mysql, sales::find_all), lookup(&mysql, orders::find_by_buyers));
-        let (entries, gaps) = (lookup(&mysql, entries::find_by_buyers), lookup(&mysql, gaps::count_all));
+        let (entries, gaps) = (lookup(&mysql, line::entries::find_by_buyers), lookup(&mysql, line::gaps::count_all));
         Self { entries, gaps, mysql, clock, sales, by_buyer, last_count: Default::default() }
     }
 }

@@ -13,13 +13,14 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::domain::{
-    audience::Audience,
+    catalogue::{
+        offer::{Offer, Validity},
+        text::fold,
+        voucher::{NewVoucher, VoucherDetails},
+    },
     ids::ShopId,
     money::Money,
-    offer::{Offer, Validity},
-    sale_input::NewSale,
-    text::fold,
-    voucher::{NewVoucher, VoucherDetails},
+    sale::{audience::Audience, input::NewSale},
 };
 
 /// The migration that records it.

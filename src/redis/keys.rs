@@ -3,8 +3,8 @@
 //! All that one script touches carries its partition's hash tag, as Redis Cluster requires.
 
 use crate::domain::{
+    catalogue::subject::Subject,
     ids::{Partition, VoucherId},
-    subject::Subject,
 };
 
 #[derive(Clone)]

@@ -10,11 +10,10 @@ use crate::{
     domain::{
         clock::Clock,
         error::Result,
-        fault::Fault,
         ids::{OrderId, Partition, VoucherId},
         order::Order,
         queue::Unreadable,
-        sale::Sale,
+        sale::{Sale, fault::Fault},
     },
     gate::Gate,
     ledger::{Ledger, Newest, OrderCount},

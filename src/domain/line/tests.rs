@@ -2,13 +2,15 @@ use std::collections::{HashMap, VecDeque};
 
 use proptest::{collection::vec, prelude::*};
 
-use super::*;
+use super::{
+    turns::{JoinOutcome, Turn, Turns, Wish},
+    *,
+};
 use crate::domain::{
     caller::Caller,
     ids::BuyerId,
     sale::Sale,
     samples::{noon, sale},
-    turns::{JoinOutcome, Turn, Turns, Wish},
 };
 
 const SEED: Seed = Seed([7; 32]);

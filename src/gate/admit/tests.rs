@@ -2,7 +2,12 @@ use chrono::TimeDelta;
 
 use super::*;
 use crate::{
-    domain::{audience::Audience, caller::Caller, ids::BuyerId, sale::Terms, samples::noon},
+    domain::{
+        caller::Caller,
+        ids::BuyerId,
+        sale::{Terms, audience::Audience},
+        samples::noon,
+    },
     redis::Redis,
 };
 

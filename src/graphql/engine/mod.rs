@@ -26,7 +26,7 @@ use self::{
 use super::{
     Footprint, Schema, Services,
     error::{ApiError, RequestError, present},
-    seckill::{Decided, Place, buy},
+    schema::sale::seckill::{Decided, Place, buy},
 };
 use crate::domain::{caller::Caller, ids::VoucherId};
 

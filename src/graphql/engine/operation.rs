@@ -18,7 +18,7 @@ use super::{
 };
 use crate::graphql::{
     ApiError, RequestError,
-    page::{DEFAULT_SIZE, LARGEST_SIZE},
+    schema::page::{DEFAULT_SIZE, LARGEST_SIZE},
 };
 
 const BYTES_PER_PART: usize = 256;

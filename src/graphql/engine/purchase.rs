@@ -14,7 +14,7 @@ use crate::{
         ids::VoucherId,
         order::{Attempt, Order},
     },
-    graphql::{order::OrderStatus, scalars::DateTime, seckill::SeckillOutcome},
+    graphql::schema::{order::OrderStatus, sale::seckill::SeckillOutcome, scalars::DateTime},
 };
 
 /// One `seckill` under any names, with no directive, and with only the fields that the attempt itself holds.

@@ -7,7 +7,7 @@ use apollo_compiler::{
 };
 use async_graphql::{Name, Value, indexmap::IndexMap};
 
-use crate::graphql::{ApiError, scalars};
+use crate::graphql::{ApiError, schema::scalars};
 
 pub enum Problem {
     TooDeep,

@@ -8,9 +8,9 @@ use tokio::sync::watch;
 
 use crate::{
     domain::{
-        entry::Entry,
         error::Result,
         ids::{BuyerId, VoucherId},
+        line::entry::Entry,
     },
     ledger::Ledger,
     services::Loops,

@@ -2,11 +2,13 @@
 
 use super::Merchant;
 use crate::domain::{
+    catalogue::{
+        shop::{Shop, ShopDetails, ShopPatch, ShopType, ShopTypeDetails, ShopTypePatch},
+        subject::Subject,
+    },
     error::Result,
     ids::{ShopId, ShopTypeId},
     input::check_idempotency_key,
-    shop::{Shop, ShopDetails, ShopPatch, ShopType, ShopTypeDetails, ShopTypePatch},
-    subject::Subject,
 };
 
 impl Merchant {

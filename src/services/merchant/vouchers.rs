@@ -6,12 +6,14 @@ use super::Merchant;
 use crate::{
     catalogue::VoucherEdit,
     domain::{
+        catalogue::{
+            subject::Subject,
+            voucher::{NewVoucher, Voucher, VoucherPatch},
+        },
         clock::Time,
         error::{Result, UserError, UserErrorCode, within},
         ids::VoucherId,
-        sale_input::{NewSale, SalePatch},
-        subject::Subject,
-        voucher::{NewVoucher, Voucher, VoucherPatch},
+        sale::input::{NewSale, SalePatch},
     },
     telemetry::log_failure,
 };

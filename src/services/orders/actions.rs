@@ -9,7 +9,7 @@ use crate::{
         batcher::Batcher,
         error::{Result, within},
         ids::{OrderId, Partition},
-        transition::{Action, Step},
+        order::transition::{Action, Step},
     },
     ledger::Ledger,
     redis::Redis,

@@ -12,11 +12,10 @@ use tokio::time::Instant;
 
 use super::{Orders, spreadsheet};
 use crate::domain::{
+    catalogue::{offer::Offers, shop::Shop},
     error::{Result, within},
     ids::VoucherId,
-    offer::Offers,
     order::{Order, OrderFilter},
-    shop::Shop,
 };
 
 const ORDERS_PER_CHUNK: usize = 500;

@@ -5,11 +5,10 @@ use std::borrow::Cow;
 use chrono::SecondsFormat;
 
 use crate::domain::{
+    catalogue::{offer::Offer, shop::Shop},
     clock::Time,
     error::{Error, Result},
-    offer::Offer,
     order::Order,
-    shop::Shop,
 };
 
 /// Without the byte order mark, Excel reads UTF-8 in the system's code page.

@@ -3,9 +3,11 @@
 use crate::{
     domain::{
         error::Result,
-        fault::{Fault, LoadedSale, find_fault},
         ids::VoucherId,
-        sale::Sale,
+        sale::{
+            Sale,
+            fault::{Fault, LoadedSale, find_fault},
+        },
     },
     gate::Gate,
     ledger::Ledger,

@@ -19,9 +19,11 @@ use crate::{
     cache::Cache,
     domain::{
         error::{Error, Result, within},
-        fault::{Fault, LoadedSale},
         ids::{OrderId, VoucherId, random_token},
-        sale::{Sale, Terms},
+        sale::{
+            Sale, Terms,
+            fault::{Fault, LoadedSale},
+        },
     },
     gate::{Gate, LoadNeed},
     ledger::Ledger,

@@ -10,9 +10,11 @@ use crate::{
     domain::{
         clock::Clock,
         error::Result,
-        fault::{Fault, find_fault},
         ids::VoucherId,
-        sale::Sale,
+        sale::{
+            Sale,
+            fault::{Fault, find_fault},
+        },
     },
     gate::Gate,
     ledger::Ledger,

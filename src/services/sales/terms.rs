@@ -8,9 +8,8 @@ use super::{Loader, Snapshots};
 use crate::{
     domain::{
         error::{Error, Result},
-        fault::LoadedSale,
         ids::VoucherId,
-        sale::Sale,
+        sale::{Sale, fault::LoadedSale},
     },
     gate::LEASE_LIFE,
     ledger::Ledger,

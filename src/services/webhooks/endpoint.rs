@@ -24,7 +24,7 @@ use super::pace::{Condition, Pace, Sign, TRUSTED_FOR};
 use crate::{
     domain::{
         clock::as_text,
-        event::{Fate, Lane},
+        order::event::{Fate, Lane},
     },
     telemetry,
 };

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::domain::event::Lane;
+use crate::domain::order::event::Lane;
 
 const MOST_REQUESTS: f64 = 64.0;
 /// The rest is always free for first attempts, even if every retry hangs.

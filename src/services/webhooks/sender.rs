@@ -21,7 +21,7 @@ use crate::{
     domain::{
         clock::Time,
         error::Result,
-        event::{Fate, Kind, Lane},
+        order::event::{Fate, Kind, Lane},
     },
     ledger::{Claim, Ledger},
     services::{

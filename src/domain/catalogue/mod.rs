@@ -1,0 +1,8 @@
+//! Shops and their vouchers.
+
+pub mod offer;
+pub mod place;
+pub mod shop;
+pub mod subject;
+pub mod text;
+pub mod voucher;

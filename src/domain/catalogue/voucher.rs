@@ -1,0 +1,141 @@
+//! Vouchers.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::offer::{Offer, Validity};
+use crate::domain::{
+    caller::Shops,
+    clock::Time,
+    error::{Result, UserErrorCode},
+    ids::{ShopId, VoucherId},
+    input::{self, Checks, patch},
+    money::Money,
+    sale::{Sale, input::NewSale},
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Voucher {
+    pub id: VoucherId,
+    pub details: VoucherDetails,
+    /// As it stood when the voucher was read. A `Snapshot` is live.
+    pub sale: Option<Sale>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct VoucherDetails {
+    pub shop: ShopId,
+    #[serde(flatten)]
+    pub offer: Offer,
+    pub listed: bool,
+}
+
+pub struct NewVoucher {
+    pub details: VoucherDetails,
+    pub sale: Option<NewSale>,
+    pub idempotency_key: Option<String>,
+}
+
+impl NewVoucher {
+    pub fn checked(mut self) -> Result<Self> {
+        let mut checks = Checks::default();
+        self.details.offer.check(&mut checks);
+        checks.optional_text("input.idempotencyKey", self.idempotency_key.as_deref(), input::PHRASE);
+        if let Some(sale) = &self.sale {
+            sale.check(&mut checks);
+            self.details.offer.validity.check_against(sale.ends_at, "input.validity.until", &mut checks);
+        }
+        checks.finish().map(|()| self)
+    }
+
+    /// Tells a repeat from other input under the same key. What is not given is left out, so that a new optional field
+    /// changes nothing for stored keys.
+    pub fn essence(&self) -> String {
+        fn given(value: Value) -> Value {
+            let Value::Object(members) = value else { return value };
+            members.into_iter().filter(|(_, it)| !it.is_null()).map(|(name, it)| (name, given(it))).collect()
+        }
+        let mut essence = given(json!({ "details": self.details, "sale": self.sale }));
+        essence.sort_all_objects();
+        essence.to_string()
+    }
+
+    pub fn to_voucher(&self, id: VoucherId, now: Time) -> Result<Voucher> {
+        let Self { details, sale, .. } = self;
+        let sale = sale.as_ref().map(|sale| sale.to_sale(id, details.listed, details.offer.is_free(), now));
+        Ok(Voucher { id, details: details.clone(), sale: sale.transpose()? })
+    }
+}
+
+/// `None` keeps a field, and `Some(None)` clears it.
+pub struct VoucherPatch {
+    pub title: Option<String>,
+    pub subtitle: Option<Option<String>>,
+    pub rules: Option<Option<String>>,
+    pub price: Option<Money>,
+    pub value: Option<Money>,
+    pub validity: Option<Validity>,
+    pub listed: Option<bool>,
+    pub sale: Option<NewSale>,
+}
+
+impl VoucherPatch {
+    /// The caller must make sure that nobody has bought before it lets the amounts change.
+    pub fn apply(&self, mut voucher: Voucher, now: Time) -> Result<Voucher> {
+        let (VoucherDetails { offer, listed, .. }, mut checks) = (&mut voucher.details, Checks::default());
+        patch(&mut offer.title, &self.title);
+        patch(&mut offer.subtitle, &self.subtitle);
+        patch(&mut offer.rules, &self.rules);
+        patch(&mut offer.price, &self.price);
+        patch(&mut offer.value, &self.value);
+        patch(&mut offer.validity, &self.validity);
+        patch(listed, &self.listed);
+        offer.check(&mut checks);
+
+        let blamed = if self.validity.is_some() { "input.validity.until" } else { "input.sale.endsAt" };
+        match (&mut voucher.sale, &self.sale) {
+            (Some(_), Some(_)) => {
+                return Err(UserErrorCode::WrongState.at("input.sale", "It has a sale already.").into());
+            }
+            (Some(sale), None) => {
+                offer.validity.check_against(sale.terms.ends_at, blamed, &mut checks);
+                sale.revise(now, |terms| terms.listed = *listed);
+                if sale.awaits_draw(now) {
+                    let advice = "The time of its draw has passed. Move the sale's beginsAt first.";
+                    return Err(UserErrorCode::WrongState.at("input.listed", advice).into());
+                }
+                sale.free = offer.is_free();
+            }
+            (None, Some(new)) => {
+                new.check(&mut checks);
+                offer.validity.check_against(new.ends_at, blamed, &mut checks);
+            }
+            (None, None) => {}
+        }
+        checks.finish()?;
+        if let Some(new) = &self.sale {
+            voucher.sale = Some(new.to_sale(voucher.id, *listed, offer.is_free(), now)?);
+        }
+        Ok(voucher)
+    }
+}
+
+#[derive(Default)]
+pub struct VoucherFilter {
+    pub shop: Option<ShopId>,
+    pub has_sale: Option<bool>,
+    pub current: Option<bool>,
+    pub title: Option<String>,
+    pub listed: Option<bool>,
+    /// Whose unlisted vouchers the reader may see.
+    pub unlisted_of: Shops,
+}
+
+/// A shop's newest vouchers, newest first, each with whether it is listed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Shelf(pub Vec<(VoucherId, bool)>);
+
+impl Shelf {
+    /// Pages beyond these are read from MySQL.
+    pub const SIZE: usize = 500;
+}

@@ -1,0 +1,230 @@
+//! What the merchant's systems are told: each committed change of an order.
+
+use std::time::Duration;
+
+use chrono::{
+    TimeDelta,
+    serde::{ts_microseconds, ts_microseconds_option},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use strum::{EnumIter, EnumString, IntoStaticStr, VariantNames};
+
+use super::{Order, Rejection, Status};
+use crate::domain::{
+    catalogue::voucher::Voucher,
+    clock::{Time, as_text},
+    ids::{BuyerId, OrderId, VoucherId},
+};
+
+pub const KEPT_FOR: TimeDelta = TimeDelta::days(7);
+pub const RETRIED_FOR: TimeDelta = TimeDelta::days(3);
+/// The pause has stopped growing by then, so later ones are not counted.
+pub const MOST_ATTEMPTS: i32 = 12;
+const FIRST_PAUSE_SECONDS: f64 = 5.0;
+const LONGEST_PAUSE_SECONDS: f64 = 3600.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, EnumString, IntoStaticStr, VariantNames)]
+#[strum(ascii_case_insensitive)]
+pub enum Kind {
+    #[strum(serialize = "order.confirmed")]
+    Confirmed,
+    #[strum(serialize = "order.paid")]
+    Paid,
+    #[strum(serialize = "order.redeemed")]
+    Redeemed,
+    #[strum(serialize = "order.redemption_undone")]
+    RedemptionUndone,
+    #[strum(serialize = "order.cancelled")]
+    Cancelled,
+    #[strum(serialize = "order.expired")]
+    Expired,
+    #[strum(serialize = "order.refunded")]
+    Refunded,
+    #[strum(serialize = "order.rejected")]
+    Rejected,
+}
+
+impl Kind {
+    /// Of the change that has brought the order to its present state.
+    pub fn of(order: &Order) -> Self {
+        let first_reached_at = order.payment.as_ref().map(|payment| payment.at).or(order.confirmed_at);
+        match order.status {
+            Status::Confirmed | Status::Paid if first_reached_at < Some(order.updated_at) => Self::RedemptionUndone,
+            Status::Pending | Status::Confirmed => Self::Confirmed,
+            Status::Paid => Self::Paid,
+            Status::Redeemed => Self::Redeemed,
+            Status::Cancelled => Self::Cancelled,
+            Status::Expired => Self::Expired,
+            Status::Refunded => Self::Refunded,
+            Status::Rejected => Self::Rejected,
+        }
+    }
+}
+
+/// An order as a change left it, without its code. Its JSON is stored with every order, so the names are short.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Event {
+    #[serde(rename = "o")]
+    order: OrderId,
+    #[serde(rename = "v")]
+    pub voucher: VoucherId,
+    #[serde(rename = "b")]
+    buyer: BuyerId,
+    #[serde(rename = "s")]
+    status: Status,
+    #[serde(rename = "t", with = "ts_microseconds")]
+    pub at: Time,
+    #[serde(rename = "d", with = "ts_microseconds_option", default, skip_serializing_if = "Option::is_none")]
+    pay_by: Option<Time>,
+    #[serde(rename = "p", skip_serializing_if = "Option::is_none")]
+    payment: Option<(Time, String)>,
+    #[serde(rename = "r", skip_serializing_if = "Option::is_none")]
+    rejection: Option<Rejection>,
+}
+
+impl From<&Order> for Event {
+    fn from(order: &Order) -> Self {
+        Self {
+            order: order.id,
+            voucher: order.voucher,
+            buyer: order.buyer.clone(),
+            status: order.status,
+            at: order.updated_at,
+            pay_by: order.pay_by,
+            payment: order.payment.as_ref().map(|payment| (payment.at, payment.reference.clone())),
+            rejection: order.rejection,
+        }
+    }
+}
+
+impl Event {
+    /// It follows from the change alone, and so is the same wherever the event is stored. Its form is fixed.
+    pub fn id(&self) -> String {
+        let change = json!([self.order, self.voucher, self.buyer, self.status, self.at.timestamp_micros()]);
+        format!("evt_{}", base16ct::lower::encode_string(&Sha256::digest(change.to_string())[..16]))
+    }
+
+    /// A voucher's shop and price are fixed once it has orders. It is gone only for an order that was rejected for that.
+    pub fn body(&self, kind: Kind, voucher: Option<&Voucher>) -> String {
+        let (paid_at, reference) = self.payment.as_ref().map(|(at, reference)| (as_text(*at), reference)).unzip();
+        let data = json!({
+            "id": self.order.to_string(),
+            "status": self.status,
+            "buyerId": self.buyer,
+            "voucherId": self.voucher.to_string(),
+            "shopId": voucher.map(|voucher| voucher.details.shop.to_string()),
+            "price": voucher.map(|voucher| &voucher.details.offer.price),
+            "createdAt": as_text(self.order.time()),
+            "updatedAt": as_text(self.at),
+            "payBy": self.pay_by.map(as_text),
+            "paidAt": paid_at,
+            "paymentReference": reference,
+            "redeemedAt": (self.status == Status::Redeemed).then(|| as_text(self.at)),
+            "rejectionReason": self.rejection,
+        });
+        json!({ "type": <&str>::from(kind), "timestamp": as_text(self.at), "data": data }).to_string()
+    }
+}
+
+/// Events of one kind that share a fate so far.
+#[derive(Clone)]
+pub struct Parcel {
+    pub kind: Kind,
+    pub events: Vec<Event>,
+    pub state: State,
+    pub asked_at: Time,
+    pub attempts: i32,
+    pub due_at: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, IntoStaticStr)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum State {
+    Waiting,
+    Done,
+    Failed,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Untried,
+    Delivered,
+    /// With the least pause that the receiver has asked for.
+    Refused(Duration),
+}
+
+/// Each has its own turn at the endpoint, so that refused events delay no new one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lane {
+    First,
+    Retry,
+}
+
+impl Parcel {
+    /// What it has become, given each event's fate. One that was refused goes on alone, and so holds up no other.
+    pub fn split(&self, fates: &[Fate], now: Time) -> Vec<Self> {
+        let with =
+            |fate| self.events.iter().zip(fates).filter(move |(_, own)| **own == fate).map(|(event, _)| event.clone());
+        let part = |events, state| Self { events, state, ..*self };
+        let retries = self.events.iter().zip(fates).filter_map(|(event, fate)| {
+            let Fate::Refused(least) = fate else { return None };
+            let pause = (FIRST_PAUSE_SECONDS * 2_f64.powi(self.attempts)).min(LONGEST_PAUSE_SECONDS);
+            let due_at = now + Duration::from_secs_f64(pause * rand::random_range(0.8..1.2)).max(*least);
+            // How long a failed one is kept follows from `asked_at`, so that says when it failed.
+            let has_failed = self.asked_at + RETRIED_FOR <= now;
+            let (state, asked_at) =
+                if has_failed { (State::Failed, now - RETRIED_FOR) } else { (State::Waiting, self.asked_at) };
+            let attempts = (self.attempts + 1).min(MOST_ATTEMPTS);
+            Some(Self { attempts, asked_at, due_at, ..part(vec![event.clone()], state) })
+        });
+        let rest =
+            [part(with(Fate::Delivered).collect(), State::Done), part(with(Fate::Untried).collect(), State::Waiting)];
+        rest.into_iter().filter(|parcel| !parcel.events.is_empty()).chain(retries).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*};
+
+    use super::*;
+    use crate::domain::samples::{admitted, noon, sale};
+
+    fn event(number: i64) -> Event {
+        Event::from(&admitted(number, 1, "ann").confirmed(&sale(1, 1), noon()))
+    }
+
+    #[test]
+    fn a_stored_event_keeps_its_id() {
+        let stored = r#"{"o":7,"v":1,"b":"ann","s":"CONFIRMED","t":1741464452000000,"d":1741464512000000}"#;
+        assert_eq!(serde_json::to_string(&event(7)).unwrap(), stored);
+        assert_eq!(serde_json::from_str::<Event>(stored).unwrap().id(), "evt_0c258376a57bfdf40536075729676c12");
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_split_loses_no_event_and_retries_with_backoff(fates in vec(0..3_usize, 1..9), attempts in 0..2000, hours in 0..100_i64) {
+            let fates = Vec::from_iter(fates.into_iter().map(|fate| [Fate::Untried, Fate::Delivered, Fate::Refused(Duration::ZERO)][fate]));
+            let (events, now) = ((1..=fates.len() as i64).map(event).collect(), noon() + TimeDelta::hours(hours));
+            let parcel = Parcel { kind: Kind::Confirmed, events, state: State::Waiting, asked_at: noon(), attempts, due_at: now };
+            let parts = parcel.split(&fates, now);
+            prop_assert_eq!(parts.iter().map(|part| part.events.len()).sum::<usize>(), fates.len());
+            for (part, event) in parts.iter().flat_map(|part| part.events.iter().map(move |event| (part, event))) {
+                let pause = (part.due_at - now).as_seconds_f64() / (5.0 * 2_f64.powi(attempts)).min(3600.0);
+                match fates[event.order.0 as usize - 1] {
+                    Fate::Untried => prop_assert_eq!((part.state, part.due_at), (State::Waiting, now)),
+                    Fate::Delivered => prop_assert_eq!(part.state, State::Done),
+                    Fate::Refused(_) => {
+                        prop_assert!(part.events.len() == 1 && (0.8..1.2).contains(&pause));
+                        prop_assert_eq!(part.state, if hours < 72 { State::Waiting } else { State::Failed });
+                        prop_assert!(part.asked_at + RETRIED_FOR >= now);
+                    }
+                }
+            }
+        }
+    }
+}

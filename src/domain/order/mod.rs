@@ -1,0 +1,174 @@
+//! Orders.
+
+pub mod books;
+pub mod code;
+pub mod event;
+pub mod transition;
+pub mod uptime;
+pub mod verdict;
+
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+use strum::{EnumIter, EnumString, IntoStaticStr};
+
+use self::code::Code;
+use super::{
+    caller::Shops,
+    clock::Time,
+    ids::{BuyerId, OrderId, VoucherId},
+    sale::{Closed, Sale},
+};
+
+/// A buyer's win, before the ledger has decided on it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Admitted {
+    pub id: OrderId,
+    pub voucher: VoucherId,
+    pub buyer: BuyerId,
+}
+
+/// What came of pressing the button.
+#[derive(Clone, Debug)]
+pub enum Attempt {
+    Accepted(Arc<Order>),
+    AlreadyOrdered(OrderId),
+    /// Already ordered, and the order has been read.
+    Repeated(Arc<Order>),
+    Closed(Closed),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, EnumString, IntoStaticStr, Serialize, Deserialize)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Status {
+    Pending,
+    Confirmed,
+    Paid,
+    Redeemed,
+    Cancelled,
+    Expired,
+    Refunded,
+    Rejected,
+}
+
+impl Status {
+    pub fn has_released_its_unit(self) -> bool {
+        matches!(self, Self::Cancelled | Self::Expired | Self::Refunded)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, Serialize, Deserialize)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Rejection {
+    SoldOut,
+    Duplicate,
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Order {
+    pub id: OrderId,
+    pub voucher: VoucherId,
+    pub buyer: BuyerId,
+    pub status: Status,
+    pub updated_at: Time,
+    pub confirmed_at: Option<Time>,
+    pub pay_by: Option<Time>,
+    pub code: Option<Code>,
+    pub payment: Option<Receipt>,
+    pub redemption: Option<Receipt>,
+    /// Unknown for a scan from format 1, which kept no name.
+    pub redeemed_by: Option<BuyerId>,
+    pub rejection: Option<Rejection>,
+}
+
+/// When something was done, and the caller's name for it, by which a repeat is recognised.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Receipt {
+    pub at: Time,
+    pub reference: String,
+}
+
+impl Admitted {
+    pub fn pending(self) -> Order {
+        Order {
+            id: self.id,
+            voucher: self.voucher,
+            buyer: self.buyer,
+            status: Status::Pending,
+            updated_at: self.id.time(),
+            confirmed_at: None,
+            pay_by: None,
+            code: None,
+            payment: None,
+            redemption: None,
+            redeemed_by: None,
+            rejection: None,
+        }
+    }
+
+    /// The payment window starts now, so that a backlog cannot use it up.
+    pub fn confirmed(self, sale: &Sale, now: Time) -> Order {
+        let now = now.max(self.id.time());
+        let window = sale.payment_window_seconds.filter(|_| !sale.free);
+        Order {
+            status: Status::Confirmed,
+            updated_at: now,
+            confirmed_at: Some(now),
+            pay_by: window.map(|seconds| now + TimeDelta::seconds(seconds.into())),
+            code: sale.free.then(Code::random),
+            ..self.pending()
+        }
+    }
+
+    pub fn rejected(self, reason: Rejection, now: Time) -> Order {
+        Order { status: Status::Rejected, updated_at: now, rejection: Some(reason), ..self.pending() }
+    }
+}
+
+impl Order {
+    /// Rises with every change. The status does not, since a scan can be undone.
+    fn progress(&self) -> (bool, Time) {
+        (self.status != Status::Pending, self.updated_at)
+    }
+
+    pub fn is_later_than(&self, other: &Self) -> bool {
+        self.progress() > other.progress()
+    }
+
+    pub fn refunded_at(&self) -> Option<Time> {
+        (self.status == Status::Refunded).then_some(self.updated_at)
+    }
+
+    /// The states that the order has been in since `seen`, ending with the present one.
+    pub fn states_after(&self, seen: &Self) -> Vec<Order> {
+        let unused = Order { redemption: None, redeemed_by: None, ..self.clone() };
+        let confirmed = self.confirmed_at.map(|updated_at| Order {
+            status: Status::Confirmed,
+            updated_at,
+            code: self.code.clone().filter(|_| self.payment.is_none()),
+            payment: None,
+            ..unused.clone()
+        });
+        let paid =
+            self.payment.as_ref().map(|payment| Order { status: Status::Paid, updated_at: payment.at, ..unused });
+        let earlier = confirmed.into_iter().chain(paid).filter(|state| self.is_later_than(state));
+        earlier.chain([self.clone()]).filter(|state| state.is_later_than(seen)).collect()
+    }
+}
+
+/// With `updated_since`, an order's rank in the page is the time of its last change.
+pub struct OrderFilter {
+    pub shops: Shops,
+    pub voucher: Option<VoucherId>,
+    pub buyer: Option<String>,
+    /// `None` is every status but REJECTED.
+    pub statuses: Option<Vec<Status>>,
+    pub payment_reference: Option<String>,
+    pub updated_since: Option<Time>,
+    /// Leaves out a REJECTED order whose voucher has been deleted.
+    pub needs_voucher: bool,
+}

@@ -1,0 +1,137 @@
+//! The rules by which an order moves on from CONFIRMED.
+
+use chrono::{SubsecRound, TimeDelta};
+
+use super::{Order, Receipt, Status, code::Code};
+use crate::domain::{
+    catalogue::offer::Validity,
+    clock::{Time, as_text},
+    error::{UserError, UserErrorCode},
+    ids::BuyerId,
+};
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Pay {
+        reference: String,
+        /// A manager's reference need only be unique within the shop.
+        is_by_manager: bool,
+    },
+    Cancel,
+    Refund,
+    Redeem {
+        key: String,
+        by: BuyerId,
+    },
+    Undo {
+        redeemed_at: Time,
+    },
+    /// Nothing happens but that time passes.
+    Wait,
+}
+
+/// The order after an action. A refused action can still change it, by finding it overdue.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub order: Order,
+    pub user_error: Option<UserError>,
+}
+
+/// All that counts besides the order and the action.
+#[derive(Clone, Copy, Default)]
+pub struct Circumstances<'a> {
+    pub now: Time,
+    /// As `Uptime` tells it.
+    pub overdue_through: Option<Time>,
+    pub is_called_off: bool,
+    /// Of the order's own offer.
+    pub validity: Validity,
+    /// The order's scans that have been undone.
+    pub undone: &'a [Receipt],
+}
+
+/// A repeat of an action that has succeeded is no error, and changes nothing.
+pub fn transition(mut order: Order, action: &Action, circumstances: Circumstances) -> Step {
+    let (Circumstances { now, overdue_through, is_called_off, .. }, before) = (circumstances, order.status);
+    if order.status == Status::Confirmed && is_called_off {
+        order.status = Status::Cancelled;
+    } else if order.status == Status::Confirmed && order.pay_by.is_some() && order.pay_by <= overdue_through {
+        order.status = Status::Expired;
+    }
+    // Strictly later, so that whoever follows changes by time sees each one.
+    let now = now.max(order.updated_at + TimeDelta::microseconds(1));
+    let user_error = act(&mut order, action, Circumstances { now, ..circumstances }).err();
+    if order.status != before {
+        order.updated_at = now;
+    }
+    Step { order, user_error }
+}
+
+fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Result<(), UserError> {
+    use Status::{Cancelled, Confirmed, Expired, Paid, Redeemed, Refunded};
+    use UserErrorCode::{Conflict, TooLate, WrongState};
+
+    let Circumstances { now, is_called_off, validity, undone, .. } = circumstances;
+    let is_free = order.code.is_some() && order.payment.is_none();
+    let is_repeat =
+        |receipt: &Option<Receipt>, reference| receipt.as_ref().is_some_and(|it| &it.reference == reference);
+    let receipt = |reference: &String| Some(Receipt { at: now, reference: reference.clone() });
+    // JavaScript's Date keeps only milliseconds.
+    let was_at = |scan: &Receipt, time: &Time| scan.at == *time || scan.at.trunc_subsecs(3) == *time;
+    let status = format!("The order is {}.", <&str>::from(order.status));
+
+    match (action, order.status) {
+        (Action::Wait, _) | (Action::Cancel, Cancelled) | (Action::Refund, Refunded) => {}
+        (Action::Pay { reference, .. }, _) if is_repeat(&order.payment, reference) => {}
+        (Action::Redeem { key, .. }, _) if is_repeat(&order.redemption, key) => {}
+        (Action::Undo { redeemed_at }, _) if undone.iter().any(|scan| was_at(scan, redeemed_at)) => {}
+
+        (Action::Pay { reference, .. }, Confirmed) if !is_free => {
+            if let Some(until) = validity.until.filter(|until| *until <= now) {
+                return Err(
+                    TooLate.at("id", format!("The code could be used until {}. Return the money.", as_text(until)))
+                );
+            }
+            (order.status, order.payment, order.code) = (Paid, receipt(reference), Some(Code::random()));
+        }
+        (Action::Cancel, Confirmed) => order.status = Cancelled,
+        (Action::Refund, Paid) => order.status = Refunded,
+        (Action::Redeem { key, .. }, _) if undone.iter().any(|scan| scan.reference == *key) => {
+            return Err(WrongState.at("code", "This scan has been undone. Scan the code anew."));
+        }
+        (Action::Redeem { .. }, Paid) if is_called_off => return Err(WrongState.at("code", "The sale was called off.")),
+        (Action::Redeem { key, by }, Paid | Confirmed) if order.code.is_some() => {
+            check_validity(order, &validity, now)?;
+            (order.status, order.redemption, order.redeemed_by) = (Redeemed, receipt(key), Some(by.clone()));
+        }
+        (Action::Undo { redeemed_at }, Redeemed)
+            if order.redemption.as_ref().is_some_and(|scan| was_at(scan, redeemed_at)) =>
+        {
+            (order.status, order.redemption, order.redeemed_by) = (if is_free { Confirmed } else { Paid }, None, None);
+        }
+
+        (Action::Pay { .. }, _) if order.payment.is_some() => {
+            return Err(Conflict.at("paymentReference", "The order was paid under another reference."));
+        }
+        (Action::Pay { .. }, Cancelled | Expired) => return Err(TooLate.at("id", status + " Return the money.")),
+        (Action::Pay { .. }, _) if is_free => return Err(WrongState.at("id", "The voucher is free.")),
+        (Action::Redeem { .. }, _) => return Err(WrongState.at("code", status)),
+        (Action::Undo { .. }, Redeemed) => {
+            return Err(WrongState.at("redeemedAt", "The code was used at another time."));
+        }
+        _ => return Err(WrongState.at("id", status)),
+    }
+    Ok(())
+}
+
+fn check_validity(order: &Order, validity: &Validity, now: Time) -> Result<(), UserError> {
+    let (words, time) = match (validity.from, validity.end_for(order)) {
+        (Some(from), _) if now < from => ("The code cannot be used before", from),
+        (_, Some(until)) if until <= now => ("The code could be used until", until),
+        _ => return Ok(()),
+    };
+    Err(UserErrorCode::WrongState.at("code", format!("{words} {}.", as_text(time))))
+}
+
+#[cfg(test)]
+mod tests;

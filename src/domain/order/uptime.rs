@@ -1,0 +1,40 @@
+//! Since when payments could be taken, so that an outage of ours expires no order.
+
+use chrono::TimeDelta;
+
+use crate::domain::clock::Time;
+
+/// A longer time between two stamps is an outage.
+pub const LONGEST_GAP: TimeDelta = TimeDelta::seconds(2);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Uptime {
+    pub serving_since: Time,
+    pub stamped_at: Time,
+}
+
+impl Uptime {
+    /// Orders that were to be paid by this time are overdue. `None` during an outage, and for `grace` after one.
+    pub fn overdue_through(&self, now: Time, grace: TimeDelta) -> Option<Time> {
+        let is_serving = (now - self.stamped_at).abs() <= LONGEST_GAP;
+        Some(now - grace).filter(|deadline| is_serving && self.serving_since <= *deadline)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::samples::noon;
+
+    #[test]
+    fn the_grace_runs_only_while_payments_can_be_taken() {
+        let at = |seconds| noon() + TimeDelta::seconds(seconds);
+        let overdue = |stamped, now| {
+            Uptime { serving_since: noon(), stamped_at: at(stamped) }.overdue_through(at(now), TimeDelta::seconds(60))
+        };
+        assert_eq!(
+            [overdue(59, 59), overdue(59, 60), overdue(98, 100), overdue(97, 100)],
+            [None, Some(at(0)), Some(at(40)), None]
+        );
+    }
+}

@@ -1,0 +1,68 @@
+//! How the ledger decides a batch of admitted orders.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::{Admitted, Order, Rejection};
+use crate::domain::{clock::Time, ids::VoucherId, sale::Sale};
+
+/// What the ledger holds already, under the ids or buyers of a batch.
+#[derive(Default)]
+pub struct Precedents {
+    pub confirmed: Vec<Admitted>,
+    pub rejected: Vec<Admitted>,
+}
+
+/// What the gate must learn, whether decided now or on an earlier delivery.
+#[derive(Default)]
+pub struct Verdicts {
+    /// Also holds the recorded order of each buyer whose new one is a duplicate.
+    pub confirmed: Vec<Admitted>,
+    pub rejected: Vec<Admitted>,
+    /// The part that was decided now, and that the ledger must write.
+    pub new: Vec<Order>,
+    /// Deleted sales, which the gate should not have.
+    pub deleted: BTreeSet<VoucherId>,
+}
+
+/// Decides each order once, in order, and counts it in its sale.
+pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: &Precedents, now: Time) -> Verdicts {
+    let mut by_buyer: HashMap<_, _> = known.confirmed.iter().map(|it| ((it.voucher, &it.buyer), it)).collect();
+    let mut taken_ids: HashSet<_> = known.confirmed.iter().map(|order| order.id).collect();
+    let mut rejected: HashSet<_> = known.rejected.iter().collect();
+    let mut verdicts = Verdicts::default();
+
+    for order in batch {
+        verdicts.deleted.extend((!sales.contains_key(&order.voucher)).then_some(order.voucher));
+        let recorded = by_buyer.get(&(order.voucher, &order.buyer)).copied();
+        verdicts.confirmed.extend(recorded.cloned());
+        if recorded == Some(order) {
+            continue;
+        }
+        if rejected.contains(order) {
+            verdicts.rejected.push(order.clone());
+            continue;
+        }
+        let reason = match sales.get_mut(&order.voucher) {
+            Some(_) if recorded.is_some() => Rejection::Duplicate,
+            // Only a gate that has gone back in time admits after a stop.
+            Some(sale) if sale.cut_off.is_some_and(|cut_off| order.id.time() > cut_off) => Rejection::Other,
+            Some(sale) if sale.terms.remaining(sale.recorded.count) == 0 => Rejection::SoldOut,
+            Some(sale) if taken_ids.insert(order.id) => {
+                sale.recorded.add(order.id);
+                by_buyer.insert((order.voucher, &order.buyer), order);
+                verdicts.confirmed.push(order.clone());
+                verdicts.new.push(order.clone().confirmed(sale, now));
+                continue;
+            }
+            _ => Rejection::Other,
+        };
+        sales.entry(order.voucher).and_modify(|sale| sale.rejected += 1);
+        rejected.insert(order);
+        verdicts.rejected.push(order.clone());
+        verdicts.new.push(order.clone().rejected(reason, now));
+    }
+    verdicts
+}
+
+#[cfg(test)]
+mod tests;

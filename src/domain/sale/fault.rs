@@ -1,0 +1,61 @@
+//! How a sale in the gate can differ from the same sale in the ledger.
+
+use super::{Sale, Snapshot, Tally, Terms};
+
+/// A sale as the gate has it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LoadedSale {
+    pub terms: Terms,
+    pub buyers: i64,
+    pub settled: Tally,
+    /// An order was rejected, or a pending buyer's order is no longer on its way.
+    pub doubted: bool,
+    /// The gate has paused it while MySQL was away, whatever the ledger says.
+    pub holds_pause: bool,
+}
+
+impl LoadedSale {
+    pub fn pending(&self) -> i64 {
+        self.buyers - self.settled.count
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        // An order can be cancelled before it is settled.
+        let held = (self.buyers - self.terms.released).max(0);
+        let pending = self.pending().min(held);
+        Snapshot { terms: self.terms.clone(), line: None, sold: held - pending, pending: Some(pending), closed: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Fault {
+    NotLoaded,
+    /// The gate holds terms that the ledger never had: MySQL was restored or replaced.
+    ForeignTerms,
+    LateTerms,
+    /// The line has been given orders that the gate has not heard of yet.
+    LateBuyers,
+    WrongBuyers,
+}
+
+/// The gate is read before and after the ledger, because a healthy sale moves in between: every
+/// order settled before is in the ledger, and every order in the ledger has a buyer after.
+pub fn find_fault(before: &LoadedSale, sale: &Sale, after: &LoadedSale) -> Option<Fault> {
+    let (settled, recorded) = (before.settled, sale.recorded);
+    let expected = Terms { paused: sale.terms.paused || before.holds_pause, ..sale.terms.clone() };
+    if before.terms.version >= sale.terms.version && before.terms != expected {
+        Some(Fault::ForeignTerms)
+    } else if after.terms.version < sale.terms.version {
+        Some(Fault::LateTerms)
+    } else if (settled.count >= recorded.count && settled != recorded) || after.doubted {
+        Some(Fault::WrongBuyers)
+    } else if recorded.count > after.buyers {
+        Some(if sale.terms.lined { Fault::LateBuyers } else { Fault::WrongBuyers })
+    } else {
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,245 @@
+//! Flash sales: their terms, and what follows from them.
+
+pub mod audience;
+pub mod fault;
+pub mod input;
+
+use std::sync::Arc;
+
+use chrono::{
+    TimeDelta,
+    serde::{ts_microseconds, ts_microseconds_option},
+};
+use serde::{Deserialize, Serialize};
+
+use self::audience::Audience;
+use super::{
+    caller::Caller,
+    clock::{Time, storable},
+    ids::{OrderId, VoucherId},
+    line::Line,
+};
+
+const RETIRES_AFTER: TimeDelta = TimeDelta::days(1);
+
+/// A sale as the ledger has it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sale {
+    pub voucher: VoucherId,
+    pub terms: Terms,
+    /// All its orders but the rejected ones.
+    pub recorded: Tally,
+    pub rejected: i64,
+    pub payment_window_seconds: Option<i32>,
+    pub free: bool,
+    /// Whether it was open at any time before `changed_at`.
+    pub was_open: bool,
+    pub changed_at: Time,
+    pub retired: bool,
+    /// While the sale is stopped: the ledger rejects an order that was admitted after this.
+    pub cut_off: Option<Time>,
+    /// When the latest pause or resume that the ledger knows of was asked for.
+    pub pause_decided_at: Option<Time>,
+    /// `None` unless it has ever had a draw or a waiting list.
+    pub line: Option<Box<Line>>,
+}
+
+/// What the gate copies from the ledger. All are absolute values, so a repeated copy is harmless.
+///
+/// lua/lib/terms.lua reads its JSON by these names. To Lua a null is true, so `None` is left out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    pub version: i64,
+    pub stock: i32,
+    /// Units given back. Their buyers still count, and cannot buy again.
+    pub released: i64,
+    #[serde(with = "ts_microseconds")]
+    pub begins_at: Time,
+    #[serde(with = "ts_microseconds")]
+    pub ends_at: Time,
+    pub paused: bool,
+    pub listed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audience: Option<Audience>,
+    pub has_line: bool,
+    /// Units go only to the line. To everybody else that is a stop.
+    pub lined: bool,
+    #[serde(default, with = "ts_microseconds_option", skip_serializing_if = "Option::is_none")]
+    pub called_off_at: Option<Time>,
+}
+
+/// Identifies a set of orders. A count alone would let a lost and a stray order cancel out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub count: i64,
+    pub checksum: u32,
+}
+
+impl Tally {
+    /// lua/lib/sale.lua sums the same way.
+    pub fn add(&mut self, order: OrderId) {
+        self.count += 1;
+        self.checksum = self.checksum.wrapping_add(order.0 as u32);
+    }
+}
+
+/// Why a sale sells nothing to a new buyer. The first that applies wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Closed {
+    NotFound,
+    NotEligible,
+    NotStarted,
+    Ended,
+    Paused,
+    SoldOut,
+}
+
+impl Terms {
+    /// Whatever the time.
+    pub fn is_stopped(&self) -> bool {
+        self.paused || !self.listed || self.lined || self.called_off_at.is_some()
+    }
+
+    pub fn remaining(&self, buyers: i64) -> i64 {
+        (i64::from(self.stock) + self.released - buyers).max(0)
+    }
+
+    /// `why_closed` in lua/lib/terms.lua decides the same way.
+    pub fn closed_to(&self, caller: &Caller, now: Time, buyers: i64) -> Option<Closed> {
+        match &self.audience {
+            _ if !self.listed => Some(Closed::NotFound),
+            _ if self.called_off_at.is_some() => Some(Closed::Ended),
+            Some(audience) if !audience.admits(caller, now) => Some(Closed::NotEligible),
+            _ => self.closed(now, buyers),
+        }
+    }
+
+    pub fn has_ended(&self, now: Time) -> bool {
+        now >= self.ends_at || self.called_off_at.is_some()
+    }
+
+    /// To those who can see the sale, and are in its audience.
+    pub fn closed(&self, now: Time, buyers: i64) -> Option<Closed> {
+        match () {
+            () if self.has_ended(now) => Some(Closed::Ended),
+            () if now < self.begins_at => Some(Closed::NotStarted),
+            () if self.paused => Some(Closed::Paused),
+            () => (self.remaining(buyers) == 0 || self.lined).then_some(Closed::SoldOut),
+        }
+    }
+}
+
+impl Sale {
+    pub fn sold(&self) -> i64 {
+        self.recorded.count - self.terms.released
+    }
+
+    fn has_ever_been_open(&self, now: Time) -> bool {
+        let Terms { begins_at, ends_at, .. } = self.terms;
+        let open_since_change = !self.terms.is_stopped() && begins_at <= now && ends_at > self.changed_at;
+        self.was_open || open_since_change || self.recorded.count > 0
+    }
+
+    /// Whether no buyer can have relied on it yet.
+    pub fn is_untouched(&self, now: Time) -> bool {
+        !self.has_ever_been_open(now) && self.line.as_ref().is_none_or(|line| line.arrivals == 0)
+    }
+
+    pub fn is_due_to_retire(&self, now: Time) -> bool {
+        now - self.terms.ends_at > RETIRES_AFTER && !self.terms.lined
+    }
+
+    /// Changes the terms, under a new version if they differ.
+    pub fn revise(&mut self, now: Time, change: impl FnOnce(&mut Terms)) {
+        let mut terms = self.terms.clone();
+        change(&mut terms);
+        if terms != self.terms {
+            self.was_open = self.has_ever_been_open(now);
+            self.changed_at = now;
+            // A sale that is reopened still ends, perhaps earlier than a gate from the past believes.
+            let end = storable(terms.ends_at + OrderId::MOST_AHEAD);
+            self.cut_off = self.cut_off.map(|cut_off| if terms.is_stopped() { cut_off } else { cut_off.max(end) });
+            self.terms = Terms { version: terms.version + 1, ..terms };
+            self.retired &= self.is_due_to_retire(now);
+        }
+    }
+
+    /// Call it once the gate has the terms. `told_at` is no earlier than the last order admitted before.
+    pub fn cut_off_from(&mut self, told_at: Time) {
+        let cut_off =
+            if self.terms.is_stopped() { told_at } else { told_at.max(self.terms.ends_at + OrderId::MOST_AHEAD) };
+        self.cut_off = Some(storable(self.cut_off.map_or(cut_off, |earlier| earlier.min(cut_off))));
+    }
+
+    /// Whether the gate has had the sale's stop, and the ledger holds it to that.
+    pub fn is_cut_off(&self) -> bool {
+        self.cut_off.is_some_and(|cut_off| cut_off < self.terms.ends_at)
+    }
+
+    /// Whether a draw is due to close. That of a draft, which nobody could enter, waits for a new beginning.
+    pub fn awaits_draw(&self, now: Time) -> bool {
+        let is_draft = |line: &Line| !self.terms.listed && line.arrivals == 0 && self.terms.called_off_at.is_none();
+        self.line.as_ref().is_some_and(|line| line.is_drawing() && !is_draft(line))
+            && self.terms.closed(now, 0) != Some(Closed::NotStarted)
+    }
+
+    /// How many of the line can be given their order now, if none is pending.
+    pub fn units_for_line(&self, now: Time) -> i64 {
+        let Self { terms, recorded, .. } = self;
+        let is_running = terms.listed && !terms.paused && !terms.has_ended(now);
+        let line = self.line.as_ref().filter(|line| is_running && !line.is_drawing());
+        line.map_or(0, |line| line.waiting.min(terms.remaining(recorded.count)))
+    }
+
+    /// A stop for good. A draw that is still open is closed, without winners, when its row is next locked.
+    pub fn call_off(&mut self, now: Time) {
+        self.revise(now, |terms| _ = terms.called_off_at.get_or_insert(now));
+        self.line.iter_mut().for_each(|line| line.end());
+    }
+
+    /// Takes over a pause that the gate has held since `held_at`, unless the merchant has decided again since.
+    pub fn adopt_pause(&mut self, held_at: Time, now: Time) {
+        if self.pause_decided_at < Some(held_at) {
+            self.revise(now, |terms| terms.paused = true);
+            self.pause_decided_at = Some(held_at);
+            self.cut_off_from(held_at);
+        }
+    }
+}
+
+/// A sale's terms and counts at one instant.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Snapshot {
+    pub terms: Terms,
+    pub line: Option<Arc<Line>>,
+    pub sold: i64,
+    /// `None` while Redis is out of reach.
+    pub pending: Option<i64>,
+    /// As of the last call of `at`.
+    pub closed: Option<Closed>,
+}
+
+impl Snapshot {
+    pub fn from_ledger(sale: &Sale, pending: Option<i64>) -> Self {
+        Self {
+            terms: sale.terms.clone(),
+            line: sale.line.clone().map(Into::into),
+            sold: sale.sold(),
+            pending,
+            closed: None,
+        }
+    }
+
+    fn buyers(&self) -> i64 {
+        self.sold + self.terms.released + self.pending.unwrap_or(0)
+    }
+
+    pub fn remaining(&self) -> Option<i64> {
+        self.pending.map(|_| self.terms.remaining(self.buyers()))
+    }
+
+    /// The clock opens and ends a sale whose terms and counts stay the same.
+    pub fn at(self, now: Time) -> Self {
+        Self { closed: self.terms.closed(now, self.buyers()), ..self }
+    }
+}

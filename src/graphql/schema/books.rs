@@ -1,0 +1,129 @@
+//! Reports.
+
+use async_graphql::{Context, ID, Object, SimpleObject};
+
+use super::{
+    catalogue::voucher::Voucher,
+    money::Money,
+    page::{DEFAULT_SIZE, Sorting, connection, edge},
+    scalars::DateTime,
+};
+use crate::{
+    domain::{
+        error::Error,
+        ids::ShopId,
+        order::books::{self, Timeline},
+    },
+    graphql::{
+        context::Access,
+        error::{ApiError, Result},
+    },
+};
+
+#[derive(Default)]
+pub struct BooksQuery;
+
+#[Object]
+impl BooksQuery {
+    /// For staff of the shop, or without `shopId` for admins: a row for each voucher to whose orders anything happened in
+    /// the period, newest voucher first.
+    async fn sales_report(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The first moment of the period.")] from: DateTime,
+        #[graphql(desc = "The first moment after it.")] until: DateTime,
+        #[graphql(desc = "Only this shop's vouchers.")] shop_id: Option<ID>,
+        #[graphql(desc = "The page's size, up to 100.", default_with = "Some(DEFAULT_SIZE)")] first: Option<i32>,
+        #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
+    ) -> Result<ReportConnection> {
+        let shop = shop_id.map(|id| ShopId::parse(&id));
+        shop.map_or_else(|| ctx.admin(), |shop| ctx.manager_of(shop))?;
+        if until.0 < from.0 {
+            return Err(ApiError::BadRequest("`until` must not be before `from`.".into()));
+        }
+        let page = Sorting::Report.request(first, after)?;
+        Ok(ReportConnection(
+            Sorting::Report,
+            Box::pin(ctx.services().orders.ledger.report(from.0..until.0, shop, page)).await?,
+        ))
+    }
+}
+
+connection!(ReportConnection, ReportRowEdge, ReportRow, books::ReportRow);
+edge!(ReportRowEdge, ReportRow);
+
+pub struct ReportRow(books::ReportRow);
+
+impl From<books::ReportRow> for ReportRow {
+    fn from(row: books::ReportRow) -> Self {
+        Self(row)
+    }
+}
+
+impl ReportRow {
+    /// All the orders of a voucher have one price, since it cannot change once there are any.
+    async fn amount(&self, ctx: &Context<'_>, orders: i64) -> Result<Money> {
+        let offers = ctx.services().catalogue.offers(self.0.voucher).await?;
+        let amount = offers.and_then(|offers| offers.present.price.times(orders));
+        Ok((&amount
+            .ok_or_else(|| Error::internal(format_args!("the orders of voucher {} have no sum", self.0.voucher)))?)
+            .into())
+    }
+}
+
+/// One voucher's orders and money in a period, each counted by when it happened.
+#[Object]
+impl ReportRow {
+    /// The voucher.
+    async fn voucher(&self, ctx: &Context<'_>) -> Result<Voucher> {
+        Voucher::existing(ctx, self.0.voucher).await
+    }
+
+    /// Orders that were confirmed, whatever became of them.
+    async fn confirmed(&self) -> i64 {
+        self.0.confirmed
+    }
+
+    /// Payments, also those that were refunded later.
+    async fn paid(&self) -> i64 {
+        self.0.paid
+    }
+
+    /// Refunds.
+    async fn refunded(&self) -> i64 {
+        self.0.refunded
+    }
+
+    /// Scans, less the undos that were made in the period. So it can be negative.
+    async fn redeemed(&self) -> i64 {
+        self.0.redeemed
+    }
+
+    /// The sum of the payments.
+    async fn paid_amount(&self, ctx: &Context<'_>) -> Result<Money> {
+        self.amount(ctx, self.0.paid).await
+    }
+
+    /// The sum of the refunds.
+    async fn refunded_amount(&self, ctx: &Context<'_>) -> Result<Money> {
+        self.amount(ctx, self.0.refunded).await
+    }
+}
+
+/// The orders that were made in one stretch of time.
+#[derive(SimpleObject)]
+pub struct TimelineStep {
+    /// Its first moment.
+    from: DateTime,
+    /// The first moment after it.
+    until: DateTime,
+    /// How many, whatever became of them. REJECTED ones do not count.
+    orders: i64,
+}
+
+impl TimelineStep {
+    pub fn all_of(Timeline { start, step, orders }: Timeline) -> Vec<Self> {
+        let at = |index| DateTime(start + step * index);
+        (0..).zip(orders).map(|(index, orders)| Self { from: at(index), until: at(index + 1), orders }).collect()
+    }
+}

@@ -1,0 +1,8 @@
+//! Shops and their vouchers.
+
+pub mod offer;
+pub mod shop;
+pub mod shop_changes;
+pub mod shop_type_changes;
+pub mod voucher;
+pub mod voucher_changes;

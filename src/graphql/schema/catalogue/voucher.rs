@@ -1,0 +1,214 @@
+//! Reading vouchers.
+
+use std::sync::Arc;
+
+use async_graphql::{Context, ID, InputObject, Object};
+
+use super::{offer::Validity, shop::Shop};
+use crate::{
+    domain::{
+        catalogue::voucher,
+        error::Error,
+        ids::{BuyerId, ShopId, VoucherId},
+    },
+    graphql::{
+        Footprint,
+        context::{Access, NOT_A_HANDLER},
+        error::{ApiError, Nullable, Result, nullable},
+        schema::{
+            money::Money,
+            order::Order,
+            page::{DEFAULT_SIZE, Sorting, connection, edge},
+            sale::{Sale, entry::Entry},
+        },
+    },
+};
+
+#[derive(Default)]
+pub struct VoucherQuery;
+
+#[Object]
+impl VoucherQuery {
+    /// A voucher by its id. Only staff of its shop see an unlisted one.
+    async fn voucher(&self, ctx: &Context<'_>, #[graphql(desc = "The voucher.")] id: ID) -> Nullable<Voucher> {
+        nullable(Voucher::visible(ctx, VoucherId::parse(&id))).await
+    }
+
+    /// Vouchers, newest first. Only staff of their shop see unlisted ones.
+    async fn vouchers(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "Which vouchers.")] filter: Option<VoucherFilter>,
+        #[graphql(desc = "The page's size, up to 100.", default_with = "Some(DEFAULT_SIZE)")] first: Option<i32>,
+        #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
+    ) -> Result<VoucherConnection> {
+        Box::pin(filter.unwrap_or_default().list(ctx, first, after)).await
+    }
+}
+
+/// A voucher must match every field that is given.
+#[derive(Default, InputObject)]
+pub struct VoucherFilter {
+    /// Vouchers of this shop.
+    pub shop_id: Option<ID>,
+    /// Vouchers with a flash sale (true), or without one (false).
+    pub has_sale: Option<bool>,
+    /// Vouchers whose sale has not ended (true), or has (false).
+    pub current: Option<bool>,
+    /// Vouchers whose title holds this text, read as a shop's name is.
+    pub title: Option<String>,
+    /// Vouchers that are listed (true), or not (false).
+    pub listed: Option<bool>,
+}
+
+impl VoucherFilter {
+    pub async fn list(self, ctx: &Context<'_>, first: Option<i32>, after: Option<String>) -> Result<VoucherConnection> {
+        let (services, page) = (ctx.services(), Sorting::Vouchers.request(first, after)?);
+        let Self { shop_id, has_sale, current, title, listed } = self;
+        let filter = voucher::VoucherFilter {
+            shop: shop_id.map(|id| ShopId::parse(&id)),
+            has_sale,
+            current,
+            title,
+            listed,
+            unlisted_of: ctx.managed(),
+        };
+        Ok(VoucherConnection(Sorting::Vouchers, services.cache.vouchers(&filter, page).await?))
+    }
+}
+
+connection!(VoucherConnection, VoucherEdge, Voucher, Arc<voucher::Voucher>);
+edge!(VoucherEdge, Voucher);
+
+pub struct Voucher(pub Arc<voucher::Voucher>);
+
+impl From<Arc<voucher::Voucher>> for Voucher {
+    fn from(voucher: Arc<voucher::Voucher>) -> Self {
+        Self(voucher)
+    }
+}
+
+impl Voucher {
+    pub async fn visible(ctx: &Context<'_>, id: VoucherId) -> Result<Option<Self>> {
+        let voucher = ctx.services().cache.voucher(id).await?;
+        Ok(voucher.filter(|voucher| voucher.details.listed || ctx.managed().contains(voucher.details.shop)).map(Self))
+    }
+
+    /// For an operation that is for staff of the voucher's shop. Another shop's draft is as good as none.
+    pub async fn managed(ctx: &Context<'_>, id: &ID) -> Result<VoucherId> {
+        let id = VoucherId::parse(id);
+        if ctx.manager()?.is_admin() {
+            return Ok(id);
+        }
+        match Box::pin(Self::visible(ctx, id)).await? {
+            Some(voucher) => ctx.manager_of(voucher.0.details.shop).map(|_| id),
+            None => Ok(VoucherId(0)),
+        }
+    }
+
+    /// The same, but it needs no MySQL for a sale that the gate has, so that its manager can always pause it.
+    pub async fn managed_sale(ctx: &Context<'_>, id: &ID) -> Result<VoucherId> {
+        let sale = VoucherId::parse(id);
+        if let Some(gate) = &ctx.services().gate
+            && !ctx.manager()?.is_admin()
+            && let Ok(Some(shop)) = Box::pin(gate.shop_of(sale)).await
+            && ctx.managed().contains(shop)
+        {
+            return Ok(sale);
+        }
+        Self::managed(ctx, id).await
+    }
+
+    /// For a voucher that an order or an entry names. Only a rejected order can outlast its voucher.
+    pub async fn existing(ctx: &Context<'_>, id: VoucherId) -> Result<Self> {
+        let voucher = ctx.services().cache.voucher(id).await?;
+        Ok(Self(voucher.ok_or(ApiError::NotFound("voucher"))?))
+    }
+
+    async fn find_order(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Option<Order>> {
+        let Some(buyer) = buyer.filter(|_| self.0.sale.is_some()) else { return Ok(None) };
+        Ok(ctx.services().orders.finder.order_of(self.0.id, buyer).await?.map(Into::into))
+    }
+}
+
+/// Credit to spend in one shop.
+#[Object]
+impl Voucher {
+    /// A decimal integer, as a string.
+    async fn id(&self) -> ID {
+        self.0.id.into()
+    }
+
+    /// Where it can be spent.
+    async fn shop(&self, ctx: &Context<'_>) -> Result<Shop> {
+        let shop = ctx.services().cache.shop(self.0.details.shop).await?;
+        Ok(shop.ok_or_else(|| Error::internal(format_args!("voucher {} has no shop", self.0.id)))?.into())
+    }
+
+    /// Its name.
+    async fn title(&self) -> &str {
+        &self.0.details.offer.title
+    }
+
+    /// A line to show beneath the title.
+    async fn subtitle(&self) -> Option<&str> {
+        self.0.details.offer.subtitle.as_deref()
+    }
+
+    /// The conditions of use.
+    async fn rules(&self) -> Option<&str> {
+        self.0.details.offer.rules.as_deref()
+    }
+
+    /// What it costs the buyer.
+    async fn price(&self) -> Money {
+        (&self.0.details.offer.price).into()
+    }
+
+    /// What it buys in the shop.
+    async fn value(&self) -> Money {
+        (&self.0.details.offer.value).into()
+    }
+
+    /// When the codes of orders made from now on can be used. Null for always.
+    async fn validity(&self) -> Option<Validity> {
+        Validity::of(self.0.details.offer.validity)
+    }
+
+    /// Whether the public can see and win it.
+    async fn listed(&self) -> bool {
+        self.0.details.listed
+    }
+
+    /// Its flash sale. A voucher without one is only shown, and not sold here.
+    async fn sale(&self, ctx: &Context<'_>) -> Option<Sale> {
+        let known = self.0.sale.as_ref()?;
+        let (now, snapshot) = (ctx.services().clock.now(), ctx.services().snapshots.get(known).await);
+        if let Some(footprint) = ctx.data_opt::<Arc<Footprint>>() {
+            footprint.note_sale(&snapshot.terms, now);
+        }
+        Some(Sale { voucher: self.0.clone(), snapshot })
+    }
+
+    /// The caller's order for it, even while PENDING. Null without a token.
+    async fn my_order(&self, ctx: &Context<'_>) -> Nullable<Order> {
+        nullable(self.find_order(ctx, ctx.caller().map(|caller| &caller.buyer))).await
+    }
+
+    /// The caller's place in its line. Null without a token.
+    async fn my_entry(&self, ctx: &Context<'_>) -> Nullable<Entry> {
+        let (services, buyer) = (ctx.services(), &ctx.caller()?.buyer);
+        // Only a sale with a line asks MySQL.
+        services.snapshots.get(self.0.sale.as_ref()?).await.terms.has_line.then_some(())?;
+        nullable(async { Ok(services.orders.ledger.entry_of(self.0.id, buyer).await?.map(Into::into)) }).await
+    }
+
+    /// For `payments`, and staff of the shop: any buyer's order for it, even while PENDING.
+    async fn order_of(&self, ctx: &Context<'_>, #[graphql(desc = "The buyer.")] buyer_id: ID) -> Nullable<Order> {
+        nullable(async {
+            ctx.caller_who(|caller| caller.handled().contains(self.0.details.shop), NOT_A_HANDLER)?;
+            self.find_order(ctx, BuyerId::new(&buyer_id).as_ref()).await
+        })
+        .await
+    }
+}

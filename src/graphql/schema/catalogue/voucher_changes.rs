@@ -1,0 +1,186 @@
+//! Creating and changing vouchers and their sales.
+
+use std::{convert::identity, sync::Arc};
+
+use async_graphql::{Context, ID, InputObject, MaybeUndefined, Object, SimpleObject};
+
+use super::{offer::Validity, voucher::Voucher};
+use crate::{
+    domain::{
+        catalogue::{
+            offer::Offer,
+            voucher::{self, NewVoucher, VoucherDetails, VoucherPatch},
+        },
+        error,
+        ids::ShopId,
+    },
+    graphql::{
+        context::Access,
+        error::Result,
+        schema::{
+            money::Money,
+            payload::{DeletePayload, UserError, clearable, conclude, not_null},
+            sale::input::{SaleInput, UpdateSaleInput},
+        },
+    },
+};
+
+#[derive(Default)]
+pub struct VoucherMutation;
+
+#[Object]
+impl VoucherMutation {
+    /// For staff of the shop: creates a voucher, with or without a flash sale.
+    async fn create_voucher(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The new voucher.")] input: CreateVoucherInput,
+    ) -> Result<VoucherPayload> {
+        ctx.manager_of(ShopId::parse(&input.shop_id))?;
+        VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.create_voucher(input.into())).await)
+    }
+
+    /// For staff of the shop: edits a voucher. Earlier orders keep their `offer`. Unlisting it stops
+    /// its sale on all servers before the answer.
+    async fn update_voucher(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The voucher.")] id: ID,
+        #[graphql(desc = "The changes.")] input: UpdateVoucherInput,
+    ) -> Result<VoucherPayload> {
+        let id = Voucher::managed(ctx, &id).await?;
+        let update = async { Box::pin(ctx.services().merchant.update_voucher(id, &input.into_patch()?)).await };
+        VoucherPayload::of(ctx, update.await)
+    }
+
+    /// For staff of the shop: deletes a voucher, unless its sale has ever been open or taken an entry.
+    async fn delete_voucher(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The voucher.")] id: ID,
+    ) -> Result<DeletePayload> {
+        let outcome = Box::pin(ctx.services().merchant.delete_voucher(Voucher::managed(ctx, &id).await?)).await;
+        DeletePayload::of(ctx, id, outcome)
+    }
+
+    /// For staff of the shop: restocks, moves, pauses or resumes a sale, on all servers before the answer.
+    /// After UNAVAILABLE the change may still take effect. A pause alone works even while MySQL is away.
+    async fn update_sale(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
+        #[graphql(desc = "The changes.")] input: UpdateSaleInput,
+    ) -> Result<VoucherPayload> {
+        let (id, patch) = (Voucher::managed_sale(ctx, &voucher_id).await?, input.into());
+        let outcome = Box::pin(ctx.services().merchant.update_sale(id, &patch)).await;
+        let (voucher, user_errors) = conclude(ctx, outcome, |_| id.0)?;
+        Ok(VoucherPayload { voucher: voucher.flatten().map(Into::into), user_errors })
+    }
+
+    /// For staff of the shop: calls a sale off for good. Its line ends, unpaid orders become CANCELLED, and paid ones can
+    /// only be refunded. Safe to repeat.
+    async fn cancel_sale(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
+    ) -> Result<VoucherPayload> {
+        VoucherPayload::of(
+            ctx,
+            Box::pin(ctx.services().merchant.call_off(Voucher::managed(ctx, &voucher_id).await?)).await,
+        )
+    }
+}
+
+/// A new voucher.
+#[derive(InputObject)]
+struct CreateVoucherInput {
+    /// Where it can be spent.
+    shop_id: ID,
+    /// Up to 255 characters.
+    title: String,
+    /// Up to 255 characters.
+    subtitle: Option<String>,
+    /// The conditions of use, up to 4,096 characters.
+    rules: Option<String>,
+    /// What it costs the buyer. Zero makes it free.
+    price: Money,
+    /// What it buys in the shop, in the price's currency.
+    value: Money,
+    /// When its codes can be used. Null for always.
+    validity: Option<Validity>,
+    /// Its flash sale, if it has one.
+    sale: Option<SaleInput>,
+    /// False makes a draft that only staff of the shop see.
+    #[graphql(default_with = "Some(true)")]
+    listed: Option<bool>,
+    /// Makes a retry safe: the same key and input give the first voucher, and other input a CONFLICT.
+    idempotency_key: Option<String>,
+}
+
+impl From<CreateVoucherInput> for NewVoucher {
+    fn from(input: CreateVoucherInput) -> Self {
+        let offer = Offer {
+            title: input.title,
+            subtitle: input.subtitle,
+            rules: input.rules,
+            price: input.price.into(),
+            value: input.value.into(),
+            validity: input.validity.map(Into::into).unwrap_or_default(),
+        };
+        let details =
+            VoucherDetails { shop: ShopId::parse(&input.shop_id), offer, listed: input.listed.unwrap_or(true) };
+        Self { details, sale: input.sale.map(Into::into), idempotency_key: input.idempotency_key }
+    }
+}
+
+/// Changes to a voucher. A field that is left out keeps its value.
+#[derive(InputObject)]
+struct UpdateVoucherInput {
+    /// Up to 255 characters.
+    title: MaybeUndefined<String>,
+    /// Up to 255 characters. Null clears it.
+    subtitle: MaybeUndefined<String>,
+    /// Up to 4,096 characters. Null clears it.
+    rules: MaybeUndefined<String>,
+    /// Whether the public can see and win it.
+    listed: MaybeUndefined<bool>,
+    /// Only until the sale has been open or has taken an entry.
+    price: MaybeUndefined<Money>,
+    /// Only until the sale has been open or has taken an entry.
+    value: MaybeUndefined<Money>,
+    /// For later orders. Null clears it.
+    validity: MaybeUndefined<Validity>,
+    /// Gives a sale to a voucher that has none.
+    sale: MaybeUndefined<SaleInput>,
+}
+
+impl UpdateVoucherInput {
+    fn into_patch(self) -> error::Result<VoucherPatch> {
+        Ok(VoucherPatch {
+            title: not_null("input.title", self.title)?,
+            subtitle: clearable(self.subtitle, identity),
+            rules: clearable(self.rules, identity),
+            listed: not_null("input.listed", self.listed)?,
+            price: not_null("input.price", self.price)?.map(Into::into),
+            value: not_null("input.value", self.value)?.map(Into::into),
+            validity: clearable(self.validity, Into::into).map(Option::unwrap_or_default),
+            sale: not_null("input.sale", self.sale)?.map(Into::into),
+        })
+    }
+}
+
+/// The answer to a change of a voucher or its sale.
+#[derive(SimpleObject)]
+pub struct VoucherPayload {
+    /// The voucher as it now stands. Null when there are errors, and perhaps for a pause while MySQL is away.
+    voucher: Option<Voucher>,
+    /// Why nothing was changed.
+    user_errors: Vec<UserError>,
+}
+
+impl VoucherPayload {
+    fn of(ctx: &Context<'_>, outcome: error::Result<voucher::Voucher>) -> Result<Self> {
+        let (voucher, user_errors) = conclude(ctx, outcome, |voucher| voucher.id.0)?;
+        Ok(Self { voucher: voucher.map(|voucher| Arc::new(voucher).into()), user_errors })
+    }
+}

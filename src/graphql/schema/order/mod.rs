@@ -1,0 +1,292 @@
+//! Reading and following orders.
+
+pub mod order_changes;
+pub mod order_filter;
+
+use std::sync::Arc;
+
+use async_graphql::{Context, Enum, ID, Object, Subscription};
+use async_stream::try_stream;
+use futures_util::Stream;
+
+use self::order_filter::OrderFilter;
+use super::{
+    catalogue::{offer::Offer, voucher::Voucher},
+    page::{DEFAULT_SIZE, Sorting, connection, edge},
+    scalars::DateTime,
+};
+use crate::{
+    domain::{
+        caller::{Caller, Shops},
+        catalogue::offer,
+        ids::OrderId,
+        order::{self, Rejection, Status},
+    },
+    graphql::{
+        context::{Access, NOT_A_TILL},
+        error::{ApiError, Nullable, Result, nullable},
+    },
+};
+
+#[derive(Default)]
+pub struct OrderQuery;
+
+#[Object]
+impl OrderQuery {
+    /// The caller's own order in any status, or anyone's for staff of its shop and for `payments`. Otherwise null.
+    async fn order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Nullable<Order> {
+        nullable(async {
+            Ok(Box::pin(ctx.services().orders.find(ctx.buyer()?, OrderId::parse(&id))).await?.map(Into::into))
+        })
+        .await
+    }
+
+    /// For a shop's till or staff: the order behind a code, without using it.
+    async fn order_by_code(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
+    ) -> Nullable<Order> {
+        nullable(async {
+            Ok(Box::pin(ctx.services().orders.find_by_code(ctx.till()?, &code)).await?.map(Order::typed))
+        })
+        .await
+    }
+
+    /// The caller's orders in MySQL, newest first. `order` and `Voucher.myOrder` also find PENDING ones.
+    async fn my_orders(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "By default all but REJECTED. PENDING is refused.")] statuses: Option<Vec<OrderStatus>>,
+        #[graphql(desc = "The page's size, up to 100.", default_with = "Some(DEFAULT_SIZE)")] first: Option<i32>,
+        #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
+    ) -> Result<OrderConnection> {
+        let buyer_id = Some(ctx.buyer()?.buyer.as_str().into());
+        let filter = OrderFilter { buyer_id, statuses, ..OrderFilter::default() }.within(Shops::All)?;
+        Box::pin(list(ctx, filter, first, after)).await
+    }
+
+    /// For `payments`, and for staff within their shops: orders in MySQL, newest first, or with `updatedSince` by their last change, oldest first.
+    async fn orders(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "Which orders.")] filter: Option<OrderFilter>,
+        #[graphql(desc = "The page's size, up to 100.", default_with = "Some(DEFAULT_SIZE)")] first: Option<i32>,
+        #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
+    ) -> Result<OrderConnection> {
+        Box::pin(list(ctx, filter.unwrap_or_default().for_caller(ctx.buyer()?)?, first, after)).await
+    }
+}
+
+async fn list(
+    ctx: &Context<'_>,
+    mut filter: order::OrderFilter,
+    first: Option<i32>,
+    after: Option<String>,
+) -> Result<OrderConnection> {
+    // These two cannot be null, so one order without a voucher would void the whole page.
+    let orders = [ctx.look_ahead().field("nodes"), ctx.look_ahead().field("edges").field("node")];
+    filter.needs_voucher = orders.iter().any(|order| order.field("voucher").exists() || order.field("offer").exists());
+    let sorting = if filter.updated_since.is_some() { Sorting::ChangedOrders } else { Sorting::Orders };
+    Ok(OrderConnection(
+        sorting,
+        ctx.services().orders.ledger.list_orders(&filter, sorting.request(first, after)?).await?,
+    ))
+}
+
+connection!(OrderConnection, OrderEdge, Order, order::Order);
+edge!(OrderEdge, Order);
+
+#[derive(Default)]
+pub struct OrderSubscription;
+
+#[Subscription]
+impl OrderSubscription {
+    /// For whoever may read the order: its present state, then each change. Ends with NOT_FOUND if there is none.
+    async fn order_updated(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The order.")] id: ID,
+    ) -> Result<impl Stream<Item = Result<Order>> + use<>> {
+        let (orders, caller) = (&ctx.services().orders, ctx.buyer()?);
+        let first = orders.find(caller, OrderId::parse(&id)).await?.ok_or(ApiError::NotFound("order"))?;
+        let (mut states, mut seen) = (orders.watch.watch(&first), first.clone());
+        Ok(try_stream! {
+            yield first.into();
+            loop {
+                let is_news = |state: &Option<order::Order>| state.as_ref().is_none_or(|order| order.is_later_than(&seen));
+                let state = states.wait_for(is_news).await.ok().and_then(|state| state.clone());
+                // After a fault, the id can belong to another order.
+                let order = state.filter(|it| it.buyer == seen.buyer && it.voucher == seen.voucher).ok_or(ApiError::NotFound("order"))?;
+                for state in order.states_after(&seen) {
+                    yield state.into();
+                }
+                seen = order;
+            }
+        })
+    }
+}
+
+pub struct Order(Arc<order::Order>, Reached);
+
+enum Reached {
+    ByCode,
+    Otherwise,
+}
+
+impl From<Arc<order::Order>> for Order {
+    fn from(order: Arc<order::Order>) -> Self {
+        Self(order, Reached::Otherwise)
+    }
+}
+
+impl From<order::Order> for Order {
+    fn from(order: order::Order) -> Self {
+        Arc::new(order).into()
+    }
+}
+
+impl Order {
+    /// For a caller who has just typed its code.
+    pub fn typed(order: order::Order) -> Self {
+        Self(Arc::new(order), Reached::ByCode)
+    }
+
+    async fn find_offer(&self, ctx: &Context<'_>) -> Result<Option<offer::Offer>> {
+        Ok(Box::pin(ctx.services().orders.offer_of(&self.0)).await?)
+    }
+}
+
+/// One buyer's claim to one unit of a sale.
+#[Object]
+impl Order {
+    /// A 63-bit integer that rises with time. Keep it as a string.
+    async fn id(&self) -> ID {
+        self.0.id.into()
+    }
+
+    /// How far the order has come.
+    async fn status(&self) -> OrderStatus {
+        self.0.status.into()
+    }
+
+    /// The `sub` of the buyer's token.
+    async fn buyer_id(&self) -> ID {
+        self.0.buyer.as_str().into()
+    }
+
+    /// What was won, even if it is no longer listed.
+    async fn voucher(&self, ctx: &Context<'_>) -> Result<Voucher> {
+        Voucher::existing(ctx, self.0.voucher).await
+    }
+
+    /// The voucher as it stood when the order was made. Show this, and not `voucher`, for what was bought.
+    async fn offer(&self, ctx: &Context<'_>) -> Result<Offer> {
+        Ok(Offer(self.find_offer(ctx).await?.ok_or(ApiError::NotFound("voucher"))?))
+    }
+
+    /// The first moment at which the code can be used. Null for no limit.
+    async fn usable_from(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
+        nullable(async { Ok(self.find_offer(ctx).await?.and_then(|offer| offer.validity.from).map(DateTime)) }).await
+    }
+
+    /// The first moment at which it cannot. Null for no limit. A validity's `days` count only once there is a code.
+    async fn usable_until(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
+        nullable(async {
+            Ok(self.find_offer(ctx).await?.and_then(|offer| offer.validity.end_for(&self.0)).map(DateTime))
+        })
+        .await
+    }
+
+    /// When the buyer won.
+    async fn created_at(&self) -> DateTime {
+        DateTime(self.0.id.time())
+    }
+
+    /// When the status last changed.
+    async fn updated_at(&self) -> DateTime {
+        DateTime(self.0.updated_at)
+    }
+
+    /// The payment deadline to show. Null while PENDING, for a free voucher, and without a payment window.
+    async fn pay_by(&self) -> Option<DateTime> {
+        self.0.pay_by.map(DateTime)
+    }
+
+    /// When the payment was recorded.
+    async fn paid_at(&self) -> Option<DateTime> {
+        self.0.payment.as_ref().map(|payment| DateTime(payment.at))
+    }
+
+    /// The payment provider's name for the payment.
+    async fn payment_reference(&self) -> Option<&str> {
+        self.0.payment.as_ref().map(|payment| payment.reference.as_str())
+    }
+
+    /// When the code was used.
+    async fn redeemed_at(&self) -> Option<DateTime> {
+        self.0.redemption.as_ref().map(|redemption| DateTime(redemption.at))
+    }
+
+    /// For the shop's till or staff: the `sub` of whoever used the code.
+    async fn redeemed_by(&self, ctx: &Context<'_>) -> Nullable<ID> {
+        nullable(async {
+            let may = ctx.services().cache.is_voucher_of(&ctx.buyer()?.tills(), self.0.voucher).await?;
+            ctx.caller_who(|_| may, NOT_A_TILL)?;
+            Ok(self.0.redeemed_by.as_ref().map(|by| by.as_str().into()))
+        })
+        .await
+    }
+
+    /// When the refund was recorded.
+    async fn refunded_at(&self) -> Option<DateTime> {
+        self.0.refunded_at().map(DateTime)
+    }
+
+    /// What the buyer shows at the till. Set from PAID on, or from CONFIRMED on for a free voucher. While unused, it is
+    /// null except to its buyer, `payments`, admins and whoever has just typed it.
+    async fn code(&self, ctx: &Context<'_>) -> Option<String> {
+        let is_known = matches!(self.1, Reached::ByCode) || self.0.status == Status::Redeemed;
+        let may_spend = |caller: &Caller| caller.buyer == self.0.buyer || matches!(caller.handled(), Shops::All);
+        self.0.code.as_ref().filter(|_| is_known || ctx.buyer().is_ok_and(may_spend)).map(ToString::to_string)
+    }
+
+    /// Why MySQL refused a REJECTED order.
+    async fn rejection_reason(&self) -> Option<RejectionReason> {
+        self.0.rejection.map(Into::into)
+    }
+}
+
+/// The states of an order.
+#[derive(Clone, Copy, PartialEq, Eq, Enum)]
+#[graphql(remote = "Status")]
+pub enum OrderStatus {
+    /// Admitted in Redis, and not yet in MySQL.
+    Pending,
+    /// Committed in MySQL: the unit belongs to the buyer.
+    Confirmed,
+    /// The merchant has the money.
+    Paid,
+    /// Used at the till.
+    Redeemed,
+    /// Given up before payment, or its sale was called off. The unit went back.
+    Cancelled,
+    /// Not paid in time. The unit went back on sale.
+    Expired,
+    /// Paid, then refunded unused. The unit went back on sale.
+    Refunded,
+    /// Admitted, but refused by MySQL, which happens only after Redis has lost data. The buyer may try again.
+    Rejected,
+}
+
+/// Why an order was REJECTED.
+#[derive(Clone, Copy, PartialEq, Eq, Enum)]
+#[graphql(remote = "Rejection")]
+enum RejectionReason {
+    /// No unit was left.
+    SoldOut,
+    /// The buyer already had an order for the voucher.
+    Duplicate,
+    /// The sale had been stopped or deleted, or the order's id was taken.
+    Other,
+}

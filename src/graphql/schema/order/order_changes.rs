@@ -1,0 +1,103 @@
+//! Paying, cancelling, refunding, redeeming, and undoing a scan.
+
+use async_graphql::{Context, ID, Object, SimpleObject};
+
+use super::Order;
+use crate::{
+    domain::{
+        error::{self, Error},
+        ids::OrderId,
+        order::{self, transition::Step},
+    },
+    graphql::{
+        context::Access,
+        error::Result,
+        schema::{
+            payload::{UserError, conclude, log},
+            scalars::DateTime,
+        },
+    },
+};
+
+#[derive(Default)]
+pub struct OrderMutation;
+
+#[Object]
+impl OrderMutation {
+    /// For `payments`, and staff of the shop: records that the payment provider has the money. Safe to repeat.
+    async fn pay_order(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The order.")] id: ID,
+        #[graphql(
+            desc = "The provider's name for the payment. It pays only one order: in all, or from a manager in the shop."
+        )]
+        payment_reference: String,
+    ) -> Result<OrderPayload> {
+        OrderPayload::of(
+            ctx,
+            Box::pin(ctx.services().orders.pay(ctx.handler()?, OrderId::parse(&id), payment_reference)).await,
+        )
+    }
+
+    /// For the order's buyer, and those who may pay it: gives up an unpaid order, and puts its unit back on sale. Safe to
+    /// repeat.
+    async fn cancel_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
+        OrderPayload::of(ctx, Box::pin(ctx.services().orders.cancel(ctx.buyer()?, OrderId::parse(&id))).await)
+    }
+
+    /// For `payments`, and staff of the shop: records the refund of a paid, unused order, and puts its unit back on sale.
+    /// It moves no money.
+    async fn refund_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
+        OrderPayload::of(ctx, Box::pin(ctx.services().orders.refund(ctx.handler()?, OrderId::parse(&id))).await)
+    }
+
+    /// For a shop's till or staff: uses a code, which works once, and only within its validity.
+    async fn redeem_order(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
+        #[graphql(desc = "Makes a retry safe: a repeat with the same key succeeds too.")] idempotency_key: Option<
+            String,
+        >,
+    ) -> Result<OrderPayload> {
+        let outcome = Box::pin(ctx.services().orders.redeem(ctx.till()?, &code, idempotency_key)).await;
+        OrderPayload::showing(ctx, outcome, Order::typed)
+    }
+
+    /// For staff of the shop: undoes the scan made at `redeemedAt`, and no later one. Safe to repeat.
+    async fn undo_redemption(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The order.")] id: ID,
+        #[graphql(desc = "The order's `redeemedAt`.")] redeemed_at: DateTime,
+        #[graphql(desc = "Why, for the log. Up to 255 characters.")] reason: String,
+    ) -> Result<OrderPayload> {
+        let undo = ctx.services().orders.undo(ctx.manager()?, OrderId::parse(&id), redeemed_at.0, &reason);
+        OrderPayload::of(ctx, Box::pin(undo).await)
+    }
+}
+
+/// The answer to a change of an order.
+#[derive(SimpleObject)]
+pub struct OrderPayload {
+    /// The order as it now stands, also when the change was refused.
+    order: Option<Order>,
+    /// Why the change was refused.
+    user_errors: Vec<UserError>,
+}
+
+impl OrderPayload {
+    fn of(ctx: &Context<'_>, outcome: error::Result<Step>) -> Result<Self> {
+        Self::showing(ctx, outcome, Order::from)
+    }
+
+    fn showing(ctx: &Context<'_>, outcome: error::Result<Step>, show: fn(order::Order) -> Order) -> Result<Self> {
+        if let Ok(Step { order, user_error: Some(user_error) }) = outcome {
+            log(ctx, Some(order.id.0), Some(&Error::from(user_error.clone())));
+            return Ok(Self { order: Some(show(order)), user_errors: vec![user_error.into()] });
+        }
+        let (step, user_errors) = conclude(ctx, outcome, |step| step.order.id.0)?;
+        Ok(Self { order: step.map(|step| show(step.order)), user_errors })
+    }
+}

@@ -1,0 +1,105 @@
+//! A new sale, and changes to one.
+
+use async_graphql::{InputObject, MaybeUndefined};
+
+use crate::{
+    domain::{
+        line::draw::Seed,
+        sale::{
+            audience::Audience,
+            input::{NewDraw, NewSale, SalePatch},
+        },
+    },
+    graphql::schema::{payload::clearable, scalars::DateTime},
+};
+
+/// A new flash sale.
+#[derive(InputObject)]
+pub struct SaleInput {
+    /// The units on offer, at least 1.
+    stock: i32,
+    /// The first moment of the sale.
+    begins_at: DateTime,
+    /// The first moment after the sale.
+    ends_at: DateTime,
+    /// How long a buyer has to pay before the order expires. Null for no limit.
+    payment_window_seconds: Option<i32>,
+    /// Takes entries before the sale, and at `beginsAt` gives the units to entrants in random order.
+    draw: Option<DrawInput>,
+    /// Keeps a line once no unit is left, and gives it every unit that comes back. By default it is on for a sale with a
+    /// draw, and off for any other.
+    waiting_list: Option<bool>,
+    /// Who may buy, if not everybody.
+    audience: Option<AudienceInput>,
+}
+
+/// A new draw. Its sale must begin in the future.
+#[derive(InputObject)]
+struct DrawInput {
+    /// Before `beginsAt`. By default entries open at once.
+    entries_open_at: Option<DateTime>,
+}
+
+/// Only buyers whose token has this role may buy or join the line.
+#[derive(InputObject)]
+struct AudienceInput {
+    /// Any role of your own, up to 255 characters.
+    role: String,
+    /// From then on everybody may, which makes it early access. Null for never.
+    until: Option<DateTime>,
+}
+
+impl From<AudienceInput> for Audience {
+    fn from(input: AudienceInput) -> Self {
+        Self::new(&input.role, input.until.map(|it| it.0))
+    }
+}
+
+impl From<SaleInput> for NewSale {
+    fn from(input: SaleInput) -> Self {
+        let draw =
+            |draw: DrawInput| NewDraw { entries_open_at: draw.entries_open_at.map(|it| it.0), seed: Seed::random() };
+        Self {
+            stock: input.stock,
+            begins_at: input.begins_at.0,
+            ends_at: input.ends_at.0,
+            payment_window_seconds: input.payment_window_seconds,
+            waiting_list: input.waiting_list.unwrap_or(input.draw.is_some()),
+            draw: input.draw.map(draw),
+            audience: input.audience.map(Into::into),
+        }
+    }
+}
+
+/// Changes to a sale. A field that is left out keeps its value, and so does null unless the field says otherwise.
+#[derive(InputObject)]
+pub struct UpdateSaleInput {
+    /// The new total, so that a repeat is harmless. It can go down only while the sale is paused or upcoming.
+    stock: Option<i32>,
+    /// The first moment of the sale. It cannot move once a draw has closed.
+    begins_at: Option<DateTime>,
+    /// The first moment after the sale.
+    ends_at: Option<DateTime>,
+    /// True pauses, and false resumes.
+    paused: Option<bool>,
+    /// For orders confirmed from now on. Null clears it.
+    payment_window_seconds: MaybeUndefined<i32>,
+    /// False makes those who wait LOST, but not a draw's entrants before it closes, nor its winners.
+    waiting_list: Option<bool>,
+    /// Who may buy or join from now on. Null clears it.
+    audience: MaybeUndefined<AudienceInput>,
+}
+
+impl From<UpdateSaleInput> for SalePatch {
+    fn from(input: UpdateSaleInput) -> Self {
+        Self {
+            stock: input.stock,
+            begins_at: input.begins_at.map(|it| it.0),
+            ends_at: input.ends_at.map(|it| it.0),
+            paused: input.paused,
+            payment_window_seconds: input.payment_window_seconds.into(),
+            waiting_list: input.waiting_list,
+            audience: clearable(input.audience, Into::into),
+        }
+    }
+}

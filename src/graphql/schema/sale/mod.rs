@@ -1,0 +1,241 @@
+//! Reading and following sales.
+
+pub mod entry;
+pub mod entry_changes;
+pub mod input;
+pub mod seckill;
+
+use std::{sync::Arc, time::Duration};
+
+use async_graphql::{Context, Enum, ID, Object, SimpleObject, Subscription};
+use async_stream::stream;
+use base16ct::lower::encode_string as hex;
+use futures_util::Stream;
+use strum::IntoEnumIterator;
+use tokio::time::timeout;
+
+use super::{books::TimelineStep, catalogue::voucher::Voucher, order::OrderStatus, scalars::DateTime};
+use crate::{
+    domain::{
+        catalogue::voucher,
+        ids::VoucherId,
+        order::Status,
+        sale::{Closed, Snapshot},
+    },
+    graphql::{
+        context::Access,
+        error::{ApiError, Nullable, Result, nullable},
+    },
+};
+
+const VOUCHER_TIMEOUT: Duration = Duration::from_millis(50);
+
+#[derive(Default)]
+pub struct SaleSubscription;
+
+#[Subscription]
+impl SaleSubscription {
+    /// The sale's present state, then its changes, at most five a second. Ends with NOT_FOUND if there is none, when it
+    /// is deleted, and for all but staff of its shop when it is unlisted.
+    async fn sale_updated(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
+    ) -> Result<impl Stream<Item = Result<Sale>> + use<>> {
+        let (id, cache) = (VoucherId::parse(&voucher_id), ctx.services().cache.clone());
+        let Voucher(mut voucher) = Voucher::visible(ctx, id).await?.ok_or(ApiError::NotFound("sale"))?;
+        let is_staff = ctx.managed().contains(voucher.details.shop);
+        let mut snapshots =
+            ctx.services().snapshots.watch(voucher.sale.as_ref().ok_or(ApiError::NotFound("sale"))?).await;
+        snapshots.mark_changed();
+        Ok(stream! {
+            while snapshots.changed().await.is_ok() {
+                let snapshot = snapshots.borrow_and_update().clone();
+                if !(snapshot.terms.listed || is_staff) {
+                    break;
+                }
+                // The payment window is no term of the gate's. A watcher does not wait for it.
+                if let Ok(Ok(Some(latest))) = timeout(VOUCHER_TIMEOUT, cache.voucher(id)).await {
+                    voucher = latest;
+                }
+                yield Ok(Sale { voucher: voucher.clone(), snapshot });
+            }
+            yield Err(ApiError::NotFound("sale"));
+        })
+    }
+}
+
+pub struct Sale {
+    pub voucher: Arc<voucher::Voucher>,
+    pub snapshot: Snapshot,
+}
+
+/// A voucher's flash sale. Its counts are at most 250 ms old, and stock = remaining + pending + sold.
+#[Object]
+impl Sale {
+    /// The same as the voucher's id.
+    async fn id(&self) -> ID {
+        self.voucher.id.into()
+    }
+
+    /// Whether a new buyer can win now, or why not.
+    async fn state(&self) -> SaleState {
+        match self.snapshot.closed {
+            Some(Closed::NotStarted) => SaleState::Upcoming,
+            Some(Closed::Ended | Closed::NotFound | Closed::NotEligible) => SaleState::Ended,
+            Some(Closed::Paused) => SaleState::Paused,
+            Some(Closed::SoldOut) => SaleState::SoldOut,
+            None => SaleState::Open,
+        }
+    }
+
+    /// Whether the merchant has paused it. `state` shows this only between its beginning and its end.
+    async fn paused(&self) -> bool {
+        self.snapshot.terms.paused
+    }
+
+    /// Its voucher's `listed`, for watchers.
+    async fn listed(&self) -> bool {
+        self.snapshot.terms.listed
+    }
+
+    /// All units on offer.
+    async fn stock(&self) -> i32 {
+        self.snapshot.terms.stock
+    }
+
+    /// Units that can still be won. Null while Redis is out of reach; `state` then follows MySQL.
+    async fn remaining(&self) -> Option<i64> {
+        self.snapshot.remaining()
+    }
+
+    /// Units held by PENDING orders. Null while Redis is out of reach.
+    async fn pending(&self) -> Option<i64> {
+        self.snapshot.pending
+    }
+
+    /// Units held by orders that are CONFIRMED, PAID or REDEEMED.
+    async fn sold(&self) -> i64 {
+        self.snapshot.sold
+    }
+
+    /// The first moment of the sale.
+    async fn begins_at(&self) -> DateTime {
+        DateTime(self.snapshot.terms.begins_at)
+    }
+
+    /// The first moment after the sale.
+    async fn ends_at(&self) -> DateTime {
+        DateTime(self.snapshot.terms.ends_at)
+    }
+
+    /// How long a buyer has to pay, from the order's confirmation. Null for no limit.
+    async fn payment_window_seconds(&self) -> Option<i32> {
+        self.voucher.sale.as_ref()?.payment_window_seconds
+    }
+
+    /// When the sale was called off. Its `state` and every new buyer's outcome are then ENDED for good, even before
+    /// `beginsAt`.
+    async fn cancelled_at(&self) -> Option<DateTime> {
+        self.snapshot.terms.called_off_at.map(DateTime)
+    }
+
+    /// For staff of the shop: its orders from the first to the last, in at most 120 equal steps.
+    async fn timeline(&self, ctx: &Context<'_>) -> Nullable<Vec<TimelineStep>> {
+        nullable(async {
+            ctx.manager_of(self.voucher.details.shop)?;
+            let timeline = Box::pin(ctx.services().orders.ledger.timeline(self.voucher.id)).await?;
+            Ok(Some(timeline.map(TimelineStep::all_of).unwrap_or_default()))
+        })
+        .await
+    }
+
+    /// Its draw, if it has one.
+    async fn draw(&self) -> Option<Draw> {
+        let line = self.snapshot.line.as_ref()?;
+        let (draw, result) = line.draw.as_ref().map(|draw| (draw, draw.result.as_ref()))?;
+        Some(Draw {
+            entries_open_at: DateTime(draw.entries_open_at),
+            seed_hash: hex(&draw.seed_hash),
+            seed: result.map(|result| hex(&result.seed.0)),
+            entrants: result.map_or(line.waiting, |result| result.entrants),
+            last_winning_ticket: line.last_winning().map(|ticket| hex(&ticket.0)),
+        })
+    }
+
+    /// Whether it keeps a line once no unit is left.
+    async fn waiting_list(&self) -> bool {
+        self.snapshot.line.as_ref().is_some_and(|line| line.waiting_list)
+    }
+
+    /// Buyers in line now.
+    async fn waiting(&self) -> i64 {
+        self.snapshot.line.as_ref().map_or(0, |line| line.waiting)
+    }
+
+    /// Who may buy, if not everybody.
+    async fn audience(&self) -> Option<Audience> {
+        let audience = self.snapshot.terms.audience.as_ref()?;
+        Some(Audience { role: audience.role.to_string(), until: audience.until.map(DateTime) })
+    }
+
+    /// For staff of the shop: the number of orders in each status. It reads all the sale's orders, so do not poll it.
+    async fn order_counts(&self, ctx: &Context<'_>) -> Nullable<Vec<OrderCount>> {
+        nullable(async {
+            ctx.manager_of(self.voucher.details.shop)?;
+            let mut counts = ctx.services().orders.ledger.count_orders(self.voucher.id).await?;
+            counts.extend(self.snapshot.pending.map(|count| (Status::Pending, count)));
+            let count = |status| counts.iter().find(|(counted, _)| *counted == status).map_or(0, |(_, count)| *count);
+            Ok(Some(Status::iter().map(|status| OrderCount { status: status.into(), count: count(status) }).collect()))
+        })
+        .await
+    }
+}
+
+/// A draw that anybody can check.
+#[derive(SimpleObject)]
+struct Draw {
+    /// When `joinLine` begins to take entries. They close at the sale's `beginsAt`.
+    entries_open_at: DateTime,
+    /// SHA-256 of the seed's 32 bytes, in hex. Public from the start.
+    seed_hash: String,
+    /// In hex. Null for everybody until entries have closed.
+    seed: Option<String>,
+    /// The buyers in the draw. It is fixed once entries have closed.
+    entrants: i64,
+    /// The highest ticket that won in the draw itself, so that every entrant can check their own result.
+    last_winning_ticket: Option<String>,
+}
+
+/// The buyers whom a sale admits.
+#[derive(SimpleObject)]
+struct Audience {
+    /// The role that a buyer's token must have.
+    role: String,
+    /// From then on everybody may buy. Null for never.
+    until: Option<DateTime>,
+}
+
+/// How many of a sale's orders have one status.
+#[derive(SimpleObject)]
+struct OrderCount {
+    /// The status.
+    status: OrderStatus,
+    /// The number of orders.
+    count: i64,
+}
+
+/// The states of a sale. Where several apply, the first in this list is given.
+#[derive(Clone, Copy, PartialEq, Eq, Enum)]
+enum SaleState {
+    /// It has not begun.
+    Upcoming,
+    /// It is over, or was called off.
+    Ended,
+    /// The merchant has paused it.
+    Paused,
+    /// No unit is left for now, or all go to those in line.
+    SoldOut,
+    /// Buyers can win.
+    Open,
+}

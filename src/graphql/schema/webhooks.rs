@@ -1,0 +1,60 @@
+//! Watching webhooks, and sending them again.
+
+use async_graphql::{Context, Object, SimpleObject};
+
+use super::{
+    payload::{UserError, conclude},
+    scalars::DateTime,
+};
+use crate::{
+    graphql::{context::Access, error::Result},
+    ledger::WebhookBacklog,
+};
+
+#[derive(Default)]
+pub struct WebhookMutation;
+
+#[Object]
+impl WebhookMutation {
+    /// For admins: sends the kept events from this time on again, under their old ids. Events are kept for 7 days.
+    async fn resend_webhooks(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The `timestamp` of the first event to send.")] since: DateTime,
+        #[graphql(desc = "False also sends those that were delivered, and history.", default_with = "Some(true)")]
+        only_failed: Option<bool>,
+    ) -> Result<ResendPayload> {
+        ctx.admin()?;
+        let outcome = Box::pin(ctx.services().orders.ledger.resend_events(since.0, only_failed.unwrap_or(true))).await;
+        let (events, user_errors) = conclude(ctx, outcome, |_| None)?;
+        Ok(ResendPayload { events: events.unwrap_or(0), user_errors })
+    }
+}
+
+/// The answer to `resendWebhooks`.
+#[derive(SimpleObject)]
+pub struct ResendPayload {
+    /// How many will be sent.
+    events: i64,
+    /// Why none will.
+    user_errors: Vec<UserError>,
+}
+
+/// The events that the merchant's endpoint has not taken.
+#[derive(SimpleObject)]
+pub struct Webhooks {
+    /// Events not yet delivered, failed ones aside.
+    waiting: i64,
+    /// How long the oldest of them has waited. Null when there is none.
+    oldest_waiting_seconds: Option<f64>,
+    /// Events whose attempts have run out.
+    failed: i64,
+    /// The time and the cause of the latest attempt that failed, however long ago.
+    last_error: Option<String>,
+}
+
+impl From<WebhookBacklog> for Webhooks {
+    fn from(WebhookBacklog { waiting, oldest_waiting_seconds, failed, last_error }: WebhookBacklog) -> Self {
+        Self { waiting, oldest_waiting_seconds, failed, last_error }
+    }
+}

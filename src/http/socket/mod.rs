@@ -1,0 +1,244 @@
+//! /graphql over graphql-transport-ws, with the limits that async-graphql's socket lacks.
+
+pub mod referee;
+
+use std::{
+    net::IpAddr,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use async_graphql::{Data, Executor, http::WebSocketProtocols};
+use async_graphql_poem::{GraphQLProtocol, GraphQLWebSocket};
+use async_stream::stream;
+use chrono::Utc;
+use futures_util::{
+    FutureExt, SinkExt, StreamExt, TryStreamExt,
+    future::pending,
+    sink,
+    stream::{BoxStream, SplitSink},
+};
+use metrics::gauge;
+use parking_lot::Mutex;
+use poem::{
+    FromRequest, IntoResponse, Request, Response,
+    http::{StatusCode, header::SEC_WEBSOCKET_PROTOCOL},
+    web::websocket::{Message, WebSocket, WebSocketConfig, WebSocketStream},
+};
+use serde_json::Value;
+use tokio::{
+    sync::{Notify, Semaphore, mpsc},
+    time::{sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+use self::referee::{Farewell, Referee, refusal};
+use super::{connections::server::Place, guard::Guard};
+use crate::{
+    domain::caller::Caller,
+    graphql::{ApiError, OperationType, Params, Prepared, RequestError},
+};
+
+/// Keeps proxies from closing a quiet socket, and finds peers that are gone.
+const PING_PERIOD: Duration = Duration::from_secs(20);
+const MOST_AWAITING_REFUSAL: usize = 100;
+const PROTOCOL: WebSocketProtocols = WebSocketProtocols::GraphQLWS;
+const BUFFER_BYTES: usize = 1024;
+
+pub async fn upgrade(request: Request, guard: Arc<Guard>) -> poem::Result<Response> {
+    let websocket = WebSocket::from_request_without_body(&request).await?;
+    let mut offered = request.headers().get_all(SEC_WEBSOCKET_PROTOCOL).iter().flat_map(|line| line.to_str());
+    if !offered.any(|line| line.split(',').any(|name| name.trim() == PROTOCOL.sec_websocket_protocol())) {
+        let advice = "Offer the WebSocket protocol graphql-transport-ws, as the graphql-ws library does.";
+        return Err(poem::Error::from_string(advice, StatusCode::BAD_REQUEST));
+    }
+    let most_bytes = Some(guard.settings.max_body_bytes);
+    // The default buffers would cost 256 KiB for each watcher.
+    let config = WebSocketConfig::default().read_buffer_size(BUFFER_BYTES).write_buffer_size(0);
+    let config = config.max_message_size(most_bytes).max_frame_size(most_bytes);
+    let (fouls, foul) = mpsc::channel(1);
+    let session = Session(Arc::new(State {
+        address: guard.address(&request),
+        operations: Semaphore::new(guard.settings.max_socket_operations),
+        received: Arc::new(Semaphore::new(guard.settings.max_socket_operations + MOST_AWAITING_REFUSAL)),
+        referee: Mutex::default(),
+        fouls,
+        guard,
+        greeting: OnceLock::new(),
+        greeted: Notify::new(),
+    }));
+    let ((stop, tracked), place) = (session.0.guard.server.keep_running(), request.data::<Arc<Place>>().cloned());
+    let upgraded =
+        websocket.protocols([PROTOCOL.sec_websocket_protocol()]).config(config).on_upgrade(move |socket| async move {
+            gauge!("flashgate_websockets").increment(1);
+            session.serve(socket, foul, stop).await;
+            gauge!("flashgate_websockets").decrement(1);
+            drop((tracked, place));
+        });
+    Ok(upgraded.into_response())
+}
+
+#[derive(Clone)]
+struct Session(Arc<State>);
+
+struct State {
+    guard: Arc<Guard>,
+    address: IpAddr,
+    operations: Semaphore,
+    /// Also counts the operations that wait to be refused, since async-graphql reads faster than it answers.
+    received: Arc<Semaphore>,
+    referee: Mutex<Referee>,
+    /// The first that is sent closes the socket.
+    fouls: mpsc::Sender<Farewell>,
+    /// Who the client has said it is.
+    greeting: OnceLock<Result<Option<Caller>, ApiError>>,
+    greeted: Notify,
+}
+
+impl Session {
+    async fn serve(self, socket: WebSocketStream, mut foul: mpsc::Receiver<Farewell>, stop: CancellationToken) {
+        let (mut outgoing, incoming) = socket.split();
+        let (reader, writer) = (self.clone(), self.clone());
+        let incoming = incoming.and_then(move |message| reader.clone().judge(message));
+        // With room for one message, a slow client holds up its own subscriptions and buffers nothing.
+        let (sender, messages) = mpsc::channel(1);
+        let sink = sink::unfold(sender, move |sender, message| {
+            let message = match message {
+                Message::Text(text) => writer.0.referee.lock().outgoing(text).map(Message::Text),
+                other => Some(other),
+            };
+            async move {
+                match message {
+                    Some(message) => sender.send(message).await.map(|()| sender),
+                    None => Ok(sender),
+                }
+            }
+        });
+        let greeter = self.clone();
+        let graphql = GraphQLWebSocket::new_with_pair(sink, incoming, self.clone(), GraphQLProtocol(PROTOCOL))
+            .on_connection_init(move |parameters| greeter.greet(parameters));
+
+        let farewell: Option<Farewell> = tokio::select! {
+            _ = async { tokio::try_join!(graphql.serve().map(Ok), forward(messages, &mut outgoing)) } => None,
+            (code, reason) = self.until_unwelcome() => Some((code, reason.into())),
+            farewell = foul.recv() => farewell,
+            () = stop.cancelled() => Some((1001, "The server is stopping".into())),
+        };
+        let close = async {
+            if let Some((code, reason)) = farewell {
+                outgoing.send(Message::close_with(code, reason)).await?;
+            }
+            outgoing.close().await
+        };
+        timeout(Duration::from_secs(1), close).await.ok();
+    }
+
+    /// A message that breaks the protocol never comes back, and the socket closes.
+    async fn judge(self, message: Message) -> std::io::Result<Message> {
+        let is_data = message.is_text() || message.is_binary();
+        let verdict = if is_data { self.0.referee.lock().incoming(message.as_bytes()) } else { Ok(()) };
+        let Err(farewell) = verdict else { return Ok(message) };
+        self.0.fouls.try_send(farewell).ok();
+        pending().await
+    }
+
+    async fn greet(self, parameters: Value) -> async_graphql::Result<Data> {
+        let caller = match authorization(&parameters).or_else(|| authorization(&parameters["headers"])) {
+            Some(value) => self.0.guard.auth.authenticate(value.as_bytes()).await.map(Some),
+            None => Ok(None),
+        };
+        let is_welcome = self.0.greeting.get_or_init(|| caller).is_ok();
+        self.0.greeted.notify_one();
+        // An error here would close with 1002, which clients take for a broken server.
+        if is_welcome { Ok(Data::default()) } else { pending().await }
+    }
+
+    async fn until_unwelcome(&self) -> (u16, &'static str) {
+        timeout(Duration::from_secs(self.0.guard.settings.header_timeout_seconds), self.0.greeted.notified())
+            .await
+            .ok();
+        match self.0.greeting.get() {
+            None => (4408, "Connection initialisation timeout"),
+            Some(Err(ApiError::Unauthenticated(reason))) => (4403, reason),
+            Some(Err(_)) => (1013, "The identity provider is unavailable"),
+            Some(Ok(None)) => pending().await,
+            Some(Ok(Some(caller))) => {
+                sleep((caller.expires_at - Utc::now()).to_std().unwrap_or_default()).await;
+                (4403, "The token has expired.")
+            }
+        }
+    }
+
+    fn caller(&self) -> Option<&Caller> {
+        self.0.greeting.get()?.as_ref().ok()?.as_ref()
+    }
+
+    fn prepare(&self, request: async_graphql::Request) -> Result<Prepared, RequestError> {
+        let extensions = serde_json::to_value(request.extensions).and_then(serde_json::from_value).ok();
+        let params = Params {
+            query: Some(request.query),
+            operation_name: request.operation_name,
+            variables: request.variables,
+            extensions,
+        };
+        self.0.guard.charge(self.caller(), self.0.address)?;
+        self.0.guard.prepare(params, self.caller(), self.0.address)
+    }
+}
+
+fn authorization(parameters: &Value) -> Option<&str> {
+    let (_, value) = parameters.as_object()?.iter().find(|(name, _)| name.eq_ignore_ascii_case("authorization"))?;
+    value.as_str().filter(|value| !value.is_empty())
+}
+
+/// A write that stalls times out, which drops the slow client.
+async fn forward(
+    mut messages: mpsc::Receiver<Message>,
+    outgoing: &mut SplitSink<WebSocketStream, Message>,
+) -> std::io::Result<()> {
+    while let Some(message) = timeout(PING_PERIOD, messages.recv()).await.unwrap_or_else(|_| Some(Message::ping([]))) {
+        outgoing.send(message).await?;
+    }
+    Ok(())
+}
+
+impl Executor for Session {
+    async fn execute(&self, request: async_graphql::Request) -> async_graphql::Response {
+        self.execute_stream(request, None).next().await.unwrap_or_default()
+    }
+
+    fn execute_stream(
+        &self,
+        request: async_graphql::Request,
+        _: Option<Arc<Data>>,
+    ) -> BoxStream<'static, async_graphql::Response> {
+        let Ok(received) = self.0.received.clone().try_acquire_owned() else {
+            self.0.fouls.try_send((4429, "Too many operations".into())).ok();
+            return futures_util::stream::empty().boxed();
+        };
+        let session = self.clone();
+        Box::pin(stream! {
+            let _received = received;
+            let guard = &session.0.guard;
+            let start = async {
+                let most = guard.settings.max_socket_operations;
+                let too_many = |_| ApiError::BadRequest(format!("A socket can run {most} operations at once (max_socket_operations)."));
+                let slot = session.0.operations.try_acquire().map_err(too_many)?;
+                let (prepared, caller) = (session.prepare(request)?, session.caller().cloned());
+                Ok(match prepared.kind {
+                    // It mostly waits, so it is no work in flight.
+                    OperationType::Subscription => (guard.engine.subscribe(prepared, caller)?.boxed(), slot),
+                    _ => (futures_util::stream::iter([guard.execute(prepared, caller).await?]).boxed(), slot),
+                })
+            };
+            match Box::pin(start).await {
+                Ok((responses, _slot)) => {
+                    for await response in responses {
+                        yield response;
+                    }
+                }
+                Err(error) => yield refusal(error),
+            }
+        })
+    }
+}

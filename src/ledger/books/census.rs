@@ -1,0 +1,143 @@
+//! What the ledger's rows add up to, for the audit.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use diesel::{
+    dsl::{count_star, sql},
+    sql_types::BigInt,
+};
+use diesel_async::{AsyncMysqlConnection, SimpleAsyncConnection};
+use strum::IntoEnumIterator;
+
+use super::line_census;
+use crate::{
+    domain::{
+        error::within,
+        ids::{OrderId, VoucherId},
+        order::{Order, Status},
+        queue::Unreadable,
+        sale::{Sale, Tally},
+    },
+    ledger::{
+        Ledger,
+        orders::order_rows::{RejectedRow, read_all},
+        sales::sale_rows::{self, SaleRow},
+    },
+    mysql::prelude::*,
+};
+
+/// It reads every order, which no request may do.
+const CENSUS_TIMEOUT: Duration = Duration::from_secs(3600);
+
+const EXPIRED_EARLY: &str = "COUNT(IF(status = 'EXPIRED'
+    AND updated_at >= (SELECT serving_since FROM uptime WHERE outage_from IS NOT NULL)
+    AND updated_at < (SELECT serving_since + INTERVAL grace_seconds SECOND FROM uptime), 1, NULL))";
+
+pub struct Census {
+    pub sales: Vec<Sale>,
+    pub orders: BTreeMap<VoucherId, OrderCount>,
+    /// What is wrong with the lines.
+    pub line_findings: Vec<(VoucherId, String)>,
+    pub rejected: Newest<Order>,
+    pub set_aside: Newest<Unreadable>,
+}
+
+/// One voucher's orders, counted from their rows.
+#[derive(Clone, Copy, Default)]
+pub struct OrderCount {
+    pub tally: Tally,
+    pub buyers: i64,
+    pub released: i64,
+    /// Of those that did not come from a line.
+    pub newest: Option<OrderId>,
+    /// Within the grace that followed the latest outage.
+    pub expired_early: i64,
+}
+
+impl OrderCount {
+    pub fn sold(&self) -> i64 {
+        self.tally.count - self.released
+    }
+}
+
+pub struct Newest<T> {
+    pub total: i64,
+    pub items: Vec<T>,
+}
+
+impl Ledger {
+    /// Reads every order as of one instant, without a lock. The lists hold the `most_listed` newest.
+    pub async fn census(&self, most_listed: i64) -> Result<Census> {
+        within(CENSUS_TIMEOUT, "MySQL", take(&mut self.mysql.unpooled().await?, most_listed)).await
+    }
+}
+
+/// All that is read afterwards is of one instant.
+pub async fn begin_snapshot(db: &mut AsyncMysqlConnection) -> Result<()> {
+    db.batch_execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").await.map_err(failed)?;
+    db.batch_execute("START TRANSACTION READ ONLY").await.map_err(failed)
+}
+
+async fn take(db: &mut AsyncMysqlConnection, most_listed: i64) -> Result<Census> {
+    use rejected_orders as rejected;
+    use unreadable_messages as unreadable;
+
+    begin_snapshot(db).await?;
+    let sales: Vec<SaleRow> = sales::table.order(sales::voucher_id).load(db).await.map_err(failed)?;
+    let rejections = rejected::table.order(rejected::updated_at.desc()).limit(most_listed);
+    let messages = unreadable::table.order(unreadable::created_at.desc()).limit(most_listed);
+    let messages = messages.select((unreadable::message, unreadable::reason)).load(db).await.map_err(failed)?;
+    let (sales, mut line_findings) = (sale_rows::read_all(sales)?, Vec::new());
+    let mut orders: BTreeMap<_, _> = count_orders(db).await.map_err(failed)?.collect();
+    for (voucher, line) in sales.iter().filter_map(|sale| Some((sale.voucher, sale.line.as_ref()?))) {
+        let (findings, newest) = line_census::check(db, voucher, line).await?;
+        line_findings.extend(findings.into_iter().map(|finding| (voucher, finding)));
+        orders.entry(voucher).and_modify(|orders| orders.newest = newest);
+    }
+    Ok(Census {
+        sales,
+        orders,
+        line_findings,
+        rejected: Newest {
+            total: rejected::table.count().get_result(db).await.map_err(failed)?,
+            items: read_all(rejections.load::<RejectedRow>(db).await.map_err(failed)?)?,
+        },
+        set_aside: Newest {
+            total: unreadable::table.count().get_result(db).await.map_err(failed)?,
+            items: messages.into_iter().map(|(message, reason)| Unreadable { message, reason }).collect(),
+        },
+    })
+}
+
+async fn count_orders(
+    db: &mut AsyncMysqlConnection,
+) -> QueryResult<impl Iterator<Item = (VoucherId, OrderCount)> + use<>> {
+    let released = Status::iter().filter(|status| status.has_released_its_unit());
+    let released = released.map(|status| format!("'{}'", <&str>::from(status))).collect::<Vec<_>>().join(", ");
+    let query = orders::table.group_by(orders::voucher_id).select((
+        orders::voucher_id,
+        count_star(),
+        sql::<BigInt>("CAST(MOD(SUM(id & 4294967295), 4294967296) AS SIGNED)"),
+        sql::<BigInt>("COUNT(DISTINCT buyer_id)"),
+        sql::<BigInt>(&format!("CAST(SUM(status IN ({released})) AS SIGNED)")),
+        sql::<BigInt>("MAX(id)"),
+        sql::<BigInt>(EXPIRED_EARLY),
+    ));
+    let rows: Vec<(i64, i64, i64, i64, i64, i64, i64)> = query.load(db).await?;
+    Ok(rows.into_iter().map(|(voucher, count, checksum, buyers, released, newest, expired_early)| {
+        (
+            VoucherId(voucher),
+            OrderCount {
+                tally: Tally { count, checksum: checksum as u32 },
+                buyers,
+                released,
+                newest: Some(OrderId(newest)),
+                expired_early,
+            },
+        )
+    }))
+}
+
+pub fn failed(error: diesel::result::Error) -> Error {
+    Error::unavailable("MySQL", error)
+}

@@ -1,0 +1,74 @@
+//! The rows of `events`.
+
+use chrono::NaiveDateTime;
+
+use crate::{
+    domain::{
+        batcher::group_by,
+        order::{
+            Order,
+            event::{Event, Kind, MOST_ATTEMPTS, Parcel, State},
+        },
+    },
+    mysql::prelude::*,
+};
+
+/// Bounds what a sender holds for one row.
+const MOST_PER_ROW: usize = 1000;
+
+#[derive(Insertable)]
+#[diesel(table_name = events, treat_none_as_default_value = false)]
+struct NewRow {
+    kind: &'static str,
+    size: i32,
+    payload: Vec<u8>,
+    happened_at: NaiveDateTime,
+    state: &'static str,
+    asked_at: NaiveDateTime,
+    attempts: i32,
+    due_at: NaiveDateTime,
+}
+
+/// Call it in the transaction that has changed the orders, with each state that it gave them.
+pub async fn store(session: &mut Session, changed: &[Order]) -> Result<()> {
+    for (kind, orders) in group_by(changed, |order| Kind::of(order)) {
+        for orders in orders.chunks(MOST_PER_ROW) {
+            let (events, now) = (orders.iter().map(|order| Event::from(*order)).collect(), orders[0].updated_at);
+            insert(session, &[Parcel { kind, events, state: State::Waiting, asked_at: now, attempts: 0, due_at: now }])
+                .await?;
+        }
+    }
+    Ok(())
+}
+
+pub async fn insert(session: &mut Session, parcels: &[Parcel]) -> Result<()> {
+    let row = |parcel: &Parcel| {
+        Ok(NewRow {
+            kind: parcel.kind.into(),
+            size: parcel.events.len() as i32,
+            payload: serde_json::to_vec(&parcel.events).map_err(Error::internal)?,
+            happened_at: parcel.events.iter().map(|event| event.at).max().unwrap_or_default().naive_utc(),
+            state: parcel.state.into(),
+            asked_at: parcel.asked_at.naive_utc(),
+            attempts: parcel.attempts,
+            due_at: parcel.due_at.naive_utc(),
+        })
+    };
+    let insert = diesel::insert_into(events::table);
+    match &parcels.iter().map(row).collect::<Result<Vec<_>>>()?[..] {
+        [] => Ok(()),
+        // This form stays prepared.
+        [row] => session.run(|db| insert.values(row).execute(db)).await.map(drop),
+        rows => session.run(|db| insert.values(rows).execute(db)).await.map(drop),
+    }
+}
+
+pub fn is(state: State) -> diesel::dsl::Eq<events::state, &'static str> {
+    events::state.eq(<&str>::from(state))
+}
+
+/// Names each count of attempts, so that MySQL goes straight to a `due_at` within each.
+pub fn tried_at_least(times: i32) -> String {
+    let counts = Vec::from_iter((times..=MOST_ATTEMPTS).map(|count| count.to_string())).join(", ");
+    format!("(attempts IN ({counts}) OR attempts > {MOST_ATTEMPTS})")
+}

@@ -1,0 +1,129 @@
+//! Commits what befalls orders after their confirmation.
+
+use std::collections::{BTreeSet, HashMap};
+
+use chrono::{NaiveDateTime, TimeDelta};
+
+use super::{
+    order_rows::{OrderRow, read_all, save_changes},
+    references::References,
+    uptime,
+};
+use crate::{
+    catalogue::offers,
+    domain::{
+        batcher::group_by,
+        error::{UserError, UserErrorCode},
+        ids::{OrderId, VoucherId},
+        order::{
+            Order, Receipt, Status,
+            transition::{Action, Circumstances, Step, transition},
+        },
+    },
+    ledger::{Ledger, events::event_rows, sales::sale_rows::release},
+    mysql::prelude::*,
+};
+
+impl Ledger {
+    /// Takes the actions in turn, and commits them together with their events and the units that they release. Safe to repeat.
+    pub async fn apply(&self, actions: &[(OrderId, Action)], grace: TimeDelta) -> Result<Vec<Result<Step>>> {
+        retrying(|| self.try_apply(actions, grace)).await
+    }
+
+    async fn try_apply(&self, actions: &[(OrderId, Action)], grace: TimeDelta) -> Result<Vec<Result<Step>>> {
+        let mut session = self.mysql.begin().await?;
+        let ids: BTreeSet<_> = actions.iter().map(|(id, _)| id.0).collect();
+        let query = orders::table.filter(orders::id.eq_any(ids)).order(orders::id).for_update();
+        let locked = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
+        // The clock is read under the locks, so a payment and its expiry agree on which came first.
+        let now = self.clock.now();
+        let is_late =
+            |order: &Order| order.status == Status::Confirmed && order.pay_by.is_some_and(|it| it + grace <= now);
+        let uptime = if locked.iter().any(is_late) { uptime::read(&mut session).await? } else { None };
+        let overdue_through = uptime.and_then(|uptime| uptime.overdue_through(now, grace));
+        let called_off = called_off_among(&mut session, &locked).await?;
+        let mut undone = undone_scans(&mut session, actions).await?;
+        let mut references = References::read(&mut session, actions).await?;
+        let needs_offers = actions.iter().any(|(_, it)| matches!(it, Action::Pay { .. } | Action::Redeem { .. }));
+        let vouchers = locked.iter().filter(|_| needs_offers).map(|order| order.voucher).collect();
+        let offers = offers::read(&mut session, &vouchers).await?;
+
+        let mut orders: HashMap<_, _> = locked.into_iter().map(|order| (order.id, order)).collect();
+        let (mut steps, mut changed) = (Vec::new(), Vec::new());
+        for (id, action) in actions {
+            let Some(order) = orders.get_mut(id) else {
+                steps.push(Err(UserError::no_such("order", "id").into()));
+                continue;
+            };
+            let (undone, is_called_off) = (undone.entry(*id).or_default(), called_off.contains(&order.voucher));
+            let (shop, validity) = offers.get(&order.voucher).map(|it| (it.shop, it.of(order).validity)).unzip();
+            let validity = validity.unwrap_or_default();
+            let circumstances = Circumstances { now, overdue_through, is_called_off, validity, undone };
+            let mut step = transition(order.clone(), action, circumstances);
+            if let (Action::Pay { reference, is_by_manager }, Some(shop)) = (action, shop)
+                && order.payment.is_none()
+                && step.order.payment.is_some()
+                && !references.claim(&mut session, (*id, shop), reference, *is_by_manager).await?
+            {
+                let conflict = UserErrorCode::Conflict.at("paymentReference", "This reference has paid another order.");
+                step = Step { order: order.clone(), user_error: Some(conflict) };
+            }
+            if let Some(scan) = order.redemption.take().filter(|_| step.order.redemption.is_none()) {
+                keep_undone(&mut session, &step.order, &scan).await?;
+                undone.push(scan);
+            }
+            changed.extend((step.order.status != order.status).then(|| step.order.clone()));
+            order.clone_from(&step.order);
+            steps.push(Ok(step));
+        }
+        let ids = BTreeSet::from_iter(changed.iter().map(|order| order.id));
+        save_changes(&mut session, &Vec::from_iter(ids.iter().map(|id| &orders[id]))).await?;
+        follow_up(&mut session, &changed).await?;
+        session.commit().await.map(|()| steps)
+    }
+}
+
+/// It takes no lock, or payments would wait for the writer. What slips past a call-off is found by `cancel_called_off`.
+pub async fn called_off_among(session: &mut Session, orders: &[Order]) -> Result<Vec<VoucherId>> {
+    let vouchers = Vec::from_iter(BTreeSet::from_iter(orders.iter().map(|order| order.voucher.0)));
+    let query = sales::table.filter(sales::called_off_at.is_not_null()).select(sales::voucher_id);
+    let called_off = match vouchers[..] {
+        // This form stays prepared.
+        [voucher] => session.run(|db| query.filter(sales::voucher_id.eq(voucher)).load(db)).await?,
+        _ => session.run(|db| query.filter(sales::voucher_id.eq_any(vouchers)).load(db)).await?,
+    };
+    Ok(called_off.into_iter().map(VoucherId).collect())
+}
+
+async fn undone_scans(session: &mut Session, actions: &[(OrderId, Action)]) -> Result<HashMap<OrderId, Vec<Receipt>>> {
+    let at_the_till =
+        actions.iter().filter(|(_, action)| matches!(action, Action::Redeem { .. } | Action::Undo { .. }));
+    let (ids, mut undone) = (Vec::from_iter(at_the_till.map(|(id, _)| id.0)), HashMap::<_, Vec<_>>::new());
+    if !ids.is_empty() {
+        let query = undone_scans::table.filter(undone_scans::order_id.eq_any(ids));
+        let query = query.select((undone_scans::order_id, undone_scans::redeemed_at, undone_scans::redemption_key));
+        for (id, at, key) in session.run(|db| query.load::<(i64, NaiveDateTime, Vec<u8>)>(db)).await? {
+            let scan = Receipt { at: at.and_utc(), reference: String::from_utf8_lossy(&key).into() };
+            undone.entry(OrderId(id)).or_default().push(scan);
+        }
+    }
+    Ok(undone)
+}
+
+async fn keep_undone(session: &mut Session, order: &Order, scan: &Receipt) -> Result<()> {
+    use undone_scans::{order_id, redeemed_at, redemption_key, table, undone_at};
+
+    let scan = (redeemed_at.eq(scan.at.naive_utc()), redemption_key.eq(scan.reference.as_bytes()));
+    let row = (order_id.eq(order.id.0), scan, undone_at.eq(order.updated_at.naive_utc()));
+    session.run(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
+}
+
+/// Stores the events of changed orders, and puts their units back on sale.
+pub async fn follow_up(session: &mut Session, changed: &[Order]) -> Result<()> {
+    event_rows::store(session, changed).await?;
+    let sales = group_by(changed.iter().filter(|order| order.status.has_released_its_unit()), |order| order.voucher);
+    for (sale, orders) in sales {
+        release(session, sale, orders.len() as i64).await?;
+    }
+    Ok(())
+}

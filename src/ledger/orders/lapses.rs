@@ -1,0 +1,79 @@
+//! Ends, in batches, the orders that are overdue or whose sale was called off.
+
+use chrono::TimeDelta;
+use diesel::{dsl::sql, sql_types::Bool};
+
+use super::{
+    changes::{called_off_among, follow_up},
+    order_rows::{OrderRow, read_all},
+    uptime,
+};
+use crate::{
+    domain::{
+        batcher::group_by,
+        clock::Time,
+        order::{
+            Order, Status,
+            transition::{Action, Circumstances, transition},
+        },
+    },
+    ledger::Ledger,
+    mysql::prelude::*,
+};
+
+const MOST_AT_ONCE: i64 = 1000;
+
+impl Ledger {
+    /// Empty when there are none left.
+    pub async fn expire(&self, grace: TimeDelta) -> Result<Vec<Order>> {
+        let (uptime, now) = (uptime::read(&mut self.mysql.read().await?).await?, self.clock.now());
+        let Some(through) = uptime.and_then(|uptime| uptime.overdue_through(now, grace)) else { return Ok(Vec::new()) };
+        let overdue = orders::status.eq(<&str>::from(Status::Confirmed)).and(orders::pay_by.le(through.naive_utc()));
+        // Workers share the work by skipping each other's rows, and those of payments under way.
+        let query = orders::table.filter(overdue).order(orders::pay_by).limit(MOST_AT_ONCE).for_update().skip_locked();
+        let mut session = self.mysql.begin().await?;
+        let due = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
+        lapse(session, due, now, Some(through)).await
+    }
+
+    /// Empty when there are none left. Nothing marks a sale as done, since a pending order can still arrive.
+    pub async fn cancel_called_off(&self) -> Result<Vec<Order>> {
+        let ids = format!(
+            "id IN (SELECT id FROM (
+               SELECT id FROM sales FORCE INDEX (called_off_sales)
+               STRAIGHT_JOIN orders FORCE INDEX (orders_by_voucher_and_status) ON orders.voucher_id = sales.voucher_id
+               WHERE called_off_at IS NOT NULL AND status = 'CONFIRMED' LIMIT {MOST_AT_ONCE}
+             ) AS due)"
+        );
+        let query = orders::table.filter(sql::<Bool>(&ids)).select(orders::id);
+        let ids: Vec<i64> = self.mysql.read().await?.run(|db| query.load(db)).await?;
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query = orders::table.filter(orders::id.eq_any(ids)).order(orders::id).for_update();
+        let mut session = self.mysql.begin().await?;
+        let due = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
+        lapse(session, due, self.clock.now(), None).await
+    }
+}
+
+async fn lapse(mut session: Session, due: Vec<Order>, now: Time, overdue_through: Option<Time>) -> Result<Vec<Order>> {
+    let called_off = if due.is_empty() { Vec::new() } else { called_off_among(&mut session, &due).await? };
+    let wait = |order: Order| {
+        let circumstances = Circumstances {
+            now,
+            overdue_through,
+            is_called_off: called_off.contains(&order.voucher),
+            ..Default::default()
+        };
+        transition(order, &Action::Wait, circumstances).order
+    };
+    let ended: Vec<_> = due.into_iter().filter(|order| order.status == Status::Confirmed).map(wait).collect();
+    for ((status, at), alike) in group_by(&ended, |order| (<&str>::from(order.status), order.updated_at)) {
+        let rows = orders::table.filter(orders::id.eq_any(Vec::from_iter(alike.iter().map(|order| order.id.0))));
+        let changes = (orders::status.eq(status), orders::updated_at.eq(at.naive_utc()));
+        session.run(|db| diesel::update(rows).set(changes).execute(db)).await?;
+    }
+    follow_up(&mut session, &ended).await?;
+    session.commit().await.map(|()| ended)
+}

@@ -1,0 +1,94 @@
+//! Finds orders.
+
+pub mod changes;
+pub mod lapses;
+pub mod order_conditions;
+pub mod order_list;
+pub mod order_rows;
+pub mod record;
+pub mod references;
+pub mod sell;
+pub mod uptime;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use self::order_rows::{KeyRow, ORDER_KEY, OrderRow, RejectedRow, admitted, read_all};
+use super::{Ledger, ROWS_PER_READ};
+use crate::{
+    domain::{
+        ids::{BuyerId, OrderId, VoucherId},
+        order::{Admitted, Order, Status, code::Code},
+    },
+    mysql::prelude::*,
+};
+
+impl Ledger {
+    pub async fn orders(&self, ids: &[OrderId]) -> Result<Vec<Order>> {
+        let mut session = self.mysql.read().await?;
+        let mut ids: BTreeSet<_> = ids.iter().map(|id| id.0).collect();
+        let mut found =
+            read_all(session.run(|db| orders::table.filter(orders::id.eq_any(&ids)).load::<OrderRow>(db)).await?)?;
+        found.iter().for_each(|order| _ = ids.remove(&order.id.0));
+        if !ids.is_empty() {
+            let query = rejected_orders::table.filter(rejected_orders::id.eq_any(ids));
+            found.extend(read_all(session.run(|db| query.load::<RejectedRow>(db)).await?)?);
+        }
+        Ok(found)
+    }
+
+    pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Option<Order>> {
+        self.by_buyer.ask((sale, buyer.clone())).await
+    }
+
+    pub async fn order_by_code(&self, code: &Code) -> Result<Option<Order>> {
+        let query = orders::table.filter(orders::code.eq(code.as_str()));
+        Ok(read_all(self.mysql.read().await?.run(|db| query.load::<OrderRow>(db)).await?)?.pop())
+    }
+
+    pub async fn count_orders(&self, sale: VoucherId) -> Result<Vec<(Status, i64)>> {
+        let mut session = self.mysql.read().await?;
+        let query = orders::table.filter(orders::voucher_id.eq(sale.0)).group_by(orders::status);
+        let rows: Vec<(String, i64)> =
+            session.run(|db| query.select((orders::status, diesel::dsl::count_star())).load(db)).await?;
+        let rejected = session.run(|db| sales::table.find(sale.0).select(sales::rejected).load::<i64>(db)).await?;
+        let counts = rows.into_iter().filter_map(|(status, count)| Some((status.parse().ok()?, count)));
+        Ok(counts.chain(rejected.into_iter().map(|count| (Status::Rejected, count))).collect())
+    }
+
+    /// The sale's next orders by id. Empty at the end.
+    pub async fn orders_after(&self, sale: VoucherId, after: OrderId) -> Result<Vec<Admitted>> {
+        let query = orders::table.filter(orders::voucher_id.eq(sale.0).and(orders::id.gt(after.0)));
+        let query = query.order(orders::id).select(ORDER_KEY).limit(ROWS_PER_READ);
+        self.mysql.read().await?.run(|db| query.load::<KeyRow>(db)).await?.into_iter().map(admitted).collect()
+    }
+
+    /// Those of `orders` that the ledger does not hold.
+    pub async fn strays(&self, mut candidates: Vec<Admitted>) -> Result<Vec<Admitted>> {
+        let ids: Vec<_> = candidates.iter().map(|order| order.id.0).collect();
+        let query = orders::table.filter(orders::id.eq_any(ids)).select(ORDER_KEY);
+        let rows = self.mysql.read().await?.run(|db| query.load::<KeyRow>(db)).await?;
+        let held: HashSet<_> = rows.into_iter().map(admitted).collect::<Result<_>>()?;
+        candidates.retain(|order| !held.contains(order));
+        Ok(candidates)
+    }
+}
+
+/// The order that each of these buyers has.
+pub(super) async fn ids_of(
+    session: &mut Session,
+    sale: VoucherId,
+    buyers: &[&BuyerId],
+) -> Result<HashMap<BuyerId, OrderId>> {
+    let buyers = Vec::from_iter(buyers.iter().map(|buyer| buyer.as_str().as_bytes()));
+    let query = orders::table.filter(orders::voucher_id.eq(sale.0).and(orders::buyer_id.eq_any(buyers)));
+    let rows = session.run(|db| query.select(ORDER_KEY).load::<KeyRow>(db)).await?;
+    rows.into_iter().map(|row| admitted(row).map(|order| (order.buyer, order.id))).collect()
+}
+
+pub(super) async fn find_by_buyers(mysql: Mysql, keys: Vec<(VoucherId, BuyerId)>) -> Result<Vec<Option<Order>>> {
+    let vouchers: BTreeSet<_> = keys.iter().map(|(voucher, _)| voucher.0).collect();
+    let buyers: BTreeSet<_> = keys.iter().map(|(_, buyer)| buyer.as_str().as_bytes()).collect();
+    let query = orders::table.filter(orders::buyer_id.eq_any(buyers).and(orders::voucher_id.eq_any(vouchers)));
+    let found = read_all(mysql.read().await?.run(|db| query.load::<OrderRow>(db)).await?)?;
+    Ok(in_order(&keys, found.into_iter().map(|order| ((order.voucher, order.buyer.clone()), order))))
+}

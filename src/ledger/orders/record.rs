@@ -1,0 +1,141 @@
+//! The writer's transaction: lock the sales, decide the batch, insert it, and count it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use diesel_async::SimpleAsyncConnection;
+use sha2::{Digest, Sha256};
+
+use super::order_rows::{KeyRow, NewOrderRow, ORDER_KEY, RejectedRow, admitted};
+use crate::{
+    domain::{
+        batcher::group_by,
+        ids::VoucherId,
+        order::{
+            Admitted, Order,
+            verdict::{Precedents, Verdicts, decide},
+        },
+        queue::Unreadable,
+        sale::Sale,
+    },
+    ledger::{Ledger, events::event_rows, sales::sale_rows},
+    mysql::prelude::*,
+};
+
+/// On a busy server a round trip takes longer than the insert, so a full batch goes in few statements.
+const LARGE_STATEMENT_ROWS: usize = 250;
+const SMALL_STATEMENT_ROWS: usize = 50;
+
+type Sales = BTreeMap<VoucherId, Sale>;
+
+impl Ledger {
+    /// Decides and commits orders that the gate has admitted. Safe to repeat.
+    pub async fn record(&self, batch: &[Admitted]) -> Result<Verdicts> {
+        retrying(|| self.try_record(batch)).await
+    }
+
+    async fn try_record(&self, batch: &[Admitted]) -> Result<Verdicts> {
+        let mut session = self.mysql.begin().await?;
+        let ids: BTreeSet<_> = batch.iter().map(|order| order.voucher).collect();
+        let locked: Sales =
+            sale_rows::lock(&mut session, ids).await?.into_iter().map(|sale| (sale.voucher, sale)).collect();
+
+        // Almost every batch is all new, so it is tried as such. The unique keys object if it is not.
+        let mut sales = locked.clone();
+        let mut verdicts = decide(batch, &mut sales, &Precedents::default(), self.clock.now());
+        let never_rejected = verdicts.rejected.is_empty() && locked.values().all(|sale| sale.rejected == 0);
+        if !(never_rejected && insert_confirmed(&mut session, &verdicts.new).await?.is_ok()) {
+            let known = precedents(&mut session, batch).await?;
+            sales = locked.clone();
+            verdicts = decide(batch, &mut sales, &known, self.clock.now());
+            insert_confirmed(&mut session, &verdicts.new).await?.map_err(|clash| Error::unavailable("MySQL", clash))?;
+            insert_rejected(&mut session, &verdicts.new).await?;
+        }
+        event_rows::store(&mut session, &verdicts.new).await?;
+
+        let counted = sales.values().filter(|sale| locked.get(&sale.voucher) != Some(sale));
+        sale_rows::save_counts(&mut session, &Vec::from_iter(counted)).await?;
+        session.commit().await.map(|()| verdicts)
+    }
+
+    /// Keeps what a queue delivered in place of an order, for an operator to read.
+    pub async fn set_aside(&self, unreadable: &Unreadable) -> Result<()> {
+        use unreadable_messages::{created_at, digest, message, reason, table};
+
+        let row = (
+            digest.eq(Sha256::digest(&unreadable.message).to_vec()),
+            message.eq(&unreadable.message[..unreadable.message.len().min(usize::from(u16::MAX))]),
+            reason.eq(unreadable.reason.chars().take(255).collect::<String>()),
+            created_at.eq(self.clock.now().naive_utc()),
+        );
+        // A clash means that it was set aside before.
+        self.mysql.read().await?.run_unique(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
+    }
+}
+
+/// If a unique key objects, nothing of the batch stays inserted.
+pub async fn insert_confirmed(session: &mut Session, new: &[Order]) -> Result<Result<(), String>> {
+    let rows: Vec<_> = new.iter().filter(|order| order.rejection.is_none()).map(NewOrderRow::from).collect();
+    // A statement of a fixed size stays prepared, which saves MySQL from parsing it again.
+    let (large, rest) = rows.as_chunks::<LARGE_STATEMENT_ROWS>();
+    let (small, rest) = rest.as_chunks::<SMALL_STATEMENT_ROWS>();
+    let takes_several = rows.len() > SMALL_STATEMENT_ROWS;
+    if takes_several {
+        session.run(|db| db.batch_execute("SAVEPOINT untouched")).await?;
+    }
+    let mut outcome = insert_chunks(session, large).await?;
+    if outcome.is_ok() {
+        outcome = insert_chunks(session, small).await?;
+    }
+    let insert = || diesel::insert_into(orders::table);
+    outcome = match (outcome, rest) {
+        (Ok(()), [row]) => session.run_unique(|db| insert().values(row).execute(db)).await?.map(drop),
+        (Ok(()), [_, ..]) => session.run_unique(|db| insert().values(rest).execute(db)).await?.map(drop),
+        (outcome, _) => outcome,
+    };
+    if outcome.is_err() && takes_several {
+        session.run(|db| db.batch_execute("ROLLBACK TO untouched")).await?;
+    }
+    Ok(outcome)
+}
+
+async fn insert_chunks<const ROWS: usize>(
+    session: &mut Session,
+    chunks: &[[NewOrderRow; ROWS]],
+) -> Result<Result<(), String>> {
+    for chunk in chunks {
+        let insert = diesel::insert_into(orders::table).values(Box::new(chunk.clone()));
+        if let Err(clash) = session.run_unique(|db| insert.execute(db)).await? {
+            return Ok(Err(clash));
+        }
+    }
+    Ok(Ok(()))
+}
+
+async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()> {
+    let rows: Vec<_> = new.iter().filter_map(RejectedRow::of).collect();
+    if !rows.is_empty() {
+        session.run(|db| diesel::insert_into(rejected_orders::table).values(rows).execute(db)).await?;
+    }
+    Ok(())
+}
+
+async fn precedents(session: &mut Session, batch: &[Admitted]) -> Result<Precedents> {
+    use rejected_orders as rejected;
+
+    let ids: Vec<_> = batch.iter().map(|order| order.id.0).collect();
+    let mut confirmed: Vec<KeyRow> =
+        session.run(|db| orders::table.filter(orders::id.eq_any(&ids)).select(ORDER_KEY).load(db)).await?;
+    for (voucher, orders) in group_by(batch, |order| order.voucher) {
+        let buyers: Vec<_> = orders.iter().map(|order| order.buyer.as_str().as_bytes()).collect();
+        let query = orders::table.filter(orders::voucher_id.eq(voucher.0).and(orders::buyer_id.eq_any(buyers)));
+        confirmed.extend(session.run(|db| query.select(ORDER_KEY).load::<KeyRow>(db)).await?);
+    }
+    let query = rejected::table.filter(rejected::id.eq_any(&ids)).select((
+        rejected::id,
+        rejected::voucher_id,
+        rejected::buyer_id,
+    ));
+    let rejected: Vec<KeyRow> = session.run(|db| query.load(db)).await?;
+    let read = |rows: Vec<KeyRow>| rows.into_iter().map(admitted).collect::<Result<_>>();
+    Ok(Precedents { confirmed: read(confirmed)?, rejected: read(rejected)? })
+}

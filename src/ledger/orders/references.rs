@@ -1,0 +1,67 @@
+//! A payment reference pays one order in a shop. One from `payments` or an admin also pays only one in all.
+
+use diesel::sql_types::{BigInt, Binary, Bool};
+use diesel_async::SimpleAsyncConnection;
+
+use super::order_conditions::list;
+use crate::{
+    domain::{
+        ids::{OrderId, ShopId},
+        order::transition::Action,
+    },
+    mysql::prelude::*,
+};
+
+#[derive(QueryableByName)]
+struct Use {
+    #[diesel(sql_type = Binary)]
+    reference: Vec<u8>,
+    #[diesel(sql_type = BigInt)]
+    shop: i64,
+    #[diesel(sql_type = Bool)]
+    is_by_manager: bool,
+}
+
+/// The earlier uses of the references that a batch of actions names. A unique key catches a rival transaction.
+pub struct References(Vec<Use>);
+
+impl References {
+    pub async fn read(session: &mut Session, actions: &[(OrderId, Action)]) -> Result<Self> {
+        let named = Vec::from_iter(actions.iter().filter_map(|(_, action)| match action {
+            Action::Pay { reference, .. } => {
+                Some(format!("x'{}'", base16ct::lower::encode_string(reference.as_bytes())))
+            }
+            _ => None,
+        }));
+        if named.is_empty() {
+            return Ok(Self(Vec::new()));
+        }
+        let query = diesel::sql_query(format!(
+            "SELECT payment_reference AS reference, shop_id AS shop, reference_shop_id <> 0 AS is_by_manager
+             FROM orders FORCE INDEX (one_order_per_payment) STRAIGHT_JOIN vouchers ON vouchers.id = voucher_id
+             WHERE payment_reference IN ({})",
+            list(&named)
+        ));
+        session.run(|db| query.load(db)).await.map(Self)
+    }
+
+    /// False if the reference has paid another order.
+    pub async fn claim(
+        &mut self,
+        session: &mut Session,
+        (order, shop): (OrderId, ShopId),
+        reference: &str,
+        is_by_manager: bool,
+    ) -> Result<bool> {
+        let mut uses = self.0.iter().filter(|it| it.reference == reference.as_bytes());
+        if uses.any(|it| it.shop == shop.0 || !(it.is_by_manager || is_by_manager)) {
+            return Ok(false);
+        }
+        if is_by_manager {
+            let update = format!("UPDATE orders SET reference_shop_id = {shop} WHERE id = {order}");
+            session.run(|db| db.batch_execute(&update)).await?;
+        }
+        self.0.push(Use { reference: reference.into(), shop: shop.0, is_by_manager });
+        Ok(true)
+    }
+}

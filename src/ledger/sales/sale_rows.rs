@@ -1,0 +1,175 @@
+//! The rows of `sales`.
+
+use chrono::NaiveDateTime;
+use diesel_async::SimpleAsyncConnection;
+
+use crate::{
+    domain::{
+        ids::VoucherId,
+        line::{Line, draw::Seed},
+        sale::{Sale, Tally, Terms, audience::Audience},
+    },
+    mysql::prelude::*,
+};
+
+#[derive(Queryable, Insertable, AsChangeset)]
+#[diesel(table_name = sales, primary_key(voucher_id), treat_none_as_default_value = false, treat_none_as_null = true)]
+pub struct SaleRow {
+    voucher_id: i64,
+    stock: i32,
+    released: i64,
+    begins_at: NaiveDateTime,
+    ends_at: NaiveDateTime,
+    paused: bool,
+    listed: bool,
+    version: i64,
+    recorded: i64,
+    checksum: i64,
+    rejected: i64,
+    payment_window_seconds: Option<i32>,
+    free: bool,
+    was_open: bool,
+    changed_at: NaiveDateTime,
+    retired: bool,
+    cut_off: Option<NaiveDateTime>,
+    pause_decided_at: Option<NaiveDateTime>,
+    audience_role: Option<String>,
+    audience_until: Option<NaiveDateTime>,
+    lined: bool,
+    line: Option<String>,
+    called_off_at: Option<NaiveDateTime>,
+}
+
+pub fn read_line(json: &str) -> Result<Box<Line>> {
+    serde_json::from_str(json).map_err(Error::internal)
+}
+
+pub fn read_all(rows: Vec<SaleRow>) -> Result<Vec<Sale>> {
+    rows.into_iter().map(Sale::try_from).collect()
+}
+
+impl TryFrom<SaleRow> for Sale {
+    type Error = Error;
+
+    fn try_from(row: SaleRow) -> Result<Self> {
+        let until = row.audience_until.map(|time| time.and_utc());
+        let audience = row.audience_role.map(|role| Audience { role: role.into(), until });
+        Ok(Self {
+            voucher: VoucherId(row.voucher_id),
+            terms: Terms {
+                version: row.version,
+                stock: row.stock,
+                released: row.released,
+                begins_at: row.begins_at.and_utc(),
+                ends_at: row.ends_at.and_utc(),
+                paused: row.paused,
+                listed: row.listed,
+                audience,
+                has_line: row.line.is_some(),
+                lined: row.lined,
+                called_off_at: row.called_off_at.map(|time| time.and_utc()),
+            },
+            recorded: Tally { count: row.recorded, checksum: row.checksum as u32 },
+            rejected: row.rejected,
+            payment_window_seconds: row.payment_window_seconds,
+            free: row.free,
+            was_open: row.was_open,
+            changed_at: row.changed_at.and_utc(),
+            retired: row.retired,
+            cut_off: row.cut_off.map(|time| time.and_utc()),
+            pause_decided_at: row.pause_decided_at.map(|time| time.and_utc()),
+            line: row.line.as_deref().map(read_line).transpose()?,
+        })
+    }
+}
+
+impl From<&Sale> for SaleRow {
+    fn from(sale: &Sale) -> Self {
+        let Terms { audience, lined, called_off_at, .. } = &sale.terms;
+        Self {
+            voucher_id: sale.voucher.0,
+            stock: sale.terms.stock,
+            released: sale.terms.released,
+            begins_at: sale.terms.begins_at.naive_utc(),
+            ends_at: sale.terms.ends_at.naive_utc(),
+            paused: sale.terms.paused,
+            listed: sale.terms.listed,
+            version: sale.terms.version,
+            recorded: sale.recorded.count,
+            checksum: sale.recorded.checksum.into(),
+            rejected: sale.rejected,
+            payment_window_seconds: sale.payment_window_seconds,
+            free: sale.free,
+            was_open: sale.was_open,
+            changed_at: sale.changed_at.naive_utc(),
+            retired: sale.retired,
+            cut_off: sale.cut_off.map(|time| time.naive_utc()),
+            pause_decided_at: sale.pause_decided_at.map(|time| time.naive_utc()),
+            audience_role: audience.as_ref().map(|audience| audience.role.to_string()),
+            audience_until: audience.as_ref().and_then(|audience| audience.until).map(|time| time.naive_utc()),
+            called_off_at: called_off_at.map(|time| time.naive_utc()),
+            lined: *lined,
+            line: sale.line.as_ref().map(|line| serde_json::json!(line).to_string()),
+        }
+    }
+}
+
+/// Locks in id order, so that two transactions cannot wait for each other.
+pub async fn lock(session: &mut Session, ids: impl IntoIterator<Item = VoucherId>) -> Result<Vec<Sale>> {
+    let ids: Vec<_> = ids.into_iter().map(|id| id.0).collect();
+    let rows: Vec<SaleRow> = match ids[..] {
+        // This form stays prepared.
+        [id] => session.run(|db| sales::table.find(id).for_update().load(db)).await?,
+        _ => {
+            session
+                .run(|db| {
+                    sales::table.filter(sales::voucher_id.eq_any(ids)).order(sales::voucher_id).for_update().load(db)
+                })
+                .await?
+        }
+    };
+    read_all(rows)
+}
+
+pub async fn insert(session: &mut Session, sale: &Sale, seed: Option<Seed>) -> Result<()> {
+    session.run(|db| diesel::insert_into(sales::table).values(SaleRow::from(sale)).execute(db)).await?;
+    if let Some(Seed(seed)) = seed {
+        let row = (draw_seeds::voucher_id.eq(sale.voucher.0), draw_seeds::seed.eq(&seed[..]));
+        session.run(|db| diesel::insert_into(draw_seeds::table).values(row).execute(db)).await?;
+    }
+    Ok(())
+}
+
+pub async fn delete(session: &mut Session, sale: VoucherId) -> Result<()> {
+    session.run(|db| diesel::delete(draw_seeds::table.find(sale.0)).execute(db)).await?;
+    session.run(|db| diesel::delete(sales::table.find(sale.0)).execute(db)).await.map(drop)
+}
+
+/// The row must be locked.
+pub async fn save(session: &mut Session, sale: &Sale) -> Result<()> {
+    let update = diesel::update(sales::table.find(sale.voucher.0)).set(SaleRow::from(sale));
+    session.run(|db| update.execute(db)).await.map(drop)
+}
+
+/// Saves the counts of orders alone, in one statement. The rows must be locked.
+pub async fn save_counts(session: &mut Session, sales: &[&Sale]) -> Result<()> {
+    if sales.is_empty() {
+        return Ok(());
+    }
+    let each = |value: fn(&Sale) -> i64| Vec::from_iter(sales.iter().map(|sale| value(sale).to_string())).join(", ");
+    let ids = each(|sale| sale.voucher.0);
+    let own = |value| format!("ELT(FIELD(voucher_id, {ids}), {})", each(value));
+    let update = format!(
+        "UPDATE sales SET recorded = {}, checksum = {}, rejected = {} WHERE voucher_id IN ({ids})",
+        own(|sale| sale.recorded.count),
+        own(|sale| sale.recorded.checksum.into()),
+        own(|sale| sale.rejected),
+    );
+    session.run(|db| db.batch_execute(&update)).await
+}
+
+/// Puts units back on sale. The new version tells the reconciler, should the gate not hear of it.
+pub async fn release(session: &mut Session, sale: VoucherId, units: i64) -> Result<()> {
+    let changes = (sales::released.eq(sales::released + units), sales::version.eq(sales::version + 1));
+    session.run(|db| diesel::update(sales::table.find(sale.0)).set(changes).execute(db)).await.map(drop)
+}
