@@ -304,9 +304,9 @@ async fn searches_among_100_000_shops_read_few_rows() {
     let admin = server.admin();
     let (common, rare) = (shop_type(&admin, "Common", 0).await, shop_type(&admin, "Rare", 0).await);
     site.execute(&format!(
-        "INSERT INTO shops (id, name, folded_name, search_name, search_source, address, images, type_id, longitude, latitude)
+        "INSERT INTO shops (id, name, search_name, address, images, type_id, longitude, latitude)
          WITH RECURSIVE d (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM d WHERE n < 399)
-         SELECT 1 + y.n * 400 + x.n, 'Shop', 'shop', 'shop', 'Shop', 'Here', '[]', IF(y.n = 249, {rare}, {common}), 100 + x.n / 20, 20 + y.n / 20
+         SELECT 1 + y.n * 400 + x.n, 'Shop', 'shop', 'Here', '[]', IF(y.n = 249, {rare}, {common}), 100 + x.n / 20, 20 + y.n / 20
          FROM d AS x, d AS y WHERE y.n < 250 ORDER BY 1;
          ANALYZE TABLE shops"
     ))

@@ -198,7 +198,7 @@ async fn a_repeat_under_its_key_gives_the_first_draw_even_after_the_close() {
     let voucher = admin.voucher(&shop, input.clone()).await;
     until("it closes", async || !admin.line(&voucher).await["draw"]["seed"].is_null()).await;
     assert_eq!(admin.voucher(&shop, input.clone()).await, voucher);
-    let other = merged(input, json!({ "sale": merged(sale, json!({ "waitingList": true })) }));
+    let other = merged(input, json!({ "sale": merged(sale, json!({ "waitingList": false })) }));
     assert_eq!(user_errors(&admin.create_voucher(&shop, other).await), ["CONFLICT input.idempotencyKey"]);
 }
 

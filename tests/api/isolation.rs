@@ -67,7 +67,7 @@ async fn searches_are_charged_by_the_size_of_the_catalogue() {
     assert_eq!(code(&server.anonymous().raw(&searches(200), json!({})).await), "none");
 
     // The highest id stands for the number of shops.
-    site.execute("INSERT INTO shops (id, name, folded_name, address, images) VALUES (200000, 'A', 'a', 'B', '[]')")
+    site.execute("INSERT INTO shops (id, name, search_name, address, images) VALUES (200000, 'A', 'a', 'B', '[]')")
         .await;
     let refusal = async || server.admin().raw(&searches(10), json!({})).await["errors"][0]["message"].clone();
     until("ten are too many", async || refusal().await.as_str().is_some_and(|it| it.contains("fewer searches"))).await;

@@ -177,7 +177,7 @@ async fn idle_sales_cost_a_share_of_each_round_however_many_workers_run() {
     let rounds = async || site.redis::<Option<u64>>(&["GET", &site.key("0", "rounds")]).await.unwrap_or(0);
     until("some rounds have run", async || rounds().await >= 4).await;
     let stats: String = redis.ask(&["INFO", "commandstats"]).await;
-    let looks: u64 = stats.split("cmdstat_hlen:calls=").nth(1).unwrap().split(',').next().unwrap().parse().unwrap();
+    let looks: u64 = stats.split("cmdstat_hmget:calls=").nth(1).unwrap().split(',').next().unwrap().parse().unwrap();
     assert!(looks <= 1000 * rounds().await && rounds().await <= began.elapsed().as_secs() + 1, "{looks} looks");
 
     // Every round sees a busy sale, and an idle one is seen in its turn.

@@ -8,7 +8,7 @@ use icu_properties::{
 };
 
 /// Drops letter case, accents, width, invisible characters, the kind of apostrophe and spare spaces.
-/// `shops.search_name` stores the result, so a change here needs a migration that clears `search_source`.
+/// `shops.search_name` stores the result, so a change here needs a migration that folds every name anew.
 pub fn fold(text: &str) -> String {
     let decompose = |text: &str| DecomposingNormalizer::new_nfkd().normalize(text).into_owned();
     // First, since decomposing turns ´ into a space with an accent.

@@ -18,7 +18,7 @@ use crate::{
     mysql::prelude::*,
 };
 
-/// Each costs Redis three commands.
+/// Each costs Redis two commands.
 const IDLE_SALES_PER_ROUND: u64 = 1000;
 /// Counted from a sale's last order or change. Longer than the sweeper and a failover take.
 const BUSY_FOR_SECONDS: u32 = 15;
