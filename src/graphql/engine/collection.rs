@@ -5,7 +5,7 @@
 
 use apollo_compiler::{
     ExecutableDocument, Node, Schema,
-    ast::{Type, Value},
+    ast::{Type, Value, VariableDefinition},
     executable::{self, Selection, SelectionSet},
     parser::SourceSpan,
 };
@@ -31,6 +31,8 @@ pub struct Collector<'a> {
     selections: usize,
     introspection_selections: usize,
     conditions: Vec<Condition>,
+    /// Of the operation at hand.
+    variables: Vec<Node<VariableDefinition>>,
     /// Against the rules that apollo-compiler leaves unchecked.
     errors: Vec<ServerError>,
 }
@@ -49,8 +51,8 @@ struct Place {
 
 impl<'a> Collector<'a> {
     pub fn new(schema: &'a Schema, document: &'a ExecutableDocument, settings: &'a Settings) -> Self {
-        let (conditions, errors) = Default::default();
-        Self { schema, document, settings, selections: 0, introspection_selections: 0, conditions, errors }
+        let (conditions, variables, errors) = Default::default();
+        Self { schema, document, settings, selections: 0, introspection_selections: 0, conditions, variables, errors }
     }
 
     /// What is wrong that validation will not find.
@@ -60,6 +62,7 @@ impl<'a> Collector<'a> {
 
     pub fn operation(&mut self, operation: &executable::Operation) -> Result<Operation, ApiError> {
         let (mut variables, mut fields) = (Vec::new(), Vec::new());
+        self.variables = operation.variables.clone();
         for variable in &operation.variables {
             if let Some(default) = &variable.default_value {
                 self.literal(default, &variable.ty, 0)?;
@@ -82,6 +85,7 @@ impl<'a> Collector<'a> {
             self.count(selection, place)?;
             for directive in selection.directives().iter() {
                 let Some(value) = directive.specified_argument_by_name("if").cloned() else { continue };
+                self.usage(&value, &apollo_compiler::ty!(Boolean!), false);
                 let (parent, includes_if, position) =
                     (place.condition, directive.name != "skip", self.position(value.location()));
                 place.condition = Some(self.conditions.len());
@@ -126,6 +130,7 @@ impl<'a> Collector<'a> {
         let mut arguments = Vec::new();
         for argument in &field.arguments {
             let Some(definition) = field.definition.argument_by_name(&argument.name) else { continue };
+            self.usage(&argument.value, &definition.ty, definition.default_value.is_some());
             self.literal(&argument.value, &definition.ty, 0)?;
             let (name, value) = (Name::new(&argument.name), argument.value.clone());
             arguments.push(Argument {
@@ -181,11 +186,13 @@ impl<'a> Collector<'a> {
         match (&**value, self.schema.get_input_object(type_name)) {
             (Value::Variable(_) | Value::Null, _) => {}
             (Value::List(items), _) if ty.is_list() => {
+                items.iter().for_each(|item| self.usage(item, ty.item_type(), false));
                 items.iter().try_for_each(|item| self.literal(item, ty.item_type(), depth + 1))?
             }
             (Value::Object(given), Some(object)) => {
                 for (name, field) in &object.fields {
                     for (earlier, (_, value)) in given.iter().filter(|(it, _)| it == name).enumerate() {
+                        self.usage(value, &field.ty, field.default_value.is_some());
                         self.literal(value, &field.ty, depth + 1)?;
                         if earlier > 0 {
                             self.complain(format!("The input field {name} is given twice."), position);
@@ -201,6 +208,16 @@ impl<'a> Collector<'a> {
             }
         }
         Ok(())
+    }
+
+    /// apollo-compiler takes `= null` for a default, and inside a list or an object compares only the types' names.
+    fn usage(&mut self, value: &Node<Value>, place: &Type, place_has_default: bool) {
+        let Some(variable) = self.variables.iter().find(|it| value.as_variable() == Some(&it.name)) else { return };
+        let has_default = place_has_default || variable.default_value.as_ref().is_some_and(|it| !it.is_null());
+        if !variable.ty.is_assignable_to(&if has_default { place.clone().nullable() } else { place.clone() }) {
+            let message = format!("Variable ${} of type {} cannot stand for {place}.", variable.name, *variable.ty);
+            self.complain(message, self.position(value.location()));
+        }
     }
 
     fn complain(&mut self, message: String, position: Pos) {
