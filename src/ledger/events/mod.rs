@@ -42,7 +42,7 @@ pub(super) struct Count {
 }
 
 /// Those that wait and those that have failed, and until when that will do.
-pub(super) type LastCount = tokio::sync::Mutex<Option<([Count; 2], Instant)>>;
+pub(super) type LastCount = tokio::sync::Mutex<Option<(Result<[Count; 2]>, Instant)>>;
 
 #[derive(Queryable)]
 struct Senders {
@@ -89,13 +89,18 @@ impl Ledger {
         let (senders, now) = (senders(&mut self.mysql.read().await?).await?, self.clock.now());
         let Some(senders) = senders.filter(|it| now - it.seen_at.and_utc() <= LONGEST_SILENCE) else { return Ok(None) };
         let (asked_at, mut last) = (Instant::now(), self.last_count.lock().await);
-        let [waiting, failed] = match *last {
-            Some((counts, good_until)) if asked_at < good_until => counts,
+        let [waiting, failed] = match &*last {
+            Some((counts, good_until)) if asked_at < *good_until => counts.clone()?,
             _ => {
                 let (mut session, began) = (self.mysql.read().await?, Instant::now());
-                let waiting = count(&mut session, &senders, State::Waiting).await?;
-                let counts = [waiting, count(&mut session, &senders, State::Failed).await?];
-                last.insert((counts, Instant::now() + rest_after(began.elapsed()))).0
+                let both = async {
+                    let waiting = count(&mut session, &senders, State::Waiting).await?;
+                    Ok([waiting, count(&mut session, &senders, State::Failed).await?])
+                };
+                // MySQL goes on with a count that we have given up, so a failure rests too, and the last one stands.
+                let earlier = last.take().and_then(|(counts, _)| counts.ok());
+                let counts = both.await.or_else(|error| earlier.ok_or(error));
+                last.insert((counts, Instant::now() + rest_after(began.elapsed()))).0.clone()?
             }
         };
         Ok(Some(WebhookBacklog {

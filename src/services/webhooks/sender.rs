@@ -21,7 +21,7 @@ use crate::{
     domain::{
         clock::Time,
         error::Result,
-        order::event::{Fate, Kind, Lane},
+        order::event::{Fate, Kind, Lane, RETRIED_FOR},
     },
     ledger::{Claim, Ledger},
     services::{
@@ -70,7 +70,12 @@ impl Sender {
     /// Unless the endpoint is up most events are never tried, and their time runs out all the same.
     async fn give_up(self: Arc<Self>) -> Result<()> {
         let Some(&since) = self.since.get() else { return Ok(()) };
-        while self.endpoint.condition() != Condition::Up && self.ledger.give_up_events(since).await? {}
+        if self.endpoint.condition() == Condition::Up {
+            return Ok(());
+        }
+        // Looking for them reads the whole backlog.
+        let oldest = self.ledger.webhook_backlog().await?.and_then(|backlog| backlog.oldest_waiting_seconds);
+        while oldest > Some(RETRIED_FOR.as_seconds_f64()) && self.ledger.give_up_events(since).await? {}
         Ok(())
     }
 
