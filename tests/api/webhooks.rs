@@ -221,8 +221,8 @@ async fn an_endpoint_that_asks_for_silence_gets_it() {
         server.buyer("bob").win(&voucher).await;
         until("both have waited", async || {
             let shown = backlog(&server).await;
-            assert_eq!((receiver.requests(), &shown["waiting"]), (1, &json!(2)));
-            shown["oldestWaitingSeconds"].as_f64() > Some(3.0)
+            assert_eq!(receiver.requests(), 1);
+            shown["waiting"] == 2 && shown["oldestWaitingSeconds"].as_f64() > Some(3.0)
         })
         .await;
         let _fresh = site.serve(&receiver.settings(&[("role", "worker")])).await;
