@@ -244,7 +244,7 @@ impl Stores {
         }
         if services.settings.role.serves_api() {
             expirer::start_stamping(loops, redis.clone(), ledger.clone(), payment_grace(&services.settings)).await;
-            measurer::start(loops, self.catalogue.clone());
+            measurer::start(loops, self.catalogue.clone(), ledger.clone());
             services.entry_watch.clone().start_polling(loops);
             let watch = services.orders.watch.clone();
             watch.clone().start_polling(loops);

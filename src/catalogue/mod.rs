@@ -2,14 +2,12 @@
 //! outdated in the cache.
 
 mod keys;
-pub mod offers;
 mod outdated;
 mod shop_search;
 mod shop_types;
 mod shops;
 mod sizes;
 mod voucher_edit;
-mod voucher_rows;
 mod vouchers;
 
 use std::sync::Arc;
@@ -24,11 +22,13 @@ use crate::{
         catalogue::{
             offer::Offers,
             shop::{Shop, ShopType},
+            text::fold,
             voucher::{Shelf, Voucher},
         },
         clock::Clock,
         ids::{ShopId, VoucherId},
     },
+    ledger::sales::offers,
     mysql::{prelude::*, schema},
 };
 
@@ -108,4 +108,9 @@ async fn next_id(session: &mut Session, table: &'static str) -> Result<i64> {
     let counter = id_counters::table.find(table);
     session.run(|db| diesel::update(counter).set(last_id.eq(last_id + 1)).execute(db)).await?;
     session.run(|db| counter.select(last_id).get_result(db)).await
+}
+
+/// Not by a collation, since MySQL's and MariaDB's differ, and tell no emoji apart.
+fn name_holds(typed: &str) -> String {
+    format!("LOCATE(x'{}', search_name) > 0", base16ct::lower::encode_string(fold(typed).as_bytes()))
 }

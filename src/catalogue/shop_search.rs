@@ -4,16 +4,15 @@ use std::sync::Arc;
 
 use diesel::{
     dsl::sql,
-    sql_types::{BigInt, Binary, Bool, Double},
+    sql_types::{BigInt, Bool, Double},
 };
 
-use super::{Catalogue, shops::ShopRow};
+use super::{Catalogue, name_holds, shops::ShopRow};
 use crate::{
     domain::{
         catalogue::{
             place::{Circle, EARTH_RADIUS_METERS, Location},
             shop::{Shop, ShopFilter},
-            text::fold,
         },
         page::{Page, PageRequest, Position},
     },
@@ -48,9 +47,7 @@ impl Catalogue {
             query = query.filter(shops::type_id.eq(shop_type.0));
         }
         if let Some(name) = &filter.name {
-            // Not by a collation, since MySQL's and MariaDB's differ, and tell no emoji apart.
-            let holds = sql::<Bool>("LOCATE(").bind::<Binary, _>(fold(name).into_bytes()).sql(", search_name) > 0");
-            query = query.filter(holds);
+            query = query.filter(sql::<Bool>(&name_holds(name)));
         }
         let after = page.after.unwrap_or(Position::by_id(0));
         query = match filter.near {

@@ -40,10 +40,6 @@ pub struct ShopRow {
     search_name: Vec<u8>,
 }
 
-pub fn money(amount: &str, currency: String) -> Result<Money> {
-    Ok(Money { amount: amount.parse().map_err(Error::internal)?, currency })
-}
-
 impl TryFrom<ShopRow> for Shop {
     type Error = Error;
 
@@ -59,7 +55,7 @@ impl TryFrom<ShopRow> for Shop {
             average_price: row
                 .average_price
                 .zip(row.average_currency)
-                .map(|(amount, code)| money(&amount, code))
+                .map(|(amount, code)| Money::stored(&amount, code))
                 .transpose()?,
             rating: row.rating,
         };

@@ -29,12 +29,7 @@ impl Catalogue {
         Ok(())
     }
 
-    /// It reads every sale.
-    pub async fn measure_orders(&self) -> Result<()> {
-        let query = sales::table.select(sql::<BigInt>("CAST(COALESCE(SUM(recorded), 0) AS SIGNED)"));
-        let mut session = self.mysql.reserved_for(Purpose::Background).read().await?;
-        let orders: i64 = session.run(|db| query.get_result(db)).await?;
+    pub fn note_orders(&self, orders: i64) {
         self.sizes.lock().orders = orders as u64;
-        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Changes a voucher and its sale, under the locks on both.
 
-use super::{Catalogue, keys, offers, outdated, voucher_rows::VoucherRow};
+use super::{Catalogue, keys, outdated};
 use crate::{
     domain::{
         catalogue::{subject::Subject, voucher::Voucher},
@@ -8,7 +8,10 @@ use crate::{
         ids::VoucherId,
         line::draw::Seed,
     },
-    ledger::{line::line_rows, sales::sale_rows},
+    ledger::{
+        line::line_rows,
+        sales::{offers, sale_rows, voucher_rows::VoucherRow},
+    },
     mysql::prelude::*,
 };
 

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use diesel::{
     dsl::sql,
-    sql_types::{BigInt, Binary, Bool},
+    sql_types::{BigInt, Bool},
 };
 
 use super::{
     Catalogue,
     keys::{self, Creation},
-    outdated,
-    voucher_rows::{VoucherRow, read_all},
+    name_holds, outdated,
 };
 use crate::{
     domain::{
@@ -19,7 +18,6 @@ use crate::{
         caller::Shops,
         catalogue::{
             subject::Subject,
-            text::fold,
             voucher::{NewVoucher, Shelf, Voucher, VoucherFilter},
         },
         error::UserError,
@@ -27,7 +25,10 @@ use crate::{
         page::{Page, PageRequest, Position},
         sale::input::NewSale,
     },
-    ledger::sales::sale_rows,
+    ledger::sales::{
+        sale_rows,
+        voucher_rows::{VoucherRow, read_all},
+    },
     mysql::prelude::*,
 };
 
@@ -79,8 +80,7 @@ impl Catalogue {
             query = query.filter(vouchers::listed.eq(listed));
         }
         if let Some(title) = &filter.title {
-            let holds = sql::<Bool>("LOCATE(").bind::<Binary, _>(fold(title).into_bytes()).sql(", search_name) > 0");
-            query = query.filter(holds);
+            query = query.filter(sql::<Bool>(&name_holds(title)));
         }
         if let Some(shop) = filter.shop {
             query = query.filter(vouchers::shop_id.eq(shop.0));

@@ -42,7 +42,7 @@ pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 pub fn start(app: &App, listener: TcpListener, session: Option<DevSession>) -> anyhow::Result<Server> {
     let (settings, server, address) = (&app.services.settings, Server::default(), listener.local_addr()?);
     if let Some(address) = settings.metrics_listen {
-        server.accept(http::bind(address)?, Routes(app).operations(&server).into(), settings);
+        server.accept(http::bind(address)?, Routes(app).operations(&server), settings);
     }
     server.accept(listener, Routes(app).main(&server, session)?, settings);
     let Settings { role, mode, queue, cache, .. } = settings;

@@ -4,7 +4,10 @@ use iso_currency::Currency;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use super::input::Checks;
+use super::{
+    error::{Error, Result},
+    input::Checks,
+};
 
 const AMOUNT_LIMIT: i64 = 1_000_000_000_000_000;
 
@@ -14,7 +17,18 @@ pub struct Money {
     pub currency: String,
 }
 
+fn decimals(currency: &str) -> Option<u32> {
+    Currency::from_code(currency)?.exponent().map(u32::from)
+}
+
 impl Money {
+    /// With its currency's decimals, however many its column has.
+    pub fn stored(amount: &str, currency: String) -> Result<Self> {
+        let mut amount = amount.parse::<Decimal>().map_err(Error::internal)?.normalize();
+        amount.rescale(amount.scale().max(decimals(&currency).unwrap_or(0)));
+        Ok(Self { amount, currency })
+    }
+
     pub fn times(&self, count: i64) -> Option<Self> {
         let mut amount = self.amount.checked_mul(count.into())?;
         amount.rescale(self.amount.scale());
@@ -28,7 +42,7 @@ impl Money {
         checks.require(self.amount >= Decimal::ZERO, &amount_field, "Must not be negative.");
         checks.require(self.amount < AMOUNT_LIMIT.into(), &amount_field, format!("Must be less than {AMOUNT_LIMIT}."));
 
-        let decimals = Currency::from_code(&self.currency).and_then(Currency::exponent).map(u32::from);
+        let decimals = decimals(&self.currency);
         let unknown = "Must be an ISO 4217 currency code in capitals, such as EUR.";
         checks.require(decimals.is_some(), &format!("{field}.currency"), unknown);
         if let Some(decimals) = decimals {

@@ -7,12 +7,11 @@ mod footprint;
 
 mod schema;
 
-pub use self::schema::sdl;
 use self::schema::{Schema, schema};
 pub use self::{
     context::{NO_TOKEN, Services},
     engine::{BoundPurchase, Engine, OperationType, Params, Prepared},
     error::{ApiError, RequestError},
     footprint::{Footprint, Marks},
-    schema::{order::order_filter::OrderFilter, sale::seckill::Place},
+    schema::{order::order_filter::OrderFilter, sale::seckill::Place, sdl},
 };

@@ -1,5 +1,7 @@
 //! Routes, authentication, limits, and the GraphQL transports.
 
+pub mod auth;
+mod connections;
 mod cors;
 mod export;
 mod graphql;
@@ -11,9 +13,6 @@ mod rate_limit;
 mod reply;
 mod request;
 mod routes;
-
-pub mod auth;
-mod connections;
 mod socket;
 
 pub use self::{

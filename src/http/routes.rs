@@ -23,19 +23,15 @@ pub struct Router {
     others: Route,
 }
 
-impl Router {
-    pub(super) async fn answer(&self, request: Request) -> Response {
+impl Endpoint for Router {
+    type Output = Response;
+
+    async fn call(&self, request: Request) -> poem::Result<Response> {
         match self.graphql.as_ref().filter(|_| request.uri().path() == "/graphql") {
             // Boxed, since an idle connection keeps room for this future.
-            Some(graphql) => Box::pin(graphql.answer(request)).await,
-            None => self.others.get_response(request).await,
+            Some(graphql) => Ok(Box::pin(graphql.answer(request)).await),
+            None => self.others.call(request).await,
         }
-    }
-}
-
-impl From<Route> for Router {
-    fn from(others: Route) -> Self {
-        Self { graphql: None, others }
     }
 }
 
@@ -49,7 +45,7 @@ impl Routes<'_> {
             routes = routes.at("/metrics", self.metrics(|it| is_from_inside(peer(it), it.version(), it.headers())));
         }
         if !services.settings.role.serves_api() {
-            return Ok(routes.into());
+            return Ok(Router { graphql: None, others: routes });
         }
         let guard = Arc::new(Guard::new(services.clone(), server.clone())?);
         let routes = routes.at("/orders.csv", ExportEndpoint::new(guard.clone(), services.orders.clone()));

@@ -1,5 +1,11 @@
 //! The ledger: sales, orders, entries and events in MySQL, which has the last word on them.
 
+mod books;
+mod events;
+pub mod line;
+mod orders;
+pub mod sales;
+
 pub use self::{
     books::census::{Newest, OrderCount},
     events::{WebhookBacklog, outbox::Claim},
@@ -29,12 +35,6 @@ pub struct Ledger {
     gaps: Batcher<(VoucherId, Stretch), i64>,
     last_count: std::sync::Arc<events::LastCount>,
 }
-
-mod books;
-mod events;
-pub mod line;
-mod orders;
-pub mod sales;
 
 impl Ledger {
     pub fn new(mysql: Mysql, clock: Clock) -> Self {

@@ -20,6 +20,7 @@ use futures_util::future::select;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use poem::{
+    Endpoint,
     http::{HeaderValue, StatusCode, header, uri::Scheme},
     web::{LocalAddr, RemoteAddr},
 };
@@ -44,7 +45,6 @@ use crate::{
     config::Settings,
     domain::error::Error,
     graphql::{ApiError, RequestError},
-    http::routes::Router,
     telemetry,
 };
 
@@ -77,7 +77,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn accept(&self, listener: TcpListener, routes: Router, settings: &Settings) {
+    pub fn accept(&self, listener: TcpListener, routes: impl Endpoint + 'static, settings: &Settings) {
         let mut http = http1::Builder::new();
         http.header_read_timeout(None);
         // Our answers are small, so one copy costs less than a vectored write.
@@ -136,10 +136,10 @@ impl Drop for Place {
     }
 }
 
-struct Acceptor {
+struct Acceptor<E> {
     server: Server,
     http: http1::Builder,
-    routes: Arc<Router>,
+    routes: Arc<E>,
     places: Arc<Semaphore>,
     /// The newest first. The oldest makes room, so that silent clients cannot keep a probe out.
     refusals: VecDeque<AbortOnDropHandle<()>>,
@@ -150,7 +150,7 @@ struct Acceptor {
     write_timeout: Duration,
 }
 
-impl Acceptor {
+impl<E: Endpoint + 'static> Acceptor<E> {
     async fn run(mut self, listener: TcpListener) {
         loop {
             match listener.accept().await {
@@ -181,7 +181,7 @@ impl Acceptor {
                 let (routes, backpressure, watchdog, server) = &*shared;
                 watchdog.note_request();
                 backpressure.wait().await;
-                let mut response = routes.answer(request).await;
+                let mut response = routes.get_response(request).await;
                 backpressure.note(&response);
                 if response.status() != StatusCode::SWITCHING_PROTOCOLS {
                     watchdog.note_answer();

@@ -1,4 +1,4 @@
-//! How far the writers have come, for the benchmark.
+//! How far the writers have come.
 
 use chrono::NaiveDateTime;
 use diesel::{dsl::sql, sql_types::BigInt};

@@ -10,7 +10,6 @@ use super::{
     uptime,
 };
 use crate::{
-    catalogue::offers,
     domain::{
         batcher::group_by,
         error::{UserError, UserErrorCode},
@@ -20,7 +19,11 @@ use crate::{
             transition::{Action, Circumstances, Step, transition},
         },
     },
-    ledger::{Ledger, events::event_rows, sales::sale_rows::release},
+    ledger::{
+        Ledger,
+        events::event_rows,
+        sales::{offers, sale_rows::release},
+    },
     mysql::prelude::*,
 };
 

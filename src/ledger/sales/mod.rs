@@ -1,7 +1,9 @@
 //! Finds sales, and retires them.
 
+pub mod offers;
 pub mod sale_rows;
-pub mod stops;
+mod stops;
+pub mod voucher_rows;
 
 use std::ops::Range;
 

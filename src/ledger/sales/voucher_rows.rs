@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use chrono::NaiveDateTime;
 
-use super::shops::money;
+use super::sale_rows::SaleRow;
 use crate::{
     domain::{
         catalogue::{
@@ -13,9 +13,9 @@ use crate::{
             voucher::{Voucher, VoucherDetails},
         },
         ids::{ShopId, VoucherId},
+        money::Money,
         sale::Sale,
     },
-    ledger::sales::sale_rows::SaleRow,
     mysql::prelude::*,
 };
 
@@ -50,8 +50,8 @@ impl VoucherRow {
             title: self.title,
             subtitle: self.subtitle,
             rules: self.rules,
-            price: money(&self.price, self.currency.clone())?,
-            value: money(&self.value, self.currency)?,
+            price: Money::stored(&self.price, self.currency.clone())?,
+            value: Money::stored(&self.value, self.currency)?,
             validity: Validity { from, until, days: self.usable_days },
         };
         let details = VoucherDetails { shop: ShopId(self.shop_id), offer, listed: self.listed };
