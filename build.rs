@@ -15,6 +15,9 @@ const WEB_SOURCES: [&str; 9] = [
 // Cargo cannot see the folders that the embedding macros read.
 fn main() {
     println!("cargo::rerun-if-changed=migrations");
+    // Cargo names a profile of our own nowhere else.
+    let is_quick = env::var("OUT_DIR").is_ok_and(|folder| folder.contains("/quick/build/"));
+    println!("cargo::rustc-env=BUILD_PROFILE={}", if is_quick { "quick" } else { "release" });
     if cfg!(feature = "console") {
         WEB_SOURCES.iter().chain(&["schema.graphql"]).for_each(|path| println!("cargo::rerun-if-changed={path}"));
         if let Err(error) = build_pages() {

@@ -77,7 +77,11 @@ impl Stage {
         let (info, Settings { admit_batch_size, write_batch_size, .. }) = (self.redis.info().await?, &self.settings);
         let redis = ["valkey_version", "redis_version", "aof_enabled"].into_iter();
         let redis: Vec<_> = redis.filter_map(|name| Some(format!("{name}={}", info.get(name)?))).collect();
-        let build = if cfg!(debug_assertions) { "debug, which is far slower" } else { "release" };
+        let build = match env!("BUILD_PROFILE") {
+            _ if cfg!(debug_assertions) => "debug, which is far slower",
+            "quick" => "quick, without LTO; published figures are of `cargo build --release`",
+            _ => "release, with fat LTO",
+        };
         Ok(BTreeMap::from([
             ("flashgate", format!("{} ({build})", env!("CARGO_PKG_VERSION"))),
             ("machine", format!("{} cores, {}", std::thread::available_parallelism()?, std::env::consts::ARCH)),
