@@ -42,8 +42,7 @@ impl Redis {
 
     /// Fails unless every partition's node answers.
     pub async fn reach_all(&self) -> Result<()> {
-        let partitions = Partition::all().take(if self.origin().is_cluster() { usize::MAX } else { 1 });
-        let keys = Vec::from_iter(partitions.map(|partition| self.keys().probe(partition)));
+        let keys = Vec::from_iter(self.partitions_of_all_nodes().map(|partition| self.keys().probe(partition)));
         try_join_all(keys.iter().map(|key| self.command::<()>("EXISTS", key, args![key]))).await.map(drop)
     }
 

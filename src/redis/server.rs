@@ -41,9 +41,14 @@ impl Redis {
         reply.await.map_or_else(|_| "unknown".into(), |(_, value)| value)
     }
 
+    /// Enough of them to reach every node that has one.
+    pub(super) fn partitions_of_all_nodes(&self) -> impl Iterator<Item = Partition> + use<> {
+        Partition::all().take(if self.origin().is_cluster() { usize::MAX } else { 1 })
+    }
+
     /// Deletes the keys that match from each node that has a partition.
     pub async fn erase(&self, pattern: &str) -> Result<()> {
-        for partition in Partition::all().take(if self.origin().is_cluster() { usize::MAX } else { 1 }) {
+        for partition in self.partitions_of_all_nodes() {
             let (node, mut cursor) = (self.keys().unsettled(partition), Some("0".to_owned()));
             while let Some(at) = cursor {
                 let args = args![at, "MATCH", pattern, "COUNT", MOST_ITEMS];
