@@ -21,8 +21,11 @@ use crate::{
     app,
     config::Settings,
     domain::{
+        catalogue::offer::Deal,
         clock::{Clock, Time},
+        ids::ShopId,
         ids::{BuyerId, OrderId, Partition, VoucherId},
+        money::Money,
         queue::{Admission, OrderQueue},
         sale::input::NewSale,
     },
@@ -67,10 +70,11 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
 
 async fn open_sale(gate: &Gate, voucher: VoucherId, now: Time) -> anyhow::Result<()> {
     let (begins_at, ends_at) = (now - TimeDelta::days(1), now + TimeDelta::days(1));
+    let deal = Deal { shop: ShopId(1), price: Money::stored("0", "CNY".into())?, offer_version: 0 };
     let sale = NewSale { stock: i32::MAX, begins_at, ends_at, ..NewSale::default() };
     gate.begin_load(voucher, "bench").await?;
     ensure!(
-        gate.set_terms_and_outwait_leases(&sale.to_sale(voucher, true, true, now)?, Some("bench")).await?,
+        gate.set_terms_and_outwait_leases(&sale.to_sale(voucher, true, deal, now)?, Some("bench")).await?,
         "the sale did not open"
     );
     Ok(())

@@ -39,9 +39,11 @@ pub struct VoucherEdit {
 impl VoucherEdit {
     /// `seed` is for a new sale with a draw.
     pub async fn save(self, new: &Voucher, seed: Option<Seed>) -> Result<()> {
-        let Self { old, now, mut session } = self;
-        if old.details.offer != new.details.offer && old.sale.as_ref().is_some_and(|sale| !sale.is_untouched(now)) {
-            offers::retire(&mut session, &old, now).await?;
+        let Self { old, mut session, .. } = self;
+        if let Some((before, sale)) = old.sale.as_ref().zip(new.sale.as_ref())
+            && before.deal.offer_version != sale.deal.offer_version
+        {
+            offers::retire(&mut session, &old.details.offer, sale).await?;
         }
         let row = VoucherRow::from(new);
         session.run(|db| diesel::update(vouchers::table.find(new.id.0)).set(row).execute(db)).await?;

@@ -3,8 +3,10 @@
 use chrono::TimeDelta;
 
 use super::{
+    catalogue::offer::Deal,
     clock::Time,
-    ids::{BuyerId, OrderId, VoucherId},
+    ids::{BuyerId, OrderId, ShopId, VoucherId},
+    money::Money,
     order::Admitted,
     sale::{Sale, input::NewSale},
 };
@@ -17,9 +19,13 @@ pub fn admitted(id: i64, voucher: i64, buyer: impl ToString) -> Admitted {
     Admitted { id: OrderId(id), voucher: VoucherId(voucher), buyer: BuyerId::new(&buyer.to_string()).unwrap() }
 }
 
+pub fn deal(price: i64) -> Deal {
+    Deal { shop: ShopId(1), price: Money { amount: price.into(), currency: "CNY".into() }, offer_version: 0 }
+}
+
 /// Open since long before noon, with a minute to pay.
 pub fn sale(voucher: i64, stock: i32) -> Sale {
     let (begins_at, ends_at) = (Time::UNIX_EPOCH, noon() + TimeDelta::days(1));
     let new = NewSale { stock, begins_at, ends_at, payment_window_seconds: Some(60), ..NewSale::default() };
-    new.to_sale(VoucherId(voucher), true, false, begins_at).unwrap()
+    new.to_sale(VoucherId(voucher), true, deal(10), begins_at).unwrap()
 }

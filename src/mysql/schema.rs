@@ -53,10 +53,11 @@ diesel::table! {
 }
 
 diesel::table! {
-    past_offers (voucher_id, through) {
+    past_offers (voucher_id, version) {
         voucher_id -> BigInt,
         through -> Datetime,
         offer -> Text,
+        version -> Integer,
     }
 }
 
@@ -84,7 +85,6 @@ diesel::table! {
         checksum -> BigInt,
         rejected -> BigInt,
         payment_window_seconds -> Nullable<Integer>,
-        free -> Bool,
         was_open -> Bool,
         changed_at -> Datetime,
         retired -> Bool,
@@ -95,6 +95,11 @@ diesel::table! {
         lined -> Bool,
         line -> Nullable<Text>,
         called_off_at -> Nullable<Datetime>,
+        shop_id -> BigInt,
+        amount -> Text,
+        currency -> Text,
+        offer_version -> Integer,
+        offered_after -> Nullable<Datetime>,
     }
 }
 
@@ -141,6 +146,10 @@ diesel::table! {
         redeemed_at -> Nullable<Datetime>,
         redemption_key -> Nullable<Binary>,
         redeemed_by -> Nullable<Binary>,
+        shop_id -> BigInt,
+        amount -> Text,
+        currency -> Text,
+        offer_version -> Integer,
     }
 }
 

@@ -151,3 +151,21 @@ async fn a_scan_is_undone_once(mode: &str) {
     );
     site.check_all(&server).await;
 }
+
+#[tokio::test]
+async fn an_order_holds_its_shop_its_amount_and_the_offer_that_it_was_admitted_under() {
+    let site = Site::new().await;
+    let api = site.serve(&[("role", "api")]).await;
+    let (admin, price) = (api.admin(), json!({ "amount": "999999999999999.995", "currency": "KWD" }));
+    let shop = admin.shop(json!({})).await;
+    let voucher = admin.voucher(&shop, json!({ "sale": sale_input(3), "price": price, "value": price })).await;
+    for (buyer, next_title) in [("ann", "Dinner"), ("bob", "Supper"), ("cy", "Supper")] {
+        api.buyer(buyer).buy(&voucher).await;
+        admin.change("Voucher", &voucher, json!({ "title": next_title })).await;
+    }
+    let _worker = site.serve(&[("role", "worker")]).await;
+    site.check_promises(&api).await;
+    let rows: Vec<String> =
+        site.sql("SELECT CONCAT_WS(' ', shop_id, amount, currency, offer_version) FROM orders ORDER BY id").await;
+    assert_eq!(rows, [0, 1, 2].map(|version| format!("{shop} 999999999999999.9950 KWD {version}")));
+}

@@ -162,7 +162,7 @@ async fn idle_sales_cost_a_share_of_each_round_however_many_workers_run() {
     // Loading each would take long, so they are copies of the first, in both places.
     site.execute(&format!(
         "INSERT INTO sales (voucher_id, stock, released, begins_at, ends_at, paused, listed, version, recorded, checksum,
-           rejected, free, was_open, changed_at, retired, touched_at)
+           rejected, offer_version, was_open, changed_at, retired, touched_at)
          WITH RECURSIVE d (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM d WHERE n < 99)
          SELECT 2 + a.n * 100 + b.n, stock, 0, begins_at, ends_at, 0, 1, 1, 0, 0, 0, 0, 0, changed_at, 0, '2020-01-01'
          FROM sales, d AS a, d AS b WHERE a.n * 100 < {idle}"

@@ -46,10 +46,6 @@ impl Offer {
         let in_range = days.is_none_or(|days| (1..=MOST_DAYS).contains(&days));
         checks.require(in_range, "input.validity.days", format!("Must be from 1 to {MOST_DAYS}."));
     }
-
-    pub fn is_free(&self) -> bool {
-        self.price.amount.is_zero()
-    }
 }
 
 /// When a code can be used. The default is always.
@@ -77,17 +73,36 @@ impl Validity {
     }
 }
 
+/// What a buyer gets from a sale, and for how much. An order keeps the deal that it was made under.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deal {
+    pub shop: ShopId,
+    pub price: Money,
+    /// Counts the edits of the offer since the sale was first open.
+    pub offer_version: i32,
+}
+
+impl Deal {
+    pub fn is_free(&self) -> bool {
+        self.price.amount.is_zero()
+    }
+}
+
 /// All that one voucher has offered.
 pub struct Offers {
-    pub shop: ShopId,
-    /// Oldest first, each with the time of the last order that can have it.
+    /// By version, each with the time of the last admission that has it.
     pub past: Vec<(Time, Offer)>,
     pub present: Offer,
 }
 
 impl Offers {
+    pub fn version_at(&self, admitted_at: Time) -> i32 {
+        self.past.iter().take_while(|(through, _)| *through < admitted_at).count() as i32
+    }
+
+    /// For an order that is not confirmed, the one that it would get.
     pub fn of(&self, order: &Order) -> &Offer {
-        let past = self.past.iter().find(|(through, _)| order.id.time() <= *through);
-        past.map_or(&self.present, |(_, offer)| offer)
+        let version = order.deal.as_ref().map_or_else(|| self.version_at(order.created_at), |deal| deal.offer_version);
+        self.past.get(version as usize).map_or(&self.present, |(_, offer)| offer)
     }
 }

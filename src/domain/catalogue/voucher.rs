@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::offer::{Offer, Validity};
+use super::offer::{Deal, Offer, Validity};
 use crate::domain::{
     caller::Shops,
     clock::Time,
@@ -28,6 +28,12 @@ pub struct VoucherDetails {
     #[serde(flatten)]
     pub offer: Offer,
     pub listed: bool,
+}
+
+impl VoucherDetails {
+    fn first_deal(&self) -> Deal {
+        Deal { shop: self.shop, price: self.offer.price.clone(), offer_version: 0 }
+    }
 }
 
 pub struct NewVoucher {
@@ -62,7 +68,7 @@ impl NewVoucher {
 
     pub fn to_voucher(&self, id: VoucherId, now: Time) -> Result<Voucher> {
         let Self { details, sale, .. } = self;
-        let sale = sale.as_ref().map(|sale| sale.to_sale(id, details.listed, details.offer.is_free(), now));
+        let sale = sale.as_ref().map(|sale| sale.to_sale(id, details.listed, details.first_deal(), now));
         Ok(Voucher { id, details: details.clone(), sale: sale.transpose()? })
     }
 }
@@ -82,6 +88,8 @@ pub struct VoucherPatch {
 impl VoucherPatch {
     /// The caller must make sure that nobody has bought before it lets the amounts change.
     pub fn apply(&self, mut voucher: Voucher, now: Time) -> Result<Voucher> {
+        let old_offer = voucher.details.offer.clone();
+        let is_relied_on = voucher.sale.as_ref().is_some_and(|sale| !sale.is_untouched(now));
         let (VoucherDetails { offer, listed, .. }, mut checks) = (&mut voucher.details, Checks::default());
         patch(&mut offer.title, &self.title);
         patch(&mut offer.subtitle, &self.subtitle);
@@ -104,7 +112,11 @@ impl VoucherPatch {
                     let advice = "The time of its draw has passed. Move the sale's beginsAt first.";
                     return Err(UserErrorCode::WrongState.at("input.listed", advice).into());
                 }
-                sale.free = offer.is_free();
+                sale.deal.price = offer.price.clone();
+                if *offer != old_offer && is_relied_on {
+                    sale.deal.offer_version += 1;
+                    sale.offered_after = sale.offered_after.max(Some(now));
+                }
             }
             (None, Some(new)) => {
                 new.check(&mut checks);
@@ -114,7 +126,7 @@ impl VoucherPatch {
         }
         checks.finish()?;
         if let Some(new) = &self.sale {
-            voucher.sale = Some(new.to_sale(voucher.id, *listed, offer.is_free(), now)?);
+            voucher.sale = Some(new.to_sale(voucher.id, *listed, voucher.details.first_deal(), now)?);
         }
         Ok(voucher)
     }

@@ -46,23 +46,6 @@ pub enum Kind {
     Rejected,
 }
 
-impl Kind {
-    /// Of the change that has brought the order to its present state.
-    pub fn of(order: &Order) -> Self {
-        let first_reached_at = order.payment.as_ref().map(|payment| payment.at).or(order.confirmed_at);
-        match order.status {
-            Status::Confirmed | Status::Paid if first_reached_at < Some(order.updated_at) => Self::RedemptionUndone,
-            Status::Pending | Status::Confirmed => Self::Confirmed,
-            Status::Paid => Self::Paid,
-            Status::Redeemed => Self::Redeemed,
-            Status::Cancelled => Self::Cancelled,
-            Status::Expired => Self::Expired,
-            Status::Refunded => Self::Refunded,
-            Status::Rejected => Self::Rejected,
-        }
-    }
-}
-
 /// An order as a change left it, without its code. Its JSON is stored with every order, so the names are short.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Event {

@@ -16,6 +16,7 @@ use strum::{EnumIter, EnumString, IntoStaticStr};
 use self::code::Code;
 use super::{
     caller::Shops,
+    catalogue::offer::Deal,
     clock::Time,
     ids::{BuyerId, OrderId, VoucherId},
     sale::{Closed, Sale},
@@ -74,6 +75,10 @@ pub struct Order {
     pub voucher: VoucherId,
     pub buyer: BuyerId,
     pub status: Status,
+    /// `None` while pending, and when rejected.
+    pub deal: Option<Deal>,
+    /// When it was admitted.
+    pub created_at: Time,
     pub updated_at: Time,
     pub confirmed_at: Option<Time>,
     pub pay_by: Option<Time>,
@@ -99,6 +104,8 @@ impl Admitted {
             voucher: self.voucher,
             buyer: self.buyer,
             status: Status::Pending,
+            deal: None,
+            created_at: self.id.time(),
             updated_at: self.id.time(),
             confirmed_at: None,
             pay_by: None,
@@ -112,15 +119,17 @@ impl Admitted {
 
     /// The payment window starts now, so that a backlog cannot use it up.
     pub fn confirmed(self, sale: &Sale, now: Time) -> Order {
-        let now = now.max(self.id.time());
-        let window = sale.payment_window_seconds.filter(|_| !sale.free);
+        let pending = self.pending();
+        let now = now.max(pending.created_at);
+        let window = sale.payment_window_seconds.filter(|_| !sale.deal.is_free());
         Order {
             status: Status::Confirmed,
             updated_at: now,
             confirmed_at: Some(now),
             pay_by: window.map(|seconds| now + TimeDelta::seconds(seconds.into())),
-            code: sale.free.then(Code::random),
-            ..self.pending()
+            code: sale.deal.is_free().then(Code::random),
+            deal: Some(sale.deal.clone()),
+            ..pending
         }
     }
 

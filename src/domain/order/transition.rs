@@ -2,9 +2,9 @@
 
 use chrono::{SubsecRound, TimeDelta};
 
-use super::{Order, Receipt, Status, code::Code};
+use super::{Order, Receipt, Status, code::Code, event::Kind};
 use crate::domain::{
-    catalogue::offer::Validity,
+    catalogue::offer::{Deal, Validity},
     clock::{Time, as_text},
     error::{UserError, UserErrorCode},
     ids::BuyerId,
@@ -34,6 +34,8 @@ pub enum Action {
 #[derive(Clone, Debug)]
 pub struct Step {
     pub order: Order,
+    /// `None` if the order is as it was.
+    pub happened: Option<Kind>,
     pub user_error: Option<UserError>,
 }
 
@@ -52,27 +54,32 @@ pub struct Circumstances<'a> {
 
 /// A repeat of an action that has succeeded is no error, and changes nothing.
 pub fn transition(mut order: Order, action: &Action, circumstances: Circumstances) -> Step {
-    let (Circumstances { now, overdue_through, is_called_off, .. }, before) = (circumstances, order.status);
+    let Circumstances { now, overdue_through, is_called_off, .. } = circumstances;
+    let mut lapse = None;
     if order.status == Status::Confirmed && is_called_off {
-        order.status = Status::Cancelled;
+        (order.status, lapse) = (Status::Cancelled, Some(Kind::Cancelled));
     } else if order.status == Status::Confirmed && order.pay_by.is_some() && order.pay_by <= overdue_through {
-        order.status = Status::Expired;
+        (order.status, lapse) = (Status::Expired, Some(Kind::Expired));
     }
     // Strictly later, so that whoever follows changes by time sees each one.
     let now = now.max(order.updated_at + TimeDelta::microseconds(1));
-    let user_error = act(&mut order, action, Circumstances { now, ..circumstances }).err();
-    if order.status != before {
+    // No action changes an order that has lapsed.
+    let (happened, user_error) = match act(&mut order, action, Circumstances { now, ..circumstances }) {
+        Ok(happened) => (happened.or(lapse), None),
+        Err(user_error) => (lapse, Some(user_error)),
+    };
+    if happened.is_some() {
         order.updated_at = now;
     }
-    Step { order, user_error }
+    Step { order, happened, user_error }
 }
 
-fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Result<(), UserError> {
+fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Result<Option<Kind>, UserError> {
     use Status::{Cancelled, Confirmed, Expired, Paid, Redeemed, Refunded};
     use UserErrorCode::{Conflict, TooLate, WrongState};
 
     let Circumstances { now, is_called_off, validity, undone, .. } = circumstances;
-    let is_free = order.code.is_some() && order.payment.is_none();
+    let is_free = order.deal.as_ref().is_some_and(Deal::is_free);
     let is_repeat =
         |receipt: &Option<Receipt>, reference| receipt.as_ref().is_some_and(|it| &it.reference == reference);
     let receipt = |reference: &String| Some(Receipt { at: now, reference: reference.clone() });
@@ -80,11 +87,11 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
     let was_at = |scan: &Receipt, time: &Time| scan.at == *time || scan.at.trunc_subsecs(3) == *time;
     let status = format!("The order is {}.", <&str>::from(order.status));
 
-    match (action, order.status) {
-        (Action::Wait, _) | (Action::Cancel, Cancelled) | (Action::Refund, Refunded) => {}
-        (Action::Pay { reference, .. }, _) if is_repeat(&order.payment, reference) => {}
-        (Action::Redeem { key, .. }, _) if is_repeat(&order.redemption, key) => {}
-        (Action::Undo { redeemed_at }, _) if undone.iter().any(|scan| was_at(scan, redeemed_at)) => {}
+    Ok(match (action, order.status) {
+        (Action::Wait, _) | (Action::Cancel, Cancelled) | (Action::Refund, Refunded) => None,
+        (Action::Pay { reference, .. }, _) if is_repeat(&order.payment, reference) => None,
+        (Action::Redeem { key, .. }, _) if is_repeat(&order.redemption, key) => None,
+        (Action::Undo { redeemed_at }, _) if undone.iter().any(|scan| was_at(scan, redeemed_at)) => None,
 
         (Action::Pay { reference, .. }, Confirmed) if !is_free => {
             if let Some(until) = validity.until.filter(|until| *until <= now) {
@@ -93,9 +100,16 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
                 );
             }
             (order.status, order.payment, order.code) = (Paid, receipt(reference), Some(Code::random()));
+            Some(Kind::Paid)
         }
-        (Action::Cancel, Confirmed) => order.status = Cancelled,
-        (Action::Refund, Paid) => order.status = Refunded,
+        (Action::Cancel, Confirmed) => {
+            order.status = Cancelled;
+            Some(Kind::Cancelled)
+        }
+        (Action::Refund, Paid) => {
+            order.status = Refunded;
+            Some(Kind::Refunded)
+        }
         (Action::Redeem { key, .. }, _) if undone.iter().any(|scan| scan.reference == *key) => {
             return Err(WrongState.at("code", "This scan has been undone. Scan the code anew."));
         }
@@ -103,11 +117,13 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
         (Action::Redeem { key, by }, Paid | Confirmed) if order.code.is_some() => {
             check_validity(order, &validity, now)?;
             (order.status, order.redemption, order.redeemed_by) = (Redeemed, receipt(key), Some(by.clone()));
+            Some(Kind::Redeemed)
         }
         (Action::Undo { redeemed_at }, Redeemed)
             if order.redemption.as_ref().is_some_and(|scan| was_at(scan, redeemed_at)) =>
         {
             (order.status, order.redemption, order.redeemed_by) = (if is_free { Confirmed } else { Paid }, None, None);
+            Some(Kind::RedemptionUndone)
         }
 
         (Action::Pay { .. }, _) if order.payment.is_some() => {
@@ -120,8 +136,7 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
             return Err(WrongState.at("redeemedAt", "The code was used at another time."));
         }
         _ => return Err(WrongState.at("id", status)),
-    }
-    Ok(())
+    })
 }
 
 fn check_validity(order: &Order, validity: &Validity, now: Time) -> Result<(), UserError> {

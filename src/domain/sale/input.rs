@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Sale, Tally, Terms, audience::Audience};
 use crate::domain::{
-    catalogue::offer::Validity,
+    catalogue::offer::{Deal, Validity},
     clock::Time,
     error::{Result, UserErrorCode},
     ids::VoucherId,
@@ -72,7 +72,7 @@ impl NewSale {
         }
     }
 
-    pub fn to_sale(&self, voucher: VoucherId, listed: bool, free: bool, now: Time) -> Result<Sale> {
+    pub fn to_sale(&self, voucher: VoucherId, listed: bool, deal: Deal, now: Time) -> Result<Sale> {
         let Self { stock, begins_at, ends_at, payment_window_seconds, draw, waiting_list, audience } = self.clone();
         let has_draw = draw.is_some();
         if has_draw && begins_at <= now {
@@ -106,7 +106,8 @@ impl NewSale {
             recorded: Tally::default(),
             rejected: 0,
             payment_window_seconds,
-            free,
+            deal,
+            offered_after: None,
             was_open: false,
             changed_at: now,
             retired: false,

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use self::audience::Audience;
 use super::{
     caller::Caller,
+    catalogue::offer::Deal,
     clock::{Time, storable},
     ids::{OrderId, VoucherId},
     line::Line,
@@ -31,7 +32,9 @@ pub struct Sale {
     pub recorded: Tally,
     pub rejected: i64,
     pub payment_window_seconds: Option<i32>,
-    pub free: bool,
+    /// For orders that were admitted after `offered_after`. Earlier ones have an earlier offer.
+    pub deal: Deal,
+    pub offered_after: Option<Time>,
     /// Whether it was open at any time before `changed_at`.
     pub was_open: bool,
     pub changed_at: Time,

@@ -86,7 +86,7 @@ fn select(parent: &'static str, fields: &[Field]) -> Option<Selection> {
             ("Order", names::ID) => Part::OfOrder(|order| order.id.to_string().into()),
             ("Order", names::STATUS) => Part::OfOrder(|order| OrderStatus::from(order.status).into()),
             ("Order", names::BUYER_ID) => Part::OfOrder(|order| order.buyer.as_str().into()),
-            ("Order", names::CREATED_AT) => Part::OfOrder(|order| DateTime(order.id.time()).to_value()),
+            ("Order", names::CREATED_AT) => Part::OfOrder(|order| DateTime(order.created_at).to_value()),
             ("Order", names::PAY_BY) => Part::OfOrder(|order| order.pay_by.map(DateTime).to_value()),
             ("Order", names::CODE) => Part::OfOrder(|order| order.code.as_ref().map(ToString::to_string).to_value()),
             _ => return None,

@@ -29,11 +29,18 @@ struct NewRow {
     due_at: NaiveDateTime,
 }
 
+/// For orders that the transaction has confirmed or rejected.
+pub async fn store_new(session: &mut Session, new: &[Order]) -> Result<()> {
+    let kind = |order: &Order| order.rejection.map_or(Kind::Confirmed, |_| Kind::Rejected);
+    store(session, Vec::from_iter(new.iter().map(|order| (kind(order), order)))).await
+}
+
 /// Call it in the transaction that has changed the orders, with each state that it gave them.
-pub async fn store(session: &mut Session, changed: &[Order]) -> Result<()> {
-    for (kind, orders) in group_by(changed, |order| Kind::of(order)) {
-        for orders in orders.chunks(MOST_PER_ROW) {
-            let (events, now) = (orders.iter().map(|order| Event::from(*order)).collect(), orders[0].updated_at);
+pub async fn store(session: &mut Session, changes: Vec<(Kind, &Order)>) -> Result<()> {
+    for (kind, changes) in group_by(changes, |(kind, _)| *kind) {
+        for changes in changes.chunks(MOST_PER_ROW) {
+            let (events, now) =
+                (changes.iter().map(|(_, order)| Event::from(*order)).collect(), changes[0].1.updated_at);
             insert(session, &[Parcel { kind, events, state: State::Waiting, asked_at: now, attempts: 0, due_at: now }])
                 .await?;
         }

@@ -65,7 +65,7 @@ impl Ledger {
             }
             let confirmed = Vec::from_iter(made.iter().map(|order| order.clone().confirmed(sale, now)));
             insert_confirmed(&mut session, &confirmed).await?.map_err(|clash| Error::unavailable("MySQL", clash))?;
-            event_rows::store(&mut session, &confirmed).await?;
+            event_rows::store_new(&mut session, &confirmed).await?;
             let served =
                 entries::voucher_id.eq(voucher.0).and(entries::id.eq_any(Vec::from_iter(head.iter().map(|it| it.id))));
             let won = entries::status.eq(<&str>::from(EntryStatus::Won));

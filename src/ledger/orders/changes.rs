@@ -16,6 +16,7 @@ use crate::{
         ids::{OrderId, VoucherId},
         order::{
             Order, Receipt, Status,
+            event::Kind,
             transition::{Action, Circumstances, Step, transition},
         },
     },
@@ -59,27 +60,25 @@ impl Ledger {
                 continue;
             };
             let (undone, is_called_off) = (undone.entry(*id).or_default(), called_off.contains(&order.voucher));
-            let (shop, validity) = offers.get(&order.voucher).map(|it| (it.shop, it.of(order).validity)).unzip();
-            let validity = validity.unwrap_or_default();
+            let validity = offers.get(&order.voucher).map(|it| it.of(order).validity).unwrap_or_default();
             let circumstances = Circumstances { now, overdue_through, is_called_off, validity, undone };
             let mut step = transition(order.clone(), action, circumstances);
-            if let (Action::Pay { reference, is_by_manager }, Some(shop)) = (action, shop)
-                && order.payment.is_none()
-                && step.order.payment.is_some()
-                && !references.claim(&mut session, (*id, shop), reference, *is_by_manager).await?
+            if let (Action::Pay { reference, is_by_manager }, Some(deal)) = (action, &order.deal)
+                && step.happened == Some(Kind::Paid)
+                && !references.claim(&mut session, (*id, deal.shop), reference, *is_by_manager).await?
             {
                 let conflict = UserErrorCode::Conflict.at("paymentReference", "This reference has paid another order.");
-                step = Step { order: order.clone(), user_error: Some(conflict) };
+                step = Step { order: order.clone(), happened: None, user_error: Some(conflict) };
             }
-            if let Some(scan) = order.redemption.take().filter(|_| step.order.redemption.is_none()) {
+            if let Some(scan) = order.redemption.take().filter(|_| step.happened == Some(Kind::RedemptionUndone)) {
                 keep_undone(&mut session, &step.order, &scan).await?;
                 undone.push(scan);
             }
-            changed.extend((step.order.status != order.status).then(|| step.order.clone()));
+            changed.extend(step.happened.map(|kind| (kind, step.order.clone())));
             order.clone_from(&step.order);
             steps.push(Ok(step));
         }
-        let ids = BTreeSet::from_iter(changed.iter().map(|order| order.id));
+        let ids = BTreeSet::from_iter(changed.iter().map(|(_, order)| order.id));
         save_changes(&mut session, &Vec::from_iter(ids.iter().map(|id| &orders[id]))).await?;
         follow_up(&mut session, &changed).await?;
         session.commit().await.map(|()| steps)
@@ -122,10 +121,10 @@ async fn keep_undone(session: &mut Session, order: &Order, scan: &Receipt) -> Re
 }
 
 /// Stores the events of changed orders, and puts their units back on sale.
-pub async fn follow_up(session: &mut Session, changed: &[Order]) -> Result<()> {
-    event_rows::store(session, changed).await?;
-    let sales = group_by(changed.iter().filter(|order| order.status.has_released_its_unit()), |order| order.voucher);
-    for (sale, orders) in sales {
+pub async fn follow_up(session: &mut Session, changed: &[(Kind, Order)]) -> Result<()> {
+    event_rows::store(session, Vec::from_iter(changed.iter().map(|(kind, order)| (*kind, order)))).await?;
+    let released = changed.iter().filter(|(_, order)| order.status.has_released_its_unit());
+    for (sale, orders) in group_by(released, |(_, order)| order.voucher) {
         release(session, sale, orders.len() as i64).await?;
     }
     Ok(())

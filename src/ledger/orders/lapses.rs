@@ -66,14 +66,15 @@ async fn lapse(mut session: Session, due: Vec<Order>, now: Time, overdue_through
             is_called_off: called_off.contains(&order.voucher),
             ..Default::default()
         };
-        transition(order, &Action::Wait, circumstances).order
+        let step = transition(order, &Action::Wait, circumstances);
+        Some((step.happened?, step.order))
     };
-    let ended: Vec<_> = due.into_iter().filter(|order| order.status == Status::Confirmed).map(wait).collect();
-    for ((status, at), alike) in group_by(&ended, |order| (<&str>::from(order.status), order.updated_at)) {
-        let rows = orders::table.filter(orders::id.eq_any(Vec::from_iter(alike.iter().map(|order| order.id.0))));
+    let ended: Vec<_> = due.into_iter().filter_map(wait).collect();
+    for ((status, at), alike) in group_by(&ended, |(_, order)| (<&str>::from(order.status), order.updated_at)) {
+        let rows = orders::table.filter(orders::id.eq_any(Vec::from_iter(alike.iter().map(|(_, order)| order.id.0))));
         let changes = (orders::status.eq(status), orders::updated_at.eq(at.naive_utc()));
         session.run(|db| diesel::update(rows).set(changes).execute(db)).await?;
     }
     follow_up(&mut session, &ended).await?;
-    session.commit().await.map(|()| ended)
+    session.commit().await.map(|()| ended.into_iter().map(|(_, order)| order).collect())
 }

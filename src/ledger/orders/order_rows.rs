@@ -6,7 +6,9 @@ use diesel_async::SimpleAsyncConnection;
 use super::order_conditions::{list, time};
 use crate::{
     domain::{
-        ids::{BuyerId, OrderId, VoucherId},
+        catalogue::offer::Deal,
+        ids::{BuyerId, OrderId, ShopId, VoucherId},
+        money::Money,
         order::{Admitted, Order, Receipt, code::Code},
     },
     mysql::prelude::*,
@@ -33,7 +35,7 @@ pub struct OrderRow {
     voucher_id: i64,
     buyer_id: Vec<u8>,
     status: String,
-    _created_at: NaiveDateTime,
+    created_at: NaiveDateTime,
     confirmed_at: NaiveDateTime,
     updated_at: NaiveDateTime,
     pay_by: Option<NaiveDateTime>,
@@ -43,6 +45,10 @@ pub struct OrderRow {
     redeemed_at: Option<NaiveDateTime>,
     redemption_key: Option<Vec<u8>>,
     redeemed_by: Option<Vec<u8>>,
+    shop_id: i64,
+    amount: String,
+    currency: String,
+    offer_version: i32,
 }
 
 impl TryFrom<OrderRow> for Order {
@@ -57,6 +63,12 @@ impl TryFrom<OrderRow> for Order {
                 .status
                 .parse()
                 .map_err(|_| Error::internal(format_args!("order {} has an unknown status", row.id)))?,
+            deal: Some(Deal {
+                shop: ShopId(row.shop_id),
+                price: Money::stored(&row.amount, row.currency)?,
+                offer_version: row.offer_version,
+            }),
+            created_at: row.created_at.and_utc(),
             updated_at: row.updated_at.and_utc(),
             confirmed_at: Some(row.confirmed_at.and_utc()),
             pay_by: row.pay_by.map(|time| time.and_utc()),
@@ -81,21 +93,31 @@ pub struct NewOrderRow {
     updated_at: NaiveDateTime,
     pay_by: Option<NaiveDateTime>,
     code: Option<String>,
+    shop_id: i64,
+    amount: String,
+    currency: String,
+    offer_version: i32,
 }
 
-impl From<&Order> for NewOrderRow {
-    fn from(order: &Order) -> Self {
-        Self {
+impl NewOrderRow {
+    /// `None` unless the order is confirmed.
+    pub fn of(order: &Order) -> Option<Self> {
+        let Deal { shop, price, offer_version } = order.deal.as_ref()?;
+        Some(Self {
+            shop_id: shop.0,
+            amount: price.amount.to_string(),
+            currency: price.currency.clone(),
+            offer_version: *offer_version,
             id: order.id.0,
             voucher_id: order.voucher.0,
             buyer_id: order.buyer.as_str().into(),
             status: order.status.into(),
-            created_at: order.id.time().naive_utc(),
+            created_at: order.created_at.naive_utc(),
             confirmed_at: order.updated_at.naive_utc(),
             updated_at: order.updated_at.naive_utc(),
             pay_by: order.pay_by.map(|time| time.naive_utc()),
             code: order.code.as_ref().map(|code| code.as_str().into()),
-        }
+        })
     }
 }
 

@@ -17,7 +17,11 @@ use crate::{
         queue::Unreadable,
         sale::Sale,
     },
-    ledger::{Ledger, events::event_rows, sales::sale_rows},
+    ledger::{
+        Ledger,
+        events::event_rows,
+        sales::{offers, sale_rows},
+    },
     mysql::prelude::*,
 };
 
@@ -42,15 +46,17 @@ impl Ledger {
         // Almost every batch is all new, so it is tried as such. The unique keys object if it is not.
         let mut sales = locked.clone();
         let mut verdicts = decide(batch, &mut sales, &Precedents::default(), self.clock.now());
+        offers::backdate(&mut session, &locked, &mut verdicts.new).await?;
         let never_rejected = verdicts.rejected.is_empty() && locked.values().all(|sale| sale.rejected == 0);
         if !(never_rejected && insert_confirmed(&mut session, &verdicts.new).await?.is_ok()) {
             let known = precedents(&mut session, batch).await?;
             sales = locked.clone();
             verdicts = decide(batch, &mut sales, &known, self.clock.now());
+            offers::backdate(&mut session, &locked, &mut verdicts.new).await?;
             insert_confirmed(&mut session, &verdicts.new).await?.map_err(|clash| Error::unavailable("MySQL", clash))?;
             insert_rejected(&mut session, &verdicts.new).await?;
         }
-        event_rows::store(&mut session, &verdicts.new).await?;
+        event_rows::store_new(&mut session, &verdicts.new).await?;
 
         let counted = sales.values().filter(|sale| locked.get(&sale.voucher) != Some(sale));
         sale_rows::save_counts(&mut session, &Vec::from_iter(counted)).await?;
@@ -74,7 +80,7 @@ impl Ledger {
 
 /// If a unique key objects, nothing of the batch stays inserted.
 pub async fn insert_confirmed(session: &mut Session, new: &[Order]) -> Result<Result<(), String>> {
-    let rows: Vec<_> = new.iter().filter(|order| order.rejection.is_none()).map(NewOrderRow::from).collect();
+    let rows: Vec<_> = new.iter().filter_map(NewOrderRow::of).collect();
     // A statement of a fixed size stays prepared, which saves MySQL from parsing it again.
     let (large, rest) = rows.as_chunks::<LARGE_STATEMENT_ROWS>();
     let (small, rest) = rest.as_chunks::<SMALL_STATEMENT_ROWS>();

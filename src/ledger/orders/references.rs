@@ -38,7 +38,7 @@ impl References {
         }
         let query = diesel::sql_query(format!(
             "SELECT payment_reference AS reference, shop_id AS shop, reference_shop_id <> 0 AS is_by_manager
-             FROM orders FORCE INDEX (one_order_per_payment) STRAIGHT_JOIN vouchers ON vouchers.id = voucher_id
+             FROM orders FORCE INDEX (one_order_per_payment)
              WHERE payment_reference IN ({})",
             list(&named)
         ));

@@ -1,9 +1,10 @@
 //! A synchronous mode's transaction: the unique key, then the guarded update of the sale's row.
 
-use super::order_rows::{NewOrderRow, OrderRow};
+use super::{order_rows::OrderRow, record::insert_confirmed};
 use crate::{
     domain::{
         caller::Caller,
+        money::Money,
         order::{Admitted, Attempt, Order},
         sale::{Closed, Sale},
     },
@@ -25,11 +26,10 @@ impl Ledger {
         };
         let order = admitted.clone().confirmed(&sale, self.clock.now());
         let mut session = self.mysql.begin().await?;
-        let insert = diesel::insert_into(orders::table).values(NewOrderRow::from(&order));
-        if session.run_unique(|db| insert.execute(db)).await?.is_ok() {
-            event_rows::store(&mut session, std::slice::from_ref(&order)).await?;
+        if insert_confirmed(&mut session, std::slice::from_ref(&order)).await?.is_ok() {
+            event_rows::store_new(&mut session, std::slice::from_ref(&order)).await?;
             // The sale's row is the one that everybody wants, so it is locked last.
-            if take_unit(&mut session, admitted, sale.free).await? {
+            if take_unit(&mut session, admitted, &sale.deal.price).await? {
                 return session.commit().await.map(|()| Attempt::Accepted(order.into()));
             }
         }
@@ -65,16 +65,22 @@ async fn look(session: &mut Session, admitted: &Admitted, caller: &Caller) -> Re
 
 diesel::define_sql_function!(#[sql_name = "MOD"] fn modulo(a: diesel::sql_types::BigInt, b: diesel::sql_types::BigInt) -> BigInt);
 
-/// `free` is as the order was made, since a price can change until the moment of opening.
-async fn take_unit(session: &mut Session, admitted: &Admitted, free: bool) -> Result<bool> {
-    use diesel::{dsl::sql, sql_types::Bool};
+/// `price` is as the order was made, since a price can change until the moment of opening.
+async fn take_unit(session: &mut Session, admitted: &Admitted, price: &Money) -> Result<bool> {
+    use diesel::{
+        dsl::sql,
+        sql_types::{Bool, Text},
+    };
 
     let now = admitted.id.time().naive_utc();
     let is_open = sales::begins_at.le(now).and(sales::ends_at.gt(now)).and(sql::<Bool>(
         "listed AND NOT paused AND NOT lined AND called_off_at IS NULL AND recorded - released < stock",
     ));
+    let is_priced = sales::currency
+        .eq(&price.currency)
+        .and(sql::<Bool>("amount = CAST(").bind::<Text, _>(price.amount.to_string()).sql(" AS DECIMAL(19, 4))"));
     let checksum = modulo(sales::checksum + i64::from(admitted.id.0 as u32), 1_i64 << 32);
-    let update = diesel::update(sales::table.find(admitted.voucher.0).filter(is_open.and(sales::free.eq(free))));
+    let update = diesel::update(sales::table.find(admitted.voucher.0).filter(is_open.and(is_priced)));
     let update = update.set((sales::recorded.eq(sales::recorded + 1), sales::checksum.eq(checksum)));
     Ok(session.run(|db| update.execute(db)).await? == 1)
 }

@@ -12,11 +12,7 @@ use diesel::{dsl::sql, sql_types::Bool};
 use self::sale_rows::SaleRow;
 use super::{Ledger, ROWS_PER_READ};
 use crate::{
-    domain::{
-        clock::Time,
-        ids::{ShopId, VoucherId},
-        sale::Sale,
-    },
+    domain::{clock::Time, ids::VoucherId, sale::Sale},
     mysql::prelude::*,
 };
 
@@ -28,11 +24,6 @@ const BUSY_FOR_SECONDS: u32 = 15;
 impl Ledger {
     pub async fn sale(&self, voucher: VoucherId) -> Result<Option<Sale>> {
         self.sales.ask(voucher).await
-    }
-
-    pub async fn shop_of(&self, voucher: VoucherId) -> Result<Option<ShopId>> {
-        let query = vouchers::table.find(voucher.0).select(vouchers::shop_id);
-        Ok(self.mysql.read().await?.run(|db| query.load(db)).await?.pop().map(ShopId))
     }
 
     /// Waits for a change that is under way.

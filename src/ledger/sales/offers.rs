@@ -1,7 +1,7 @@
-//! What vouchers have offered. An edit stores the old offer once, so the writer stores nothing for each order.
+//! What vouchers have offered. An edit stores the old offer once, and an order names it by its version.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
@@ -10,24 +10,39 @@ use chrono::NaiveDateTime;
 use super::voucher_rows::VoucherRow;
 use crate::{
     domain::{
-        catalogue::{offer::Offers, voucher::Voucher},
-        clock::Time,
-        ids::{OrderId, VoucherId},
+        catalogue::{
+            offer::{Offer, Offers},
+            voucher::Voucher,
+        },
+        ids::VoucherId,
+        order::Order,
+        sale::Sale,
     },
     mysql::prelude::*,
 };
 
-/// The voucher's sale must be locked.
-pub async fn retire(session: &mut Session, old: &Voucher, now: Time) -> Result<()> {
-    use past_offers::{offer, table, through, voucher_id};
+/// Keeps the offer that `sale` has left behind. The sale must be locked.
+pub async fn retire(session: &mut Session, old: &Offer, sale: &Sale) -> Result<()> {
+    use past_offers::{offer, table, through, version, voucher_id};
 
-    // No order that is confirmed already may change its offer, whatever the clocks say.
-    let newest = orders::table.filter(orders::voucher_id.eq(old.id.0)).select(diesel::dsl::max(orders::id));
-    let newest: Option<i64> = session.run(|db| newest.get_result(db)).await?;
-    let time = now.max(OrderId(newest.unwrap_or(0)).time()).naive_utc();
-    let row = (voucher_id.eq(old.id.0), through.eq(time), offer.eq(serde_json::json!(old.details.offer).to_string()));
-    // A clash means that no order can have this offer.
-    session.run_unique(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
+    let (time, json) = (sale.offered_after.unwrap_or_default().naive_utc(), serde_json::json!(old).to_string());
+    let row =
+        (voucher_id.eq(sale.voucher.0), version.eq(sale.deal.offer_version - 1), through.eq(time), offer.eq(json));
+    session.run(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
+}
+
+/// Gives an order that was admitted before an edit the offer that its buyer saw.
+pub async fn backdate(session: &mut Session, sales: &BTreeMap<VoucherId, Sale>, new: &mut [Order]) -> Result<()> {
+    let is_late =
+        |it: &&mut Order| sales.get(&it.voucher).is_some_and(|sale| sale.offered_after >= Some(it.created_at));
+    let late = Vec::from_iter(new.iter_mut().filter(is_late));
+    let offers = read(session, &late.iter().map(|order| order.voucher).collect()).await?;
+    for order in late {
+        if let Some((deal, offers)) = order.deal.as_mut().zip(offers.get(&order.voucher)) {
+            deal.offer_version = offers.version_at(order.created_at);
+        }
+    }
+    Ok(())
 }
 
 pub async fn find_all(mysql: Mysql, ids: Vec<VoucherId>) -> Result<Vec<Option<Arc<Offers>>>> {
@@ -35,12 +50,12 @@ pub async fn find_all(mysql: Mysql, ids: Vec<VoucherId>) -> Result<Vec<Option<Ar
     Ok(in_order(&ids, found.into_iter().map(|(id, offers)| (id, Arc::new(offers)))))
 }
 
-type PastOfferRow = (i64, NaiveDateTime, String);
+type PastOfferRow = (i64, NaiveDateTime, String, i32);
 
 /// In one statement, so that an edit leaves no order without its offer.
 pub async fn read(session: &mut Session, ids: &BTreeSet<VoucherId>) -> Result<HashMap<VoucherId, Offers>> {
     let joined = vouchers::table.left_join(past_offers::table.on(past_offers::voucher_id.eq(vouchers::id)));
-    let query = joined.order(past_offers::through);
+    let query = joined.order(past_offers::version);
     let rows: Vec<(VoucherRow, Option<PastOfferRow>)> = match Vec::from_iter(ids.iter().map(|id| id.0))[..] {
         [] => Vec::new(),
         // This form stays prepared.
@@ -50,8 +65,8 @@ pub async fn read(session: &mut Session, ids: &BTreeSet<VoucherId>) -> Result<Ha
     let mut found = HashMap::new();
     for (row, past) in rows {
         let Voucher { id, details, .. } = row.read(None)?;
-        let offers = found.entry(id).or_insert(Offers { shop: details.shop, past: Vec::new(), present: details.offer });
-        if let Some((_, through, json)) = past {
+        let offers = found.entry(id).or_insert(Offers { past: Vec::new(), present: details.offer });
+        if let Some((_, through, json, _)) = past {
             offers.past.push((through.and_utc(), serde_json::from_str(&json).map_err(Error::internal)?));
         }
     }

@@ -5,8 +5,10 @@ use diesel_async::SimpleAsyncConnection;
 
 use crate::{
     domain::{
-        ids::VoucherId,
+        catalogue::offer::Deal,
+        ids::{ShopId, VoucherId},
         line::{Line, draw::Seed},
+        money::Money,
         sale::{Sale, Tally, Terms, audience::Audience},
     },
     mysql::prelude::*,
@@ -27,7 +29,6 @@ pub struct SaleRow {
     checksum: i64,
     rejected: i64,
     payment_window_seconds: Option<i32>,
-    free: bool,
     was_open: bool,
     changed_at: NaiveDateTime,
     retired: bool,
@@ -38,6 +39,11 @@ pub struct SaleRow {
     lined: bool,
     line: Option<String>,
     called_off_at: Option<NaiveDateTime>,
+    shop_id: i64,
+    amount: String,
+    currency: String,
+    offer_version: i32,
+    offered_after: Option<NaiveDateTime>,
 }
 
 pub fn read_line(json: &str) -> Result<Box<Line>> {
@@ -72,7 +78,12 @@ impl TryFrom<SaleRow> for Sale {
             recorded: Tally { count: row.recorded, checksum: row.checksum as u32 },
             rejected: row.rejected,
             payment_window_seconds: row.payment_window_seconds,
-            free: row.free,
+            deal: Deal {
+                shop: ShopId(row.shop_id),
+                price: Money::stored(&row.amount, row.currency)?,
+                offer_version: row.offer_version,
+            },
+            offered_after: row.offered_after.map(|time| time.and_utc()),
             was_open: row.was_open,
             changed_at: row.changed_at.and_utc(),
             retired: row.retired,
@@ -99,7 +110,11 @@ impl From<&Sale> for SaleRow {
             checksum: sale.recorded.checksum.into(),
             rejected: sale.rejected,
             payment_window_seconds: sale.payment_window_seconds,
-            free: sale.free,
+            shop_id: sale.deal.shop.0,
+            amount: sale.deal.price.amount.to_string(),
+            currency: sale.deal.price.currency.clone(),
+            offer_version: sale.deal.offer_version,
+            offered_after: sale.offered_after.map(|time| time.naive_utc()),
             was_open: sale.was_open,
             changed_at: sale.changed_at.naive_utc(),
             retired: sale.retired,

@@ -114,7 +114,7 @@ impl Writer {
         let latency = histogram!("flashgate_confirmation_seconds");
         for order in &verdicts.new {
             match order.rejection {
-                None => latency.record((order.updated_at - order.id.time()).as_seconds_f64()),
+                None => latency.record((order.updated_at - order.created_at).as_seconds_f64()),
                 Some(reason) => counter!("flashgate_rejections_total", "reason" => <&str>::from(reason)).increment(1),
             }
         }

@@ -26,6 +26,7 @@ pub fn rows<'a>(orders: impl Iterator<Item = (&'a Order, Option<(&'a Shop, &'a O
     for (order, sold) in orders {
         let (shop, offer) = sold.unzip();
         let (payment, validity) = (order.payment.as_ref(), offer.map(|offer| offer.validity).unwrap_or_default());
+        let price = order.deal.as_ref().map(|deal| &deal.price).or(offer.map(|offer| &offer.price));
         let cells = [
             Some(format!("'{}", order.id).into()),
             Some(<&str>::from(order.status).into()),
@@ -34,12 +35,12 @@ pub fn rows<'a>(orders: impl Iterator<Item = (&'a Order, Option<(&'a Shop, &'a O
             shop.map(|shop| text(&shop.details.name)),
             Some(order.voucher.to_string().into()),
             offer.map(|offer| text(&offer.title)),
-            offer.map(|offer| offer.price.amount.to_string().into()),
-            offer.map(|offer| offer.price.currency.as_str().into()),
+            price.map(|price| price.amount.to_string().into()),
+            price.map(|price| price.currency.as_str().into()),
             payment.map(|payment| text(&payment.reference)),
         ];
         let times = [
-            Some(order.id.time()),
+            Some(order.created_at),
             order.confirmed_at,
             order.pay_by,
             payment.map(|payment| payment.at),

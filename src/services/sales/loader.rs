@@ -151,14 +151,12 @@ impl Loader {
                 LoadNeed::Terms => {}
                 LoadNeed::Everything => self.merge_buyers(voucher).await?,
             }
-            if let Some(shop) = self.ledger.shop_of(voucher).await? {
-                self.gate.note_shop(voucher, shop).await?;
-            }
             // Read last and at rest, so that a sale sealed for a change opens with that change.
             let sale = match self.ledger.sale_at_rest(voucher).await? {
                 Some(sale) if !sale.retired => sale,
                 gone => return self.gate.unload(voucher).await.map(|()| Presence::of_absent(gone)),
             };
+            self.gate.note_shop(voucher, sale.deal.shop).await?;
             if self.gate.set_terms_and_outwait_leases(&sale, Some(&token)).await? {
                 tracing::info!(%voucher, orders = sale.recorded.count, took = ?started.elapsed(), "sale loaded");
                 return Ok(Presence::Open);

@@ -3,7 +3,7 @@ use proptest::{collection::vec, prelude::*};
 use super::*;
 use crate::domain::{
     sale::Sale,
-    samples::{admitted, noon, sale},
+    samples::{admitted, deal, noon, sale},
 };
 
 const GRACE: TimeDelta = TimeDelta::seconds(10);
@@ -27,7 +27,7 @@ fn step(order: Order, action: &Action, now: Time) -> Step {
 }
 
 fn confirmed(free: bool) -> Order {
-    admitted(1, 1, "ann").confirmed(&Sale { free, ..sale(1, 1) }, noon())
+    admitted(1, 1, "ann").confirmed(&Sale { deal: deal(if free { 0 } else { 10 }), ..sale(1, 1) }, noon())
 }
 
 proptest! {
@@ -44,7 +44,9 @@ proptest! {
         };
         let mut before = confirmed(free);
         for (action, seconds) in actions {
-            let Step { order, user_error } = step(before.clone(), &action, noon() + TimeDelta::seconds(seconds));
+            let Step { order, happened, user_error } = step(before.clone(), &action, noon() + TimeDelta::seconds(seconds));
+            let expected = (order != before).then(|| format!("order.{}", <&str>::from(order.status).to_lowercase()));
+            prop_assert_eq!(happened.map(<&str>::from), expected.as_deref());
             if order != before {
                 prop_assert!(arrows.contains(&(before.status, order.status)) && order.updated_at > before.updated_at);
                 prop_assert!(user_error.is_none() || order.status == Expired);
@@ -79,7 +81,7 @@ proptest! {
         let start = from.unwrap_or(0).max(0);
         let is_usable = day >= start && day < until.unwrap_or(99) && day < start + i64::from(days.unwrap_or(99));
         let circumstances = Circumstances { now: at(day), validity, ..Circumstances::default() };
-        let Step { order, user_error } = transition(confirmed(true), &redeem("a".into()), circumstances);
+        let Step { order, user_error, .. } = transition(confirmed(true), &redeem("a".into()), circumstances);
         prop_assert_eq!((order.status == Status::Redeemed, user_error.is_none()), (is_usable, is_usable));
     }
 

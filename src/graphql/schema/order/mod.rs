@@ -200,7 +200,7 @@ impl Order {
 
     /// When the buyer won.
     async fn created_at(&self) -> DateTime {
-        DateTime(self.0.id.time())
+        DateTime(self.0.created_at)
     }
 
     /// When the status last changed.

@@ -93,7 +93,7 @@ impl OrderPayload {
     }
 
     fn showing(ctx: &Context<'_>, outcome: error::Result<Step>, show: fn(order::Order) -> Order) -> Result<Self> {
-        if let Ok(Step { order, user_error: Some(user_error) }) = outcome {
+        if let Ok(Step { order, user_error: Some(user_error), .. }) = outcome {
             log(ctx, Some(order.id.0), Some(&Error::from(user_error.clone())));
             return Ok(Self { order: Some(show(order)), user_errors: vec![user_error.into()] });
         }
