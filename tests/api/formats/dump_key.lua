@@ -42,8 +42,8 @@ else
   return redis.error_reply('cannot dump ' .. key .. ', which is a ' .. kind)
 end
 
-local life = redis.call('TTL', key)
-if life > 0 then
-  add('EXPIRE', key, tostring(life))
+local life = redis.call('PTTL', key)
+if life >= 0 then
+  add('PEXPIRE', key, tostring(life))
 end
 return cjson.encode(commands)
