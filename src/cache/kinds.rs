@@ -14,7 +14,6 @@ use super::{Strategy, known_ids::KnownIds, levels::Levels, shared::SharedLevel};
 use crate::{
     catalogue::Catalogue,
     domain::{
-        caller::Shops,
         catalogue::{
             shop::{Shop, ShopType},
             subject::Subject,
@@ -131,14 +130,6 @@ impl Cache {
 
     pub async fn voucher(&self, id: VoucherId) -> Result<Option<Arc<Voucher>>> {
         self.vouchers.get(id).await
-    }
-
-    /// It reads nothing for those who have all shops, or none.
-    pub async fn is_voucher_of(&self, shops: &Shops, id: VoucherId) -> Result<bool> {
-        if *shops == Shops::All || shops.is_empty() {
-            return Ok(!shops.is_empty());
-        }
-        Ok(self.voucher(id).await?.is_some_and(|voucher| shops.contains(voucher.details.shop)))
     }
 
     pub async fn shelf(&self, shop: ShopId) -> Result<Option<Arc<Shelf>>> {

@@ -15,7 +15,6 @@ use super::{
 use crate::{
     domain::{
         batcher::group_by,
-        caller::Shops,
         catalogue::{
             subject::Subject,
             voucher::{NewVoucher, Shelf, Voucher, VoucherFilter},
@@ -23,6 +22,7 @@ use crate::{
         error::UserError,
         ids::{ShopId, VoucherId},
         page::{Page, PageRequest, Position},
+        rights::Shops,
         sale::input::NewSale,
     },
     ledger::sales::{

@@ -13,9 +13,10 @@ use crate::{
     catalogue::Catalogue,
     config::Settings,
     domain::{
-        caller::{Caller, Shops},
+        caller::Caller,
         clock::Clock,
         ids::ShopId,
+        rights::{Right, Shops},
     },
     gate::Gate,
     services::{
@@ -53,47 +54,27 @@ impl Services {
 }
 
 pub const NO_TOKEN: ApiError = ApiError::Unauthenticated("Send a token as `Authorization: Bearer <token>`.");
-const NOT_STAFF: &str = "This needs the admin role, or the shop's manager role.";
-pub const NOT_A_HANDLER: &str = "This needs the admin or payments role, or the shop's manager role.";
-pub const NOT_A_TILL: &str = "This needs the admin role, or the shop's till or manager role.";
 
 pub trait Access {
     fn services(&self) -> &Services;
     fn caller(&self) -> Option<&Caller>;
 
-    /// Where the caller may do what an admin may.
+    /// Whose drafts the caller sees.
     fn managed(&self) -> Shops {
-        self.caller().map(Caller::managed).unwrap_or_default()
+        self.caller().map(|caller| caller.scope(Right::Manage)).unwrap_or_default()
     }
 
     fn buyer(&self) -> Result<&Caller> {
         self.caller().ok_or(NO_TOKEN)
     }
 
-    fn caller_who(&self, may: impl Fn(&Caller) -> bool, refusal: &'static str) -> Result<&Caller> {
-        Some(self.buyer()?).filter(|caller| may(caller)).ok_or(ApiError::Forbidden(refusal))
+    /// In any shop.
+    fn require(&self, right: Right) -> Result<&Caller> {
+        Some(self.buyer()?).filter(|caller| !caller.scope(right).is_empty()).ok_or(right.into())
     }
 
-    fn admin(&self) -> Result<&Caller> {
-        self.caller_who(Caller::is_admin, "This needs the admin role.")
-    }
-
-    /// Of any shop.
-    fn manager(&self) -> Result<&Caller> {
-        self.caller_who(|caller| !caller.managed().is_empty(), NOT_STAFF)
-    }
-
-    fn manager_of(&self, shop: ShopId) -> Result<&Caller> {
-        self.caller_who(|caller| caller.managed().contains(shop), NOT_STAFF)
-    }
-
-    /// Of any shop's orders.
-    fn handler(&self) -> Result<&Caller> {
-        self.caller_who(|caller| !caller.handled().is_empty(), NOT_A_HANDLER)
-    }
-
-    fn till(&self) -> Result<&Caller> {
-        self.caller_who(|caller| !caller.tills().is_empty(), NOT_A_TILL)
+    fn require_in(&self, right: Right, shop: ShopId) -> Result<&Caller> {
+        Some(self.buyer()?).filter(|caller| caller.may(right, shop)).ok_or(right.into())
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_graphql::ServerError;
 
 use crate::{
-    domain::{self, ids::random_token},
+    domain::{self, ids::random_token, rights::Right},
     telemetry,
 };
 
@@ -41,6 +41,12 @@ pub enum ApiError {
     PersistedQueryNotFound,
     #[error(transparent)]
     Domain(#[from] domain::error::Error),
+}
+
+impl From<Right> for ApiError {
+    fn from(lacking: Right) -> Self {
+        Self::Forbidden(lacking.needs())
+    }
 }
 
 impl ApiError {

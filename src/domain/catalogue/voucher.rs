@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 
 use super::offer::{Deal, Offer, Validity};
 use crate::domain::{
-    caller::Shops,
     clock::Time,
     error::{Result, UserErrorCode},
     ids::{ShopId, VoucherId},
     input::{self, Checks, patch},
     money::Money,
+    rights::Shops,
     sale::{Sale, input::NewSale},
 };
 

@@ -15,10 +15,10 @@ use strum::{EnumIter, EnumString, IntoStaticStr};
 
 use self::code::Code;
 use super::{
-    caller::Shops,
     catalogue::offer::Deal,
     clock::Time,
     ids::{BuyerId, OrderId, VoucherId},
+    rights::Shops,
     sale::{Closed, Sale},
 };
 

@@ -13,6 +13,7 @@ use crate::{
         error::Error,
         ids::ShopId,
         order::books::{self, Timeline},
+        rights::Right,
     },
     graphql::{
         context::Access,
@@ -37,7 +38,7 @@ impl BooksQuery {
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
     ) -> Result<ReportConnection> {
         let shop = shop_id.map(|id| ShopId::parse(&id));
-        shop.map_or_else(|| ctx.admin(), |shop| ctx.manager_of(shop))?;
+        shop.map_or_else(|| ctx.require(Right::Administer), |shop| ctx.require_in(Right::Manage, shop))?;
         if until.0 < from.0 {
             return Err(ApiError::BadRequest("`until` must not be before `from`.".into()));
         }

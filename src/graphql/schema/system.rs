@@ -5,6 +5,7 @@ use tokio::sync::OnceCell;
 
 use super::{scalars::DateTime, webhooks::Webhooks};
 use crate::{
+    domain::rights::Right,
     gate::Backlog,
     graphql::{
         context::Access,
@@ -24,7 +25,7 @@ impl SystemQuery {
 
     /// For admins: how this server is set up, and how far the writers are behind.
     async fn system(&self, ctx: &Context<'_>) -> Result<System> {
-        ctx.admin().map(|_| System(OnceCell::new()))
+        ctx.require(Right::Administer).map(|_| System(OnceCell::new()))
     }
 }
 

@@ -7,6 +7,7 @@ use super::{
     scalars::DateTime,
 };
 use crate::{
+    domain::rights::Right,
     graphql::{context::Access, error::Result},
     ledger::WebhookBacklog,
 };
@@ -24,7 +25,7 @@ impl WebhookMutation {
         #[graphql(desc = "False also sends those that were delivered, and history.", default_with = "Some(true)")]
         only_failed: Option<bool>,
     ) -> Result<ResendPayload> {
-        ctx.admin()?;
+        ctx.require(Right::Administer)?;
         let outcome = Box::pin(ctx.services().orders.ledger.resend_events(since.0, only_failed.unwrap_or(true))).await;
         let (events, user_errors) = conclude(ctx, outcome, |_| None)?;
         Ok(ResendPayload { events: events.unwrap_or(0), user_errors })

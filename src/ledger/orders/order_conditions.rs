@@ -5,10 +5,10 @@ use strum::IntoEnumIterator;
 
 use crate::{
     domain::{
-        caller::Shops,
         clock::{Time, storable},
         ids::{ShopId, VoucherId},
         order::{OrderFilter, Status},
+        rights::Shops,
     },
     mysql::prelude::*,
 };

@@ -18,7 +18,7 @@ use crate::{
     cache::Cache,
     catalogue::Catalogue,
     domain::{
-        caller::{Caller, Shops},
+        caller::Caller,
         catalogue::offer::Offer,
         clock::Time,
         error::{Error, Result, UserError, within},
@@ -29,6 +29,7 @@ use crate::{
             code::Code,
             transition::{Action, Circumstances, Step, transition},
         },
+        rights::{Right, Shops},
     },
     ledger::Ledger,
     redis::Redis,
@@ -53,20 +54,31 @@ impl Orders {
     pub async fn find(&self, caller: &Caller, id: OrderId) -> Result<Option<Order>> {
         match self.finder.find(id).await? {
             Some(order) if order.buyer == caller.buyer => Ok(Some(order)),
-            found => self.only_of(&caller.handled(), found).await,
+            found => self.if_allowed(caller, Right::Handle, found).await,
         }
     }
 
     /// Another shop's code is as good as none.
     pub async fn find_by_code(&self, caller: &Caller, code: &str) -> Result<Option<Order>> {
         let Some(code) = Code::parse(code) else { return Ok(None) };
-        self.only_of(&caller.tills(), self.ledger.order_by_code(&code).await?).await
+        self.if_allowed(caller, Right::Scan, self.ledger.order_by_code(&code).await?).await
     }
 
-    /// The order, if it is of one of these shops.
-    async fn only_of(&self, shops: &Shops, order: Option<Order>) -> Result<Option<Order>> {
+    /// Only for an order that is not confirmed does it have to ask which shop that is.
+    pub async fn allows(&self, caller: &Caller, right: Right, order: &Order) -> Result<bool> {
+        let scope = caller.scope(right);
+        Ok(match (&order.deal, &scope) {
+            (Some(deal), _) => scope.contains(deal.shop),
+            (None, Shops::Only(shops)) if !shops.is_empty() => {
+                self.cache.voucher(order.voucher).await?.is_some_and(|voucher| scope.contains(voucher.details.shop))
+            }
+            (None, _) => !scope.is_empty(),
+        })
+    }
+
+    async fn if_allowed(&self, caller: &Caller, right: Right, order: Option<Order>) -> Result<Option<Order>> {
         let Some(order) = order else { return Ok(None) };
-        Ok(self.cache.is_voucher_of(shops, order.voucher).await?.then_some(order))
+        Ok(self.allows(caller, right, &order).await?.then_some(order))
     }
 
     /// `None` if its voucher has been deleted, in which case it is or will be REJECTED.
@@ -86,8 +98,8 @@ impl Orders {
         let mut checks = Checks::default();
         checks.text("paymentReference", &reference, input::PHRASE);
         checks.finish()?;
-        let shops = caller.handled();
-        self.change_within(&shops, id, Action::Pay { reference, is_by_manager: shops != Shops::All }).await
+        let is_by_manager = !caller.may_everywhere(Right::Handle);
+        self.change_as(caller, Right::Handle, id, Action::Pay { reference, is_by_manager }).await
     }
 
     pub async fn cancel(&self, caller: &Caller, id: OrderId) -> Result<Step> {
@@ -95,7 +107,7 @@ impl Orders {
     }
 
     pub async fn refund(&self, caller: &Caller, id: OrderId) -> Result<Step> {
-        self.change_within(&caller.handled(), id, Action::Refund).await
+        self.change_as(caller, Right::Handle, id, Action::Refund).await
     }
 
     pub async fn redeem(&self, caller: &Caller, code: &str, key: Option<String>) -> Result<Step> {
@@ -112,18 +124,18 @@ impl Orders {
         let mut checks = Checks::default();
         checks.text("reason", reason, input::PHRASE);
         checks.finish()?;
-        self.change_within(&caller.managed(), id, Action::Undo { redeemed_at }).await
+        self.change_as(caller, Right::Manage, id, Action::Undo { redeemed_at }).await
     }
 
-    async fn change_within(&self, shops: &Shops, id: OrderId, action: Action) -> Result<Step> {
+    async fn change_as(&self, caller: &Caller, right: Right, id: OrderId, action: Action) -> Result<Step> {
         // Whoever may change any order need not look first. Only one that is pending, rejected or unknown is not there.
-        if *shops == Shops::All {
+        if caller.may_everywhere(right) {
             match self.apply(id, action.clone()).await {
                 Err(Error::User(_)) => {}
                 outcome => return outcome,
             }
         }
-        self.change(self.only_of(shops, self.finder.find(id).await?).await?, action).await
+        self.change(self.if_allowed(caller, right, self.finder.find(id).await?).await?, action).await
     }
 
     async fn change(&self, order: Option<Order>, action: Action) -> Result<Step> {

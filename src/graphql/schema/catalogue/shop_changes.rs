@@ -10,6 +10,7 @@ use crate::{
         catalogue::shop::{self, ShopDetails, ShopPatch},
         error,
         ids::{ShopId, ShopTypeId},
+        rights::Right,
     },
     graphql::{
         context::Access,
@@ -32,7 +33,7 @@ impl ShopMutation {
         ctx: &Context<'_>,
         #[graphql(desc = "The new shop.")] input: CreateShopInput,
     ) -> Result<ShopPayload> {
-        ctx.admin()?;
+        ctx.require(Right::Administer)?;
         let key = input.idempotency_key.clone();
         ShopPayload::of(ctx, Box::pin(ctx.services().merchant.create_shop(input.into(), key.as_deref())).await)
     }
@@ -44,7 +45,7 @@ impl ShopMutation {
         #[graphql(desc = "The shop.")] id: ID,
         #[graphql(desc = "The changes.")] input: UpdateShopInput,
     ) -> Result<ShopPayload> {
-        ctx.manager_of(ShopId::parse(&id))?;
+        ctx.require_in(Right::Manage, ShopId::parse(&id))?;
         let update =
             async { Box::pin(ctx.services().merchant.update_shop(ShopId::parse(&id), &input.into_patch()?)).await };
         ShopPayload::of(ctx, update.await)
@@ -52,7 +53,7 @@ impl ShopMutation {
 
     /// For admins: deletes a shop that has no vouchers.
     async fn delete_shop(&self, ctx: &Context<'_>, #[graphql(desc = "The shop.")] id: ID) -> Result<DeletePayload> {
-        ctx.admin()?;
+        ctx.require(Right::Administer)?;
         let outcome = Box::pin(ctx.services().merchant.delete_shop(ShopId::parse(&id))).await;
         DeletePayload::of(ctx, id, outcome)
     }

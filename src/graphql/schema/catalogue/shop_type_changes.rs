@@ -8,6 +8,7 @@ use crate::{
         catalogue::shop::{self, ShopTypeDetails, ShopTypePatch},
         error,
         ids::ShopTypeId,
+        rights::Right,
     },
     graphql::{
         context::Access,
@@ -27,7 +28,7 @@ impl ShopTypeMutation {
         ctx: &Context<'_>,
         #[graphql(desc = "The new type.")] input: CreateShopTypeInput,
     ) -> Result<ShopTypePayload> {
-        ctx.admin()?;
+        ctx.require(Right::Administer)?;
         let details = ShopTypeDetails { name: input.name, icon: input.icon, position: input.position.unwrap_or(0) };
         ShopTypePayload::of(
             ctx,
@@ -42,7 +43,7 @@ impl ShopTypeMutation {
         #[graphql(desc = "The type.")] id: ID,
         #[graphql(desc = "The changes.")] input: UpdateShopTypeInput,
     ) -> Result<ShopTypePayload> {
-        ctx.admin()?;
+        ctx.require(Right::Administer)?;
         let update = async {
             let (name, position) = (not_null("input.name", input.name)?, not_null("input.position", input.position)?);
             let patch = ShopTypePatch { name, icon: input.icon.into(), position };
@@ -57,7 +58,7 @@ impl ShopTypeMutation {
         ctx: &Context<'_>,
         #[graphql(desc = "The type.")] id: ID,
     ) -> Result<DeletePayload> {
-        ctx.admin()?;
+        ctx.require(Right::Administer)?;
         let outcome = Box::pin(ctx.services().merchant.delete_shop_type(ShopTypeId::parse(&id))).await;
         DeletePayload::of(ctx, id, outcome)
     }

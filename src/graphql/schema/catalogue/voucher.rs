@@ -10,10 +10,11 @@ use crate::{
         catalogue::voucher,
         error::Error,
         ids::{BuyerId, ShopId, VoucherId},
+        rights::Right,
     },
     graphql::{
         Footprint,
-        context::{Access, NOT_A_HANDLER},
+        context::Access,
         error::{ApiError, Nullable, Result, nullable},
         schema::{
             money::Money,
@@ -91,17 +92,17 @@ impl From<Arc<voucher::Voucher>> for Voucher {
 impl Voucher {
     pub async fn visible(ctx: &Context<'_>, id: VoucherId) -> Result<Option<Self>> {
         let voucher = ctx.services().cache.voucher(id).await?;
-        Ok(voucher.filter(|voucher| voucher.details.listed || ctx.managed().contains(voucher.details.shop)).map(Self))
+        Ok(voucher.filter(|voucher| voucher.details.is_visible(|| ctx.managed())).map(Self))
     }
 
     /// For an operation that is for staff of the voucher's shop. Another shop's draft is as good as none.
     pub async fn managed(ctx: &Context<'_>, id: &ID) -> Result<VoucherId> {
         let id = VoucherId::parse(id);
-        if ctx.manager()?.is_admin() {
+        if ctx.require(Right::Manage)?.may_everywhere(Right::Manage) {
             return Ok(id);
         }
         match Box::pin(Self::visible(ctx, id)).await? {
-            Some(voucher) => ctx.manager_of(voucher.0.details.shop).map(|_| id),
+            Some(voucher) => ctx.require_in(Right::Manage, voucher.0.details.shop).map(|_| id),
             None => Ok(VoucherId(0)),
         }
     }
@@ -110,7 +111,7 @@ impl Voucher {
     pub async fn managed_sale(ctx: &Context<'_>, id: &ID) -> Result<VoucherId> {
         let sale = VoucherId::parse(id);
         if let Some(gate) = &ctx.services().gate
-            && !ctx.manager()?.is_admin()
+            && !ctx.require(Right::Manage)?.may_everywhere(Right::Manage)
             && let Ok(Some(shop)) = Box::pin(gate.shop_of(sale)).await
             && ctx.managed().contains(shop)
         {
@@ -206,7 +207,7 @@ impl Voucher {
     /// For `payments`, and staff of the shop: any buyer's order for it, even while PENDING.
     async fn order_of(&self, ctx: &Context<'_>, #[graphql(desc = "The buyer.")] buyer_id: ID) -> Nullable<Order> {
         nullable(async {
-            ctx.caller_who(|caller| caller.handled().contains(self.0.details.shop), NOT_A_HANDLER)?;
+            ctx.require_in(Right::Handle, self.0.details.shop)?;
             self.find_order(ctx, BuyerId::new(&buyer_id).as_ref()).await
         })
         .await

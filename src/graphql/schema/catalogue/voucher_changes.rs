@@ -13,6 +13,7 @@ use crate::{
         },
         error,
         ids::ShopId,
+        rights::Right,
     },
     graphql::{
         context::Access,
@@ -36,7 +37,7 @@ impl VoucherMutation {
         ctx: &Context<'_>,
         #[graphql(desc = "The new voucher.")] input: CreateVoucherInput,
     ) -> Result<VoucherPayload> {
-        ctx.manager_of(ShopId::parse(&input.shop_id))?;
+        ctx.require_in(Right::Manage, ShopId::parse(&input.shop_id))?;
         VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.create_voucher(input.into())).await)
     }
 

@@ -17,13 +17,13 @@ use super::{
 };
 use crate::{
     domain::{
-        caller::{Caller, Shops},
         catalogue::offer,
         ids::OrderId,
         order::{self, Rejection, Status},
+        rights::{Right, Shops},
     },
     graphql::{
-        context::{Access, NOT_A_TILL},
+        context::Access,
         error::{ApiError, Nullable, Result, nullable},
     },
 };
@@ -48,7 +48,7 @@ impl OrderQuery {
         #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
     ) -> Nullable<Order> {
         nullable(async {
-            Ok(Box::pin(ctx.services().orders.find_by_code(ctx.till()?, &code)).await?.map(Order::typed))
+            Ok(Box::pin(ctx.services().orders.find_by_code(ctx.require(Right::Scan)?, &code)).await?.map(Order::typed))
         })
         .await
     }
@@ -231,8 +231,9 @@ impl Order {
     /// For the shop's till or staff: the `sub` of whoever used the code.
     async fn redeemed_by(&self, ctx: &Context<'_>) -> Nullable<ID> {
         nullable(async {
-            let may = ctx.services().cache.is_voucher_of(&ctx.buyer()?.tills(), self.0.voucher).await?;
-            ctx.caller_who(|_| may, NOT_A_TILL)?;
+            if !ctx.services().orders.allows(ctx.buyer()?, Right::Scan, &self.0).await? {
+                return Err(Right::Scan.into());
+            }
             Ok(self.0.redeemed_by.as_ref().map(|by| by.as_str().into()))
         })
         .await
@@ -246,9 +247,8 @@ impl Order {
     /// What the buyer shows at the till. Set from PAID on, or from CONFIRMED on for a free voucher. While unused, it is
     /// null except to its buyer, `payments`, admins and whoever has just typed it.
     async fn code(&self, ctx: &Context<'_>) -> Option<String> {
-        let is_known = matches!(self.1, Reached::ByCode) || self.0.status == Status::Redeemed;
-        let may_spend = |caller: &Caller| caller.buyer == self.0.buyer || matches!(caller.handled(), Shops::All);
-        self.0.code.as_ref().filter(|_| is_known || ctx.buyer().is_ok_and(may_spend)).map(ToString::to_string)
+        let may_read = || matches!(self.1, Reached::ByCode) || ctx.buyer().is_ok_and(|it| it.may_read_code(&self.0));
+        self.0.code.as_ref().filter(|_| may_read()).map(ToString::to_string)
     }
 
     /// Why MySQL refused a REJECTED order.

@@ -8,6 +8,7 @@ use crate::{
         error::{self, Error},
         ids::OrderId,
         order::{self, transition::Step},
+        rights::Right,
     },
     graphql::{
         context::Access,
@@ -36,7 +37,8 @@ impl OrderMutation {
     ) -> Result<OrderPayload> {
         OrderPayload::of(
             ctx,
-            Box::pin(ctx.services().orders.pay(ctx.handler()?, OrderId::parse(&id), payment_reference)).await,
+            Box::pin(ctx.services().orders.pay(ctx.require(Right::Handle)?, OrderId::parse(&id), payment_reference))
+                .await,
         )
     }
 
@@ -49,7 +51,10 @@ impl OrderMutation {
     /// For `payments`, and staff of the shop: records the refund of a paid, unused order, and puts its unit back on sale.
     /// It moves no money.
     async fn refund_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
-        OrderPayload::of(ctx, Box::pin(ctx.services().orders.refund(ctx.handler()?, OrderId::parse(&id))).await)
+        OrderPayload::of(
+            ctx,
+            Box::pin(ctx.services().orders.refund(ctx.require(Right::Handle)?, OrderId::parse(&id))).await,
+        )
     }
 
     /// For a shop's till or staff: uses a code, which works once, and only within its validity.
@@ -61,7 +66,7 @@ impl OrderMutation {
             String,
         >,
     ) -> Result<OrderPayload> {
-        let outcome = Box::pin(ctx.services().orders.redeem(ctx.till()?, &code, idempotency_key)).await;
+        let outcome = Box::pin(ctx.services().orders.redeem(ctx.require(Right::Scan)?, &code, idempotency_key)).await;
         OrderPayload::showing(ctx, outcome, Order::typed)
     }
 
@@ -73,7 +78,7 @@ impl OrderMutation {
         #[graphql(desc = "The order's `redeemedAt`.")] redeemed_at: DateTime,
         #[graphql(desc = "Why, for the log. Up to 255 characters.")] reason: String,
     ) -> Result<OrderPayload> {
-        let undo = ctx.services().orders.undo(ctx.manager()?, OrderId::parse(&id), redeemed_at.0, &reason);
+        let undo = ctx.services().orders.undo(ctx.require(Right::Manage)?, OrderId::parse(&id), redeemed_at.0, &reason);
         OrderPayload::of(ctx, Box::pin(undo).await)
     }
 }

@@ -5,12 +5,12 @@ use async_graphql::{ID, InputObject, InputType, Name, Value};
 use super::OrderStatus;
 use crate::{
     domain::{
-        caller::{Caller, Shops},
+        caller::Caller,
         ids::{ShopId, VoucherId},
         order,
+        rights::{Right, Shops},
     },
     graphql::{
-        context::NOT_A_HANDLER,
         error::{ApiError, Result},
         schema::scalars::DateTime,
     },
@@ -70,10 +70,10 @@ impl OrderFilter {
     }
 
     pub fn for_caller(self, caller: &Caller) -> Result<order::OrderFilter> {
-        let shops = match (caller.handled(), self.shop_id.as_ref().map(|id| ShopId::parse(id))) {
+        let shops = match (caller.scope(Right::Handle), self.shop_id.as_ref().map(|id| ShopId::parse(id))) {
             (handled, Some(shop)) if handled.contains(shop) => Shops::Only(vec![shop]),
             (handled, None) if !handled.is_empty() => handled,
-            _ => return Err(ApiError::Forbidden(NOT_A_HANDLER)),
+            _ => return Err(Right::Handle.into()),
         };
         self.within(shops)
     }

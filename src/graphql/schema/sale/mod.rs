@@ -20,6 +20,7 @@ use crate::{
         catalogue::voucher,
         ids::VoucherId,
         order::Status,
+        rights::Right,
         sale::{Closed, Snapshot},
     },
     graphql::{
@@ -143,7 +144,7 @@ impl Sale {
     /// For staff of the shop: its orders from the first to the last, in at most 120 equal steps.
     async fn timeline(&self, ctx: &Context<'_>) -> Nullable<Vec<TimelineStep>> {
         nullable(async {
-            ctx.manager_of(self.voucher.details.shop)?;
+            ctx.require_in(Right::Manage, self.voucher.details.shop)?;
             let timeline = Box::pin(ctx.services().orders.ledger.timeline(self.voucher.id)).await?;
             Ok(Some(timeline.map(TimelineStep::all_of).unwrap_or_default()))
         })
@@ -182,7 +183,7 @@ impl Sale {
     /// For staff of the shop: the number of orders in each status. It reads all the sale's orders, so do not poll it.
     async fn order_counts(&self, ctx: &Context<'_>) -> Nullable<Vec<OrderCount>> {
         nullable(async {
-            ctx.manager_of(self.voucher.details.shop)?;
+            ctx.require_in(Right::Manage, self.voucher.details.shop)?;
             let mut counts = ctx.services().orders.ledger.count_orders(self.voucher.id).await?;
             counts.extend(self.snapshot.pending.map(|count| (Status::Pending, count)));
             let count = |status| counts.iter().find(|(counted, _)| *counted == status).map_or(0, |(_, count)| *count);

@@ -1,0 +1,132 @@
+//! Who may do what to whose vouchers and orders. docs/api.md describes the roles.
+
+use super::{
+    caller::Caller,
+    catalogue::voucher::VoucherDetails,
+    ids::ShopId,
+    order::{Order, Status},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Right {
+    /// All that belongs to no shop.
+    Administer,
+    /// To change a shop and its vouchers, see its drafts and its books, and undo its scans.
+    Manage,
+    /// To find, pay, cancel and refund its orders.
+    Handle,
+    /// To look up and use its codes.
+    Scan,
+    /// To read an unused code that is somebody else's, and so to spend it.
+    ReadCodes,
+}
+
+impl Right {
+    /// What somebody without it is told.
+    pub fn needs(self) -> &'static str {
+        match self {
+            Self::Administer => "This needs the admin role.",
+            Self::Manage => "This needs the admin role, or the shop's manager role.",
+            Self::Handle => "This needs the admin or payments role, or the shop's manager role.",
+            Self::Scan => "This needs the admin role, or the shop's till or manager role.",
+            Self::ReadCodes => "This needs the admin or payments role.",
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Admin,
+    Payments,
+    Manager(ShopId),
+    Till(ShopId),
+}
+
+impl Role {
+    fn parse(name: &str) -> Option<Self> {
+        let shop = |id| Some(ShopId::parse(id)).filter(|shop| shop.0 > 0);
+        match name.split_once(':') {
+            None if name == "admin" => Some(Self::Admin),
+            None if name == "payments" => Some(Self::Payments),
+            Some(("manager", id)) => shop(id).map(Self::Manager),
+            Some(("till", id)) => shop(id).map(Self::Till),
+            _ => None,
+        }
+    }
+
+    fn has(self, right: Right) -> bool {
+        match self {
+            Self::Admin => true,
+            Self::Payments => matches!(right, Right::Handle | Right::ReadCodes),
+            Self::Manager(_) => matches!(right, Right::Manage | Right::Handle | Right::Scan),
+            Self::Till(_) => right == Right::Scan,
+        }
+    }
+
+    /// `None` for a role in all shops.
+    fn shop(self) -> Option<ShopId> {
+        match self {
+            Self::Admin | Self::Payments => None,
+            Self::Manager(shop) | Self::Till(shop) => Some(shop),
+        }
+    }
+}
+
+/// The shops that a right extends to.
+#[derive(Clone, PartialEq)]
+pub enum Shops {
+    All,
+    Only(Vec<ShopId>),
+}
+
+impl Default for Shops {
+    fn default() -> Self {
+        Self::Only(Vec::new())
+    }
+}
+
+impl Shops {
+    pub fn contains(&self, shop: ShopId) -> bool {
+        if let Self::Only(shops) = self { shops.contains(&shop) } else { true }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl Caller {
+    /// Those that Flashgate gives a meaning.
+    pub fn known_roles(&self) -> impl Iterator<Item = &str> {
+        self.roles().filter(|name| Role::parse(name).is_some())
+    }
+
+    pub fn has_known_role(&self) -> bool {
+        self.known_roles().next().is_some()
+    }
+
+    /// Where the caller has the right, which is what a list is narrowed to.
+    pub fn scope(&self, right: Right) -> Shops {
+        let roles = self.roles().filter_map(Role::parse).filter(|role| role.has(right));
+        roles.map(Role::shop).collect::<Option<_>>().map_or(Shops::All, Shops::Only)
+    }
+
+    pub fn may(&self, right: Right, shop: ShopId) -> bool {
+        self.scope(right).contains(shop)
+    }
+
+    pub fn may_everywhere(&self, right: Right) -> bool {
+        self.scope(right) == Shops::All
+    }
+
+    pub fn may_read_code(&self, order: &Order) -> bool {
+        order.status == Status::Redeemed || order.buyer == self.buyer || self.may_everywhere(Right::ReadCodes)
+    }
+}
+
+impl VoucherDetails {
+    /// `managed` is asked only about a draft.
+    pub fn is_visible(&self, managed: impl FnOnce() -> Shops) -> bool {
+        self.listed || managed().contains(self.shop)
+    }
+}
