@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use tokio::sync::OnceCell;
 
 use crate::{
     config::{Mode, Settings, required_url},
@@ -77,15 +76,9 @@ impl Servers {
         redis.warn_of_risks().await;
 
         let sole_mode = Arc::new(SoleMode::new(redis.clone(), settings.mode.to_string()));
-        let monitor = Monitor {
-            sole_mode: sole_mode.clone(),
-            health: health.clone(),
-            redis: redis.clone(),
-            mysql: mysql.reserved_for(Purpose::Probe),
-            clock: clock.clone(),
-            auto_migrate: settings.auto_migrate,
-            migrated: OnceCell::new(),
-        };
+        let probe = mysql.reserved_for(Purpose::Probe);
+        let monitor =
+            Monitor::new(health.clone(), redis.clone(), probe, clock.clone(), sole_mode.clone(), settings.auto_migrate);
         monitor.look_at_redis().await.ok();
         match health.redis_obstacle() {
             None => sole_mode.take().await?,

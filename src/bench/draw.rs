@@ -22,18 +22,18 @@ const CLOSES_IN: Duration = Duration::from_secs(1);
 const MOVE: &str = "mutation($id: ID!, $at: DateTime!) { updateSale(voucherId: $id, input: { beginsAt: $at }) { userErrors { message } } }";
 
 pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
-    let (fleet, auditor) = (Fleet::start(&run.settings, run.roles()).await?, app::auditor(&run.settings).await?);
-    let (units, tomorrow) = (run.buyers().min(MOST_UNITS), auditor.clock.now() + TimeDelta::days(1));
+    let (fleet, stores) = (Fleet::start(&run.settings, run.roles()).await?, app::connect(&run.settings).await?);
+    let (units, tomorrow) = (run.buyers().min(MOST_UNITS), stores.clock.now() + TimeDelta::days(1));
     let sale = json!({ "stock": units, "beginsAt": tomorrow, "endsAt": tomorrow + TimeDelta::days(1), "draw": {} });
     let voucher = fleet.create_voucher(&fleet.create_shop().await?, sale).await?;
     let heard = fleet.crowd(vec![crowd::join_line(&voucher)])?.send(run.buyers(), run.plan.pace).await?;
     ensure!(heard.count("JOINED") == run.buyers(), "not all have entered. Buyers heard {:?}", heard.outcomes);
 
     let closes = Instant::now() + CLOSES_IN;
-    let moved = fleet.ask_as_admin(MOVE, json!({ "id": voucher, "at": auditor.clock.now() + CLOSES_IN })).await?;
+    let moved = fleet.ask_as_admin(MOVE, json!({ "id": voucher, "at": stores.clock.now() + CLOSES_IN })).await?;
     ensure!(moved["data"]["updateSale"]["userErrors"] == json!([]), "cannot close the draw: {moved}");
-    let commits = Commits::watch(&auditor.ledger, watch::channel(Some(units)).1).await?;
-    audit(&auditor).await?;
+    let commits = Commits::watch(&stores.ledger, watch::channel(Some(units)).1).await?;
+    audit(&stores, &run.settings).await?;
 
     let mut figures = Figures::from([
         (Measure::EntriesPerSecond, per_second(run.buyers(), heard.took)),

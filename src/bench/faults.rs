@@ -17,10 +17,8 @@ use super::{
 };
 use crate::{
     app,
-    catalogue::Catalogue,
     config::{Queue, Role, Secret, Settings},
     domain::ids::VoucherId,
-    gate::Backlog,
     local::LocalRedis,
     redis::script::args,
 };
@@ -91,15 +89,16 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Vec<Outcome>> {
 async fn suffer(fault: Fault, run: &Run<'_>, settings: &Settings, server: &mut LocalRedis) -> anyhow::Result<Outcome> {
     let roles = if settings.queue == Queue::Memory { vec![Role::All] } else { vec![Role::Api, Role::Worker] };
     let mut fleet = Fleet::start(settings, roles).await?;
-    let (redis, auditor) = tokio::try_join!(app::connect_redis(settings), app::auditor(settings))?;
+    let stores = app::connect(settings).await?;
+    let redis = stores.redis.clone();
     let (voucher, before) =
-        (fleet.create_sale(&fleet.create_shop().await?, ORDERS).await?, auditor.ledger.count_committed().await?);
+        (fleet.create_sale(&fleet.create_shop().await?, ORDERS).await?, stores.ledger.count_committed().await?);
     if fault == Fault::NoWorker {
         fleet.kill_worker()?;
     }
 
     // While the sale's row is locked, a writer holds what it has taken.
-    let catalogue = Catalogue::new(app::connect_mysql(settings).await?, auditor.clock.clone());
+    let catalogue = &stores.catalogue;
     let lock = catalogue.edit_voucher(VoucherId::parse(&voucher), false).await?;
     let heard = fleet
         .crowd(vec![crowd::buy(&voucher, false)])?
@@ -116,7 +115,7 @@ async fn suffer(fault: Fault, run: &Run<'_>, settings: &Settings, server: &mut L
     }
     drop(lock);
     if fault == Fault::DiesBeforeAck {
-        until(async || Ok(auditor.ledger.count_committed().await? > before)).await?;
+        until(async || Ok(stores.ledger.count_committed().await? > before)).await?;
         fleet.kill_worker()?;
         sleep(MOMENT).await;
         redis.command::<()>("CLIENT", "", args!["UNPAUSE"]).await?;
@@ -126,10 +125,10 @@ async fn suffer(fault: Fault, run: &Run<'_>, settings: &Settings, server: &mut L
     }
 
     let healed = Instant::now();
-    until(async || Ok(Backlog::of(Some(&auditor.gate)).await.is_ok_and(|backlog| backlog.orders == 0))).await?;
+    until(async || Ok(stores.gate.backlog().await.is_ok_and(|backlog| backlog.orders == 0))).await?;
     let seconds = healed.elapsed().as_secs_f64();
-    ensure!(auditor.ledger.count_committed().await? - before == ORDERS as i64, "not all orders have reached MySQL");
-    ledger::audit(&auditor).await?;
+    ensure!(stores.ledger.count_committed().await? - before == ORDERS as i64, "not all orders have reached MySQL");
+    ledger::audit(&stores, settings).await?;
     let lost = fleet.metric(r#"flashgate_orders_written_total{carrier="sweeper"}"#).await? as u64;
     let twice = fleet.metric(r#"flashgate_orders_repeated_total{carrier="queue"}"#).await? as u64;
     Ok(Outcome { fault, configuration: run.configuration, delivered: ORDERS - lost, lost, twice, seconds })

@@ -10,9 +10,11 @@ use tokio::{
 
 use super::{crowd::Heard, figures::Latencies};
 use crate::{
+    app,
+    config::Settings,
     domain::{clock::Clock, order::Admitted},
     ledger::Ledger,
-    services::audit::Auditor,
+    services::Stores,
 };
 
 const PERIOD: Duration = Duration::from_millis(5);
@@ -61,8 +63,8 @@ impl Commits {
     }
 }
 
-pub async fn audit(auditor: &Auditor) -> anyhow::Result<()> {
-    let audit = auditor.audit(Duration::from_secs(60)).await?;
+pub async fn audit(stores: &Stores, settings: &Settings) -> anyhow::Result<()> {
+    let audit = app::auditor(stores, settings).audit(Duration::from_secs(60)).await?;
     if let Some(violation) = audit.violations.first() {
         bail!("promise {} is broken. {}", violation.promise, violation.message);
     }

@@ -17,7 +17,7 @@ use crate::{
         ids::{BuyerId, OrderId, VoucherId},
         order::Admitted,
     },
-    services::audit::Auditor,
+    services::Stores,
 };
 
 const ORDERS_PER_COMMIT: usize = 5000;
@@ -27,7 +27,7 @@ const LONGEST_RELOAD: Duration = Duration::from_secs(600);
 pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let api = Fleet::start(&run.settings, [Role::Api]).await?;
     let voucher = VoucherId::parse(&api.create_sale(&api.create_shop().await?, run.buyers()).await?);
-    let Auditor { ledger, gate, .. } = app::auditor(&run.settings).await?;
+    let Stores { ledger, gate, .. } = app::connect(&run.settings).await?;
     let order = |number: i64| {
         let buyer = BuyerId::new(&format!("buyer-{number}")).context("not a buyer id")?;
         anyhow::Ok(Admitted { id: OrderId(number * 64 + voucher.partition().index() as i64), voucher, buyer })

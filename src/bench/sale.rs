@@ -28,11 +28,12 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
         .send(WARM_UP_BUYERS, crowd::Pace { rate: None, ..run.plan.pace })
         .await?;
 
-    let (redis, auditor) = tokio::try_join!(app::connect_redis(&run.settings), app::auditor(&run.settings))?;
-    let ((heard, commits), cost) = RedisCost::of(&redis, sell(run, &mut fleet, bodies, &auditor.ledger)).await?;
-    let orders = auditor.ledger.all_orders().await?;
+    let stores = app::connect(&run.settings).await?;
+    let redis = stores.redis.clone();
+    let ((heard, commits), cost) = RedisCost::of(&redis, sell(run, &mut fleet, bodies, &stores.ledger)).await?;
+    let orders = stores.ledger.all_orders().await?;
     ledger::check(&orders, &heard, units)?;
-    ledger::audit(&auditor).await?;
+    ledger::audit(&stores, &run.settings).await?;
 
     let (won, answered) = (heard.count("ACCEPTED"), heard.count("ACCEPTED") + heard.count("SOLD_OUT"));
     let until_last_commit = commits.last().context("no commit was seen")? - heard.began;
@@ -46,7 +47,7 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     figures.extend(cost.into_iter().flat_map(|cost| cost.figures(run.buyers(), won)));
     figures.extend(fleet.peak_mib().map(|peak| (Measure::ServerPeakMib, peak)));
     if run.is_queued() {
-        let latencies = commits.latencies(&orders, &auditor.clock)?;
+        let latencies = commits.latencies(&orders, &stores.clock)?;
         figures.extend(latencies.figures(COMMIT));
         figures.insert(Measure::CommitMaxMs, latencies.ms_at(1.0));
         figures.insert(Measure::SweeperPercent, fleet.metric(SWEPT).await? * 100.0 / won as f64);

@@ -21,7 +21,9 @@ pub struct Options {
 }
 
 pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<ExitCode> {
-    let audit = app::auditor(settings).await?.audit(Duration::from_secs(options.stuck_after.into())).await?;
+    let audit = app::auditor(&app::connect(settings).await?, settings)
+        .audit(Duration::from_secs(options.stuck_after.into()))
+        .await?;
     super::print(&if options.json { format!("{:#}", as_json(&audit)) } else { as_text(&audit) })?;
     Ok(ExitCode::from(u8::from(!audit.violations.is_empty())))
 }

@@ -24,14 +24,6 @@ pub struct Backlog {
 }
 
 impl Backlog {
-    /// A mode without a gate has none.
-    pub async fn of(gate: Option<&Gate>) -> Result<Self> {
-        match gate {
-            Some(gate) => gate.backlog().await,
-            None => Ok(Self::default()),
-        }
-    }
-
     pub fn age_seconds(&self, now: Time) -> Option<f64> {
         self.oldest.map(|id| (now - id.time()).as_seconds_f64().max(0.0))
     }
@@ -58,7 +50,7 @@ impl Gate {
         Ok(batch.orders)
     }
 
-    async fn backlog(&self) -> Result<Backlog> {
+    pub async fn backlog(&self) -> Result<Backlog> {
         let partitions = Partition::all().map(|partition| async move {
             let key = self.redis.keys().unsettled(partition);
             tokio::try_join!(self.redis.command::<u64>("ZCARD", &key, args![key]), self.oldest_unsettled(partition, 1))

@@ -18,28 +18,28 @@ use crate::{
         ids::ShopId,
         rights::{Right, Shops},
     },
-    gate::Gate,
+    ledger::Ledger,
     services::{
         checkout::{Checkout, Confirmer, WaitingRoom},
         line::{EntryWatch, Lines},
         merchant::Merchant,
-        orders::Orders,
-        sales::Snapshots,
+        orders::{OrderWatch, Orders},
+        sales::{Gatekeeper, Snapshots},
     },
 };
 
 pub struct Services {
     pub checkout: Box<dyn Checkout>,
-    /// `None` in a mode that commits before it answers.
-    pub confirmer: Option<Confirmer>,
-    /// `None` in a mode without one.
-    pub gate: Option<Gate>,
+    pub confirmer: Confirmer,
+    pub keeper: Arc<dyn Gatekeeper>,
     pub waiting_room: WaitingRoom,
     pub cache: Arc<Cache>,
     pub catalogue: Catalogue,
+    pub ledger: Ledger,
     pub merchant: Merchant,
     pub snapshots: Arc<Snapshots>,
     pub orders: Arc<Orders>,
+    pub order_watch: Arc<OrderWatch>,
     pub lines: Lines,
     pub entry_watch: Arc<EntryWatch>,
     pub clock: Clock,

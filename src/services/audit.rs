@@ -17,6 +17,7 @@ use crate::{
     },
     gate::Gate,
     ledger::{Ledger, Newest, OrderCount},
+    services::Stores,
 };
 
 const MOST_LISTED: i64 = 100;
@@ -26,11 +27,11 @@ const SHORTEST_FAULT: Duration = Duration::from_secs(3);
 const LOOK_PERIOD: Duration = Duration::from_millis(100);
 
 pub struct Auditor {
-    pub ledger: Ledger,
-    pub gate: Gate,
+    ledger: Ledger,
+    gate: Gate,
     /// Whether the mode keeps sales in the gate. Unsettled orders can be left there in any mode.
-    pub is_gated: bool,
-    pub clock: Clock,
+    is_gated: bool,
+    clock: Clock,
 }
 
 pub struct Audit {
@@ -62,6 +63,10 @@ pub struct Violation {
 }
 
 impl Auditor {
+    pub fn new(stores: &Stores, is_gated: bool) -> Self {
+        Self { ledger: stores.ledger.clone(), gate: stores.gate.clone(), clock: stores.clock.clone(), is_gated }
+    }
+
     /// A pending order breaks its promise once it is `stuck_after` old and its backlog does not move.
     pub async fn audit(&self, stuck_after: Duration) -> Result<Audit> {
         let mut census = self.ledger.census(MOST_LISTED).await?;

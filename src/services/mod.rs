@@ -9,6 +9,7 @@ pub mod monitor;
 pub mod orders;
 pub mod sales;
 pub mod sole_mode;
+mod stores;
 pub mod webhooks;
 
-pub use self::loops::Loops;
+pub use self::{loops::Loops, stores::Stores};

@@ -7,13 +7,12 @@ use metrics::gauge;
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
-use super::{Loops, sole_mode::SoleMode};
+use super::{Loops, sales::Gatekeeper, sole_mode::SoleMode};
 use crate::{
     domain::{
         clock::Clock,
         error::{Error, Result},
     },
-    gate::{Backlog, Gate},
     mysql::{Mysql, Standing},
     redis::Redis,
 };
@@ -75,16 +74,27 @@ impl Condition {
 }
 
 pub struct Monitor {
-    pub health: Arc<Health>,
-    pub redis: Redis,
-    pub mysql: Mysql,
-    pub clock: Clock,
-    pub sole_mode: Arc<SoleMode>,
-    pub auto_migrate: bool,
-    pub migrated: OnceCell<()>,
+    health: Arc<Health>,
+    redis: Redis,
+    mysql: Mysql,
+    clock: Clock,
+    sole_mode: Arc<SoleMode>,
+    auto_migrate: bool,
+    migrated: OnceCell<()>,
 }
 
 impl Monitor {
+    pub fn new(
+        health: Arc<Health>,
+        redis: Redis,
+        mysql: Mysql,
+        clock: Clock,
+        sole_mode: Arc<SoleMode>,
+        auto_migrate: bool,
+    ) -> Self {
+        Self { health, redis, mysql, clock, sole_mode, auto_migrate, migrated: OnceCell::new() }
+    }
+
     pub fn start(self, loops: &Loops) {
         let monitor = Arc::new(self);
         loops.repeat("Redis monitor", PERIOD, monitor.clone(), |it| async move { it.look_at_redis().await });
@@ -124,9 +134,9 @@ impl Monitor {
     }
 }
 
-pub fn start_backlog_gauges(loops: &Loops, clock: Clock, gate: Option<Gate>) {
-    loops.repeat("backlog monitor", PERIOD * 2, (gate, clock), |(gate, clock)| async move {
-        let backlog = Backlog::of(gate.as_ref()).await?;
+pub fn start_backlog_gauges(loops: &Loops, clock: Clock, keeper: Arc<dyn Gatekeeper>) {
+    loops.repeat("backlog monitor", PERIOD * 2, (keeper, clock), |(keeper, clock)| async move {
+        let backlog = keeper.backlog().await?;
         gauge!("flashgate_backlog_orders").set(backlog.orders as f64);
         gauge!("flashgate_backlog_age_seconds").set(backlog.age_seconds(clock.now()).unwrap_or(0.0));
         Ok(())

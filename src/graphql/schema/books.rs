@@ -45,7 +45,7 @@ impl BooksQuery {
         let page = Sorting::Report.request(first, after)?;
         Ok(ReportConnection(
             Sorting::Report,
-            Box::pin(ctx.services().orders.ledger.report(from.0..until.0, shop, page)).await?,
+            Box::pin(ctx.services().ledger.report(from.0..until.0, shop, page)).await?,
         ))
     }
 }

@@ -33,7 +33,7 @@ pub struct System(OnceCell<Backlog>);
 
 impl System {
     async fn backlog(&self, ctx: &Context<'_>) -> Result<&Backlog> {
-        Ok(self.0.get_or_try_init(|| Backlog::of(ctx.services().gate.as_ref())).await?)
+        Ok(self.0.get_or_try_init(|| ctx.services().keeper.backlog()).await?)
     }
 }
 
@@ -62,7 +62,7 @@ impl System {
 
     /// How the sending of events stands. Null while no worker with a `webhook_url` is running.
     async fn webhooks(&self, ctx: &Context<'_>) -> Nullable<Webhooks> {
-        nullable(async { Ok(Box::pin(ctx.services().orders.ledger.webhook_backlog()).await?.map(Into::into)) }).await
+        nullable(async { Ok(Box::pin(ctx.services().ledger.webhook_backlog()).await?.map(Into::into)) }).await
     }
 
     /// How many orders, of all sales, are on their way to MySQL.

@@ -10,20 +10,20 @@ use crate::{
         sale::Closed,
     },
     ledger::Ledger,
-    services::{
-        monitor::Health,
-        orders::{OrderFinder, OrderWatch},
-    },
+    services::{Stores, monitor::Health, orders::OrderWatch},
 };
 
 pub struct Confirmer {
-    pub finder: Arc<OrderFinder>,
-    pub watch: Arc<OrderWatch>,
-    pub ledger: Ledger,
-    pub health: Arc<Health>,
+    watch: Arc<OrderWatch>,
+    ledger: Ledger,
+    health: Arc<Health>,
 }
 
 impl Confirmer {
+    pub fn new(stores: &Stores, watch: Arc<OrderWatch>, health: Arc<Health>) -> Self {
+        Self { watch, ledger: stores.ledger.clone(), health }
+    }
+
     /// With MySQL known to be away, a wait would only hold up the sale.
     pub fn is_worth_waiting_for(&self, attempt: &Attempt) -> bool {
         !matches!(attempt, Attempt::Closed(_)) && self.health.mysql_obstacle().is_none()
@@ -34,9 +34,10 @@ impl Confirmer {
             Attempt::Closed(_) => return Ok(attempt),
             Attempt::Accepted(order) => (Some(order), Attempt::Accepted),
             Attempt::Repeated(order) => (Some(order), Attempt::Repeated),
-            Attempt::AlreadyOrdered(id) => {
-                (self.finder.find(id).await?.filter(|order| order.buyer == *buyer).map(Arc::new), Attempt::Repeated)
-            }
+            Attempt::AlreadyOrdered(id) => (
+                self.watch.finder().find(id).await?.filter(|order| order.buyer == *buyer).map(Arc::new),
+                Attempt::Repeated,
+            ),
         };
         let lost = || Error::unavailable("The order", "it was lost before its commit");
         let order = self.watch.decided(order.ok_or_else(lost)?).await.ok_or_else(lost)?;

@@ -16,13 +16,20 @@ use crate::{
     },
     gate::Gate,
     ledger::Ledger,
+    services::Stores,
 };
 
 pub struct Direct {
-    pub cache: Arc<Cache>,
+    cache: Arc<Cache>,
     /// Only for order ids.
-    pub gate: Gate,
-    pub ledger: Ledger,
+    gate: Gate,
+    ledger: Ledger,
+}
+
+impl Direct {
+    pub fn new(stores: &Stores) -> Self {
+        Self { cache: stores.cache.clone(), gate: stores.gate.clone(), ledger: stores.ledger.clone() }
+    }
 }
 
 #[async_trait]

@@ -11,11 +11,18 @@ use crate::{
         order::Attempt,
     },
     redis::Redis,
+    services::Stores,
 };
 
 pub struct Locked {
-    pub direct: Direct,
-    pub redis: Redis,
+    direct: Direct,
+    redis: Redis,
+}
+
+impl Locked {
+    pub fn new(stores: &Stores) -> Self {
+        Self { direct: Direct::new(stores), redis: stores.redis.clone() }
+    }
 }
 
 #[async_trait]

@@ -6,7 +6,6 @@ mod direct;
 mod locked;
 mod queued;
 mod refusals;
-pub mod sweeper;
 mod waiting_room;
 mod writer;
 
@@ -15,7 +14,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 pub use self::{
-    admissions::Admissions, confirmer::Confirmer, direct::Direct, locked::Locked, queued::Queued, refusals::Refusals,
+    admissions::Admissions, confirmer::Confirmer, direct::Direct, locked::Locked, queued::Queued,
     waiting_room::WaitingRoom, writer::Writer,
 };
 use crate::domain::{caller::Caller, error::Result, ids::VoucherId, order::Attempt};

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use tokio::time::sleep;
 
-use super::{Admissions, Checkout, PURCHASE_TIMEOUT, Refusals, WaitingRoom};
+use super::{Admissions, Checkout, PURCHASE_TIMEOUT, WaitingRoom, refusals::Refusals};
 use crate::{
     domain::{
         caller::Caller,
@@ -17,7 +17,10 @@ use crate::{
         sale::Closed,
     },
     ledger::Ledger,
-    services::sales::{Loader, Presence},
+    services::{
+        Stores,
+        sales::{Loader, Presence},
+    },
 };
 
 /// A member asks twice, without a role and with the one that the gate names, and a lease is waited out in pauses.
@@ -25,15 +28,26 @@ const MOST_ASKS: usize = 30;
 const PAUSE_FOR_A_LEASE: Duration = Duration::from_millis(10);
 
 pub struct Queued {
-    pub admissions: Admissions,
-    pub refusals: Arc<Refusals>,
-    pub loader: Arc<Loader>,
-    pub ledger: Ledger,
-    pub clock: Clock,
-    pub waiting_room: WaitingRoom,
+    admissions: Admissions,
+    refusals: Arc<Refusals>,
+    loader: Arc<Loader>,
+    ledger: Ledger,
+    clock: Clock,
+    waiting_room: WaitingRoom,
 }
 
 impl Queued {
+    pub fn new(stores: &Stores, admissions: Admissions, loader: Arc<Loader>, waiting_room: WaitingRoom) -> Self {
+        Self {
+            admissions,
+            refusals: Arc::new(Refusals::new(stores.gate.clone())),
+            loader,
+            ledger: stores.ledger.clone(),
+            clock: stores.clock.clone(),
+            waiting_room,
+        }
+    }
+
     /// `None` if the sale is not in the gate.
     async fn ask_gate(&self, voucher: VoucherId, caller: &Caller) -> Result<Option<Attempt>> {
         let mut shown = None;

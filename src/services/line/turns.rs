@@ -15,7 +15,8 @@ use crate::{
         sale::Sale,
     },
     gate::Lookup,
-    services::sales::Sales,
+    ledger::Ledger,
+    services::{Stores, sales::Sales},
 };
 
 const MOST_PER_TRANSACTION: usize = 500;
@@ -27,8 +28,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(8);
 pub struct Lines(Vec<Batcher<(VoucherId, Turn), Result<Reply>>>);
 
 impl Lines {
-    pub fn new(sales: Arc<Sales>, clock: Clock) -> Self {
-        let desk = Desk { sales, clock };
+    pub fn new(stores: &Stores, sales: Arc<Sales>) -> Self {
+        let desk = Desk { sales, ledger: stores.ledger.clone(), clock: stores.clock.clone() };
         let batcher = |_| Batcher::new(MOST_PER_TRANSACTION, MOST_TRANSACTIONS, desk.clone(), Desk::take_all);
         Self(Partition::all().map(batcher).collect())
     }
@@ -43,6 +44,7 @@ impl Lines {
 #[derive(Clone)]
 struct Desk {
     sales: Arc<Sales>,
+    ledger: Ledger,
     clock: Clock,
 }
 
@@ -54,7 +56,7 @@ impl Desk {
 
     async fn take(&self, voucher: VoucherId, batch: &[Turn]) -> Result<Vec<Reply>> {
         let no_sale = || Ok(vec![Reply::default(); batch.len()]);
-        let Some(mut before) = self.sales.ledger.sale(voucher).await? else { return no_sale() };
+        let Some(mut before) = self.ledger.sale(voucher).await? else { return no_sale() };
         let mut known = self.look_up(&before, batch).await?;
         // The writer needs the sale's row, so a crowd that has no line to join takes no lock.
         if before.line.is_none() {
@@ -64,10 +66,10 @@ impl Desk {
             self.sales.clear_line(&before).await?;
             before.terms.lined = false;
         }
-        let Some((sale, replies)) = self.sales.ledger.take_turns(voucher, batch, &known).await? else {
+        let Some((sale, replies)) = self.ledger.take_turns(voucher, batch, &known).await? else {
             return no_sale();
         };
-        self.sales.snapshots.forget(voucher);
+        self.sales.snapshots().forget(voucher);
         // Nobody hears that they are in line while a newcomer could still pass them.
         if sale.terms.lined && !(before.terms.lined && sale.is_cut_off()) {
             self.sales.publish_stop(&sale).await?;
@@ -86,19 +88,17 @@ impl Desk {
         if is_drawing || joiners.is_empty() {
             return Ok(Turns::default());
         }
-        let (gate, buyers) = match &self.sales.loader {
-            Some(loader) => loader.inspect(sale.voucher).await?.map(|loaded| (&loader.gate, loaded.buyers)).unzip(),
-            None => (None, None),
-        };
+        let keeper = self.sales.keeper();
+        let buyers = keeper.load_and_inspect(sale.voucher).await?.map(|loaded| loaded.buyers);
         let orders = try_join_all(joiners.into_iter().map(async |buyer| {
-            let order = match gate {
-                Some(gate) => match gate.order_of(sale.voucher, buyer).await? {
+            let order = match buyers {
+                Some(_) => match keeper.order_of(sale.voucher, buyer).await? {
                     Lookup::Found(id) => Some(id),
                     Lookup::Absent => None,
                     Lookup::Unknown => return Err(Error::unavailable("The sale", "it is being loaded")),
                 },
                 None if sale.line.is_some() => None,
-                None => self.sales.ledger.order_of(sale.voucher, buyer).await?.map(|order| order.id),
+                None => self.ledger.order_of(sale.voucher, buyer).await?.map(|order| order.id),
             };
             Ok(order.map(|order| (buyer.clone(), order)))
         }));

@@ -10,7 +10,7 @@ use crate::{
     domain::{clock::Clock, error::Result, sale::Sale},
     gate::Gate,
     ledger::Ledger,
-    services::{Loops, sales::Sales},
+    services::{Loops, Stores, sales::Sales},
 };
 
 const PERIOD: Duration = Duration::from_millis(100);
@@ -21,14 +21,18 @@ const MOST_SERVED_AT_ONCE: i64 = 1000;
 
 /// Any number can run: every step is decided again under the lock on the sale's row.
 pub struct Usher {
-    pub sales: Arc<Sales>,
-    pub ledger: Ledger,
+    sales: Arc<Sales>,
+    ledger: Ledger,
     /// Every mode takes its order ids from there.
-    pub gate: Gate,
-    pub clock: Clock,
+    gate: Gate,
+    clock: Clock,
 }
 
 impl Usher {
+    pub fn new(stores: &Stores, sales: Arc<Sales>) -> Self {
+        Self { sales, ledger: stores.background.clone(), gate: stores.gate.clone(), clock: stores.clock.clone() }
+    }
+
     pub fn start(self, loops: &Loops) {
         loops.repeat("usher", PERIOD, Arc::new(self), |usher| async move { usher.round().await });
     }
@@ -59,7 +63,7 @@ impl Usher {
         if !line.is_active() {
             return self.sales.clear_line(sale).await.map(|()| None);
         }
-        if self.sales.loader.is_some() && !sale.is_cut_off() {
+        if !self.sales.keeper().has_stopped(sale) {
             // Whoever took the first entry has failed before answering it.
             return self.sales.publish_stop(sale).await.map(|()| None);
         }
@@ -75,7 +79,7 @@ impl Usher {
         }
         // The ids come first, so that they are older than any pause that the gate comes to hold.
         let ids = self.gate.make_order_ids(sale.voucher, units as usize).await?;
-        let loaded = self.sales.in_gate(sale).await?;
+        let loaded = self.sales.keeper().load_and_inspect(sale.voucher).await?;
         if loaded.as_ref().is_some_and(|it| !it.terms.lined || it.holds_pause || it.pending() > 0) {
             return Ok(None);
         }
@@ -83,7 +87,7 @@ impl Usher {
         counter!("flashgate_orders_written_total", "carrier" => "line").increment(orders.len() as u64);
         if loaded.is_some() {
             // If this fails, the reconciler does it.
-            self.gate.settle(&orders).await?;
+            self.sales.keeper().settle(&orders).await?;
         }
         Ok(Some(sale))
     }

@@ -8,11 +8,17 @@ mod vouchers;
 use std::sync::Arc;
 
 use super::sales::Sales;
-use crate::{cache::Cache, catalogue::Catalogue, domain::clock::Clock};
+use crate::{cache::Cache, catalogue::Catalogue, domain::clock::Clock, services::Stores};
 
 pub struct Merchant {
-    pub catalogue: Catalogue,
-    pub cache: Arc<Cache>,
-    pub sales: Arc<Sales>,
-    pub clock: Clock,
+    catalogue: Catalogue,
+    cache: Arc<Cache>,
+    sales: Arc<Sales>,
+    clock: Clock,
+}
+
+impl Merchant {
+    pub fn new(stores: &Stores, sales: Arc<Sales>) -> Self {
+        Self { catalogue: stores.catalogue.clone(), cache: stores.cache.clone(), clock: stores.clock.clone(), sales }
+    }
 }

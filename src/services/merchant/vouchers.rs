@@ -58,11 +58,12 @@ impl Merchant {
     /// `None` if the gate alone has taken a pause, and the cache does not have the voucher.
     pub async fn update_sale(&self, id: VoucherId, patch: &SalePatch) -> Result<Option<Arc<Voucher>>> {
         let commit = async { self.commit_sale(id, patch).await.map(|voucher| Some(Arc::new(voucher))) };
-        if !patch.only_pauses() || self.sales.loader.is_none() {
+        if !patch.only_pauses() || !self.sales.keeper().holds_pauses() {
             return commit.await;
         }
         match within(PAUSE_COMMIT_TIMEOUT, "MySQL", commit).await {
-            Err(error) if error.is_unavailable() && self.sales.hold_pause(id).await? => {
+            Err(error) if error.is_unavailable() && self.sales.keeper().hold_pause(id).await? => {
+                self.sales.snapshots().forget(id);
                 tracing::warn!(voucher = %id, %error, "the gate holds a pause until MySQL has it");
                 Ok(within(PAUSE_COMMIT_TIMEOUT / 2, "MySQL", self.cache.voucher(id)).await.unwrap_or_default())
             }
@@ -77,7 +78,7 @@ impl Merchant {
         let mut new = patch.apply(old, &edit.old.details.offer.validity, edit.now)?;
         new.pause_decided_at = old.pause_decided_at.max(patch.paused.map(|_| asked_at));
         let most_buyers = i64::from(new.terms.stock) + new.terms.released;
-        if new.terms.stock < old.terms.stock && !self.sales.seal(old, most_buyers).await? {
+        if new.terms.stock < old.terms.stock && !self.sales.keeper().seal(old, most_buyers).await? {
             return Err(UserErrorCode::WrongState
                 .at("input.stock", "More units than that are sold or pending.")
                 .into());
@@ -104,7 +105,7 @@ impl Merchant {
         self.cache.changed(&Subject::of_voucher(&voucher)).await;
         if voucher.sale.is_some() {
             // If this fails the sale stays sealed, which sells nothing either.
-            log_failure("unloading a deleted sale", self.sales.withdraw(id).await);
+            log_failure("unloading a deleted sale", self.sales.keeper().withdraw(id).await);
         }
         Ok(())
     }
@@ -117,9 +118,11 @@ impl Merchant {
     /// Makes sure that no buyer has relied on the sale, and that none can until the edit has ended.
     async fn seal_untouched(&self, voucher: &Voucher, now: Time, field: &str, advice: &str) -> Result<()> {
         match &voucher.sale {
-            Some(sale) if !sale.is_untouched(now) || !self.sales.seal(sale, 0).await? => Err(UserErrorCode::WrongState
-                .at(field, format!("Its sale has been open, or has taken entries. {advice}"))
-                .into()),
+            Some(sale) if !sale.is_untouched(now) || !self.sales.keeper().seal(sale, 0).await? => {
+                Err(UserErrorCode::WrongState
+                    .at(field, format!("Its sale has been open, or has taken entries. {advice}"))
+                    .into())
+            }
             _ => Ok(()),
         }
     }

@@ -1,6 +1,6 @@
 //! Finds an order, wherever it is on its way.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use crate::{
     domain::{
@@ -9,23 +9,24 @@ use crate::{
         ids::{BuyerId, OrderId, VoucherId},
         order::Order,
     },
-    gate::{Gate, Lookup},
+    gate::Lookup,
     ledger::Ledger,
+    services::{Stores, sales::Gatekeeper},
 };
 
 /// How long an answer waits for the one server when the other could give it.
 const FIRST_SOURCE_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct OrderFinder {
-    gate: Option<Gate>,
+    keeper: Arc<dyn Gatekeeper>,
     ledger: Ledger,
     by_id: Batcher<OrderId, Result<Option<Order>>>,
 }
 
 impl OrderFinder {
-    pub fn new(gate: Option<Gate>, ledger: Ledger) -> Self {
-        let by_id = Batcher::new(500, 4, (gate.clone(), ledger.clone()), find_all);
-        Self { gate, ledger, by_id }
+    pub fn new(stores: &Stores, keeper: Arc<dyn Gatekeeper>) -> Self {
+        let by_id = Batcher::new(500, 4, (keeper.clone(), stores.ledger.clone()), find_all);
+        Self { keeper, ledger: stores.ledger.clone(), by_id }
     }
 
     pub async fn find(&self, id: OrderId) -> Result<Option<Order>> {
@@ -34,8 +35,7 @@ impl OrderFinder {
 
     /// The gate answers for the crowd that has no order, and keeps it away from MySQL.
     pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Option<Order>> {
-        let Some(gate) = &self.gate else { return self.ledger.order_of(sale, buyer).await };
-        match within(FIRST_SOURCE_TIMEOUT, "Redis", gate.order_of(sale, buyer)).await {
+        match within(FIRST_SOURCE_TIMEOUT, "Redis", self.keeper.order_of(sale, buyer)).await {
             Ok(Lookup::Found(id)) => Ok(self.find(id).await?.filter(|order| order.buyer == *buyer)),
             Ok(Lookup::Absent) => Ok(None),
             Ok(Lookup::Unknown) => self.ledger.order_of(sale, buyer).await,
@@ -46,12 +46,12 @@ impl OrderFinder {
 }
 
 /// Reads the gate first: the other way round, an order could slip between the two.
-async fn find_all((gate, ledger): (Option<Gate>, Ledger), ids: Vec<OrderId>) -> Result<Vec<Result<Option<Order>>>> {
+async fn find_all(
+    (keeper, ledger): (Arc<dyn Gatekeeper>, Ledger),
+    ids: Vec<OrderId>,
+) -> Result<Vec<Result<Option<Order>>>> {
     let by_id = |orders: Vec<Order>| orders.into_iter().map(|order| (order.id, order)).collect::<HashMap<_, _>>();
-    let pending = match gate {
-        Some(gate) => within(FIRST_SOURCE_TIMEOUT, "Redis", gate.find_unsettled(&ids)).await,
-        None => Ok(Vec::new()),
-    };
+    let pending = within(FIRST_SOURCE_TIMEOUT, "Redis", keeper.find_unsettled(&ids)).await;
     let pending = pending.map(|orders| by_id(orders.into_iter().map(|order| order.pending()).collect()));
     let recorded = match &pending {
         Ok(pending) if ids.iter().all(|id| pending.contains_key(id)) => {

@@ -10,9 +10,11 @@ mod watch;
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
+use chrono::TimeDelta;
 use futures_util::future::join_all;
 
-pub use self::{actions::Actions, finder::OrderFinder, watch::OrderWatch};
+use self::actions::Actions;
+pub use self::{finder::OrderFinder, watch::OrderWatch};
 use super::sales::Sales;
 use crate::{
     cache::Cache,
@@ -33,26 +35,38 @@ use crate::{
     },
     ledger::Ledger,
     redis::Redis,
+    services::Stores,
     telemetry::log_failure,
 };
 
 const PENDING_OFFER_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Orders {
-    pub finder: Arc<OrderFinder>,
-    pub watch: Arc<OrderWatch>,
-    pub ledger: Ledger,
-    pub catalogue: Catalogue,
-    pub cache: Arc<Cache>,
-    pub sales: Arc<Sales>,
-    pub redis: Redis,
-    pub actions: Actions,
+    watch: Arc<OrderWatch>,
+    ledger: Ledger,
+    catalogue: Catalogue,
+    cache: Arc<Cache>,
+    sales: Arc<Sales>,
+    redis: Redis,
+    actions: Actions,
 }
 
 impl Orders {
+    pub fn new(stores: &Stores, sales: Arc<Sales>, watch: Arc<OrderWatch>, grace: TimeDelta) -> Self {
+        Self {
+            actions: Actions::new(&stores.ledger, &stores.redis, grace),
+            ledger: stores.ledger.clone(),
+            catalogue: stores.catalogue.clone(),
+            cache: stores.cache.clone(),
+            redis: stores.redis.clone(),
+            sales,
+            watch,
+        }
+    }
+
     /// Someone else's order is as good as none, but to those who handle its shop's.
     pub async fn find(&self, caller: &Caller, id: OrderId) -> Result<Option<Order>> {
-        match self.finder.find(id).await? {
+        match self.watch.finder().find(id).await? {
             Some(order) if order.buyer == caller.buyer => Ok(Some(order)),
             found => self.if_allowed(caller, Right::Handle, found).await,
         }
@@ -135,7 +149,7 @@ impl Orders {
                 outcome => return outcome,
             }
         }
-        self.change(self.if_allowed(caller, right, self.finder.find(id).await?).await?, action).await
+        self.change(self.if_allowed(caller, right, self.watch.finder().find(id).await?).await?, action).await
     }
 
     async fn change(&self, order: Option<Order>, action: Action) -> Result<Step> {

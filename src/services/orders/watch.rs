@@ -29,7 +29,7 @@ const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(5);
 const LONGEST_WAIT_FOR_CONFIRMATION: Duration = Duration::from_secs(5);
 
 pub struct OrderWatch {
-    finder: Arc<OrderFinder>,
+    finder: OrderFinder,
     state: Mutex<State>,
     wake: Notify,
 }
@@ -44,7 +44,7 @@ struct State {
 }
 
 impl OrderWatch {
-    pub fn new(finder: Arc<OrderFinder>) -> Self {
+    pub fn new(finder: OrderFinder) -> Self {
         let state = State {
             watched: HashMap::new(),
             changed: HashSet::new(),
@@ -52,6 +52,10 @@ impl OrderWatch {
             next_poll: Instant::now(),
         };
         Self { finder, state: Mutex::new(state), wake: Notify::new() }
+    }
+
+    pub fn finder(&self) -> &OrderFinder {
+        &self.finder
     }
 
     pub fn start_polling(self: Arc<Self>, loops: &Loops) {

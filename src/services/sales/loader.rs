@@ -14,7 +14,7 @@ use futures_util::{
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use super::diagnose;
+use super::diagnosis::diagnose;
 use crate::{
     cache::Cache,
     domain::{
@@ -28,6 +28,7 @@ use crate::{
     gate::{Gate, LoadNeed},
     ledger::Ledger,
     redis::Redis,
+    services::Stores,
 };
 
 /// A caller waits this long. The work goes on without it.
@@ -61,7 +62,7 @@ enum Job {
 type Jobs = HashMap<(VoucherId, Job), Shared<BoxFuture<'static, Result<Presence>>>>;
 
 pub struct Loader {
-    pub gate: Gate,
+    gate: Gate,
     ledger: Ledger,
     cache: Arc<Cache>,
     redis: Redis,
@@ -72,9 +73,17 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn new(gate: Gate, ledger: Ledger, cache: Arc<Cache>, redis: Redis) -> Self {
+    pub fn new(stores: &Stores) -> Self {
         let absent = moka::future::Cache::builder().max_capacity(10_000).time_to_live(ABSENCE_MEMORY).build();
-        Self { gate, ledger, cache, redis, jobs: Mutex::default(), turns: Semaphore::new(MOST_LOADS_AT_ONCE), absent }
+        Self {
+            gate: stores.gate.clone(),
+            ledger: stores.background.clone(),
+            cache: stores.cache.clone(),
+            redis: stores.redis.clone(),
+            jobs: Mutex::default(),
+            turns: Semaphore::new(MOST_LOADS_AT_ONCE),
+            absent,
+        }
     }
 
     /// For a buyer whose sale is not in the gate: loads it, or tells why not.

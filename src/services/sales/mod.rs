@@ -1,18 +1,22 @@
 //! Keeps the gate's sales in step with the ledger's, and shows them to readers.
 
 mod diagnosis;
+mod gated;
+mod gatekeeper;
 mod loader;
+mod pauses;
 mod reconciler;
 mod snapshots;
-mod stops;
 mod terms;
 pub mod warmer;
 
 pub use self::{
     diagnosis::{Diagnosis, diagnose},
+    gated::Gated,
+    gatekeeper::{Gatekeeper, Ungated},
     loader::{Loader, Presence},
+    pauses::commit_held_pauses,
     reconciler::Reconciler,
     snapshots::Snapshots,
-    stops::commit_held_pauses,
     terms::Sales,
 };

@@ -18,17 +18,17 @@ use crate::{
     },
     gate::Gate,
     ledger::Ledger,
-    services::Loops,
+    services::{Loops, Stores},
 };
 
 const ROUND_LENGTH: Duration = Duration::from_secs(1);
 const MOST_SALES_AT_ONCE: usize = 32;
 
 pub struct Reconciler {
-    pub gate: Gate,
-    pub ledger: Ledger,
-    pub loader: Arc<Loader>,
-    pub clock: Clock,
+    gate: Gate,
+    ledger: Ledger,
+    loader: Arc<Loader>,
+    clock: Clock,
 }
 
 /// How far it has come through Redis's keys. Each pass asks another partition's server, for a cluster's sake.
@@ -39,6 +39,10 @@ struct Scan {
 }
 
 impl Reconciler {
+    pub fn new(stores: &Stores, loader: Arc<Loader>) -> Self {
+        Self { gate: stores.gate.clone(), ledger: stores.background.clone(), clock: stores.clock.clone(), loader }
+    }
+
     pub fn start(self, loops: &Loops) {
         loops.repeat(
             "reconciler",

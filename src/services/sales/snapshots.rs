@@ -16,6 +16,7 @@ use tokio::{
     time::{MissedTickBehavior, interval},
 };
 
+use super::gatekeeper::Gatekeeper;
 use crate::{
     domain::{
         clock::Clock,
@@ -23,8 +24,8 @@ use crate::{
         ids::VoucherId,
         sale::{Sale, Snapshot},
     },
-    gate::Gate,
     ledger::Ledger,
+    services::Stores,
 };
 
 const SNAPSHOT_LIFE: Duration = Duration::from_millis(200);
@@ -35,7 +36,7 @@ const READ_TIMEOUT: Duration = Duration::from_secs(1);
 type Watched = HashMap<VoucherId, watch::Sender<Snapshot>>;
 
 pub struct Snapshots {
-    gate: Option<Gate>,
+    keeper: Arc<dyn Gatekeeper>,
     ledger: Ledger,
     clock: Clock,
     /// A cell is here from before its read begins, so forgetting it also disowns a read that is under way.
@@ -45,9 +46,16 @@ pub struct Snapshots {
 }
 
 impl Snapshots {
-    pub fn new(gate: Option<Gate>, ledger: Ledger, clock: Clock) -> Self {
+    pub fn new(stores: &Stores, keeper: Arc<dyn Gatekeeper>) -> Self {
         let recent = Cache::builder().max_capacity(10_000).time_to_live(SNAPSHOT_LIFE).build();
-        Self { gate, ledger, clock, recent, watched: Mutex::default(), changes: AtomicU64::new(0) }
+        Self {
+            keeper,
+            ledger: stores.ledger.clone(),
+            clock: stores.clock.clone(),
+            recent,
+            watched: Mutex::default(),
+            changes: AtomicU64::new(0),
+        }
     }
 
     /// Call it after a change, so that this server shows it at once.
@@ -84,19 +92,16 @@ impl Snapshots {
 
     /// `None` if the sale has been deleted.
     async fn read(&self, voucher: VoucherId, last: &Snapshot) -> Result<Option<Snapshot>> {
-        let mut pending = Some(0);
-        if let Some(gate) = &self.gate {
-            match within(READ_TIMEOUT, "Redis", gate.inspect(voucher)).await {
-                Ok(Some(loaded)) if loaded.terms.has_line => {
-                    let sale = within(READ_TIMEOUT, "MySQL", self.ledger.sale(voucher)).await;
-                    let line = sale.map_or_else(|_| last.line.clone(), |sale| Some(sale?.line?.into()));
-                    return Ok(Some(Snapshot { line, ..loaded.snapshot() }));
-                }
-                Ok(Some(loaded)) => return Ok(Some(loaded.snapshot())),
-                Ok(None) => {}
-                Err(_) => pending = None,
+        let pending = match within(READ_TIMEOUT, "Redis", self.keeper.inspect(voucher)).await {
+            Ok(Some(loaded)) if loaded.terms.has_line => {
+                let sale = within(READ_TIMEOUT, "MySQL", self.ledger.sale(voucher)).await;
+                let line = sale.map_or_else(|_| last.line.clone(), |sale| Some(sale?.line?.into()));
+                return Ok(Some(Snapshot { line, ..loaded.snapshot() }));
             }
-        }
+            Ok(Some(loaded)) => return Ok(Some(loaded.snapshot())),
+            Ok(None) => Some(0),
+            Err(_) => None,
+        };
         let sale = within(READ_TIMEOUT, "MySQL", self.ledger.sale(voucher)).await?;
         Ok(sale.map(|sale| Snapshot::from_ledger(&sale, pending)))
     }

@@ -110,9 +110,8 @@ impl Voucher {
     /// The same, but it needs no MySQL for a sale that the gate has, so that its manager can always pause it.
     pub async fn managed_sale(ctx: &Context<'_>, id: &ID) -> Result<VoucherId> {
         let sale = VoucherId::parse(id);
-        if let Some(gate) = &ctx.services().gate
-            && !ctx.require(Right::Manage)?.may_everywhere(Right::Manage)
-            && let Ok(Some(shop)) = Box::pin(gate.shop_of(sale)).await
+        if !ctx.require(Right::Manage)?.may_everywhere(Right::Manage)
+            && let Ok(Some(shop)) = ctx.services().keeper.shop_of(sale).await
             && ctx.managed().contains(shop)
         {
             return Ok(sale);
@@ -128,7 +127,7 @@ impl Voucher {
 
     async fn find_order(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Option<Order>> {
         let Some(buyer) = buyer.filter(|_| self.0.sale.is_some()) else { return Ok(None) };
-        Ok(ctx.services().orders.finder.order_of(self.0.id, buyer).await?.map(Into::into))
+        Ok(ctx.services().order_watch.finder().order_of(self.0.id, buyer).await?.map(Into::into))
     }
 }
 
@@ -201,7 +200,7 @@ impl Voucher {
         let (services, buyer) = (ctx.services(), &ctx.caller()?.buyer);
         // Only a sale with a line asks MySQL.
         services.snapshots.get(self.0.sale.as_ref()?).await.terms.has_line.then_some(())?;
-        nullable(async { Ok(services.orders.ledger.entry_of(self.0.id, buyer).await?.map(Into::into)) }).await
+        nullable(async { Ok(services.ledger.entry_of(self.0.id, buyer).await?.map(Into::into)) }).await
     }
 
     /// For `payments`, and staff of the shop: any buyer's order for it, even while PENDING.

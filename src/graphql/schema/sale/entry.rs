@@ -32,7 +32,7 @@ impl EntryQuery {
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
     ) -> Result<EntryConnection> {
         let (buyer, page) = (&ctx.buyer()?.buyer, Sorting::OwnEntries.request(first, after)?);
-        Ok(EntryConnection(Sorting::OwnEntries, Box::pin(ctx.services().orders.ledger.entries_of(buyer, page)).await?))
+        Ok(EntryConnection(Sorting::OwnEntries, Box::pin(ctx.services().ledger.entries_of(buyer, page)).await?))
     }
 
     /// For staff of the shop: a sale's entries in the line's order, or before the draw by arrival.
@@ -45,7 +45,7 @@ impl EntryQuery {
             String,
         >,
     ) -> Result<EntryConnection> {
-        let (ledger, voucher) = (&ctx.services().orders.ledger, Voucher::managed(ctx, &voucher_id).await?);
+        let (ledger, voucher) = (&ctx.services().ledger, Voucher::managed(ctx, &voucher_id).await?);
         Box::pin(async {
             let is_ranked =
                 ledger.sale(voucher).await?.and_then(|sale| sale.line).is_some_and(|line| !line.is_drawing());
@@ -77,8 +77,7 @@ impl EntrySubscription {
         #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
     ) -> Result<impl Stream<Item = Entry> + use<>> {
         let (services, voucher) = (ctx.services(), VoucherId::parse(&voucher_id));
-        let first =
-            services.orders.ledger.entry_of(voucher, &ctx.buyer()?.buyer).await?.ok_or(ApiError::NotFound("entry"))?;
+        let first = services.ledger.entry_of(voucher, &ctx.buyer()?.buyer).await?.ok_or(ApiError::NotFound("entry"))?;
         let (mut states, mut seen) = (services.entry_watch.watch(&first), first.status);
         let first_as_of = first.as_of;
         Ok(stream! {
@@ -138,13 +137,13 @@ impl Entry {
 
     /// How many wait ahead of it. Null before the draw, for a while after a large one, and unless WAITING.
     async fn ahead(&self, ctx: &Context<'_>) -> Nullable<i64> {
-        Some(ctx.services().orders.ledger.count_ahead(self.0.voucher, self.0.ahead?).await.map_err(Into::into))
+        Some(ctx.services().ledger.count_ahead(self.0.voucher, self.0.ahead?).await.map_err(Into::into))
     }
 
     /// Set when WON.
     async fn order(&self, ctx: &Context<'_>) -> Nullable<Order> {
         let entry::Entry { voucher, buyer, .. } = Some(&self.0).filter(|it| it.status == entry::EntryStatus::Won)?;
-        nullable(async { Ok(ctx.services().orders.ledger.order_of(*voucher, buyer).await?.map(Into::into)) }).await
+        nullable(async { Ok(ctx.services().ledger.order_of(*voucher, buyer).await?.map(Into::into)) }).await
     }
 }
 

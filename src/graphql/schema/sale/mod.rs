@@ -145,7 +145,7 @@ impl Sale {
     async fn timeline(&self, ctx: &Context<'_>) -> Nullable<Vec<TimelineStep>> {
         nullable(async {
             ctx.require_in(Right::Manage, self.voucher.details.shop)?;
-            let timeline = Box::pin(ctx.services().orders.ledger.timeline(self.voucher.id)).await?;
+            let timeline = Box::pin(ctx.services().ledger.timeline(self.voucher.id)).await?;
             Ok(Some(timeline.map(TimelineStep::all_of).unwrap_or_default()))
         })
         .await
@@ -184,7 +184,7 @@ impl Sale {
     async fn order_counts(&self, ctx: &Context<'_>) -> Nullable<Vec<OrderCount>> {
         nullable(async {
             ctx.require_in(Right::Manage, self.voucher.details.shop)?;
-            let mut counts = ctx.services().orders.ledger.count_orders(self.voucher.id).await?;
+            let mut counts = ctx.services().ledger.count_orders(self.voucher.id).await?;
             counts.extend(self.snapshot.pending.map(|count| (Status::Pending, count)));
             let count = |status| counts.iter().find(|(counted, _)| *counted == status).map_or(0, |(_, count)| *count);
             Ok(Some(Status::iter().map(|status| OrderCount { status: status.into(), count: count(status) }).collect()))

@@ -77,10 +77,10 @@ pub async fn buy(
     leave: impl FnOnce(),
 ) -> error::Result<Attempt> {
     let mut attempt = services.checkout.buy(voucher, caller).await?;
-    if let Some(confirmer) = services.confirmer.as_ref().filter(|it| waits && it.is_worth_waiting_for(&attempt)) {
+    if waits && services.confirmer.is_worth_waiting_for(&attempt) {
         leave();
         // Boxed, so that it does not enlarge the future of every purchase that is refused.
-        attempt = Box::pin(confirmer.confirm(attempt, &caller.buyer)).await?;
+        attempt = Box::pin(services.confirmer.confirm(attempt, &caller.buyer)).await?;
     }
     OUTCOMES[SeckillOutcome::of(&attempt) as usize].increment(1);
     Ok(attempt)

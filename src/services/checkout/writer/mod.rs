@@ -1,5 +1,7 @@
 //! Carries admitted orders into the ledger, and tells the gate.
 
+mod sweeper;
+
 use std::{sync::Arc, time::Duration};
 
 use futures_util::StreamExt;
@@ -18,6 +20,7 @@ use crate::{
     gate::Gate,
     ledger::Ledger,
     services::{
+        Stores,
         loops::{Loops, persist},
         orders::OrderWatch,
     },
@@ -30,19 +33,30 @@ const TRANSACTION_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone)]
 pub struct Writer {
-    pub ledger: Ledger,
-    pub gate: Gate,
-    pub clock: Clock,
-    pub watch: Arc<OrderWatch>,
-    pub batch_size: usize,
+    ledger: Ledger,
+    gate: Gate,
+    clock: Clock,
+    watch: Arc<OrderWatch>,
+    batch_size: usize,
 }
 
 impl Writer {
+    pub fn new(stores: &Stores, watch: Arc<OrderWatch>, batch_size: usize) -> Self {
+        Self {
+            ledger: stores.background.clone(),
+            gate: stores.gate.clone(),
+            clock: stores.clock.clone(),
+            watch,
+            batch_size,
+        }
+    }
+
     /// Behind a backlog. A delivery's size is a guess, and with one batch the few orders over would cost a transaction.
     pub const BATCHES_PER_DELIVERY: usize = 4;
 
     /// Each partition has a task of its own, so that one's backlog does not hold up another.
     pub fn start(&self, loops: &Loops, queue: &Arc<dyn OrderQueue>) {
+        sweeper::start(loops, self);
         let busy = TaskTracker::new();
         for partition in Partition::all() {
             let (writer, queue, busy) = (self.clone(), queue.clone(), busy.clone());
@@ -86,7 +100,7 @@ impl Writer {
 
     /// Commits, then settles. Safe to repeat from any point. `carrier` is the queue, or the sweeper.
     /// Says whether anybody in this process was waiting.
-    pub(super) async fn write(&self, batch: &Batch, carrier: &'static str) -> Result<bool> {
+    async fn write(&self, batch: &Batch, carrier: &'static str) -> Result<bool> {
         let (mut untold, mut is_awaited) = (Verdicts::default(), false);
         for orders in batch.orders.chunks(self.batch_size) {
             // MySQL need not wait while Redis hears of the last transaction.

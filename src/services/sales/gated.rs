@@ -1,0 +1,117 @@
+//! The gatekeeper of `mode = "queued"`.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tokio::time::sleep;
+
+use super::{gatekeeper::Gatekeeper, loader::Loader};
+use crate::{
+    domain::{
+        error::{Error, Result},
+        ids::{BuyerId, OrderId, ShopId, VoucherId},
+        order::Admitted,
+        sale::{Sale, fault::LoadedSale},
+    },
+    gate::{Backlog, Gate, LEASE_LIFE, Lookup},
+    ledger::Ledger,
+    services::Stores,
+    telemetry::log_failure,
+};
+
+/// Each is lost only to another change of the same sale.
+const MOST_ATTEMPTS_TO_STOP: usize = 10;
+
+pub struct Gated {
+    gate: Gate,
+    ledger: Ledger,
+    loader: Arc<Loader>,
+}
+
+impl Gated {
+    pub fn new(stores: &Stores, loader: Arc<Loader>) -> Self {
+        Self { gate: stores.gate.clone(), ledger: stores.ledger.clone(), loader }
+    }
+}
+
+#[async_trait]
+impl Gatekeeper for Gated {
+    async fn set_terms(&self, sale: &Sale) -> Result<()> {
+        if !self.gate.set_terms_and_outwait_leases(sale, None).await? && !sale.retired {
+            // A sale that is not open admits nobody, and opens with the ledger's terms. So the
+            // change holds even if this load does not end in time.
+            log_failure("loading a changed sale", self.loader.load(sale.voucher).await);
+        }
+        Ok(())
+    }
+
+    /// The cut-off makes it hold through a Redis that goes back in time.
+    async fn stop(&self, sale: &Sale) -> Result<()> {
+        let mut sale = sale.clone();
+        for _ in 0..MOST_ATTEMPTS_TO_STOP {
+            self.set_terms(&sale).await?;
+            let told_at = self.gate.make_order_id(sale.voucher).await?.time();
+            match self.ledger.cut_off(&sale, told_at).await? {
+                Some(changed) if changed.changed_at != sale.changed_at => sale = changed,
+                _ => return Ok(()),
+            }
+        }
+        Err(Error::unavailable("The sale", "it keeps changing"))
+    }
+
+    fn has_stopped(&self, sale: &Sale) -> bool {
+        sale.is_cut_off()
+    }
+
+    fn holds_pauses(&self) -> bool {
+        true
+    }
+
+    async fn hold_pause(&self, sale: VoucherId) -> Result<bool> {
+        let is_held = self.gate.hold_pause(sale).await?;
+        sleep(LEASE_LIFE).await;
+        Ok(is_held)
+    }
+
+    async fn seal(&self, sale: &Sale, most_buyers: i64) -> Result<bool> {
+        match self.gate.seal(sale.voucher, most_buyers).await? {
+            Some(sealed) => Ok(sealed),
+            None if sale.retired => Ok(true),
+            None => Err(Error::unavailable("The sale", "it is being loaded")),
+        }
+    }
+
+    async fn withdraw(&self, sale: VoucherId) -> Result<()> {
+        self.gate.unload(sale).await?;
+        sleep(LEASE_LIFE).await;
+        Ok(())
+    }
+
+    async fn settle(&self, orders: &[Admitted]) -> Result<()> {
+        self.gate.settle(orders).await
+    }
+
+    async fn inspect(&self, sale: VoucherId) -> Result<Option<LoadedSale>> {
+        self.gate.inspect(sale).await
+    }
+
+    async fn load_and_inspect(&self, sale: VoucherId) -> Result<Option<LoadedSale>> {
+        self.loader.inspect(sale).await
+    }
+
+    async fn shop_of(&self, sale: VoucherId) -> Result<Option<ShopId>> {
+        self.gate.shop_of(sale).await
+    }
+
+    async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Lookup> {
+        self.gate.order_of(sale, buyer).await
+    }
+
+    async fn find_unsettled(&self, ids: &[OrderId]) -> Result<Vec<Admitted>> {
+        self.gate.find_unsettled(ids).await
+    }
+
+    async fn backlog(&self) -> Result<Backlog> {
+        self.gate.backlog().await
+    }
+}

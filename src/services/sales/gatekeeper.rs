@@ -1,0 +1,87 @@
+//! All that the services need of the gate, so that none of them asks whether the mode has one.
+
+use async_trait::async_trait;
+
+use crate::{
+    domain::{
+        error::Result,
+        ids::{BuyerId, OrderId, ShopId, VoucherId},
+        order::Admitted,
+        sale::{Sale, fault::LoadedSale},
+    },
+    gate::{Backlog, Lookup},
+};
+
+/// The defaults are those of a mode without a gate, where a commit is all that it takes.
+#[async_trait]
+pub trait Gatekeeper: Send + Sync {
+    /// Makes committed terms take effect on all servers.
+    async fn set_terms(&self, _sale: &Sale) -> Result<()> {
+        Ok(())
+    }
+
+    /// Like `set_terms`, and then tells the ledger from when on it must reject orders.
+    async fn stop(&self, _sale: &Sale) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether buyers are known to be held to the sale's stop.
+    fn has_stopped(&self, _sale: &Sale) -> bool {
+        true
+    }
+
+    /// Whether `hold_pause` can succeed, so that a pause should not wait long for MySQL.
+    fn holds_pauses(&self) -> bool {
+        false
+    }
+
+    /// Pauses a sale without the ledger. False if it does not have the sale.
+    async fn hold_pause(&self, _sale: VoucherId) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Stops admission until the change under the sale's row lock has ended, unless more than `most_buyers` have won.
+    async fn seal(&self, _sale: &Sale, _most_buyers: i64) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// Forgets a deleted sale.
+    async fn withdraw(&self, _sale: VoucherId) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes note of orders that came from a line.
+    async fn settle(&self, _orders: &[Admitted]) -> Result<()> {
+        Ok(())
+    }
+
+    /// `None` if the ledger must answer.
+    async fn inspect(&self, _sale: VoucherId) -> Result<Option<LoadedSale>> {
+        Ok(None)
+    }
+
+    /// The same, but it loads a sale that is missing.
+    async fn load_and_inspect(&self, _sale: VoucherId) -> Result<Option<LoadedSale>> {
+        Ok(None)
+    }
+
+    async fn shop_of(&self, _sale: VoucherId) -> Result<Option<ShopId>> {
+        Ok(None)
+    }
+
+    async fn order_of(&self, _sale: VoucherId, _buyer: &BuyerId) -> Result<Lookup> {
+        Ok(Lookup::Unknown)
+    }
+
+    async fn find_unsettled(&self, _ids: &[OrderId]) -> Result<Vec<Admitted>> {
+        Ok(Vec::new())
+    }
+
+    async fn backlog(&self) -> Result<Backlog> {
+        Ok(Backlog::default())
+    }
+}
+
+pub struct Ungated;
+
+impl Gatekeeper for Ungated {}
