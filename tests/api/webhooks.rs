@@ -132,14 +132,12 @@ async fn events_that_always_fail_hold_up_no_other_and_can_be_sent_again() {
     let voucher = server.admin().open_sale(300).await;
     rush(&[&server], &voucher, 0..300).await;
     assert_eq!(receiver.until_taken(297).await.len(), 297);
+    assert!(receiver.was_passed_while_hanging(), "the others have waited for the one that hangs");
     let attempts = |outcome: &str| format!("flashgate_webhook_attempts_total{{outcome=\"{outcome}\"}}");
-    assert_eq!(
-        server.metric_if_any(&attempts("timed_out")).await,
-        None,
-        "the others have waited for the one that hangs"
-    );
     until("three wait", async || backlog(&server).await["waiting"] == 3).await;
-    assert!(server.metric(&attempts("refused")).await >= 2.0 && server.metric(&attempts("timed_out")).await >= 1.0);
+    until("the one that hangs is given up", async || server.metric_if_any(&attempts("timed_out")).await.is_some())
+        .await;
+    assert!(server.metric(&attempts("refused")).await >= 2.0);
 
     receiver.answer(|_| Answer::Status(503));
     until("their time runs out", async || {

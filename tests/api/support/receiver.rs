@@ -32,6 +32,9 @@ struct State {
     policy: Policy,
     /// Each request's id, body and answer.
     requests: Vec<(String, Value, Answer)>,
+    /// Each request that hangs holds it.
+    hanging: Arc<()>,
+    was_passed: bool,
 }
 
 pub struct Receiver {
@@ -46,7 +49,12 @@ impl Receiver {
     pub async fn start() -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/hook/private-path", listener.local_addr().unwrap());
-        let state = Arc::new(Mutex::new(State { policy: Box::new(|_| Answer::Status(204)), requests: Vec::new() }));
+        let state = Arc::new(Mutex::new(State {
+            policy: Box::new(|_| Answer::Status(204)),
+            requests: Vec::new(),
+            hanging: Arc::default(),
+            was_passed: false,
+        }));
         let shared = state.clone();
         let server = poem::Server::new_with_acceptor(TcpAcceptor::from_tokio(listener).unwrap());
         let server = tokio::spawn(server.run(make(move |request| receive(request, shared.clone()))));
@@ -60,6 +68,11 @@ impl Receiver {
 
     pub fn answer(&self, policy: impl Fn(&Value) -> Answer + Send + 'static) {
         self.state.lock().unwrap().policy = Box::new(policy);
+    }
+
+    /// Whether it has taken an event while a request for another was hanging.
+    pub fn was_passed_while_hanging(&self) -> bool {
+        self.state.lock().unwrap().was_passed
     }
 
     pub fn requests(&self) -> usize {
@@ -100,11 +113,12 @@ async fn receive(mut request: Request, state: Arc<Mutex<State>>) -> Response {
     assert!(signatures.ends_with(&format!(" v1,{}", BASE64_STANDARD.encode(signature.into_bytes()))));
 
     let (event, is_redirected) = (serde_json::from_str(&body).unwrap(), request.uri().path() == "/moved");
-    let answer = {
+    let (answer, _hanging) = {
         let state = &mut *state.lock().unwrap();
         let answer = if is_redirected { Answer::Status(200) } else { (state.policy)(&event) };
         state.requests.push((id.into(), event, answer));
-        answer
+        state.was_passed |= answer == Answer::Status(200) && Arc::strong_count(&state.hanging) > 1;
+        (answer, (answer == Answer::Never).then(|| state.hanging.clone()))
     };
     match answer {
         Answer::Status(status) => {
