@@ -58,6 +58,7 @@ async fn all_are_paid_and_the_last_expires_in_time(site: &Site, api: &Server, id
     assert_eq!(site.audit(&[]).await["violations"], json!([]));
     site.execute("UPDATE orders SET updated_at = (SELECT serving_since FROM uptime) WHERE status = 'EXPIRED'").await;
     assert_eq!(site.audit(&[]).await["violations"][0]["promise"], 7);
+    site.execute("UPDATE orders SET updated_at = UTC_TIMESTAMP(6) + INTERVAL 1 HOUR WHERE status = 'EXPIRED'").await;
 }
 
 async fn orders_outlast_mysql_being_away(mode: &str) {

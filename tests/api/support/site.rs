@@ -1,6 +1,10 @@
 //! One deployment's data: a database and a key prefix of its own.
 
-use std::{collections::BTreeMap, process::Stdio};
+use std::{
+    collections::BTreeMap,
+    process::{Output, Stdio},
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use fred::prelude::FromValue;
 use mysql_async::{
@@ -18,6 +22,23 @@ pub struct Site {
     pub binary: String,
     /// What every server of the site is given.
     settings: BTreeMap<String, String>,
+    has_served: AtomicBool,
+    is_damaged: bool,
+}
+
+/// Every test ends with an audit of the ledger. Its servers may be gone, so the gate is left to `check_promises`.
+impl Drop for Site {
+    fn drop(&mut self) {
+        if std::thread::panicking() || self.is_damaged || !*self.has_served.get_mut() {
+            return;
+        }
+        let mut audit = std::process::Command::new(BINARY);
+        audit.args(["audit", "--stuck-after", "86400"]).env("FLASHGATE_MODE", "direct");
+        audit.env("FLASHGATE_DATABASE_URL", &self.database_url).env("FLASHGATE_REDIS_PREFIX", &self.prefix);
+        let Output { status, stdout, stderr } =
+            audit.env("FLASHGATE_REDIS_URL", shared_url("TEST_REDIS_URL")).output().unwrap();
+        assert!(status.success(), "{}", String::from_utf8_lossy(&[stdout, stderr].concat()));
+    }
 }
 
 pub fn shared_url(variable: &str) -> String {
@@ -52,11 +73,25 @@ impl Site {
             ("rate_limit", "off"),
         ];
         let settings = settings.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        Self { prefix, redis_url: redis_url.into(), database_url: url.into(), binary: BINARY.into(), settings }
+        Self {
+            prefix,
+            redis_url: redis_url.into(),
+            database_url: url.into(),
+            binary: BINARY.into(),
+            settings,
+            has_served: false.into(),
+            is_damaged: false,
+        }
     }
 
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.settings.insert(name.into(), value.into());
+        self
+    }
+
+    /// For a test that breaks the ledger by hand, which no audit should pass.
+    pub fn to_be_damaged(mut self) -> Self {
+        self.is_damaged = true;
         self
     }
 
@@ -73,11 +108,12 @@ impl Site {
     }
 
     pub async fn serve(&self, settings: &[(&str, &str)]) -> Server {
+        self.has_served.store(true, Ordering::Relaxed);
         Server::start(&self.binary, self.variables(settings)).await
     }
 
     /// Runs a command of the binary to its end.
-    pub async fn run(&self, arguments: &[&str], settings: &[(&str, &str)]) -> std::process::Output {
+    pub async fn run(&self, arguments: &[&str], settings: &[(&str, &str)]) -> Output {
         let mut command = tokio::process::Command::new(&self.binary);
         command.args(arguments).envs(self.variables(settings)).stdin(Stdio::null());
         command.kill_on_drop(true).output().await.unwrap()
