@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 
 use super::next_id;
 use crate::{
-    domain::{error::UserErrorCode, ids::ShopId},
+    domain::{error::UserErrorCode, ids::ShopId, reason::Reason},
     mysql::prelude::*,
 };
 
@@ -30,9 +30,9 @@ pub async fn begin(
     let (shop, digest) = (shop.map_or(0, |shop| shop.0), Sha256::digest(input).to_vec());
     let query = creation_keys::table.find((table, shop, key)).select((input_digest, id));
     match session.run(|db| query.load::<(Option<Vec<u8>>, i64)>(db)).await?.pop() {
-        Some((Some(first), _)) if first != digest => {
-            Err(UserErrorCode::Conflict.at("input.idempotencyKey", "This key was used with other input.").into())
-        }
+        Some((Some(first), _)) if first != digest => Err(UserErrorCode::Conflict
+            .at("input.idempotencyKey", Reason::KeyReused, "This key was used with other input.")
+            .into()),
         Some((_, first_id)) => Ok(Creation::Repeat(first_id)),
         None => {
             let row =

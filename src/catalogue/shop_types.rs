@@ -13,6 +13,7 @@ use crate::{
         },
         error::{UserError, UserErrorCode},
         ids::ShopTypeId,
+        reason::Reason,
     },
     mysql::prelude::*,
 };
@@ -46,7 +47,7 @@ pub async fn find_all(session: &mut Session) -> Result<Vec<ShopType>> {
 
 pub async fn lock(session: &mut Session, id: ShopTypeId, field: &str) -> Result<ShopType> {
     let row = session.run(|db| shop_types::table.find(id.0).for_update().load::<Row>(db)).await?.pop();
-    Ok(row.ok_or_else(|| UserError::no_such("shop type", field))?.into())
+    Ok(row.ok_or_else(|| UserError::missing(Reason::NoSuchShopType, field))?.into())
 }
 
 impl Catalogue {
@@ -62,7 +63,7 @@ impl Catalogue {
             };
         if session.run(|db| shop_types::table.count().get_result::<i64>(db)).await? >= MOST_SHOP_TYPES {
             let too_many = format!("There can be at most {MOST_SHOP_TYPES} shop types.");
-            return Err(UserErrorCode::WrongState.at("input", too_many).into());
+            return Err(UserErrorCode::WrongState.at("input", Reason::TooManyShopTypes, too_many).into());
         }
         session.run(|db| diesel::insert_into(shop_types::table).values(Row::from(&new)).execute(db)).await?;
         outdated::commit(session, &[Subject::ShopTypes]).await.map(|()| new)
@@ -80,7 +81,9 @@ impl Catalogue {
         lock(&mut session, id, "id").await?;
         let in_use = diesel::select(diesel::dsl::exists(shops::table.filter(shops::type_id.eq(id.0))));
         if session.run(|db| in_use.get_result(db)).await? {
-            return Err(UserErrorCode::WrongState.at("id", "Shops still have this type.").into());
+            return Err(UserErrorCode::WrongState
+                .at("id", Reason::ShopTypeInUse, "Shops still have this type.")
+                .into());
         }
         keys::forget(&mut session, "shop_types", id.0).await?;
         session.run(|db| diesel::delete(shop_types::table.find(id.0)).execute(db)).await?;

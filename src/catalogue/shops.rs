@@ -18,6 +18,7 @@ use crate::{
         error::{UserError, UserErrorCode},
         ids::{ShopId, ShopTypeId},
         money::Money,
+        reason::Reason,
     },
     mysql::prelude::*,
 };
@@ -95,7 +96,7 @@ pub async fn find_all(mysql: Mysql, ids: Vec<ShopId>) -> Result<Vec<Option<Arc<S
 
 pub async fn lock(session: &mut Session, id: ShopId, field: &str) -> Result<Shop> {
     let row = session.run(|db| shops::table.find(id.0).for_update().load::<ShopRow>(db)).await?.pop();
-    row.ok_or_else(|| UserError::no_such("shop", field))?.try_into()
+    row.ok_or_else(|| UserError::missing(Reason::NoSuchShop, field))?.try_into()
 }
 
 async fn require_type(session: &mut Session, details: &ShopDetails) -> Result<()> {
@@ -133,7 +134,9 @@ impl Catalogue {
         lock(&mut session, id, "id").await?;
         if session.run(|db| vouchers::table.filter(vouchers::shop_id.eq(id.0)).count().get_result::<i64>(db)).await? > 0
         {
-            return Err(UserErrorCode::WrongState.at("id", "The shop still has vouchers.").into());
+            return Err(UserErrorCode::WrongState
+                .at("id", Reason::ShopHasVouchers, "The shop still has vouchers.")
+                .into());
         }
         keys::forget(&mut session, "shops", id.0).await?;
         session.run(|db| diesel::delete(shops::table.find(id.0)).execute(db)).await?;

@@ -22,6 +22,7 @@ use crate::{
         error::UserError,
         ids::{ShopId, VoucherId},
         page::{Page, PageRequest, Position},
+        reason::Reason,
         rights::Shops,
         sale::input::NewSale,
     },
@@ -105,7 +106,7 @@ impl Catalogue {
                 let query = vouchers::table.left_join(sales::table).filter(vouchers::id.eq(id));
                 let first = read_all(session.run(|db| query.load(db)).await?)?.pop();
                 session.rollback().await?;
-                let first = first.ok_or_else(|| UserError::no_such("voucher", "input.idempotencyKey"))?;
+                let first = first.ok_or_else(|| UserError::missing(Reason::NoSuchVoucher, "input.idempotencyKey"))?;
                 return Ok(Arc::unwrap_or_clone(first));
             }
         };

@@ -2,6 +2,8 @@
 
 use std::{fmt::Display, sync::Arc, time::Duration};
 
+use super::reason::Reason;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// `Clone`, because one failed batch answers many callers.
@@ -35,6 +37,7 @@ impl Error {
 #[derive(Clone, Debug, PartialEq)]
 pub struct UserError {
     pub code: UserErrorCode,
+    pub reason: Reason,
     /// The dotted path to the argument at fault.
     pub field: String,
     pub message: String,
@@ -50,14 +53,16 @@ pub enum UserErrorCode {
 }
 
 impl UserErrorCode {
-    pub fn at(self, field: impl Into<String>, message: impl Into<String>) -> UserError {
-        UserError { code: self, field: field.into(), message: message.into() }
+    pub fn at(self, field: impl Into<String>, reason: Reason, message: impl Into<String>) -> UserError {
+        UserError { code: self, reason, field: field.into(), message: message.into() }
     }
 }
 
 impl UserError {
-    pub fn no_such(noun: &str, field: &str) -> Self {
-        UserErrorCode::NotFound.at(field, format!("There is no such {noun}."))
+    /// `reason` is one of those that begin with "no such".
+    pub fn missing(reason: Reason, field: &str) -> Self {
+        let words = <&str>::from(reason).to_lowercase().replace('_', " ");
+        UserErrorCode::NotFound.at(field, reason, format!("There is {words}."))
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{
     clock::{self, Time},
     error::{Error, Result, UserError, UserErrorCode},
+    reason::Reason,
 };
 
 /// The most characters in each kind of text. The columns in migrations/ match.
@@ -15,16 +16,16 @@ pub const PARAGRAPHS: usize = 4096;
 pub struct Checks(Vec<UserError>);
 
 impl Checks {
-    pub fn require(&mut self, holds: bool, field: &str, message: impl Into<String>) {
+    pub fn require(&mut self, holds: bool, field: &str, reason: Reason, message: impl Into<String>) {
         if !holds {
-            self.0.push(UserErrorCode::Invalid.at(field, message));
+            self.0.push(UserErrorCode::Invalid.at(field, reason, message));
         }
     }
 
     pub fn text(&mut self, field: &str, text: &str, most_characters: usize) {
-        self.require(!text.trim().is_empty(), field, "Must not be blank.");
+        self.require(!text.trim().is_empty(), field, Reason::Blank, "Must not be blank.");
         let fits = text.chars().count() <= most_characters;
-        self.require(fits, field, format!("Must be at most {most_characters} characters long."));
+        self.require(fits, field, Reason::TooLong, format!("Must be at most {most_characters} characters long."));
     }
 
     pub fn optional_text(&mut self, field: &str, text: Option<&str>, most_characters: usize) {
@@ -34,7 +35,7 @@ impl Checks {
     }
 
     pub fn time(&mut self, field: &str, time: Time) {
-        self.require(clock::storable(time) == time, field, "Must lie in the years 1970 to 9999.");
+        self.require(clock::storable(time) == time, field, Reason::OutOfRange, "Must lie in the years 1970 to 9999.");
     }
 
     pub fn optional_time(&mut self, field: &str, time: Option<Time>) {

@@ -12,6 +12,7 @@ pub mod money;
 pub mod order;
 pub mod page;
 pub mod queue;
+pub mod reason;
 pub mod rights;
 pub mod sale;
 #[cfg(test)]

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     error::{Error, Result},
     input::Checks,
+    reason::Reason,
 };
 
 const AMOUNT_LIMIT: i64 = 1_000_000_000_000_000;
@@ -39,15 +40,20 @@ impl Money {
     pub fn check(&mut self, field: &str, checks: &mut Checks) {
         let amount_field = format!("{field}.amount");
         self.amount = self.amount.normalize();
-        checks.require(self.amount >= Decimal::ZERO, &amount_field, "Must not be negative.");
-        checks.require(self.amount < AMOUNT_LIMIT.into(), &amount_field, format!("Must be less than {AMOUNT_LIMIT}."));
+        checks.require(self.amount >= Decimal::ZERO, &amount_field, Reason::OutOfRange, "Must not be negative.");
+        checks.require(
+            self.amount < AMOUNT_LIMIT.into(),
+            &amount_field,
+            Reason::OutOfRange,
+            format!("Must be less than {AMOUNT_LIMIT}."),
+        );
 
         let decimals = decimals(&self.currency);
         let unknown = "Must be an ISO 4217 currency code in capitals, such as EUR.";
-        checks.require(decimals.is_some(), &format!("{field}.currency"), unknown);
+        checks.require(decimals.is_some(), &format!("{field}.currency"), Reason::UnknownCurrency, unknown);
         if let Some(decimals) = decimals {
             let too_fine = format!("{} has {decimals} decimal places.", self.currency);
-            checks.require(self.amount.scale() <= decimals, &amount_field, too_fine);
+            checks.require(self.amount.scale() <= decimals, &amount_field, Reason::TooManyDecimals, too_fine);
             self.amount.rescale(decimals);
         }
     }

@@ -30,6 +30,7 @@ mod outages;
 mod privileges;
 mod probes;
 mod queues;
+mod reasons;
 mod reconciler;
 mod refusals;
 mod roles;

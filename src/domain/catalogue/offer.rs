@@ -9,6 +9,7 @@ use crate::domain::{
     input::{self, Checks},
     money::Money,
     order::Order,
+    reason::Reason,
 };
 
 const MOST_DAYS: i32 = 36_500;
@@ -33,7 +34,12 @@ impl Offer {
         self.price.check("input.price", checks);
         self.value.check("input.value", checks);
         let one_currency = self.price.currency == self.value.currency;
-        checks.require(one_currency, "input.value.currency", "Must be the currency of the price.");
+        checks.require(
+            one_currency,
+            "input.value.currency",
+            Reason::CurrenciesDiffer,
+            "Must be the currency of the price.",
+        );
 
         let Validity { from, until, days } = self.validity;
         checks.optional_time("input.validity.from", from);
@@ -41,10 +47,11 @@ impl Offer {
         checks.require(
             until.is_none() || from < until,
             "input.validity.until",
+            Reason::EndsBeforeBeginning,
             "The validity must end after it begins.",
         );
         let in_range = days.is_none_or(|days| (1..=MOST_DAYS).contains(&days));
-        checks.require(in_range, "input.validity.days", format!("Must be from 1 to {MOST_DAYS}."));
+        checks.require(in_range, "input.validity.days", Reason::OutOfRange, format!("Must be from 1 to {MOST_DAYS}."));
     }
 }
 
@@ -69,7 +76,12 @@ impl Validity {
     /// Nobody may be sold a code that is void already. `field` is the one to blame.
     pub fn check_against(&self, sale_ends_at: Time, field: &str, checks: &mut Checks) {
         let outlasts = self.until.is_none_or(|until| until >= sale_ends_at);
-        checks.require(outlasts, field, "The validity must not end before the sale does.");
+        checks.require(
+            outlasts,
+            field,
+            Reason::ValidityEndsBeforeSale,
+            "The validity must not end before the sale does.",
+        );
     }
 }
 

@@ -8,6 +8,7 @@ use crate::domain::{
     ids::{ShopId, ShopTypeId},
     input::{self, Checks, patch},
     money::Money,
+    reason::Reason,
 };
 
 const MOST_IMAGES: usize = 20;
@@ -80,11 +81,11 @@ impl ShopDetails {
         checks.optional_text("input.openHours", self.open_hours.as_deref(), input::PHRASE);
         if let Some(Location { longitude, latitude }) = &self.location {
             let on_globe = (Location::LONGITUDES.contains(longitude), Location::LATITUDES.contains(latitude));
-            checks.require(on_globe.0, "input.location.longitude", "Must be from -180 to 180.");
-            checks.require(on_globe.1, "input.location.latitude", "Must be from -90 to 90.");
+            checks.require(on_globe.0, "input.location.longitude", Reason::OutOfRange, "Must be from -180 to 180.");
+            checks.require(on_globe.1, "input.location.latitude", Reason::OutOfRange, "Must be from -90 to 90.");
         }
         let too_many = format!("Must hold at most {MOST_IMAGES} images.");
-        checks.require(self.images.len() <= MOST_IMAGES, "input.images", too_many);
+        checks.require(self.images.len() <= MOST_IMAGES, "input.images", Reason::TooMany, too_many);
         for (index, image) in self.images.iter().enumerate().take(MOST_IMAGES) {
             checks.text(&format!("input.images.{index}"), image, input::URL);
         }
@@ -92,7 +93,7 @@ impl ShopDetails {
             price.check("input.averagePrice", &mut checks);
         }
         let rated_fairly = self.rating.is_none_or(|rating| (0.0..=5.0).contains(&rating));
-        checks.require(rated_fairly, "input.rating", "Must be from 0 to 5.");
+        checks.require(rated_fairly, "input.rating", Reason::OutOfRange, "Must be from 0 to 5.");
         checks.finish().map(|()| self)
     }
 }

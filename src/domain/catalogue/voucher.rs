@@ -10,6 +10,7 @@ use crate::domain::{
     ids::{ShopId, VoucherId},
     input::{self, Checks, patch},
     money::Money,
+    reason::Reason,
     rights::Shops,
     sale::{Sale, input::NewSale},
 };
@@ -103,14 +104,16 @@ impl VoucherPatch {
         let blamed = if self.validity.is_some() { "input.validity.until" } else { "input.sale.endsAt" };
         match (&mut voucher.sale, &self.sale) {
             (Some(_), Some(_)) => {
-                return Err(UserErrorCode::WrongState.at("input.sale", "It has a sale already.").into());
+                return Err(UserErrorCode::WrongState
+                    .at("input.sale", Reason::HasSaleAlready, "It has a sale already.")
+                    .into());
             }
             (Some(sale), None) => {
                 offer.validity.check_against(sale.terms.ends_at, blamed, &mut checks);
                 sale.revise(now, |terms| terms.listed = *listed);
                 if sale.awaits_draw(now) {
                     let advice = "The time of its draw has passed. Move the sale's beginsAt first.";
-                    return Err(UserErrorCode::WrongState.at("input.listed", advice).into());
+                    return Err(UserErrorCode::WrongState.at("input.listed", Reason::DrawInThePast, advice).into());
                 }
                 sale.deal.price = offer.price.clone();
                 if *offer != old_offer && is_relied_on {

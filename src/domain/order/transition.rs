@@ -8,6 +8,7 @@ use crate::domain::{
     clock::{Time, as_text},
     error::{UserError, UserErrorCode},
     ids::BuyerId,
+    reason::Reason,
 };
 
 #[derive(Clone, Debug)]
@@ -86,6 +87,7 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
     // JavaScript's Date keeps only milliseconds.
     let was_at = |scan: &Receipt, time: &Time| scan.at == *time || scan.at.trunc_subsecs(3) == *time;
     let status = format!("The order is {}.", <&str>::from(order.status));
+    let because = reason_of(order.status, is_called_off);
 
     Ok(match (action, order.status) {
         (Action::Wait, _) | (Action::Cancel, Cancelled) | (Action::Refund, Refunded) => None,
@@ -95,9 +97,11 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
 
         (Action::Pay { reference, .. }, Confirmed) if !is_free => {
             if let Some(until) = validity.until.filter(|until| *until <= now) {
-                return Err(
-                    TooLate.at("id", format!("The code could be used until {}. Return the money.", as_text(until)))
-                );
+                return Err(TooLate.at(
+                    "id",
+                    Reason::NoLongerUsable,
+                    format!("The code could be used until {}. Return the money.", as_text(until)),
+                ));
             }
             (order.status, order.payment, order.code) = (Paid, receipt(reference), Some(Code::random()));
             Some(Kind::Paid)
@@ -111,9 +115,11 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
             Some(Kind::Refunded)
         }
         (Action::Redeem { key, .. }, _) if undone.iter().any(|scan| scan.reference == *key) => {
-            return Err(WrongState.at("code", "This scan has been undone. Scan the code anew."));
+            return Err(WrongState.at("code", Reason::ScanUndone, "This scan has been undone. Scan the code anew."));
         }
-        (Action::Redeem { .. }, Paid) if is_called_off => return Err(WrongState.at("code", "The sale was called off.")),
+        (Action::Redeem { .. }, Paid) if is_called_off => {
+            return Err(WrongState.at("code", Reason::SaleCalledOff, "The sale was called off."));
+        }
         (Action::Redeem { key, by }, Paid | Confirmed) if order.code.is_some() => {
             check_validity(order, &validity, now)?;
             (order.status, order.redemption, order.redeemed_by) = (Redeemed, receipt(key), Some(by.clone()));
@@ -127,25 +133,51 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
         }
 
         (Action::Pay { .. }, _) if order.payment.is_some() => {
-            return Err(Conflict.at("paymentReference", "The order was paid under another reference."));
+            return Err(Conflict.at(
+                "paymentReference",
+                Reason::PaidUnderAnotherReference,
+                "The order was paid under another reference.",
+            ));
         }
-        (Action::Pay { .. }, Cancelled | Expired) => return Err(TooLate.at("id", status + " Return the money.")),
-        (Action::Pay { .. }, _) if is_free => return Err(WrongState.at("id", "The voucher is free.")),
-        (Action::Redeem { .. }, _) => return Err(WrongState.at("code", status)),
+        (Action::Pay { .. }, Cancelled | Expired) => {
+            return Err(TooLate.at("id", because, status + " Return the money."));
+        }
+        (Action::Pay { .. }, _) if is_free => {
+            return Err(WrongState.at("id", Reason::VoucherIsFree, "The voucher is free."));
+        }
+        (Action::Redeem { .. }, _) => return Err(WrongState.at("code", because, status)),
         (Action::Undo { .. }, Redeemed) => {
-            return Err(WrongState.at("redeemedAt", "The code was used at another time."));
+            return Err(WrongState.at(
+                "redeemedAt",
+                Reason::RedeemedAtAnotherTime,
+                "The code was used at another time.",
+            ));
         }
-        _ => return Err(WrongState.at("id", status)),
+        (Action::Undo { .. }, Confirmed | Paid) => return Err(WrongState.at("id", Reason::NotRedeemed, status)),
+        _ => return Err(WrongState.at("id", because, status)),
     })
 }
 
+fn reason_of(status: Status, is_called_off: bool) -> Reason {
+    match status {
+        Status::Pending | Status::Confirmed => Reason::OrderUnpaid,
+        Status::Paid => Reason::OrderPaid,
+        Status::Redeemed => Reason::AlreadyRedeemed,
+        Status::Cancelled if is_called_off => Reason::SaleCalledOff,
+        Status::Cancelled => Reason::OrderCancelled,
+        Status::Expired => Reason::OrderExpired,
+        Status::Refunded => Reason::OrderRefunded,
+        Status::Rejected => Reason::OrderRejected,
+    }
+}
+
 fn check_validity(order: &Order, validity: &Validity, now: Time) -> Result<(), UserError> {
-    let (words, time) = match (validity.from, validity.end_for(order)) {
-        (Some(from), _) if now < from => ("The code cannot be used before", from),
-        (_, Some(until)) if until <= now => ("The code could be used until", until),
+    let (reason, words, time) = match (validity.from, validity.end_for(order)) {
+        (Some(from), _) if now < from => (Reason::NotYetUsable, "The code cannot be used before", from),
+        (_, Some(until)) if until <= now => (Reason::NoLongerUsable, "The code could be used until", until),
         _ => return Ok(()),
     };
-    Err(UserErrorCode::WrongState.at("code", format!("{words} {}.", as_text(time))))
+    Err(UserErrorCode::WrongState.at("code", reason, format!("{words} {}.", as_text(time))))
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use crate::domain::{
     caller::Caller,
     clock::Time,
     input::{self, Checks},
+    reason::Reason,
 };
 
 /// lua/lib/terms.lua reads its JSON.
@@ -32,7 +33,7 @@ impl Audience {
     /// `opens_at` is the first moment at which anybody can buy, or enter the draw. `field` is the one to blame.
     pub fn check_against(&self, opens_at: Time, field: &str, checks: &mut Checks) {
         let advice = "The audience would restrict nobody. Let its `until` come after the sale opens, or clear it.";
-        checks.require(self.until.is_none_or(|until| until > opens_at), field, advice);
+        checks.require(self.until.is_none_or(|until| until > opens_at), field, Reason::AudienceRestrictsNobody, advice);
     }
 
     pub fn check(&self, path: &str, checks: &mut Checks) {

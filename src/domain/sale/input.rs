@@ -13,6 +13,7 @@ use crate::domain::{
         Line,
         draw::{Draw, Seed},
     },
+    reason::Reason,
 };
 
 const LONGEST_PAYMENT_WINDOW_SECONDS: i32 = 366 * 24 * 3600;
@@ -37,16 +38,22 @@ pub struct NewDraw {
 }
 
 fn check_stock_and_window(checks: &mut Checks, path: &str, stock: i32, window: [Time; 2], blamed: &str) {
-    checks.require(stock >= 1, &format!("{path}.stock"), "Must be at least 1.");
+    checks.require(stock >= 1, &format!("{path}.stock"), Reason::OutOfRange, "Must be at least 1.");
     checks.time(&format!("{path}.beginsAt"), window[0]);
     checks.time(&format!("{path}.endsAt"), window[1]);
-    checks.require(window[0] < window[1], &format!("{path}.{blamed}"), "The sale must end after it begins.");
+    checks.require(
+        window[0] < window[1],
+        &format!("{path}.{blamed}"),
+        Reason::EndsBeforeBeginning,
+        "The sale must end after it begins.",
+    );
 }
 
 fn check_payment_window(checks: &mut Checks, path: &str, seconds: Option<i32>) {
     checks.require(
         seconds.is_none_or(|seconds| (1..=LONGEST_PAYMENT_WINDOW_SECONDS).contains(&seconds)),
         &format!("{path}.paymentWindowSeconds"),
+        Reason::OutOfRange,
         format!("Must be from 1 to {LONGEST_PAYMENT_WINDOW_SECONDS}."),
     );
 }
@@ -65,7 +72,12 @@ impl NewSale {
         check_payment_window(checks, "input.sale", self.payment_window_seconds);
         if let Some(opens_at) = self.draw.as_ref().and_then(|draw| draw.entries_open_at) {
             checks.time("input.sale.draw.entriesOpenAt", opens_at);
-            checks.require(opens_at < self.begins_at, "input.sale.draw.entriesOpenAt", OPENS_TOO_LATE);
+            checks.require(
+                opens_at < self.begins_at,
+                "input.sale.draw.entriesOpenAt",
+                Reason::EntriesOpenTooLate,
+                OPENS_TOO_LATE,
+            );
         }
         if let Some(audience) = &self.audience {
             audience.check("input.sale", checks);
@@ -76,7 +88,9 @@ impl NewSale {
         let Self { stock, begins_at, ends_at, payment_window_seconds, draw, waiting_list, audience } = self.clone();
         let has_draw = draw.is_some();
         if has_draw && begins_at <= now {
-            return Err(UserErrorCode::Invalid.at("input.sale.beginsAt", BEGINS_TOO_EARLY).into());
+            return Err(UserErrorCode::Invalid
+                .at("input.sale.beginsAt", Reason::DrawInThePast, BEGINS_TOO_EARLY)
+                .into());
         }
         let draw = draw.map(|NewDraw { entries_open_at, seed }| Draw {
             entries_open_at: entries_open_at.unwrap_or(now),
@@ -163,9 +177,9 @@ impl SalePatch {
 
     fn check(&self, old: &Sale, new: &Sale, validity: &Validity, now: Time) -> Result<()> {
         let Terms { stock, begins_at, ends_at, .. } = new.terms;
-        let refuse = |field, message: &str| Err(UserErrorCode::WrongState.at(field, message).into());
+        let refuse = |field, reason, message: &str| Err(UserErrorCode::WrongState.at(field, reason, message).into());
         if old.terms.called_off_at.is_some() {
-            return refuse("voucherId", "The sale was called off.");
+            return refuse("voucherId", Reason::SaleCalledOff, "The sale was called off.");
         }
         let mut checks = Checks::default();
         check_payment_window(&mut checks, "input", new.payment_window_seconds);
@@ -182,18 +196,29 @@ impl SalePatch {
             audience.check_against(draw.map_or(begins_at, |draw| draw.entries_open_at), blamed, &mut checks);
         }
         match draw.filter(|_| has_moved) {
-            Some(Draw { result: Some(_), .. }) => return refuse("input.beginsAt", "The draw has closed."),
-            Some(_) if begins_at <= now => checks.require(false, "input.beginsAt", BEGINS_TOO_EARLY),
-            Some(draw) => checks.require(draw.entries_open_at < begins_at, "input.beginsAt", OPENS_TOO_LATE),
+            Some(Draw { result: Some(_), .. }) => {
+                return refuse("input.beginsAt", Reason::DrawClosed, "The draw has closed.");
+            }
+            Some(_) if begins_at <= now => {
+                checks.require(false, "input.beginsAt", Reason::DrawInThePast, BEGINS_TOO_EARLY)
+            }
+            Some(draw) => checks.require(
+                draw.entries_open_at < begins_at,
+                "input.beginsAt",
+                Reason::EntriesOpenTooLate,
+                OPENS_TOO_LATE,
+            ),
             None => {}
         }
         checks.finish()?;
 
         if stock < old.terms.stock && !old.terms.paused && now >= old.terms.begins_at {
-            return refuse("input.stock", "Pause the sale before lowering its stock.");
+            return refuse("input.stock", Reason::SaleNotPaused, "Pause the sale before lowering its stock.");
         }
         match new.sold() + new.line.as_ref().map_or(0, |line| line.owed) {
-            taken if i64::from(stock) < taken => refuse("input.stock", &format!("{taken} units are sold already.")),
+            taken if i64::from(stock) < taken => {
+                refuse("input.stock", Reason::StockBelowSold, &format!("{taken} units are sold already."))
+            }
             _ => Ok(()),
         }
     }

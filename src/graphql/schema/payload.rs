@@ -3,7 +3,10 @@
 use async_graphql::{Context, Enum, ID, MaybeUndefined, SimpleObject};
 
 use crate::{
-    domain::error::{self, Error},
+    domain::{
+        error::{self, Error},
+        reason::Reason,
+    },
     graphql::{context::Access, error::Result},
 };
 
@@ -13,6 +16,9 @@ use crate::{
 pub struct UserError {
     /// The kind of mistake.
     code: UserErrorCode,
+    /// The exact cause, for a page that words it in its own language, such as ALREADY_REDEEMED, NOT_YET_USABLE,
+    /// NO_LONGER_USABLE, SALE_CALLED_OFF or ORDER_REFUNDED. The manual lists them all, and the list may grow.
+    reason: &'static str,
     /// The path to the argument at fault, such as `["input", "sale", "stock"]`.
     field: Option<Vec<String>>,
     /// What is wrong, in English.
@@ -36,8 +42,13 @@ enum UserErrorCode {
 }
 
 impl From<error::UserError> for UserError {
-    fn from(error::UserError { code, field, message }: error::UserError) -> Self {
-        Self { code: code.into(), field: Some(field.split('.').map(Into::into).collect()), message }
+    fn from(error::UserError { code, reason, field, message }: error::UserError) -> Self {
+        Self {
+            code: code.into(),
+            reason: reason.into(),
+            field: Some(field.split('.').map(Into::into).collect()),
+            message,
+        }
     }
 }
 
@@ -102,9 +113,9 @@ pub fn clearable<T, U>(value: MaybeUndefined<T>, convert: impl FnOnce(T) -> U) -
 /// For a field that cannot be cleared: null is refused rather than ignored.
 pub fn not_null<T>(field: &str, value: MaybeUndefined<T>) -> error::Result<Option<T>> {
     match value {
-        MaybeUndefined::Null => {
-            Err(error::UserErrorCode::Invalid.at(field, "Cannot be cleared. Leave it out to keep it.").into())
-        }
+        MaybeUndefined::Null => Err(error::UserErrorCode::Invalid
+            .at(field, Reason::CannotBeCleared, "Cannot be cleared. Leave it out to keep it.")
+            .into()),
         other => Ok(other.take()),
     }
 }

@@ -14,6 +14,7 @@ use crate::{
         clock::{Time, rest_after, storable},
         error::UserErrorCode,
         order::event::{KEPT_FOR, Kind, RETRIED_FOR, State},
+        reason::Reason,
     },
     mysql::prelude::*,
 };
@@ -116,7 +117,8 @@ impl Ledger {
         use events::{asked_at, attempts, claim, due_at, happened_at, id, kind, size, table};
 
         let (mut session, now) = (self.mysql.reserved_for(Purpose::Search).read().await?, self.clock.now().naive_utc());
-        let never_sent = UserErrorCode::WrongState.at("since", "No worker has had a webhook_url yet.");
+        let never_sent =
+            UserErrorCode::WrongState.at("since", Reason::NoWebhook, "No worker has had a webhook_url yet.");
         let Senders { kinds, .. } = senders(&mut session).await?.ok_or(never_sent)?;
         let (mut after, mut total) = ((storable(since).naive_utc(), 0), 0);
         loop {

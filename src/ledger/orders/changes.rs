@@ -19,6 +19,7 @@ use crate::{
             event::Kind,
             transition::{Action, Circumstances, Step, transition},
         },
+        reason::Reason,
     },
     ledger::{
         Ledger,
@@ -56,7 +57,7 @@ impl Ledger {
         let (mut steps, mut changed) = (Vec::new(), Vec::new());
         for (id, action) in actions {
             let Some(order) = orders.get_mut(id) else {
-                steps.push(Err(UserError::no_such("order", "id").into()));
+                steps.push(Err(UserError::missing(Reason::NoSuchOrder, "id").into()));
                 continue;
             };
             let (undone, is_called_off) = (undone.entry(*id).or_default(), called_off.contains(&order.voucher));
@@ -67,7 +68,11 @@ impl Ledger {
                 && step.happened == Some(Kind::Paid)
                 && !references.claim(&mut session, (*id, deal.shop), reference, *is_by_manager).await?
             {
-                let conflict = UserErrorCode::Conflict.at("paymentReference", "This reference has paid another order.");
+                let conflict = UserErrorCode::Conflict.at(
+                    "paymentReference",
+                    Reason::ReferenceTaken,
+                    "This reference has paid another order.",
+                );
                 step = Step { order: order.clone(), happened: None, user_error: Some(conflict) };
             }
             if let Some(scan) = order.redemption.take().filter(|_| step.happened == Some(Kind::RedemptionUndone)) {

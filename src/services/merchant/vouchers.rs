@@ -13,6 +13,7 @@ use crate::{
         clock::Time,
         error::{Result, UserError, UserErrorCode, within},
         ids::VoucherId,
+        reason::Reason,
         sale::input::{NewSale, SalePatch},
     },
     telemetry::log_failure,
@@ -74,13 +75,13 @@ impl Merchant {
     async fn commit_sale(&self, id: VoucherId, patch: &SalePatch) -> Result<Voucher> {
         let (asked_at, effect) = (self.clock.now(), if patch.may_stop() { Effect::Stopped } else { Effect::Changed });
         let edit = self.edit(id, "voucherId", effect).await?;
-        let old = edit.old.sale.as_ref().ok_or_else(|| UserError::no_such("sale", "voucherId"))?;
+        let old = edit.old.sale.as_ref().ok_or_else(|| UserError::missing(Reason::NoSuchSale, "voucherId"))?;
         let mut new = patch.apply(old, &edit.old.details.offer.validity, edit.now)?;
         new.pause_decided_at = old.pause_decided_at.max(patch.paused.map(|_| asked_at));
         let most_buyers = i64::from(new.terms.stock) + new.terms.released;
         if new.terms.stock < old.terms.stock && !self.sales.keeper().seal(old, most_buyers).await? {
             return Err(UserErrorCode::WrongState
-                .at("input.stock", "More units than that are sold or pending.")
+                .at("input.stock", Reason::StockBelowSold, "More units than that are sold or pending.")
                 .into());
         }
         let voucher = Voucher { sale: Some(new), ..edit.old.clone() };
@@ -92,7 +93,7 @@ impl Merchant {
     pub async fn call_off(&self, id: VoucherId) -> Result<Voucher> {
         let edit = self.edit(id, "voucherId", Effect::Stopped).await?;
         let mut voucher = edit.old.clone();
-        voucher.sale.as_mut().ok_or_else(|| UserError::no_such("sale", "voucherId"))?.call_off(edit.now);
+        voucher.sale.as_mut().ok_or_else(|| UserError::missing(Reason::NoSuchSale, "voucherId"))?.call_off(edit.now);
         edit.save(&voucher, None).await?;
         self.announce(&voucher, Effect::Stopped).await.map(|()| voucher)
     }
@@ -112,7 +113,7 @@ impl Merchant {
 
     async fn edit(&self, id: VoucherId, field: &str, effect: Effect) -> Result<VoucherEdit> {
         let edit = self.catalogue.edit_voucher(id, effect == Effect::Stopped).await?;
-        Ok(edit.ok_or_else(|| UserError::no_such("voucher", field))?)
+        Ok(edit.ok_or_else(|| UserError::missing(Reason::NoSuchVoucher, field))?)
     }
 
     /// Makes sure that no buyer has relied on the sale, and that none can until the edit has ended.
@@ -120,7 +121,11 @@ impl Merchant {
         match &voucher.sale {
             Some(sale) if !sale.is_untouched(now) || !self.sales.keeper().seal(sale, 0).await? => {
                 Err(UserErrorCode::WrongState
-                    .at(field, format!("Its sale has been open, or has taken entries. {advice}"))
+                    .at(
+                        field,
+                        Reason::SaleHasBeenOpen,
+                        format!("Its sale has been open, or has taken entries. {advice}"),
+                    )
                     .into())
             }
             _ => Ok(()),

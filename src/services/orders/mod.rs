@@ -31,6 +31,7 @@ use crate::{
             code::Code,
             transition::{Action, Circumstances, Step, transition},
         },
+        reason::Reason,
         rights::{Right, Shops},
     },
     ledger::Ledger,
@@ -108,6 +109,22 @@ impl Orders {
         }
     }
 
+    /// Tries a scan on a copy, so that it cannot disagree with a real one.
+    pub async fn is_usable(&self, order: &Order, now: Time) -> Result<bool> {
+        if order.code.is_none() {
+            return Ok(false);
+        }
+        let (offer, sale) = tokio::try_join!(self.offer_of(order), self.ledger.sale(order.voucher))?;
+        let circumstances = Circumstances {
+            now,
+            validity: offer.map(|offer| offer.validity).unwrap_or_default(),
+            is_called_off: sale.is_some_and(|sale| sale.terms.called_off_at.is_some()),
+            ..Circumstances::default()
+        };
+        let scan = Action::Redeem { key: random_token(), by: order.buyer.clone() };
+        Ok(transition(order.clone(), &scan, circumstances).user_error.is_none())
+    }
+
     pub async fn pay(&self, caller: &Caller, id: OrderId, reference: String) -> Result<Step> {
         let mut checks = Checks::default();
         checks.text("paymentReference", &reference, input::PHRASE);
@@ -128,7 +145,8 @@ impl Orders {
         let mut checks = Checks::default();
         checks.optional_text("idempotencyKey", key.as_deref(), input::PHRASE);
         checks.finish()?;
-        let order = self.find_by_code(caller, code).await?.ok_or_else(|| UserError::no_such("code", "code"))?;
+        let order =
+            self.find_by_code(caller, code).await?.ok_or_else(|| UserError::missing(Reason::NoSuchCode, "code"))?;
         // A key of our own lets the ledger repeat a commit whose answer was lost.
         self.apply(order.id, Action::Redeem { key: key.unwrap_or_else(random_token), by: caller.buyer.clone() }).await
     }
@@ -153,7 +171,7 @@ impl Orders {
     }
 
     async fn change(&self, order: Option<Order>, action: Action) -> Result<Step> {
-        let unknown = || UserError::no_such("order", "id");
+        let unknown = || UserError::missing(Reason::NoSuchOrder, "id");
         let order =
             Arc::unwrap_or_clone(self.watch.decided(order.ok_or_else(unknown)?.into()).await.ok_or_else(unknown)?);
         match order.status {

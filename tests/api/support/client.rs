@@ -7,7 +7,7 @@ use futures_util::{StreamExt, stream};
 use super::{Server, Value, in_seconds, json, merged, text};
 
 pub const BUY: &str = "mutation($id: ID!, $wait: Boolean = false) { seckill(voucherId: $id, awaitConfirmation: $wait) { outcome order { id status } } }";
-pub const ERRORS: &str = "userErrors { code field message }";
+pub const ERRORS: &str = "userErrors { code reason field message }";
 pub const ORDER: &str =
     "{ id status code buyerId createdAt updatedAt payBy paidAt paymentReference redeemedAt rejectionReason }";
 pub const SALE: &str = "{ state paused stock remaining pending sold beginsAt endsAt paymentWindowSeconds }";

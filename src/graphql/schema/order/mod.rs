@@ -195,9 +195,19 @@ impl Order {
         .await
     }
 
+    /// Whether a till would take its code now.
+    async fn usable(&self, ctx: &Context<'_>) -> Result<bool> {
+        Ok(Box::pin(ctx.services().orders.is_usable(&self.0, ctx.services().clock.now())).await?)
+    }
+
     /// When the buyer won.
     async fn created_at(&self) -> DateTime {
         DateTime(self.0.created_at)
+    }
+
+    /// When MySQL committed it. Null while PENDING, and when REJECTED.
+    async fn confirmed_at(&self) -> Option<DateTime> {
+        self.0.confirmed_at.map(DateTime)
     }
 
     /// When the status last changed.

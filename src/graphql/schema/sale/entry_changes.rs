@@ -11,6 +11,7 @@ use crate::{
             entry::EntryStatus,
             turns::{self, Reply, Wish},
         },
+        reason::Reason,
     },
     graphql::{
         context::Access,
@@ -48,10 +49,12 @@ impl EntryMutation {
         let entry =
             Box::pin(ctx.services().lines.ask(VoucherId::parse(&voucher_id), ctx.buyer()?, Wish::Leave)).await?.entry;
         let user_error = match entry.as_ref().map(|entry| entry.status) {
-            None => Some(error::UserError::no_such("entry", "voucherId")),
-            Some(EntryStatus::Won) => {
-                Some(UserErrorCode::WrongState.at("voucherId", "The entry has won. Cancel its order instead."))
-            }
+            None => Some(error::UserError::missing(Reason::NoSuchEntry, "voucherId")),
+            Some(EntryStatus::Won) => Some(UserErrorCode::WrongState.at(
+                "voucherId",
+                Reason::EntryHasWon,
+                "The entry has won. Cancel its order instead.",
+            )),
             Some(_) => None,
         };
         Ok(EntryPayload { entry: entry.map(Into::into), user_errors: user_error.into_iter().map(Into::into).collect() })
