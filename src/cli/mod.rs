@@ -60,6 +60,7 @@ async fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     // The Redis, MySQL and HTTP clients all take this one.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly and anywhere")]
     rustls::crypto::ring::default_provider().install_default().ok();
+    crate::http::auth::signatures::install();
     match cli.command {
         Command::Dev(options) => dev::run(options, settings).await?,
         Command::Serve => serve::run(&settings).await?,

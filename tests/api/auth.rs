@@ -207,9 +207,13 @@ impl SigningKey {
     }
 
     fn token_naming(&self, id: &str) -> String {
+        self.token_until(id, chrono::Utc::now().timestamp() + 600)
+    }
+
+    fn token_until(&self, id: &str, exp: i64) -> String {
         let mut header = Header::new(self.algorithm);
         header.kid = Some(id.into());
-        let claims = json!({ "sub": "ann", "aud": "shop", "exp": chrono::Utc::now().timestamp() + 600 });
+        let claims = json!({ "sub": "ann", "aud": "shop", "exp": exp });
         jsonwebtoken::encode(&header, &claims, &self.key).unwrap()
     }
 }
@@ -276,6 +280,50 @@ async fn keys_follow_rotation_and_outlast_an_outage() {
     provider.publish(vec![new.public()]);
     until("the old key is dropped", async || standing(&server, &old.token()).await == "401").await;
     assert!(!server.log().contains("hunter2"));
+}
+
+#[tokio::test]
+async fn a_remembered_token_ends_with_its_time_or_its_key() {
+    let (site, provider) = (Site::new().await.with("jwt_audience", "shop"), Provider::start().await);
+    let (leaving, staying) = (SigningKey::rsa("leaving"), SigningKey::elliptic("staying"));
+    provider.publish(vec![leaving.public(), staying.public()]);
+    let server = site.serve(&[("jwks_url", &provider.url), ("jwks_refresh_seconds", "1")]).await;
+    let (lasting, remembered) = (leaving.token(), async || server.metric("flashgate_remembered_tokens_total").await);
+    assert_eq!((standing(&server, &lasting).await, remembered().await), ("buyer".into(), 0.0));
+    let before = provider.fetches();
+    until("the same keys have been fetched again", async || provider.fetches() > before + 1).await;
+    assert_eq!((standing(&server, &lasting).await, remembered().await), ("buyer".into(), 1.0));
+    assert_eq!(standing(&server, &lasting[..lasting.len() - 2]).await, "401");
+
+    let exp = chrono::Utc::now().timestamp() + 3;
+    let brief = staying.token_until("staying", exp);
+    until("its time is over", async || {
+        let was_over = chrono::Utc::now().timestamp() >= exp;
+        let is_refused = standing(&server, &brief).await == "401";
+        assert!(if is_refused { chrono::Utc::now().timestamp() >= exp } else { !was_over });
+        is_refused
+    })
+    .await;
+
+    // The id stays, and the key behind it goes.
+    provider.publish(vec![SigningKey::elliptic("leaving").public(), staying.public()]);
+    let before = provider.fetches();
+    until("the new keys have been fetched", async || provider.fetches() > before + 1).await;
+    assert_eq!(standing(&server, &lasting).await, "401");
+}
+
+#[tokio::test]
+async fn a_modulus_may_begin_with_a_zero_but_not_be_short() {
+    let (site, provider) = (Site::new().await.with("jwt_audience", "shop"), Provider::start().await);
+    let (signed, weak) = (SigningKey::rsa("signed"), SigningKey::rsa("weak"));
+    let modulus = BASE64.decode(text(&signed.public()["n"])).unwrap();
+    provider.publish(vec![
+        merged(signed.public(), json!({ "n": BASE64.encode([&[0], &modulus[..]].concat()) })),
+        merged(weak.public(), json!({ "n": BASE64.encode(&modulus[..128]) })),
+    ]);
+    let server = site.serve(&[("jwks_url", &provider.url)]).await;
+    assert_eq!([standing(&server, &signed.token()).await, standing(&server, &weak.token()).await], ["buyer", "401"]);
+    assert!(server.log().contains("kid=weak"));
 }
 
 #[tokio::test]

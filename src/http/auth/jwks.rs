@@ -12,10 +12,10 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Expected, Key};
+use super::key::{Expected, Key};
 use crate::{domain::error::Error, graphql::ApiError, telemetry};
 
-const ALGORITHMS: &str = "RS256, PS256, ES256, ES384 or EdDSA";
+const ALGORITHMS: &str = "RS256 or PS256 (of 2048 bits or more), ES256, ES384 or EdDSA";
 /// The least time between two fetches, however many unknown keys are asked for.
 const FETCH_INTERVAL: Duration = Duration::from_secs(2);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(3);
@@ -64,17 +64,19 @@ impl Jwks {
         let wanted = Arc::new(Notify::new());
         let wake = wanted.clone();
         let fetcher = tokio::spawn(async move {
-            let mut last_skipped = Vec::new();
+            let (mut last_published, mut last_skipped) = (Vec::new(), Vec::new());
             loop {
                 let fetched = fetch(client.get(url.clone())).await;
                 let pause = if fetched.is_ok() { refresh.saturating_sub(FETCH_INTERVAL) } else { FETCH_INTERVAL };
                 match fetched {
+                    // New keys would mean that all remembered tokens are checked again.
+                    Ok(published) if published == last_published => sender.send_modify(|set| set.is_current = true),
                     Ok(published) => {
                         let (keys, skipped) = read_keys(&published, &expected);
                         for key in skipped.iter().filter(|key| !last_skipped.contains(*key)) {
                             tracing::warn!(key, "skipping a key of jwks_url that is not for {ALGORITHMS} signatures");
                         }
-                        last_skipped = skipped;
+                        (last_published, last_skipped) = (published, skipped);
                         sender.send_replace(KeySet { keys, is_current: true });
                     }
                     Err(error) => {
@@ -157,17 +159,16 @@ fn read_keys(published: &[Value], expected: &Expected) -> (Keys, Vec<String>) {
 
 fn read_key(jwk: &Value, expected: &Expected) -> Option<Key> {
     let text = |name| jwk[name].as_str();
-    let rsa = || DecodingKey::from_rsa_components(text("n")?, text("e")?).ok();
+    let long_enough = |name, bits: usize| text(name).filter(|base64| base64.len() * 6 >= bits);
+    let rsa = || DecodingKey::from_rsa_components(long_enough("n", 2048)?, text("e")?).ok();
+    let edwards = || DecodingKey::from_ed_components(long_enough("x", 256)?).ok();
     let elliptic = || DecodingKey::from_ec_components(text("x")?, text("y")?).ok();
     let (key, algorithm) = match (text("kty")?, text("crv"), text("alg")) {
         ("RSA", _, None | Some("RS256")) => (rsa()?, Algorithm::RS256),
         ("RSA", _, Some("PS256")) => (rsa()?, Algorithm::PS256),
         ("EC", Some("P-256"), None | Some("ES256")) => (elliptic()?, Algorithm::ES256),
         ("EC", Some("P-384"), None | Some("ES384")) => (elliptic()?, Algorithm::ES384),
-        ("OKP", Some("Ed25519"), None | Some("EdDSA")) => {
-            // jsonwebtoken panics on a key of under 32 bytes, which are 43 characters.
-            (DecodingKey::from_ed_components(text("x").filter(|x| x.len() == 43)?).ok()?, Algorithm::EdDSA)
-        }
+        ("OKP", Some("Ed25519"), None | Some("EdDSA")) => (edwards()?, Algorithm::EdDSA),
         _ => return None,
     };
     text("use").is_none_or(|purpose| purpose == "sig").then(|| expected.key(key, &[algorithm]))
