@@ -9,7 +9,7 @@ use poem::{
 };
 use tokio::sync::Semaphore;
 
-use super::{cors, guard::Guard, reply::Format};
+use super::{cors, guard::Guard, rate_limit::Rate, reply::Format};
 use crate::{
     domain::error::Error,
     graphql::{ApiError, NO_TOKEN, OrderFilter},
@@ -53,7 +53,10 @@ impl ExportEndpoint {
     }
 
     async fn run(&self, request: &Request) -> Result<Response, ApiError> {
-        let caller = self.guard.identify(request, self.guard.address(request)).await?.ok_or(NO_TOKEN)?;
+        let address = self.guard.address(request);
+        let caller = self.guard.identify(request, address).await?;
+        self.guard.meter(caller.as_ref(), address).operation(Rate::Other)?;
+        let caller = caller.ok_or(NO_TOKEN)?;
         let query = request.uri().query().unwrap_or_default();
         let filter = OrderFilter::from_query_string(query)?.for_caller(&caller)?;
         if request.method() != Method::GET {

@@ -2,7 +2,7 @@
 //!
 //! async-graphql-poem's own endpoint has no limits, takes uploads, and runs mutations over GET.
 
-use std::{net::IpAddr, sync::Arc, time::Instant};
+use std::{sync::Arc, time::Instant};
 
 use metrics::{Histogram, histogram};
 use poem::{
@@ -15,6 +15,7 @@ use super::{
     guard::Guard,
     kept::KeptAnswers,
     known_purchases::KnownPurchases,
+    rate_limit::{Meter, Rate},
     reply::{self, Answer, Format},
     request::{self, Payload},
     socket,
@@ -71,10 +72,12 @@ impl GraphqlEndpoint {
         };
         let address = guard.address(request);
         let caller = guard.identify(request, address).await?;
+        let mut meter = guard.meter(caller.as_ref(), address);
 
         if let Some((body, caller)) = body.as_ref().zip(caller.as_ref())
             && let Some(purchase) = self.purchases.get(body)
         {
+            meter.operation(Rate::Buying)?;
             return Ok(format.respond(guard.purchase(&purchase, caller).await?.into()));
         }
         let (query_string, has_token) = (request.uri().query().unwrap_or_default(), caller.is_some());
@@ -88,19 +91,20 @@ impl GraphqlEndpoint {
             false => format.respond(json),
         };
         if let Some((json, has_time)) = kept.and_then(|kept| kept.get(asked, has_token)) {
+            meter.operation(Rate::Other)?;
             return Ok(respond(json, !has_time));
         }
 
         // Boxed, so that it does not enlarge the future of the two quick ways above.
         Box::pin(async {
             let payload = match &body {
-                Some(body) => request::from_json(body, guard.settings.max_batch)?,
-                None => request::from_query_string(query_string)?,
+                Some(body) => request::from_json(body, guard.settings.max_batch),
+                None => request::from_query_string(query_string),
             };
-            match payload {
+            match payload.or_else(|error| meter.mistake().and(Err(error)))? {
                 Payload::Single(params) => {
                     let is_repeatable = !params.persists_a_query();
-                    let mut prepared = self.prepare(params, caller.as_ref(), address)?;
+                    let mut prepared = self.prepare(params, &mut meter)?;
                     if body.is_none() && prepared.kind == OperationType::Mutation {
                         return Err(ApiError::Malformed(405, "Send a mutation by POST.".into()).into());
                     }
@@ -118,14 +122,14 @@ impl GraphqlEndpoint {
                     }
                     Ok(respond(reply::json(&response), response.is_ok() && !has_time))
                 }
-                Payload::Batch(batch) => Ok(format.answer(&self.run_batch(batch, caller, address).await?)),
+                Payload::Batch(batch) => Ok(format.answer(&self.run_batch(batch, caller, &mut meter).await?)),
             }
         })
         .await
     }
 
-    fn prepare(&self, params: Params, caller: Option<&Caller>, address: IpAddr) -> Result<Prepared, RequestError> {
-        let prepared = self.guard.prepare(params, caller, address)?;
+    fn prepare(&self, params: Params, meter: &mut Meter) -> Result<Prepared, RequestError> {
+        let prepared = self.guard.prepare(params, meter)?;
         if prepared.kind == OperationType::Subscription {
             return Err(
                 ApiError::BadRequest("Subscriptions need a WebSocket, with graphql-transport-ws.".into()).into()
@@ -139,13 +143,16 @@ impl GraphqlEndpoint {
         &self,
         batch: Vec<Params>,
         caller: Option<Caller>,
-        address: IpAddr,
+        meter: &mut Meter<'_>,
     ) -> Result<Vec<Answer>, RequestError> {
         let guard = &self.guard;
-        (1..batch.len()).try_for_each(|_| guard.charge(caller.as_ref(), address))?;
-        let mut checked = Vec::new();
-        for params in batch {
-            checked.push(self.prepare(params, caller.as_ref(), address));
+        let checked = Vec::from_iter(batch.into_iter().map(|params| self.prepare(params, meter)));
+        // Past a rate the whole batch is refused, unless that would take a purchase with it.
+        if checked.iter().flatten().all(|prepared| prepared.demand.purchases == 0) {
+            let mut causes = checked.iter().filter_map(|operation| operation.as_ref().err()?.cause());
+            if let Some(limited) = causes.rfind(|cause| matches!(cause, ApiError::RateLimited(_))) {
+                return Err(limited.clone().into());
+            }
         }
         guard.engine.check_totals(checked.iter().flatten())?;
         let mut answers = Vec::new();

@@ -3,13 +3,14 @@
 use std::{net::IpAddr, sync::Arc};
 
 use async_graphql::Response;
+use poem::http::header::AUTHORIZATION;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
     Server,
     auth::Auth,
     connections::proxies::{client_address, peer},
-    rate_limit::{RateLimits, Work},
+    rate_limit::{Meter, Rate, RateLimits},
 };
 use crate::{
     config::Settings,
@@ -82,31 +83,35 @@ impl Guard {
         Ok(self.engine.execute(prepared, caller, &place).await)
     }
 
-    /// Checks the token if there is one, and charges for one operation either way.
+    /// Checks the token if there is one. A bad one is charged to the address.
     pub async fn identify(&self, request: &poem::Request, address: IpAddr) -> Result<Option<Caller>, ApiError> {
-        let caller = match request.headers().get(poem::http::header::AUTHORIZATION).filter(|value| !value.is_empty()) {
-            Some(value) => self.auth.authenticate(value.as_bytes()).await.map(Some),
-            None => Ok(None),
+        let Some(value) = request.headers().get(AUTHORIZATION).filter(|value| !value.is_empty()) else {
+            return Ok(None);
         };
-        self.charge(caller.as_ref().ok().and_then(Option::as_ref), address)?;
-        caller
+        let caller = self.auth.authenticate(value.as_bytes()).await;
+        caller.map(Some).or_else(|error| self.meter(None, address).mistake().and(Err(error)))
     }
 
     pub fn address(&self, request: &poem::Request) -> IpAddr {
         client_address(peer(request), request.headers(), &self.settings.trusted_proxies)
     }
 
-    pub fn charge(&self, caller: Option<&Caller>, address: IpAddr) -> Result<(), ApiError> {
-        self.rates.as_ref().map_or(Ok(()), |rates| rates.charge(caller, address, Work::Operation))
+    pub fn meter(&self, caller: Option<&Caller>, address: IpAddr) -> Meter<'_> {
+        self.rates.as_ref().map(|rates| rates.meter(caller, address)).unwrap_or_default()
     }
 
-    /// The operation is charged for already. Its searches, and each purchase after its first, are charged here.
-    pub fn prepare(&self, params: Params, caller: Option<&Caller>, address: IpAddr) -> Result<Prepared, RequestError> {
-        let prepared = self.engine.prepare(params)?;
-        (1..prepared.demand.purchases).try_for_each(|_| self.charge(caller, address))?;
-        if let Some(rates) = self.rates.as_ref().filter(|_| prepared.searched_rows > 0) {
-            rates.charge(caller, address, Work::Search { rows: prepared.searched_rows })?;
+    /// Checks an operation, and charges for it.
+    pub fn prepare(&self, params: Params, meter: &mut Meter) -> Result<Prepared, RequestError> {
+        let before_parsing = |may_buy| meter.advance(if may_buy { Rate::Buying } else { Rate::Other });
+        let prepared = self.engine.prepare(params, before_parsing).or_else(|error| {
+            meter.mistake()?;
+            Err(error)
+        })?;
+        match prepared.demand.purchases {
+            0 => meter.operation(Rate::Other)?,
+            purchases => (0..purchases).try_for_each(|_| meter.operation(Rate::Buying))?,
         }
+        meter.search(prepared.searched_rows)?;
         Ok(prepared)
     }
 }

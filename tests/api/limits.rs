@@ -247,6 +247,38 @@ async fn each_buyer_has_a_rate() {
 }
 
 #[tokio::test]
+async fn reading_leaves_the_rate_for_buying() {
+    let site = Site::new().await.with("rate_limit", "on").with("buyer_rate", "1");
+    let server = site.serve(&[]).await;
+    let voucher = server.admin().open_sale(10).await;
+    let both = "query Page { voucher(id: 1) { myOrder { id } } } mutation Buy { seckill(voucherId: 1) { outcome } }";
+    let (page, buy) =
+        (json!({ "query": both, "operationName": "Page" }), json!({ "query": both, "operationName": "Buy" }));
+    let send =
+        async |buyer: &Client, body: &Value| buyer.post(body).send().await.unwrap().json::<Value>().await.unwrap();
+    let busy = async |name: &str| {
+        let buyer = server.buyer(name);
+        until("its pages are refused", async || code(&send(&buyer, &page).await) == "RATE_LIMITED").await;
+        send(&buyer, &json!({ "query": "{ mistaken }" })).await;
+        buyer
+    };
+    send(&server.admin(), &page).await;
+
+    // By a new text, a known one, and a known body.
+    assert_eq!(busy("ann").await.outcome(&voucher).await, "ACCEPTED");
+    for name in ["bob", "cat"] {
+        assert_eq!(send(&busy(name).await, &buy).await["data"]["seckill"]["outcome"], "ACCEPTED");
+    }
+    let batch = send(&busy("dan").await, &json!([page, page, buy])).await;
+    assert_eq!((code(&batch[1]), &batch[2]["data"]["seckill"]["outcome"]), ("RATE_LIMITED", &json!("ACCEPTED")));
+    assert_eq!(server.buyer("eve").post(&json!([page, page])).send().await.unwrap().status(), 429);
+
+    let eager = server.buyer("fay");
+    until("its purchases are refused", async || code(&send(&eager, &buy).await) == "RATE_LIMITED").await;
+    assert_eq!(code(&send(&eager, &page).await), "none");
+}
+
+#[tokio::test]
 async fn only_a_trusted_proxy_can_name_the_address() {
     let site = Site::new().await.with("rate_limit", "on").with("address_rate", "2");
     let (direct, proxied) = (site.serve(&[("trusted_proxies", "")]).await, site.serve(&[]).await);

@@ -7,7 +7,7 @@ use moka::sync::Cache;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
-use super::{operation::Operation, purchase::Purchase, validation};
+use super::{names, operation::Operation, purchase::Purchase, validation};
 use crate::{
     config::Settings,
     graphql::{ApiError, RequestError},
@@ -65,6 +65,7 @@ impl Documents {
         text: Option<String>,
         extensions: Option<&Map<String, Value>>,
         settings: &Settings,
+        before_parsing: impl FnOnce(bool) -> Result<(), ApiError>,
     ) -> Result<Arc<Document>, RequestError> {
         let hash = extensions.and_then(|it| it.get("persistedQuery")).map(persisted_hash).transpose()?;
         let (text, new_hash) = match (text.filter(|text| !text.is_empty()), hash) {
@@ -74,7 +75,13 @@ impl Documents {
         };
         let document = match self.by_text.get(&text) {
             Some(document) => document,
-            None => self.add(&text, settings)?,
+            None => {
+                before_parsing(
+                    text.contains("mutation")
+                        && [names::SECKILL, names::JOIN_LINE].iter().any(|name| text.contains(name)),
+                )?;
+                self.add(&text, settings)?
+            }
         };
         if let Some(hash) = new_hash {
             if Sha256::digest(&text).iter().map(|byte| format!("{byte:02x}")).collect::<String>() != hash {

@@ -122,9 +122,14 @@ impl Engine {
         })
     }
 
-    pub fn prepare(&self, params: Params) -> Result<Prepared, RequestError> {
+    /// `before_parsing` may refuse a text that is new, and is told whether it seems to hold a purchase.
+    pub fn prepare(
+        &self,
+        params: Params,
+        before_parsing: impl FnOnce(bool) -> Result<(), ApiError>,
+    ) -> Result<Prepared, RequestError> {
         let settings = &self.services.settings;
-        let document = self.documents.get(params.query, params.extensions.as_ref(), settings)?;
+        let document = self.documents.get(params.query, params.extensions.as_ref(), settings, before_parsing)?;
         let name = params.operation_name.filter(|name| !name.is_empty());
         let (compiled, schema, mut variables) =
             (document.operation(name.as_deref())?, &self.documents.schema, params.variables);

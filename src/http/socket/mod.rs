@@ -181,8 +181,7 @@ impl Session {
             variables: request.variables,
             extensions,
         };
-        self.0.guard.charge(self.caller(), self.0.address)?;
-        self.0.guard.prepare(params, self.caller(), self.0.address)
+        self.0.guard.prepare(params, &mut self.0.guard.meter(self.caller(), self.0.address))
     }
 }
 
