@@ -1,16 +1,10 @@
 //! The kinds of value that are cached, and how each is loaded and evicted.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, future::try_join_all};
 
-use super::{Strategy, known_ids::KnownIds, levels::Levels, shared::SharedLevel};
+use super::{Changes, Strategy, Topic, known_ids::KnownIds, levels::Levels, shared::SharedLevel};
 use crate::{
     catalogue::Catalogue,
     domain::{
@@ -38,7 +32,7 @@ pub struct Cache {
     vouchers: Levels<VoucherId, Voucher>,
     shelves: Levels<ShopId, Shelf>,
     shop_types: Levels<(), Vec<ShopType>>,
-    changes: AtomicU64,
+    changes: Arc<Changes>,
 }
 
 impl Cache {
@@ -89,7 +83,7 @@ impl Cache {
             shared,
             shop_ids,
             voucher_ids,
-            changes: AtomicU64::new(0),
+            changes: Arc::new(Changes::new()),
         }
     }
 
@@ -152,13 +146,14 @@ impl Cache {
                 Subject::Shelf(id) => self.shelves.forget(id).await,
                 Subject::ShopTypes => self.shop_types.forget(()).await,
             }
+            self.changes.note(Topic::Item(*subject));
         }
-        self.changes.fetch_add(1, Ordering::SeqCst);
+        self.changes.note(Topic::Catalogue);
         self.reload_vouchers(subjects).await;
     }
 
-    pub fn changes(&self) -> u64 {
-        self.changes.load(Ordering::SeqCst)
+    pub fn changes(&self) -> &Arc<Changes> {
+        &self.changes
     }
 
     /// A sale sells without its voucher being read, and must still show if MySQL then goes away.

@@ -1,5 +1,6 @@
 //! The cache in front of the catalogue. docs/caching.md describes its levels and strategies.
 
+mod changes;
 mod kinds;
 mod known_ids;
 mod levels;
@@ -13,6 +14,11 @@ mod shelves;
 mod strategy;
 
 pub use self::{
-    kinds::Cache, logical_expiry::LogicalExpiry, mutex::Mutex, pass_through::PassThrough, period::fresh_until,
+    changes::{Changes, Seen, Topic},
+    kinds::Cache,
+    logical_expiry::LogicalExpiry,
+    mutex::Mutex,
+    pass_through::PassThrough,
+    period::fresh_until,
     strategy::Strategy,
 };

@@ -15,6 +15,7 @@ use crate::{
     redis::script::{MOST_ITEMS, args, script},
 };
 
+#[derive(Clone, Copy)]
 pub enum Lookup {
     Found(OrderId),
     Absent,
@@ -29,15 +30,19 @@ pub enum LoadNeed {
 }
 
 impl Gate {
-    pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Lookup> {
+    pub async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Lookup>> {
         let key = self.redis.keys().sale(sale);
-        let (status, value): (Option<String>, Option<String>) =
-            self.redis.command("HMGET", &key, args![key, "status", wire::buyer_field(buyer)]).await?;
-        Ok(match value.and_then(|value| wire::id_from_hex(value.get(1..=wire::ID_DIGITS)?)) {
-            Some(id) => Lookup::Found(id),
-            None if status.as_deref() == Some("open") => Lookup::Absent,
-            None => Lookup::Unknown,
-        })
+        let mut args = args![key, "status"];
+        args.extend(buyers.iter().map(|buyer| wire::buyer_field(buyer).into()));
+        let mut values = self.redis.command::<Vec<Option<String>>>("HMGET", &key, args).await?.into_iter();
+        let is_open = values.next().flatten().as_deref() == Some("open");
+        let read =
+            |value: Option<String>| match value.and_then(|value| wire::id_from_hex(value.get(1..=wire::ID_DIGITS)?)) {
+                Some(id) => Lookup::Found(id),
+                None if is_open => Lookup::Absent,
+                None => Lookup::Unknown,
+            };
+        Ok(values.map(read).collect())
     }
 
     pub async fn begin_load(&self, sale: VoucherId, token: &str) -> Result<LoadNeed> {

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use async_graphql::Context;
 
 use super::{
-    Footprint,
+    Footprint, Marks,
     error::{ApiError, Result},
 };
 use crate::{
-    cache::Cache,
+    cache::{Cache, Topic},
     catalogue::Catalogue,
     config::Settings,
     domain::{
         caller::Caller,
+        catalogue::subject::Subject,
         clock::Clock,
         ids::ShopId,
         rights::{Right, Shops},
@@ -46,22 +47,32 @@ pub struct Services {
     pub settings: Settings,
 }
 
-impl Services {
-    /// Rises with every change that this process makes to what it caches.
-    pub fn changes(&self) -> u64 {
-        self.cache.changes() + self.snapshots.changes()
-    }
-}
-
 pub const NO_TOKEN: ApiError = ApiError::Unauthenticated("Send a token as `Authorization: Bearer <token>`.");
 
 pub trait Access {
     fn services(&self) -> &Services;
-    fn caller(&self) -> Option<&Caller>;
+
+    /// For a resolver that notes by itself what the caller has changed in its answer.
+    fn unnoted_caller(&self) -> Option<&Caller>;
+
+    /// Does nothing unless the answer may be kept.
+    fn note(&self, mark: impl FnOnce(&mut Marks));
+
+    /// For reading that subject, and no other.
+    fn cache_of(&self, subject: Subject) -> &Cache {
+        self.note(|marks| _ = marks.topics.insert(Topic::Item(subject)));
+        &self.services().cache
+    }
+
+    fn caller(&self) -> Option<&Caller> {
+        self.note(|marks| marks.saw_caller = true);
+        self.unnoted_caller()
+    }
 
     /// Whose drafts the caller sees.
     fn managed(&self) -> Shops {
-        self.caller().map(|caller| caller.scope(Right::Manage)).unwrap_or_default()
+        self.note(|marks| marks.saw_rights = true);
+        self.unnoted_caller().map(|caller| caller.scope(Right::Manage)).unwrap_or_default()
     }
 
     fn buyer(&self) -> Result<&Caller> {
@@ -83,10 +94,13 @@ impl Access for Context<'_> {
         self.data_unchecked::<Arc<Services>>()
     }
 
-    fn caller(&self) -> Option<&Caller> {
-        if let Some(footprint) = self.data_opt::<Arc<Footprint>>() {
-            footprint.note_caller();
-        }
+    fn unnoted_caller(&self) -> Option<&Caller> {
         self.data_opt()
+    }
+
+    fn note(&self, mark: impl FnOnce(&mut Marks)) {
+        if let Some(footprint) = self.data_opt::<Arc<Footprint>>() {
+            mark(&mut footprint.lock());
+        }
     }
 }

@@ -1,32 +1,36 @@
 //! What a query has read, which tells for whom and for how long its answer can be kept.
 
+use std::{collections::HashSet, time::Instant};
+
 use parking_lot::Mutex;
 
-use crate::domain::{clock::Time, sale::Terms};
+use crate::{
+    cache::Topic,
+    domain::{clock::Time, ids::VoucherId, sale::Terms},
+    services::orders::Absence,
+};
+
+pub type Footprint = Mutex<Marks>;
 
 #[derive(Default)]
-pub struct Footprint(Mutex<Marks>);
-
-#[derive(Clone, Copy, Default)]
 pub struct Marks {
+    /// It depends on who asks, beyond the next two.
     pub saw_caller: bool,
-    /// Set if it shows a sale: the next moment at which the clock alone changes one.
-    pub sales_hold_until: Option<Time>,
+    /// It is the same for all who have no role that we know.
+    pub saw_rights: bool,
+    /// It is the same for all who have nothing there.
+    pub absence: Absence,
+    pub topics: HashSet<Topic>,
+    /// When the counts of one of its sales grow too old, or the clock opens or ends one.
+    pub until: Option<Instant>,
 }
 
-impl Footprint {
-    pub fn note_caller(&self) {
-        self.0.lock().saw_caller = true;
-    }
-
-    /// `now` must be from before the sale's state was read.
-    pub fn note_sale(&self, terms: &Terms, now: Time) {
-        let marks = &mut *self.0.lock();
-        let turns = [terms.begins_at, terms.ends_at, Time::MAX_UTC].into_iter().filter(|turn| *turn > now);
-        marks.sales_hold_until = turns.chain(marks.sales_hold_until).min();
-    }
-
-    pub fn marks(&self) -> Marks {
-        *self.0.lock()
+impl Marks {
+    /// `before` must be from before the sale's state was read.
+    pub fn note_sale(&mut self, sale: VoucherId, terms: &Terms, before: (Time, Instant), fresh_until: Instant) {
+        let turns = [terms.begins_at, terms.ends_at].into_iter();
+        let turns = turns.filter_map(|turn| before.1.checked_add((turn - before.0).to_std().ok()?));
+        self.until = turns.chain(self.until).chain([fresh_until]).min();
+        self.topics.insert(Topic::Sale(sale));
     }
 }

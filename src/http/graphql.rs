@@ -13,7 +13,7 @@ use poem::{
 use super::{
     cors,
     guard::Guard,
-    kept::KeptAnswers,
+    kept::{Found, KeptAnswers},
     known_purchases::KnownPurchases,
     rate_limit::{Meter, Rate},
     reply::{self, Answer, Format},
@@ -90,9 +90,13 @@ impl GraphqlEndpoint {
             true => format.shared_answer(json, max_age, request),
             false => format.respond(json),
         };
-        if let Some((json, has_time)) = kept.and_then(|kept| kept.get(asked, has_token)) {
-            meter.operation(Rate::Other)?;
-            return Ok(respond(json, !has_time));
+        let mut _renewal = None;
+        if let Some((kept, last)) = kept.and_then(|kept| Some((kept, kept.last(asked, caller.as_ref())?))) {
+            meter.advance(Rate::Other)?;
+            match kept.offer(last, asked, caller.as_ref()).await {
+                Found::Answer { body, has_time } => return Ok(respond(body, !has_time)),
+                Found::Nothing(renewal) => _renewal = renewal,
+            }
         }
 
         // Boxed, so that it does not enlarge the future of the two quick ways above.
@@ -116,9 +120,9 @@ impl GraphqlEndpoint {
                     }
                     let (candidate, has_time) =
                         (kept.and_then(|kept| kept.consider(&mut prepared)), !prepared.clock_keys.is_empty());
-                    let response = guard.execute(prepared, caller).await?;
+                    let response = guard.execute(prepared, caller.clone()).await?;
                     if let Some((kept, candidate)) = kept.zip(candidate) {
-                        kept.keep(asked, has_token, candidate, &response);
+                        kept.keep(asked, caller.as_ref(), candidate, &response);
                     }
                     Ok(respond(reply::json(&response), response.is_ok() && !has_time))
                 }

@@ -1,7 +1,7 @@
-//! Keeps whole answers to queries that do not depend on the caller, by the very bytes that asked.
+//! Keeps whole answers by the very bytes that asked, for all callers who would get the same.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
@@ -9,18 +9,21 @@ use async_graphql::{Name, Response, Value};
 use bytes::Bytes;
 use metrics::{Counter, counter};
 use moka::{policy::EvictionPolicy, sync::Cache};
+use tokio::time::timeout;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::reply::Body;
 use crate::{
-    cache::fresh_until,
-    domain::{clock::as_text, ids::random_token},
+    cache::{Seen, fresh_until},
+    domain::{caller::Caller, clock::as_text, ids::random_token},
     graphql::{Footprint, Marks, Prepared, Services},
+    services::orders::RollCall,
 };
 
-/// What the documented freshness leaves after a sale's snapshot.
-const LIFE_WITH_A_SALE: Duration = Duration::from_millis(50);
 const CAPACITY_BYTES: u64 = 4 << 20;
 /// The cache evicts a little late, so it must not be handed large ones.
 const LARGEST_BYTES: usize = 256 << 10;
+const LONGEST_WAIT_FOR_RENEWAL: Duration = Duration::from_millis(100);
 
 pub struct KeptAnswers {
     services: Arc<Services>,
@@ -28,12 +31,43 @@ pub struct KeptAnswers {
     hits: Counter,
 }
 
-struct Kept {
+pub struct Kept {
     /// The present time goes between each two.
     pieces: Vec<Bytes>,
+    compressed: Arc<OnceLock<Bytes>>,
+    bytes: usize,
     until: Instant,
-    changes: u64,
-    is_only_for_strangers: bool,
+    seen: Seen,
+    readers: Readers,
+    roll_call: Option<RollCall>,
+    /// Ends when the first who found it stale has run the query.
+    renewal: OnceLock<CancellationToken>,
+}
+
+#[derive(Clone, Copy)]
+enum Readers {
+    All,
+    WithoutKnownRole,
+    WithoutToken,
+}
+
+impl Readers {
+    fn include(self, caller: Option<&Caller>) -> bool {
+        match self {
+            Self::All => true,
+            Self::WithoutKnownRole => !caller.is_some_and(Caller::has_known_role),
+            Self::WithoutToken => caller.is_none(),
+        }
+    }
+}
+
+pub enum Found {
+    Answer {
+        body: Body,
+        has_time: bool,
+    },
+    /// Others may be waiting for this caller's answer, until the guard is dropped.
+    Nothing(Option<DropGuard>),
 }
 
 /// What is noted before a query runs.
@@ -46,42 +80,63 @@ pub struct Candidate {
 
 impl KeptAnswers {
     pub fn new(services: Arc<Services>) -> Self {
-        let weight = |request: &[u8], kept: &Kept| {
-            (256 + request.len() + kept.pieces.iter().map(|piece| 64 + piece.len()).sum::<usize>()) as u32
-        };
-        let answers = Cache::<Box<[u8]>, Arc<Kept>>::builder()
-            .max_capacity(CAPACITY_BYTES)
-            .eviction_policy(EvictionPolicy::lru());
-        let answers = answers.weigher(move |request, kept| weight(request, kept)).build();
+        let answers =
+            Cache::<_, Arc<Kept>>::builder().max_capacity(CAPACITY_BYTES).eviction_policy(EvictionPolicy::lru());
+        let answers = answers.weigher(|_, kept| kept.bytes as u32).build();
         Self { services, answers, hits: counter!("flashgate_cache_reads_total", "level" => "answer") }
     }
 
-    /// Also tells whether it holds the time.
-    pub fn get(&self, request: &[u8], has_token: bool) -> Option<(Bytes, bool)> {
-        let kept = self.answers.get(request)?;
-        if Instant::now() >= kept.until
-            || kept.changes != self.services.changes()
-            || (has_token && kept.is_only_for_strangers)
+    /// The last answer to these bytes, however old.
+    pub fn last(&self, request: &[u8], caller: Option<&Caller>) -> Option<Arc<Kept>> {
+        self.answers.get(request).filter(|kept| kept.readers.include(caller))
+    }
+
+    pub async fn offer(&self, mut kept: Arc<Kept>, request: &[u8], caller: Option<&Caller>) -> Found {
+        if !self.is_fresh(&kept) {
+            // Or the whole crowd would run the query at once.
+            let own = CancellationToken::new();
+            let renewal = kept.renewal.get_or_init(|| own.clone());
+            if *renewal == own {
+                return Found::Nothing(Some(own.drop_guard()));
+            }
+            Box::pin(timeout(LONGEST_WAIT_FOR_RENEWAL, renewal.cancelled())).await.ok();
+            match self.last(request, caller).filter(|renewed| self.is_fresh(renewed)) {
+                Some(renewed) => kept = renewed,
+                None => return Found::Nothing(None),
+            }
+        }
+        if let Some((roll_call, caller)) = kept.roll_call.as_ref().zip(caller)
+            && !roll_call.is_absent(&caller.buyer).await
         {
-            return None;
+            return Found::Nothing(None);
         }
         self.hits.increment(1);
-        Some(match &kept.pieces[..] {
-            [whole] => (whole.clone(), false),
-            pieces => (pieces.join(as_text(self.services.clock.now()).as_bytes()).into(), true),
-        })
+        let body = match &kept.pieces[..] {
+            [whole] => Body { json: whole.clone(), compressed: Some(kept.compressed.clone()) },
+            pieces => pieces.join(as_text(self.services.clock.now()).as_bytes()).into(),
+        };
+        Found::Answer { body, has_time: kept.pieces.len() > 1 }
+    }
+
+    fn is_fresh(&self, kept: &Kept) -> bool {
+        Instant::now() < kept.until && self.services.cache.changes().have_spared(&kept.seen)
     }
 
     pub fn consider(&self, prepared: &mut Prepared) -> Option<Candidate> {
-        let (changes, began) = prepared.is_cached.then(|| (self.services.changes(), Instant::now()))?;
+        let (changes, began) = prepared.may_be_kept.then(|| (self.services.cache.changes().count(), Instant::now()))?;
         Some(Candidate { footprint: prepared.trace(), clock_keys: prepared.clock_keys.clone(), began, changes })
     }
 
-    /// Keeps no failure, and no absence either, since what is created shows everywhere at once.
-    pub fn keep(&self, request: &[u8], has_token: bool, candidate: Candidate, response: &Response) {
-        let Marks { saw_caller, sales_hold_until } = candidate.footprint.marks();
+    /// Keeps no failure, and no missing item either, since what is created can be read everywhere at once.
+    pub fn keep(&self, request: &[u8], caller: Option<&Caller>, candidate: Candidate, response: &Response) {
+        let Marks { saw_caller, saw_rights, absence, topics, until } = std::mem::take(&mut *candidate.footprint.lock());
+        let readers = match (saw_caller, saw_rights) {
+            (true, _) => Readers::WithoutToken,
+            (false, true) => Readers::WithoutKnownRole,
+            (false, false) => Readers::All,
+        };
         let Value::Object(roots) = &response.data else { return };
-        if response.is_err() || roots.values().any(|root| *root == Value::Null) || (saw_caller && has_token) {
+        if response.is_err() || roots.values().any(|root| *root == Value::Null) || !readers.include(caller) {
             return;
         }
         let (mut roots, mark) = (roots.clone(), random_token() + &random_token());
@@ -92,13 +147,18 @@ impl KeptAnswers {
         if request.len() + json.len() > LARGEST_BYTES {
             return;
         }
-        let mut until = fresh_until(candidate.began);
-        if let Some(turn) = sales_hold_until {
-            let until_turn = (turn - self.services.clock.now()).to_std().unwrap_or_default();
-            until = until.min(candidate.began + LIFE_WITH_A_SALE.min(until_turn));
-        }
-        let pieces = json.split(&mark).map(|piece| Bytes::copy_from_slice(piece.as_bytes())).collect();
-        let kept = Kept { pieces, until, changes: candidate.changes, is_only_for_strangers: saw_caller };
+        let (Services { cache, keeper, ledger, .. }, period_end) = (&*self.services, fresh_until(candidate.began));
+        let kept = Kept {
+            // With a compressed copy, and what stands for its topics and its pieces.
+            bytes: 1024 + request.len() + 2 * json.len() + 64 * (topics.len() + candidate.clock_keys.len()),
+            pieces: json.split(&mark).map(|piece| Bytes::copy_from_slice(piece.as_bytes())).collect(),
+            compressed: Arc::default(),
+            until: until.map_or(period_end, |until| until.min(period_end)),
+            seen: cache.changes().seen(candidate.changes, topics),
+            readers,
+            roll_call: RollCall::new(absence, keeper, ledger),
+            renewal: OnceLock::new(),
+        };
         self.answers.insert(request.into(), Arc::new(kept));
     }
 }

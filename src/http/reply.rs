@@ -1,6 +1,9 @@
 //! Writes GraphQL answers as HTTP responses.
 
-use std::io::Write;
+use std::{
+    io::Write,
+    sync::{Arc, OnceLock},
+};
 
 use async_graphql::ServerError;
 use bytes::Bytes;
@@ -29,6 +32,18 @@ pub enum Answer {
 impl From<RequestError> for Answer {
     fn from(error: RequestError) -> Self {
         Self::NotRun { errors: error.into_errors() }
+    }
+}
+
+pub struct Body {
+    pub json: Bytes,
+    /// For JSON that is sent many times.
+    pub compressed: Option<Arc<OnceLock<Bytes>>>,
+}
+
+impl From<Vec<u8>> for Body {
+    fn from(json: Vec<u8>) -> Self {
+        Self { json: json.into(), compressed: None }
     }
 }
 
@@ -67,9 +82,9 @@ impl Format {
     }
 
     /// For an answer that a CDN may give to everybody without a token.
-    pub fn shared_answer(self, body: Bytes, max_age_seconds: u32, request: &Request) -> Response {
+    pub fn shared_answer(self, body: Body, max_age_seconds: u32, request: &Request) -> Response {
         // Weak, since it is the same whether compressed or not.
-        let tag = format!("\"{}\"", base16ct::lower::encode_string(&Sha256::digest(&body)[..16]));
+        let tag = format!("\"{}\"", base16ct::lower::encode_string(&Sha256::digest(&body.json)[..16]));
         let is_known = request.header(header::IF_NONE_MATCH).is_some_and(|known| known.contains(&tag) || known == "*");
         let mut response = if is_known { StatusCode::NOT_MODIFIED.into() } else { self.respond(body) };
         response.headers_mut().insert(header::VARY, HeaderValue::from_static("authorization, accept, accept-encoding"));
@@ -79,7 +94,7 @@ impl Format {
             .into_response()
     }
 
-    pub fn respond(self, body: Bytes) -> Response {
+    pub fn respond(self, Body { json, compressed }: Body) -> Response {
         let media_type = if self.strict {
             "application/graphql-response+json; charset=utf-8"
         } else {
@@ -87,16 +102,15 @@ impl Format {
         };
         let mut response = Response::default();
         response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
-        let is_large = body.len() >= COMPRESS_FROM_BYTES;
+        let is_large = json.len() >= COMPRESS_FROM_BYTES;
         if is_large {
             response.headers_mut().insert(header::VARY, HeaderValue::from_static("accept-encoding"));
         }
-        match (is_large && self.gzip).then(|| compress(&body)) {
-            Some(Ok(compressed)) => {
-                response.headers_mut().insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
-                response.set_body(compressed);
-            }
-            _ => response.set_body(body),
+        if is_large && self.gzip {
+            response.headers_mut().insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+            response.set_body(compressed.unwrap_or_default().get_or_init(|| compress(&json)).clone());
+        } else {
+            response.set_body(json);
         }
         response
     }
@@ -124,15 +138,15 @@ impl Format {
     }
 }
 
-pub fn json(answer: &impl Serialize) -> Bytes {
+pub fn json(answer: &impl Serialize) -> Body {
     let mut body = Vec::with_capacity(256);
     // It fails only for a map whose keys are not text, and an answer has none.
     serde_json::to_writer(&mut body, answer).ok();
     body.into()
 }
 
-fn compress(body: &[u8]) -> std::io::Result<Vec<u8>> {
+fn compress(json: &[u8]) -> Bytes {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(body)?;
-    encoder.finish()
+    // Writing to memory does not fail.
+    encoder.write_all(json).and_then(|()| encoder.finish()).unwrap_or_default().into()
 }

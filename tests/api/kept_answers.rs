@@ -3,7 +3,11 @@
 use flashgate::local::{Process, free_port};
 use futures_util::{StreamExt, stream};
 
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+
 use crate::support::*;
+
+suite!(queued = "queued", direct = "direct" => [each_sees_their_own_orders_at_once_on_another_server]);
 
 const HITS: &str = r#"flashgate_cache_reads_total{level="answer"}"#;
 const PAGE: &str = "{ serverTime voucher(id: 1) { title sale { state } myOrder { status } } }";
@@ -54,6 +58,109 @@ async fn a_kept_answer_is_true_and_never_private() {
             [json!({ "listed": false }), Value::Null]
         );
     }
+}
+
+async fn each_sees_their_own_orders_at_once_on_another_server(mode: &str) {
+    const HOME: &str = "{ vouchers { nodes { id myOrder { id buyerId } myEntry { status } } } }";
+    let site = Site::new().await.with("mode", mode);
+    let (selling, showing) = (site.serve(&[]).await, site.serve(&[("role", "api")]).await);
+    let admin = selling.admin();
+    let sales = [admin.open_sale(1000).await, admin.open_sale(1000).await, admin.open_draw(1, json!({})).await];
+    kept(&showing, &showing.buyer("nobody"), HOME).await;
+
+    let visit = async |number: usize| {
+        let (name, place) = (format!("buyer-{number}"), number % 3);
+        let mut expected = sales.clone().map(|id| json!({ "id": id, "myOrder": null, "myEntry": null }));
+        for step in [None, Some(place), Some((place + 1) % 3)] {
+            match step {
+                None => {}
+                Some(2) => {
+                    assert_eq!(selling.buyer(&name).join(&sales[2]).await, "JOINED");
+                    expected[2]["myEntry"] = json!({ "status": "WAITING" });
+                }
+                Some(sale) => {
+                    let id = selling.buyer(&name).buy(&sales[sale]).await["order"]["id"].take();
+                    expected[sale]["myOrder"] = json!({ "id": id, "buyerId": name });
+                }
+            }
+            let page = showing.buyer(&name).ask(HOME, json!({})).await;
+            assert_eq!(page["nodes"], Value::from_iter(expected.iter().rev().cloned()));
+        }
+    };
+    let before = showing.metric(HITS).await;
+    stream::iter(0..320).for_each_concurrent(16, visit).await;
+    assert!(showing.metric(HITS).await > before);
+}
+
+#[tokio::test]
+async fn a_kept_answer_has_the_bytes_that_the_executor_gives() {
+    let (site, mut rng) = (Site::new().await, StdRng::seed_from_u64(3));
+    let (keeping, plain) = (site.serve(&[]).await, site.serve(&[("cache", "off")]).await);
+    let admin = keeping.admin();
+    let (open, lined) = (admin.open_sale(9).await, admin.sale_with(1, json!({ "waitingList": true })).await);
+    admin.voucher("1", json!({ "listed": false })).await;
+    admin.voucher("1", json!({})).await;
+    keeping.buyer("winner").win(&open).await;
+    keeping.buyer("winner").win(&lined).await;
+    assert_eq!(keeping.buyer("waiting").join(&lined).await, "JOINED");
+    let manager = keeping.with_claims(json!({ "sub": "boss", "roles": ["manager:1"] }));
+    let mut callers = Vec::from(["winner", "waiting", "nobody"].map(|name| keeping.buyer(name)));
+    callers.extend([keeping.anonymous(), manager, admin.clone()]);
+    let fields = [
+        "id",
+        "listed",
+        "myOrder { id }",
+        "myEntry { status }",
+        "sale { state stock }",
+        "sale { timeline { __typename } }",
+        r#"orderOf(buyerId: "winner") { id }"#,
+        "shop { name type { name } }",
+        "shop { vouchers { nodes { title myOrder { status } } } }",
+    ];
+
+    for case in 0..60 {
+        let some = Vec::from_iter(fields.sample(&mut rng, 1 + case % 3).copied()).join(" ");
+        let query = match rng.random_range(0..6) {
+            0 => format!("{{ vouchers {{ nodes {{ {some} }} }} }}"),
+            1 => format!("{{ shop(id: 1) {{ vouchers {{ nodes {{ {some} }} }} }} }}"),
+            id => format!("{{ voucher(id: {}) {{ {some} }} }}", id - 1),
+        };
+        for turn in 0..16 {
+            let name = format!("{case}-{turn}");
+            match rng.random_range(0..24) {
+                0 => admin.change("Shop", "1", json!({ "name": name })).await,
+                1 => admin.change("Voucher", "4", json!({ "title": name, "listed": turn % 2 == 0 })).await,
+                _ => {}
+            }
+            let caller = callers.choose(&mut rng).unwrap();
+            let mut answers = Vec::new();
+            for server in [&keeping, &plain] {
+                let request = server.with_token(caller.token.clone()).post(&json!({ "query": query }));
+                let bytes = request.send().await.unwrap().text().await.unwrap();
+                // Errors come in the order in which they happened.
+                let (errors, data) = bytes.split_once(r#""data":"#).unwrap();
+                answers.push((errors.len(), data.to_owned()));
+            }
+            assert_eq!(answers[0], answers[1], "{query}");
+        }
+    }
+    assert!(keeping.metric(HITS).await > 100.0);
+}
+
+#[tokio::test]
+async fn a_change_spares_the_answers_that_do_not_show_it() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, ann) = (server.admin(), server.buyer("ann"));
+    let (_, other) = (admin.open_sale(5).await, admin.open_sale(5).await);
+    until("an answer outlasts another sale's change", async || {
+        ann.raw(PAGE, json!({})).await;
+        admin.change("Sale", &other, json!({ "paymentWindowSeconds": 600 + rand::random::<u8>() as u32 })).await;
+        let before = server.metric(HITS).await;
+        ann.raw(PAGE, json!({})).await;
+        server.metric(HITS).await > before
+    })
+    .await;
 }
 
 #[tokio::test]

@@ -34,7 +34,9 @@ use crate::domain::{caller::Caller, ids::VoucherId};
 const ROWS_PER_COST: u64 = 40;
 /// A count takes a connection and a round trip, however few its rows.
 const LEAST_COUNT_COST: u64 = 200;
-const CACHED_ROOTS: [&str; 5] = [names::SHOP, names::SHOP_TYPES, names::VOUCHER, names::SERVER_TIME, "__typename"];
+/// The root fields whose resolvers leave a whole footprint.
+const KEPT_ROOTS: [&str; 6] =
+    [names::SHOP, names::SHOP_TYPES, names::VOUCHER, names::VOUCHERS, names::SERVER_TIME, "__typename"];
 
 /// A request as the client has sent it.
 #[derive(Default, Deserialize)]
@@ -51,8 +53,7 @@ pub struct Params {
 pub struct Prepared {
     /// Its root fields that are `serverTime`.
     pub clock_keys: Vec<Name>,
-    /// Whether all its root fields read through the cache.
-    pub is_cached: bool,
+    pub may_be_kept: bool,
     work: Work,
     pub kind: OperationType,
     cost: u64,
@@ -166,8 +167,8 @@ impl Engine {
         }
         let roots = || operation.fields.iter().map(|field| (&field.key, field.name.as_str()));
         let clock_keys = roots().filter(|(_, name)| *name == names::SERVER_TIME).map(|(key, _)| key.clone()).collect();
-        let is_cached = operation.kind == OperationType::Query && roots().all(|(_, name)| CACHED_ROOTS.contains(&name));
-        let prepared = Prepared { clock_keys, is_cached, work, kind: operation.kind, cost, demand, searched_rows };
+        let may_be_kept = operation.kind == OperationType::Query && roots().all(|(_, name)| KEPT_ROOTS.contains(&name));
+        let prepared = Prepared { clock_keys, may_be_kept, work, kind: operation.kind, cost, demand, searched_rows };
         self.check_totals(std::iter::once(&prepared))?;
         Ok(prepared)
     }

@@ -84,28 +84,26 @@ impl Desk {
     async fn look_up(&self, sale: &Sale, batch: &[Turn]) -> Result<Turns> {
         let is_drawing = sale.line.as_ref().is_some_and(|line| line.is_drawing());
         let joiners =
-            Vec::from_iter(batch.iter().filter(|turn| turn.wish == Wish::Join).map(|turn| &turn.caller.buyer));
+            Vec::from_iter(batch.iter().filter(|turn| turn.wish == Wish::Join).map(|turn| turn.caller.buyer.clone()));
         if is_drawing || joiners.is_empty() {
             return Ok(Turns::default());
         }
         let keeper = self.sales.keeper();
         let buyers = keeper.load_and_inspect(sale.voucher).await?.map(|loaded| loaded.buyers);
-        let orders = try_join_all(joiners.into_iter().map(async |buyer| {
-            let order = match buyers {
-                Some(_) => match keeper.order_of(sale.voucher, buyer).await? {
-                    Lookup::Found(id) => Some(id),
-                    Lookup::Absent => None,
-                    Lookup::Unknown => return Err(Error::unavailable("The sale", "it is being loaded")),
-                },
-                None if sale.line.is_some() => None,
-                None => self.ledger.order_of(sale.voucher, buyer).await?.map(|order| order.id),
-            };
-            Ok(order.map(|order| (buyer.clone(), order)))
-        }));
-        Ok(Turns {
-            orders: orders.await?.into_iter().flatten().collect(),
-            buyers: buyers.unwrap_or(0),
-            ..Turns::default()
-        })
+        let found = match buyers {
+            Some(_) => keeper.orders_of(sale.voucher, &joiners).await?,
+            None if sale.line.is_some() => Vec::new(),
+            None => {
+                let orders =
+                    try_join_all(joiners.iter().map(|buyer| self.ledger.order_of(sale.voucher, buyer))).await?;
+                orders.iter().map(|order| order.as_ref().map_or(Lookup::Absent, |it| Lookup::Found(it.id))).collect()
+            }
+        };
+        let orders = joiners.into_iter().zip(found).filter_map(|(buyer, lookup)| match lookup {
+            Lookup::Found(id) => Some(Ok((buyer, id))),
+            Lookup::Absent => None,
+            Lookup::Unknown => Some(Err(Error::unavailable("The sale", "it is being loaded"))),
+        });
+        Ok(Turns { orders: orders.collect::<Result<_>>()?, buyers: buyers.unwrap_or(0), ..Turns::default() })
     }
 }

@@ -35,10 +35,12 @@ impl OrderFinder {
 
     /// The gate answers for the crowd that has no order, and keeps it away from MySQL.
     pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Option<Order>> {
-        match within(FIRST_SOURCE_TIMEOUT, "Redis", self.keeper.order_of(sale, buyer)).await {
-            Ok(Lookup::Found(id)) => Ok(self.find(id).await?.filter(|order| order.buyer == *buyer)),
-            Ok(Lookup::Absent) => Ok(None),
-            Ok(Lookup::Unknown) => self.ledger.order_of(sale, buyer).await,
+        let found =
+            within(FIRST_SOURCE_TIMEOUT, "Redis", self.keeper.orders_of(sale, std::slice::from_ref(buyer))).await;
+        match found.map(|mut all| all.pop()) {
+            Ok(Some(Lookup::Found(id))) => Ok(self.find(id).await?.filter(|order| order.buyer == *buyer)),
+            Ok(Some(Lookup::Absent)) => Ok(None),
+            Ok(_) => self.ledger.order_of(sale, buyer).await,
             // It may be pending, so "none" could be a lie.
             Err(error) => self.ledger.order_of(sale, buyer).await?.ok_or(error).map(Some),
         }

@@ -5,6 +5,7 @@ pub mod canceller;
 pub mod expirer;
 mod export;
 mod finder;
+mod roll_call;
 mod spreadsheet;
 mod watch;
 
@@ -14,7 +15,11 @@ use chrono::TimeDelta;
 use futures_util::future::join_all;
 
 use self::actions::Actions;
-pub use self::{finder::OrderFinder, watch::OrderWatch};
+pub use self::{
+    finder::OrderFinder,
+    roll_call::{Absence, RollCall},
+    watch::OrderWatch,
+};
 use super::sales::Sales;
 use crate::{
     cache::Cache,

@@ -103,8 +103,8 @@ impl Gatekeeper for Gated {
         self.gate.shop_of(sale).await
     }
 
-    async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Lookup> {
-        self.gate.order_of(sale, buyer).await
+    async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Lookup>> {
+        self.gate.orders_of(sale, buyers).await
     }
 
     async fn find_unsettled(&self, ids: &[OrderId]) -> Result<Vec<Admitted>> {

@@ -69,8 +69,8 @@ pub trait Gatekeeper: Send + Sync {
         Ok(None)
     }
 
-    async fn order_of(&self, _sale: VoucherId, _buyer: &BuyerId) -> Result<Lookup> {
-        Ok(Lookup::Unknown)
+    async fn orders_of(&self, _sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Lookup>> {
+        Ok(vec![Lookup::Unknown; buyers.len()])
     }
 
     async fn find_unsettled(&self, _ids: &[OrderId]) -> Result<Vec<Admitted>> {

@@ -2,11 +2,8 @@
 
 use std::{
     collections::HashMap,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Duration,
+    sync::Arc,
+    time::{Duration, Instant},
 };
 
 use moka::sync::Cache;
@@ -18,6 +15,7 @@ use tokio::{
 
 use super::gatekeeper::Gatekeeper;
 use crate::{
+    cache::{Changes, Topic},
     domain::{
         clock::Clock,
         error::{Result, within},
@@ -28,6 +26,8 @@ use crate::{
     services::Stores,
 };
 
+/// The most that shown counts may be old. What a snapshot leaves of it is for the answers that are made from it.
+const FRESH_FOR: Duration = Duration::from_millis(250);
 const SNAPSHOT_LIFE: Duration = Duration::from_millis(200);
 const WATCH_PERIOD: Duration = Duration::from_millis(200);
 /// A page is not held up for longer than this by each server that does not answer.
@@ -40,9 +40,9 @@ pub struct Snapshots {
     ledger: Ledger,
     clock: Clock,
     /// A cell is here from before its read begins, so forgetting it also disowns a read that is under way.
-    recent: Cache<VoucherId, Arc<OnceCell<Snapshot>>>,
+    recent: Cache<VoucherId, Arc<OnceCell<(Snapshot, Instant)>>>,
     watched: Mutex<Watched>,
-    changes: AtomicU64,
+    changes: Arc<Changes>,
 }
 
 impl Snapshots {
@@ -54,34 +54,32 @@ impl Snapshots {
             clock: stores.clock.clone(),
             recent,
             watched: Mutex::default(),
-            changes: AtomicU64::new(0),
+            changes: stores.cache.changes().clone(),
         }
     }
 
     /// Call it after a change, so that this server shows it at once.
     pub fn forget(&self, voucher: VoucherId) {
         self.recent.invalidate(&voucher);
-        self.changes.fetch_add(1, Ordering::SeqCst);
+        self.changes.note(Topic::Sale(voucher));
     }
 
-    pub fn changes(&self) -> u64 {
-        self.changes.load(Ordering::SeqCst)
-    }
-
-    /// `known` is the sale as last read, which answers when neither Redis nor MySQL does.
-    pub async fn get(&self, known: &Sale) -> Snapshot {
+    /// Also tells until when it may be shown. `known` is the sale as last read, which answers when neither Redis nor
+    /// MySQL does.
+    pub async fn get(&self, known: &Sale) -> (Snapshot, Instant) {
         let cell = self.recent.get_with(known.voucher, Arc::default);
         let read = async || {
-            let last = Snapshot::from_ledger(known, None);
-            Box::pin(self.read(known.voucher, &last)).await.ok().flatten().unwrap_or(last)
+            let (last, until) = (Snapshot::from_ledger(known, None), Instant::now() + FRESH_FOR);
+            (Box::pin(self.read(known.voucher, &last)).await.ok().flatten().unwrap_or(last), until)
         };
-        cell.get_or_init(read).await.clone().at(self.clock.now())
+        let (snapshot, until) = cell.get_or_init(read).await.clone();
+        (snapshot.at(self.clock.now()), until)
     }
 
     /// One poller for each sale feeds all its watchers, and ends with the last of them. The channel closes if the
     /// sale is deleted.
     pub async fn watch(self: &Arc<Self>, known: &Sale) -> watch::Receiver<Snapshot> {
-        let first = self.get(known).await;
+        let (first, _) = self.get(known).await;
         let start = || {
             let sender = watch::Sender::new(first);
             tokio::spawn(self.clone().poll(known.voucher, sender.clone()));

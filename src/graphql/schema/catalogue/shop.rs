@@ -10,6 +10,7 @@ use crate::{
         catalogue::{
             place::{self, Circle},
             shop,
+            subject::Subject,
         },
         ids::{ShopId, ShopTypeId},
         page::Position,
@@ -33,7 +34,7 @@ pub struct ShopQuery;
 impl ShopQuery {
     /// A shop by its id.
     async fn shop(&self, ctx: &Context<'_>, #[graphql(desc = "The shop.")] id: ID) -> Nullable<Shop> {
-        nullable(async { Ok(ctx.services().cache.shop(ShopId::parse(&id)).await?.map(Shop)) }).await
+        nullable(Shop::find(ctx, ShopId::parse(&id))).await
     }
 
     /// Shops by id, or with `near` by distance.
@@ -53,7 +54,7 @@ impl ShopQuery {
 
     /// All shop types, by position.
     async fn shop_types(&self, ctx: &Context<'_>) -> Result<Vec<ShopType>> {
-        Ok(ctx.services().cache.shop_types().await?.iter().map(Into::into).collect())
+        Ok(ctx.cache_of(Subject::ShopTypes).shop_types().await?.iter().map(Into::into).collect())
     }
 }
 
@@ -123,6 +124,12 @@ impl From<Arc<shop::Shop>> for Shop {
     }
 }
 
+impl Shop {
+    pub async fn find(ctx: &Context<'_>, id: ShopId) -> Result<Option<Self>> {
+        Ok(ctx.cache_of(Subject::Shop(id)).shop(id).await?.map(Self))
+    }
+}
+
 /// A place where vouchers are spent.
 #[Object]
 impl Shop {
@@ -141,7 +148,7 @@ impl Shop {
     async fn shop_type(&self, ctx: &Context<'_>) -> Nullable<ShopType> {
         nullable(async {
             let Some(id) = self.0.details.shop_type else { return Ok(None) };
-            Ok(ctx.services().cache.shop_types().await?.iter().find(|it| it.id == id).map(Into::into))
+            Ok(ctx.cache_of(Subject::ShopTypes).shop_types().await?.iter().find(|it| it.id == id).map(Into::into))
         })
         .await
     }

@@ -1,19 +1,20 @@
 //! Reading vouchers.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use async_graphql::{Context, ID, InputObject, Object};
 
 use super::{offer::Validity, shop::Shop};
 use crate::{
+    cache::Topic,
     domain::{
-        catalogue::voucher,
+        catalogue::{subject::Subject, voucher},
         error::Error,
         ids::{BuyerId, ShopId, VoucherId},
         rights::Right,
+        sale::Snapshot,
     },
     graphql::{
-        Footprint,
         context::Access,
         error::{ApiError, Nullable, Result, nullable},
         schema::{
@@ -74,6 +75,9 @@ impl VoucherFilter {
             listed,
             unlisted_of: ctx.managed(),
         };
+        ctx.note(|marks| {
+            _ = marks.topics.insert(filter.shop.map_or(Topic::Catalogue, |shop| Topic::Item(Subject::Shelf(shop))))
+        });
         Ok(VoucherConnection(Sorting::Vouchers, services.cache.vouchers(&filter, page).await?))
     }
 }
@@ -91,7 +95,7 @@ impl From<Arc<voucher::Voucher>> for Voucher {
 
 impl Voucher {
     pub async fn visible(ctx: &Context<'_>, id: VoucherId) -> Result<Option<Self>> {
-        let voucher = ctx.services().cache.voucher(id).await?;
+        let voucher = ctx.cache_of(Subject::Voucher(id)).voucher(id).await?;
         Ok(voucher.filter(|voucher| voucher.details.is_visible(|| ctx.managed())).map(Self))
     }
 
@@ -121,8 +125,16 @@ impl Voucher {
 
     /// For a voucher that an order or an entry names. Only a rejected order can outlast its voucher.
     pub async fn existing(ctx: &Context<'_>, id: VoucherId) -> Result<Self> {
-        let voucher = ctx.services().cache.voucher(id).await?;
+        let voucher = ctx.cache_of(Subject::Voucher(id)).voucher(id).await?;
         Ok(Self(voucher.ok_or(ApiError::NotFound("voucher"))?))
+    }
+
+    async fn snapshot(&self, ctx: &Context<'_>) -> Option<Snapshot> {
+        let (services, known) = (ctx.services(), self.0.sale.as_ref()?);
+        let before = (services.clock.now(), Instant::now());
+        let (snapshot, fresh_until) = services.snapshots.get(known).await;
+        ctx.note(|marks| marks.note_sale(self.0.id, &snapshot.terms, before, fresh_until));
+        Some(snapshot)
     }
 
     async fn find_order(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Option<Order>> {
@@ -141,8 +153,8 @@ impl Voucher {
 
     /// Where it can be spent.
     async fn shop(&self, ctx: &Context<'_>) -> Result<Shop> {
-        let shop = ctx.services().cache.shop(self.0.details.shop).await?;
-        Ok(shop.ok_or_else(|| Error::internal(format_args!("voucher {} has no shop", self.0.id)))?.into())
+        let shop = Shop::find(ctx, self.0.details.shop).await?;
+        Ok(shop.ok_or_else(|| Error::internal(format_args!("voucher {} has no shop", self.0.id)))?)
     }
 
     /// Its name.
@@ -182,25 +194,25 @@ impl Voucher {
 
     /// Its flash sale. A voucher without one is only shown, and not sold here.
     async fn sale(&self, ctx: &Context<'_>) -> Option<Sale> {
-        let known = self.0.sale.as_ref()?;
-        let (now, snapshot) = (ctx.services().clock.now(), ctx.services().snapshots.get(known).await);
-        if let Some(footprint) = ctx.data_opt::<Arc<Footprint>>() {
-            footprint.note_sale(&snapshot.terms, now);
-        }
-        Some(Sale { voucher: self.0.clone(), snapshot })
+        Some(Sale { snapshot: self.snapshot(ctx).await?, voucher: self.0.clone() })
     }
 
     /// The caller's order for it, even while PENDING. Null without a token.
     async fn my_order(&self, ctx: &Context<'_>) -> Nullable<Order> {
-        nullable(self.find_order(ctx, ctx.caller().map(|caller| &caller.buyer))).await
+        self.0.sale.as_ref()?;
+        ctx.note(|marks| _ = marks.absence.sales.insert(self.0.id));
+        let order = nullable(self.find_order(ctx, Some(&ctx.unnoted_caller()?.buyer))).await;
+        order.inspect(|_| ctx.note(|marks| marks.saw_caller = true))
     }
 
     /// The caller's place in its line. Null without a token.
     async fn my_entry(&self, ctx: &Context<'_>) -> Nullable<Entry> {
-        let (services, buyer) = (ctx.services(), &ctx.caller()?.buyer);
         // Only a sale with a line asks MySQL.
-        services.snapshots.get(self.0.sale.as_ref()?).await.terms.has_line.then_some(())?;
-        nullable(async { Ok(services.ledger.entry_of(self.0.id, buyer).await?.map(Into::into)) }).await
+        self.snapshot(ctx).await?.terms.has_line.then_some(())?;
+        ctx.note(|marks| _ = marks.absence.lines.insert(self.0.id));
+        let (ledger, buyer) = (&ctx.services().ledger, &ctx.unnoted_caller()?.buyer);
+        let entry = nullable(async { Ok(ledger.entry_of(self.0.id, buyer).await?.map(Into::into)) }).await;
+        entry.inspect(|_| ctx.note(|marks| marks.saw_caller = true))
     }
 
     /// For `payments`, and staff of the shop: any buyer's order for it, even while PENDING.
