@@ -1,14 +1,14 @@
 -- Decides the buyers of some sales in arrival order, records the winners as unsettled, and enqueues them.
 -- Joined to lib/sale.lua, lib/terms.lua, lib/ids.lua and one queue's enqueue.lua.
 --
--- KEYS    the partition's unsettled set, its id counter, its queue, its leases, then each sale
+-- KEYS    the partition's unsettled set, its id counter, its queue, its leases, its exhausted sales, then each sale
 -- ARGV    partition, nonce, backlog limit, a role that all the buyers have or "",
 --         then for each sale its voucher id, the number of its buyers, and their fields
 -- Result  for each sale one string, with an answer per buyer: a letter that mirrors `Admission` in
 --         src/gate/admit.rs, followed for A and O by the order id. After answers of R come a space and the role.
-local unsettled, counter, queue, leases = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+local unsettled, counter, queue, leases, exhausted = unpack(KEYS, 1, 5)
 local partition, nonce, backlog_limit, role = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3]), ARGV[4]
-local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS = 5, 5, 4
+local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS = 6, 5, 4
 local ACCEPTED, ALREADY_ORDERED, BACKLOG_FULL, NOT_LOADED, LEASED = 'A', 'O', 'B', 'L', 'W'
 
 local time = redis.call('TIME')
@@ -22,6 +22,7 @@ local function find_places(sale, terms)
     return 0, refusal, refusal == NEEDS_ROLE and ' ' .. terms.audience.role or nil
   end
   local places = remaining(terms, sale.buyers)
+  sale.places = places
   if not room then
     room, has_leases = backlog_limit - redis.call('ZCARD', unsettled), redis.call('EXISTS', leases) == 1
   end
@@ -86,6 +87,11 @@ if all_winners > 0 then
   for _, sale in ipairs(sales) do
     if sale.newest then
       redis.call('HSET', sale.key, 'newest', sale.newest, 'buyers', sale.buyers + #sale.winners, unpack(sale.fields))
+      -- A list cannot tell from MySQL that it is sold out, until its last order is there.
+      if #sale.winners == sale.places then
+        redis.call('ZREMRANGEBYLEX', exhausted, '-', '(' .. string.sub(redis.call('ZRANGE', unsettled, 0, 0)[1], 1, 16))
+        redis.call('ZADD', exhausted, 0, order_key(sale.newest, sale.voucher, ''))
+      end
     end
   end
   enqueue(queue, cjson.encode({ version = 1, orders = order_keys }), backlog_limit)

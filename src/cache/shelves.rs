@@ -1,12 +1,13 @@
 //! Pages of vouchers, from a shop's cached shelf where it can serve.
 
-use std::sync::Arc;
-
 use futures_util::future::try_join_all;
 
 use super::Cache;
 use crate::domain::{
-    catalogue::voucher::{Shelf, Voucher, VoucherFilter},
+    catalogue::{
+        voucher::Shelf,
+        voucher_list::{Listed, VoucherFilter},
+    },
     error::Result,
     ids::ShopId,
     page::{Page, PageRequest, Position},
@@ -14,9 +15,8 @@ use crate::domain::{
 
 impl Cache {
     /// A shop's page of vouchers comes from the cache. Any other list is a query.
-    pub async fn vouchers(&self, filter: &VoucherFilter, page: PageRequest) -> Result<Page<Arc<Voucher>>> {
-        if let VoucherFilter { shop: Some(shop), has_sale: None, current: None, title: None, listed: None, .. } =
-            *filter
+    pub async fn vouchers(&self, filter: &VoucherFilter, page: PageRequest) -> Result<Page<Listed>> {
+        if let Some(shop) = filter.shelf()
             && let Some(page) = self.page_of_shelf(shop, filter.unlisted_of.contains(shop), page).await?
         {
             return Ok(page);
@@ -30,7 +30,7 @@ impl Cache {
         shop: ShopId,
         with_unlisted: bool,
         page: PageRequest,
-    ) -> Result<Option<Page<Arc<Voucher>>>> {
+    ) -> Result<Option<Page<Listed>>> {
         let shelf = self.shelf(shop).await?.unwrap_or_default();
         let wanted = shelf
             .0
@@ -43,7 +43,8 @@ impl Cache {
         let vouchers = try_join_all(ids.items.iter().map(|(_, id)| self.voucher(*id))).await?;
         // A voucher and its shelf are cached apart, so one can be a moment ahead of the other.
         let vouchers = vouchers.into_iter().flatten().filter(|voucher| voucher.details.listed || with_unlisted);
-        let items = vouchers.map(|voucher| (Position::by_id(voucher.id.0), voucher)).collect();
+        let items =
+            vouchers.map(|voucher| (Position::by_id(voucher.id.0), Listed { voucher, millimeters: None })).collect();
         Ok(Some(Page { items, has_next: ids.has_next, has_previous: ids.has_previous }))
     }
 }

@@ -1,13 +1,16 @@
 //! The catalogue: shops and vouchers in MySQL. Every write notes, in its own transaction, what it has
 //! outdated in the cache.
 
+mod conditions;
 mod keys;
 mod outdated;
 mod shop_search;
 mod shop_types;
 mod shops;
 mod sizes;
+mod voucher_conditions;
 mod voucher_edit;
+mod voucher_search;
 mod vouchers;
 
 use std::sync::Arc;
@@ -22,7 +25,6 @@ use crate::{
         catalogue::{
             offer::Offers,
             shop::{Shop, ShopType},
-            text::fold,
             voucher::{Shelf, Voucher},
         },
         clock::Clock,
@@ -108,9 +110,4 @@ async fn next_id(session: &mut Session, table: &'static str) -> Result<i64> {
     let counter = id_counters::table.find(table);
     session.run(|db| diesel::update(counter).set(last_id.eq(last_id + 1)).execute(db)).await?;
     session.run(|db| counter.select(last_id).get_result(db)).await
-}
-
-/// Not by a collation, since MySQL's and MariaDB's differ, and tell no emoji apart.
-fn name_holds(typed: &str) -> String {
-    format!("LOCATE(x'{}', search_name) > 0", base16ct::lower::encode_string(fold(typed).as_bytes()))
 }

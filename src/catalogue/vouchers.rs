@@ -2,28 +2,23 @@
 
 use std::sync::Arc;
 
-use diesel::{
-    dsl::sql,
-    sql_types::{BigInt, Bool},
-};
+use diesel::sql_types::{BigInt, Bool};
 
 use super::{
     Catalogue,
     keys::{self, Creation},
-    name_holds, outdated,
+    outdated,
 };
 use crate::{
     domain::{
         batcher::group_by,
         catalogue::{
             subject::Subject,
-            voucher::{NewVoucher, Shelf, Voucher, VoucherFilter},
+            voucher::{NewVoucher, Shelf, Voucher},
         },
         error::UserError,
         ids::{ShopId, VoucherId},
-        page::{Page, PageRequest, Position},
         reason::Reason,
-        rights::Shops,
         sale::input::NewSale,
     },
     ledger::sales::{
@@ -34,11 +29,14 @@ use crate::{
 };
 
 pub async fn find_all(mysql: Mysql, ids: Vec<VoucherId>) -> Result<Vec<Option<Arc<Voucher>>>> {
-    let query = vouchers::table
-        .left_join(sales::table)
-        .filter(vouchers::id.eq_any(ids.iter().map(|id| id.0).collect::<Vec<_>>()));
-    let found = read_all(mysql.read().await?.run(|db| query.load(db)).await?)?;
-    Ok(in_order(&ids, found.into_iter().map(|voucher| (voucher.id, voucher))))
+    read_by_id(&mut mysql.read().await?, &ids).await
+}
+
+pub async fn read_by_id(session: &mut Session, ids: &[VoucherId]) -> Result<Vec<Option<Arc<Voucher>>>> {
+    let query =
+        vouchers::table.left_join(sales::table).filter(vouchers::id.eq_any(Vec::from_iter(ids.iter().map(|id| id.0))));
+    let found = read_all(session.run(|db| query.load(db)).await?)?;
+    Ok(in_order(ids, found.into_iter().map(|voucher| (voucher.id, voucher))))
 }
 
 pub async fn find_shelves(mysql: Mysql, shops: Vec<ShopId>) -> Result<Vec<Option<Arc<Shelf>>>> {
@@ -68,43 +66,13 @@ pub async fn find_shelves(mysql: Mysql, shops: Vec<ShopId>) -> Result<Vec<Option
 }
 
 impl Catalogue {
-    pub async fn vouchers(&self, filter: &VoucherFilter, page: PageRequest) -> Result<Page<Arc<Voucher>>> {
-        let mut session = self.mysql.reserved_for(Purpose::Search).read().await?;
-        let before = page.after.map_or(i64::MAX, |after| after.id);
-        let query = vouchers::table.left_join(sales::table).filter(vouchers::id.lt(before));
-        let mut query = query.order(vouchers::id.desc()).limit(page.limit()).into_boxed();
-        if let Shops::Only(shops) = &filter.unlisted_of {
-            query = query
-                .filter(vouchers::listed.or(vouchers::shop_id.eq_any(Vec::from_iter(shops.iter().map(|shop| shop.0)))));
-        }
-        if let Some(listed) = filter.listed {
-            query = query.filter(vouchers::listed.eq(listed));
-        }
-        if let Some(title) = &filter.title {
-            query = query.filter(sql::<Bool>(&name_holds(title)));
-        }
-        if let Some(shop) = filter.shop {
-            query = query.filter(vouchers::shop_id.eq(shop.0));
-        }
-        if let Some(has_sale) = filter.has_sale {
-            query = query.filter(sales::voucher_id.nullable().is_not_null().eq(has_sale));
-        }
-        if let Some(current) = filter.current {
-            let runs_on = sales::ends_at.gt(self.clock.now().naive_utc()).and(sales::called_off_at.is_null());
-            query = query.filter(sales::voucher_id.nullable().is_not_null().and(runs_on.eq(current)));
-        }
-        let found = read_all(session.run(|db| query.load(db)).await?)?;
-        Ok(page.fill(found.into_iter().map(|voucher| (Position::by_id(voucher.id.0), voucher)).collect()))
-    }
-
     pub async fn create_voucher(&self, new: NewVoucher) -> Result<Voucher> {
         let mut session = self.mysql.begin().await?;
         let (shop, key) = (Some(new.details.shop), new.idempotency_key.as_deref());
         let id = match keys::begin(&mut session, "vouchers", shop, key, new.essence()).await? {
             Creation::New(id) => VoucherId(id),
             Creation::Repeat(id) => {
-                let query = vouchers::table.left_join(sales::table).filter(vouchers::id.eq(id));
-                let first = read_all(session.run(|db| query.load(db)).await?)?.pop();
+                let first = read_by_id(&mut session, &[VoucherId(id)]).await?.pop().flatten();
                 session.rollback().await?;
                 let first = first.ok_or_else(|| UserError::missing(Reason::NoSuchVoucher, "input.idempotencyKey"))?;
                 return Ok(Arc::unwrap_or_clone(first));

@@ -11,7 +11,8 @@ use crate::{
             offer::{Offer, Validity},
             place::Location,
             shop::{ShopDetails, ShopFilter, ShopTypeDetails},
-            voucher::{NewVoucher, Voucher, VoucherDetails, VoucherFilter},
+            voucher::{NewVoucher, Voucher, VoucherDetails},
+            voucher_list::VoucherFilter,
         },
         error::Result,
         ids::ShopId,
@@ -69,8 +70,8 @@ async fn find_or_add(
 ) -> Result<Arc<Voucher>> {
     let current =
         services.catalogue.vouchers(&VoucherFilter { current: Some(true), ..VoucherFilter::default() }, PAGE).await?;
-    if let Some((_, voucher)) = current.items.into_iter().find(|(_, voucher)| voucher.sale.as_ref().is_some_and(&fits))
-    {
+    let mut current = current.items.into_iter().map(|(_, listed)| listed.voucher);
+    if let Some(voucher) = current.find(|voucher| voucher.sale.as_ref().is_some_and(&fits)) {
         return Ok(voucher);
     }
 

@@ -1,5 +1,8 @@
 //! Keyset pages.
 
+/// A list's total stops there.
+pub const MOST_COUNTED: u64 = 10_000;
+
 /// Where an item stands in a list: by `rank` where the list has one (a distance, a time), then by id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {

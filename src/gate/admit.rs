@@ -30,7 +30,13 @@ impl Gate {
         Applicants { partition, role, sales }: &Applicants,
     ) -> Result<Vec<Admission>> {
         let names = self.redis.keys();
-        let mut keys = vec![names.unsettled(*partition), names.id_counter(*partition), queue, names.leases(*partition)];
+        let mut keys = vec![
+            names.unsettled(*partition),
+            names.id_counter(*partition),
+            queue,
+            names.leases(*partition),
+            names.exhausted(*partition),
+        ];
         // Twelve digits keep a buyer's value within one 32-byte allocation in Redis.
         let mut args =
             args![partition.index(), random_token()[..12], backlog_limit, role.as_deref().unwrap_or_default()];

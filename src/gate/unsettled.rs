@@ -1,6 +1,8 @@
 //! The orders that the gate has admitted and the writer has not settled. Each partition keeps its own in a
 //! sorted set, all with one score, and so in id order.
 
+use std::collections::BTreeSet;
+
 use bytes::Bytes;
 use futures_util::future::try_join_all;
 
@@ -10,11 +12,12 @@ use crate::{
         batcher::group_by,
         clock::Time,
         error::Result,
-        ids::{OrderId, Partition},
+        ids::{OrderId, Partition, VoucherId},
         order::Admitted,
         queue::Batch,
+        sale::fault::LoadedSale,
     },
-    redis::script::{args, script},
+    redis::script::{MOST_ITEMS, args, script},
 };
 
 #[derive(Default)]
@@ -60,6 +63,19 @@ impl Gate {
             orders: partitions.iter().map(|(count, _)| count).sum(),
             oldest: partitions.iter().flat_map(|(_, oldest)| &oldest.orders).map(|order| order.id).min(),
         })
+    }
+
+    /// The sales that have no unit left, though the ledger may not know it yet.
+    pub async fn exhausted(&self) -> Result<Vec<VoucherId>> {
+        let partitions = Partition::all().map(async |partition| {
+            let keys = [self.redis.keys().unsettled(partition), self.redis.keys().exhausted(partition)];
+            self.redis.eval::<Vec<i64>>(script!(reads, "gate/exhausted.lua"), &keys, args![MOST_ITEMS]).await
+        });
+        let sales = BTreeSet::from_iter(try_join_all(partitions).await?.into_iter().flatten().map(VoucherId));
+        // It may have been restocked since.
+        let loaded = try_join_all(sales.iter().map(|sale| self.inspect(*sale))).await?;
+        let is_empty = |loaded: LoadedSale| loaded.terms.remaining(loaded.buyers) == 0;
+        Ok(sales.into_iter().zip(loaded).filter_map(|(sale, loaded)| is_empty(loaded?).then_some(sale)).collect())
     }
 
     pub async fn oldest_unsettled(&self, partition: Partition, count: usize) -> Result<Batch> {

@@ -1,5 +1,6 @@
 //! Connections to MySQL or MariaDB, and its tables.
 
+pub mod literals;
 mod migrate;
 mod options;
 mod pool;

@@ -46,6 +46,10 @@ impl Keys {
         self.tagged(partition, "unsettled")
     }
 
+    pub fn exhausted(&self, partition: Partition) -> String {
+        self.tagged(partition, "exhausted")
+    }
+
     pub fn id_counter(&self, partition: Partition) -> String {
         self.tagged(partition, "ids")
     }

@@ -20,6 +20,7 @@ mod draw;
 mod drills;
 mod expiry;
 mod formats;
+mod home_page;
 mod isolation;
 mod kept_answers;
 mod limits;

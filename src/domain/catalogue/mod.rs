@@ -6,3 +6,4 @@ pub mod shop;
 pub mod subject;
 pub mod text;
 pub mod voucher;
+pub mod voucher_list;

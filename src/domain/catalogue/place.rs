@@ -17,7 +17,7 @@ impl Location {
     pub const LATITUDES: RangeInclusive<f64> = -90.0..=90.0;
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Circle {
     pub centre: Location,
     pub radius_meters: f64,

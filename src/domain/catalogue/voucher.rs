@@ -11,7 +11,6 @@ use crate::domain::{
     input::{self, Checks, patch},
     money::Money,
     reason::Reason,
-    rights::Shops,
     sale::{Sale, input::NewSale},
 };
 
@@ -133,17 +132,6 @@ impl VoucherPatch {
         }
         Ok(voucher)
     }
-}
-
-#[derive(Default)]
-pub struct VoucherFilter {
-    pub shop: Option<ShopId>,
-    pub has_sale: Option<bool>,
-    pub current: Option<bool>,
-    pub title: Option<String>,
-    pub listed: Option<bool>,
-    /// Whose unlisted vouchers the reader may see.
-    pub unlisted_of: Shops,
 }
 
 /// A shop's newest vouchers, newest first, each with whether it is listed.

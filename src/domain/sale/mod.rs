@@ -97,6 +97,16 @@ pub enum Closed {
     SoldOut,
 }
 
+/// What a page shows of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Upcoming,
+    Ended,
+    Paused,
+    SoldOut,
+    Open,
+}
+
 impl Terms {
     /// Whatever the time.
     pub fn is_stopped(&self) -> bool {

@@ -1,8 +1,9 @@
 //! What a request asks of the server, read from its fields before it runs.
 
-use async_graphql::Value;
+use async_graphql::{InputType, Value};
 
 use super::names;
+use crate::graphql::schema::catalogue::voucher_list::VoucherOrder;
 
 /// A wider circle can hold most of the shops.
 const NARROW_RADIUS_METERS: i64 = 20_000;
@@ -16,20 +17,26 @@ pub struct Demand {
     /// Lists that may read every shop, or every voucher.
     pub shop_searches: u64,
     pub voucher_searches: u64,
+    /// Lists of vouchers that have keys to go by.
+    pub keyed_searches: u64,
+    pub totals: u64,
     /// Fields that may count every order, or every event.
     pub counts: u64,
 }
 
 impl Demand {
-    /// Notes any field, which the answer may hold so many times for the same rows.
-    pub fn add_count(&mut self, field: &str, repeats: u64) {
+    /// Notes any field, which the answer may hold so many times, and repeat so often for the same voucher.
+    pub fn add_count(&mut self, field: &str, times: u64, repeats: u64) {
+        if field == names::TOTAL_COUNT {
+            self.totals = self.totals.saturating_add(times);
+        }
         if matches!(field, names::ORDER_COUNTS | names::TIMELINE | names::SALES_REPORT | names::WEBHOOKS) {
             self.counts = self.counts.saturating_add(repeats);
         }
     }
 
-    /// Notes a root field, whose `filter` is null if it has none.
-    pub fn add(&mut self, field: &str, filter: &Value) {
+    /// Notes a root field, whose `filter` and `order` are null if it has none.
+    pub fn add(&mut self, field: &str, filter: &Value, order: &Value) {
         let is_given = |name| member(filter, name).is_some();
         match field {
             names::SECKILL | names::JOIN_LINE => self.purchases += 1,
@@ -44,11 +51,15 @@ impl Demand {
                     matches!(radius, Some(Value::Number(meters)) if meters.as_i64() > Some(NARROW_RADIUS_METERS));
                 self.shop_searches += u64::from(is_wide || (is_given(names::NAME) && !is_given(names::NEAR)));
             }
+            names::VOUCHERS if is_given(names::SHOP_ID) => {}
+            names::VOUCHERS if is_given(names::TITLE) => self.voucher_searches += 1,
             names::VOUCHERS => {
-                self.voucher_searches += u64::from(
-                    !is_given(names::SHOP_ID)
-                        && [names::HAS_SALE, names::CURRENT, names::TITLE, names::LISTED].into_iter().any(is_given),
-                )
+                let is_filtered =
+                    matches!(filter, Value::Object(members) if members.values().any(|it| *it != Value::Null));
+                let is_newest_first = InputType::parse(Some(order.clone()))
+                    .ok()
+                    .is_none_or(|it: VoucherOrder| it == VoucherOrder::Newest);
+                self.keyed_searches += u64::from(is_filtered || !is_newest_first);
             }
             _ => {}
         }

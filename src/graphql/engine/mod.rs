@@ -28,10 +28,12 @@ use super::{
     error::{ApiError, RequestError, present},
     schema::sale::seckill::{Decided, Place, buy},
 };
-use crate::domain::{caller::Caller, ids::VoucherId};
+use crate::domain::{caller::Caller, ids::VoucherId, page::MOST_COUNTED};
 
 /// A search costs as much as one field for this many rows.
 const ROWS_PER_COST: u64 = 40;
+/// So many entries of a key are read in the time of one row.
+const KEYS_PER_ROW: u64 = 4;
 /// A count takes a connection and a round trip, however few its rows.
 const LEAST_COUNT_COST: u64 = 200;
 /// The root fields whose resolvers leave a whole footprint.
@@ -152,14 +154,20 @@ impl Engine {
             }
         };
         let mut searched_rows = 0;
-        if demand.shop_searches + demand.voucher_searches > 0 {
+        if demand.shop_searches + demand.voucher_searches + demand.keyed_searches > 0 {
             let sizes = self.services.catalogue.sizes();
-            for (searches, rows) in [(demand.shop_searches, sizes.shops), (demand.voucher_searches, sizes.vouchers)] {
+            for (searches, rows) in [
+                (demand.shop_searches, sizes.shops),
+                (demand.voucher_searches, sizes.vouchers),
+                (demand.keyed_searches, sizes.vouchers / KEYS_PER_ROW),
+            ] {
                 // One search always fits, however large the catalogue.
                 cost = cost.saturating_add(searches * (rows / ROWS_PER_COST).min(settings.max_cost / 2));
                 searched_rows += searches * rows;
             }
         }
+        cost = cost
+            .saturating_add(demand.totals.saturating_mul((MOST_COUNTED / ROWS_PER_COST).min(settings.max_cost / 5)));
         if demand.counts > 0 {
             // A few always fit, however many orders there are.
             let each = (self.services.catalogue.sizes().orders / ROWS_PER_COST).max(LEAST_COUNT_COST);

@@ -196,7 +196,7 @@ impl Binder<'_> {
 
     fn field(&mut self, field: &Field, parent: Option<Parent>) -> Result<(plain::Field, u64), RequestError> {
         let (mut arguments, mut page_size) = (Vec::with_capacity(field.arguments.len()), DEFAULT_SIZE as u64);
-        let mut filter = Value::Null;
+        let (mut filter, mut order) = (Value::Null, Value::Null);
         for Argument { name, ty, value, position } in &field.arguments {
             let Some(mut value) = self.resolve(value).or(ty.is_non_null().then_some(Value::Null)) else { continue };
             // A variable with a default may still be null.
@@ -207,13 +207,14 @@ impl Binder<'_> {
                     page_size = first.as_u64().unwrap_or(0).min(LARGEST_SIZE as u64)
                 }
                 (names::FILTER, value) => filter = value.clone(),
+                (names::ORDER_BY, value) => order = value.clone(),
                 _ => {}
             }
             arguments.push((Positioned::new(name.clone(), *position), Positioned::new(value.into_value(), *position)));
         }
         let (times, repeats) = match parent {
             None => {
-                self.demand.add(&field.name, &filter);
+                self.demand.add(&field.name, &filter, &order);
                 (1, 1)
             }
             Some(list) if matches!(field.name.as_str(), names::NODES | names::EDGES) => {
@@ -222,7 +223,7 @@ impl Binder<'_> {
             }
             Some(parent) => (parent.times, parent.repeats),
         };
-        self.demand.add_count(&field.name, repeats);
+        self.demand.add_count(&field.name, times, repeats);
         let (selection_set, cost) =
             self.fields(&field.fields, Some(Parent { name: &field.name, page_size, times, repeats }))?;
         let named = |name: &Name| Positioned::new(name.clone(), field.position);

@@ -18,6 +18,9 @@ pub enum Sorting {
     Shops,
     NearShops,
     Vouchers,
+    VouchersByBeginning,
+    VouchersByEnd,
+    NearVouchers,
     Orders,
     ChangedOrders,
     OwnEntries,
@@ -71,17 +74,33 @@ pub struct PageInfo {
     end_cursor: Option<String>,
 }
 
-/// Declares a connection. `$edge` needs `new(Sorting, Position, $node)`.
+/// A list that can say how long it is. It is counted once, under however many names.
+pub struct Total<F> {
+    pub filter: F,
+    pub count: tokio::sync::OnceCell<i64>,
+}
+
+impl<F> From<F> for Total<F> {
+    fn from(filter: F) -> Self {
+        Self { filter, count: Default::default() }
+    }
+}
+
+/// Declares a connection. `$edge` needs `new(Sorting, Position, $item)`.
 macro_rules! connection {
-    ($name:ident, $edge:ident, $node:ident, $item:ty) => {
-        pub struct $name(pub $crate::graphql::schema::page::Sorting, pub $crate::domain::page::Page<$item>);
+    ($name:ident, $edge:ident, $node:ident, $item:ty $(, $count:ident($filter:ty))?) => {
+        pub struct $name(
+            pub $crate::graphql::schema::page::Sorting,
+            pub $crate::domain::page::Page<$item>,
+            $(pub $crate::graphql::schema::page::Total<$filter>,)?
+        );
 
         /// One page of a list.
         #[async_graphql::Object]
         impl $name {
             /// The items, each with its cursor.
             async fn edges(&self) -> Vec<$edge> {
-                self.1.items.iter().map(|(position, item)| $edge::new(self.0, *position, item.clone().into())).collect()
+                self.1.items.iter().map(|(position, item)| $edge::new(self.0, *position, item.clone())).collect()
             }
 
             /// The items alone.
@@ -93,6 +112,14 @@ macro_rules! connection {
             async fn page_info(&self) -> $crate::graphql::schema::page::PageInfo {
                 self.0.info(&self.1)
             }
+
+            $(
+                /// The length of the whole list. Counted only if selected, and no further than 10,000.
+                async fn total_count(&self, ctx: &async_graphql::Context<'_>) -> $crate::graphql::error::Result<i64> {
+                    let catalogue = &$crate::graphql::context::Access::services(ctx).catalogue;
+                    Ok(*self.2.count.get_or_try_init(|| Box::pin(catalogue.$count(&self.2.filter))).await?)
+                }
+            )?
         }
     };
 }
@@ -114,9 +141,9 @@ macro_rules! edge {
             fn new(
                 sorting: $crate::graphql::schema::page::Sorting,
                 position: $crate::domain::page::Position,
-                node: $node,
+                item: impl Into<$node>,
             ) -> Self {
-                Self { cursor: sorting.cursor(position), node }
+                Self { cursor: sorting.cursor(position), node: item.into() }
             }
         }
     };

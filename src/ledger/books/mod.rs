@@ -9,10 +9,7 @@ use std::ops::Range;
 
 use diesel::{dsl::sql, sql_types::BigInt};
 
-use super::{
-    Ledger,
-    orders::order_conditions::{list, sold_in, time},
-};
+use super::{Ledger, orders::order_conditions::sold_in};
 use crate::{
     domain::{
         clock::Time,
@@ -20,7 +17,10 @@ use crate::{
         order::books::{ReportRow, Timeline},
         page::{Page, PageRequest, Position},
     },
-    mysql::prelude::*,
+    mysql::{
+        literals::{list, time},
+        prelude::*,
+    },
 };
 
 #[derive(QueryableByName)]

@@ -8,7 +8,7 @@ use diesel::sql_types::{BigInt, Datetime, Nullable};
 use tokio::time::Instant;
 
 use self::event_rows::{is, tried_at_least};
-use super::{Ledger, orders::order_conditions::time};
+use super::Ledger;
 use crate::{
     domain::{
         clock::{Time, rest_after, storable},
@@ -16,7 +16,7 @@ use crate::{
         order::event::{KEPT_FOR, Kind, RETRIED_FOR, State},
         reason::Reason,
     },
-    mysql::prelude::*,
+    mysql::{literals::time, prelude::*},
 };
 
 /// A sender that has been silent for longer is gone.

@@ -1,16 +1,17 @@
-//! A filter of orders as SQL, by hand since diesel has no index hints. It holds only numbers, times, our own words,
-//! and text as hex.
+//! A filter of orders as SQL.
 
 use strum::IntoEnumIterator;
 
 use crate::{
     domain::{
-        clock::{Time, storable},
         ids::{ShopId, VoucherId},
         order::{OrderFilter, Status},
         rights::Shops,
     },
-    mysql::prelude::*,
+    mysql::{
+        literals::{list, time},
+        prelude::*,
+    },
 };
 
 pub struct Conditions {
@@ -63,13 +64,4 @@ pub async fn sold_in(session: &mut Session, shops: &[ShopId]) -> Result<Vec<Vouc
     let query =
         vouchers::table.inner_join(sales::table).filter(of_shops.and((sales::recorded + sales::rejected).gt(0)));
     Ok(session.run(|db| query.select(vouchers::id).load(db)).await?.into_iter().map(VoucherId).collect())
-}
-
-/// For `IN`, which takes no empty list. Nothing equals NULL.
-pub fn list(items: &[impl ToString]) -> String {
-    items.iter().map(ToString::to_string).reduce(|all, next| all + ", " + &next).unwrap_or("NULL".into())
-}
-
-pub fn time(time: Time) -> String {
-    storable(time).format("'%F %T%.6f'").to_string()
 }

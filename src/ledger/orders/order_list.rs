@@ -5,7 +5,7 @@
 use diesel::{dsl::sql, sql_types::Bool};
 
 use super::{
-    order_conditions::{Conditions, time},
+    order_conditions::Conditions,
     order_rows::{OrderRow, RejectedRow, read_all},
 };
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
         page::{Page, PageRequest, Position},
     },
     ledger::Ledger,
-    mysql::prelude::*,
+    mysql::{literals::time, prelude::*},
 };
 
 /// A status that fills a page from this many of the newest orders needs no further search.

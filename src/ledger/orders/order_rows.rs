@@ -3,7 +3,6 @@
 use chrono::NaiveDateTime;
 use diesel_async::SimpleAsyncConnection;
 
-use super::order_conditions::{list, time};
 use crate::{
     domain::{
         catalogue::offer::Deal,
@@ -11,7 +10,10 @@ use crate::{
         money::Money,
         order::{Admitted, Order, Receipt, code::Code},
     },
-    mysql::prelude::*,
+    mysql::{
+        literals::{list, time},
+        prelude::*,
+    },
 };
 
 /// The id, voucher and buyer of a row in either table.

@@ -3,13 +3,12 @@
 use diesel::sql_types::{BigInt, Binary, Bool};
 use diesel_async::SimpleAsyncConnection;
 
-use super::order_conditions::list;
 use crate::{
     domain::{
         ids::{OrderId, ShopId},
         order::transition::Action,
     },
-    mysql::prelude::*,
+    mysql::{literals::list, prelude::*},
 };
 
 #[derive(QueryableByName)]

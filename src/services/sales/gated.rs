@@ -111,6 +111,10 @@ impl Gatekeeper for Gated {
         self.gate.find_unsettled(ids).await
     }
 
+    async fn exhausted(&self) -> Result<Vec<VoucherId>> {
+        self.gate.exhausted().await
+    }
+
     async fn backlog(&self) -> Result<Backlog> {
         self.gate.backlog().await
     }

@@ -77,6 +77,11 @@ pub trait Gatekeeper: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// The sales that pending orders have sold out.
+    async fn exhausted(&self) -> Result<Vec<VoucherId>> {
+        Ok(Vec::new())
+    }
+
     async fn backlog(&self) -> Result<Backlog> {
         Ok(Backlog::default())
     }

@@ -76,6 +76,11 @@ impl Snapshots {
         (snapshot.at(self.clock.now()), until)
     }
 
+    /// Without Redis there are none, and a list follows MySQL as a sale's state does.
+    pub async fn exhausted(&self) -> Vec<VoucherId> {
+        within(READ_TIMEOUT, "Redis", self.keeper.exhausted()).await.unwrap_or_default()
+    }
+
     /// One poller for each sale feeds all its watchers, and ends with the last of them. The channel closes if the
     /// sale is deleted.
     pub async fn watch(self: &Arc<Self>, known: &Sale) -> watch::Receiver<Snapshot> {

@@ -6,3 +6,4 @@ pub mod shop_changes;
 pub mod shop_type_changes;
 pub mod voucher;
 pub mod voucher_changes;
+pub mod voucher_list;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_graphql::{Context, ID, InputObject, Object, SimpleObject};
 
-use super::voucher::{VoucherConnection, VoucherFilter};
+use super::voucher_list::{VoucherConnection, VoucherFilter, VoucherOrder};
 use crate::{
     domain::{
         catalogue::{
@@ -49,7 +49,8 @@ impl ShopQuery {
         let sorting = if near.is_some() { Sorting::NearShops } else { Sorting::Shops };
         let near = near.map(NearInput::into_circle).transpose()?;
         let filter = shop::ShopFilter { shop_type: type_id.map(|id| ShopTypeId::parse(&id)), name, near };
-        Ok(ShopConnection(sorting, ctx.services().catalogue.shops(&filter, sorting.request(first, after)?).await?))
+        let page = ctx.services().catalogue.shops(&filter, sorting.request(first, after)?).await?;
+        Ok(ShopConnection(sorting, page, filter.into()))
     }
 
     /// All shop types, by position.
@@ -71,7 +72,7 @@ struct ShopFilter {
 
 /// A circle on the globe.
 #[derive(InputObject)]
-struct NearInput {
+pub struct NearInput {
     /// Of the centre, from -180 to 180.
     longitude: f64,
     /// Of the centre, from -90 to 90.
@@ -82,7 +83,7 @@ struct NearInput {
 }
 
 impl NearInput {
-    fn into_circle(self) -> Result<Circle> {
+    pub fn into_circle(self) -> Result<Circle> {
         let Self { longitude, latitude, within_meters } = self;
         let radius_meters = within_meters.unwrap_or(DEFAULT_RADIUS_METERS).into();
         if !(place::Location::LONGITUDES.contains(&longitude)
@@ -96,7 +97,7 @@ impl NearInput {
     }
 }
 
-connection!(ShopConnection, ShopEdge, Shop, Arc<shop::Shop>);
+connection!(ShopConnection, ShopEdge, Shop, Arc<shop::Shop>, count_shops(shop::ShopFilter));
 
 /// A shop in a page.
 #[derive(SimpleObject)]
@@ -110,9 +111,9 @@ pub struct ShopEdge {
 }
 
 impl ShopEdge {
-    fn new(sorting: Sorting, position: Position, node: Shop) -> Self {
+    fn new(sorting: Sorting, position: Position, shop: Arc<shop::Shop>) -> Self {
         let distance_meters = (sorting == Sorting::NearShops).then_some(position.rank as f64 / 1000.0);
-        Self { cursor: sorting.cursor(position), node, distance_meters }
+        Self { cursor: sorting.cursor(position), node: shop.into(), distance_meters }
     }
 }
 
@@ -196,7 +197,7 @@ impl Shop {
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
     ) -> Result<VoucherConnection> {
         let filter = VoucherFilter { shop_id: Some(self.0.id.into()), ..VoucherFilter::default() };
-        Box::pin(filter.list(ctx, first, after)).await
+        Box::pin(filter.list(ctx, VoucherOrder::Newest, first, after)).await
     }
 }
 

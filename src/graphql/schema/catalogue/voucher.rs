@@ -2,15 +2,18 @@
 
 use std::{sync::Arc, time::Instant};
 
-use async_graphql::{Context, ID, InputObject, Object};
+use async_graphql::{Context, ID, Object};
 
-use super::{offer::Validity, shop::Shop};
+use super::{
+    offer::Validity,
+    shop::Shop,
+    voucher_list::{VoucherConnection, VoucherFilter, VoucherOrder},
+};
 use crate::{
-    cache::Topic,
     domain::{
         catalogue::{subject::Subject, voucher},
         error::Error,
-        ids::{BuyerId, ShopId, VoucherId},
+        ids::{BuyerId, VoucherId},
         rights::Right,
         sale::Snapshot,
     },
@@ -20,7 +23,7 @@ use crate::{
         schema::{
             money::Money,
             order::Order,
-            page::{DEFAULT_SIZE, Sorting, connection, edge},
+            page::DEFAULT_SIZE,
             sale::{Sale, entry::Entry},
         },
     },
@@ -36,54 +39,20 @@ impl VoucherQuery {
         nullable(Voucher::visible(ctx, VoucherId::parse(&id))).await
     }
 
-    /// Vouchers, newest first. Only staff of their shop see unlisted ones.
+    /// A list of vouchers. Only staff of their shop see unlisted ones.
     async fn vouchers(
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "Which vouchers.")] filter: Option<VoucherFilter>,
+        #[graphql(desc = "In which order.", default_with = "Some(VoucherOrder::Newest)")] order_by: Option<
+            VoucherOrder,
+        >,
         #[graphql(desc = "The page's size, up to 100.", default_with = "Some(DEFAULT_SIZE)")] first: Option<i32>,
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
     ) -> Result<VoucherConnection> {
-        Box::pin(filter.unwrap_or_default().list(ctx, first, after)).await
+        Box::pin(filter.unwrap_or_default().list(ctx, order_by.unwrap_or(VoucherOrder::Newest), first, after)).await
     }
 }
-
-/// A voucher must match every field that is given.
-#[derive(Default, InputObject)]
-pub struct VoucherFilter {
-    /// Vouchers of this shop.
-    pub shop_id: Option<ID>,
-    /// Vouchers with a flash sale (true), or without one (false).
-    pub has_sale: Option<bool>,
-    /// Vouchers whose sale has not ended (true), or has (false).
-    pub current: Option<bool>,
-    /// Vouchers whose title holds this text, read as a shop's name is.
-    pub title: Option<String>,
-    /// Vouchers that are listed (true), or not (false).
-    pub listed: Option<bool>,
-}
-
-impl VoucherFilter {
-    pub async fn list(self, ctx: &Context<'_>, first: Option<i32>, after: Option<String>) -> Result<VoucherConnection> {
-        let (services, page) = (ctx.services(), Sorting::Vouchers.request(first, after)?);
-        let Self { shop_id, has_sale, current, title, listed } = self;
-        let filter = voucher::VoucherFilter {
-            shop: shop_id.map(|id| ShopId::parse(&id)),
-            has_sale,
-            current,
-            title,
-            listed,
-            unlisted_of: ctx.managed(),
-        };
-        ctx.note(|marks| {
-            _ = marks.topics.insert(filter.shop.map_or(Topic::Catalogue, |shop| Topic::Item(Subject::Shelf(shop))))
-        });
-        Ok(VoucherConnection(Sorting::Vouchers, services.cache.vouchers(&filter, page).await?))
-    }
-}
-
-connection!(VoucherConnection, VoucherEdge, Voucher, Arc<voucher::Voucher>);
-edge!(VoucherEdge, Voucher);
 
 pub struct Voucher(pub Arc<voucher::Voucher>);
 

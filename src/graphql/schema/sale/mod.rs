@@ -228,7 +228,8 @@ struct OrderCount {
 
 /// The states of a sale. Where several apply, the first in this list is given.
 #[derive(Clone, Copy, PartialEq, Eq, Enum)]
-enum SaleState {
+#[graphql(remote = "crate::domain::sale::State")]
+pub enum SaleState {
     /// It has not begun.
     Upcoming,
     /// It is over, or was called off.

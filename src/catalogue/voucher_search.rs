@@ -1,0 +1,122 @@
+//! Pages of vouchers.
+//!
+//! Where most vouchers match, a page is found soonest by walking along its order, and where few do, by gathering and
+//! sorting them all. MySQL guesses badly which it is. So a search looks a short way first, and then further.
+
+use diesel::sql_types::{BigInt, Nullable};
+
+use super::{
+    Catalogue,
+    conditions::{all_of, distance, is_within},
+    voucher_conditions::Conditions,
+    vouchers::read_by_id,
+};
+use crate::{
+    domain::{
+        catalogue::{
+            place::Circle,
+            voucher_list::{Listed, VoucherFilter, VoucherOrder},
+        },
+        clock::from_micros,
+        ids::VoucherId,
+        page::{Page, PageRequest, Position},
+    },
+    mysql::{literals::time, prelude::*},
+};
+
+const WALKS_ROWS: [u64; 2] = [250, 4000];
+/// Beyond the last voucher of the page before.
+const RINGS_METERS: [f64; 7] = [250.0, 1e3, 4e3, 16e3, 64e3, 256e3, 1024e3];
+
+#[derive(QueryableByName)]
+struct Row {
+    #[diesel(sql_type = BigInt)]
+    place: i64,
+    #[diesel(sql_type = BigInt)]
+    id: i64,
+    #[diesel(sql_type = Nullable<BigInt>)]
+    millimeters: Option<i64>,
+}
+
+/// Each query gives the beginning of the page, and the last all of it.
+fn queries(filter: &VoucherFilter, conditions: Conditions, page: PageRequest, vouchers: u64) -> Vec<String> {
+    let Conditions { table, id, columns, joins, all, start } = conditions;
+    let millimeters = filter.near.map_or("CAST(NULL AS SIGNED)".into(), |near| distance(near.centre));
+    let follows = |rank: &str, last: String, after: Position| {
+        format!("{rank} > {last} OR {rank} = {last} AND item.{id} > {}", after.id)
+    };
+    let by_time = |column: &str, key| {
+        let after = page.after.map(|after| follows(column, time(from_micros(after.rank)), after));
+        (format!("TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {column})"), after, Some((key, format!("{column}, {id}"))))
+    };
+    let (place, after, walk) = match filter.order {
+        VoucherOrder::Newest => {
+            let after = page.after.map(|after| format!("item.{id} < {}", after.id));
+            (format!("-item.{id}"), after, Some(("PRIMARY", format!("{id} DESC"))))
+        }
+        VoucherOrder::BeginsAt => by_time("begins_at", "sales_by_beginning"),
+        VoucherOrder::EndsAt => by_time("ends_at", "sales_by_end"),
+        VoucherOrder::Distance => {
+            (millimeters.clone(), page.after.map(|after| follows(&millimeters, after.rank.to_string(), after)), None)
+        }
+    };
+    // `place` is no column, so that MySQL cannot choose to walk the whole table.
+    let select = |items: &str, joins: &str, reach: Option<String>| {
+        format!(
+            "SELECT {place} AS place, item.{id} AS id, {millimeters} AS millimeters FROM {items} AS item{joins}
+             WHERE {} ORDER BY 1, 2 LIMIT {}",
+            all_of([Some(all.clone()), after.clone(), reach]),
+            page.limit()
+        )
+    };
+
+    let mut queries = Vec::new();
+    if let Some((key, order)) = walk {
+        let from = all_of([start, after.clone()]);
+        queries.extend(WALKS_ROWS.iter().filter(|rows| **rows < vouchers).map(|rows| {
+            let items = format!(
+                "(SELECT {columns} FROM {table} AS item FORCE INDEX ({key}) WHERE {from} ORDER BY {order} LIMIT {rows})"
+            );
+            select(&items, &joins.replace("JOIN", "STRAIGHT_JOIN"), None)
+        }));
+    } else if let Some(near) = filter.near.filter(|_| WALKS_ROWS[0] < vouchers) {
+        let passed = page.after.map_or(0.0, |after| after.rank.max(0) as f64 / 1000.0);
+        let rings = RINGS_METERS.iter().map(|width| passed + width).take_while(|radius| *radius < near.radius_meters);
+        queries.extend(
+            rings.map(|radius_meters| select(table, &joins, Some(is_within(Circle { radius_meters, ..near })))),
+        );
+    }
+    queries.push(select(table, &joins, None));
+    queries
+}
+
+impl Catalogue {
+    pub async fn vouchers(&self, filter: &VoucherFilter, page: PageRequest) -> Result<Page<Listed>> {
+        let mut session = self.mysql.reserved_for(Purpose::Search).read().await?;
+        let mut rows: Vec<Row> = Vec::new();
+        for query in queries(filter, Conditions::of(filter, self.clock.now()), page, self.sizes().vouchers) {
+            rows = session.run(|db| diesel::sql_query(query).load(db)).await?;
+            if rows.len() > page.first {
+                break;
+            }
+        }
+        let position = |row: &Row| match filter.order {
+            VoucherOrder::Newest => Position::by_id(row.id),
+            _ => Position { rank: row.place, id: row.id },
+        };
+        let Page { items, has_next, has_previous } =
+            page.fill(rows.iter().map(|row| (position(row), row.millimeters)).collect());
+        let vouchers = read_by_id(&mut session, &Vec::from_iter(items.iter().map(|(it, _)| VoucherId(it.id)))).await?;
+        let items = items.into_iter().zip(vouchers).filter_map(|((position, millimeters), voucher)| {
+            // It may have been unlisted in between.
+            let voucher = voucher.filter(|it| it.details.is_visible(|| filter.unlisted_of.clone()))?;
+            Some((position, Listed { voucher, millimeters }))
+        });
+        Ok(Page { items: items.collect(), has_next, has_previous })
+    }
+
+    pub async fn count_vouchers(&self, filter: &VoucherFilter) -> Result<i64> {
+        let Conditions { table, joins, all, .. } = Conditions::of(filter, self.clock.now());
+        self.count(&format!("{table} AS item{joins}"), &all).await
+    }
+}

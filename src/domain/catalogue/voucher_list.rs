@@ -1,0 +1,55 @@
+//! Which vouchers a list holds, and in what order.
+
+use std::sync::Arc;
+
+use super::{place::Circle, voucher::Voucher};
+use crate::domain::{
+    ids::{ShopId, ShopTypeId, VoucherId},
+    rights::Shops,
+    sale::State,
+};
+
+#[derive(Default, PartialEq)]
+pub struct VoucherFilter {
+    pub shop: Option<ShopId>,
+    pub shop_type: Option<ShopTypeId>,
+    pub near: Option<Circle>,
+    pub has_sale: Option<bool>,
+    pub current: Option<bool>,
+    pub states: Option<Vec<State>>,
+    pub title: Option<String>,
+    pub listed: Option<bool>,
+    pub order: VoucherOrder,
+    /// Whose unlisted vouchers the reader may see.
+    pub unlisted_of: Shops,
+    /// The sales that are sold out by orders which the ledger does not have yet.
+    pub exhausted: Vec<VoucherId>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum VoucherOrder {
+    #[default]
+    Newest,
+    BeginsAt,
+    EndsAt,
+    Distance,
+}
+
+impl VoucherFilter {
+    /// The shop, if the list is just that shop's, newest first.
+    pub fn shelf(&self) -> Option<ShopId> {
+        self.shop
+            .filter(|_| *self == Self { shop: self.shop, unlisted_of: self.unlisted_of.clone(), ..Self::default() })
+    }
+
+    pub fn tells_open_from_sold_out(&self) -> bool {
+        self.states.as_ref().is_some_and(|states| states.contains(&State::Open) != states.contains(&State::SoldOut))
+    }
+}
+
+#[derive(Clone)]
+pub struct Listed {
+    pub voucher: Arc<Voucher>,
+    /// From the filter's place.
+    pub millimeters: Option<i64>,
+}

@@ -1,0 +1,128 @@
+//! Lists of vouchers.
+
+use async_graphql::{Context, Enum, ID, InputObject, SimpleObject, resolver_utils::EnumType};
+
+use super::{shop::NearInput, voucher::Voucher};
+use crate::{
+    cache::Topic,
+    domain::{
+        catalogue::{
+            subject::Subject,
+            voucher_list::{self, Listed},
+        },
+        ids::{ShopId, ShopTypeId},
+        page::Position,
+    },
+    graphql::{
+        context::Access,
+        error::{ApiError, Result},
+        schema::{
+            page::{Sorting, connection},
+            sale::SaleState,
+        },
+    },
+};
+
+/// A voucher must match every field that is given.
+#[derive(Default, InputObject)]
+pub struct VoucherFilter {
+    /// Vouchers of this shop.
+    pub shop_id: Option<ID>,
+    /// Vouchers with a flash sale (true), or without one (false).
+    pub has_sale: Option<bool>,
+    /// Vouchers whose sale has not ended (true), or has (false).
+    pub current: Option<bool>,
+    /// Vouchers whose title holds this text, read as a shop's name is.
+    pub title: Option<String>,
+    /// Vouchers that are listed (true), or not (false).
+    pub listed: Option<bool>,
+    /// Vouchers whose sale is in one of these states, as of at most a second ago.
+    pub states: Option<Vec<SaleState>>,
+    /// Vouchers that can be spent at a shop of this type.
+    pub shop_type_id: Option<ID>,
+    /// Vouchers that can be spent near a place.
+    pub near: Option<NearInput>,
+}
+
+/// The orders of a list of vouchers.
+#[derive(Clone, Copy, PartialEq, Eq, Enum)]
+#[graphql(remote = "voucher_list::VoucherOrder")]
+pub enum VoucherOrder {
+    /// The last that was created comes first.
+    Newest,
+    /// The earliest beginning comes first. Vouchers without a sale are left out.
+    BeginsAt,
+    /// The earliest end comes first. Vouchers without a sale are left out.
+    EndsAt,
+    /// The nearest comes first. It needs the filter's `near`.
+    Distance,
+}
+
+impl VoucherFilter {
+    pub async fn list(
+        self,
+        ctx: &Context<'_>,
+        order: VoucherOrder,
+        first: Option<i32>,
+        after: Option<String>,
+    ) -> Result<VoucherConnection> {
+        let Self { shop_id, has_sale, current, title, listed, states, shop_type_id, near } = self;
+        let sorting = match order {
+            VoucherOrder::Newest => Sorting::Vouchers,
+            VoucherOrder::BeginsAt => Sorting::VouchersByBeginning,
+            VoucherOrder::EndsAt => Sorting::VouchersByEnd,
+            VoucherOrder::Distance if near.is_some() => Sorting::NearVouchers,
+            VoucherOrder::Distance => return Err(ApiError::BadRequest("DISTANCE needs `near` in the filter.".into())),
+        };
+        let (services, page) = (ctx.services(), sorting.request(first, after)?);
+        // Each once, since each becomes a condition.
+        let distinct = |states: Vec<SaleState>| {
+            SaleState::items().iter().filter(|it| states.contains(&it.value)).map(|it| it.value.into()).collect()
+        };
+        let mut filter = voucher_list::VoucherFilter {
+            shop: shop_id.map(|id| ShopId::parse(&id)),
+            shop_type: shop_type_id.map(|id| ShopTypeId::parse(&id)),
+            near: near.map(NearInput::into_circle).transpose()?,
+            has_sale,
+            current,
+            states: states.map(distinct),
+            title,
+            listed,
+            order: order.into(),
+            unlisted_of: ctx.managed(),
+            exhausted: Vec::new(),
+        };
+        if filter.tells_open_from_sold_out() {
+            filter.exhausted = services.snapshots.exhausted().await;
+        }
+        let topic = filter.shelf().map_or(Topic::Catalogue, |shop| Topic::Item(Subject::Shelf(shop)));
+        ctx.note(|marks| _ = marks.topics.insert(topic));
+        Ok(VoucherConnection(sorting, services.cache.vouchers(&filter, page).await?, filter.into()))
+    }
+}
+
+connection!(VoucherConnection, VoucherEdge, Voucher, Listed, count_vouchers(voucher_list::VoucherFilter));
+
+impl From<Listed> for Voucher {
+    fn from(listed: Listed) -> Self {
+        Self(listed.voucher)
+    }
+}
+
+/// A voucher in a page.
+#[derive(SimpleObject)]
+pub struct VoucherEdge {
+    /// Pass it as `after` for the vouchers that follow.
+    cursor: String,
+    /// The voucher.
+    node: Voucher,
+    /// From the filter's `near` to the nearest shop that takes the voucher. Null without one.
+    distance_meters: Option<f64>,
+}
+
+impl VoucherEdge {
+    fn new(sorting: Sorting, position: Position, listed: Listed) -> Self {
+        let distance_meters = listed.millimeters.map(|millimeters| millimeters as f64 / 1000.0);
+        Self { cursor: sorting.cursor(position), node: listed.into(), distance_meters }
+    }
+}

@@ -1,0 +1,13 @@
+//! For SQL that is written by hand, since diesel has no index hints. It holds only numbers, times, our own words, and
+//! text as hex.
+
+use crate::domain::clock::{Time, storable};
+
+/// For `IN`, which takes no empty list. Nothing equals NULL.
+pub fn list(items: &[impl ToString]) -> String {
+    items.iter().map(ToString::to_string).reduce(|all, next| all + ", " + &next).unwrap_or("NULL".into())
+}
+
+pub fn time(time: Time) -> String {
+    storable(time).format("'%F %T%.6f'").to_string()
+}
