@@ -7,6 +7,7 @@ use async_graphql::Context;
 use super::{
     Footprint, Marks,
     error::{ApiError, Result},
+    schema::sale::updates::Resolved,
 };
 use crate::{
     cache::{Cache, Topic},
@@ -25,7 +26,7 @@ use crate::{
         line::{EntryWatch, Lines},
         merchant::Merchant,
         orders::{OrderWatch, Orders},
-        sales::{Gatekeeper, Snapshots},
+        sales::{Gatekeeper, SaleWatch, Snapshots},
     },
 };
 
@@ -39,6 +40,7 @@ pub struct Services {
     pub ledger: Ledger,
     pub merchant: Merchant,
     pub snapshots: Arc<Snapshots>,
+    pub sale_watch: Arc<SaleWatch<Resolved>>,
     pub orders: Arc<Orders>,
     pub order_watch: Arc<OrderWatch>,
     pub lines: Lines,
@@ -55,7 +57,7 @@ pub trait Access {
     /// For a resolver that notes by itself what the caller has changed in its answer.
     fn unnoted_caller(&self) -> Option<&Caller>;
 
-    /// Does nothing unless the answer may be kept.
+    /// Does nothing unless the answer may be shared.
     fn note(&self, mark: impl FnOnce(&mut Marks));
 
     /// For reading that subject, and no other.

@@ -67,6 +67,7 @@ const TABLE: &[(&str, &str, &str, &str)] = &[
     ("Subscription.orderUpdated", "ompa", "orderUpdated(id: ORDER) { status }", "REDEEMED"),
     ("Subscription.saleUpdated", ALL, "saleUpdated(voucherId: 1) { state }", "SOLD_OUT"),
     ("Subscription.saleUpdated", "ma", "saleUpdated(voucherId: 2) { listed }", "false"),
+    ("Subscription.salesUpdated", ALL, "salesUpdated(voucherIds: [1]) { state }", "SOLD_OUT"),
     ("Subscription.entryUpdated", "b", "entryUpdated(voucherId: 1) { status }", "WAITING"),
     ("Voucher.orderOf", "mpa", r#"voucher(id: 1) { orderOf(buyerId: "o") { status } }"#, "REDEEMED"),
     ("Sale.orderCounts", "ma", "voucher(id: 1) { sale { orderCounts { status } } }", "REDEEMED"),

@@ -1,4 +1,4 @@
-//! `orderUpdated` and `saleUpdated`.
+//! `orderUpdated`, `saleUpdated` and `salesUpdated`.
 
 use std::time::Instant;
 
@@ -84,6 +84,59 @@ async fn watchers_learn_of_an_unlisting_and_a_deletion(mode: &str) {
     for (socket, voucher) in [(&mut staff, draft), (&mut buyer, public)] {
         assert_eq!(admin.delete("Voucher", &voucher).await["deletedId"], voucher);
         ends_with(socket, "NOT_FOUND").await;
+    }
+}
+
+#[tokio::test]
+async fn one_operation_follows_the_sales_that_its_caller_can_see() {
+    let site = Site::new().await.with("max_socket_operations", "1");
+    let server = site.serve(&[]).await;
+    let admin = server.admin();
+    let (one, two, draft) = (admin.open_sale(1).await, admin.open_sale(2).await, admin.open_sale(3).await);
+    admin.change("Voucher", &draft, json!({ "listed": false })).await;
+    let without_sale = admin.voucher("1", json!({})).await;
+    let page = |ids: Value| format!("subscription {{ salesUpdated(voucherIds: {ids}) {{ id remaining }} }}");
+    let mut socket =
+        Socket::watching(&server.anonymous(), &page(json!([one, two, two, draft, without_sale, "99", "x"]))).await;
+    let mut first = [socket.event().await, socket.event().await];
+    first.sort_by_key(|sale| text(&sale["id"]));
+    assert_eq!(first, [json!({ "id": one, "remaining": 1 }), json!({ "id": two, "remaining": 2 })]);
+
+    admin.change("Voucher", &one, json!({ "listed": false })).await;
+    admin.change("Sale", &two, json!({ "stock": 5 })).await;
+    assert_eq!(socket.event().await, json!({ "id": two, "remaining": 5 }));
+    admin.change("Voucher", &two, json!({ "listed": false })).await;
+    assert_eq!(socket.next().await["type"], "complete");
+
+    assert_eq!(Socket::watching(&admin, &page(json!([draft]))).await.event().await["remaining"], 3);
+    ends_with(&mut Socket::watching(&admin, &page(Value::from_iter(1..=101))).await, "BAD_REQUEST").await;
+}
+
+#[tokio::test]
+async fn watchers_who_share_an_update_each_get_what_a_query_would_give_them() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let admin = server.admin();
+    let voucher = admin.open_sale(1).await;
+    let selections = ["stock", "it: stock", "stock: sold", "stock state", "state stock", "stock orderCounts { count }"];
+    let mut watchers = Vec::new();
+    // Several groups of them.
+    for number in 0..240 {
+        let (client, fields) =
+            (if number / 6 % 2 == 0 { admin.clone() } else { server.anonymous() }, selections[number % 6]);
+        let socket =
+            Socket::watching(&client, &format!("subscription {{ sale: saleUpdated(voucherId: 1) {{ {fields} }} }}"))
+                .await;
+        watchers.push((socket, client, fields));
+    }
+
+    for stock in 2..5 {
+        for (socket, client, fields) in &mut watchers {
+            let query = format!("{{ voucher(id: 1) {{ sale {{ {fields} }} }} }}");
+            let (pushed, asked) = (socket.reply().await, client.raw(&query, json!({})).await);
+            assert_eq!((&pushed["data"], code(&pushed)), (&asked["data"]["voucher"], code(&asked)));
+        }
+        admin.change("Sale", &voucher, json!({ "stock": stock })).await;
     }
 }
 

@@ -231,9 +231,10 @@ impl Engine {
 
     pub fn subscribe(
         &self,
-        prepared: Prepared,
+        mut prepared: Prepared,
         caller: Option<Caller>,
     ) -> Result<impl Stream<Item = Response> + use<>, RequestError> {
+        prepared.trace();
         Ok(self.schema.execute_stream(self.request(prepared.work, caller)?).map(|mut response| {
             present(&mut response.errors);
             response

@@ -43,7 +43,7 @@ pub struct Mutation(
 
 /// Live updates, over graphql-transport-ws.
 #[derive(Default, MergedSubscription)]
-pub struct Subscription(order::OrderSubscription, sale::SaleSubscription, sale::entry::EntrySubscription);
+pub struct Subscription(order::OrderSubscription, sale::updates::SaleSubscription, sale::entry::EntrySubscription);
 
 pub type Schema = async_graphql::Schema<Query, Mutation, Subscription>;
 

@@ -13,7 +13,7 @@ use async_graphql_poem::{GraphQLProtocol, GraphQLWebSocket};
 use async_stream::stream;
 use chrono::Utc;
 use futures_util::{
-    FutureExt, SinkExt, StreamExt, TryStreamExt,
+    SinkExt, StreamExt, TryStreamExt,
     future::pending,
     sink,
     stream::{BoxStream, SplitSink},
@@ -97,20 +97,19 @@ struct State {
 
 impl Session {
     async fn serve(self, socket: WebSocketStream, mut foul: mpsc::Receiver<Farewell>, stop: CancellationToken) {
-        let (mut outgoing, incoming) = socket.split();
-        let (reader, writer) = (self.clone(), self.clone());
+        let (outgoing, incoming) = socket.split();
+        let (reader, outgoing) = (self.clone(), Outgoing::new(outgoing));
         let incoming = incoming.and_then(move |message| reader.clone().judge(message));
-        // With room for one message, a slow client holds up its own subscriptions and buffers nothing.
-        let (sender, messages) = mpsc::channel(1);
-        let sink = sink::unfold(sender, move |sender, message| {
-            let message = match message {
-                Message::Text(text) => writer.0.referee.lock().outgoing(text).map(Message::Text),
-                other => Some(other),
+        // A slow client holds up its own subscriptions, and buffers nothing. A write that stalls times out.
+        let sink = sink::unfold((), |(), message| {
+            let (message, outgoing) = match message {
+                Message::Text(text) => (self.0.referee.lock().outgoing(text).map(Message::Text), &outgoing),
+                other => (Some(other), &outgoing),
             };
             async move {
                 match message {
-                    Some(message) => sender.send(message).await.map(|()| sender),
-                    None => Ok(sender),
+                    Some(message) => outgoing.lock().await.send(message).await,
+                    None => Ok(()),
                 }
             }
         });
@@ -119,12 +118,14 @@ impl Session {
             .on_connection_init(move |parameters| greeter.greet(parameters));
 
         let farewell: Option<Farewell> = tokio::select! {
-            _ = async { tokio::try_join!(graphql.serve().map(Ok), forward(messages, &mut outgoing)) } => None,
+            () = graphql.serve() => None,
+            _ = keep_pinging(&outgoing) => None,
             (code, reason) = self.until_unwelcome() => Some((code, reason.into())),
             farewell = foul.recv() => farewell,
             () = stop.cancelled() => Some((1001, "The server is stopping".into())),
         };
         let close = async {
+            let mut outgoing = outgoing.lock().await;
             if let Some((code, reason)) = farewell {
                 outgoing.send(Message::close_with(code, reason)).await?;
             }
@@ -190,15 +191,13 @@ fn authorization(parameters: &Value) -> Option<&str> {
     value.as_str().filter(|value| !value.is_empty())
 }
 
-/// A write that stalls times out, which drops the slow client.
-async fn forward(
-    mut messages: mpsc::Receiver<Message>,
-    outgoing: &mut SplitSink<WebSocketStream, Message>,
-) -> std::io::Result<()> {
-    while let Some(message) = timeout(PING_PERIOD, messages.recv()).await.unwrap_or_else(|_| Some(Message::ping([]))) {
-        outgoing.send(message).await?;
+type Outgoing = tokio::sync::Mutex<SplitSink<WebSocketStream, Message>>;
+
+async fn keep_pinging(outgoing: &Outgoing) -> std::io::Result<()> {
+    loop {
+        sleep(PING_PERIOD).await;
+        outgoing.lock().await.send(Message::ping([])).await?;
     }
-    Ok(())
 }
 
 impl Executor for Session {

@@ -9,6 +9,7 @@ mod reconciler;
 mod snapshots;
 mod terms;
 pub mod warmer;
+mod watch;
 
 pub use self::{
     diagnosis::{Diagnosis, diagnose},
@@ -19,4 +20,5 @@ pub use self::{
     reconciler::Reconciler,
     snapshots::Snapshots,
     terms::Sales,
+    watch::{SaleWatch, Update},
 };

@@ -1,17 +1,12 @@
-//! Live counts of sales, shared by all who read or watch them.
+//! Live counts of sales, shared by all who read them.
 
 use std::{
-    collections::HashMap,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use moka::sync::Cache;
-use parking_lot::Mutex;
-use tokio::{
-    sync::{OnceCell, watch},
-    time::{MissedTickBehavior, interval},
-};
+use tokio::sync::OnceCell;
 
 use super::gatekeeper::Gatekeeper;
 use crate::{
@@ -29,11 +24,8 @@ use crate::{
 /// The most that shown counts may be old. What a snapshot leaves of it is for the answers that are made from it.
 const FRESH_FOR: Duration = Duration::from_millis(250);
 const SNAPSHOT_LIFE: Duration = Duration::from_millis(200);
-const WATCH_PERIOD: Duration = Duration::from_millis(200);
 /// A page is not held up for longer than this by each server that does not answer.
 const READ_TIMEOUT: Duration = Duration::from_secs(1);
-
-type Watched = HashMap<VoucherId, watch::Sender<Snapshot>>;
 
 pub struct Snapshots {
     keeper: Arc<dyn Gatekeeper>,
@@ -41,7 +33,6 @@ pub struct Snapshots {
     clock: Clock,
     /// A cell is here from before its read begins, so forgetting it also disowns a read that is under way.
     recent: Cache<VoucherId, Arc<OnceCell<(Snapshot, Instant)>>>,
-    watched: Mutex<Watched>,
     changes: Arc<Changes>,
 }
 
@@ -53,7 +44,6 @@ impl Snapshots {
             ledger: stores.ledger.clone(),
             clock: stores.clock.clone(),
             recent,
-            watched: Mutex::default(),
             changes: stores.cache.changes().clone(),
         }
     }
@@ -81,20 +71,8 @@ impl Snapshots {
         within(READ_TIMEOUT, "Redis", self.keeper.exhausted()).await.unwrap_or_default()
     }
 
-    /// One poller for each sale feeds all its watchers, and ends with the last of them. The channel closes if the
-    /// sale is deleted.
-    pub async fn watch(self: &Arc<Self>, known: &Sale) -> watch::Receiver<Snapshot> {
-        let (first, _) = self.get(known).await;
-        let start = || {
-            let sender = watch::Sender::new(first);
-            tokio::spawn(self.clone().poll(known.voucher, sender.clone()));
-            sender
-        };
-        self.watched.lock().entry(known.voucher).or_insert_with(start).subscribe()
-    }
-
     /// `None` if the sale has been deleted.
-    async fn read(&self, voucher: VoucherId, last: &Snapshot) -> Result<Option<Snapshot>> {
+    pub(super) async fn read(&self, voucher: VoucherId, last: &Snapshot) -> Result<Option<Snapshot>> {
         let pending = match within(READ_TIMEOUT, "Redis", self.keeper.inspect(voucher)).await {
             Ok(Some(loaded)) if loaded.terms.has_line => {
                 let sale = within(READ_TIMEOUT, "MySQL", self.ledger.sale(voucher)).await;
@@ -107,23 +85,5 @@ impl Snapshots {
         };
         let sale = within(READ_TIMEOUT, "MySQL", self.ledger.sale(voucher)).await?;
         Ok(sale.map(|sale| Snapshot::from_ledger(&sale, pending)))
-    }
-
-    async fn poll(self: Arc<Self>, voucher: VoucherId, sender: watch::Sender<Snapshot>) {
-        let mut ticks = interval(WATCH_PERIOD);
-        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        ticks.reset();
-        loop {
-            ticks.tick().await;
-            let last = sender.borrow().clone();
-            let next = self.read(voucher, &last).await.unwrap_or(Some(Snapshot { pending: None, ..last }));
-            // Under the lock, so that no new watcher joins a poller that is ending.
-            let mut watched = self.watched.lock();
-            let Some(next) = next.filter(|_| !sender.is_closed()).map(|next| next.at(self.clock.now())) else {
-                return drop(watched.remove(&voucher));
-            };
-            drop(watched);
-            sender.send_if_modified(|snapshot| std::mem::replace(snapshot, next.clone()) != next);
-        }
     }
 }

@@ -1,70 +1,30 @@
-//! Reading and following sales.
+//! Reading sales.
 
 pub mod entry;
 pub mod entry_changes;
 pub mod input;
 pub mod seckill;
+pub mod updates;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use async_graphql::{Context, Enum, ID, Object, SimpleObject, Subscription};
-use async_stream::stream;
+use async_graphql::{Context, Enum, ID, Object, SimpleObject};
 use base16ct::lower::encode_string as hex;
-use futures_util::Stream;
 use strum::IntoEnumIterator;
-use tokio::time::timeout;
 
-use super::{books::TimelineStep, catalogue::voucher::Voucher, order::OrderStatus, scalars::DateTime};
+use super::{books::TimelineStep, order::OrderStatus, scalars::DateTime};
 use crate::{
     domain::{
         catalogue::voucher,
-        ids::VoucherId,
         order::Status,
         rights::Right,
         sale::{Closed, Snapshot},
     },
     graphql::{
         context::Access,
-        error::{ApiError, Nullable, Result, nullable},
+        error::{Nullable, nullable},
     },
 };
-
-const VOUCHER_TIMEOUT: Duration = Duration::from_millis(50);
-
-#[derive(Default)]
-pub struct SaleSubscription;
-
-#[Subscription]
-impl SaleSubscription {
-    /// The sale's present state, then its changes, at most five a second. Ends with NOT_FOUND if there is none, when it
-    /// is deleted, and for all but staff of its shop when it is unlisted.
-    async fn sale_updated(
-        &self,
-        ctx: &Context<'_>,
-        #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
-    ) -> Result<impl Stream<Item = Result<Sale>> + use<>> {
-        let (id, cache) = (VoucherId::parse(&voucher_id), ctx.services().cache.clone());
-        let Voucher(mut voucher) = Voucher::visible(ctx, id).await?.ok_or(ApiError::NotFound("sale"))?;
-        let is_staff = ctx.managed().contains(voucher.details.shop);
-        let mut snapshots =
-            ctx.services().snapshots.watch(voucher.sale.as_ref().ok_or(ApiError::NotFound("sale"))?).await;
-        snapshots.mark_changed();
-        Ok(stream! {
-            while snapshots.changed().await.is_ok() {
-                let snapshot = snapshots.borrow_and_update().clone();
-                if !(snapshot.terms.listed || is_staff) {
-                    break;
-                }
-                // The payment window is no term of the gate's. A watcher does not wait for it.
-                if let Ok(Ok(Some(latest))) = timeout(VOUCHER_TIMEOUT, cache.voucher(id)).await {
-                    voucher = latest;
-                }
-                yield Ok(Sale { voucher: voucher.clone(), snapshot });
-            }
-            yield Err(ApiError::NotFound("sale"));
-        })
-    }
-}
 
 pub struct Sale {
     pub voucher: Arc<voucher::Voucher>,
