@@ -15,7 +15,7 @@ fn selection(rng: &mut StdRng, parent: &str, fields: &[&str]) -> String {
         } else {
             String::new()
         };
-        let inner = ["id", "status", "buyerId", "createdAt", "payBy", "code", "__typename"];
+        let inner = ["id", "status", "buyerId", "createdAt", "payBy", "code", "__typename", "usable"];
         let field =
             format!("{alias}{name}{}", if name == "order" { selection(rng, "Order", &inner) } else { String::new() });
         if rng.random_bool(0.3) { format!("... on {parent} {{ {field} }} ") } else { field + " " }
@@ -65,6 +65,6 @@ async fn both_ways_give_the_same_bytes(mode: &str) {
         }
         assert_eq!(answers[0], answers[1], "case {case}");
     }
-    assert!((100.0..300.0).contains(&server.metric("flashgate_compiled_purchases_total").await));
+    assert!((80.0..300.0).contains(&server.metric("flashgate_compiled_purchases_total").await));
     assert_eq!(server.metric(r#"flashgate_seckill_total{outcome="ACCEPTED"}"#).await % 2.0, 1.0);
 }

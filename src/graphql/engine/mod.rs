@@ -138,20 +138,12 @@ impl Engine {
             (document.operation(name.as_deref())?, &self.documents.schema, params.variables);
         let operation = &compiled.operation;
         operation.coerce(schema, &mut variables, settings.max_value_depth)?;
-        let (work, mut cost, demand) = match compiled
-            .purchase
-            .as_ref()
-            .and_then(|it| Some((it.arguments(operation, schema, &variables)?, it.cost)))
-        {
-            Some(((voucher, waits), cost)) => (
-                Work::Purchase(Arc::new(BoundPurchase { compiled: compiled.clone(), variables, voucher, waits })),
-                cost,
-                Demand { purchases: 1, ..Demand::default() },
-            ),
-            None => {
-                let Bound { request, cost, demand } = operation.bind(schema, variables)?;
-                (Work::General(request), cost, demand)
+        let Bound { request, mut cost, demand } = operation.bind(schema, &variables)?;
+        let work = match compiled.purchase.as_ref().and_then(|it| it.arguments(operation, schema, &variables)) {
+            Some((voucher, waits)) => {
+                Work::Purchase(Arc::new(BoundPurchase { compiled: compiled.clone(), variables, voucher, waits }))
             }
+            None => Work::General(request),
         };
         let mut searched_rows = 0;
         if demand.shop_searches + demand.voucher_searches + demand.keyed_searches > 0 {
@@ -245,7 +237,7 @@ impl Engine {
         let request = match work {
             Work::General(request) => request,
             Work::Purchase(purchase) => {
-                purchase.compiled.operation.bind(&self.documents.schema, purchase.variables.clone())?.request
+                purchase.compiled.operation.bind(&self.documents.schema, &purchase.variables)?.request
             }
         };
         Ok(caller.into_iter().fold(*request, Request::data))

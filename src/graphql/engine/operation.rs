@@ -113,7 +113,7 @@ impl Operation {
     }
 
     /// The variables must have been coerced.
-    pub fn bind(&self, schema: &Schema, variables: Variables) -> Result<Bound, RequestError> {
+    pub fn bind(&self, schema: &Schema, variables: &Variables) -> Result<Bound, RequestError> {
         let mut binder = Binder { schema, variables, included: Vec::new(), demand: Demand::default() };
         for condition in &self.conditions {
             let is_included = binder.includes(condition.parent) && binder.holds(condition)?;
@@ -148,7 +148,7 @@ struct Parent<'a> {
 
 struct Binder<'a> {
     schema: &'a Schema,
-    variables: Variables,
+    variables: &'a Variables,
     /// For each condition.
     included: Vec<bool>,
     demand: Demand,

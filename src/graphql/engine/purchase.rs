@@ -17,12 +17,11 @@ use crate::{
     graphql::schema::{order::OrderStatus, sale::seckill::SeckillOutcome, scalars::DateTime},
 };
 
-/// One `seckill` under any names, with no directive, and with only the fields that the attempt itself holds.
+/// One `seckill` under any names, with no directive, and with nothing but its outcome and its order.
 pub struct Purchase {
     root: Part,
     /// The place of `seckill` among the operation's fields.
     place: usize,
-    pub cost: u64,
 }
 
 type Selection = Vec<(Name, Part)>;
@@ -33,6 +32,8 @@ enum Part {
     Outcome,
     Order(Selection),
     OfOrder(fn(&Order) -> Value),
+    /// It needs the executor, though only for a winner.
+    Other,
 }
 
 impl Purchase {
@@ -40,7 +41,7 @@ impl Purchase {
         let mut purchases = operation.fields.iter().enumerate().filter(|(_, field)| field.name == names::SECKILL);
         let ((place, _), None) = (purchases.next()?, purchases.next()) else { return None };
         (operation.kind == OperationType::Mutation && operation.conditions.is_empty()).then_some(())?;
-        Some(Self { root: Part::Object(select("Mutation", &operation.fields)?), place, cost: count(&operation.fields) })
+        Some(Self { root: Part::Object(select("Mutation", &operation.fields)?), place })
     }
 
     /// The voucher, and whether to wait. `None` leaves an argument that is wrong, or unknown here, to the executor.
@@ -64,7 +65,7 @@ impl Purchase {
         Some((voucher?, waits))
     }
 
-    /// The whole response, as JSON. `None` if it needs an order that must be read first.
+    /// The whole response, as JSON. `None` if it needs something that must be read first.
     pub fn answer(&self, attempt: &Attempt) -> Option<Vec<u8>> {
         let mut json = Vec::with_capacity(128);
         json.extend(br#"{"data":"#);
@@ -89,14 +90,11 @@ fn select(parent: &'static str, fields: &[Field]) -> Option<Selection> {
             ("Order", names::CREATED_AT) => Part::OfOrder(|order| DateTime(order.created_at).to_value()),
             ("Order", names::PAY_BY) => Part::OfOrder(|order| order.pay_by.map(DateTime).to_value()),
             ("Order", names::CODE) => Part::OfOrder(|order| order.code.as_ref().map(ToString::to_string).to_value()),
+            ("Order", _) => Part::Other,
             _ => return None,
         })
     };
     fields.into_iter().map(|field| Some((field.key.clone(), part(field)?))).collect()
-}
-
-fn count(fields: &[Field]) -> u64 {
-    fields.iter().map(|field| 1 + count(&field.fields)).sum()
 }
 
 struct Filled<'a>(&'a Part, &'a Attempt);
@@ -112,7 +110,7 @@ impl Serialize for Filled<'_> {
             }
             (Part::OfOrder(read), Attempt::Accepted(order) | Attempt::Repeated(order)) => read(order).serialize(to),
             (_, Attempt::Closed(_)) => to.serialize_none(),
-            (_, Attempt::AlreadyOrdered(_)) => Err(Error::custom("the order is not at hand")),
+            (Part::Other, _) | (_, Attempt::AlreadyOrdered(_)) => Err(Error::custom("it is not at hand")),
         }
     }
 }
