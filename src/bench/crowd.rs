@@ -1,4 +1,4 @@
-//! The load generator: one request for each buyer, each with a token of its own.
+//! The load generator: numbered requests, each with its token.
 
 use std::{
     collections::BTreeMap,
@@ -34,7 +34,7 @@ use crate::{
 };
 
 pub const NO_ANSWER: &str = "NO_ANSWER";
-/// The outcome of a shop read that found its shop.
+/// The outcome of a read that found its shop or voucher.
 pub const FOUND: &str = "FOUND";
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 const TOKEN_LIFE: Duration = Duration::from_secs(600);
@@ -90,11 +90,23 @@ pub fn read_shop(shop: &str) -> Bytes {
     json!({ "query": query, "variables": { "id": shop } }).to_string().into()
 }
 
+pub fn read_page(voucher: &str) -> Bytes {
+    let query = "query($id: ID!) { serverTime voucher(id: $id) { id title sale { state remaining beginsAt } myOrder { id status } } }";
+    json!({ "query": query, "variables": { "id": voucher } }).to_string().into()
+}
+
+pub enum Tokens {
+    /// Each request is from a new buyer.
+    Fresh(Signer),
+    /// One for each request.
+    Given(Vec<Arc<str>>),
+}
+
 pub struct Crowd {
     /// The connections are dealt out among them.
     pub servers: Vec<SocketAddr>,
     pub host: String,
-    pub signer: Signer,
+    pub tokens: Tokens,
     /// The buyers take these in turn.
     pub bodies: Vec<Bytes>,
     pub progress: ProgressBar,
@@ -142,10 +154,16 @@ impl Crowd {
     }
 
     async fn ask(&self, connection: &mut Connection, buyer: &str, number: u64) -> anyhow::Result<(String, OrderId)> {
+        let authorization = match &self.tokens {
+            Tokens::Fresh(signer) => format!("Bearer {}", signer.sign(buyer, &[], TOKEN_LIFE)?),
+            Tokens::Given(tokens) => {
+                format!("Bearer {}", tokens.get(number as usize).context("a request has no token")?)
+            }
+        };
         let request = Request::post("/graphql")
             .header(header::HOST, &self.host)
             .header(header::CONTENT_TYPE, "application/json")
-            .header(header::AUTHORIZATION, format!("Bearer {}", self.signer.sign(buyer, &[], TOKEN_LIFE)?))
+            .header(header::AUTHORIZATION, authorization)
             .body(Full::new(self.bodies[number as usize % self.bodies.len()].clone()))?;
         connection.ready().await?;
         let (head, body) = connection.send_request(request).await?.into_parts();
@@ -210,6 +228,7 @@ struct Reply {
 struct Data {
     #[serde(alias = "joinLine")]
     seckill: Option<Seckill>,
+    #[serde(alias = "voucher")]
     shop: Option<Identified>,
 }
 

@@ -11,6 +11,7 @@ pub type Figures = BTreeMap<Measure, f64>;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Measure {
+    VisitorsPerSecond,
     AnswersPerSecond,
     AcceptedPerSecond,
     ConfirmedPerSecond,

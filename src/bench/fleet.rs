@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::crowd::Crowd;
+use super::crowd::{Crowd, Tokens};
 use crate::{
     config::{Role, Settings},
     http::auth::Signer,
@@ -48,8 +48,8 @@ impl Fleet {
 
     pub fn crowd(&self, bodies: Vec<Bytes>) -> anyhow::Result<Crowd> {
         let servers = self.members.iter().filter(|it| it.role.serves_api()).map(|it| it.address).collect();
-        let signer = Signer::new(&self.settings)?;
-        Ok(Crowd { servers, host: "localhost".into(), signer, bodies, progress: ProgressBar::hidden() })
+        let tokens = Tokens::Fresh(Signer::new(&self.settings)?);
+        Ok(Crowd { servers, host: "localhost".into(), tokens, bodies, progress: ProgressBar::hidden() })
     }
 
     pub fn kill_worker(&mut self) -> anyhow::Result<()> {
@@ -135,8 +135,9 @@ fn as_toml(settings: &Settings) -> String {
     let lines = lines!(
         listen role mode queue cache cache_ttl_seconds redis_prefix database_pool_size
         admit_batch_size write_batch_size backlog_limit max_in_flight;
-        database_url redis_url jwt_secret;
+        database_url redis_url jwt_secret jwks_url;
         database_ca_file redis_ca_file
     );
-    lines.into_iter().filter_map(|(name, value)| Some(format!("{name} = {}\n", json!(value?)))).collect()
+    let lines = lines.into_iter().chain([("jwt_audience", settings.jwt_audience.clone())]);
+    lines.filter_map(|(name, value)| Some(format!("{name} = {}\n", json!(value?)))).collect()
 }

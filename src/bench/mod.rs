@@ -8,6 +8,7 @@ mod figures;
 mod fleet;
 mod ledger;
 mod plan;
+mod provider;
 mod queue_alone;
 mod reads;
 mod redis_cost;
@@ -15,6 +16,7 @@ mod reload;
 mod report;
 mod sale;
 mod stage;
+mod visitors;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -45,6 +47,7 @@ pub async fn run(plan: &Plan, stage: &Stage) -> anyhow::Result<Report> {
 async fn measure(run: &Run<'_>, report: &mut Report) {
     let figures = match run.workload {
         Workload::Waits | Workload::Wins | Workload::Stampede | Workload::Recovery => sale::measure(run).await,
+        Workload::Visitors => visitors::measure(run).await,
         Workload::Queue => queue_alone::measure(run).await,
         Workload::Reload => reload::measure(run).await,
         Workload::Draw => draw::measure(run).await,

@@ -20,14 +20,14 @@ pub struct Plan {
         long,
         value_delimiter = ',',
         value_name = "NAME,…",
-        default_value = "waits,wins,stampede,queue,reads,draw,faults"
+        default_value = "visitors,waits,wins,stampede,queue,reads,draw,faults"
     )]
     #[serde(skip)]
     workloads: Vec<Workload>,
     /// How often each run is repeated
     #[arg(long, default_value_t = 3, value_parser = value_parser!(u16).range(1..=100))]
     pub rounds: u16,
-    /// Requests in each run, each from another buyer [default: by workload]
+    /// Buyers in each run [default: by workload]
     #[arg(long, value_parser = value_parser!(u64).range(1..=10_000_000))]
     #[serde(skip)]
     buyers: Option<u64>,
@@ -46,6 +46,8 @@ pub struct Plan {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Workload {
+    /// Each has a provider's token, loads the signed-in page, and presses twice. One in a hundred wins
+    Visitors,
     /// Everybody wins, and waits for the commit, as buyers do by default
     Waits,
     /// Everybody wins, and nobody waits, which shows a queue's backlog
@@ -125,9 +127,10 @@ impl Plan {
             Configuration::value_variants().iter().map(move |configuration| (*workload, *configuration))
         });
         all.filter(|(workload, configuration)| configuration.is_cache() == (*workload == Workload::Reads))
-            // The queue plays no part in a draw or a reload.
+            // The queue plays no part in a draw or a reload, and hardly any for visitors.
             .filter(|(workload, configuration)| {
-                !matches!(workload, Workload::Draw | Workload::Reload) || *configuration == Configuration::StreamGroup
+                !matches!(workload, Workload::Visitors | Workload::Draw | Workload::Reload)
+                    || *configuration == Configuration::StreamGroup
             })
             .filter(|(workload, configuration)| *workload != Workload::Faults || configuration.is_queue())
             .filter(|(_, configuration)| self.only.is_empty() || self.only.contains(configuration))
@@ -136,7 +139,7 @@ impl Plan {
     pub fn check(&self, with_chart: bool) -> anyhow::Result<()> {
         anyhow::ensure!(
             self.pairs().next().is_some(),
-            "nothing to run: `reads` takes the cache strategies, `faults` the queues, `draw` and `reload` stream-group, and the other workloads the modes and queues"
+            "nothing to run: `reads` takes the cache strategies, `faults` the queues, `visitors`, `draw` and `reload` stream-group, and the other workloads the modes and queues"
         );
         let has_wins = self.pairs().any(|(workload, _)| workload == Workload::Wins);
         anyhow::ensure!(has_wins || !with_chart, "--chart draws the workload `wins`, which would not run");
@@ -178,6 +181,7 @@ impl Run<'_> {
             Workload::Queue => 160_000 / share,
             // Most of it is refused, which the slow ones do less slowly.
             Workload::Stampede => 30_000 / share.min(3),
+            Workload::Visitors => 30_000,
             Workload::Reads => 80_000,
             Workload::Reload => 1_000_000,
         })

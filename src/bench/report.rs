@@ -14,7 +14,8 @@ use super::{
 
 type Column = (&'static str, &'static [Measure]);
 
-const COLUMNS: [Column; 17] = [
+const COLUMNS: [Column; 18] = [
+    ("visitors/s", &[Measure::VisitorsPerSecond]),
     ("answers/s", &[Measure::AnswersPerSecond]),
     ("accepted/s", &[Measure::AcceptedPerSecond]),
     ("confirmed/s", &[Measure::ConfirmedPerSecond]),

@@ -9,7 +9,7 @@ use url::{Position, Url};
 
 use crate::{
     bench::{
-        crowd::{self, Crowd, Heard, Pace},
+        crowd::{self, Crowd, Heard, Pace, Tokens},
         progress_bar,
     },
     config::Settings,
@@ -54,7 +54,9 @@ pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<()> {
         vec![if options.line { crowd::join_line(voucher) } else { crowd::buy(voucher, !options.no_wait) }],
         progress_bar(*buyers)?,
     );
-    let heard = Crowd { servers: vec![server], host, signer, bodies, progress }.send(*buyers, options.pace).await?;
+    let heard = Crowd { servers: vec![server], host, tokens: Tokens::Fresh(signer), bodies, progress }
+        .send(*buyers, options.pace)
+        .await?;
     ensure!(heard.count("UNAUTHENTICATED") < *buyers, "the server refuses our tokens: it has another jwt_secret");
     ensure!(heard.count("NOT_FOUND") < *buyers, "voucher {voucher} has no sale, or is not listed");
     Ok(super::print(&tally(&heard))?)

@@ -47,6 +47,14 @@ async fn bench_starts_its_own_servers_and_prints_a_table() {
 }
 
 #[tokio::test]
+async fn bench_sends_visitors_with_a_providers_tokens() {
+    let line = "bench --json --rounds 1 --buyers 1200 --workloads visitors";
+    let report: Value = serde_json::from_str(&stdout(&Site::new().await.run(&words(line), &[]).await)).unwrap();
+    let rate = |name: &str| report["results"][0]["figures"][name]["median"].as_f64().unwrap();
+    assert_eq!((rate("answers_per_second") / rate("visitors_per_second")).round(), 3.0, "{report}");
+}
+
+#[tokio::test]
 async fn bench_holds_a_draw() {
     let line = "bench --json --rounds 1 --buyers 1200 --workloads draw";
     let report: Value = serde_json::from_str(&stdout(&Site::new().await.run(&words(line), &[]).await)).unwrap();
