@@ -19,6 +19,8 @@ pub struct Conditions {
     pub columns: &'static str,
     pub joins: String,
     pub all: String,
+    /// Those about the state of its sale.
+    pub of_state: Option<String>,
     /// Where the matches begin in the order's own key.
     pub start: Option<String>,
 }
@@ -55,6 +57,13 @@ impl Conditions {
             (State::Open, None) => format!("{is_running} AND standing = 'OPEN'"),
             (State::Open, Some(it)) => format!("{is_running} AND standing = 'OPEN' AND NOT {it}"),
         };
+        let of_state = [
+            current.map(|current| if current { is_current.clone() } else { has_ended.clone() }),
+            states
+                .as_ref()
+                .map(|states| states.iter().fold("FALSE".into(), |any, it| format!("{any} OR ({})", is_in(it)))),
+        ];
+        let of_state = of_state.iter().any(Option::is_some).then(|| all_of(of_state));
         let all = all_of([
             match &filter.unlisted_of {
                 Shops::All => None,
@@ -69,10 +78,7 @@ impl Conditions {
                 true => "FALSE".into(),
                 false => "NOT EXISTS (SELECT 1 FROM sales WHERE voucher_id = item.id)".into(),
             }),
-            current.map(|current| if current { is_current.clone() } else { has_ended.clone() }),
-            states
-                .as_ref()
-                .map(|states| states.iter().fold("FALSE".into(), |any, it| format!("{any} OR ({})", is_in(it)))),
+            of_state.clone(),
         ]);
 
         let wants_only = |wanted: fn(&State) -> bool| states.as_ref().is_some_and(|states| states.iter().all(wanted));
@@ -83,6 +89,6 @@ impl Conditions {
             }
             _ => None,
         };
-        Self { table, id, columns, joins: joins.into_iter().flatten().collect(), all, start }
+        Self { table, id, columns, joins: joins.into_iter().flatten().collect(), all, of_state, start }
     }
 }

@@ -25,6 +25,9 @@ use crate::{
 };
 
 const WALKS_ROWS: [u64; 2] = [250, 4000];
+/// States come in long runs, such as all that have ended. With so many sales in the wanted ones, skipping a run costs less
+/// than sorting them.
+const TOO_MANY_TO_SORT: u64 = 12_000;
 /// Beyond the last voucher of the page before.
 const RINGS_METERS: [f64; 7] = [250.0, 1e3, 4e3, 16e3, 64e3, 256e3, 1024e3];
 
@@ -40,7 +43,7 @@ struct Row {
 
 /// Each query gives the beginning of the page, and the last all of it.
 fn queries(filter: &VoucherFilter, conditions: Conditions, page: PageRequest, vouchers: u64) -> Vec<String> {
-    let Conditions { table, id, columns, joins, all, start } = conditions;
+    let Conditions { table, id, columns, joins, all, of_state, start } = conditions;
     let millimeters = filter.near.map_or("CAST(NULL AS SIGNED)".into(), |near| distance(near.centre));
     let follows = |rank: &str, last: String, after: Position| {
         format!("{rank} > {last} OR {rank} = {last} AND item.{id} > {}", after.id)
@@ -72,12 +75,17 @@ fn queries(filter: &VoucherFilter, conditions: Conditions, page: PageRequest, vo
 
     let mut queries = Vec::new();
     if let Some((key, order)) = walk {
-        let from = all_of([start, after.clone()]);
-        queries.extend(WALKS_ROWS.iter().filter(|rows| **rows < vouchers).map(|rows| {
+        let walk = |rows, only: Option<String>| {
+            let from = all_of([start.clone(), after.clone(), only]);
             let items = format!(
                 "(SELECT {columns} FROM {table} AS item FORCE INDEX ({key}) WHERE {from} ORDER BY {order} LIMIT {rows})"
             );
             select(&items, &joins.replace("JOIN", "STRAIGHT_JOIN"), None)
+        };
+        queries.extend(WALKS_ROWS.into_iter().filter(|rows| *rows < vouchers).map(|rows| walk(rows, None)));
+        queries.extend(of_state.filter(|_| TOO_MANY_TO_SORT < vouchers).map(|of_state| {
+            let are_many = format!("(SELECT 1 FROM sales WHERE {of_state} LIMIT {TOO_MANY_TO_SORT}, 1) IS NOT NULL");
+            walk(WALKS_ROWS[1] / 2, Some(format!("{are_many} AND {of_state}")))
         }));
     } else if let Some(near) = filter.near.filter(|_| WALKS_ROWS[0] < vouchers) {
         let passed = page.after.map_or(0.0, |after| after.rank.max(0) as f64 / 1000.0);

@@ -209,3 +209,34 @@ async fn a_total_stops_at_ten_thousand() {
     .await;
     assert_eq!(server.anonymous().ask("{ shops { totalCount } }", json!({})).await["totalCount"], 10_000);
 }
+
+#[tokio::test]
+async fn a_page_is_found_behind_a_long_run_of_another_state() {
+    let site = Site::new().await.to_be_damaged();
+    let server = site.serve(&[("role", "api"), ("max_cost", "1000")]).await;
+    server.admin().shop(json!({})).await;
+    site.execute(
+        "INSERT INTO vouchers (id, shop_id, title, search_name, price, value, currency, listed)
+         WITH RECURSIVE d (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM d WHERE n < 139)
+         SELECT 1 + a.n * 140 + b.n, 1, 'A', 'a', 1, 1, 'CNY', TRUE FROM d AS a, d AS b",
+    )
+    .await;
+    site.execute(
+        "INSERT INTO sales (voucher_id, shop_id, listed, begins_at, ends_at, paused, stock, released, version, recorded,
+           checksum, rejected, was_open, retired, changed_at)
+         SELECT id, 1, TRUE, '2020-01-01' + INTERVAL id SECOND, IF(id > 5000, '2999-01-01', '2021-01-01'), id % 2, 1, 0, 1, 0,
+           0, 0, 0, 0, '2020-01-01' FROM vouchers",
+    )
+    .await;
+    let searches =
+        String::from_iter((0..9).map(|alias| format!("v{alias}: vouchers(orderBy: ENDS_AT) {{ __typename }} ")));
+    let is_charged = async || code(&server.admin().raw(&format!("{{ {searches} }}"), json!({})).await) == "BAD_REQUEST";
+    until("the catalogue is measured", is_charged).await;
+
+    for (filter, expected) in
+        [(json!({ "current": true }), [5001, 5002]), (json!({ "states": ["OPEN"] }), [5002, 5004])]
+    {
+        let page = server.anonymous().ask(LIST, json!({ "filter": filter, "order": "BEGINS_AT", "first": 2 })).await;
+        assert_eq!(ids(&page), expected);
+    }
+}
