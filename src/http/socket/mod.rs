@@ -16,7 +16,7 @@ use futures_util::{
     SinkExt, StreamExt, TryStreamExt,
     future::pending,
     sink,
-    stream::{BoxStream, SplitSink},
+    stream::{BoxStream, SplitSink, SplitStream, select_all},
 };
 use metrics::gauge;
 use parking_lot::Mutex;
@@ -30,7 +30,7 @@ use tokio::{
     sync::{Notify, Semaphore, mpsc},
     time::{sleep, timeout},
 };
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use self::referee::{Farewell, Referee, refusal};
 use super::{connections::server::Place, guard::Guard};
@@ -98,27 +98,11 @@ struct State {
 impl Session {
     async fn serve(self, socket: WebSocketStream, mut foul: mpsc::Receiver<Farewell>, stop: CancellationToken) {
         let (outgoing, incoming) = socket.split();
-        let (reader, outgoing) = (self.clone(), Outgoing::new(outgoing));
-        let incoming = incoming.and_then(move |message| reader.clone().judge(message));
-        // A slow client holds up its own subscriptions, and buffers nothing. A write that stalls times out.
-        let sink = sink::unfold((), |(), message| {
-            let (message, outgoing) = match message {
-                Message::Text(text) => (self.0.referee.lock().outgoing(text).map(Message::Text), &outgoing),
-                other => (Some(other), &outgoing),
-            };
-            async move {
-                match message {
-                    Some(message) => outgoing.lock().await.send(message).await,
-                    None => Ok(()),
-                }
-            }
-        });
-        let greeter = self.clone();
-        let graphql = GraphQLWebSocket::new_with_pair(sink, incoming, self.clone(), GraphQLProtocol(PROTOCOL))
-            .on_connection_init(move |parameters| greeter.greet(parameters));
-
+        let outgoing = Arc::new(Outgoing::new(outgoing));
+        // In a task of its own, so that an update does not poll all that waits here.
+        let talk = AbortOnDropHandle::new(tokio::spawn(self.clone().talk(incoming, outgoing.clone())));
         let farewell: Option<Farewell> = tokio::select! {
-            () = graphql.serve() => None,
+            _ = talk => None,
             _ = keep_pinging(&outgoing) => None,
             (code, reason) = self.until_unwelcome() => Some((code, reason.into())),
             farewell = foul.recv() => farewell,
@@ -132,6 +116,25 @@ impl Session {
             outgoing.close().await
         };
         timeout(Duration::from_secs(1), close).await.ok();
+    }
+
+    async fn talk(self, incoming: SplitStream<WebSocketStream>, outgoing: Arc<Outgoing>) {
+        // `select_all` polls it only when it has woken, and not for every update.
+        let incoming = select_all([Box::pin(incoming.and_then(|message| self.clone().judge(message)))]);
+        // A slow client holds up its own subscriptions, and buffers nothing. A write that stalls times out.
+        let sink = sink::unfold((), |(), message| async {
+            let message = match message {
+                Message::Text(text) => self.0.referee.lock().outgoing(text).map(Message::Text),
+                other => Some(other),
+            };
+            match message {
+                Some(message) => outgoing.lock().await.send(message).await,
+                None => Ok(()),
+            }
+        });
+        let greeter = self.clone();
+        let graphql = GraphQLWebSocket::new_with_pair(sink, incoming, self.clone(), GraphQLProtocol(PROTOCOL));
+        graphql.on_connection_init(move |parameters| greeter.greet(parameters)).serve().await;
     }
 
     /// A message that breaks the protocol never comes back, and the socket closes.
