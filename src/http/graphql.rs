@@ -6,7 +6,7 @@ use std::{sync::Arc, time::Instant};
 
 use metrics::{Histogram, histogram};
 use poem::{
-    Request, Response,
+    Endpoint, Request, Response,
     http::{HeaderValue, Method, header},
 };
 
@@ -14,7 +14,7 @@ use super::{
     cors,
     guard::Guard,
     kept::{Found, KeptAnswers},
-    known_purchases::KnownPurchases,
+    known::{Asked, Known, KnownRequests},
     rate_limit::{Meter, Rate},
     reply::{self, Answer, Format},
     request::{self, Payload},
@@ -28,19 +28,27 @@ use crate::{
 
 pub struct GraphqlEndpoint {
     guard: Arc<Guard>,
-    /// For GET and for POST apart, since the same bytes mean something else to each. `None` with the cache off.
-    kept: Option<[KeptAnswers; 2]>,
-    purchases: KnownPurchases,
+    known: KnownRequests,
+    /// `None` with the cache off.
+    kept: Option<KeptAnswers>,
     latency: Histogram,
+}
+
+impl Endpoint for GraphqlEndpoint {
+    type Output = Response;
+
+    async fn call(&self, request: Request) -> poem::Result<Response> {
+        Ok(self.answer(request).await)
+    }
 }
 
 impl GraphqlEndpoint {
     pub fn new(guard: Arc<Guard>, services: &Arc<Services>) -> Self {
-        let kept = (guard.settings.cache != Cache::Off).then(|| [(); 2].map(|()| KeptAnswers::new(services.clone())));
-        Self { guard, kept, purchases: KnownPurchases::default(), latency: histogram!("flashgate_request_seconds") }
+        let kept = (guard.settings.cache != Cache::Off).then(|| KeptAnswers::new(services.clone()));
+        Self { guard, kept, known: KnownRequests::default(), latency: histogram!("flashgate_request_seconds") }
     }
 
-    pub async fn answer(&self, mut request: Request) -> Response {
+    async fn answer(&self, mut request: Request) -> Response {
         let is_get = request.method() == Method::GET;
         if is_get
             && request.headers().get(header::UPGRADE).is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket"))
@@ -74,29 +82,27 @@ impl GraphqlEndpoint {
         let caller = guard.identify(request, address).await?;
         let mut meter = guard.meter(caller.as_ref(), address);
 
-        if let Some((body, caller)) = body.as_ref().zip(caller.as_ref())
-            && let Some(purchase) = self.purchases.get(body)
-        {
-            meter.operation(Rate::Buying)?;
-            return Ok(format.respond(guard.purchase(&purchase, caller).await?.into()));
-        }
-        let (query_string, has_token) = (request.uri().query().unwrap_or_default(), caller.is_some());
-        let (asked, kept) = (
-            body.as_deref().unwrap_or(query_string.as_bytes()),
-            self.kept.as_ref().map(|it| &it[usize::from(body.is_some())]),
-        );
-        let max_age = if body.is_none() && !has_token { guard.settings.public_max_age_seconds } else { 0 };
+        let query_string = request.uri().query().unwrap_or_default();
+        let asked = Asked { bytes: body.as_deref().unwrap_or(query_string.as_bytes()), is_post: body.is_some() };
+        let max_age = if body.is_none() && caller.is_none() { guard.settings.public_max_age_seconds } else { 0 };
         let respond = |json, is_shareable| match is_shareable && max_age > 0 {
             true => format.shared_answer(json, max_age, request),
             false => format.respond(json),
         };
         let mut _renewal = None;
-        if let Some((kept, last)) = kept.and_then(|kept| Some((kept, kept.last(asked, caller.as_ref())?))) {
-            meter.advance(Rate::Other)?;
-            match kept.offer(last, asked, caller.as_ref()).await {
-                Found::Answer { body, has_time } => return Ok(respond(body, !has_time)),
-                Found::Nothing(renewal) => _renewal = renewal,
+        match (self.known.get(asked), &self.kept, &caller) {
+            (Some(Known::Purchase(purchase)), _, Some(caller)) => {
+                meter.operation(Rate::Buying)?;
+                return Ok(format.respond(guard.purchase(&purchase, caller).await?.into()));
             }
+            (Some(Known::Answer(last)), Some(kept), _) => {
+                meter.advance(Rate::Other)?;
+                match kept.offer(last, caller.as_ref(), || self.known.get(asked)).await {
+                    Found::Answer { body, has_time } => return Ok(respond(body, !has_time)),
+                    Found::Nothing(renewal) => _renewal = renewal,
+                }
+            }
+            _ => {}
         }
 
         // Boxed, so that it does not enlarge the future of the two quick ways above.
@@ -114,15 +120,15 @@ impl GraphqlEndpoint {
                     }
                     if let Some((purchase, caller)) = prepared.purchase().zip(caller.as_ref()) {
                         if is_repeatable {
-                            self.purchases.remember(asked, purchase);
+                            self.known.remember(asked, Known::Purchase(purchase.clone()));
                         }
                         return Ok(format.respond(guard.purchase(purchase, caller).await?.into()));
                     }
-                    let (candidate, has_time) =
-                        (kept.and_then(|kept| kept.consider(&mut prepared)), !prepared.clock_keys.is_empty());
+                    let candidate = self.kept.as_ref().and_then(|kept| Some((kept, kept.consider(&mut prepared)?)));
+                    let has_time = !prepared.clock_keys.is_empty();
                     let response = guard.execute(prepared, caller.clone()).await?;
-                    if let Some((kept, candidate)) = kept.zip(candidate) {
-                        kept.keep(asked, caller.as_ref(), candidate, &response);
+                    if let Some(answer) = candidate.and_then(|(kept, it)| kept.keep(caller.as_ref(), it, &response)) {
+                        self.known.remember(asked, Known::Answer(answer));
                     }
                     Ok(respond(reply::json(&response), response.is_ok() && !has_time))
                 }

@@ -1,4 +1,4 @@
-//! Keeps whole answers by the very bytes that asked, for all callers who would get the same.
+//! Whole answers, kept for all callers who would get the same.
 
 use std::{
     sync::{Arc, OnceLock},
@@ -8,11 +8,10 @@ use std::{
 use async_graphql::{Name, Response, Value};
 use bytes::Bytes;
 use metrics::{Counter, counter};
-use moka::{policy::EvictionPolicy, sync::Cache};
 use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::reply::Body;
+use super::{known::Known, reply::Body};
 use crate::{
     cache::{Seen, fresh_until},
     domain::{caller::Caller, clock::as_text, ids::random_token},
@@ -20,14 +19,10 @@ use crate::{
     services::orders::RollCall,
 };
 
-const CAPACITY_BYTES: u64 = 4 << 20;
-/// The cache evicts a little late, so it must not be handed large ones.
-const LARGEST_BYTES: usize = 256 << 10;
 const LONGEST_WAIT_FOR_RENEWAL: Duration = Duration::from_millis(100);
 
 pub struct KeptAnswers {
     services: Arc<Services>,
-    answers: Cache<Box<[u8]>, Arc<Kept>>,
     hits: Counter,
 }
 
@@ -35,7 +30,7 @@ pub struct Kept {
     /// The present time goes between each two.
     pieces: Vec<Bytes>,
     compressed: Arc<OnceLock<Bytes>>,
-    bytes: usize,
+    pub bytes: usize,
     until: Instant,
     seen: Seen,
     readers: Readers,
@@ -80,18 +75,19 @@ pub struct Candidate {
 
 impl KeptAnswers {
     pub fn new(services: Arc<Services>) -> Self {
-        let answers =
-            Cache::<_, Arc<Kept>>::builder().max_capacity(CAPACITY_BYTES).eviction_policy(EvictionPolicy::lru());
-        let answers = answers.weigher(|_, kept| kept.bytes as u32).build();
-        Self { services, answers, hits: counter!("flashgate_cache_reads_total", "level" => "answer") }
+        Self { services, hits: counter!("flashgate_cache_reads_total", "level" => "answer") }
     }
 
-    /// The last answer to these bytes, however old.
-    pub fn last(&self, request: &[u8], caller: Option<&Caller>) -> Option<Arc<Kept>> {
-        self.answers.get(request).filter(|kept| kept.readers.include(caller))
-    }
-
-    pub async fn offer(&self, mut kept: Arc<Kept>, request: &[u8], caller: Option<&Caller>) -> Found {
+    /// `kept` may be stale. `look_again` gives whatever has taken its place.
+    pub async fn offer(
+        &self,
+        mut kept: Arc<Kept>,
+        caller: Option<&Caller>,
+        look_again: impl FnOnce() -> Option<Known>,
+    ) -> Found {
+        if !kept.readers.include(caller) {
+            return Found::Nothing(None);
+        }
         if !self.is_fresh(&kept) {
             // Or the whole crowd would run the query at once.
             let own = CancellationToken::new();
@@ -100,9 +96,9 @@ impl KeptAnswers {
                 return Found::Nothing(Some(own.drop_guard()));
             }
             Box::pin(timeout(LONGEST_WAIT_FOR_RENEWAL, renewal.cancelled())).await.ok();
-            match self.last(request, caller).filter(|renewed| self.is_fresh(renewed)) {
-                Some(renewed) => kept = renewed,
-                None => return Found::Nothing(None),
+            match look_again() {
+                Some(Known::Answer(new)) if self.is_fresh(&new) && new.readers.include(caller) => kept = new,
+                _ => return Found::Nothing(None),
             }
         }
         if let Some((roll_call, caller)) = kept.roll_call.as_ref().zip(caller)
@@ -128,29 +124,26 @@ impl KeptAnswers {
     }
 
     /// Keeps no failure, and no missing item either, since what is created can be read everywhere at once.
-    pub fn keep(&self, request: &[u8], caller: Option<&Caller>, candidate: Candidate, response: &Response) {
+    pub fn keep(&self, caller: Option<&Caller>, candidate: Candidate, response: &Response) -> Option<Arc<Kept>> {
         let Marks { saw_caller, saw_rights, absence, topics, until } = std::mem::take(&mut *candidate.footprint.lock());
         let readers = match (saw_caller, saw_rights) {
             (true, _) => Readers::WithoutToken,
             (false, true) => Readers::WithoutKnownRole,
             (false, false) => Readers::All,
         };
-        let Value::Object(roots) = &response.data else { return };
+        let Value::Object(roots) = &response.data else { return None };
         if response.is_err() || roots.values().any(|root| *root == Value::Null) || !readers.include(caller) {
-            return;
+            return None;
         }
         let (mut roots, mark) = (roots.clone(), random_token() + &random_token());
         for key in &candidate.clock_keys {
             roots.entry(key.clone()).and_modify(|time| *time = mark.as_str().into());
         }
-        let Ok(json) = serde_json::to_string(&Response::new(Value::Object(roots))) else { return };
-        if request.len() + json.len() > LARGEST_BYTES {
-            return;
-        }
+        let json = serde_json::to_string(&Response::new(Value::Object(roots))).ok()?;
         let (Services { cache, keeper, ledger, .. }, period_end) = (&*self.services, fresh_until(candidate.began));
         let kept = Kept {
             // With a compressed copy, and what stands for its topics and its pieces.
-            bytes: 1024 + request.len() + 2 * json.len() + 64 * (topics.len() + candidate.clock_keys.len()),
+            bytes: 1024 + 2 * json.len() + 64 * (topics.len() + candidate.clock_keys.len()),
             pieces: json.split(&mark).map(|piece| Bytes::copy_from_slice(piece.as_bytes())).collect(),
             compressed: Arc::default(),
             until: until.map_or(period_end, |until| until.min(period_end)),
@@ -159,6 +152,6 @@ impl KeptAnswers {
             roll_call: RollCall::new(absence, keeper, ledger),
             renewal: OnceLock::new(),
         };
-        self.answers.insert(request.into(), Arc::new(kept));
+        Some(Arc::new(kept))
     }
 }

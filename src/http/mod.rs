@@ -7,7 +7,7 @@ mod export;
 mod graphql;
 mod guard;
 mod kept;
-mod known_purchases;
+mod known;
 mod pages;
 mod rate_limit;
 mod reply;

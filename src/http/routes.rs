@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use poem::{
-    Endpoint, IntoResponse, Request, Response, Route, RouteMethod, endpoint::make_sync, error::NotFoundError, get,
-    http::StatusCode,
+    IntoResponse, Request, Route, RouteMethod, endpoint::make_sync, error::NotFoundError, get, http::StatusCode,
 };
 
 use super::{
@@ -17,40 +16,22 @@ use super::{
 };
 use crate::app::App;
 
-/// What one address serves. /graphql skips poem's router, which allocates several times for each request.
-pub struct Router {
-    graphql: Option<GraphqlEndpoint>,
-    others: Route,
-}
-
-impl Endpoint for Router {
-    type Output = Response;
-
-    async fn call(&self, request: Request) -> poem::Result<Response> {
-        match self.graphql.as_ref().filter(|_| request.uri().path() == "/graphql") {
-            // Boxed, since an idle connection keeps room for this future.
-            Some(graphql) => Ok(Box::pin(graphql.answer(request)).await),
-            None => self.others.call(request).await,
-        }
-    }
-}
-
 pub struct Routes<'a>(pub &'a App);
 
 impl Routes<'_> {
-    pub fn main(&self, server: &Server, session: Option<DevSession>) -> anyhow::Result<Router> {
+    pub fn main(&self, server: &Server, session: Option<DevSession>) -> anyhow::Result<Route> {
         let services = &self.0.services;
         let mut routes = self.probes(server);
         if services.settings.metrics_listen.is_none() {
             routes = routes.at("/metrics", self.metrics(|it| is_from_inside(peer(it), it.version(), it.headers())));
         }
         if !services.settings.role.serves_api() {
-            return Ok(Router { graphql: None, others: routes });
+            return Ok(routes);
         }
         let guard = Arc::new(Guard::new(services.clone(), server.clone())?);
         let routes = routes.at("/orders.csv", ExportEndpoint::new(guard.clone(), services.orders.clone()));
-        let others = pages::add(routes, services.settings.playground, session);
-        Ok(Router { graphql: Some(GraphqlEndpoint::new(guard, services)), others })
+        let routes = routes.at("/graphql", GraphqlEndpoint::new(guard, services));
+        Ok(pages::add(routes, services.settings.playground, session))
     }
 
     pub fn operations(&self, server: &Server) -> Route {
