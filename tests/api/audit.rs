@@ -33,7 +33,7 @@ async fn it_shows_each_sale_as_a_sum_and_finds_stuck_orders() {
 #[tokio::test]
 async fn it_finds_a_damaged_ledger() {
     let (site, _api, voucher) = unattended_sale().await;
-    let site = site.to_be_damaged();
+    let site = site.damaged_on_purpose();
     let copy = |count| {
         format!(
             "INSERT INTO orders (id, voucher_id, buyer_id, status, created_at, confirmed_at, updated_at)

@@ -204,7 +204,7 @@ async fn a_repeat_under_its_key_gives_the_first_draw_even_after_the_close() {
 
 #[tokio::test]
 async fn the_audit_finds_a_draw_that_was_tampered_with() {
-    let site = Site::new().await.to_be_damaged();
+    let site = Site::new().await.damaged_on_purpose();
     let server = site.serve(&[]).await;
     let voucher = server.admin().open_draw(2, json!({ "waitingList": true })).await;
     let entrants = enter(&server, &voucher, 0..5).await;

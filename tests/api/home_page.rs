@@ -131,7 +131,7 @@ async fn fill(site: &Site, rng: &mut StdRng) -> Vec<Item> {
 
 #[tokio::test]
 async fn every_filter_in_every_order_gives_what_sorting_all_vouchers_would() {
-    let (site, mut rng) = (Site::new().await.to_be_damaged(), StdRng::seed_from_u64(5));
+    let (site, mut rng) = (Site::new().await.damaged_on_purpose(), StdRng::seed_from_u64(5));
     stdout(&site.run(&["migrate"], &[]).await);
     let items = fill(&site, &mut rng).await;
     let server = site.serve(&[("role", "api"), ("max_cost", "3000")]).await;
@@ -212,7 +212,7 @@ async fn a_total_stops_at_ten_thousand() {
 
 #[tokio::test]
 async fn a_page_is_found_behind_a_long_run_of_another_state() {
-    let site = Site::new().await.to_be_damaged();
+    let site = Site::new().await.damaged_on_purpose();
     let server = site.serve(&[("role", "api"), ("max_cost", "1000")]).await;
     server.admin().shop(json!({})).await;
     site.execute(

@@ -330,7 +330,7 @@ async fn mangled_requests_get_coded_answers() {
 
 #[tokio::test]
 async fn fields_that_count_rows_are_charged_for_them() {
-    let site = Site::new().await.to_be_damaged();
+    let site = Site::new().await.damaged_on_purpose();
     let server = site.serve(&[]).await;
     server.admin().open_sale(1).await;
     let error = async |query: &str| code(&server.admin().raw(query, json!({})).await).to_owned();

@@ -365,7 +365,7 @@ async fn every_filter_pages_rightly_and_reads_few_of_many_orders() {
     let folder = tempfile::tempdir().unwrap();
     // Its own MySQL, since the count of rows read is the whole server's.
     let mysql = flashgate::local::LocalMysql::start(folder.path(), &[]).await.unwrap();
-    let site = Site::on(&site::shared_url("TEST_REDIS_URL"), &mysql.url()).await.to_be_damaged();
+    let site = Site::on(&site::shared_url("TEST_REDIS_URL"), &mysql.url()).await.damaged_on_purpose();
     let server = site.serve(&[("role", "api")]).await;
     // Voucher 2 and REFUNDED are rare, and far from where either kind of page begins.
     site.execute(

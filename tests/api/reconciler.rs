@@ -73,8 +73,14 @@ async fn a_ledger_restored_from_a_backup_wins() {
     rush(&[&server], &voucher, 5..12).await;
     site.check_promises(&server).await;
 
-    let restore = |table| format!("DELETE FROM {table}; INSERT INTO {table} SELECT * FROM old_{table};");
-    site.execute(&format!("BEGIN; {} {} COMMIT", restore("sales"), restore("orders"))).await;
+    let restore = async |table| {
+        let stored = "table_schema = DATABASE() AND extra NOT LIKE '%STORED%'";
+        let query =
+            format!("SELECT column_name FROM information_schema.columns WHERE table_name = '{table}' AND {stored}");
+        let columns = site.sql::<String>(&query).await.join(", ");
+        format!("DELETE FROM {table}; INSERT INTO {table} ({columns}) SELECT {columns} FROM old_{table};")
+    };
+    site.execute(&format!("BEGIN; {} {} COMMIT", restore("sales").await, restore("orders").await)).await;
     heals(&site, &server, &voucher).await;
     assert_eq!(site.count("orders").await, 20);
 }

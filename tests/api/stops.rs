@@ -101,7 +101,7 @@ async fn a_stop_under_load_rejects_nobody_who_was_admitted_before_it() {
 
 #[tokio::test]
 async fn the_audit_finds_an_order_from_after_a_stop() {
-    let site = Site::new().await.to_be_damaged();
+    let site = Site::new().await.damaged_on_purpose();
     let server = site.serve(&[]).await;
     let voucher = server.admin().open_sale(5).await;
     server.buyer("ann").win(&voucher).await;

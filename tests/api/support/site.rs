@@ -90,7 +90,7 @@ impl Site {
     }
 
     /// For a test that breaks the ledger by hand, which no audit should pass.
-    pub fn to_be_damaged(mut self) -> Self {
+    pub fn damaged_on_purpose(mut self) -> Self {
         self.is_damaged = true;
         self
     }
