@@ -74,10 +74,7 @@ async fn a_ledger_restored_from_a_backup_wins() {
     site.check_promises(&server).await;
 
     let restore = async |table| {
-        let stored = "table_schema = DATABASE() AND extra NOT LIKE '%STORED%'";
-        let query =
-            format!("SELECT column_name FROM information_schema.columns WHERE table_name = '{table}' AND {stored}");
-        let columns = site.sql::<String>(&query).await.join(", ");
+        let columns = site.writable_columns(table).await;
         format!("DELETE FROM {table}; INSERT INTO {table} ({columns}) SELECT {columns} FROM old_{table};")
     };
     site.execute(&format!("BEGIN; {} {} COMMIT", restore("sales").await, restore("orders").await)).await;

@@ -10,12 +10,7 @@ pub async fn mysql(site: &Site) -> String {
     for table in site.sql::<String>("SHOW TABLES").await {
         let (_, definition): (String, String) = site.sql(&format!("SHOW CREATE TABLE `{table}`")).await.remove(0);
         dump += &format!("\n{definition};\n");
-        let stored = format!(
-            "SELECT CONCAT('`', column_name, '`') FROM information_schema.columns
-             WHERE table_schema = DATABASE() AND table_name = '{table}' AND extra NOT LIKE 'STORED GENERATED%'
-             ORDER BY ordinal_position"
-        );
-        let columns = site.sql::<String>(&stored).await.join(", ");
+        let columns = site.writable_columns(&table).await;
         for row in site.sql::<Row>(&format!("SELECT {columns} FROM `{table}`")).await {
             let values = Vec::from_iter(row.unwrap().iter().map(|value| value.as_sql(false)));
             dump += &format!("INSERT INTO `{table}` ({columns}) VALUES ({});\n", values.join(", "));

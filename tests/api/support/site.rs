@@ -168,6 +168,16 @@ impl Site {
         self.sql(&format!("SELECT COUNT(*) FROM {from}")).await[0]
     }
 
+    /// As a list for SQL. A generated column takes no value, so a backup leaves it out.
+    pub async fn writable_columns(&self, table: &str) -> String {
+        let query = format!(
+            "SELECT CONCAT('`', column_name, '`') FROM information_schema.columns
+             WHERE table_schema = DATABASE() AND table_name = '{table}' AND extra NOT LIKE 'STORED GENERATED%'
+             ORDER BY ordinal_position"
+        );
+        self.sql::<String>(&query).await.join(", ")
+    }
+
     pub async fn redis<T: FromValue>(&self, words: &[&str]) -> T {
         super::redis::command(&self.redis_url, words).await.unwrap()
     }
