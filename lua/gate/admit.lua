@@ -21,7 +21,7 @@ local function find_places(sale, terms)
   if refusal then
     return 0, refusal, refusal == NEEDS_ROLE and ' ' .. terms.audience.role or nil
   end
-  local places = remaining(terms, sale.buyers)
+  local places = remaining(terms, now, sale.buyers)
   sale.places = places
   if not room then
     room, has_leases = backlog_limit - redis.call('ZCARD', unsettled), redis.call('EXISTS', leases) == 1

@@ -17,7 +17,8 @@ if could_admit or sale.buyers ~= sale.settled.count or sale.buyers > most_buyers
   return nil
 end
 
-local lease_end = now + longest
+local _, next_wave = remaining(terms, now, sale.buyers)
+local lease_end = math.min(now + longest, next_wave or math.huge)
 for _, turn in ipairs({ terms.begins_at, terms.ends_at, audience['until'] }) do
   lease_end = turn > now and math.min(turn, lease_end) or lease_end
 end

@@ -9,8 +9,16 @@ local function read_terms(json, held)
   return terms
 end
 
-local function remaining(terms, buyers)
-  return terms.stock + terms.released - buyers
+-- The second result is the time of the next wave, or nil.
+local function remaining(terms, now, buyers)
+  local left, waves, next_wave = terms.stock + terms.released - buyers, terms.waves, nil
+  for index = waves and #waves or 0, 1, -1 do
+    if waves[index].at <= now then
+      break
+    end
+    left, next_wave = left - waves[index].units, waves[index].at
+  end
+  return left, next_wave
 end
 
 -- Why a new buyer with that role gets nothing, or nil.
@@ -28,7 +36,7 @@ local function why_closed(terms, role, now, buyers)
     return NOT_STARTED
   elseif terms.paused then
     return PAUSED
-  elseif terms.lined or remaining(terms, buyers) <= 0 then
+  elseif terms.lined or remaining(terms, now, buyers) <= 0 then
     return SOLD_OUT
   end
 end

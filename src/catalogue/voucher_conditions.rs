@@ -41,21 +41,29 @@ impl Conditions {
             title.as_ref().map(|_| format!(" JOIN vouchers AS named ON named.id = item.{id}")),
         ];
 
+        let between_waves = format!(
+            "SELECT COALESCE(SUM(units) >= MIN(stock + released - recorded), FALSE) FROM sales AS own,
+                 JSON_TABLE(own.waves, '$[*]' COLUMNS (comes BIGINT PATH '$.at', units INT PATH '$.units')) AS wave
+             WHERE own.voucher_id = item.voucher_id AND comes > {}",
+            now.timestamp_micros()
+        );
         let now = time(now);
-        let is_current = format!("ends_at > {now} AND standing IN ('OPEN', 'SOLD_OUT', 'PAUSED')");
+        let is_current = format!("ends_at > {now} AND standing IN ('OPEN', 'IN_WAVES', 'SOLD_OUT', 'PAUSED')");
         let has_ended = format!("ends_at <= {now} OR standing = 'ENDED'");
         let is_running = format!("begins_at <= {now} AND ends_at > {now}");
-        let exhausted = (!filter.exhausted.is_empty()).then(|| format!("voucher_id IN ({})", list(&filter.exhausted)));
-        let is_in = |state: &State| match (state, &exhausted) {
-            (State::Upcoming, _) => format!("begins_at > {now} AND {is_current}"),
-            (State::Ended, _) => has_ended.clone(),
-            (State::Paused, _) => format!("{is_running} AND standing = 'PAUSED'"),
-            (State::SoldOut, None) => format!("{is_running} AND standing = 'SOLD_OUT'"),
-            (State::SoldOut, Some(it)) => {
-                format!("{is_running} AND (standing = 'SOLD_OUT' OR standing = 'OPEN' AND {it})")
-            }
-            (State::Open, None) => format!("{is_running} AND standing = 'OPEN'"),
-            (State::Open, Some(it)) => format!("{is_running} AND standing = 'OPEN' AND NOT {it}"),
+        let exhausted = match &filter.exhausted[..] {
+            [] => "FALSE".into(),
+            sales => format!("voucher_id IN ({})", list(sales)),
+        };
+        let is_empty = format!("({exhausted} OR IF(standing = 'IN_WAVES', ({between_waves}), FALSE))");
+        let is_in = |state: &State| match state {
+            State::Upcoming => format!("begins_at > {now} AND {is_current}"),
+            State::Ended => has_ended.clone(),
+            State::Paused => format!("{is_running} AND standing = 'PAUSED'"),
+            State::SoldOut => format!(
+                "{is_running} AND standing IN ('OPEN', 'IN_WAVES', 'SOLD_OUT') AND (standing = 'SOLD_OUT' OR {is_empty})"
+            ),
+            State::Open => format!("{is_running} AND standing IN ('OPEN', 'IN_WAVES') AND NOT {is_empty}"),
         };
         let of_state = [
             current.map(|current| if current { is_current.clone() } else { has_ended.clone() }),

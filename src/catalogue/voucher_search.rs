@@ -84,7 +84,8 @@ fn queries(filter: &VoucherFilter, conditions: Conditions, page: PageRequest, vo
         };
         queries.extend(WALKS_ROWS.into_iter().filter(|rows| *rows < vouchers).map(|rows| walk(rows, None)));
         queries.extend(of_state.filter(|_| TOO_MANY_TO_SORT < vouchers).map(|of_state| {
-            let are_many = format!("(SELECT 1 FROM sales WHERE {of_state} LIMIT {TOO_MANY_TO_SORT}, 1) IS NOT NULL");
+            let are_many =
+                format!("(SELECT 1 FROM sales AS item WHERE {of_state} LIMIT {TOO_MANY_TO_SORT}, 1) IS NOT NULL");
             walk(WALKS_ROWS[1] / 2, Some(format!("{are_many} AND {of_state}")))
         }));
     } else if let Some(near) = filter.near.filter(|_| WALKS_ROWS[0] < vouchers) {

@@ -36,7 +36,7 @@ fn as_json(audit: &Audit) -> Value {
     let sales = audit.sales.iter().map(|it| {
         json!({
             "voucher_id": it.voucher.to_string(), "stock": it.stock, "sold": it.sold, "pending": it.pending,
-            "remaining": it.remaining(), "in_gate": it.in_gate,
+            "withheld": it.withheld, "remaining": it.remaining(), "in_gate": it.in_gate,
         })
     });
     let violations = audit.violations.iter();
@@ -62,7 +62,7 @@ fn as_json(audit: &Audit) -> Value {
 /// Buyers and messages come from outside, so they are quoted and escaped for the terminal.
 fn as_text(audit: &Audit) -> String {
     let sales = audit.sales.iter().map(|it| {
-        let sum = format!("{} − {} − {} = {}", it.stock, it.sold, it.pending, it.remaining());
+        let sum = format!("{} − {} − {} − {} = {}", it.stock, it.sold, it.pending, it.withheld, it.remaining());
         [it.voucher.to_string(), sum, if it.in_gate { "yes" } else { "no" }.into()]
     });
     let rejected = list("Rejected orders", &audit.rejected, ["order", "voucher", "buyer", "reason"], |it| {
@@ -76,7 +76,7 @@ fn as_text(audit: &Audit) -> String {
     let broken =
         broken.map(|it| format!("Promise {} is broken for voucher {}. {}", it.promise, it.voucher, it.message));
     let verdict = broken.reduce(|all, next| all + "\n" + &next).unwrap_or_else(|| "All promises hold.".into());
-    let sales = table(["voucher", "stock − sold − pending = remaining", "in the gate"], sales);
+    let sales = table(["voucher", "stock − sold − pending − withheld = remaining", "in the gate"], sales);
     [sales, rejected, set_aside, verdict].join("\n\n")
 }
 

@@ -47,6 +47,13 @@ impl OrderId {
         Partition::of(self.0)
     }
 
+    /// No order that was made at or after `time` has a lower id, and none that was made before has one as high.
+    pub fn first_at(time: Time) -> Self {
+        let seconds = (time.timestamp() - Self::EPOCH_SECONDS).max(-1);
+        let micros = i64::from(time.timestamp_subsec_micros()) << Self::TICK_SHIFT;
+        Self(seconds.saturating_mul(1 << 32).saturating_add(micros))
+    }
+
     /// When the order was admitted, by Redis's clock.
     pub fn time(self) -> Time {
         let seconds = (self.0 >> 32) + Self::EPOCH_SECONDS;
@@ -107,6 +114,12 @@ mod tests {
         fn an_id_has_one_spelling(text in "[-+ 0]?[0-9]{0,20}[ .]?|.*") {
             let id = OrderId::parse(&text);
             prop_assert!(id.0 == 0 || id.to_string() == text);
+        }
+
+        #[test]
+        fn ids_and_times_are_in_one_order(number in 1..i64::MAX >> 1, micros in -3..3_i64) {
+            let (id, time) = (OrderId(number), OrderId(number).time() + TimeDelta::microseconds(micros));
+            prop_assert_eq!(id >= OrderId::first_at(time), micros <= 0);
         }
 
         #[test]

@@ -17,6 +17,8 @@ pub enum Reason {
     EntriesOpenTooLate,
     DrawInThePast,
     AudienceRestrictsNobody,
+    WaveOutsideSale,
+    WavesExceedStock,
 
     NoSuchShop,
     NoSuchShopType,

@@ -66,7 +66,7 @@ impl Gate {
     }
 
     /// The sales that have no unit left, though the ledger may not know it yet.
-    pub async fn exhausted(&self) -> Result<Vec<VoucherId>> {
+    pub async fn exhausted(&self, now: Time) -> Result<Vec<VoucherId>> {
         let partitions = Partition::all().map(async |partition| {
             let keys = [self.redis.keys().unsettled(partition), self.redis.keys().exhausted(partition)];
             self.redis.eval::<Vec<i64>>(script!(reads, "gate/exhausted.lua"), &keys, args![MOST_ITEMS]).await
@@ -74,7 +74,7 @@ impl Gate {
         let sales = BTreeSet::from_iter(try_join_all(partitions).await?.into_iter().flatten().map(VoucherId));
         // It may have been restocked since.
         let loaded = try_join_all(sales.iter().map(|sale| self.inspect(*sale))).await?;
-        let is_empty = |loaded: LoadedSale| loaded.terms.remaining(loaded.buyers) == 0;
+        let is_empty = |loaded: LoadedSale| loaded.terms.remaining(now, loaded.buyers) == 0;
         Ok(sales.into_iter().zip(loaded).filter_map(|(sale, loaded)| is_empty(loaded?).then_some(sale)).collect())
     }
 

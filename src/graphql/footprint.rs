@@ -21,14 +21,14 @@ pub struct Marks {
     /// It is the same for all who have nothing there.
     pub absence: Absence,
     pub topics: HashSet<Topic>,
-    /// When the counts of one of its sales grow too old, or the clock opens or ends one.
+    /// When the counts of one of its sales grow too old, or the clock opens, restocks or ends one.
     pub until: Option<Instant>,
 }
 
 impl Marks {
     /// `before` must be from before the sale's state was read.
     pub fn note_sale(&mut self, sale: VoucherId, terms: &Terms, before: (Time, Instant), fresh_until: Instant) {
-        let turns = [terms.begins_at, terms.ends_at].into_iter();
+        let turns = [terms.begins_at, terms.ends_at].into_iter().chain(terms.waves.all().first().map(|wave| wave.at));
         let turns = turns.filter_map(|turn| before.1.checked_add((turn - before.0).to_std().ok()?));
         self.until = turns.chain(self.until).chain([fresh_until]).min();
         self.topics.insert(Topic::Sale(sale));

@@ -100,6 +100,7 @@ diesel::table! {
         currency -> Text,
         offer_version -> Integer,
         offered_after -> Nullable<Datetime>,
+        waves -> Nullable<Text>,
     }
 }
 

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 use super::sales::{Diagnosis, diagnose};
 use crate::{
     domain::{
-        clock::Clock,
+        clock::{Clock, Time},
         error::Result,
         ids::{OrderId, Partition, VoucherId},
         order::Order,
@@ -46,12 +46,13 @@ pub struct AuditedSale {
     pub stock: i64,
     pub sold: i64,
     pub pending: i64,
+    pub withheld: i64,
     pub in_gate: bool,
 }
 
 impl AuditedSale {
     pub fn remaining(&self) -> i64 {
-        self.stock - self.sold - self.pending
+        self.stock - self.sold - self.pending - self.withheld
     }
 }
 
@@ -90,18 +91,19 @@ impl Auditor {
     }
 
     async fn check_sale(&self, sale: &Sale, orders: OrderCount) -> Result<(AuditedSale, Vec<Violation>)> {
-        let (voucher, mut violations) = (sale.voucher, check_rows(sale, orders));
-        let mut audited =
-            AuditedSale { voucher, stock: sale.terms.stock.into(), sold: orders.sold(), pending: 0, in_gate: false };
+        let (voucher, mut violations) = (sale.voucher, check_rows(sale, &orders));
+        let (stock, withheld) = (sale.terms.stock.into(), sale.terms.waves.withheld(self.clock.now()));
+        let mut audited = AuditedSale { voucher, stock, withheld, sold: orders.sold(), pending: 0, in_gate: false };
         // A sale that is not loaded strands nothing: its next buyer loads it.
         if let Some(Diagnosis { gate: Some(loaded), fault, .. }) = self.lasting_diagnosis(sale).await? {
-            let snapshot = loaded.snapshot();
+            let snapshot = loaded.snapshot().at(self.clock.now());
             (audited.pending, audited.in_gate) = (snapshot.pending.unwrap_or(0), true);
             match fault.and_then(describe) {
                 Some(message) => violations.push(Violation { promise: 5, voucher, message: message.into() }),
                 // The gate's counts are of one instant, and the sale has moved on since the census.
                 None if violations.is_empty() => {
-                    (audited.stock, audited.sold) = (loaded.terms.stock.into(), snapshot.sold)
+                    (audited.stock, audited.sold) = (loaded.terms.stock.into(), snapshot.sold);
+                    audited.withheld = snapshot.withheld();
                 }
                 None => {}
             }
@@ -143,13 +145,15 @@ impl Auditor {
 }
 
 /// The sale's row and its orders change in one transaction, so any difference is damage.
-fn check_rows(sale: &Sale, orders: OrderCount) -> Vec<Violation> {
+fn check_rows(sale: &Sale, orders: &OrderCount) -> Vec<Violation> {
     let (stock, rows, recorded) = (i64::from(sale.terms.stock), orders.tally.count, sale.recorded.count);
     let (released, counted) = (orders.released, sale.terms.released);
     let after_stop =
         orders.newest.zip(sale.cut_off).filter(|(order, cut_off)| order.time() > *cut_off).map(|(order, _)| order);
+    let early = -sale.terms.waves.least_left(Time::MIN_UTC, stock - orders.sold(), &orders.by_stage);
     let rules = [
         (1, orders.sold() <= stock, format!("Its orders hold {} units of a stock of {stock}.", orders.sold())),
+        (1, early <= 0 || orders.sold() > stock, format!("{early} units were sold before their wave.")),
         (2, orders.buyers == rows, format!("{} buyers have {rows} orders.", orders.buyers)),
         (3, orders.tally == sale.recorded, format!("Its {rows} orders are not the {recorded} that were confirmed.")),
         (5, released == counted, format!("{released} orders have given their unit back, and it counts {counted}.")),

@@ -23,10 +23,10 @@ async fn it_shows_each_sale_as_a_sum_and_finds_stuck_orders() {
     rush(&[&api], &voucher, 4..7).await;
     assert_eq!(
         site.audit(&[]).await["sales"],
-        json!([{ "voucher_id": voucher, "stock": 10, "sold": 4, "pending": 3, "remaining": 3, "in_gate": true }])
+        json!([{ "voucher_id": voucher, "stock": 10, "sold": 4, "pending": 3, "withheld": 0, "remaining": 3, "in_gate": true }])
     );
     let text = stdout(&site.run(&["audit"], &[]).await);
-    assert!(text.contains("10 − 4 − 3 = 3") && text.ends_with("All promises hold.\n"), "{text}");
+    assert!(text.contains("10 − 4 − 3 − 0 = 3") && text.ends_with("All promises hold.\n"), "{text}");
     assert_eq!(broken_promises(&site, &["--stuck-after", "0"]).await, [4]);
 }
 

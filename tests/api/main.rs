@@ -42,6 +42,7 @@ mod subscriptions;
 mod tls;
 mod transport;
 mod waiting_list;
+mod waves;
 mod webhooks;
 mod websocket;
 mod wins;

@@ -10,6 +10,8 @@ use crate::domain::{clock::Time, ids::VoucherId, sale::Sale};
 pub struct Precedents {
     pub confirmed: Vec<Admitted>,
     pub rejected: Vec<Admitted>,
+    /// For a sale with waves, its orders in each stage after that of the batch's earliest.
+    pub by_stage: HashMap<VoucherId, Vec<i64>>,
 }
 
 /// What the gate must learn, whether decided now or on an earlier delivery.
@@ -29,7 +31,7 @@ pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: 
     let mut by_buyer: HashMap<_, _> = known.confirmed.iter().map(|it| ((it.voucher, &it.buyer), it)).collect();
     let mut taken_ids: HashSet<_> = known.confirmed.iter().map(|order| order.id).collect();
     let mut rejected: HashSet<_> = known.rejected.iter().collect();
-    let mut verdicts = Verdicts::default();
+    let (mut verdicts, mut by_stage) = (Verdicts::default(), known.by_stage.clone());
 
     for order in batch {
         verdicts.deleted.extend((!sales.contains_key(&order.voucher)).then_some(order.voucher));
@@ -42,13 +44,15 @@ pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: 
             verdicts.rejected.push(order.clone());
             continue;
         }
+        let (time, stages) = (order.id.time(), by_stage.get_mut(&order.voucher).map_or(&mut [][..], |it| it));
         let reason = match sales.get_mut(&order.voucher) {
             Some(_) if recorded.is_some() => Rejection::Duplicate,
             // Only a gate that has gone back in time admits after a stop.
-            Some(sale) if sale.cut_off.is_some_and(|cut_off| order.id.time() > cut_off) => Rejection::Other,
-            Some(sale) if sale.terms.remaining(sale.recorded.count) == 0 => Rejection::SoldOut,
+            Some(sale) if sale.cut_off.is_some_and(|cut_off| time > cut_off) => Rejection::Other,
+            Some(sale) if sale.terms.room_at(time, sale.recorded.count, stages) <= 0 => Rejection::SoldOut,
             Some(sale) if taken_ids.insert(order.id) => {
                 sale.recorded.add(order.id);
+                stages.get_mut(sale.terms.waves.stage(time)).into_iter().for_each(|count| *count += 1);
                 by_buyer.insert((order.voucher, &order.buyer), order);
                 verdicts.confirmed.push(order.clone());
                 verdicts.new.push(order.clone().confirmed(sale, now));

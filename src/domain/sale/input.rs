@@ -2,7 +2,11 @@
 
 use serde::Serialize;
 
-use super::{Sale, Tally, Terms, audience::Audience};
+use super::{
+    Sale, Tally, Terms,
+    audience::Audience,
+    waves::{self, Wave, Waves},
+};
 use crate::domain::{
     catalogue::offer::{Deal, Validity},
     clock::Time,
@@ -27,6 +31,8 @@ pub struct NewSale {
     pub draw: Option<NewDraw>,
     pub waiting_list: bool,
     pub audience: Option<Audience>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waves: Vec<Wave>,
 }
 
 #[derive(Clone, Serialize)]
@@ -70,6 +76,7 @@ impl NewSale {
     pub fn check(&self, checks: &mut Checks) {
         check_stock_and_window(checks, "input.sale", self.stock, [self.begins_at, self.ends_at], "endsAt");
         check_payment_window(checks, "input.sale", self.payment_window_seconds);
+        waves::check(&self.waves, self.stock, [self.begins_at, self.ends_at], "input.sale.waves", checks);
         if let Some(opens_at) = self.draw.as_ref().and_then(|draw| draw.entries_open_at) {
             checks.time("input.sale.draw.entriesOpenAt", opens_at);
             checks.require(
@@ -85,7 +92,8 @@ impl NewSale {
     }
 
     pub fn to_sale(&self, voucher: VoucherId, listed: bool, deal: Deal, now: Time) -> Result<Sale> {
-        let Self { stock, begins_at, ends_at, payment_window_seconds, draw, waiting_list, audience } = self.clone();
+        let Self { stock, begins_at, ends_at, payment_window_seconds, draw, waiting_list, audience, waves } =
+            self.clone();
         let has_draw = draw.is_some();
         if has_draw && begins_at <= now {
             return Err(UserErrorCode::Invalid
@@ -109,6 +117,7 @@ impl NewSale {
             terms: Terms {
                 version: 1,
                 stock,
+                waves: Waves::after(now, &waves),
                 begins_at,
                 ends_at,
                 listed,
@@ -141,6 +150,8 @@ pub struct SalePatch {
     pub payment_window_seconds: Option<Option<i32>>,
     pub waiting_list: Option<bool>,
     pub audience: Option<Option<Audience>>,
+    /// In place of those that have not come yet.
+    pub waves: Option<Vec<Wave>>,
 }
 
 impl SalePatch {
@@ -148,11 +159,21 @@ impl SalePatch {
         self.paused == Some(true) || self.ends_at.is_some()
     }
 
+    /// Whether there is a time, now or later, at which fewer units may be on sale than `old` has.
+    pub fn may_withhold_more(&self, old: &Terms) -> bool {
+        self.waves.is_some() || self.stock.is_some_and(|stock| stock < old.stock)
+    }
+
+    /// The one to blame if too few units are left.
+    pub fn stock_field(&self) -> &'static str {
+        if self.waves.is_some() { "input.waves" } else { "input.stock" }
+    }
+
     pub fn only_pauses(&self) -> bool {
         *self == Self { paused: Some(true), ..Self::default() }
     }
 
-    /// Knows only of orders in the ledger. The caller must ask the gate before lowering the stock.
+    /// Knows only of orders in the ledger. The caller must ask the gate before it withholds more.
     pub fn apply(&self, old: &Sale, validity: &Validity, now: Time) -> Result<Sale> {
         let mut sale = old.clone();
         sale.revise(now, |terms| {
@@ -161,6 +182,10 @@ impl SalePatch {
             patch(&mut terms.ends_at, &self.ends_at);
             patch(&mut terms.paused, &self.paused);
             patch(&mut terms.audience, &self.audience);
+            // Past waves would count back from the new stock, and so judge earlier orders by one that never held.
+            if self.may_withhold_more(&old.terms) {
+                terms.waves = Waves::after(now, self.waves.as_deref().unwrap_or(old.terms.waves.all()));
+            }
             terms.has_line |= self.waiting_list == Some(true);
         });
         patch(&mut sale.payment_window_seconds, &self.payment_window_seconds);
@@ -186,6 +211,19 @@ impl SalePatch {
         validity.check_against(ends_at, "input.endsAt", &mut checks);
         let blamed = if self.ends_at.is_some() { "endsAt" } else { "beginsAt" };
         check_stock_and_window(&mut checks, "input", stock, [begins_at, ends_at], blamed);
+        if let Some(given) = &self.waves {
+            waves::check(given, stock, [begins_at, ends_at], "input.waves", &mut checks);
+        } else if let Some(wave) =
+            new.terms.waves.to_come(now).iter().find(|it| !waves::is_within(it, [begins_at, ends_at]))
+        {
+            let field = if wave.at < ends_at { "input.beginsAt" } else { "input.endsAt" };
+            checks.require(
+                false,
+                field,
+                Reason::WaveOutsideSale,
+                format!("{} Give `waves` too.", waves::OUTSIDE_THE_SALE),
+            );
+        }
         if let Some(Some(audience)) = &self.audience {
             audience.check("input", &mut checks);
         }
@@ -215,11 +253,14 @@ impl SalePatch {
         if stock < old.terms.stock && !old.terms.paused && now >= old.terms.begins_at {
             return refuse("input.stock", Reason::SaleNotPaused, "Pause the sale before lowering its stock.");
         }
-        match new.sold() + new.line.as_ref().map_or(0, |line| line.owed) {
-            taken if i64::from(stock) < taken => {
-                refuse("input.stock", Reason::StockBelowSold, &format!("{taken} units are sold already."))
-            }
-            _ => Ok(()),
-        }
+        let taken = new.sold() + new.line.as_ref().map_or(0, |line| line.owed);
+        let advice = match new.terms.waves.withheld(now) {
+            withheld if taken + withheld <= stock.into() => return Ok(()),
+            // A clock that trails the gate's can still count a wave that has begun to sell. That must not refuse a pause.
+            _ if !self.may_withhold_more(&old.terms) => return Ok(()),
+            0 => format!("{taken} units are sold already."),
+            withheld => format!("{taken} units are sold already, and the waves would hold {withheld}."),
+        };
+        refuse(self.stock_field(), Reason::StockBelowSold, &advice)
     }
 }

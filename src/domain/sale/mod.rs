@@ -3,6 +3,7 @@
 pub mod audience;
 pub mod fault;
 pub mod input;
+pub mod waves;
 
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use chrono::{
 };
 use serde::{Deserialize, Serialize};
 
-use self::audience::Audience;
+use self::{audience::Audience, waves::Waves};
 use super::{
     caller::Caller,
     catalogue::offer::Deal,
@@ -54,6 +55,8 @@ pub struct Sale {
 pub struct Terms {
     pub version: i64,
     pub stock: i32,
+    #[serde(default, skip_serializing_if = "Waves::is_empty")]
+    pub waves: Waves,
     /// Units given back. Their buyers still count, and cannot buy again.
     pub released: i64,
     #[serde(with = "ts_microseconds")]
@@ -113,8 +116,18 @@ impl Terms {
         self.paused || !self.listed || self.lined || self.called_off_at.is_some()
     }
 
-    pub fn remaining(&self, buyers: i64) -> i64 {
-        (i64::from(self.stock) + self.released - buyers).max(0)
+    /// How many orders the sale may have by then, released ones too.
+    pub fn most_orders(&self, now: Time) -> i64 {
+        i64::from(self.stock) + self.released - self.waves.withheld(now)
+    }
+
+    pub fn remaining(&self, now: Time, buyers: i64) -> i64 {
+        (self.most_orders(now) - buyers).max(0)
+    }
+
+    /// For an order of that time, which may reach the ledger after later ones. It is negative if the sale is oversold.
+    pub fn room_at(&self, time: Time, orders: i64, by_stage: &[i64]) -> i64 {
+        self.waves.least_left(time, i64::from(self.stock) + self.released - orders, by_stage)
     }
 
     /// `why_closed` in lua/lib/terms.lua decides the same way.
@@ -137,7 +150,7 @@ impl Terms {
             () if self.has_ended(now) => Some(Closed::Ended),
             () if now < self.begins_at => Some(Closed::NotStarted),
             () if self.paused => Some(Closed::Paused),
-            () => (self.remaining(buyers) == 0 || self.lined).then_some(Closed::SoldOut),
+            () => (self.remaining(now, buyers) == 0 || self.lined).then_some(Closed::SoldOut),
         }
     }
 }
@@ -201,7 +214,7 @@ impl Sale {
         let Self { terms, recorded, .. } = self;
         let is_running = terms.listed && !terms.paused && !terms.has_ended(now);
         let line = self.line.as_ref().filter(|line| is_running && !line.is_drawing());
-        line.map_or(0, |line| line.waiting.min(terms.remaining(recorded.count)))
+        line.map_or(0, |line| line.waiting.min(terms.remaining(now, recorded.count)))
     }
 
     /// A stop for good. A draw that is still open is closed, without winners, when its row is next locked.
@@ -228,7 +241,7 @@ pub struct Snapshot {
     pub sold: i64,
     /// `None` while Redis is out of reach.
     pub pending: Option<i64>,
-    /// As of the last call of `at`.
+    /// As of the last call of `at`, like the waves in its terms.
     pub closed: Option<Closed>,
 }
 
@@ -248,11 +261,16 @@ impl Snapshot {
     }
 
     pub fn remaining(&self) -> Option<i64> {
-        self.pending.map(|_| self.terms.remaining(self.buyers()))
+        self.pending.map(|_| self.terms.remaining(Time::MIN_UTC, self.buyers()))
     }
 
-    /// The clock opens and ends a sale whose terms and counts stay the same.
-    pub fn at(self, now: Time) -> Self {
+    pub fn withheld(&self) -> i64 {
+        self.terms.waves.withheld(Time::MIN_UTC)
+    }
+
+    /// The clock opens, restocks and ends a sale whose terms and counts stay the same.
+    pub fn at(mut self, now: Time) -> Self {
+        self.terms.waves = Waves::after(now, self.terms.waves.all());
         Self { closed: self.terms.closed(now, self.buyers()), ..self }
     }
 }

@@ -5,7 +5,11 @@ use crate::{
     domain::{
         caller::Caller,
         ids::BuyerId,
-        sale::{Terms, audience::Audience},
+        sale::{
+            Terms,
+            audience::Audience,
+            waves::{Wave, Waves},
+        },
         samples::noon,
     },
     redis::Redis,
@@ -22,11 +26,12 @@ async fn lua_and_rust_agree_on_why_a_sale_is_closed() {
     let url = std::env::var("TEST_REDIS_URL").expect("use `scripts/with-servers cargo test`");
     let (redis, script) = (Redis::connect(&url, None, &random_token()).await.unwrap(), Script::new(ASK));
     let at = |micros| noon() + TimeDelta::microseconds(micros);
-    for case in 0..256 {
+    for case in 0..512 {
         let has = |bit: u32| case >> bit & 1 == 1;
         let terms = Terms {
             stock: 2,
             released: 1,
+            waves: Waves::after(noon(), &[Wave { at: at(2), units: 1 }][..has(8).into()]),
             begins_at: at(1),
             ends_at: at(3),
             paused: has(0),

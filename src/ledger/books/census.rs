@@ -12,6 +12,7 @@ use strum::IntoEnumIterator;
 use super::line_census;
 use crate::{
     domain::{
+        clock::Time,
         error::within,
         ids::{OrderId, VoucherId},
         order::{Order, Status},
@@ -20,7 +21,10 @@ use crate::{
     },
     ledger::{
         Ledger,
-        orders::order_rows::{RejectedRow, read_all},
+        orders::{
+            order_rows::{RejectedRow, read_all},
+            stages,
+        },
         sales::sale_rows::{self, SaleRow},
     },
     mysql::prelude::*,
@@ -43,7 +47,7 @@ pub struct Census {
 }
 
 /// One voucher's orders, counted from their rows.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct OrderCount {
     pub tally: Tally,
     pub buyers: i64,
@@ -52,6 +56,8 @@ pub struct OrderCount {
     pub newest: Option<OrderId>,
     /// Within the grace that followed the latest outage.
     pub expired_early: i64,
+    /// By how many waves had come, but for those before the first.
+    pub by_stage: Vec<i64>,
 }
 
 impl OrderCount {
@@ -94,6 +100,10 @@ async fn take(db: &mut AsyncMysqlConnection, most_listed: i64) -> Result<Census>
         line_findings.extend(findings.into_iter().map(|finding| (voucher, finding)));
         orders.entry(voucher).and_modify(|orders| orders.newest = newest);
     }
+    for sale in sales.iter().filter(|sale| !sale.terms.waves.is_empty()) {
+        let by_stage = stages::count_after(db, sale, Time::MIN_UTC).await.map_err(failed)?;
+        orders.entry(sale.voucher).and_modify(|orders| orders.by_stage = by_stage);
+    }
     Ok(Census {
         sales,
         orders,
@@ -133,6 +143,7 @@ async fn count_orders(
                 released,
                 newest: Some(OrderId(newest)),
                 expired_early,
+                by_stage: Vec::new(),
             },
         )
     }))

@@ -43,7 +43,8 @@ pub async fn lock(session: &mut Session, voucher: VoucherId, clock: &Clock) -> R
     let (is_due, has_ended) = (sale.awaits_draw(now), sale.terms.has_ended(now));
     if let Some(line) = &mut sale.line {
         if is_due {
-            let winners = if has_ended { 0 } else { line.waiting.min(sale.terms.remaining(sale.recorded.count)) };
+            let units = sale.terms.remaining(sale.terms.begins_at, sale.recorded.count);
+            let winners = if has_ended { 0 } else { line.waiting.min(units) };
             let last =
                 if winners > 0 { waiting(session, voucher, line.head(), winners - 1, 1).await?.pop() } else { None };
             line.close(seed(session, voucher).await?, winners, last.and_then(|entry| entry.rank.ticket()));

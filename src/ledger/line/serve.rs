@@ -49,7 +49,9 @@ impl Ledger {
         let (mut session, voucher) = (self.mysql.begin().await?, seen.voucher);
         let Some(mut locked) = line_rows::lock(&mut session, voucher, &self.clock).await? else { return Ok(None) };
         let (sale, now, mut made) = (&mut locked.sale, locked.now, Vec::new());
-        let units = sale.units_for_line(now).min(ids.len() as i64);
+        // An id from just before a wave must not take a unit of it.
+        let on_sale = ids.first().map_or(0, |id| sale.terms.remaining(id.time(), sale.recorded.count));
+        let units = sale.units_for_line(now).min(on_sale).min(ids.len() as i64);
         // If another usher has served meanwhile, these ids may be lower than those of buyers further ahead.
         let is_as_seen = sale.cut_off == seen.cut_off && sale.recorded == seen.recorded;
         if let Some(line) = sale.line.as_mut().filter(|_| units > 0 && is_as_seen) {

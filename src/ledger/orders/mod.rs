@@ -8,6 +8,7 @@ pub mod order_rows;
 pub mod record;
 pub mod references;
 pub mod sell;
+pub mod stages;
 pub mod uptime;
 
 use std::collections::{BTreeSet, HashMap, HashSet};

@@ -1,11 +1,14 @@
 //! The writer's transaction: lock the sales, decide the batch, insert it, and count it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use diesel_async::SimpleAsyncConnection;
 use sha2::{Digest, Sha256};
 
-use super::order_rows::{KeyRow, NewOrderRow, ORDER_KEY, RejectedRow, admitted};
+use super::{
+    order_rows::{KeyRow, NewOrderRow, ORDER_KEY, RejectedRow, admitted},
+    stages,
+};
 use crate::{
     domain::{
         batcher::group_by,
@@ -49,7 +52,7 @@ impl Ledger {
         offers::backdate(&mut session, &locked, &mut verdicts.new).await?;
         let never_rejected = verdicts.rejected.is_empty() && locked.values().all(|sale| sale.rejected == 0);
         if !(never_rejected && insert_confirmed(&mut session, &verdicts.new).await?.is_ok()) {
-            let known = precedents(&mut session, batch).await?;
+            let known = precedents(&mut session, batch, &locked).await?;
             sales = locked.clone();
             verdicts = decide(batch, &mut sales, &known, self.clock.now());
             offers::backdate(&mut session, &locked, &mut verdicts.new).await?;
@@ -125,13 +128,18 @@ async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()> {
     Ok(())
 }
 
-async fn precedents(session: &mut Session, batch: &[Admitted]) -> Result<Precedents> {
+async fn precedents(session: &mut Session, batch: &[Admitted], sales: &Sales) -> Result<Precedents> {
     use rejected_orders as rejected;
 
     let ids: Vec<_> = batch.iter().map(|order| order.id.0).collect();
     let mut confirmed: Vec<KeyRow> =
         session.run(|db| orders::table.filter(orders::id.eq_any(&ids)).select(ORDER_KEY).load(db)).await?;
+    let mut by_stage = HashMap::new();
     for (voucher, orders) in group_by(batch, |order| order.voucher) {
+        if let Some(sale) = sales.get(&voucher).filter(|sale| !sale.terms.waves.is_empty()) {
+            let earliest = orders.iter().map(|order| order.id.time()).min().unwrap_or_default();
+            by_stage.insert(voucher, session.run(|db| stages::count_after(db, sale, earliest)).await?);
+        }
         let buyers: Vec<_> = orders.iter().map(|order| order.buyer.as_str().as_bytes()).collect();
         let query = orders::table.filter(orders::voucher_id.eq(voucher.0).and(orders::buyer_id.eq_any(buyers)));
         confirmed.extend(session.run(|db| query.select(ORDER_KEY).load::<KeyRow>(db)).await?);
@@ -143,5 +151,5 @@ async fn precedents(session: &mut Session, batch: &[Admitted]) -> Result<Precede
     ));
     let rejected: Vec<KeyRow> = session.run(|db| query.load(db)).await?;
     let read = |rows: Vec<KeyRow>| rows.into_iter().map(admitted).collect::<Result<_>>();
-    Ok(Precedents { confirmed: read(confirmed)?, rejected: read(rejected)? })
+    Ok(Precedents { confirmed: read(confirmed)?, rejected: read(rejected)?, by_stage })
 }

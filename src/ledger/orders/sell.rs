@@ -4,11 +4,15 @@ use super::{order_rows::OrderRow, record::insert_confirmed};
 use crate::{
     domain::{
         caller::Caller,
-        money::Money,
+        catalogue::offer::Deal,
         order::{Admitted, Attempt, Order},
         sale::{Closed, Sale},
     },
-    ledger::{Ledger, events::event_rows, sales::sale_rows::SaleRow},
+    ledger::{
+        Ledger,
+        events::event_rows,
+        sales::sale_rows::{SaleRow, write_waves},
+    },
     mysql::prelude::*,
 };
 
@@ -29,7 +33,7 @@ impl Ledger {
         if insert_confirmed(&mut session, std::slice::from_ref(&order)).await?.is_ok() {
             event_rows::store_new(&mut session, std::slice::from_ref(&order)).await?;
             // The sale's row is the one that everybody wants, so it is locked last.
-            if take_unit(&mut session, admitted, &sale.deal.price).await? {
+            if take_unit(&mut session, admitted, &sale).await? {
                 return session.commit().await.map(|()| Attempt::Accepted(order.into()));
             }
         }
@@ -65,22 +69,27 @@ async fn look(session: &mut Session, admitted: &Admitted, caller: &Caller) -> Re
 
 diesel::define_sql_function!(#[sql_name = "MOD"] fn modulo(a: diesel::sql_types::BigInt, b: diesel::sql_types::BigInt) -> BigInt);
 
-/// `price` is as the order was made, since a price can change until the moment of opening.
-async fn take_unit(session: &mut Session, admitted: &Admitted, price: &Money) -> Result<bool> {
+/// `seen` is the sale that the order was made from. Its waves, and until the moment of opening its price, can change.
+async fn take_unit(session: &mut Session, admitted: &Admitted, seen: &Sale) -> Result<bool> {
     use diesel::{
         dsl::sql,
-        sql_types::{Bool, Text},
+        sql_types::{BigInt, Bool, Nullable, Text},
     };
 
-    let now = admitted.id.time().naive_utc();
-    let is_open = sales::begins_at.le(now).and(sales::ends_at.gt(now)).and(sql::<Bool>(
-        "listed AND NOT paused AND NOT lined AND called_off_at IS NULL AND recorded - released < stock",
-    ));
+    let (now, Sale { terms, deal: Deal { price, .. }, .. }) = (admitted.id.time().naive_utc(), seen);
+    let is_left = sql::<Bool>("stock + released - recorded > ")
+        .bind::<BigInt, _>(terms.waves.withheld(admitted.id.time()))
+        .sql(" AND waves <=> ")
+        .bind::<Nullable<Text>, _>(write_waves(&terms.waves));
+    let is_open = sales::begins_at
+        .le(now)
+        .and(sales::ends_at.gt(now))
+        .and(sql::<Bool>("listed AND NOT paused AND NOT lined AND called_off_at IS NULL"));
     let is_priced = sales::currency
         .eq(&price.currency)
         .and(sql::<Bool>("amount = CAST(").bind::<Text, _>(price.amount.to_string()).sql(" AS DECIMAL(19, 4))"));
     let checksum = modulo(sales::checksum + i64::from(admitted.id.0 as u32), 1_i64 << 32);
-    let update = diesel::update(sales::table.find(admitted.voucher.0).filter(is_open.and(is_priced)));
+    let update = diesel::update(sales::table.find(admitted.voucher.0).filter(is_open.and(is_left).and(is_priced)));
     let update = update.set((sales::recorded.eq(sales::recorded + 1), sales::checksum.eq(checksum)));
     Ok(session.run(|db| update.execute(db)).await? == 1)
 }

@@ -9,7 +9,7 @@ use crate::{
         ids::{ShopId, VoucherId},
         line::{Line, draw::Seed},
         money::Money,
-        sale::{Sale, Tally, Terms, audience::Audience},
+        sale::{Sale, Tally, Terms, audience::Audience, waves::Waves},
     },
     mysql::prelude::*,
 };
@@ -44,6 +44,11 @@ pub struct SaleRow {
     currency: String,
     offer_version: i32,
     offered_after: Option<NaiveDateTime>,
+    waves: Option<String>,
+}
+
+pub fn write_waves(waves: &Waves) -> Option<String> {
+    (!waves.is_empty()).then(|| serde_json::json!(waves).to_string())
 }
 
 pub fn read_line(json: &str) -> Result<Box<Line>> {
@@ -65,6 +70,11 @@ impl TryFrom<SaleRow> for Sale {
             terms: Terms {
                 version: row.version,
                 stock: row.stock,
+                waves: row
+                    .waves
+                    .as_deref()
+                    .map_or(Ok(Waves::default()), serde_json::from_str)
+                    .map_err(Error::internal)?,
                 released: row.released,
                 begins_at: row.begins_at.and_utc(),
                 ends_at: row.ends_at.and_utc(),
@@ -100,6 +110,7 @@ impl From<&Sale> for SaleRow {
         Self {
             voucher_id: sale.voucher.0,
             stock: sale.terms.stock,
+            waves: write_waves(&sale.terms.waves),
             released: sale.terms.released,
             begins_at: sale.terms.begins_at.naive_utc(),
             ends_at: sale.terms.ends_at.naive_utc(),

@@ -78,10 +78,14 @@ impl Merchant {
         let old = edit.old.sale.as_ref().ok_or_else(|| UserError::missing(Reason::NoSuchSale, "voucherId"))?;
         let mut new = patch.apply(old, &edit.old.details.offer.validity, edit.now)?;
         new.pause_decided_at = old.pause_decided_at.max(patch.paused.map(|_| asked_at));
-        let most_buyers = i64::from(new.terms.stock) + new.terms.released;
-        if new.terms.stock < old.terms.stock && !self.sales.keeper().seal(old, most_buyers).await? {
+        let most_buyers = new.terms.most_orders(edit.now);
+        if patch.may_withhold_more(&old.terms) && !self.sales.keeper().seal(old, most_buyers).await? {
             return Err(UserErrorCode::WrongState
-                .at("input.stock", Reason::StockBelowSold, "More units than that are sold or pending.")
+                .at(
+                    patch.stock_field(),
+                    Reason::StockBelowSold,
+                    "More units are sold or pending than would be on sale.",
+                )
                 .into());
         }
         let voucher = Voucher { sale: Some(new), ..edit.old.clone() };

@@ -8,6 +8,7 @@ use tokio::time::sleep;
 use super::{gatekeeper::Gatekeeper, loader::Loader};
 use crate::{
     domain::{
+        clock::Time,
         error::{Error, Result},
         ids::{BuyerId, OrderId, ShopId, VoucherId},
         order::Admitted,
@@ -111,8 +112,8 @@ impl Gatekeeper for Gated {
         self.gate.find_unsettled(ids).await
     }
 
-    async fn exhausted(&self) -> Result<Vec<VoucherId>> {
-        self.gate.exhausted().await
+    async fn exhausted(&self, now: Time) -> Result<Vec<VoucherId>> {
+        self.gate.exhausted(now).await
     }
 
     async fn backlog(&self) -> Result<Backlog> {

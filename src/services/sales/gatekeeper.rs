@@ -4,6 +4,7 @@ use async_trait::async_trait;
 
 use crate::{
     domain::{
+        clock::Time,
         error::Result,
         ids::{BuyerId, OrderId, ShopId, VoucherId},
         order::Admitted,
@@ -78,7 +79,7 @@ pub trait Gatekeeper: Send + Sync {
     }
 
     /// The sales that pending orders have sold out.
-    async fn exhausted(&self) -> Result<Vec<VoucherId>> {
+    async fn exhausted(&self, _now: Time) -> Result<Vec<VoucherId>> {
         Ok(Vec::new())
     }
 

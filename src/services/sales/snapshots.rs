@@ -68,7 +68,7 @@ impl Snapshots {
 
     /// Without Redis there are none, and a list follows MySQL as a sale's state does.
     pub async fn exhausted(&self) -> Vec<VoucherId> {
-        within(READ_TIMEOUT, "Redis", self.keeper.exhausted()).await.unwrap_or_default()
+        within(READ_TIMEOUT, "Redis", self.keeper.exhausted(self.clock.now())).await.unwrap_or_default()
     }
 
     /// `None` if the sale has been deleted.

@@ -112,6 +112,13 @@ impl Client {
         assert_eq!(self.update(noun, id, input).await["userErrors"], json!([]));
     }
 
+    /// Leaves the sale one wave, which comes in a second or two. Gives its time.
+    pub async fn bring_wave_near(&self, voucher: &str, units: u32) -> String {
+        let at = in_seconds(2);
+        self.change("Sale", voucher, json!({ "waves": [{ "at": at, "units": units }] })).await;
+        at
+    }
+
     pub async fn delete(&self, noun: &str, id: &str) -> Value {
         self.ask(
             &format!("mutation($id: ID!) {{ delete{noun}(id: $id) {{ deletedId {ERRORS} }} }}"),
@@ -155,6 +162,11 @@ pub fn money(amount: &str, currency: &str) -> Value {
 
 pub fn sale_input(stock: u32) -> Value {
     json!({ "stock": stock, "beginsAt": in_seconds(-60), "endsAt": in_seconds(3600) })
+}
+
+/// Waves of these sizes, which no test waits for.
+pub fn distant_waves(units: &[u32]) -> Value {
+    (1800..).zip(units).map(|(seconds, units)| json!({ "at": in_seconds(seconds), "units": units })).collect()
 }
 
 /// What a crowd has heard.

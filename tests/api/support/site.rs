@@ -238,7 +238,7 @@ impl Site {
             0
         );
         for (voucher, stock) in self.sql::<(String, u64)>("SELECT voucher_id, stock FROM sales").await {
-            until(&format!("sale {voucher} has stock = remaining + sold"), async || {
+            until(&format!("sale {voucher} has stock = remaining + sold + withheld"), async || {
                 let held = self
                     .count(&format!(
                         "orders WHERE voucher_id = {voucher} AND status IN ('CONFIRMED', 'PAID', 'REDEEMED')"
@@ -246,8 +246,12 @@ impl Site {
                     .await;
                 assert!(held <= stock, "sale {voucher} holds {held} of {stock} units");
                 let data =
-                    read(&format!("{{ voucher(id: \"{voucher}\") {{ sale {{ sold remaining pending }} }} }}")).await;
-                data["voucher"]["sale"] == json!({ "sold": held, "remaining": stock - held, "pending": 0 })
+                    read(&format!("{{ voucher(id: {voucher}) {{ sale {{ sold remaining pending withheld }} }} }}"))
+                        .await;
+                let withheld = data["voucher"]["sale"]["withheld"].as_u64().unwrap_or(0);
+                let remaining = (stock - held).checked_sub(withheld);
+                data["voucher"]["sale"]
+                    == json!({ "sold": held, "remaining": remaining, "pending": 0, "withheld": withheld })
             })
             .await;
         }

@@ -42,7 +42,7 @@ proptest! {
         for batch in &batches {
             book.record(batch);
         }
-        let Precedents { confirmed, rejected } = &book.known;
+        let Precedents { confirmed, rejected, .. } = &book.known;
         prop_assert_eq!(confirmed.iter().map(|it| it.id).collect::<HashSet<_>>().len(), confirmed.len());
         prop_assert_eq!(confirmed.iter().map(|it| (it.voucher, &it.buyer)).collect::<HashSet<_>>().len(), confirmed.len());
         prop_assert!(confirmed.iter().all(|it| book.sales.contains_key(&it.voucher)));

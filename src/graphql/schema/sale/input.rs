@@ -1,6 +1,6 @@
 //! A new sale, and changes to one.
 
-use async_graphql::{InputObject, MaybeUndefined};
+use async_graphql::{InputObject, MaybeUndefined, SimpleObject};
 
 use crate::{
     domain::{
@@ -8,6 +8,7 @@ use crate::{
         sale::{
             audience::Audience,
             input::{NewDraw, NewSale, SalePatch},
+            waves,
         },
     },
     graphql::schema::{payload::clearable, scalars::DateTime},
@@ -16,7 +17,7 @@ use crate::{
 /// A new flash sale.
 #[derive(InputObject)]
 pub struct SaleInput {
-    /// The units on offer, at least 1.
+    /// The units on offer, at least 1, those of all waves included.
     stock: i32,
     /// The first moment of the sale.
     begins_at: DateTime,
@@ -31,6 +32,22 @@ pub struct SaleInput {
     waiting_list: Option<bool>,
     /// Who may buy, if not everybody.
     audience: Option<AudienceInput>,
+    /// Parts of the stock that go on sale later than `beginsAt`. Up to 100.
+    waves: Option<Vec<Wave>>,
+}
+
+/// A part of a sale's stock that goes on sale at a time of its own.
+#[derive(SimpleObject, InputObject)]
+#[graphql(input_name = "WaveInput")]
+pub struct Wave {
+    /// After the sale's `beginsAt`, and before its `endsAt`.
+    pub at: DateTime,
+    /// At least 1.
+    pub units: i32,
+}
+
+fn read_waves(given: Vec<Wave>) -> Vec<waves::Wave> {
+    given.into_iter().map(|Wave { at, units }| waves::Wave { at: at.0, units }).collect()
 }
 
 /// A new draw. Its sale must begin in the future.
@@ -67,6 +84,7 @@ impl From<SaleInput> for NewSale {
             waiting_list: input.waiting_list.unwrap_or(input.draw.is_some()),
             draw: input.draw.map(draw),
             audience: input.audience.map(Into::into),
+            waves: input.waves.map(read_waves).unwrap_or_default(),
         }
     }
 }
@@ -88,6 +106,8 @@ pub struct UpdateSaleInput {
     waiting_list: Option<bool>,
     /// Who may buy or join from now on. Null clears it.
     audience: MaybeUndefined<AudienceInput>,
+    /// In place of the waves that have not come yet. With an empty list, all their units go on sale now.
+    waves: Option<Vec<Wave>>,
 }
 
 impl From<UpdateSaleInput> for SalePatch {
@@ -100,6 +120,7 @@ impl From<UpdateSaleInput> for SalePatch {
             payment_window_seconds: input.payment_window_seconds.into(),
             waiting_list: input.waiting_list,
             audience: clearable(input.audience, Into::into),
+            waves: input.waves.map(read_waves),
         }
     }
 }

@@ -12,6 +12,7 @@ use async_graphql::{Context, Enum, ID, Object, SimpleObject};
 use base16ct::lower::encode_string as hex;
 use strum::IntoEnumIterator;
 
+use self::input::Wave;
 use super::{books::TimelineStep, order::OrderStatus, scalars::DateTime};
 use crate::{
     domain::{
@@ -31,7 +32,7 @@ pub struct Sale {
     pub snapshot: Snapshot,
 }
 
-/// A voucher's flash sale. Its counts are at most 250 ms old, and stock = remaining + pending + sold.
+/// A voucher's flash sale. Its counts are at most 250 ms old, and stock = remaining + pending + sold + withheld.
 #[Object]
 impl Sale {
     /// The same as the voucher's id.
@@ -65,7 +66,7 @@ impl Sale {
         self.snapshot.terms.stock
     }
 
-    /// Units that can still be won. Null while Redis is out of reach; `state` then follows MySQL.
+    /// Units that can be won now. Null while Redis is out of reach; `state` then follows MySQL.
     async fn remaining(&self) -> Option<i64> {
         self.snapshot.remaining()
     }
@@ -78,6 +79,16 @@ impl Sale {
     /// Units held by orders that are CONFIRMED, PAID or REDEEMED.
     async fn sold(&self) -> i64 {
         self.snapshot.sold
+    }
+
+    /// The waves that have not come yet, earliest first.
+    async fn waves(&self) -> Vec<Wave> {
+        self.snapshot.terms.waves.all().iter().map(|wave| Wave { at: DateTime(wave.at), units: wave.units }).collect()
+    }
+
+    /// Their units.
+    async fn withheld(&self) -> i64 {
+        self.snapshot.withheld()
     }
 
     /// The first moment of the sale.

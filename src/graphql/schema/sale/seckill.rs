@@ -108,7 +108,7 @@ pub enum SeckillOutcome {
     Ended,
     /// The merchant has paused the sale.
     Paused,
-    /// No unit is left, or all go to those in line. A cancellation or a restock can bring some back.
+    /// No unit is left, or all go to those in line. A cancellation, a restock or a wave can bring some back.
     SoldOut,
     /// The buyer has won.
     Accepted,
