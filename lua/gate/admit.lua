@@ -1,107 +1,140 @@
--- Decides the buyers of some sales in arrival order, records the winners as unsettled, and enqueues them.
+-- Decides the buyers of some sales in arrival order, records their orders as unsettled, and enqueues them.
 -- Joined to lib/sale.lua, lib/terms.lua, lib/ids.lua and one queue's enqueue.lua.
 --
 -- KEYS    the partition's unsettled set, its id counter, its queue, its leases, its exhausted sales, then each sale
--- ARGV    partition, nonce, backlog limit, a role that all the buyers have or "",
---         then for each sale its voucher id, the number of its buyers, and their fields
--- Result  for each sale one string, with an answer per buyer: a letter that mirrors `Admission` in
---         src/gate/admit.rs, followed for A and O by the order id. After answers of R come a space and the role.
+-- ARGV    partition, nonce, backlog limit, a role that all the buyers have or "", then for each sale its voucher id,
+--         the number of its buyers, their asks, and the fields of their first orders. An ask is two bytes: the quantity,
+--         and the orders to have with the replaced ones. The asks are "" if every buyer wants one.
+-- Result  for each sale one string, with an answer per buyer: a letter that src/gate/admit.rs reads, and for each of the
+--         buyer's orders + if this call has made it or else =, its number as a byte above "0", and its id.
+--         After answers of R come a space and the role.
 local unsettled, counter, queue, leases, exhausted = unpack(KEYS, 1, 5)
 local partition, nonce, backlog_limit, role = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3]), ARGV[4]
-local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS = 6, 5, 4
-local ACCEPTED, ALREADY_ORDERED, BACKLOG_FULL, NOT_LOADED, LEASED = 'A', 'O', 'B', 'L', 'W'
+local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS, ORDER_BYTES, ZERO = 6, 5, 4, 18, 48
+local ACCEPTED, ALREADY_ORDERED, OVER_LIMIT, NOT_ENOUGH = 'A', 'O', 'V', 'U'
+local BACKLOG_FULL, NOT_LOADED, LEASED = 'B', 'L', 'W'
 
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
-local room, has_leases
+local members, order_keys = {}, {}
+local room, has_leases, next_id, close_ids
 
--- How many can win, what the rest will hear, and what follows the answers.
-local function find_places(sale, terms)
-  local refusal = why_closed(terms, role, now, sale.buyers)
-  if refusal then
-    return 0, refusal, refusal == NEEDS_ROLE and ' ' .. terms.audience.role or nil
+-- Our own nonce means that the client sent this batch twice, and the first answer was lost.
+local function as_told(number, value)
+  return (string.sub(value, 18) == nonce and '+' or '=') .. string.char(ZERO + number) .. id_of(value)
+end
+
+local function read_orders(sale, field, first, numbers)
+  local own = first and as_told(0, first) or ''
+  if numbers > 1 then
+    local fields = {}
+    for number = 1, numbers - 1 do
+      fields[number] = order_field(number, field)
+    end
+    for number, value in ipairs(redis.call('HMGET', sale.key, unpack(fields))) do
+      own = value and own .. as_told(number, value) or own
+    end
   end
-  local places = remaining(terms, now, sale.buyers)
-  sale.places = places
+  return own
+end
+
+local function has_number(own, number)
+  for at = 2, #own, ORDER_BYTES do
+    if string.byte(own, at) == ZERO + number then
+      return true
+    end
+  end
+end
+
+-- Gives the buyer the lowest numbers that are free.
+local function make_orders(sale, buyer_field, own, missing)
+  if not next_id then
+    next_id, close_ids = open_ids(counter, partition, time)
+  end
+  local fields, number = sale.fields, 0
+  for _ = 1, missing do
+    while own ~= '' and has_number(own, number) do
+      number = number + 1
+    end
+    local id, field, n, last = next_id(), order_field(number, buyer_field), #order_keys + 1, #fields
+    order_keys[n] = order_key(id, sale.voucher, field)
+    members[2 * n - 1], members[2 * n] = '0', order_keys[n]
+    fields[last + 1], fields[last + 2] = field, 'P' .. id .. nonce
+    own, sale.newest = own .. '+' .. string.char(ZERO + number) .. id, id
+  end
+  return own
+end
+
+local function is_leased(sale)
   if not room then
     room, has_leases = backlog_limit - redis.call('ZCARD', unsettled), redis.call('EXISTS', leases) == 1
   end
-  if has_leases and now < tonumber(redis.call('HGET', leases, sale.voucher) or 0) then
-    return 0, LEASED
-  end
-  return math.min(places, room), room < places and BACKLOG_FULL or SOLD_OUT
+  return has_leases and now < tonumber(redis.call('HGET', leases, sale.voucher) or 0)
 end
 
-local function decide(sale, buyers)
-  local stored = redis.call('HMGET', sale.key, 'status', 'terms', 'held', 'buyers',
-    unpack(ARGV, sale.at + 1, sale.at + buyers))
-  local answers, winners, first_turn = sale.answers, sale.winners, {}
+local function decide(sale, at, buyers, asks)
+  local stored = redis.call('HMGET', sale.key, 'status', 'terms', 'held', 'buyers', unpack(ARGV, at + 1, at + buyers))
   if stored[1] ~= 'open' then
-    answers[1] = string.rep(NOT_LOADED, buyers)
-    return
+    return string.rep(NOT_LOADED, buyers)
   end
-  sale.buyers = tonumber(stored[4])
-  local places, refusal, ending = find_places(sale, read_terms(stored[2], stored[3] == '1'))
+  local terms, orders = read_terms(stored[2], stored[3] == '1'), tonumber(stored[4])
+  local closed, left = why_closed(terms, role, now, orders), remaining(terms, now, orders)
+  local leased = not closed and is_leased(sale)
+  local per_buyer, numbers = limits(terms)
+
+  local answers, told = {}, {}
   for turn = 1, buyers do
-    local field, value = ARGV[sale.at + turn], stored[OWN_FIELDS + turn]
-    if first_turn[field] then
-      sale.repeats[turn] = first_turn[field]
-    elseif value then
-      -- Our own nonce: the client sent this batch twice, and the first answer was lost.
-      first_turn[field] = turn
-      answers[turn] = (string.sub(value, 18) == nonce and ACCEPTED or ALREADY_ORDERED) .. id_of(value)
-    elseif #winners < places then
-      first_turn[field] = turn
-      winners[#winners + 1] = turn
-      room = room - 1
+    local field, quantity, total = ARGV[at + turn], 1, 1
+    if asks ~= '' then
+      quantity, total = string.byte(asks, 2 * turn - 1, 2 * turn)
+    end
+    local own = told[field] and string.gsub(told[field], '%+', '=')
+      or read_orders(sale, field, stored[OWN_FIELDS + turn], total > numbers and total or numbers)
+    local missing, letter = total - #own / ORDER_BYTES, ACCEPTED
+    if missing <= 0 then
+      letter = string.find(own, '+', 1, true) and ACCEPTED or ALREADY_ORDERED
+    elseif closed or left == 0 then
+      letter = closed or SOLD_OUT
+    elseif quantity > per_buyer then
+      letter = OVER_LIMIT
+    elseif missing > left then
+      letter = NOT_ENOUGH
+    elseif leased or missing > room then
+      letter = leased and LEASED or BACKLOG_FULL
     else
-      answers[turn] = refusal
+      own, left, room, orders = make_orders(sale, field, own, missing), left - missing, room - missing, orders + missing
+    end
+    answers[turn] = letter .. own
+    if own ~= '' then
+      told[field] = own
     end
   end
-  answers[buyers + 1] = ending
+  sale.orders, sale.is_exhausted = orders, left == 0
+  answers[buyers + 1] = closed == NEEDS_ROLE and ' ' .. terms.audience.role or nil
+  return table.concat(answers)
 end
 
 -- Decide everyone before writing anything: a script that fails halfway is not rolled back.
-local sales, at, all_winners = {}, FIRST_VOUCHER, 0
+local sales, results, at = {}, {}, FIRST_VOUCHER
 for index = FIRST_SALE, #KEYS do
-  local sale = { key = KEYS[index], voucher = ARGV[at], at = at + 1, answers = {}, winners = {}, repeats = {} }
-  local buyers = tonumber(ARGV[sale.at])
-  decide(sale, buyers)
-  sales[#sales + 1], at, all_winners = sale, sale.at + buyers + 1, all_winners + #sale.winners
+  local sale, buyers = { key = KEYS[index], voucher = ARGV[at], fields = {} }, tonumber(ARGV[at + 1])
+  sales[#sales + 1], results[#results + 1] = sale, decide(sale, at + 2, buyers, ARGV[at + 2])
+  at = at + buyers + 3
 end
 
-if all_winners > 0 then
-  local ids, members, order_keys = make_ids(counter, partition, time, all_winners), {}, {}
-  for _, sale in ipairs(sales) do
-    sale.fields = {}
-    for i, turn in ipairs(sale.winners) do
-      local n = #order_keys + 1
-      local field, id = ARGV[sale.at + turn], ids[n]
-      sale.answers[turn], sale.newest = ACCEPTED .. id, id
-      order_keys[n] = order_key(id, sale.voucher, field)
-      sale.fields[2 * i - 1], sale.fields[2 * i] = field, 'P' .. id .. nonce
-      members[2 * n - 1], members[2 * n] = '0', order_keys[n]
-    end
-  end
+if next_id then
+  close_ids()
   redis.call('ZADD', unsettled, unpack(members))
   for _, sale in ipairs(sales) do
     if sale.newest then
-      redis.call('HSET', sale.key, 'newest', sale.newest, 'buyers', sale.buyers + #sale.winners, unpack(sale.fields))
+      redis.call('HSET', sale.key, 'newest', sale.newest, 'buyers', sale.orders, unpack(sale.fields))
       -- A list cannot tell from MySQL that it is sold out, until its last order is there.
-      if #sale.winners == sale.places then
+      if sale.is_exhausted then
         redis.call('ZREMRANGEBYLEX', exhausted, '-', '(' .. string.sub(redis.call('ZRANGE', unsettled, 0, 0)[1], 1, 16))
         redis.call('ZADD', exhausted, 0, order_key(sale.newest, sale.voucher, ''))
       end
     end
   end
   enqueue(queue, cjson.encode({ version = 1, orders = order_keys }), backlog_limit)
-end
-
-local results = {}
-for index, sale in ipairs(sales) do
-  for turn, first in pairs(sale.repeats) do
-    sale.answers[turn] = ALREADY_ORDERED .. string.sub(sale.answers[first], 2)
-  end
-  results[index] = table.concat(sale.answers)
 end
 return results

@@ -11,7 +11,8 @@ if redis.call('EXISTS', sale) == 0 then
   return 0
 end
 -- A new id is later than all that were admitted, even if the clock has been set back.
-local _, micros = make_ids(counter, partition, redis.call('TIME'), 1)
-redis.call('HSET', pauses, voucher, string.format('%.0f', micros))
+local next_id, close_ids = open_ids(counter, partition, redis.call('TIME'))
+next_id()
+redis.call('HSET', pauses, voucher, string.format('%.0f', close_ids()))
 redis.call('HSET', sale, 'held', 1)
 return 1

@@ -12,7 +12,7 @@ if not newest then
 end
 local page = redis.call('ZRANGEBYLEX', unsettled, '(' .. after, '+', 'LIMIT', 0, page_size)
 for _, member in ipairs(page) do
-  local id, owner, field = string.match(member, '^(%x+):(%d+)(:.+)$')
+  local id, owner, field = string.match(member, '^(%x+):(%d+)([#:].+)$')
   if owner == voucher and #id == 16 then
     redis.call('HINCRBY', sale, 'buyers', redis.call('HSETNX', sale, field, 'P' .. id))
     newest = id > newest and id or newest

@@ -6,7 +6,7 @@
 local sale, unsettled = KEYS[1], KEYS[2]
 local voucher, cursor, page_size = ARGV[1], ARGV[2], ARGV[3]
 
-local next_cursor, page = unpack(redis.call('HSCAN', sale, cursor, 'MATCH', ':*', 'COUNT', page_size))
+local next_cursor, page = unpack(redis.call('HSCAN', sale, cursor, 'MATCH', '[#:]*', 'COUNT', page_size))
 local order_keys = {}
 for i = 1, #page, 2 do
   local member = order_key(id_of(page[i + 1]), voucher, page[i])

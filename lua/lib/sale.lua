@@ -1,15 +1,20 @@
 -- The layout of a sale's hash, for every script that touches one.
 --
--- A buyer's field is ":" and the buyer id. Its value is a mark, P (pending) or S (settled), the
--- order id as 16 hex digits, and the nonce of the batch that admitted it. The other fields are:
+-- An order's field is "#" and its number unless that is 0, then ":" and the buyer id. Its value is a mark, P (pending) or
+-- S (settled), the order id as 16 hex digits, and the nonce of the batch that admitted it. The other fields are:
 --   status             "open"; "sealed" until the loader has read the terms anew; or the token of the loader at work
 --   terms, version     the terms as MySQL has them, in JSON, and their version
+--   numbers            the most orders that the terms allow one buyer
 --   held               1 while a pause that MySQL does not have yet overrides them
 --   buyers             the number of buyers
 --   settled, checksum  the number of those marked S, and the sum of their ids modulo 2^32
 --   newest             the highest id admitted
 --   doubted            1 from a rejection until the next repair
 -- A hash without a status is no sale, and the loader replaces it.
+
+local function order_field(number, first_field)
+  return number == 0 and first_field or '#' .. number .. first_field
+end
 
 local function id_of(value)
   return string.sub(value, 2, 17)

@@ -9,6 +9,15 @@ local function read_terms(json, held)
   return terms
 end
 
+-- The most units that one buyer may hold, and the most orders.
+local function limits(terms)
+  local limit = terms.limit
+  if limit then
+    return limit.per_buyer, limit.per_buyer + limit.retries
+  end
+  return 1, 1
+end
+
 -- The second result is the time of the next wave, or nil.
 local function remaining(terms, now, buyers)
   local left, waves, next_wave = terms.stock + terms.released - buyers, terms.waves, nil

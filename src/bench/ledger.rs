@@ -106,6 +106,7 @@ mod tests {
             id: OrderId(*id),
             voucher: VoucherId(1),
             buyer: BuyerId::new(buyer).unwrap(),
+            number: 0,
         };
         let orders: Vec<_> = orders.iter().map(order).collect();
         check(&orders, &heard, units).map_or_else(|error| error.to_string(), |()| "sound".into())

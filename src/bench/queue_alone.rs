@@ -26,6 +26,7 @@ use crate::{
         ids::ShopId,
         ids::{BuyerId, OrderId, Partition, VoucherId},
         money::Money,
+        order::purchase::{Ask, Attempt, Outcome},
         queue::{Admission, OrderQueue},
         sale::input::NewSale,
     },
@@ -85,8 +86,10 @@ async fn admit(run: &Run<'_>, admissions: &Admissions, turns: &Turns) -> anyhow:
         let mut won = Vec::new();
         while let Some((number, due)) = turns.next().await {
             let buyer = BuyerId::new(&format!("buyer-{number}")).context("not a buyer id")?;
-            match admissions.ask(VoucherId(1 + (number % run.plan.sales) as i64), buyer, None).await? {
-                Admission::Accepted(id) => won.push((id, due.elapsed())),
+            match admissions.ask(VoucherId(1 + (number % run.plan.sales) as i64), buyer, Ask::ONE, None).await? {
+                Admission::Decided(Attempt { outcome: Outcome::Accepted, orders }) => {
+                    won.extend(orders.iter().map(|own| (own.id(), due.elapsed())))
+                }
                 other => bail!("a buyer heard {other:?}"),
             }
         }

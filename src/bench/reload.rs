@@ -30,7 +30,12 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let Stores { ledger, gate, .. } = app::connect(&run.settings).await?;
     let order = |number: i64| {
         let buyer = BuyerId::new(&format!("buyer-{number}")).context("not a buyer id")?;
-        anyhow::Ok(Admitted { id: OrderId(number * 64 + voucher.partition().index() as i64), voucher, buyer })
+        anyhow::Ok(Admitted {
+            id: OrderId(number * 64 + voucher.partition().index() as i64),
+            voucher,
+            buyer,
+            number: 0,
+        })
     };
     for first in (1..=run.buyers() as i64).step_by(ORDERS_PER_COMMIT) {
         let batch = (first..=run.buyers() as i64).take(ORDERS_PER_COMMIT).map(order);

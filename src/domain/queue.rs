@@ -7,9 +7,11 @@ use futures_util::{future::BoxFuture, stream::BoxStream};
 
 use super::{
     error::Result,
-    ids::{BuyerId, OrderId, Partition, VoucherId},
-    order::Admitted,
-    sale::Closed,
+    ids::{BuyerId, Partition, VoucherId},
+    order::{
+        Admitted,
+        purchase::{Ask, Attempt, Own},
+    },
 };
 
 /// Enqueueing is atomic with admission, so both ends belong to one trait.
@@ -30,16 +32,15 @@ pub struct Applicants {
     /// A role that they all have, if a sale has asked for it.
     pub role: Option<Arc<str>>,
     /// Each sale comes once, with its buyers in the order of their arrival.
-    pub sales: Vec<(VoucherId, Vec<BuyerId>)>,
+    pub sales: Vec<(VoucherId, Vec<(BuyerId, Ask)>)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Admission {
-    Accepted(OrderId),
-    AlreadyOrdered(OrderId),
-    Closed(Closed),
+    /// The orders that are at hand are those that this call has made.
+    Decided(Attempt),
     /// The sale has an audience. Roles go to the gate only then, so other sales do not pay for them.
-    NeedsRole(Arc<str>),
+    NeedsRole(Arc<str>, Vec<Own>),
     /// A unit is free, but some process still refuses buyers under a lease. Ask again in a moment.
     Leased,
     BacklogFull,

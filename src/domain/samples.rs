@@ -16,7 +16,12 @@ pub fn noon() -> Time {
 }
 
 pub fn admitted(id: i64, voucher: i64, buyer: impl ToString) -> Admitted {
-    Admitted { id: OrderId(id), voucher: VoucherId(voucher), buyer: BuyerId::new(&buyer.to_string()).unwrap() }
+    Admitted {
+        id: OrderId(id),
+        voucher: VoucherId(voucher),
+        buyer: BuyerId::new(&buyer.to_string()).unwrap(),
+        number: 0,
+    }
 }
 
 pub fn deal(price: i64) -> Deal {

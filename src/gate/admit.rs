@@ -4,7 +4,11 @@ use super::{Gate, wire};
 use crate::{
     domain::{
         error::{Error, Result},
-        ids::random_token,
+        ids::{BuyerId, VoucherId, random_token},
+        order::{
+            Admitted,
+            purchase::{Ask, Attempt, Outcome, Own},
+        },
         queue::{Admission, Applicants},
         sale::Closed,
     },
@@ -22,6 +26,7 @@ pub(crate) use admit_script;
 
 impl Gate {
     /// Decides each buyer in turn. `script` comes from `admit_script!`, and puts the winners into `queue`.
+    /// They may ask for `MOST_ITEMS` orders in all.
     pub async fn admit(
         &self,
         script: &Script,
@@ -42,39 +47,57 @@ impl Gate {
             args![partition.index(), random_token()[..12], backlog_limit, role.as_deref().unwrap_or_default()];
         for (sale, buyers) in sales {
             keys.push(names.sale(*sale));
-            args.extend(args![sale, buyers.len()]);
-            args.extend(buyers.iter().map(|buyer| wire::buyer_field(buyer).into()));
+            let are_plain = buyers.iter().all(|(_, ask)| *ask == Ask::ONE);
+            let asks = buyers.iter().filter(|_| !are_plain).flat_map(|(_, ask)| [ask.quantity, ask.total() as u8]);
+            args.extend(args![sale, buyers.len(), String::from_iter(asks.map(char::from))]);
+            args.extend(buyers.iter().map(|(buyer, _)| wire::order_field(buyer, 0).into()));
         }
 
         let replies: Vec<String> = self.redis.eval(script, &keys, args).await?;
-        let answers = sales.iter().zip(&replies).flat_map(|((_, buyers), reply)| {
+        let answers = sales.iter().zip(&replies).flat_map(|((sale, buyers), reply)| {
             let (mut rest, needed_role) = reply.split_once(' ').unwrap_or((reply, ""));
-            buyers.iter().map(move |_| read_answer(&mut rest, needed_role))
+            buyers.iter().map(move |(buyer, _)| read_answer(&mut rest, *sale, buyer, needed_role))
         });
         answers.collect::<Option<_>>().ok_or_else(|| Error::internal("admit.lua gave an unreadable answer"))
     }
 }
 
-fn read_answer(rest: &mut &str, needed_role: &str) -> Option<Admission> {
-    let mut take = |length| {
-        let taken;
-        (taken, *rest) = rest.split_at_checked(length)?;
-        Some(taken)
-    };
-    Some(match take(1)? {
-        "A" => Admission::Accepted(wire::id_from_hex(take(wire::ID_DIGITS)?)?),
-        "O" => Admission::AlreadyOrdered(wire::id_from_hex(take(wire::ID_DIGITS)?)?),
-        "F" => Admission::Closed(Closed::NotFound),
-        "R" => Admission::NeedsRole(needed_role.into()),
-        "N" => Admission::Closed(Closed::NotStarted),
-        "E" => Admission::Closed(Closed::Ended),
-        "P" => Admission::Closed(Closed::Paused),
-        "S" => Admission::Closed(Closed::SoldOut),
-        "B" => Admission::BacklogFull,
-        "W" => Admission::Leased,
-        "L" => Admission::NotLoaded,
+fn take<'a>(rest: &mut &'a str, length: usize) -> Option<&'a str> {
+    let taken;
+    (taken, *rest) = rest.split_at_checked(length)?;
+    Some(taken)
+}
+
+fn read_answer(rest: &mut &str, voucher: VoucherId, buyer: &BuyerId, needed_role: &str) -> Option<Admission> {
+    let (letter, mut orders) = (take(rest, 1)?, Vec::new());
+    while rest.starts_with(['+', '=']) {
+        let (&[mark, number], id) =
+            (take(rest, 2)?.as_bytes().first_chunk()?, wire::id_from_hex(take(rest, wire::ID_DIGITS)?)?);
+        orders.push(match mark {
+            b'+' => Own::AtHand(
+                Admitted { id, voucher, buyer: buyer.clone(), number: number.checked_sub(b'0')? }.pending().into(),
+            ),
+            _ => Own::Unread(id),
+        });
+    }
+    orders.sort_by_key(Own::id);
+    let outcome = match letter {
+        "A" => Outcome::Accepted,
+        "O" => Outcome::AlreadyOrdered,
+        "F" => Outcome::Closed(Closed::NotFound),
+        "N" => Outcome::Closed(Closed::NotStarted),
+        "E" => Outcome::Closed(Closed::Ended),
+        "P" => Outcome::Closed(Closed::Paused),
+        "S" => Outcome::Closed(Closed::SoldOut),
+        "V" => Outcome::OverLimit,
+        "U" => Outcome::NotEnough,
+        "R" => return Some(Admission::NeedsRole(needed_role.into(), orders)),
+        "B" => return Some(Admission::BacklogFull),
+        "W" => return Some(Admission::Leased),
+        "L" => return Some(Admission::NotLoaded),
         _ => return None,
-    })
+    };
+    Some(Admission::Decided(Attempt { outcome, orders }))
 }
 
 #[cfg(test)]

@@ -15,14 +15,6 @@ use crate::{
     redis::script::{MOST_ITEMS, args, script},
 };
 
-#[derive(Clone, Copy)]
-pub enum Lookup {
-    Found(OrderId),
-    Absent,
-    /// Only the ledger can tell.
-    Unknown,
-}
-
 pub enum LoadNeed {
     Nothing,
     Terms,
@@ -30,19 +22,23 @@ pub enum LoadNeed {
 }
 
 impl Gate {
-    pub async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Lookup>> {
-        let key = self.redis.keys().sale(sale);
-        let mut args = args![key, "status"];
-        args.extend(buyers.iter().map(|buyer| wire::buyer_field(buyer).into()));
-        let mut values = self.redis.command::<Vec<Option<String>>>("HMGET", &key, args).await?.into_iter();
-        let is_open = values.next().flatten().as_deref() == Some("open");
-        let read =
-            |value: Option<String>| match value.and_then(|value| wire::id_from_hex(value.get(1..=wire::ID_DIGITS)?)) {
-                Some(id) => Lookup::Found(id),
-                None if is_open => Lookup::Absent,
-                None => Lookup::Unknown,
-            };
-        Ok(values.map(read).collect())
+    /// The ids of each buyer's orders. `None` if only the ledger can tell.
+    pub async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Option<Vec<Vec<OrderId>>>> {
+        let (key, mut numbers) = (self.redis.keys().sale(sale), 1);
+        // Only a sale that allows a buyer several is read again. It ends, since `numbers` rises and has a limit.
+        loop {
+            let mut args = args![key, "status", "numbers"];
+            args.extend(buyers.iter().flat_map(|it| (0..numbers).map(|number| wire::order_field(it, number).into())));
+            let values: Vec<Option<String>> = self.redis.command("HMGET", &key, args).await?;
+            let [Some(status), Some(allowed), values @ ..] = &values[..] else { return Ok(None) };
+            let id = |value: &String| wire::id_from_hex(value.get(1..=wire::ID_DIGITS)?);
+            let ids = |own: &[Option<String>]| own.iter().flatten().filter_map(id).collect();
+            match allowed.parse() {
+                _ if status != "open" && status != "sealed" => return Ok(None),
+                Ok(allowed) if allowed > numbers => numbers = allowed,
+                _ => return Ok(Some(values.chunks(numbers.into()).map(ids).collect())),
+            }
+        }
     }
 
     pub async fn begin_load(&self, sale: VoucherId, token: &str) -> Result<LoadNeed> {
@@ -68,7 +64,8 @@ impl Gate {
             serde_json::json!(terms),
         ];
         let keys = [keys.sale(*voucher), keys.held_pauses(voucher.partition()), keys.leases(voucher.partition())];
-        let (is_open, is_leased) = self.redis.eval(script!(drains, "gate/set_terms.lua"), &keys, args).await?;
+        let (is_open, is_leased) =
+            self.redis.eval(script!(drains, "lib/terms.lua", "gate/set_terms.lua"), &keys, args).await?;
         if is_leased {
             sleep(LEASE_LIFE).await;
         }

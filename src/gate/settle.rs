@@ -28,11 +28,9 @@ impl Gate {
                     for (sale, orders) in group_by(orders, |order| order.voucher) {
                         keys.push(names.sale(sale));
                         args.extend(args![sale, orders.len()]);
-                        args.extend(
-                            orders
-                                .iter()
-                                .flat_map(|it| [wire::id_to_hex(it.id).into(), wire::buyer_field(&it.buyer).into()]),
-                        );
+                        args.extend(orders.iter().flat_map(|it| {
+                            [wire::id_to_hex(it.id).into(), wire::order_field(&it.buyer, it.number).into()]
+                        }));
                     }
                     self.redis.eval::<()>(script, &keys, args).await?;
                 }

@@ -19,17 +19,22 @@ pub fn id_from_hex(hex: &str) -> Option<OrderId> {
     i64::from_str_radix(hex, 16).ok().filter(|_| canonical).map(OrderId)
 }
 
-pub fn buyer_field(buyer: &BuyerId) -> String {
-    [":", buyer.as_str()].concat()
+pub fn order_field(buyer: &BuyerId, number: u8) -> String {
+    if number == 0 { [":", buyer.as_str()].concat() } else { format!("#{number}:{}", buyer.as_str()) }
 }
 
 /// Accepts only what `order_key` in Lua would write, since settling must name the very same bytes.
 fn read_order_key(order_key: &[u8]) -> Option<Admitted> {
     let mut parts = str::from_utf8(order_key).ok()?.splitn(3, ':');
     let id = id_from_hex(parts.next()?)?;
-    let voucher = VoucherId::parse(parts.next()?);
+    let place = parts.next()?;
+    let (voucher, number) = match place.split_once('#') {
+        Some((voucher, number)) => (voucher, number.parse().ok().filter(|_| !number.starts_with(['0', '+']))?),
+        None => (place, 0),
+    };
+    let voucher = VoucherId::parse(voucher);
     let buyer = BuyerId::new(parts.next()?)?;
-    (voucher.0 > 0).then_some(Admitted { id, voucher, buyer })
+    (voucher.0 > 0).then_some(Admitted { id, voucher, buyer, number })
 }
 
 pub fn add_order_key(batch: &mut Batch, order_key: &[u8]) {

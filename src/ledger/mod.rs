@@ -30,7 +30,7 @@ pub struct Ledger {
     mysql: Mysql,
     clock: Clock,
     sales: Batcher<VoucherId, Option<Sale>>,
-    by_buyer: Batcher<(VoucherId, BuyerId), Option<Order>>,
+    by_buyer: Batcher<(VoucherId, BuyerId), Vec<Order>>,
     entries: Batcher<(VoucherId, BuyerId), Option<Entry>>,
     gaps: Batcher<(VoucherId, Stretch), i64>,
     last_count: std::sync::Arc<events::LastCount>,

@@ -101,6 +101,8 @@ diesel::table! {
         offer_version -> Integer,
         offered_after -> Nullable<Datetime>,
         waves -> Nullable<Text>,
+        per_buyer -> Integer,
+        retries -> Integer,
     }
 }
 
@@ -151,6 +153,7 @@ diesel::table! {
         amount -> Text,
         currency -> Text,
         offer_version -> Integer,
+        number -> Unsigned<TinyInt>,
     }
 }
 

@@ -8,7 +8,6 @@ use crate::{
     domain::{
         error::Result,
         ids::Partition,
-        order::Admitted,
         queue::{Admission, Applicants, Batch, Delivery, OrderQueue},
     },
     gate::admit_script,
@@ -32,11 +31,11 @@ impl OrderQueue for Memory {
         let unused = redis.keys().queue("memory", partition);
         let admissions =
             gate.admit(admit_script!("queue/memory/enqueue.lua"), unused, *backlog_limit, applicants).await?;
-        let buyers = applicants.sales.iter().flat_map(|(sale, buyers)| buyers.iter().map(|buyer| (*sale, buyer)));
-        let winners = buyers.zip(&admissions).filter_map(|((voucher, buyer), admission)| match admission {
-            Admission::Accepted(id) => Some(Admitted { id: *id, voucher, buyer: buyer.clone() }),
-            _ => None,
+        let orders = admissions.iter().flat_map(|admission| match admission {
+            Admission::Decided(attempt) => &attempt.orders[..],
+            _ => &[],
         });
+        let winners = orders.filter_map(|own| Some(own.at_hand()?.admitted()));
         self.inbox.put(partition, Batch { orders: winners.collect(), unreadable: Vec::new() });
         Ok(admissions)
     }

@@ -151,10 +151,19 @@ fn check_rows(sale: &Sale, orders: &OrderCount) -> Vec<Violation> {
     let after_stop =
         orders.newest.zip(sale.cut_off).filter(|(order, cut_off)| order.time() > *cut_off).map(|(order, _)| order);
     let early = -sale.terms.waves.least_left(Time::MIN_UTC, stock - orders.sold(), &orders.by_stage);
+    let ((made, held), limit) = (orders.most_per_buyer, sale.terms.limit);
     let rules = [
         (1, orders.sold() <= stock, format!("Its orders hold {} units of a stock of {stock}.", orders.sold())),
         (1, early <= 0 || orders.sold() > stock, format!("{early} units were sold before their wave.")),
-        (2, orders.buyers == rows, format!("{} buyers have {rows} orders.", orders.buyers)),
+        (
+            2,
+            made <= limit.most_orders().into() && held <= limit.per_buyer.into(),
+            format!(
+                "Its buyers have up to {made} orders and {held} units, and may have {} and {}.",
+                limit.most_orders(),
+                limit.per_buyer
+            ),
+        ),
         (3, orders.tally == sale.recorded, format!("Its {rows} orders are not the {recorded} that were confirmed.")),
         (5, released == counted, format!("{released} orders have given their unit back, and it counts {counted}.")),
         (

@@ -42,7 +42,7 @@ async fn it_finds_a_damaged_ledger() {
     };
     site.execute("DELETE FROM orders LIMIT 1").await;
     assert_eq!(broken_promises(&site, &[]).await, [3]);
-    site.execute(&format!("ALTER TABLE orders DROP KEY one_order_per_buyer; {}; {}", copy(1), copy(2))).await;
+    site.execute(&format!("ALTER TABLE orders DROP KEY one_order_per_number; {}; {}", copy(1), copy(2))).await;
     assert_eq!(broken_promises(&site, &[]).await, [1, 2, 3]);
 
     let output = site.run(&["audit"], &[]).await;

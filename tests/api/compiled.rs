@@ -16,8 +16,10 @@ fn selection(rng: &mut StdRng, parent: &str, fields: &[&str]) -> String {
             String::new()
         };
         let inner = ["id", "status", "buyerId", "createdAt", "payBy", "code", "__typename", "usable"];
-        let field =
-            format!("{alias}{name}{}", if name == "order" { selection(rng, "Order", &inner) } else { String::new() });
+        let field = format!(
+            "{alias}{name}{}",
+            if name.starts_with("order") { selection(rng, "Order", &inner) } else { String::new() }
+        );
         if rng.random_bool(0.3) { format!("... on {parent} {{ {field} }} ") } else { field + " " }
     };
     format!("{{ {} }}", String::from_iter((0..rng.random_range(1..5)).map(|_| field(rng))))
@@ -37,8 +39,11 @@ async fn both_ways_give_the_same_bytes(mode: &str) {
             .choose(&mut rng)
             .cloned();
         let wait = ["", ", awaitConfirmation: false", ", awaitConfirmation: null"].choose(&mut rng).unwrap();
-        let call = format!("{}seckill(voucherId: $id{wait})", ["", "it: "].choose(&mut rng).unwrap());
-        let [one, other] = [(); 2].map(|()| selection(&mut rng, "SeckillPayload", &["outcome", "order", "__typename"]));
+        let quantity =
+            ["", "", ", quantity: 1", ", quantity: null", ", quantity: 2", ", quantity: 0"].choose(&mut rng).unwrap();
+        let call = format!("{}seckill(voucherId: $id{wait}{quantity})", ["", "it: "].choose(&mut rng).unwrap());
+        let [one, other] =
+            [(); 2].map(|()| selection(&mut rng, "SeckillPayload", &["outcome", "order", "orders", "__typename"]));
         let (is_new, has_token) = (rng.random_bool(0.6), rng.random_bool(0.9));
 
         // A directive, even one that changes nothing, leaves a document to the general executor.

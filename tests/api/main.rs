@@ -36,6 +36,7 @@ mod reconciler;
 mod refusals;
 mod roles;
 mod sale;
+mod several_orders;
 mod start_up;
 mod stops;
 mod subscriptions;

@@ -215,8 +215,8 @@ async fn a_batch_sent_twice_wins_once(queue: &str) {
     server.buyer("first").win(&voucher).await;
     site.check_promises(&server).await;
 
-    // The voucher and the number of its buyers come just before the buyer in an admission, and nowhere else.
-    let admission = "$1\r\n1\r\n$1\r\n1\r\n$6\r\n:twice";
+    // The voucher, the number of its buyers and their asks come just before the buyer in an admission, and nowhere else.
+    let admission = "$1\r\n1\r\n$1\r\n1\r\n$0\r\n\r\n$6\r\n:twice";
     let sent = redis.counter(admission);
     redis.trap(admission, Trap::CutReply);
     let answer = server.buyer("twice").buy(&voucher).await;

@@ -61,7 +61,10 @@ async fn every_change_is_one_event(mode: &str) {
         [story("bob"), story("cat")],
         ["confirmed CONFIRMED, expired EXPIRED", "confirmed CONFIRMED, cancelled CANCELLED"]
     );
-    let mut data = merged(paid.clone(), json!({ "voucherId": voucher, "shopId": "1", "price": money("10.00", "CNY") }));
+    let mut data = merged(
+        paid.clone(),
+        json!({ "number": 0, "voucherId": voucher, "shopId": "1", "price": money("10.00", "CNY") }),
+    );
     data.as_object_mut().unwrap().remove("code");
     assert_eq!(events[2], json!({ "type": "order.paid", "timestamp": paid["updatedAt"], "data": data }));
 

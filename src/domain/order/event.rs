@@ -55,6 +55,8 @@ pub struct Event {
     pub voucher: VoucherId,
     #[serde(rename = "b")]
     buyer: BuyerId,
+    #[serde(rename = "n", default, skip_serializing_if = "is_first")]
+    number: u8,
     #[serde(rename = "s")]
     status: Status,
     #[serde(rename = "t", with = "ts_microseconds")]
@@ -67,12 +69,17 @@ pub struct Event {
     rejection: Option<Rejection>,
 }
 
+fn is_first(number: &u8) -> bool {
+    *number == 0
+}
+
 impl From<&Order> for Event {
     fn from(order: &Order) -> Self {
         Self {
             order: order.id,
             voucher: order.voucher,
             buyer: order.buyer.clone(),
+            number: order.number,
             status: order.status,
             at: order.updated_at,
             pay_by: order.pay_by,
@@ -96,6 +103,7 @@ impl Event {
             "id": self.order.to_string(),
             "status": self.status,
             "buyerId": self.buyer,
+            "number": self.number,
             "voucherId": self.voucher.to_string(),
             "shopId": voucher.map(|voucher| voucher.details.shop.to_string()),
             "price": voucher.map(|voucher| &voucher.details.offer.price),

@@ -3,11 +3,10 @@
 pub mod books;
 pub mod code;
 pub mod event;
+pub mod purchase;
 pub mod transition;
 pub mod uptime;
 pub mod verdict;
-
-use std::sync::Arc;
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
@@ -19,7 +18,7 @@ use super::{
     clock::Time,
     ids::{BuyerId, OrderId, VoucherId},
     rights::Shops,
-    sale::{Closed, Sale},
+    sale::Sale,
 };
 
 /// A buyer's win, before the ledger has decided on it.
@@ -28,16 +27,8 @@ pub struct Admitted {
     pub id: OrderId,
     pub voucher: VoucherId,
     pub buyer: BuyerId,
-}
-
-/// What came of pressing the button.
-#[derive(Clone, Debug)]
-pub enum Attempt {
-    Accepted(Arc<Order>),
-    AlreadyOrdered(OrderId),
-    /// Already ordered, and the order has been read.
-    Repeated(Arc<Order>),
-    Closed(Closed),
+    /// Its place among the buyer's orders in the sale, from 0.
+    pub number: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, EnumString, IntoStaticStr, Serialize, Deserialize)]
@@ -74,6 +65,8 @@ pub struct Order {
     pub id: OrderId,
     pub voucher: VoucherId,
     pub buyer: BuyerId,
+    /// The ledger does not keep that of a rejected order.
+    pub number: u8,
     pub status: Status,
     /// `None` while pending, and when rejected.
     pub deal: Option<Deal>,
@@ -103,6 +96,7 @@ impl Admitted {
             id: self.id,
             voucher: self.voucher,
             buyer: self.buyer,
+            number: self.number,
             status: Status::Pending,
             deal: None,
             created_at: self.id.time(),
@@ -139,6 +133,10 @@ impl Admitted {
 }
 
 impl Order {
+    pub fn admitted(&self) -> Admitted {
+        Admitted { id: self.id, voucher: self.voucher, buyer: self.buyer.clone(), number: self.number }
+    }
+
     /// Rises with every change. The status does not, since a scan can be undone.
     fn progress(&self) -> (bool, Time) {
         (self.status != Status::Pending, self.updated_at)

@@ -3,13 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Admitted, Order, Rejection};
-use crate::domain::{clock::Time, ids::VoucherId, sale::Sale};
+use crate::domain::{
+    clock::Time,
+    ids::{BuyerId, VoucherId},
+    sale::Sale,
+};
 
 /// What the ledger holds already, under the ids or buyers of a batch.
 #[derive(Default)]
 pub struct Precedents {
     pub confirmed: Vec<Admitted>,
+    /// Without their numbers.
     pub rejected: Vec<Admitted>,
+    /// How many of a buyer's orders have given their unit back.
+    pub released: HashMap<(VoucherId, BuyerId), i32>,
     /// For a sale with waves, its orders in each stage after that of the batch's earliest.
     pub by_stage: HashMap<VoucherId, Vec<i64>>,
 }
@@ -17,7 +24,7 @@ pub struct Precedents {
 /// What the gate must learn, whether decided now or on an earlier delivery.
 #[derive(Default)]
 pub struct Verdicts {
-    /// Also holds the recorded order of each buyer whose new one is a duplicate.
+    /// Also holds the recorded order that each duplicate is one of.
     pub confirmed: Vec<Admitted>,
     pub rejected: Vec<Admitted>,
     /// The part that was decided now, and that the ledger must write.
@@ -28,32 +35,35 @@ pub struct Verdicts {
 
 /// Decides each order once, in order, and counts it in its sale.
 pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: &Precedents, now: Time) -> Verdicts {
-    let mut by_buyer: HashMap<_, _> = known.confirmed.iter().map(|it| ((it.voucher, &it.buyer), it)).collect();
+    let mut by_number: HashMap<_, _> =
+        known.confirmed.iter().map(|it| ((it.voucher, &it.buyer, it.number), it)).collect();
     let mut taken_ids: HashSet<_> = known.confirmed.iter().map(|order| order.id).collect();
-    let mut rejected: HashSet<_> = known.rejected.iter().collect();
+    let mut rejected: HashSet<_> = known.rejected.iter().map(|it| (it.id, it.voucher, &it.buyer)).collect();
     let (mut verdicts, mut by_stage) = (Verdicts::default(), known.by_stage.clone());
 
     for order in batch {
         verdicts.deleted.extend((!sales.contains_key(&order.voucher)).then_some(order.voucher));
-        let recorded = by_buyer.get(&(order.voucher, &order.buyer)).copied();
+        let recorded = by_number.get(&(order.voucher, &order.buyer, order.number)).copied();
         verdicts.confirmed.extend(recorded.cloned());
         if recorded == Some(order) {
             continue;
         }
-        if rejected.contains(order) {
+        if rejected.contains(&(order.id, order.voucher, &order.buyer)) {
             verdicts.rejected.push(order.clone());
             continue;
         }
         let (time, stages) = (order.id.time(), by_stage.get_mut(&order.voucher).map_or(&mut [][..], |it| it));
+        let released = || known.released.get(&(order.voucher, order.buyer.clone())).copied().unwrap_or(0);
         let reason = match sales.get_mut(&order.voucher) {
             Some(_) if recorded.is_some() => Rejection::Duplicate,
+            Some(sale) if order.number > 0 && !sale.terms.limit.allows(order.number, released()) => Rejection::Other,
             // Only a gate that has gone back in time admits after a stop.
             Some(sale) if sale.cut_off.is_some_and(|cut_off| time > cut_off) => Rejection::Other,
             Some(sale) if sale.terms.room_at(time, sale.recorded.count, stages) <= 0 => Rejection::SoldOut,
             Some(sale) if taken_ids.insert(order.id) => {
                 sale.recorded.add(order.id);
                 stages.get_mut(sale.terms.waves.stage(time)).into_iter().for_each(|count| *count += 1);
-                by_buyer.insert((order.voucher, &order.buyer), order);
+                by_number.insert((order.voucher, &order.buyer, order.number), order);
                 verdicts.confirmed.push(order.clone());
                 verdicts.new.push(order.clone().confirmed(sale, now));
                 continue;
@@ -61,7 +71,7 @@ pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: 
             _ => Rejection::Other,
         };
         sales.entry(order.voucher).and_modify(|sale| sale.rejected += 1);
-        rejected.insert(order);
+        rejected.insert((order.id, order.voucher, &order.buyer));
         verdicts.rejected.push(order.clone());
         verdicts.new.push(order.clone().rejected(reason, now));
     }

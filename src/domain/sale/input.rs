@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{
     Sale, Tally, Terms,
     audience::Audience,
+    limit::Limit,
     waves::{self, Wave, Waves},
 };
 use crate::domain::{
@@ -33,6 +34,8 @@ pub struct NewSale {
     pub audience: Option<Audience>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waves: Vec<Wave>,
+    #[serde(skip_serializing_if = "Limit::is_default")]
+    pub limit: Limit,
 }
 
 #[derive(Clone, Serialize)]
@@ -76,6 +79,7 @@ impl NewSale {
     pub fn check(&self, checks: &mut Checks) {
         check_stock_and_window(checks, "input.sale", self.stock, [self.begins_at, self.ends_at], "endsAt");
         check_payment_window(checks, "input.sale", self.payment_window_seconds);
+        self.limit.check("input.sale", checks);
         waves::check(&self.waves, self.stock, [self.begins_at, self.ends_at], "input.sale.waves", checks);
         if let Some(opens_at) = self.draw.as_ref().and_then(|draw| draw.entries_open_at) {
             checks.time("input.sale.draw.entriesOpenAt", opens_at);
@@ -92,7 +96,7 @@ impl NewSale {
     }
 
     pub fn to_sale(&self, voucher: VoucherId, listed: bool, deal: Deal, now: Time) -> Result<Sale> {
-        let Self { stock, begins_at, ends_at, payment_window_seconds, draw, waiting_list, audience, waves } =
+        let Self { stock, begins_at, ends_at, payment_window_seconds, draw, waiting_list, audience, waves, limit } =
             self.clone();
         let has_draw = draw.is_some();
         if has_draw && begins_at <= now {
@@ -118,6 +122,7 @@ impl NewSale {
                 version: 1,
                 stock,
                 waves: Waves::after(now, &waves),
+                limit,
                 begins_at,
                 ends_at,
                 listed,
@@ -152,6 +157,8 @@ pub struct SalePatch {
     pub audience: Option<Option<Audience>>,
     /// In place of those that have not come yet.
     pub waves: Option<Vec<Wave>>,
+    pub per_buyer: Option<i32>,
+    pub retries: Option<i32>,
 }
 
 impl SalePatch {
@@ -173,7 +180,7 @@ impl SalePatch {
         *self == Self { paused: Some(true), ..Self::default() }
     }
 
-    /// Knows only of orders in the ledger. The caller must ask the gate before it withholds more.
+    /// Knows only of orders in the ledger. The caller must ask the gate before it withholds more, or lowers the limit.
     pub fn apply(&self, old: &Sale, validity: &Validity, now: Time) -> Result<Sale> {
         let mut sale = old.clone();
         sale.revise(now, |terms| {
@@ -182,6 +189,8 @@ impl SalePatch {
             patch(&mut terms.ends_at, &self.ends_at);
             patch(&mut terms.paused, &self.paused);
             patch(&mut terms.audience, &self.audience);
+            patch(&mut terms.limit.per_buyer, &self.per_buyer);
+            patch(&mut terms.limit.retries, &self.retries);
             // Past waves would count back from the new stock, and so judge earlier orders by one that never held.
             if self.may_withhold_more(&old.terms) {
                 terms.waves = Waves::after(now, self.waves.as_deref().unwrap_or(old.terms.waves.all()));
@@ -208,6 +217,7 @@ impl SalePatch {
         }
         let mut checks = Checks::default();
         check_payment_window(&mut checks, "input", new.payment_window_seconds);
+        new.terms.limit.check("input", &mut checks);
         validity.check_against(ends_at, "input.endsAt", &mut checks);
         let blamed = if self.ends_at.is_some() { "endsAt" } else { "beginsAt" };
         check_stock_and_window(&mut checks, "input", stock, [begins_at, ends_at], blamed);

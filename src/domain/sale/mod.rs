@@ -3,6 +3,7 @@
 pub mod audience;
 pub mod fault;
 pub mod input;
+pub mod limit;
 pub mod waves;
 
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use chrono::{
 };
 use serde::{Deserialize, Serialize};
 
-use self::{audience::Audience, waves::Waves};
+use self::{audience::Audience, limit::Limit, waves::Waves};
 use super::{
     caller::Caller,
     catalogue::offer::Deal,
@@ -57,7 +58,9 @@ pub struct Terms {
     pub stock: i32,
     #[serde(default, skip_serializing_if = "Waves::is_empty")]
     pub waves: Waves,
-    /// Units given back. Their buyers still count, and cannot buy again.
+    #[serde(default, skip_serializing_if = "Limit::is_default")]
+    pub limit: Limit,
+    /// Units given back. Their orders still count.
     pub released: i64,
     #[serde(with = "ts_microseconds")]
     pub begins_at: Time,

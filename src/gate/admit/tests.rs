@@ -4,7 +4,6 @@ use super::*;
 use crate::{
     domain::{
         caller::Caller,
-        ids::BuyerId,
         sale::{
             Terms,
             audience::Audience,
@@ -46,9 +45,9 @@ async fn lua_and_rust_agree_on_why_a_sale_is_closed() {
         for now in (0..4).map(at) {
             let args = args![serde_json::json!(terms), role, now.timestamp_micros(), buyers];
             let letter: String = redis.eval(&script, &[redis.keys().lock("none")], args).await.unwrap();
-            let by_lua = match read_answer(&mut &*letter, "") {
-                Some(Admission::Closed(closed)) => Some(closed),
-                Some(Admission::NeedsRole(_)) => Some(Closed::NotEligible),
+            let by_lua = match read_answer(&mut &*letter, VoucherId(1), &caller.buyer, "") {
+                Some(Admission::Decided(Attempt { outcome: Outcome::Closed(closed), .. })) => Some(closed),
+                Some(Admission::NeedsRole(..)) => Some(Closed::NotEligible),
                 _ => None,
             };
             assert_eq!(by_lua, terms.closed_to(&caller, now, buyers), "{terms:?} at {now} to {role:?}");

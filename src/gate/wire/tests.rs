@@ -5,12 +5,12 @@ use crate::domain::samples::admitted;
 
 /// As `order_key` in lua/lib/sale.lua writes it.
 fn order_key(order: &Admitted) -> String {
-    format!("{}:{}{}", id_to_hex(order.id), order.voucher, buyer_field(&order.buyer))
+    format!("{}:{}{}", id_to_hex(order.id), order.voucher, order_field(&order.buyer, order.number))
 }
 
 fn order() -> impl Strategy<Value = Admitted> {
-    (0..=i64::MAX, 1..=i64::MAX, "(?s)[:\"0 ]{1,9}|.{1,60}")
-        .prop_map(|(id, voucher, buyer)| admitted(id, voucher, buyer))
+    (0..=i64::MAX, 1..=i64::MAX, "(?s)[:\"0 ]{1,9}|.{1,60}", 0..30_u8)
+        .prop_map(|(id, voucher, buyer, number)| Admitted { number, ..admitted(id, voucher, buyer) })
 }
 
 proptest! {
@@ -27,7 +27,7 @@ proptest! {
 
     /// Settling removes an order from the unsettled set by writing its key anew.
     #[test]
-    fn an_order_has_one_spelling(text in "[+0-9a-fA][0-9a-f]{14,16}:[+0 ]?[0-9]{0,3}:?.{0,2}") {
+    fn an_order_has_one_spelling(text in "[+0-9a-fA][0-9a-f]{14,16}:[+0 ]?[0-9]{0,3}(#[+0]?[0-9]{0,3})?:?.{0,2}") {
         prop_assert!(read_order_key(text.as_bytes()).is_none_or(|order| order_key(&order) == text));
     }
 

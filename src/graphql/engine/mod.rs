@@ -26,9 +26,9 @@ use self::{
 use super::{
     Footprint, Schema, Services,
     error::{ApiError, RequestError, present},
-    schema::sale::seckill::{Decided, Place, buy},
+    schema::sale::seckill::{Decided, Place, Wanted, buy},
 };
-use crate::domain::{caller::Caller, ids::VoucherId, page::MOST_COUNTED};
+use crate::domain::{caller::Caller, page::MOST_COUNTED};
 
 /// A search costs as much as one field for this many rows.
 const ROWS_PER_COST: u64 = 40;
@@ -95,8 +95,7 @@ enum Work {
 pub struct BoundPurchase {
     compiled: Arc<Compiled>,
     variables: Variables,
-    voucher: VoucherId,
-    waits: bool,
+    wanted: Wanted,
 }
 
 impl BoundPurchase {
@@ -140,9 +139,7 @@ impl Engine {
         operation.coerce(schema, &mut variables, settings.max_value_depth)?;
         let Bound { request, mut cost, demand } = operation.bind(schema, &variables)?;
         let work = match compiled.purchase.as_ref().and_then(|it| it.arguments(operation, schema, &variables)) {
-            Some((voucher, waits)) => {
-                Work::Purchase(Arc::new(BoundPurchase { compiled: compiled.clone(), variables, voucher, waits }))
-            }
+            Some(wanted) => Work::Purchase(Arc::new(BoundPurchase { compiled: compiled.clone(), variables, wanted })),
             None => Work::General(request),
         };
         let mut searched_rows = 0;
@@ -198,7 +195,7 @@ impl Engine {
 
     /// Gives the whole response, as JSON. `leave` gives up the request's place.
     pub async fn purchase(&self, purchase: &Arc<BoundPurchase>, caller: &Caller, leave: impl FnOnce()) -> Vec<u8> {
-        let attempt = buy(&self.services, purchase.voucher, caller, purchase.waits, leave).await;
+        let attempt = buy(&self.services, purchase.wanted, caller, leave).await;
         let shape = purchase.compiled.purchase.as_ref();
         if let Some(json) = shape.zip(attempt.as_ref().ok()).and_then(|(shape, attempt)| shape.answer(attempt)) {
             self.compiled_answers.increment(1);

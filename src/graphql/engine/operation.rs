@@ -16,9 +16,12 @@ use super::{
     names,
     values::{self, Problem},
 };
-use crate::graphql::{
-    ApiError, RequestError,
-    schema::page::{DEFAULT_SIZE, LARGEST_SIZE},
+use crate::{
+    domain::sale::limit::MOST_ORDERS,
+    graphql::{
+        ApiError, RequestError,
+        schema::page::{DEFAULT_SIZE, LARGEST_SIZE},
+    },
 };
 
 const BYTES_PER_PART: usize = 256;
@@ -78,6 +81,18 @@ pub struct Bound {
 }
 
 impl Field {
+    /// How many items it is charged for. A list without pages is mostly short, so it counts in full only where it leads on
+    /// to vouchers, and thus to more such lists.
+    fn length_in(&self, parent: Parent) -> u64 {
+        let longest = match self.name.as_str() {
+            names::NODES | names::EDGES => return parent.page_size,
+            names::ORDERS | names::MY_ORDERS => MOST_ORDERS as u64,
+            _ => return 1,
+        };
+        let leads_on = self.fields.iter().any(|inner| matches!(&*inner.name, names::VOUCHER | names::VOUCHERS));
+        if leads_on { longest } else { longest.div_ceil(10) }
+    }
+
     fn bytes(&self) -> usize {
         let parts = 1 + self.arguments.len() + self.occurrences.len();
         self.key.len() + parts * BYTES_PER_PART + self.fields.iter().map(Self::bytes).sum::<usize>()
@@ -184,9 +199,8 @@ impl Binder<'_> {
         for (_, field) in included {
             let (bound, inner_cost) = self.field(field, parent)?;
             let times = match field.name.as_str() {
-                names::NODES | names::EDGES => parent.map_or(1, |parent| parent.page_size),
                 "__schema" | "__type" => 0,
-                _ => 1,
+                _ => parent.map_or(1, |parent| field.length_in(parent)),
             };
             cost = cost.saturating_add(inner_cost.saturating_mul(times)).saturating_add(1);
             items.push(Positioned::new(Selection::Field(Positioned::new(bound, field.position)), field.position));
@@ -217,11 +231,15 @@ impl Binder<'_> {
                 self.demand.add(&field.name, &filter, &order);
                 (1, 1)
             }
-            Some(list) if matches!(field.name.as_str(), names::NODES | names::EDGES) => {
-                let times = list.times.saturating_mul(list.page_size);
-                (times, if matches!(list.name, names::VOUCHERS | names::SALES_REPORT) { list.times } else { times })
+            Some(parent) => {
+                let (length, is_page) = (field.length_in(parent), matches!(&*field.name, names::NODES | names::EDGES));
+                let times = parent.times.saturating_mul(length);
+                match parent.name {
+                    names::VOUCHERS | names::SALES_REPORT if is_page => (times, parent.times),
+                    _ if is_page => (times, times),
+                    _ => (times, parent.repeats.saturating_mul(length)),
+                }
             }
-            Some(parent) => (parent.times, parent.repeats),
         };
         self.demand.add_count(&field.name, times, repeats);
         let (selection_set, cost) =

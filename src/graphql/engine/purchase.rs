@@ -12,12 +12,19 @@ use super::{
 use crate::{
     domain::{
         ids::VoucherId,
-        order::{Attempt, Order},
+        order::{
+            Order,
+            purchase::{Attempt, Own},
+        },
     },
-    graphql::schema::{order::OrderStatus, sale::seckill::SeckillOutcome, scalars::DateTime},
+    graphql::schema::{
+        order::OrderStatus,
+        sale::seckill::{SeckillOutcome, Wanted},
+        scalars::DateTime,
+    },
 };
 
-/// One `seckill` under any names, with no directive, and with nothing but its outcome and its order.
+/// One `seckill` under any names, with no directive, and with nothing but its outcome and its orders.
 pub struct Purchase {
     root: Part,
     /// The place of `seckill` among the operation's fields.
@@ -30,7 +37,8 @@ enum Part {
     TypeName(&'static str),
     Object(Selection),
     Outcome,
-    Order(Selection),
+    Order(Box<Part>),
+    Orders(Box<Part>),
     OfOrder(fn(&Order) -> Value),
     /// It needs the executor, though only for a winner.
     Other,
@@ -44,32 +52,28 @@ impl Purchase {
         Some(Self { root: Part::Object(select("Mutation", &operation.fields)?), place })
     }
 
-    /// The voucher, and whether to wait. `None` leaves an argument that is wrong, or unknown here, to the executor.
+    /// `None` leaves an argument that is wrong, or unknown here, to the executor.
     /// The variables must have been coerced.
-    pub fn arguments(
-        &self,
-        operation: &Operation,
-        schema: &Schema,
-        variables: &Variables,
-    ) -> Option<(VoucherId, bool)> {
-        let (mut voucher, mut waits) = (None, true);
+    pub fn arguments(&self, operation: &Operation, schema: &Schema, variables: &Variables) -> Option<Wanted> {
+        let (mut voucher, mut quantity, mut waits) = (None, 1, true);
         for Argument { name, ty, value, .. } in &operation.fields[self.place].arguments {
             let Some(mut value) = values::resolve(value, &|name| variables.get(name).cloned()) else { continue };
             values::coerce(schema, ty, &mut value, usize::MAX).ok()?;
             match (name.as_str(), value) {
                 (names::VOUCHER_ID, id) => voucher = Some(VoucherId::parse(&async_graphql::ID::parse(Some(id)).ok()?)),
                 (names::AWAIT_CONFIRMATION, value) => waits = value != Value::Boolean(false),
+                (names::QUANTITY, value) => quantity = Option::<i32>::parse(Some(value)).ok()?.unwrap_or(1),
                 _ => return None,
             }
         }
-        Some((voucher?, waits))
+        Some(Wanted { voucher: voucher?, quantity, waits })
     }
 
     /// The whole response, as JSON. `None` if it needs something that must be read first.
     pub fn answer(&self, attempt: &Attempt) -> Option<Vec<u8>> {
         let mut json = Vec::with_capacity(128);
         json.extend(br#"{"data":"#);
-        serde_json::to_writer(&mut json, &Filled(&self.root, attempt)).ok()?;
+        serde_json::to_writer(&mut json, &Filled(&self.root, attempt, None)).ok()?;
         json.push(b'}');
         Some(json)
     }
@@ -83,7 +87,8 @@ fn select(parent: &'static str, fields: &[Field]) -> Option<Selection> {
             (_, "__typename") => Part::TypeName(parent),
             ("Mutation", names::SECKILL) => Part::Object(select("SeckillPayload", &field.fields)?),
             ("SeckillPayload", names::OUTCOME) => Part::Outcome,
-            ("SeckillPayload", names::ORDER) => Part::Order(select("Order", &field.fields)?),
+            ("SeckillPayload", names::ORDER) => Part::Order(Part::Object(select("Order", &field.fields)?).into()),
+            ("SeckillPayload", names::ORDERS) => Part::Orders(Part::Object(select("Order", &field.fields)?).into()),
             ("Order", names::ID) => Part::OfOrder(|order| order.id.to_string().into()),
             ("Order", names::STATUS) => Part::OfOrder(|order| OrderStatus::from(order.status).into()),
             ("Order", names::BUYER_ID) => Part::OfOrder(|order| order.buyer.as_str().into()),
@@ -97,20 +102,28 @@ fn select(parent: &'static str, fields: &[Field]) -> Option<Selection> {
     fields.into_iter().map(|field| Some((field.key.clone(), part(field)?))).collect()
 }
 
-struct Filled<'a>(&'a Part, &'a Attempt);
+/// The last is the order that the part is in.
+struct Filled<'a>(&'a Part, &'a Attempt, Option<&'a Own>);
 
 impl Serialize for Filled<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match (self.0, self.1) {
+        let &Self(part, attempt, own) = self;
+        match (part, own.and_then(Own::at_hand)) {
             (Part::TypeName(name), _) => to.serialize_str(name),
-            (Part::Outcome, attempt) => to.serialize_str(SeckillOutcome::of(attempt).into()),
-            (Part::Object(inner), attempt)
-            | (Part::Order(inner), attempt @ (Attempt::Accepted(_) | Attempt::Repeated(_))) => {
-                to.collect_map(inner.iter().map(|(key, part)| (key.as_str(), Filled(part, attempt))))
+            (Part::Outcome, _) => to.serialize_str(SeckillOutcome::from(attempt.outcome).into()),
+            (Part::Object(inner), _) => {
+                to.collect_map(inner.iter().map(|(key, part)| (key.as_str(), Filled(part, attempt, own))))
             }
-            (Part::OfOrder(read), Attempt::Accepted(order) | Attempt::Repeated(order)) => read(order).serialize(to),
-            (_, Attempt::Closed(_)) => to.serialize_none(),
-            (Part::Other, _) | (_, Attempt::AlreadyOrdered(_)) => Err(Error::custom("it is not at hand")),
+            // An order that is unread may turn out to be gone, whatever is selected of it.
+            (Part::Order(_) | Part::Orders(_), _) if attempt.orders.iter().any(|own| own.at_hand().is_none()) => {
+                Err(Error::custom("it is not at hand"))
+            }
+            (Part::Order(order), _) => attempt.orders.last().map(|own| Filled(order, attempt, Some(own))).serialize(to),
+            (Part::Orders(order), _) => {
+                to.collect_seq(attempt.orders.iter().map(|own| Filled(order, attempt, Some(own))))
+            }
+            (Part::OfOrder(read), Some(order)) => read(order).serialize(to),
+            (Part::OfOrder(_) | Part::Other, _) => Err(Error::custom("it needs the executor")),
         }
     }
 }

@@ -50,7 +50,8 @@ pub struct Census {
 #[derive(Clone, Default)]
 pub struct OrderCount {
     pub tally: Tally,
-    pub buyers: i64,
+    /// The most orders that one buyer has, and the most units that one holds. 0 unless somebody has several orders.
+    pub most_per_buyer: (i64, i64),
     pub released: i64,
     /// Of those that did not come from a line.
     pub newest: Option<OrderId>,
@@ -128,18 +129,25 @@ async fn count_orders(
         orders::voucher_id,
         count_star(),
         sql::<BigInt>("CAST(MOD(SUM(id & 4294967295), 4294967296) AS SIGNED)"),
-        sql::<BigInt>("COUNT(DISTINCT buyer_id)"),
         sql::<BigInt>(&format!("CAST(SUM(status IN ({released})) AS SIGNED)")),
         sql::<BigInt>("MAX(id)"),
         sql::<BigInt>(EXPIRED_EARLY),
     ));
-    let rows: Vec<(i64, i64, i64, i64, i64, i64, i64)> = query.load(db).await?;
-    Ok(rows.into_iter().map(|(voucher, count, checksum, buyers, released, newest, expired_early)| {
+    let rows: Vec<(i64, i64, i64, i64, i64, i64)> = query.load(db).await?;
+    let most = format!(
+        "voucher_id, MAX(made), MAX(held) FROM (
+             SELECT voucher_id, COUNT(*) AS made, COUNT(IF(status IN ({released}), NULL, 1)) AS held
+             FROM orders GROUP BY buyer_id, voucher_id HAVING made > 1
+         ) AS buyers GROUP BY voucher_id"
+    );
+    let most: Vec<(i64, i64, i64)> = diesel::select(sql::<(BigInt, BigInt, BigInt)>(&most)).load(db).await?;
+    let most = BTreeMap::from_iter(most.into_iter().map(|(voucher, made, held)| (voucher, (made, held))));
+    Ok(rows.into_iter().map(move |(voucher, count, checksum, released, newest, expired_early)| {
         (
             VoucherId(voucher),
             OrderCount {
                 tally: Tally { count, checksum: checksum as u32 },
-                buyers,
+                most_per_buyer: most.get(&voucher).copied().unwrap_or_default(),
                 released,
                 newest: Some(OrderId(newest)),
                 expired_early,

@@ -21,7 +21,9 @@ pub async fn check(
 ) -> Result<(Vec<String>, Option<OrderId>)> {
     let seed = draw_seeds::table.find(sale.0).select(draw_seeds::seed).load::<Vec<u8>>(db).await.map_err(failed)?.pop();
     let (seed, mut check) = (seed.and_then(|seed| seed.try_into().ok()).map(Seed), LineCheck::default());
+    // A line gives a buyer the first order alone.
     let same_buyer = orders::voucher_id.eq(entries::voucher_id).and(orders::buyer_id.eq(entries::buyer_id));
+    let same_buyer = same_buyer.and(orders::number.eq(0));
 
     let query = entries::table.left_join(orders::table.on(same_buyer)).filter(entries::voucher_id.eq(sale.0));
     let query = query.select((entries::all_columns, orders::id.nullable()));

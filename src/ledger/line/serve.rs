@@ -62,7 +62,7 @@ impl Ledger {
                 line.serve(entry);
                 if !ordered.contains_key(&entry.buyer) {
                     sale.recorded.add(*id);
-                    made.push(Admitted { id: *id, voucher, buyer: entry.buyer.clone() });
+                    made.push(Admitted { id: *id, voucher, buyer: entry.buyer.clone(), number: 0 });
                 }
             }
             let confirmed = Vec::from_iter(made.iter().map(|order| order.clone().confirmed(sale, now)));

@@ -13,6 +13,8 @@ pub mod uptime;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use futures_util::future::try_join_all;
+
 use self::order_rows::{KeyRow, ORDER_KEY, OrderRow, RejectedRow, admitted, read_all};
 use super::{Ledger, ROWS_PER_READ};
 use crate::{
@@ -37,8 +39,14 @@ impl Ledger {
         Ok(found)
     }
 
-    pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Option<Order>> {
+    /// Oldest first.
+    pub async fn orders_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Vec<Order>> {
         self.by_buyer.ask((sale, buyer.clone())).await
+    }
+
+    pub async fn order_ids_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Vec<OrderId>>> {
+        let all = try_join_all(buyers.iter().map(|buyer| self.orders_of(sale, buyer))).await?;
+        Ok(all.iter().map(|own| own.iter().map(|order| order.id).collect()).collect())
     }
 
     pub async fn order_by_code(&self, code: &Code) -> Result<Option<Order>> {
@@ -74,7 +82,7 @@ impl Ledger {
     }
 }
 
-/// The order that each of these buyers has.
+/// The latest order of each of these buyers.
 pub(super) async fn ids_of(
     session: &mut Session,
     sale: VoucherId,
@@ -82,14 +90,18 @@ pub(super) async fn ids_of(
 ) -> Result<HashMap<BuyerId, OrderId>> {
     let buyers = Vec::from_iter(buyers.iter().map(|buyer| buyer.as_str().as_bytes()));
     let query = orders::table.filter(orders::voucher_id.eq(sale.0).and(orders::buyer_id.eq_any(buyers)));
-    let rows = session.run(|db| query.select(ORDER_KEY).load::<KeyRow>(db)).await?;
+    let mut rows = session.run(|db| query.select(ORDER_KEY).load::<KeyRow>(db)).await?;
+    rows.sort();
     rows.into_iter().map(|row| admitted(row).map(|order| (order.buyer, order.id))).collect()
 }
 
-pub(super) async fn find_by_buyers(mysql: Mysql, keys: Vec<(VoucherId, BuyerId)>) -> Result<Vec<Option<Order>>> {
+pub(super) async fn find_by_buyers(mysql: Mysql, keys: Vec<(VoucherId, BuyerId)>) -> Result<Vec<Vec<Order>>> {
     let vouchers: BTreeSet<_> = keys.iter().map(|(voucher, _)| voucher.0).collect();
     let buyers: BTreeSet<_> = keys.iter().map(|(_, buyer)| buyer.as_str().as_bytes()).collect();
     let query = orders::table.filter(orders::buyer_id.eq_any(buyers).and(orders::voucher_id.eq_any(vouchers)));
-    let found = read_all(mysql.read().await?.run(|db| query.load::<OrderRow>(db)).await?)?;
-    Ok(in_order(&keys, found.into_iter().map(|order| ((order.voucher, order.buyer.clone()), order))))
+    let mut found = read_all(mysql.read().await?.run(|db| query.load::<OrderRow>(db)).await?)?;
+    found.sort_by_key(|order| order.id);
+    let mut own = HashMap::<_, Vec<_>>::new();
+    found.into_iter().for_each(|order| own.entry((order.voucher, order.buyer.clone())).or_default().push(order));
+    Ok(keys.iter().map(|key| own.get(key).cloned().unwrap_or_default()).collect())
 }

@@ -98,7 +98,7 @@ impl<'a> Search<'a> {
         vec![Attempt::Plain(match filter {
             _ if statuses.is_empty() => return Vec::new(),
             OrderFilter { payment_reference: Some(_), .. } => select("one_order_per_payment", wanted),
-            OrderFilter { buyer: Some(_), .. } => select("one_order_per_buyer", wanted),
+            OrderFilter { buyer: Some(_), .. } => select("one_order_per_number", wanted),
             OrderFilter { updated_since: None, statuses: None, .. } => select(by_id, wanted),
             OrderFilter { updated_since: None, .. } => {
                 let newest = format!(

@@ -16,15 +16,14 @@ use crate::{
     },
 };
 
-/// The id, voucher and buyer of a row in either table.
-pub type KeyRow = (i64, i64, Vec<u8>);
-pub const ORDER_KEY: (orders::id, orders::voucher_id, orders::buyer_id) =
-    (orders::id, orders::voucher_id, orders::buyer_id);
+pub type KeyRow = (i64, i64, Vec<u8>, u8);
+pub const ORDER_KEY: (orders::id, orders::voucher_id, orders::buyer_id, orders::number) =
+    (orders::id, orders::voucher_id, orders::buyer_id, orders::number);
 
-pub fn admitted((id, voucher, buyer): KeyRow) -> Result<Admitted> {
+pub fn admitted((id, voucher, buyer, number): KeyRow) -> Result<Admitted> {
     let buyer = str::from_utf8(&buyer).ok().and_then(BuyerId::new);
     let buyer = buyer.ok_or_else(|| Error::internal(format_args!("order {id} has an unreadable buyer")))?;
-    Ok(Admitted { id: OrderId(id), voucher: VoucherId(voucher), buyer })
+    Ok(Admitted { id: OrderId(id), voucher: VoucherId(voucher), buyer, number })
 }
 
 pub fn read_all<R: TryInto<Order, Error = Error>>(rows: Vec<R>) -> Result<Vec<Order>> {
@@ -51,6 +50,7 @@ pub struct OrderRow {
     amount: String,
     currency: String,
     offer_version: i32,
+    number: u8,
 }
 
 impl TryFrom<OrderRow> for Order {
@@ -78,7 +78,7 @@ impl TryFrom<OrderRow> for Order {
             payment: receipt(row.paid_at, row.payment_reference),
             redemption: receipt(row.redeemed_at, row.redemption_key),
             redeemed_by: row.redeemed_by.and_then(|by| BuyerId::new(str::from_utf8(&by).ok()?)),
-            ..admitted((row.id, row.voucher_id, row.buyer_id))?.pending()
+            ..admitted((row.id, row.voucher_id, row.buyer_id, row.number))?.pending()
         })
     }
 }
@@ -99,6 +99,7 @@ pub struct NewOrderRow {
     amount: String,
     currency: String,
     offer_version: i32,
+    number: u8,
 }
 
 impl NewOrderRow {
@@ -110,6 +111,7 @@ impl NewOrderRow {
             amount: price.amount.to_string(),
             currency: price.currency.clone(),
             offer_version: *offer_version,
+            number: order.number,
             id: order.id.0,
             voucher_id: order.voucher.0,
             buyer_id: order.buyer.as_str().into(),
@@ -183,6 +185,6 @@ impl TryFrom<RejectedRow> for Order {
     fn try_from(row: RejectedRow) -> Result<Self> {
         let reason =
             row.reason.parse().map_err(|_| Error::internal(format_args!("order {} has an unknown reason", row.id)))?;
-        Ok(admitted((row.id, row.voucher_id, row.buyer_id))?.rejected(reason, row.updated_at.and_utc()))
+        Ok(admitted((row.id, row.voucher_id, row.buyer_id, 0))?.rejected(reason, row.updated_at.and_utc()))
     }
 }

@@ -1,12 +1,12 @@
 //! The writer's transaction: lock the sales, decide the batch, insert it, and count it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use diesel_async::SimpleAsyncConnection;
 use sha2::{Digest, Sha256};
 
 use super::{
-    order_rows::{KeyRow, NewOrderRow, ORDER_KEY, RejectedRow, admitted},
+    order_rows::{KeyRow, NewOrderRow, ORDER_KEY, RejectedRow, admitted, read_all},
     stages,
 };
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
         batcher::group_by,
         ids::VoucherId,
         order::{
-            Admitted, Order,
+            Admitted, Order, Status,
             verdict::{Precedents, Verdicts, decide},
         },
         queue::Unreadable,
@@ -130,26 +130,30 @@ async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()> {
 
 async fn precedents(session: &mut Session, batch: &[Admitted], sales: &Sales) -> Result<Precedents> {
     use rejected_orders as rejected;
-
     let ids: Vec<_> = batch.iter().map(|order| order.id.0).collect();
-    let mut confirmed: Vec<KeyRow> =
+    let by_id: Vec<KeyRow> =
         session.run(|db| orders::table.filter(orders::id.eq_any(&ids)).select(ORDER_KEY).load(db)).await?;
-    let mut by_stage = HashMap::new();
+    let mut known =
+        Precedents { confirmed: by_id.into_iter().map(admitted).collect::<Result<_>>()?, ..Precedents::default() };
     for (voucher, orders) in group_by(batch, |order| order.voucher) {
         if let Some(sale) = sales.get(&voucher).filter(|sale| !sale.terms.waves.is_empty()) {
             let earliest = orders.iter().map(|order| order.id.time()).min().unwrap_or_default();
-            by_stage.insert(voucher, session.run(|db| stages::count_after(db, sale, earliest)).await?);
+            known.by_stage.insert(voucher, session.run(|db| stages::count_after(db, sale, earliest)).await?);
         }
         let buyers: Vec<_> = orders.iter().map(|order| order.buyer.as_str().as_bytes()).collect();
         let query = orders::table.filter(orders::voucher_id.eq(voucher.0).and(orders::buyer_id.eq_any(buyers)));
-        confirmed.extend(session.run(|db| query.select(ORDER_KEY).load::<KeyRow>(db)).await?);
+        for (key, status) in
+            session.run(|db| query.select((ORDER_KEY, orders::status)).load::<(KeyRow, String)>(db)).await?
+        {
+            let order = admitted(key)?;
+            if status.parse().is_ok_and(Status::has_released_its_unit) {
+                *known.released.entry((voucher, order.buyer.clone())).or_default() += 1;
+            }
+            known.confirmed.push(order);
+        }
     }
-    let query = rejected::table.filter(rejected::id.eq_any(&ids)).select((
-        rejected::id,
-        rejected::voucher_id,
-        rejected::buyer_id,
-    ));
-    let rejected: Vec<KeyRow> = session.run(|db| query.load(db)).await?;
-    let read = |rows: Vec<KeyRow>| rows.into_iter().map(admitted).collect::<Result<_>>();
-    Ok(Precedents { confirmed: read(confirmed)?, rejected: read(rejected)?, by_stage })
+    let query = rejected::table.filter(rejected::id.eq_any(&ids));
+    known.rejected =
+        read_all(session.run(|db| query.load::<RejectedRow>(db)).await?)?.iter().map(Order::admitted).collect();
+    Ok(known)
 }

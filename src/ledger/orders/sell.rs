@@ -1,12 +1,20 @@
 //! A synchronous mode's transaction: the unique key, then the guarded update of the sale's row.
 
-use super::{order_rows::OrderRow, record::insert_confirmed};
+use super::{
+    order_rows::{OrderRow, read_all},
+    record::insert_confirmed,
+};
 use crate::{
     domain::{
         caller::Caller,
         catalogue::offer::Deal,
-        order::{Admitted, Attempt, Order},
-        sale::{Closed, Sale},
+        clock::Time,
+        ids::{OrderId, VoucherId},
+        order::{
+            Admitted, Order,
+            purchase::{Ask, Attempt, Outcome},
+        },
+        sale::{Closed, Sale, Tally},
     },
     ledger::{
         Ledger,
@@ -17,68 +25,90 @@ use crate::{
 };
 
 impl Ledger {
-    /// Decides and commits an order that no gate has seen. A refusal leaves no trace. Safe to repeat.
-    pub async fn sell(&self, admitted: &Admitted, caller: &Caller) -> Result<Attempt> {
-        retrying(|| self.try_sell(admitted, caller)).await
+    /// Decides and commits a purchase that no gate has seen, with as many of `ids` as it needs. A refusal leaves no trace.
+    /// Safe to repeat.
+    pub async fn sell(&self, voucher: VoucherId, caller: &Caller, ask: Ask, ids: &[OrderId]) -> Result<Attempt> {
+        let made_at = ids.first().ok_or_else(|| Error::internal("a purchase has no id"))?.time();
+        let purchase = Purchase { voucher, caller, ask, ids, made_at };
+        retrying(|| self.try_sell(&purchase)).await
     }
 
-    async fn try_sell(&self, admitted: &Admitted, caller: &Caller) -> Result<Attempt> {
+    async fn try_sell(&self, purchase: &Purchase<'_>) -> Result<Attempt> {
         // Most of a crowd loses, and hears so without taking a lock.
-        let sale = match look(&mut self.mysql.read().await?, admitted, caller).await? {
-            Ok(sale) => sale,
+        let Chance { sale, own, new } = match purchase.look(&mut self.mysql.read().await?).await? {
+            Ok(chance) => chance,
             Err(answer) => return Ok(answer),
         };
-        let order = admitted.clone().confirmed(&sale, self.clock.now());
+        let new = Vec::from_iter(new.into_iter().map(|order| order.confirmed(&sale, self.clock.now())));
         let mut session = self.mysql.begin().await?;
-        if insert_confirmed(&mut session, std::slice::from_ref(&order)).await?.is_ok() {
-            event_rows::store_new(&mut session, std::slice::from_ref(&order)).await?;
+        if insert_confirmed(&mut session, &new).await?.is_ok() {
+            event_rows::store_new(&mut session, &new).await?;
             // The sale's row is the one that everybody wants, so it is locked last.
-            if take_unit(&mut session, admitted, &sale).await? {
-                return session.commit().await.map(|()| Attempt::Accepted(order.into()));
+            if take_units(&mut session, &new, &sale, purchase.made_at).await? {
+                let mut orders = [own, new].concat();
+                orders.sort_by_key(|order| order.id);
+                return session.commit().await.map(|()| Attempt::new(Outcome::Accepted, orders));
             }
         }
         session.rollback().await?;
-        look(&mut self.mysql.read().await?, admitted, caller)
-            .await?
-            .err()
-            .ok_or_else(|| Error::unavailable("The sale", "it changed meanwhile"))
+        let answer = purchase.look(&mut self.mysql.read().await?).await?.err();
+        answer.ok_or_else(|| Error::unavailable("The sale", "it changed meanwhile"))
     }
 }
 
-/// The sale if the buyer can win it, and otherwise the answer.
-async fn look(session: &mut Session, admitted: &Admitted, caller: &Caller) -> Result<Result<Sale, Attempt>> {
-    let voucher = admitted.voucher.0;
-    let own_order = orders::voucher_id.eq(voucher).and(orders::buyer_id.eq(admitted.buyer.as_str().as_bytes()));
-    let query = sales::table.left_join(orders::table.on(own_order)).filter(sales::voucher_id.eq(voucher));
-    Ok(match session.run(|db| query.load::<(SaleRow, Option<OrderRow>)>(db)).await?.pop() {
-        None => Err(Attempt::Closed(Closed::NotFound)),
-        Some((_, Some(row))) => Err(match Order::try_from(row)? {
+struct Purchase<'a> {
+    voucher: VoucherId,
+    caller: &'a Caller,
+    ask: Ask,
+    ids: &'a [OrderId],
+    made_at: Time,
+}
+
+/// What the buyer can have.
+struct Chance {
+    sale: Sale,
+    own: Vec<Order>,
+    new: Vec<Admitted>,
+}
+
+impl Purchase<'_> {
+    /// The answer, unless the buyer can win.
+    async fn look(&self, session: &mut Session) -> Result<Result<Chance, Attempt>> {
+        let &Self { voucher, caller, ask, ids, made_at } = self;
+        let is_own = orders::voucher_id.eq(voucher.0).and(orders::buyer_id.eq(caller.buyer.as_str().as_bytes()));
+        let query = sales::table.left_join(orders::table.on(is_own)).filter(sales::voucher_id.eq(voucher.0));
+        let rows = session.run(|db| query.load::<(SaleRow, Option<OrderRow>)>(db)).await?;
+        let (mut sales, own): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+        let Some(sale) = sales.pop().map(Sale::try_from).transpose()? else { return Ok(Err(Closed::NotFound.into())) };
+        let mut own = read_all(own.into_iter().flatten().collect())?;
+        own.sort_by_key(|order| order.id);
+        Ok(match ask.decide(&sale.terms, caller, made_at, sale.recorded.count, &own) {
             // Our own commit, whose answer was lost.
-            order if order.id == admitted.id => Attempt::Accepted(order.into()),
-            order => Attempt::AlreadyOrdered(order.id),
-        }),
-        Some((row, None)) => {
-            let sale = Sale::try_from(row)?;
-            sale.terms
-                .closed_to(caller, admitted.id.time(), sale.recorded.count)
-                .map(Attempt::Closed)
-                .map_or(Ok(sale), Err)
-        }
-    })
+            _ if own.iter().any(|order| ids.contains(&order.id)) => Err(Attempt::new(Outcome::Accepted, own)),
+            Err(outcome) => Err(Attempt::new(outcome, own)),
+            Ok(numbers) => {
+                let order =
+                    |(id, number): (&OrderId, u8)| Admitted { id: *id, voucher, buyer: caller.buyer.clone(), number };
+                Ok(Chance { sale, own, new: ids.iter().zip(numbers).map(order).collect() })
+            }
+        })
+    }
 }
 
 diesel::define_sql_function!(#[sql_name = "MOD"] fn modulo(a: diesel::sql_types::BigInt, b: diesel::sql_types::BigInt) -> BigInt);
 
-/// `seen` is the sale that the order was made from. Its waves, and until the moment of opening its price, can change.
-async fn take_unit(session: &mut Session, admitted: &Admitted, seen: &Sale) -> Result<bool> {
+/// `seen` is the sale that the orders were made from. Its waves, and until it opens its price and limit, can change.
+async fn take_units(session: &mut Session, new: &[Order], seen: &Sale, made_at: Time) -> Result<bool> {
     use diesel::{
         dsl::sql,
         sql_types::{BigInt, Bool, Nullable, Text},
     };
 
-    let (now, Sale { terms, deal: Deal { price, .. }, .. }) = (admitted.id.time().naive_utc(), seen);
-    let is_left = sql::<Bool>("stock + released - recorded > ")
-        .bind::<BigInt, _>(terms.waves.withheld(admitted.id.time()))
+    let (now, Sale { terms, deal: Deal { price, .. }, .. }) = (made_at.naive_utc(), seen);
+    let mut added = Tally::default();
+    new.iter().for_each(|order| added.add(order.id));
+    let is_left = sql::<Bool>("stock + released - recorded >= ")
+        .bind::<BigInt, _>(terms.waves.withheld(made_at) + added.count)
         .sql(" AND waves <=> ")
         .bind::<Nullable<Text>, _>(write_waves(&terms.waves));
     let is_open = sales::begins_at
@@ -88,8 +118,12 @@ async fn take_unit(session: &mut Session, admitted: &Admitted, seen: &Sale) -> R
     let is_priced = sales::currency
         .eq(&price.currency)
         .and(sql::<Bool>("amount = CAST(").bind::<Text, _>(price.amount.to_string()).sql(" AS DECIMAL(19, 4))"));
-    let checksum = modulo(sales::checksum + i64::from(admitted.id.0 as u32), 1_i64 << 32);
-    let update = diesel::update(sales::table.find(admitted.voucher.0).filter(is_open.and(is_left).and(is_priced)));
-    let update = update.set((sales::recorded.eq(sales::recorded + 1), sales::checksum.eq(checksum)));
+    let checksum = modulo(sales::checksum + i64::from(added.checksum), 1_i64 << 32);
+    let update = diesel::update(
+        sales::table
+            .find(seen.voucher.0)
+            .filter(is_open.and(is_left).and(is_priced).and(sales::per_buyer.ge(terms.limit.per_buyer))),
+    );
+    let update = update.set((sales::recorded.eq(sales::recorded + added.count), sales::checksum.eq(checksum)));
     Ok(session.run(|db| update.execute(db)).await? == 1)
 }

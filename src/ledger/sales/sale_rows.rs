@@ -9,7 +9,7 @@ use crate::{
         ids::{ShopId, VoucherId},
         line::{Line, draw::Seed},
         money::Money,
-        sale::{Sale, Tally, Terms, audience::Audience, waves::Waves},
+        sale::{Sale, Tally, Terms, audience::Audience, limit::Limit, waves::Waves},
     },
     mysql::prelude::*,
 };
@@ -45,6 +45,8 @@ pub struct SaleRow {
     offer_version: i32,
     offered_after: Option<NaiveDateTime>,
     waves: Option<String>,
+    per_buyer: i32,
+    retries: i32,
 }
 
 pub fn write_waves(waves: &Waves) -> Option<String> {
@@ -70,6 +72,7 @@ impl TryFrom<SaleRow> for Sale {
             terms: Terms {
                 version: row.version,
                 stock: row.stock,
+                limit: Limit { per_buyer: row.per_buyer, retries: row.retries },
                 waves: row
                     .waves
                     .as_deref()
@@ -110,6 +113,8 @@ impl From<&Sale> for SaleRow {
         Self {
             voucher_id: sale.voucher.0,
             stock: sale.terms.stock,
+            per_buyer: sale.terms.limit.per_buyer,
+            retries: sale.terms.limit.retries,
             waves: write_waves(&sale.terms.waves),
             released: sale.terms.released,
             begins_at: sale.terms.begins_at.naive_utc(),

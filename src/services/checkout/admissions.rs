@@ -5,11 +5,15 @@ use std::sync::Arc;
 use metrics::histogram;
 use tokio::sync::Semaphore;
 
-use crate::domain::{
-    batcher::{Batcher, call_by_group},
-    error::{Error, Result},
-    ids::{BuyerId, Partition, VoucherId},
-    queue::{Admission, Applicants, OrderQueue},
+use crate::{
+    domain::{
+        batcher::{Batcher, call_by_group},
+        error::{Error, Result},
+        ids::{BuyerId, Partition, VoucherId},
+        order::purchase::Ask,
+        queue::{Admission, Applicants, OrderQueue},
+    },
+    redis::script::MOST_ITEMS,
 };
 
 /// For each partition. More than one is in flight only when batches are full.
@@ -18,7 +22,7 @@ const MOST_CALLS: usize = 128;
 const MOST_THIN_CALLS: usize = 2;
 
 type Role = Option<Arc<str>>;
-type Applicant = (VoucherId, BuyerId);
+type Applicant = (VoucherId, BuyerId, Ask);
 
 pub struct Admissions(Vec<Batcher<(Role, Applicant), Result<Admission>>>);
 
@@ -27,7 +31,7 @@ impl Admissions {
         let thin_calls = Arc::new(Semaphore::new(MOST_THIN_CALLS));
         let batcher = |partition| {
             Batcher::new(batch_size, MOST_CALLS, (queue.clone(), partition), |(queue, partition), batch| async move {
-                Ok(call_by_group(batch, |role, buyers| admit(&*queue, partition, role, buyers)).await)
+                Ok(call_by_group(batch, |role, buyers| admit_in_parts(&*queue, partition, role, buyers)).await)
             })
             .sharing(thin_calls.clone())
         };
@@ -35,22 +39,37 @@ impl Admissions {
     }
 
     /// `role` is one that the buyer has, and that the gate has asked for.
-    pub async fn ask(&self, sale: VoucherId, buyer: BuyerId, role: Role) -> Result<Admission> {
-        self.0[sale.partition().index()].ask((role, (sale, buyer))).await?
+    pub async fn ask(&self, sale: VoucherId, buyer: BuyerId, ask: Ask, role: Role) -> Result<Admission> {
+        self.0[sale.partition().index()].ask((role, (sale, buyer, ask))).await?
     }
+}
+
+/// A batch of buyers who each want many may ask for more orders than one script can make.
+async fn admit_in_parts(
+    queue: &dyn OrderQueue,
+    partition: Partition,
+    role: Role,
+    batch: Vec<Applicant>,
+) -> Result<Vec<Admission>> {
+    let (largest, mut answers) = (batch.iter().map(|(.., ask)| ask.total()).max().unwrap_or(1), Vec::new());
+    for part in batch.chunks(MOST_ITEMS / largest) {
+        answers.extend(admit(queue, partition, role.clone(), part).await?);
+    }
+    Ok(answers)
 }
 
 async fn admit(
     queue: &dyn OrderQueue,
     partition: Partition,
     role: Role,
-    batch: Vec<Applicant>,
+    batch: &[Applicant],
 ) -> Result<Vec<Admission>> {
     histogram!("flashgate_admission_batch_size").record(batch.len() as f64);
-    let mut batch = Vec::from_iter(batch.into_iter().enumerate());
-    batch.sort_by_key(|(_, (sale, _))| *sale);
-    let sales = batch.chunk_by(|(_, (one, _)), (_, (next, _))| one == next);
-    let sales = sales.map(|same| (same[0].1.0, same.iter().map(|(_, (_, buyer))| buyer.clone()).collect()));
+    let mut batch = Vec::from_iter(batch.iter().enumerate());
+    batch.sort_by_key(|(_, (sale, ..))| *sale);
+    let sales = batch.chunk_by(|(_, (one, ..)), (_, (next, ..))| one == next);
+    let sales =
+        sales.map(|same| (same[0].1.0, same.iter().map(|(_, (_, buyer, ask))| (buyer.clone(), *ask)).collect()));
     let admissions = queue.admit(&Applicants { partition, role, sales: sales.collect() }).await?;
     if admissions.len() != batch.len() {
         return Err(Error::internal("the gate has not answered every buyer"));

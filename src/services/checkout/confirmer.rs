@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
+use futures_util::future::try_join_all;
+
 use crate::{
     domain::{
         error::{Error, Result},
         ids::BuyerId,
-        order::{Attempt, Order, Rejection},
+        order::{
+            Order, Rejection,
+            purchase::{Ask, Attempt, Outcome, Own},
+        },
         sale::Closed,
     },
     ledger::Ledger,
@@ -26,28 +31,32 @@ impl Confirmer {
 
     /// With MySQL known to be away, a wait would only hold up the sale.
     pub fn is_worth_waiting_for(&self, attempt: &Attempt) -> bool {
-        !matches!(attempt, Attempt::Closed(_)) && self.health.mysql_obstacle().is_none()
+        !attempt.orders.is_empty() && self.health.mysql_obstacle().is_none()
     }
 
-    pub async fn confirm(&self, attempt: Attempt, buyer: &BuyerId) -> Result<Attempt> {
-        let (order, won): (_, fn(Arc<Order>) -> Attempt) = match attempt {
-            Attempt::Closed(_) => return Ok(attempt),
-            Attempt::Accepted(order) => (Some(order), Attempt::Accepted),
-            Attempt::Repeated(order) => (Some(order), Attempt::Repeated),
-            Attempt::AlreadyOrdered(id) => (
-                self.watch.finder().find(id).await?.filter(|order| order.buyer == *buyer).map(Arc::new),
-                Attempt::Repeated,
-            ),
+    pub async fn confirm(&self, attempt: Attempt, buyer: &BuyerId, ask: Ask) -> Result<Attempt> {
+        let orders = try_join_all(attempt.orders.into_iter().map(|own| self.decided(own, buyer))).await?;
+        let has = |rejection| orders.iter().any(|order| order.rejection == Some(rejection));
+        let Some(rejected) = orders.iter().find(|order| order.rejection.is_some()) else {
+            return Ok(Attempt { orders: orders.into_iter().map(Own::AtHand).collect(), ..attempt });
         };
-        let lost = || Error::unavailable("The order", "it was lost before its commit");
-        let order = self.watch.decided(order.ok_or_else(lost)?).await.ok_or_else(lost)?;
-        match order.rejection {
-            None => Ok(won(order)),
-            Some(Rejection::SoldOut) => Ok(Attempt::Closed(Closed::SoldOut)),
-            Some(Rejection::Duplicate) => {
-                Ok(Attempt::Repeated(self.ledger.order_of(order.voucher, buyer).await?.ok_or_else(lost)?.into()))
-            }
-            Some(Rejection::Other) => Err(lost()),
+        // The gate has lost data, so only the ledger knows what the buyer has.
+        match Box::pin(self.ledger.orders_of(rejected.voucher, buyer)).await? {
+            own if own.len() >= ask.total() => Ok(Attempt::new(Outcome::AlreadyOrdered, own)),
+            own if has(Rejection::SoldOut) => Ok(Attempt::new(Outcome::Closed(Closed::SoldOut), own)),
+            _ => Err(lost()),
         }
     }
+
+    async fn decided(&self, own: Own, buyer: &BuyerId) -> Result<Arc<Order>> {
+        let order = match own {
+            Own::AtHand(order) => Some(order),
+            Own::Unread(id) => self.watch.finder().find(id).await?.filter(|it| it.buyer == *buyer).map(Arc::new),
+        };
+        self.watch.decided(order.ok_or_else(lost)?).await.ok_or_else(lost)
+    }
+}
+
+fn lost() -> Error {
+    Error::unavailable("The order", "it was lost before its commit")
 }

@@ -11,7 +11,7 @@ use crate::{
         caller::Caller,
         error::Result,
         ids::VoucherId,
-        order::{Admitted, Attempt},
+        order::purchase::{Ask, Attempt},
         sale::Closed,
     },
     gate::Gate,
@@ -34,11 +34,12 @@ impl Direct {
 
 #[async_trait]
 impl Checkout for Direct {
-    async fn buy(&self, voucher: VoucherId, caller: &Caller) -> Result<Attempt> {
-        let (id, found) = tokio::try_join!(self.gate.make_order_id(voucher), self.cache.voucher(voucher))?;
+    async fn buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
+        let (ids, found) =
+            tokio::try_join!(self.gate.make_order_ids(voucher, ask.total()), self.cache.voucher(voucher))?;
         if found.is_none_or(|voucher| voucher.sale.is_none()) {
-            return Ok(Attempt::Closed(Closed::NotFound));
+            return Ok(Closed::NotFound.into());
         }
-        self.ledger.sell(&Admitted { id, voucher, buyer: caller.buyer.clone() }, caller).await
+        self.ledger.sell(voucher, caller, ask, &ids).await
     }
 }

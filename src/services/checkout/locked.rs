@@ -8,7 +8,7 @@ use crate::{
         caller::Caller,
         error::{Result, within},
         ids::VoucherId,
-        order::Attempt,
+        order::purchase::{Ask, Attempt},
     },
     redis::Redis,
     services::Stores,
@@ -27,11 +27,11 @@ impl Locked {
 
 #[async_trait]
 impl Checkout for Locked {
-    async fn buy(&self, voucher: VoucherId, caller: &Caller) -> Result<Attempt> {
+    async fn buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
         let name = format!("buy:{voucher}:{}", caller.buyer.as_str());
         // The unique key holds without the lock, so a click that tires of waiting goes ahead.
         let lock = within(PURCHASE_TIMEOUT, "Redis", self.redis.lock(&name, PURCHASE_TIMEOUT / 2)).await?;
-        let attempt = self.direct.buy(voucher, caller).await;
+        let attempt = self.direct.buy(voucher, caller, ask).await;
         drop(lock);
         attempt
     }

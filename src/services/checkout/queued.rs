@@ -12,7 +12,7 @@ use crate::{
         clock::Clock,
         error::{Error, Result, within},
         ids::VoucherId,
-        order::{Admitted, Attempt},
+        order::purchase::{Ask, Attempt, Outcome},
         queue::Admission,
         sale::Closed,
     },
@@ -49,29 +49,27 @@ impl Queued {
     }
 
     /// `None` if the sale is not in the gate.
-    async fn ask_gate(&self, voucher: VoucherId, caller: &Caller) -> Result<Option<Attempt>> {
+    async fn ask_gate(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Option<Attempt>> {
         let mut shown = None;
         for _ in 0..MOST_ASKS {
-            return Ok(Some(match self.admissions.ask(voucher, caller.buyer.clone(), shown.clone()).await? {
-                Admission::Accepted(id) => {
-                    Attempt::Accepted(Admitted { id, voucher, buyer: caller.buyer.clone() }.pending().into())
-                }
-                Admission::AlreadyOrdered(id) => Attempt::AlreadyOrdered(id),
-                Admission::Closed(reason) => {
-                    self.refusals.note(voucher);
-                    Attempt::Closed(reason)
+            return Ok(Some(match self.admissions.ask(voucher, caller.buyer.clone(), ask, shown.clone()).await? {
+                Admission::Decided(attempt) => {
+                    if let Outcome::Closed(_) = attempt.outcome {
+                        self.refusals.note(voucher);
+                    }
+                    attempt
                 }
                 Admission::Leased => {
                     sleep(PAUSE_FOR_A_LEASE).await;
                     continue;
                 }
-                Admission::NeedsRole(role) if caller.has_role(&role) => {
+                Admission::NeedsRole(role, _) if caller.has_role(&role) => {
                     shown = Some(role);
                     continue;
                 }
-                Admission::NeedsRole(_) => {
+                Admission::NeedsRole(_, orders) => {
                     self.refusals.note(voucher);
-                    Attempt::Closed(Closed::NotEligible)
+                    Attempt { outcome: Outcome::Closed(Closed::NotEligible), orders }
                 }
                 Admission::BacklogFull => return Err(Error::unavailable("The sale", "its backlog is full")),
                 Admission::NotLoaded => return Ok(None),
@@ -80,33 +78,34 @@ impl Queued {
         Err(Error::unavailable("The sale", "it keeps changing"))
     }
 
-    async fn load_and_buy(&self, voucher: VoucherId, caller: &Caller) -> Result<Attempt> {
+    async fn load_and_buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
         let _place = self.waiting_room.enter()?;
         match self.loader.find(voucher).await? {
             Presence::Open => {
-                let attempt = self.ask_gate(voucher, caller).await?;
+                let attempt = self.ask_gate(voucher, caller, ask).await?;
                 attempt.ok_or_else(|| Error::unavailable("The sale", "it is being loaded"))
             }
-            Presence::Missing => Ok(Attempt::Closed(Closed::NotFound)),
-            Presence::Retired(terms) => Ok(match self.ledger.order_of(voucher, &caller.buyer).await? {
-                Some(order) => Attempt::AlreadyOrdered(order.id),
-                None => Attempt::Closed(terms.closed_to(caller, self.clock.now(), 0).unwrap_or(Closed::Ended)),
-            }),
+            Presence::Missing => Ok(Closed::NotFound.into()),
+            Presence::Retired(terms) => {
+                let own = self.ledger.orders_of(voucher, &caller.buyer).await?;
+                let refusal = ask.decide(&terms, caller, self.clock.now(), 0, &own).err();
+                Ok(Attempt::new(refusal.unwrap_or(Outcome::Closed(Closed::Ended)), own))
+            }
         }
     }
 }
 
 #[async_trait]
 impl Checkout for Queued {
-    async fn buy(&self, voucher: VoucherId, caller: &Caller) -> Result<Attempt> {
+    async fn buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
         if let Some(reason) = self.refusals.refuse(voucher, caller) {
-            return Ok(Attempt::Closed(reason));
+            return Ok(reason.into());
         }
         within(PURCHASE_TIMEOUT, "The sale", async {
-            match self.ask_gate(voucher, caller).await? {
+            match self.ask_gate(voucher, caller, ask).await? {
                 Some(attempt) => Ok(attempt),
                 // Boxed, so that the rare path does not enlarge every request's future.
-                None => Box::pin(self.load_and_buy(voucher, caller)).await,
+                None => Box::pin(self.load_and_buy(voucher, caller, ask)).await,
             }
         })
         .await

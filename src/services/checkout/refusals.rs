@@ -150,16 +150,17 @@ impl Refusals {
     }
 
     async fn read_winners(&self, sale: VoucherId) -> Result<Winners> {
-        let (mut winners, mut cursor) = (Winners::default(), 0);
+        let (mut winners, mut seen, mut cursor) = (Winners::default(), HashSet::new(), 0);
         loop {
             let (next, orders) = self.gate.scan_settled(sale, cursor).await?;
             for order in orders {
-                // A scan can give a buyer twice.
-                if winners.hashes.insert(self.hasher.hash_one(&order.buyer)) {
+                // A scan can give an order twice.
+                if seen.insert(order.id) {
+                    winners.hashes.insert(self.hasher.hash_one(&order.buyer));
                     winners.tally.add(order.id);
                 }
             }
-            if next == 0 || winners.hashes.len() > MOST_BUYERS {
+            if next == 0 || seen.len() > MOST_BUYERS {
                 return Ok(winners);
             }
             cursor = next;

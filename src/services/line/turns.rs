@@ -2,8 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures_util::future::try_join_all;
-
 use crate::{
     domain::{
         batcher::{Batcher, call_by_group},
@@ -14,7 +12,6 @@ use crate::{
         line::turns::{JoinOutcome, Reply, Turn, Turns, Wish},
         sale::Sale,
     },
-    gate::Lookup,
     ledger::Ledger,
     services::{Stores, sales::Sales},
 };
@@ -92,18 +89,11 @@ impl Desk {
         let buyers = keeper.load_and_inspect(sale.voucher).await?.map(|loaded| loaded.buyers);
         let found = match buyers {
             Some(_) => keeper.orders_of(sale.voucher, &joiners).await?,
-            None if sale.line.is_some() => Vec::new(),
-            None => {
-                let orders =
-                    try_join_all(joiners.iter().map(|buyer| self.ledger.order_of(sale.voucher, buyer))).await?;
-                orders.iter().map(|order| order.as_ref().map_or(Lookup::Absent, |it| Lookup::Found(it.id))).collect()
-            }
+            None if sale.line.is_some() => Some(Vec::new()),
+            None => Some(self.ledger.order_ids_of(sale.voucher, &joiners).await?),
         };
-        let orders = joiners.into_iter().zip(found).filter_map(|(buyer, lookup)| match lookup {
-            Lookup::Found(id) => Some(Ok((buyer, id))),
-            Lookup::Absent => None,
-            Lookup::Unknown => Some(Err(Error::unavailable("The sale", "it is being loaded"))),
-        });
-        Ok(Turns { orders: orders.collect::<Result<_>>()?, buyers: buyers.unwrap_or(0), ..Turns::default() })
+        let found = found.ok_or_else(|| Error::unavailable("The sale", "it is being loaded"))?;
+        let orders = joiners.into_iter().zip(found).filter_map(|(buyer, ids)| Some((buyer, ids.into_iter().max()?)));
+        Ok(Turns { orders: orders.collect(), buyers: buyers.unwrap_or(0), ..Turns::default() })
     }
 }

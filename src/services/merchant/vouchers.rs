@@ -78,6 +78,9 @@ impl Merchant {
         let old = edit.old.sale.as_ref().ok_or_else(|| UserError::missing(Reason::NoSuchSale, "voucherId"))?;
         let mut new = patch.apply(old, &edit.old.details.offer.validity, edit.now)?;
         new.pause_decided_at = old.pause_decided_at.max(patch.paused.map(|_| asked_at));
+        if let Some(field) = new.terms.limit.lowered_field(old.terms.limit) {
+            self.seal_untouched(&edit.old, edit.now, field, "This can only rise.").await?;
+        }
         let most_buyers = new.terms.most_orders(edit.now);
         if patch.may_withhold_more(&old.terms) && !self.sales.keeper().seal(old, most_buyers).await? {
             return Err(UserErrorCode::WrongState

@@ -2,6 +2,8 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use futures_util::future::try_join_all;
+
 use crate::{
     domain::{
         batcher::Batcher,
@@ -9,7 +11,6 @@ use crate::{
         ids::{BuyerId, OrderId, VoucherId},
         order::Order,
     },
-    gate::Lookup,
     ledger::Ledger,
     services::{Stores, sales::Gatekeeper},
 };
@@ -33,16 +34,18 @@ impl OrderFinder {
         self.by_id.ask(id).await?
     }
 
-    /// The gate answers for the crowd that has no order, and keeps it away from MySQL.
-    pub async fn order_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Option<Order>> {
-        let found =
-            within(FIRST_SOURCE_TIMEOUT, "Redis", self.keeper.orders_of(sale, std::slice::from_ref(buyer))).await;
-        match found.map(|mut all| all.pop()) {
-            Ok(Some(Lookup::Found(id))) => Ok(self.find(id).await?.filter(|order| order.buyer == *buyer)),
-            Ok(Some(Lookup::Absent)) => Ok(None),
-            Ok(_) => self.ledger.order_of(sale, buyer).await,
-            // It may be pending, so "none" could be a lie.
-            Err(error) => self.ledger.order_of(sale, buyer).await?.ok_or(error).map(Some),
+    /// Oldest first. The gate answers for the crowd that has no order, and keeps it away from MySQL.
+    pub async fn orders_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Vec<Order>> {
+        match within(FIRST_SOURCE_TIMEOUT, "Redis", self.keeper.orders_of(sale, std::slice::from_ref(buyer))).await {
+            Ok(Some(ids)) => {
+                let found = try_join_all(ids.into_iter().flatten().map(|id| self.find(id))).await?;
+                let mut own = Vec::from_iter(found.into_iter().flatten().filter(|order| order.buyer == *buyer));
+                own.sort_by_key(|order| order.id);
+                Ok(own)
+            }
+            Ok(None) => self.ledger.orders_of(sale, buyer).await,
+            // One may be pending, so "none" could be a lie.
+            Err(error) => Some(self.ledger.orders_of(sale, buyer).await?).filter(|own| !own.is_empty()).ok_or(error),
         }
     }
 }

@@ -10,7 +10,6 @@ use crate::{
         error::Result,
         ids::{BuyerId, VoucherId},
     },
-    gate::Lookup,
     ledger::Ledger,
     services::sales::Gatekeeper,
 };
@@ -52,17 +51,11 @@ impl RollCall {
 async fn are_absent(places: Arc<Places>, buyers: Vec<BuyerId>) -> Result<Vec<bool>> {
     let (Places { absence, keeper, ledger }, buyers) = (&*places, &buyers);
     let in_sales = absence.sales.iter().map(|sale| async move {
-        let (mut present, mut unknown) = (Vec::new(), Vec::new());
-        for (reader, lookup) in keeper.orders_of(*sale, buyers).await?.into_iter().enumerate() {
-            match lookup {
-                Lookup::Found(_) => present.push(reader),
-                Lookup::Absent => {}
-                Lookup::Unknown => unknown.push(reader),
-            }
-        }
-        let orders = try_join_all(unknown.iter().map(|reader| ledger.order_of(*sale, &buyers[*reader]))).await?;
-        present.extend(unknown.into_iter().zip(orders).filter_map(|(reader, order)| order.and(Some(reader))));
-        Result::<_>::Ok(present)
+        let orders = match keeper.orders_of(*sale, buyers).await? {
+            Some(orders) => orders,
+            None => ledger.order_ids_of(*sale, buyers).await?,
+        };
+        Result::<_>::Ok(Vec::from_iter((0..orders.len()).filter(|reader| !orders[*reader].is_empty())))
     });
     let in_lines = absence.lines.iter().map(|sale| async move {
         let entries = try_join_all(buyers.iter().map(|buyer| ledger.entry_of(*sale, buyer))).await?;

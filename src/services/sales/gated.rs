@@ -14,7 +14,7 @@ use crate::{
         order::Admitted,
         sale::{Sale, fault::LoadedSale},
     },
-    gate::{Backlog, Gate, LEASE_LIFE, Lookup},
+    gate::{Backlog, Gate, LEASE_LIFE},
     ledger::Ledger,
     services::Stores,
     telemetry::log_failure,
@@ -104,7 +104,7 @@ impl Gatekeeper for Gated {
         self.gate.shop_of(sale).await
     }
 
-    async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Vec<Lookup>> {
+    async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Option<Vec<Vec<OrderId>>>> {
         self.gate.orders_of(sale, buyers).await
     }
 

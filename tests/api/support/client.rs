@@ -7,6 +7,9 @@ use futures_util::{StreamExt, stream};
 use super::{Server, Value, in_seconds, json, merged, text};
 
 pub const BUY: &str = "mutation($id: ID!, $wait: Boolean = false) { seckill(voucherId: $id, awaitConfirmation: $wait) { outcome order { id status } } }";
+pub const BUY_SEVERAL: &str = "mutation($id: ID!, $quantity: Int, $wait: Boolean) {
+    seckill(voucherId: $id, quantity: $quantity, awaitConfirmation: $wait) { outcome order { id } orders { id status } }
+}";
 pub const ERRORS: &str = "userErrors { code reason field message }";
 pub const ORDER: &str =
     "{ id status code buyerId createdAt updatedAt payBy paidAt paymentReference redeemedAt rejectionReason }";
@@ -55,6 +58,21 @@ impl Client {
         let won = self.ask(BUY, json!({ "id": voucher, "wait": true })).await;
         assert_eq!((&won["outcome"], &won["order"]["status"]), (&json!("ACCEPTED"), &json!("CONFIRMED")));
         text(&won["order"]["id"])
+    }
+
+    /// The outcome, and the ids of the orders that count.
+    pub async fn ask_for(&self, voucher: &str, arguments: Value) -> (String, Vec<String>) {
+        let answer = self.ask(BUY_SEVERAL, merged(json!({ "id": voucher }), arguments)).await;
+        let ids = ids_of(&answer["orders"]);
+        assert_eq!(answer["order"]["id"], json!(ids.last()));
+        (text(&answer["outcome"]), ids)
+    }
+
+    /// Gives the orders of a buyer who has won so many.
+    pub async fn win_several(&self, voucher: &str, quantity: usize) -> Vec<String> {
+        let (outcome, ids) = self.ask_for(voucher, json!({ "quantity": quantity })).await;
+        assert_eq!((&*outcome, ids.len()), ("ACCEPTED", quantity));
+        ids
     }
 
     pub async fn order(&self, id: &str) -> Value {
@@ -154,6 +172,10 @@ impl Client {
     pub async fn pay(&self, order: &str, reference: &str) -> Value {
         self.act("pay", &[("id", order), ("paymentReference", reference)]).await
     }
+}
+
+pub fn ids_of(list: &Value) -> Vec<String> {
+    list.as_array().unwrap_or_else(|| panic!("not a list: {list}")).iter().map(|item| text(&item["id"])).collect()
 }
 
 pub fn money(amount: &str, currency: &str) -> Value {

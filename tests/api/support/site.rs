@@ -234,7 +234,11 @@ impl Site {
         })
         .await;
         assert_eq!(
-            self.count("(SELECT 1 FROM orders GROUP BY voucher_id, buyer_id HAVING COUNT(*) > 1) AS twice").await,
+            self.count(
+                "(SELECT 1 FROM orders JOIN sales USING (voucher_id) GROUP BY voucher_id, buyer_id
+                  HAVING COUNT(*) > MAX(per_buyer + retries)) AS too_many"
+            )
+            .await,
             0
         );
         for (voucher, stock) in self.sql::<(String, u64)>("SELECT voucher_id, stock FROM sales").await {

@@ -106,9 +106,9 @@ impl Voucher {
         Some(snapshot)
     }
 
-    async fn find_order(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Option<Order>> {
-        let Some(buyer) = buyer.filter(|_| self.0.sale.is_some()) else { return Ok(None) };
-        Ok(ctx.services().order_watch.finder().order_of(self.0.id, buyer).await?.map(Into::into))
+    async fn find_orders(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Vec<Order>> {
+        let Some(buyer) = buyer.filter(|_| self.0.sale.is_some()) else { return Ok(Vec::new()) };
+        Ok(ctx.services().order_watch.finder().orders_of(self.0.id, buyer).await?.into_iter().map(Into::into).collect())
     }
 }
 
@@ -166,12 +166,17 @@ impl Voucher {
         Some(Sale { snapshot: self.snapshot(ctx).await?, voucher: self.0.clone() })
     }
 
-    /// The caller's order for it, even while PENDING. Null without a token.
+    /// The last of `myOrders`.
     async fn my_order(&self, ctx: &Context<'_>) -> Nullable<Order> {
-        self.0.sale.as_ref()?;
-        ctx.note(|marks| _ = marks.absence.sales.insert(self.0.id));
-        let order = nullable(self.find_order(ctx, Some(&ctx.unnoted_caller()?.buyer))).await;
-        order.inspect(|_| ctx.note(|marks| marks.saw_caller = true))
+        nullable(async { Ok(self.my_orders(ctx).await?.pop()) }).await
+    }
+
+    /// All the caller's orders for it, oldest first, PENDING ones too. Empty without a token.
+    async fn my_orders(&self, ctx: &Context<'_>) -> Result<Vec<Order>> {
+        ctx.note(|marks| marks.absence.sales.extend(self.0.sale.as_ref().map(|sale| sale.voucher)));
+        let orders = self.find_orders(ctx, ctx.unnoted_caller().map(|caller| &caller.buyer)).await;
+        ctx.note(|marks| marks.saw_caller |= !orders.as_ref().is_ok_and(Vec::is_empty));
+        orders
     }
 
     /// The caller's place in its line. Null without a token.
@@ -184,11 +189,11 @@ impl Voucher {
         entry.inspect(|_| ctx.note(|marks| marks.saw_caller = true))
     }
 
-    /// For `payments`, and staff of the shop: any buyer's order for it, even while PENDING.
+    /// For `payments`, and staff of the shop: any buyer's latest order for it, even while PENDING.
     async fn order_of(&self, ctx: &Context<'_>, #[graphql(desc = "The buyer.")] buyer_id: ID) -> Nullable<Order> {
         nullable(async {
             ctx.require_in(Right::Handle, self.0.details.shop)?;
-            self.find_order(ctx, BuyerId::new(&buyer_id).as_ref()).await
+            Ok(self.find_orders(ctx, BuyerId::new(&buyer_id).as_ref()).await?.pop())
         })
         .await
     }

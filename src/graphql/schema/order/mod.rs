@@ -292,7 +292,7 @@ pub enum OrderStatus {
 enum RejectionReason {
     /// No unit was left.
     SoldOut,
-    /// The buyer already had an order for the voucher.
+    /// The buyer already had the order that it repeats.
     Duplicate,
     /// The sale had been stopped or deleted, or the order's id was taken.
     Other,

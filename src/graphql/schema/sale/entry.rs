@@ -140,10 +140,13 @@ impl Entry {
         Some(ctx.services().ledger.count_ahead(self.0.voucher, self.0.ahead?).await.map_err(Into::into))
     }
 
-    /// Set when WON.
+    /// The order that the line gave. Set when WON.
     async fn order(&self, ctx: &Context<'_>) -> Nullable<Order> {
         let entry::Entry { voucher, buyer, .. } = Some(&self.0).filter(|it| it.status == entry::EntryStatus::Won)?;
-        nullable(async { Ok(ctx.services().ledger.order_of(*voucher, buyer).await?.map(Into::into)) }).await
+        nullable(async {
+            Ok(ctx.services().ledger.orders_of(*voucher, buyer).await?.into_iter().next().map(Into::into))
+        })
+        .await
     }
 }
 

@@ -97,7 +97,7 @@ pub struct JoinPayload {
 
 #[ComplexObject]
 impl JoinPayload {
-    /// The buyer's order, for ALREADY_ORDERED.
+    /// The buyer's latest order, for ALREADY_ORDERED.
     #[graphql(name = "order")]
     async fn find_order(&self, ctx: &Context<'_>) -> Nullable<Order> {
         let id = self.order?;

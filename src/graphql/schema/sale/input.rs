@@ -8,6 +8,7 @@ use crate::{
         sale::{
             audience::Audience,
             input::{NewDraw, NewSale, SalePatch},
+            limit::Limit,
             waves,
         },
     },
@@ -34,6 +35,12 @@ pub struct SaleInput {
     audience: Option<AudienceInput>,
     /// Parts of the stock that go on sale later than `beginsAt`. Up to 100.
     waves: Option<Vec<Wave>>,
+    /// The most units that one buyer may hold, up to 20.
+    #[graphql(default_with = "Some(1)")]
+    per_buyer: Option<i32>,
+    /// How many orders that expired, or were cancelled or refunded, a buyer may replace. Up to 10.
+    #[graphql(default_with = "Some(0)")]
+    retries: Option<i32>,
 }
 
 /// A part of a sale's stock that goes on sale at a time of its own.
@@ -85,6 +92,7 @@ impl From<SaleInput> for NewSale {
             draw: input.draw.map(draw),
             audience: input.audience.map(Into::into),
             waves: input.waves.map(read_waves).unwrap_or_default(),
+            limit: Limit { per_buyer: input.per_buyer.unwrap_or(1), retries: input.retries.unwrap_or(0) },
         }
     }
 }
@@ -108,6 +116,10 @@ pub struct UpdateSaleInput {
     audience: MaybeUndefined<AudienceInput>,
     /// In place of the waves that have not come yet. With an empty list, all their units go on sale now.
     waves: Option<Vec<Wave>>,
+    /// It can only rise, once the sale has been open.
+    per_buyer: Option<i32>,
+    /// It can only rise, once the sale has been open.
+    retries: Option<i32>,
 }
 
 impl From<UpdateSaleInput> for SalePatch {
@@ -121,6 +133,8 @@ impl From<UpdateSaleInput> for SalePatch {
             waiting_list: input.waiting_list,
             audience: clearable(input.audience, Into::into),
             waves: input.waves.map(read_waves),
+            per_buyer: input.per_buyer,
+            retries: input.retries,
         }
     }
 }

@@ -81,6 +81,16 @@ impl Sale {
         self.snapshot.sold
     }
 
+    /// The most units that one buyer may hold.
+    async fn per_buyer(&self) -> i32 {
+        self.snapshot.terms.limit.per_buyer
+    }
+
+    /// How many orders that expired, or were cancelled or refunded, a buyer may replace.
+    async fn retries(&self) -> i32 {
+        self.snapshot.terms.limit.retries
+    }
+
     /// The waves that have not come yet, earliest first.
     async fn waves(&self) -> Vec<Wave> {
         self.snapshot.terms.waves.all().iter().map(|wave| Wave { at: DateTime(wave.at), units: wave.units }).collect()

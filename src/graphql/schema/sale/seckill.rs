@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use async_graphql::{Context, Enum, ID, Object};
+use futures_util::future::try_join_all;
 use metrics::{Counter, counter};
 use parking_lot::Mutex;
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
@@ -13,7 +14,7 @@ use crate::{
         caller::Caller,
         error::{self, Error},
         ids::VoucherId,
-        order::Attempt,
+        order::purchase::{Ask, Attempt, Outcome, Own},
         sale::Closed,
     },
     graphql::{
@@ -28,7 +29,7 @@ pub struct SeckillMutation;
 
 #[Object]
 impl SeckillMutation {
-    /// For any caller with a token: tries to win one unit. Safe to repeat, also after an error.
+    /// For any caller with a token: tries to win `quantity` units, all or none. Safe to repeat, also after an error.
     async fn seckill(
         &self,
         ctx: &Context<'_>,
@@ -38,13 +39,20 @@ impl SeckillMutation {
             desc = "Answer once MySQL has the order. It is still PENDING only after 5 s, or while MySQL is known to be away. With `false` the answer is sooner, but a fault can take the win back."
         )]
         await_confirmation: Option<bool>,
+        #[graphql(
+            default_with = "Some(1)",
+            desc = "How many orders the buyer wants to have in all, so that a repeat is harmless."
+        )]
+        quantity: Option<i32>,
     ) -> Result<SeckillPayload> {
         let voucher = VoucherId::parse(&voucher_id);
         let attempt = match ctx.data_opt() {
             Some(Decided(attempt)) => attempt.clone()?,
             None => {
                 let leave = || ctx.data_opt::<Arc<Place>>().map_or((), |place| place.leave());
-                buy(ctx.services(), voucher, ctx.buyer()?, await_confirmation != Some(false), leave).await?
+                let wanted =
+                    Wanted { voucher, quantity: quantity.unwrap_or(1), waits: await_confirmation != Some(false) };
+                buy(ctx.services(), wanted, ctx.buyer()?, leave).await?
             }
         };
         Ok(SeckillPayload { voucher, attempt })
@@ -67,22 +75,30 @@ impl Place {
 /// The attempt of a compiled purchase whose answer needs the resolvers after all. It must not be made twice.
 pub struct Decided(pub error::Result<Attempt>);
 
+/// The arguments of `seckill`.
+#[derive(Clone, Copy)]
+pub struct Wanted {
+    pub voucher: VoucherId,
+    pub quantity: i32,
+    pub waits: bool,
+}
+
 /// A winner who waits calls `leave` to give up the request's place, so that a crowd of them keeps no buyer out.
 /// `backlog_limit` bounds that crowd.
 pub async fn buy(
     services: &Services,
-    voucher: VoucherId,
+    Wanted { voucher, quantity, waits }: Wanted,
     caller: &Caller,
-    waits: bool,
     leave: impl FnOnce(),
 ) -> error::Result<Attempt> {
-    let mut attempt = services.checkout.buy(voucher, caller).await?;
+    let ask = Ask::new(quantity, 0)?;
+    let mut attempt = services.checkout.buy(voucher, caller, ask).await?;
     if waits && services.confirmer.is_worth_waiting_for(&attempt) {
         leave();
         // Boxed, so that it does not enlarge the future of every purchase that is refused.
-        attempt = Box::pin(services.confirmer.confirm(attempt, &caller.buyer)).await?;
+        attempt = Box::pin(services.confirmer.confirm(attempt, &caller.buyer, ask)).await?;
     }
-    OUTCOMES[SeckillOutcome::of(&attempt) as usize].increment(1);
+    OUTCOMES[SeckillOutcome::from(attempt.outcome) as usize].increment(1);
     Ok(attempt)
 }
 
@@ -96,7 +112,7 @@ static OUTCOMES: LazyLock<Vec<Counter>> = LazyLock::new(|| {
 #[derive(Clone, Copy, PartialEq, Eq, Enum, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum SeckillOutcome {
-    /// The buyer has an order for this voucher, in any status but REJECTED.
+    /// The buyer has `quantity` orders that count, in any status but REJECTED.
     AlreadyOrdered,
     /// The id is not that of a listed voucher with a sale.
     NotFound,
@@ -110,21 +126,27 @@ pub enum SeckillOutcome {
     Paused,
     /// No unit is left, or all go to those in line. A cancellation, a restock or a wave can bring some back.
     SoldOut,
+    /// `quantity` is above the sale's `perBuyer`.
+    OverLimit,
+    /// Some units are left, but fewer than are needed. None was taken.
+    NotEnough,
     /// The buyer has won.
     Accepted,
 }
 
-impl SeckillOutcome {
-    pub fn of(attempt: &Attempt) -> Self {
-        match attempt {
-            Attempt::Accepted(_) => Self::Accepted,
-            Attempt::AlreadyOrdered(_) | Attempt::Repeated(_) => Self::AlreadyOrdered,
-            Attempt::Closed(Closed::NotFound) => Self::NotFound,
-            Attempt::Closed(Closed::NotEligible) => Self::NotEligible,
-            Attempt::Closed(Closed::NotStarted) => Self::NotStarted,
-            Attempt::Closed(Closed::Ended) => Self::Ended,
-            Attempt::Closed(Closed::Paused) => Self::Paused,
-            Attempt::Closed(Closed::SoldOut) => Self::SoldOut,
+impl From<Outcome> for SeckillOutcome {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::AlreadyOrdered => Self::AlreadyOrdered,
+            Outcome::Closed(Closed::NotFound) => Self::NotFound,
+            Outcome::Closed(Closed::NotEligible) => Self::NotEligible,
+            Outcome::Closed(Closed::NotStarted) => Self::NotStarted,
+            Outcome::Closed(Closed::Ended) => Self::Ended,
+            Outcome::Closed(Closed::Paused) => Self::Paused,
+            Outcome::Closed(Closed::SoldOut) => Self::SoldOut,
+            Outcome::OverLimit => Self::OverLimit,
+            Outcome::NotEnough => Self::NotEnough,
+            Outcome::Accepted => Self::Accepted,
         }
     }
 }
@@ -134,16 +156,13 @@ pub struct SeckillPayload {
     attempt: Attempt,
 }
 
-impl SeckillPayload {
-    async fn present_order(&self, ctx: &Context<'_>) -> Result<Option<Order>> {
-        match &self.attempt {
-            Attempt::Closed(_) => Ok(None),
-            Attempt::Accepted(order) | Attempt::Repeated(order) => Ok(Some(order.clone().into())),
-            Attempt::AlreadyOrdered(id) => {
-                let _place = ctx.services().waiting_room.enter()?;
-                let order = Box::pin(ctx.services().orders.find(ctx.buyer()?, *id)).await?;
-                Ok(Some(order.ok_or_else(|| Error::unavailable("The order", "its sale awaits repair"))?.into()))
-            }
+async fn present(ctx: &Context<'_>, own: &Own) -> Result<Order> {
+    match own {
+        Own::AtHand(order) => Ok(order.clone().into()),
+        Own::Unread(id) => {
+            let _place = ctx.services().waiting_room.enter()?;
+            let order = Box::pin(ctx.services().orders.find(ctx.buyer()?, *id)).await?;
+            Ok(order.ok_or_else(|| Error::unavailable("The order", "its sale awaits repair"))?.into())
         }
     }
 }
@@ -153,12 +172,17 @@ impl SeckillPayload {
 impl SeckillPayload {
     /// Whether the buyer has won, or why not.
     async fn outcome(&self) -> SeckillOutcome {
-        SeckillOutcome::of(&self.attempt)
+        self.attempt.outcome.into()
     }
 
-    /// The buyer's order, for ACCEPTED and ALREADY_ORDERED. One that is PENDING can still be lost or REJECTED.
+    /// The last of `orders`. One that is PENDING can still be lost or REJECTED.
     async fn order(&self, ctx: &Context<'_>) -> Nullable<Order> {
-        nullable(self.present_order(ctx)).await
+        Some(present(ctx, self.attempt.orders.last()?).await)
+    }
+
+    /// All the buyer's orders that count, oldest first. A buyer who is refused more keeps those from before.
+    async fn orders(&self, ctx: &Context<'_>) -> Result<Vec<Order>> {
+        try_join_all(self.attempt.orders.iter().map(|own| present(ctx, own))).await
     }
 
     /// The voucher, for refreshing the page. It is read only if selected.

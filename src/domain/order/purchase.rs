@@ -1,0 +1,108 @@
+//! What a buyer asks for, and what comes of it. lua/gate/admit.lua decides the same way.
+
+use std::sync::Arc;
+
+use super::Order;
+use crate::domain::{
+    caller::Caller,
+    clock::Time,
+    error::Result,
+    ids::OrderId,
+    input::Checks,
+    reason::Reason,
+    sale::{Closed, Terms, limit::MOST_ORDERS},
+};
+
+/// It names the orders to have in all, and not those to add, so a repeat is harmless.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ask {
+    pub quantity: u8,
+    /// The buyer's released orders that no longer count. A release is final, so the gate need not know which they are.
+    pub replaced: u8,
+}
+
+impl Ask {
+    pub const ONE: Self = Self { quantity: 1, replaced: 0 };
+
+    pub fn new(quantity: i32, replaced: usize) -> Result<Self> {
+        let mut checks = Checks::default();
+        checks.require(quantity >= 1, "quantity", Reason::OutOfRange, "`quantity` must be at least 1.");
+        // More than anybody can have is all the same.
+        checks.finish().map(|()| Self { quantity: quantity.min(MOST_ORDERS + 1) as u8, replaced: replaced as u8 })
+    }
+
+    pub fn total(self) -> usize {
+        usize::from(self.quantity + self.replaced)
+    }
+
+    /// The numbers of the orders to make, all or none. `sold` counts all the sale's orders.
+    pub fn decide(
+        self,
+        terms: &Terms,
+        caller: &Caller,
+        now: Time,
+        sold: i64,
+        own: &[Order],
+    ) -> Result<Vec<u8>, Outcome> {
+        let missing = self.total().saturating_sub(own.len());
+        match terms.closed_to(caller, now, sold) {
+            _ if missing == 0 => Err(Outcome::AlreadyOrdered),
+            Some(closed) => Err(Outcome::Closed(closed)),
+            None if i32::from(self.quantity) > terms.limit.per_buyer => Err(Outcome::OverLimit),
+            None if missing as i64 > terms.remaining(now, sold) => Err(Outcome::NotEnough),
+            None => {
+                Ok((0..=u8::MAX).filter(|number| own.iter().all(|it| it.number != *number)).take(missing).collect())
+            }
+        }
+    }
+}
+
+/// The first that applies wins.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    AlreadyOrdered,
+    Closed(Closed),
+    OverLimit,
+    NotEnough,
+    Accepted,
+}
+
+/// What came of pressing the button.
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    pub outcome: Outcome,
+    /// All the buyer's in the sale, oldest first.
+    pub orders: Vec<Own>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Own {
+    AtHand(Arc<Order>),
+    /// The gate knows only the id of an earlier order.
+    Unread(OrderId),
+}
+
+impl Own {
+    pub fn id(&self) -> OrderId {
+        match self {
+            Self::AtHand(order) => order.id,
+            Self::Unread(id) => *id,
+        }
+    }
+
+    pub fn at_hand(&self) -> Option<&Arc<Order>> {
+        if let Self::AtHand(order) = self { Some(order) } else { None }
+    }
+}
+
+impl Attempt {
+    pub fn new(outcome: Outcome, orders: impl IntoIterator<Item = Order>) -> Self {
+        Self { outcome, orders: orders.into_iter().map(|order| Own::AtHand(order.into())).collect() }
+    }
+}
+
+impl From<Closed> for Attempt {
+    fn from(closed: Closed) -> Self {
+        Self::new(Outcome::Closed(closed), [])
+    }
+}

@@ -1,0 +1,169 @@
+//! Several units for one buyer.
+
+use std::collections::BTreeSet;
+
+use futures_util::future::join_all;
+
+use crate::support::{
+    client::{BUY_SEVERAL, ids_of, money, rush, sale_input},
+    *,
+};
+
+suite!(queued = "queued", direct = "direct", locked = "locked" => [
+    a_couple_buys_two,
+    a_buyer_tops_up_to_the_limit,
+    the_limit_can_only_rise_once_the_sale_has_been_open,
+]);
+suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub = "pubsub", memory = "memory" => [
+    a_crowd_gets_all_or_none,
+]);
+
+fn heard(outcome: &str, orders: &[String]) -> (String, Vec<String>) {
+    (outcome.into(), orders.into())
+}
+
+async fn my_orders(buyer: &Client, voucher: &str) -> Vec<String> {
+    let own =
+        buyer.ask(&format!("{{ voucher(id: {voucher}) {{ myOrder {{ id }} myOrders {{ id }} }} }}"), json!({})).await;
+    assert_eq!(own["myOrder"]["id"], json!(ids_of(&own["myOrders"]).last()));
+    ids_of(&own["myOrders"])
+}
+
+async fn a_couple_buys_two(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let (admin, ann, bob) = (server.admin(), server.buyer("ann"), server.buyer("bob"));
+    let sale = merged(sale_input(3), json!({ "perBuyer": 2 }));
+    let voucher =
+        admin.voucher(&admin.shop(json!({})).await, json!({ "sale": sale, "price": money("0", "CNY") })).await;
+    assert_eq!(my_orders(&ann, &voucher).await, [""; 0]);
+
+    let two = ann.win_several(&voucher, 2).await;
+    let [first, second] = [ann.order(&two[0]).await, ann.order(&two[1]).await];
+    assert!(first["status"] == "CONFIRMED" && text(&first["code"]) != text(&second["code"]));
+    for quantity in [2, 1] {
+        assert_eq!(ann.ask_for(&voucher, json!({ "quantity": quantity })).await, heard("ALREADY_ORDERED", &two));
+    }
+    for (quantity, outcome) in [(3, "OVER_LIMIT"), (i32::MAX, "OVER_LIMIT"), (2, "NOT_ENOUGH")] {
+        assert_eq!(bob.ask_for(&voucher, json!({ "quantity": quantity })).await, heard(outcome, &[]));
+    }
+    for quantity in [0, -1] {
+        assert_eq!(code(&bob.raw(BUY_SEVERAL, json!({ "id": voucher, "quantity": quantity })).await), "BAD_REQUEST");
+    }
+    assert_eq!([my_orders(&ann, &voucher).await, my_orders(&bob, &voucher).await], [two.clone(), vec![]]);
+    assert_eq!(my_orders(&server.anonymous(), &voucher).await, [""; 0]);
+
+    assert_eq!(admin.redeem(&second["code"], "scan").await["order"]["status"], "REDEEMED");
+    assert_eq!(ann.order(&two[0]).await["status"], "CONFIRMED");
+    site.wipe_redis().await;
+    assert_eq!(ann.ask_for(&voucher, json!({ "quantity": 2 })).await, heard("ALREADY_ORDERED", &two));
+    bob.win(&voucher).await;
+    site.check_all(&server).await;
+}
+
+async fn a_buyer_tops_up_to_the_limit(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let (voucher, ann) = (server.admin().sale_with(4, json!({ "perBuyer": 5 })).await, server.buyer("ann"));
+    let first = ann.win(&voucher).await;
+    let clicks =
+        join_all([2, 3, 1, 3, 2, 3].map(|quantity| ann.ask_for(&voucher, json!({ "quantity": quantity })))).await;
+    let three = my_orders(&ann, &voucher).await;
+    assert!(three.len() == 3 && three[0] == first && clicks.iter().all(|(_, orders)| three.starts_with(orders)));
+    assert_eq!(ann.ask_for(&voucher, json!({ "quantity": 5 })).await, heard("NOT_ENOUGH", &three));
+    let four = ann.win_several(&voucher, 4).await;
+    // A crowd earns the process a lease, under which it must still know her.
+    assert_eq!(rush(&[&server], &voucher, 0..300).await.outcomes["SOLD_OUT"], 300);
+    assert_eq!(ann.ask_for(&voucher, json!({ "quantity": 5 })).await, heard("SOLD_OUT", &four));
+    site.check_all(&server).await;
+}
+
+async fn the_limit_can_only_rise_once_the_sale_has_been_open(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let (admin, ann) = (server.admin(), server.buyer("ann"));
+    let voucher = admin.sale_with(9, json!({ "perBuyer": 3, "retries": 2, "beginsAt": in_seconds(600) })).await;
+    let refusal = async |input| user_errors(&admin.update("Sale", &voucher, input).await);
+    assert_eq!(
+        refusal(json!({ "perBuyer": 21, "retries": -1 })).await,
+        ["INVALID input.perBuyer", "INVALID input.retries"]
+    );
+    admin.change("Sale", &voucher, json!({ "perBuyer": 2, "retries": 1, "beginsAt": in_seconds(-1) })).await;
+    assert_eq!(ann.ask_for(&voucher, json!({ "quantity": 3 })).await, heard("OVER_LIMIT", &[]));
+    assert_eq!(refusal(json!({ "perBuyer": 1 })).await, ["WRONG_STATE input.perBuyer"]);
+    assert_eq!(refusal(json!({ "retries": 0 })).await, ["WRONG_STATE input.retries"]);
+    admin.change("Sale", &voucher, json!({ "perBuyer": 3 })).await;
+    ann.win_several(&voucher, 3).await;
+    let limits = admin.ask("{ voucher(id: 1) { sale { perBuyer retries } } }", json!({})).await;
+    assert_eq!(limits["sale"], json!({ "perBuyer": 3, "retries": 1 }));
+
+    let sale = merged(sale_input(1), json!({ "perBuyer": 0, "retries": 11 }));
+    let refused = admin.create_voucher("1", json!({ "sale": sale })).await;
+    assert_eq!(user_errors(&refused), ["INVALID input.sale.perBuyer", "INVALID input.sale.retries"]);
+}
+
+/// One batch asks for more orders than a script can make.
+async fn a_crowd_gets_all_or_none(queue: &str) {
+    let site = Site::new().await.with("queue", queue).with("admit_batch_size", "1000");
+    let server = site.serve(&[]).await;
+    let voucher = server.admin().sale_with(5019, json!({ "perBuyer": 20 })).await;
+    let click = async |number: usize| {
+        let buyer = server.buyer(&format!("#{}:b", number / 2));
+        buyer.ask_for(&voucher, json!({ "quantity": 20 })).await
+    };
+    let answers = join_all((0..520).map(click)).await;
+    let count = |outcome: &str, orders| answers.iter().filter(|it| it.0 == outcome && it.1.len() == orders).count();
+    assert_eq!([count("ACCEPTED", 20), count("ALREADY_ORDERED", 20), count("NOT_ENOUGH", 0)], [250, 250, 20]);
+    site.check_all(&server).await;
+    let stored: Vec<String> = site.sql("SELECT id FROM orders").await;
+    assert_eq!(BTreeSet::from_iter(&stored), answers.iter().flat_map(|it| &it.1).collect());
+}
+
+#[tokio::test]
+async fn asking_again_completes_a_purchase_that_lost_a_part() {
+    let site = Site::new().await.with("queue", "list");
+    let api = site.serve(&[("role", "api")]).await;
+    let (voucher, ann) = (api.admin().sale_with(5, json!({ "perBuyer": 2 })).await, api.buyer("ann"));
+    ann.ask_for(&voucher, json!({ "wait": false })).await;
+    let (_, pending) = ann.ask_for(&voucher, json!({ "quantity": 2, "wait": false })).await;
+    assert_eq!(my_orders(&ann, &voucher).await, pending);
+    let queue = site.key(&voucher, "queue:list");
+    let second: String = site.redis(&["LPOP", &queue]).await;
+    site.wipe_redis().await;
+    site.redis::<()>(&["LPUSH", &queue, &second]).await;
+
+    let _worker = site.serve(&[("role", "worker")]).await;
+    until("the second is confirmed", async || site.count("orders").await == 1).await;
+    site.check_all(&api).await;
+    assert_eq!(my_orders(&ann, &voucher).await, pending[1..]);
+    assert_eq!(ann.ask_for(&voucher, json!({})).await, heard("ALREADY_ORDERED", &pending[1..]));
+    assert_eq!(ann.win_several(&voucher, 2).await[0], pending[1]);
+    site.check_all(&api).await;
+}
+
+#[tokio::test]
+async fn a_line_gives_one_order_to_those_who_have_had_none() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, ann, bob) = (server.admin(), server.buyer("ann"), server.buyer("bob"));
+    let voucher = admin.sale_with(1, json!({ "perBuyer": 2, "waitingList": true })).await;
+    ann.win(&voucher).await;
+    assert_eq!([ann.join(&voucher).await, bob.join(&voucher).await], ["ALREADY_ORDERED", "JOINED"]);
+    admin.change("Sale", &voucher, json!({ "stock": 5 })).await;
+    let given = bob.until_entry_is(&voucher, "WON").await["order"]["id"].take();
+    assert_eq!(my_orders(&bob, &voucher).await, [text(&given)]);
+    until("he can buy more", async || bob.ask_for(&voucher, json!({ "quantity": 2 })).await.0 == "ACCEPTED").await;
+    assert_eq!(bob.entry(&voucher).await["order"]["id"], given);
+    site.check_all(&server).await;
+}
+
+#[tokio::test]
+async fn the_audit_finds_a_buyer_over_the_limit() {
+    let site = Site::new().await.with("mode", "direct").damaged_on_purpose();
+    let server = site.serve(&[]).await;
+    let voucher = server.admin().sale_with(9, json!({ "perBuyer": 3 })).await;
+    server.buyer("ann").win_several(&voucher, 3).await;
+    assert_eq!(site.audit(&[]).await["ok"], true);
+    site.execute("UPDATE sales SET per_buyer = 2, retries = 1").await;
+    assert_eq!(site.audit(&[]).await["violations"][0]["promise"], 2);
+}
