@@ -1,4 +1,4 @@
-//! Several units for one buyer.
+//! Several units for one buyer, and a second try.
 
 use std::collections::BTreeSet;
 
@@ -12,6 +12,8 @@ use crate::support::{
 suite!(queued = "queued", direct = "direct", locked = "locked" => [
     a_couple_buys_two,
     a_buyer_tops_up_to_the_limit,
+    a_second_try_makes_one_order_and_a_third_none,
+    a_try_replaces_only_what_went_back,
     the_limit_can_only_rise_once_the_sale_has_been_open,
 ]);
 suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub = "pubsub", memory = "memory" => [
@@ -75,6 +77,63 @@ async fn a_buyer_tops_up_to_the_limit(mode: &str) {
     // A crowd earns the process a lease, under which it must still know her.
     assert_eq!(rush(&[&server], &voucher, 0..300).await.outcomes["SOLD_OUT"], 300);
     assert_eq!(ann.ask_for(&voucher, json!({ "quantity": 5 })).await, heard("SOLD_OUT", &four));
+    site.check_all(&server).await;
+}
+
+async fn a_second_try_makes_one_order_and_a_third_none(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let servers = [site.serve(&[]).await, site.serve(&[]).await];
+    let (admin, ann) = (servers[0].admin(), servers[0].buyer("ann"));
+    let (voucher, other) = (admin.sale_with(9, json!({ "retries": 1 })).await, admin.open_sale(9).await);
+    let first = [ann.win(&voucher).await];
+    let again = json!({ "after": first[0] });
+    assert_eq!(ann.ask_for(&voucher, again.clone()).await, heard("ALREADY_ORDERED", &first));
+    ann.act("cancel", &[("id", &first[0])]).await;
+    assert_eq!(ann.ask_for(&voucher, json!({})).await, heard("ALREADY_ORDERED", &first));
+
+    let click = async |number: usize| servers[number % 2].buyer("ann").ask_for(&voucher, again.clone()).await;
+    let mut clicks = join_all((0..8).map(click)).await;
+    clicks.sort();
+    let second = clicks[0].1.clone();
+    assert!(second.len() == 1 && second != first && clicks[0].0 == "ACCEPTED");
+    assert_eq!(clicks[1..], vec![heard("ALREADY_ORDERED", &second); 7]);
+
+    ann.act("cancel", &[("id", &second[0])]).await;
+    let both = [first[0].clone(), second[0].clone()];
+    for third in [json!({ "after": second[0] }), again] {
+        assert_eq!(ann.ask_for(&voucher, third).await, heard("ALREADY_ORDERED", &second));
+    }
+    assert_eq!(ann.ask_for(&voucher, json!({})).await, heard("ALREADY_ORDERED", &both));
+    assert_eq!(my_orders(&ann, &voucher).await, both);
+
+    let elsewhere = ann.win(&other).await;
+    for foreign in [servers[0].buyer("bob").win(&voucher).await, elsewhere.clone(), "7".into(), "".into()] {
+        let reply = ann.raw(BUY_SEVERAL, json!({ "id": voucher, "after": foreign })).await;
+        assert!(code(&reply) == "BAD_REQUEST" && reply.to_string().contains("your own orders"), "{reply}");
+    }
+    ann.act("cancel", &[("id", &elsewhere)]).await;
+    assert_eq!(ann.ask_for(&other, json!({ "after": elsewhere })).await, heard("ALREADY_ORDERED", &[elsewhere]));
+    site.check_all(&servers[0]).await;
+}
+
+async fn a_try_replaces_only_what_went_back(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let (admin, ann) = (server.admin(), server.buyer("ann"));
+    let voucher = admin.sale_with(2, json!({ "perBuyer": 2, "retries": 5 })).await;
+    let two = ann.win_several(&voucher, 2).await;
+    admin.pay(&two[1], "paid").await;
+    admin.act("refund", &[("id", &two[1])]).await;
+    let after = |order: &str| json!({ "quantity": 2, "after": order });
+    assert_eq!(ann.ask_for(&voucher, after(&two[0])).await, heard("ALREADY_ORDERED", &two));
+
+    let taken = server.buyer("bob").win(&voucher).await;
+    assert_eq!(ann.ask_for(&voucher, after(&two[1])).await, heard("SOLD_OUT", &two[..1]));
+    admin.act("cancel", &[("id", &taken)]).await;
+    let (outcome, now) = ann.ask_for(&voucher, after(&two[1])).await;
+    assert!(outcome == "ACCEPTED" && now.len() == 2 && now[0] == two[0] && now[1] != two[1]);
+    admin.change("Sale", &voucher, json!({ "stock": 9 })).await;
+    assert_eq!(ann.ask_for(&voucher, after(&now[1])).await, heard("ALREADY_ORDERED", &now));
     site.check_all(&server).await;
 }
 

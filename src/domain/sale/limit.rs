@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{input::Checks, reason::Reason};
+use crate::domain::{ids::OrderId, input::Checks, order::Order, reason::Reason};
 
 pub const MOST_PER_BUYER: i32 = 20;
 const MOST_RETRIES: i32 = 10;
@@ -32,6 +32,12 @@ impl Limit {
     /// Each number from `per_buyer` on needs another released order, so that no order of arrival lets a buyer hold more.
     pub fn allows(self, number: u8, released: i32) -> bool {
         i32::from(number) < self.per_buyer + released.min(self.retries)
+    }
+
+    /// Those of a buyer's orders, oldest first, that no longer count in a purchase that follows `after`.
+    pub fn replaced(self, own: &[Order], after: OrderId) -> Vec<OrderId> {
+        let released = own.iter().filter(|order| order.id <= after && order.status.has_released_its_unit());
+        released.take(self.retries as usize).map(|order| order.id).collect()
     }
 
     /// The field in which it is below `old`.

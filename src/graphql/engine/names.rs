@@ -40,6 +40,7 @@ names! {
     VOUCHER_ID = Mutation.seckill(voucherId),
     AWAIT_CONFIRMATION = Mutation.seckill(awaitConfirmation),
     QUANTITY = Mutation.seckill(quantity),
+    AFTER = Mutation.seckill(after),
     NAME = ShopFilter.name,
     NEAR = ShopFilter.near,
     WITHIN_METERS = NearInput.withinMeters,

@@ -63,10 +63,11 @@ impl Purchase {
                 (names::VOUCHER_ID, id) => voucher = Some(VoucherId::parse(&async_graphql::ID::parse(Some(id)).ok()?)),
                 (names::AWAIT_CONFIRMATION, value) => waits = value != Value::Boolean(false),
                 (names::QUANTITY, value) => quantity = Option::<i32>::parse(Some(value)).ok()?.unwrap_or(1),
+                (names::AFTER, Value::Null) => {}
                 _ => return None,
             }
         }
-        Some(Wanted { voucher: voucher?, quantity, waits })
+        Some(Wanted { voucher: voucher?, quantity, after: None, waits })
     }
 
     /// The whole response, as JSON. `None` if it needs something that must be read first.

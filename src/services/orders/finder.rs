@@ -7,9 +7,10 @@ use futures_util::future::try_join_all;
 use crate::{
     domain::{
         batcher::Batcher,
-        error::{Result, within},
+        error::{Result, UserErrorCode, within},
         ids::{BuyerId, OrderId, VoucherId},
         order::Order,
+        reason::Reason,
     },
     ledger::Ledger,
     services::{Stores, sales::Gatekeeper},
@@ -47,6 +48,17 @@ impl OrderFinder {
             // One may be pending, so "none" could be a lie.
             Err(error) => Some(self.ledger.orders_of(sale, buyer).await?).filter(|own| !own.is_empty()).ok_or(error),
         }
+    }
+
+    /// The orders that a purchase replaces if it follows `after`.
+    pub async fn replaced(&self, voucher: VoucherId, buyer: &BuyerId, after: OrderId) -> Result<Vec<OrderId>> {
+        let (own, sale) = tokio::try_join!(self.ledger.orders_of(voucher, buyer), self.ledger.sale(voucher))?;
+        let is_own = own.iter().any(|order| order.id == after)
+            || self.find(after).await?.is_some_and(|order| order.buyer == *buyer && order.voucher == voucher);
+        let advice = "`after` must be one of your own orders for this voucher.";
+        let sale =
+            sale.filter(|_| is_own).ok_or_else(|| UserErrorCode::NotFound.at("after", Reason::NoSuchOrder, advice))?;
+        Ok(sale.terms.limit.replaced(&own, after))
     }
 }
 

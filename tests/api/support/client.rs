@@ -7,8 +7,8 @@ use futures_util::{StreamExt, stream};
 use super::{Server, Value, in_seconds, json, merged, text};
 
 pub const BUY: &str = "mutation($id: ID!, $wait: Boolean = false) { seckill(voucherId: $id, awaitConfirmation: $wait) { outcome order { id status } } }";
-pub const BUY_SEVERAL: &str = "mutation($id: ID!, $quantity: Int, $wait: Boolean) {
-    seckill(voucherId: $id, quantity: $quantity, awaitConfirmation: $wait) { outcome order { id } orders { id status } }
+pub const BUY_SEVERAL: &str = "mutation($id: ID!, $quantity: Int, $after: ID, $wait: Boolean) {
+    seckill(voucherId: $id, quantity: $quantity, after: $after, awaitConfirmation: $wait) { outcome order { id } orders { id status } }
 }";
 pub const ERRORS: &str = "userErrors { code reason field message }";
 pub const ORDER: &str =

@@ -13,7 +13,7 @@ use crate::{
     domain::{
         caller::Caller,
         error::{self, Error},
-        ids::VoucherId,
+        ids::{OrderId, VoucherId},
         order::purchase::{Ask, Attempt, Outcome, Own},
         sale::Closed,
     },
@@ -44,14 +44,18 @@ impl SeckillMutation {
             desc = "How many orders the buyer wants to have in all, so that a repeat is harmless."
         )]
         quantity: Option<i32>,
+        #[graphql(
+            desc = "One of the buyer's orders. Those up to it whose units went back no longer count, as far as the sale's `retries` allow."
+        )]
+        after: Option<ID>,
     ) -> Result<SeckillPayload> {
         let voucher = VoucherId::parse(&voucher_id);
         let attempt = match ctx.data_opt() {
             Some(Decided(attempt)) => attempt.clone()?,
             None => {
                 let leave = || ctx.data_opt::<Arc<Place>>().map_or((), |place| place.leave());
-                let wanted =
-                    Wanted { voucher, quantity: quantity.unwrap_or(1), waits: await_confirmation != Some(false) };
+                let (quantity, after) = (quantity.unwrap_or(1), after.map(|id| OrderId::parse(&id)));
+                let wanted = Wanted { voucher, quantity, after, waits: await_confirmation != Some(false) };
                 buy(ctx.services(), wanted, ctx.buyer()?, leave).await?
             }
         };
@@ -80,6 +84,7 @@ pub struct Decided(pub error::Result<Attempt>);
 pub struct Wanted {
     pub voucher: VoucherId,
     pub quantity: i32,
+    pub after: Option<OrderId>,
     pub waits: bool,
 }
 
@@ -87,17 +92,23 @@ pub struct Wanted {
 /// `backlog_limit` bounds that crowd.
 pub async fn buy(
     services: &Services,
-    Wanted { voucher, quantity, waits }: Wanted,
+    Wanted { voucher, quantity, after, waits }: Wanted,
     caller: &Caller,
     leave: impl FnOnce(),
 ) -> error::Result<Attempt> {
-    let ask = Ask::new(quantity, 0)?;
+    let mut replaced = Vec::new();
+    if let Some(after) = after {
+        let _place = services.waiting_room.enter()?;
+        replaced = Box::pin(services.order_watch.finder().replaced(voucher, &caller.buyer, after)).await?;
+    }
+    let ask = Ask::new(quantity, replaced.len())?;
     let mut attempt = services.checkout.buy(voucher, caller, ask).await?;
     if waits && services.confirmer.is_worth_waiting_for(&attempt) {
         leave();
         // Boxed, so that it does not enlarge the future of every purchase that is refused.
         attempt = Box::pin(services.confirmer.confirm(attempt, &caller.buyer, ask)).await?;
     }
+    attempt.orders.retain(|own| !replaced.contains(&own.id()));
     OUTCOMES[SeckillOutcome::from(attempt.outcome) as usize].increment(1);
     Ok(attempt)
 }

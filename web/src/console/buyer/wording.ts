@@ -22,6 +22,8 @@ export const OUTCOMES: Record<SeckillOutcome, string | undefined> = {
   ENDED: "The sale has ended.",
   PAUSED: "The shop had paused the sale.",
   SOLD_OUT: "The last one had just gone. More may come back on sale.",
+  OVER_LIMIT: "That is more than one person may have.",
+  NOT_ENOUGH: "Fewer than that are left, and none was taken.",
 };
 
 /** The page loads the entry or the order that the first three come with. */
