@@ -73,7 +73,7 @@ local function is_leased(sale)
 end
 
 local function decide(sale, at, buyers, asks)
-  local stored = redis.call('HMGET', sale.key, 'status', 'terms', 'held', 'buyers', unpack(ARGV, at + 1, at + buyers))
+  local stored = redis.call('HMGET', sale.key, 'status', 'terms', 'held', 'orders', unpack(ARGV, at + 1, at + buyers))
   if stored[1] ~= 'open' then
     return string.rep(NOT_LOADED, buyers)
   end
@@ -127,7 +127,7 @@ if next_id then
   redis.call('ZADD', unsettled, unpack(members))
   for _, sale in ipairs(sales) do
     if sale.newest then
-      redis.call('HSET', sale.key, 'newest', sale.newest, 'buyers', sale.orders, unpack(sale.fields))
+      redis.call('HSET', sale.key, 'newest', sale.newest, 'orders', sale.orders, unpack(sale.fields))
       -- A list cannot tell from MySQL that it is sold out, until its last order is there.
       if sale.is_exhausted then
         redis.call('ZREMRANGEBYLEX', exhausted, '-', '(' .. string.sub(redis.call('ZRANGE', unsettled, 0, 0)[1], 1, 16))

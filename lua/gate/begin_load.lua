@@ -8,7 +8,7 @@ local sale, token = KEYS[1], ARGV[1]
 local status = redis.call('HGET', sale, 'status')
 if not status then
   redis.call('UNLINK', sale)
-  redis.call('HSET', sale, 'status', token, 'version', 0, 'buyers', 0, 'settled', 0, 'checksum', 0, 'newest', '0')
+  redis.call('HSET', sale, 'status', token, 'version', 0, 'orders', 0, 'settled', 0, 'checksum', 0, 'newest', '0')
 elseif status ~= 'open' then
   redis.call('HSET', sale, 'status', token)
 end

@@ -10,7 +10,7 @@ for_each_sale(function(sale, voucher, ids, fields)
     local value = redis.call('HGET', sale, fields[i])
     if value and id_of(value) == id then
       redis.call('HDEL', sale, fields[i])
-      redis.call('HINCRBY', sale, 'buyers', -1)
+      redis.call('HINCRBY', sale, 'orders', -1)
       if is_settled(value) then
         add_to_tally(sale, -1, -weight(id))
       end

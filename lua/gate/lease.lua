@@ -2,9 +2,9 @@
 -- Joined to lib/terms.lua and lib/inspect.lua.
 --
 -- KEYS    the sale, the partition's unsettled set, its held pauses, its leases
--- ARGV    voucher id, the longest lease in microseconds, the most buyers
+-- ARGV    voucher id, the longest lease in microseconds, the most orders
 -- Result  nil; or the JSON of what `inspect` gives, the time, and the lease's end, both in microseconds
-local leases, voucher, longest, most_buyers = KEYS[4], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
+local leases, voucher, longest, most_orders = KEYS[4], ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 
 local sale = inspect(KEYS[1], KEYS[2], KEYS[3], voucher)
 if not sale then
@@ -12,12 +12,12 @@ if not sale then
 end
 local terms, time = read_terms(sale.terms, sale.held), redis.call('TIME')
 local now, audience = time[1] * 1000000 + time[2], terms.audience or {}
-local could_admit = not why_closed(terms, audience.role, now, sale.buyers)
-if could_admit or sale.buyers ~= sale.settled.count or sale.buyers > most_buyers then
+local could_admit = not why_closed(terms, audience.role, now, sale.orders)
+if could_admit or sale.orders ~= sale.settled.count or sale.orders > most_orders then
   return nil
 end
 
-local _, next_wave = remaining(terms, now, sale.buyers)
+local _, next_wave = remaining(terms, now, sale.orders)
 local lease_end = math.min(now + longest, next_wave or math.huge)
 for _, turn in ipairs({ terms.begins_at, terms.ends_at, audience['until'] }) do
   lease_end = turn > now and math.min(turn, lease_end) or lease_end

@@ -14,7 +14,7 @@ local page = redis.call('ZRANGEBYLEX', unsettled, '(' .. after, '+', 'LIMIT', 0,
 for _, member in ipairs(page) do
   local id, owner, field = string.match(member, '^(%x+):(%d+)([#:].+)$')
   if owner == voucher and #id == 16 then
-    redis.call('HINCRBY', sale, 'buyers', redis.call('HSETNX', sale, field, 'P' .. id))
+    redis.call('HINCRBY', sale, 'orders', redis.call('HSETNX', sale, field, 'P' .. id))
     newest = id > newest and id or newest
   end
 end

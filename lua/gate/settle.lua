@@ -29,7 +29,7 @@ for_each_sale(function(sale, voucher, ids, fields)
   if #changes > 0 then
     local added = redis.call('HSET', sale, unpack(changes))
     if added > 0 then
-      redis.call('HINCRBY', sale, 'buyers', added)
+      redis.call('HINCRBY', sale, 'orders', added)
     end
     add_to_tally(sale, count, sum)
   end

@@ -1,19 +1,19 @@
 -- Reads all that is known of a sale, as `Reading` of src/gate/inspect.rs, or nil unless it is open.
 local function inspect(sale, unsettled, pauses, voucher)
-  local status, terms, held, buyers, settled, checksum, newest, doubted =
-    unpack(redis.call('HMGET', sale, 'status', 'terms', 'held', 'buyers', 'settled', 'checksum', 'newest', 'doubted'))
+  local status, terms, held, orders, settled, checksum, newest, doubted =
+    unpack(redis.call('HMGET', sale, 'status', 'terms', 'held', 'orders', 'settled', 'checksum', 'newest', 'doubted'))
   if status ~= 'open' then
     return nil
   end
 
-  -- More pending buyers than unsettled orders old enough to be theirs: nothing will ever settle the rest.
-  local pending = buyers - settled
+  -- More pending orders than unsettled ones that are old enough: nothing will ever settle the rest.
+  local pending = orders - settled
   local stranded = pending > 0 and pending > redis.call('ZLEXCOUNT', unsettled, '-', '(' .. newest .. ';')
   return {
     terms = terms,
     held = held == '1',
     holds_pause = held == '1' and redis.call('HEXISTS', pauses, voucher) == 1,
-    buyers = tonumber(buyers),
+    orders = tonumber(orders),
     settled = { count = tonumber(settled), checksum = tonumber(checksum) },
     doubted = stranded or doubted == '1',
   }

@@ -6,7 +6,7 @@
 --   terms, version     the terms as MySQL has them, in JSON, and their version
 --   numbers            the most orders that the terms allow one buyer
 --   held               1 while a pause that MySQL does not have yet overrides them
---   buyers             the number of buyers
+--   orders             the number of orders
 --   settled, checksum  the number of those marked S, and the sum of their ids modulo 2^32
 --   newest             the highest id admitted
 --   doubted            1 from a rejection until the next repair

@@ -19,8 +19,8 @@ local function limits(terms)
 end
 
 -- The second result is the time of the next wave, or nil.
-local function remaining(terms, now, buyers)
-  local left, waves, next_wave = terms.stock + terms.released - buyers, terms.waves, nil
+local function remaining(terms, now, orders)
+  local left, waves, next_wave = terms.stock + terms.released - orders, terms.waves, nil
   for index = waves and #waves or 0, 1, -1 do
     if waves[index].at <= now then
       break
@@ -31,7 +31,7 @@ local function remaining(terms, now, buyers)
 end
 
 -- Why a new buyer with that role gets nothing, or nil.
-local function why_closed(terms, role, now, buyers)
+local function why_closed(terms, role, now, orders)
   local audience = terms.audience
   if not terms.listed then
     return NOT_FOUND
@@ -45,7 +45,7 @@ local function why_closed(terms, role, now, buyers)
     return NOT_STARTED
   elseif terms.paused then
     return PAUSED
-  elseif terms.lined or remaining(terms, now, buyers) <= 0 then
+  elseif terms.lined or remaining(terms, now, orders) <= 0 then
     return SOLD_OUT
   end
 end

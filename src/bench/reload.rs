@@ -47,7 +47,7 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let reload = async {
         loop {
             match gate.inspect(voucher).await? {
-                Some(loaded) => return anyhow::Ok(loaded.buyers),
+                Some(loaded) => return anyhow::Ok(loaded.orders),
                 None => sleep(LOOK_PERIOD).await,
             }
         }

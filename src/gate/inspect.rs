@@ -23,7 +23,7 @@ struct Reading {
     terms: String,
     held: bool,
     holds_pause: bool,
-    buyers: i64,
+    orders: i64,
     settled: Tally,
     doubted: bool,
 }
@@ -42,12 +42,12 @@ impl Gate {
         self.redis.eval::<Option<String>>(script, &self.reading_keys(sale), args![sale]).await?.map(read).transpose()
     }
 
-    /// `None` if the sale could admit somebody, has an order pending, or has more than `most_buyers`.
-    pub async fn lease(&self, sale: VoucherId, most_buyers: usize) -> Result<Option<SaleLease>> {
+    /// `None` if the sale could admit somebody, has an order pending, or has more than `most_orders`.
+    pub async fn lease(&self, sale: VoucherId, most_orders: usize) -> Result<Option<SaleLease>> {
         let script = script!(drains, "lib/terms.lua", "lib/inspect.lua", "gate/lease.lua");
         let keys = [&self.reading_keys(sale)[..], &[self.redis.keys().leases(sale.partition())]].concat();
         let granted: Option<(String, i64, i64)> =
-            self.redis.eval(script, &keys, args![sale, LEASE_LIFE.as_micros(), most_buyers]).await?;
+            self.redis.eval(script, &keys, args![sale, LEASE_LIFE.as_micros(), most_orders]).await?;
         let Some((reading, now, end)) = granted else { return Ok(None) };
         Ok(Some(SaleLease {
             sale: read(reading)?,
@@ -63,9 +63,9 @@ impl Gate {
 }
 
 fn read(json: String) -> Result<LoadedSale> {
-    let Reading { terms, held, holds_pause, buyers, settled, doubted } =
+    let Reading { terms, held, holds_pause, orders, settled, doubted } =
         serde_json::from_str(&json).map_err(Error::internal)?;
     let mut terms: Terms = serde_json::from_str(&terms).map_err(Error::internal)?;
     terms.paused |= held;
-    Ok(LoadedSale { terms, buyers, settled, doubted, holds_pause })
+    Ok(LoadedSale { terms, orders, settled, doubted, holds_pause })
 }

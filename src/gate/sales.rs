@@ -96,9 +96,9 @@ impl Gate {
         Ok((cursor, batch.orders))
     }
 
-    /// Closes the sale until its next load, unless it has more buyers. `None` if it is not loaded.
-    pub async fn seal(&self, sale: VoucherId, most_buyers: i64) -> Result<Option<bool>> {
-        self.redis.eval(script!(drains, "gate/seal.lua"), &[self.redis.keys().sale(sale)], args![most_buyers]).await
+    /// Closes the sale until its next load, unless it has more orders. `None` if it is not loaded.
+    pub async fn seal(&self, sale: VoucherId, most_orders: i64) -> Result<Option<bool>> {
+        self.redis.eval(script!(drains, "gate/seal.lua"), &[self.redis.keys().sale(sale)], args![most_orders]).await
     }
 
     pub async fn unload(&self, sale: VoucherId) -> Result<()> {

@@ -74,7 +74,7 @@ impl Gate {
         let sales = BTreeSet::from_iter(try_join_all(partitions).await?.into_iter().flatten().map(VoucherId));
         // It may have been restocked since.
         let loaded = try_join_all(sales.iter().map(|sale| self.inspect(*sale))).await?;
-        let is_empty = |loaded: LoadedSale| loaded.terms.remaining(now, loaded.buyers) == 0;
+        let is_empty = |loaded: LoadedSale| loaded.terms.remaining(now, loaded.orders) == 0;
         Ok(sales.into_iter().zip(loaded).filter_map(|(sale, loaded)| is_empty(loaded?).then_some(sale)).collect())
     }
 

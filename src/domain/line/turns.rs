@@ -53,8 +53,8 @@ pub struct Reply {
 pub struct Turns {
     /// Pending ones too.
     pub orders: HashMap<BuyerId, OrderId>,
-    /// As the gate counts them.
-    pub buyers: i64,
+    /// All the sale's orders, as the gate counts them.
+    pub admitted: i64,
     /// Only while the draw takes entries.
     pub seed: Option<Seed>,
     pub entries: HashMap<BuyerId, StoredEntry>,
@@ -109,8 +109,8 @@ impl Turns {
     }
 
     fn outcome(&self, sale: &Sale, caller: &Caller, now: Time) -> JoinOutcome {
-        let buyers = self.buyers.max(sale.recorded.count);
-        let (line, closed) = (sale.line.as_deref(), sale.terms.closed_to(caller, now, buyers));
+        let admitted = self.admitted.max(sale.recorded.count);
+        let (line, closed) = (sale.line.as_deref(), sale.terms.closed_to(caller, now, admitted));
         let own = line.zip(self.entries.get(&caller.buyer)).map(|(line, entry)| line.status_of(entry));
         let opens_at = line.filter(|line| line.is_drawing()).and_then(|line| Some(line.draw.as_ref()?.entries_open_at));
         match (closed, line) {

@@ -6,7 +6,7 @@ use super::{Sale, Snapshot, Tally, Terms};
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoadedSale {
     pub terms: Terms,
-    pub buyers: i64,
+    pub orders: i64,
     pub settled: Tally,
     /// An order was rejected, or a pending buyer's order is no longer on its way.
     pub doubted: bool,
@@ -16,12 +16,12 @@ pub struct LoadedSale {
 
 impl LoadedSale {
     pub fn pending(&self) -> i64 {
-        self.buyers - self.settled.count
+        self.orders - self.settled.count
     }
 
     pub fn snapshot(&self) -> Snapshot {
         // An order can be cancelled before it is settled.
-        let held = (self.buyers - self.terms.released).max(0);
+        let held = (self.orders - self.terms.released).max(0);
         let pending = self.pending().min(held);
         Snapshot { terms: self.terms.clone(), line: None, sold: held - pending, pending: Some(pending), closed: None }
     }
@@ -50,7 +50,7 @@ pub fn find_fault(before: &LoadedSale, sale: &Sale, after: &LoadedSale) -> Optio
         Some(Fault::LateTerms)
     } else if (settled.count >= recorded.count && settled != recorded) || after.doubted {
         Some(Fault::WrongBuyers)
-    } else if recorded.count > after.buyers {
+    } else if recorded.count > after.orders {
         Some(if sale.terms.lined { Fault::LateBuyers } else { Fault::WrongBuyers })
     } else {
         None

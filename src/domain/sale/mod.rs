@@ -124,8 +124,8 @@ impl Terms {
         i64::from(self.stock) + self.released - self.waves.withheld(now)
     }
 
-    pub fn remaining(&self, now: Time, buyers: i64) -> i64 {
-        (self.most_orders(now) - buyers).max(0)
+    pub fn remaining(&self, now: Time, orders: i64) -> i64 {
+        (self.most_orders(now) - orders).max(0)
     }
 
     /// For an order of that time, which may reach the ledger after later ones. It is negative if the sale is oversold.
@@ -134,12 +134,12 @@ impl Terms {
     }
 
     /// `why_closed` in lua/lib/terms.lua decides the same way.
-    pub fn closed_to(&self, caller: &Caller, now: Time, buyers: i64) -> Option<Closed> {
+    pub fn closed_to(&self, caller: &Caller, now: Time, orders: i64) -> Option<Closed> {
         match &self.audience {
             _ if !self.listed => Some(Closed::NotFound),
             _ if self.called_off_at.is_some() => Some(Closed::Ended),
             Some(audience) if !audience.admits(caller, now) => Some(Closed::NotEligible),
-            _ => self.closed(now, buyers),
+            _ => self.closed(now, orders),
         }
     }
 
@@ -148,12 +148,12 @@ impl Terms {
     }
 
     /// To those who can see the sale, and are in its audience.
-    pub fn closed(&self, now: Time, buyers: i64) -> Option<Closed> {
+    pub fn closed(&self, now: Time, orders: i64) -> Option<Closed> {
         match () {
             () if self.has_ended(now) => Some(Closed::Ended),
             () if now < self.begins_at => Some(Closed::NotStarted),
             () if self.paused => Some(Closed::Paused),
-            () => (self.remaining(now, buyers) == 0 || self.lined).then_some(Closed::SoldOut),
+            () => (self.remaining(now, orders) == 0 || self.lined).then_some(Closed::SoldOut),
         }
     }
 }
@@ -259,12 +259,12 @@ impl Snapshot {
         }
     }
 
-    fn buyers(&self) -> i64 {
+    fn orders(&self) -> i64 {
         self.sold + self.terms.released + self.pending.unwrap_or(0)
     }
 
     pub fn remaining(&self) -> Option<i64> {
-        self.pending.map(|_| self.terms.remaining(Time::MIN_UTC, self.buyers()))
+        self.pending.map(|_| self.terms.remaining(Time::MIN_UTC, self.orders()))
     }
 
     pub fn withheld(&self) -> i64 {
@@ -274,6 +274,6 @@ impl Snapshot {
     /// The clock opens, restocks and ends a sale whose terms and counts stay the same.
     pub fn at(mut self, now: Time) -> Self {
         self.terms.waves = Waves::after(now, self.terms.waves.all());
-        Self { closed: self.terms.closed(now, self.buyers()), ..self }
+        Self { closed: self.terms.closed(now, self.orders()), ..self }
     }
 }

@@ -40,17 +40,17 @@ async fn lua_and_rust_agree_on_why_a_sale_is_closed() {
             audience: has(4).then(|| Audience::new("gold", has(5).then(|| at(2)))),
             ..Terms::default()
         };
-        let (role, buyers) = (if has(6) { "gold" } else { "" }, if has(7) { 3 } else { 2 });
+        let (role, orders) = (if has(6) { "gold" } else { "" }, if has(7) { 3 } else { 2 });
         let caller = Caller::new(BuyerId::new("ann").unwrap(), [role].into_iter(), noon());
         for now in (0..4).map(at) {
-            let args = args![serde_json::json!(terms), role, now.timestamp_micros(), buyers];
+            let args = args![serde_json::json!(terms), role, now.timestamp_micros(), orders];
             let letter: String = redis.eval(&script, &[redis.keys().lock("none")], args).await.unwrap();
             let by_lua = match read_answer(&mut &*letter, VoucherId(1), &caller.buyer, "") {
                 Some(Admission::Decided(Attempt { outcome: Outcome::Closed(closed), .. })) => Some(closed),
                 Some(Admission::NeedsRole(..)) => Some(Closed::NotEligible),
                 _ => None,
             };
-            assert_eq!(by_lua, terms.closed_to(&caller, now, buyers), "{terms:?} at {now} to {role:?}");
+            assert_eq!(by_lua, terms.closed_to(&caller, now, orders), "{terms:?} at {now} to {role:?}");
         }
     }
 }

@@ -26,7 +26,7 @@ use crate::{
 const SLOTS: usize = 64;
 /// Within the life of one lease. For fewer, a lease would cost Redis more than it saves.
 const BUSY_REFUSALS: u32 = 32;
-const MOST_BUYERS: usize = 50_000;
+const MOST_ORDERS: usize = 50_000;
 
 pub struct Refusals {
     gate: Gate,
@@ -99,7 +99,7 @@ impl Refusals {
         }
         slot.refusals += 1;
         self.count.increment(1);
-        lease.sale.terms.closed_to(caller, lease.granted_at, lease.sale.buyers)
+        lease.sale.terms.closed_to(caller, lease.granted_at, lease.sale.orders)
     }
 
     /// Notes that the gate has refused a buyer, and takes a lease once that is frequent.
@@ -133,7 +133,7 @@ impl Refusals {
     async fn renew(&self, sale: VoucherId, keeper: &mut Keeper) -> Result<()> {
         // Counted from before asking, so that it ends here no later than in the gate.
         let asked = Instant::now();
-        let Some(lease) = self.gate.lease(sale, MOST_BUYERS).await? else { return Ok(()) };
+        let Some(lease) = self.gate.lease(sale, MOST_ORDERS).await? else { return Ok(()) };
         let settled = lease.sale.settled;
         if std::mem::replace(&mut keeper.last_seen, settled) != settled && keeper.winners.is_some() {
             keeper.refusals = 0;
@@ -160,7 +160,7 @@ impl Refusals {
                     winners.tally.add(order.id);
                 }
             }
-            if next == 0 || seen.len() > MOST_BUYERS {
+            if next == 0 || seen.len() > MOST_ORDERS {
                 return Ok(winners);
             }
             cursor = next;

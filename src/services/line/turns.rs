@@ -77,7 +77,7 @@ impl Desk {
         Ok(replies)
     }
 
-    /// The orders and the count of buyers that the line's own transaction cannot see.
+    /// The orders and the count of them that the line's own transaction cannot see.
     async fn look_up(&self, sale: &Sale, batch: &[Turn]) -> Result<Turns> {
         let is_drawing = sale.line.as_ref().is_some_and(|line| line.is_drawing());
         let joiners =
@@ -86,14 +86,14 @@ impl Desk {
             return Ok(Turns::default());
         }
         let keeper = self.sales.keeper();
-        let buyers = keeper.load_and_inspect(sale.voucher).await?.map(|loaded| loaded.buyers);
-        let found = match buyers {
+        let admitted = keeper.load_and_inspect(sale.voucher).await?.map(|loaded| loaded.orders);
+        let found = match admitted {
             Some(_) => keeper.orders_of(sale.voucher, &joiners).await?,
             None if sale.line.is_some() => Some(Vec::new()),
             None => Some(self.ledger.order_ids_of(sale.voucher, &joiners).await?),
         };
         let found = found.ok_or_else(|| Error::unavailable("The sale", "it is being loaded"))?;
         let orders = joiners.into_iter().zip(found).filter_map(|(buyer, ids)| Some((buyer, ids.into_iter().max()?)));
-        Ok(Turns { orders: orders.collect(), buyers: buyers.unwrap_or(0), ..Turns::default() })
+        Ok(Turns { orders: orders.collect(), admitted: admitted.unwrap_or(0), ..Turns::default() })
     }
 }

@@ -81,8 +81,8 @@ impl Merchant {
         if let Some(field) = new.terms.limit.lowered_field(old.terms.limit) {
             self.seal_untouched(&edit.old, edit.now, field, "This can only rise.").await?;
         }
-        let most_buyers = new.terms.most_orders(edit.now);
-        if patch.may_withhold_more(&old.terms) && !self.sales.keeper().seal(old, most_buyers).await? {
+        let most_orders = new.terms.most_orders(edit.now);
+        if patch.may_withhold_more(&old.terms) && !self.sales.keeper().seal(old, most_orders).await? {
             return Err(UserErrorCode::WrongState
                 .at(
                     patch.stock_field(),

@@ -74,8 +74,8 @@ impl Gatekeeper for Gated {
         Ok(is_held)
     }
 
-    async fn seal(&self, sale: &Sale, most_buyers: i64) -> Result<bool> {
-        match self.gate.seal(sale.voucher, most_buyers).await? {
+    async fn seal(&self, sale: &Sale, most_orders: i64) -> Result<bool> {
+        match self.gate.seal(sale.voucher, most_orders).await? {
             Some(sealed) => Ok(sealed),
             None if sale.retired => Ok(true),
             None => Err(Error::unavailable("The sale", "it is being loaded")),

@@ -41,8 +41,8 @@ pub trait Gatekeeper: Send + Sync {
         Ok(false)
     }
 
-    /// Stops admission until the change under the sale's row lock has ended, unless more than `most_buyers` have won.
-    async fn seal(&self, _sale: &Sale, _most_buyers: i64) -> Result<bool> {
+    /// Stops admission until the change under the sale's row lock has ended, unless it has more than `most_orders`.
+    async fn seal(&self, _sale: &Sale, _most_orders: i64) -> Result<bool> {
         Ok(true)
     }
 

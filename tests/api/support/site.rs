@@ -185,12 +185,12 @@ impl Site {
     /// Gives the gate a pending buyer whom nobody has admitted.
     pub async fn add_ghost(&self, voucher: &str) {
         let ghost =
-            "redis.call('HSET', KEYS[1], ':ghost', 'P0000000100000001') redis.call('HINCRBY', KEYS[1], 'buyers', 1)";
+            "redis.call('HSET', KEYS[1], ':ghost', 'P0000000100000001') redis.call('HINCRBY', KEYS[1], 'orders', 1)";
         self.redis::<()>(&["EVAL", ghost, "1", &self.key(voucher, &format!("sale:{voucher}"))]).await;
     }
 
     pub async fn forget_buyer(&self, voucher: &str, buyer: &str) {
-        let forget = "redis.call('HINCRBY', KEYS[1], 'buyers', -redis.call('HDEL', KEYS[1], ':' .. ARGV[1]))";
+        let forget = "redis.call('HINCRBY', KEYS[1], 'orders', -redis.call('HDEL', KEYS[1], ':' .. ARGV[1]))";
         self.redis::<()>(&["EVAL", forget, "1", &self.key(voucher, &format!("sale:{voucher}")), buyer]).await;
     }
 

@@ -14,7 +14,7 @@ impl Healthy {
         let ledger = sale(1, 1000);
         let gate = LoadedSale {
             terms: ledger.terms.clone(),
-            buyers: 0,
+            orders: 0,
             settled: Tally::default(),
             doubted: false,
             holds_pause: false,
@@ -29,8 +29,8 @@ impl Healthy {
         let Self { gate, ledger } = self;
         for step in steps {
             match step % 4 {
-                0 => gate.buyers += 1,
-                1 if ledger.recorded.count < gate.buyers => ledger.recorded.add(OrderId(ledger.recorded.count + 1)),
+                0 => gate.orders += 1,
+                1 if ledger.recorded.count < gate.orders => ledger.recorded.add(OrderId(ledger.recorded.count + 1)),
                 2 if gate.settled.count < ledger.recorded.count => gate.settled.add(OrderId(gate.settled.count + 1)),
                 _ => {
                     ledger.revise(ledger.changed_at, |terms| terms.stock += 1);
@@ -67,7 +67,7 @@ proptest! {
             (|gate| gate.terms.version -= 1, Fault::LateTerms),
             (|gate| gate.terms.version += 1, Fault::ForeignTerms),
             (|gate| gate.terms.paused = true, Fault::ForeignTerms),
-            (|gate| gate.buyers -= 1, Fault::WrongBuyers),
+            (|gate| gate.orders -= 1, Fault::WrongBuyers),
             (|gate| gate.settled.add(OrderId(999)), Fault::WrongBuyers),
             (|gate| gate.settled.checksum += 1, Fault::WrongBuyers),
             (|gate| gate.doubted = true, Fault::WrongBuyers),
