@@ -19,6 +19,7 @@ pub enum Reason {
     AudienceRestrictsNobody,
     WaveOutsideSale,
     WavesExceedStock,
+    OrdersDiffer,
 
     NoSuchShop,
     NoSuchShopType,

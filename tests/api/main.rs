@@ -28,6 +28,7 @@ mod model;
 mod offers;
 mod orders;
 mod outages;
+mod pay_orders;
 mod privileges;
 mod probes;
 mod queues;

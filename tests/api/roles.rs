@@ -59,6 +59,7 @@ const TABLE: &[(&str, &str, &str, &str)] = &[
     ("Mutation.updateSale", "ma", "updateSale(voucherId: 1, input: { stock: 0 }) { ERRORS }", "INVALID"),
     ("Mutation.cancelSale", "ma", "cancelSale(voucherId: 2) { voucher { title } }", "Draft"),
     ("Mutation.payOrder", "mpa", r#"payOrder(id: ORDER, paymentReference: "paid") { order { status } }"#, "REDEEMED"),
+    ("Mutation.payOrders", "mpa", r#"payOrders(ids: [ORDER], paymentReference: "paid") { orders { status } }"#, "REDEEMED"),
     ("Mutation.cancelOrder", "ompa", "cancelOrder(id: ORDER) { order { status } }", "REDEEMED"),
     ("Mutation.refundOrder", "mpa", "refundOrder(id: ORDER) { order { status } }", "REDEEMED"),
     ("Mutation.redeemOrder", "tma", "redeemOrder(code: CODE) { order { status } }", "REDEEMED"),

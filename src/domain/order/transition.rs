@@ -7,7 +7,7 @@ use crate::domain::{
     catalogue::offer::{Deal, Validity},
     clock::{Time, as_text},
     error::{UserError, UserErrorCode},
-    ids::BuyerId,
+    ids::{BuyerId, OrderId},
     reason::Reason,
 };
 
@@ -31,6 +31,9 @@ pub enum Action {
     Wait,
 }
 
+/// An action on all of these orders or on none. Only a payment has several.
+pub type Command = (Vec<OrderId>, Action);
+
 /// The order after an action. A refused action can still change it, by finding it overdue.
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -38,6 +41,15 @@ pub struct Step {
     /// `None` if the order is as it was.
     pub happened: Option<Kind>,
     pub user_error: Option<UserError>,
+}
+
+/// Takes back the payments among `steps` if any is refused. An order that was found to have lapsed stays so.
+pub fn pay_all_or_none(steps: &mut [Step], before: &[Order]) {
+    if steps.iter().any(|step| step.user_error.is_some()) {
+        for (step, order) in steps.iter_mut().zip(before).filter(|(step, _)| step.happened == Some(Kind::Paid)) {
+            (step.order, step.happened) = (order.clone(), None);
+        }
+    }
 }
 
 /// All that counts besides the order and the action.

@@ -17,7 +17,7 @@ use crate::{
         order::{
             Order, Receipt, Status,
             event::Kind,
-            transition::{Action, Circumstances, Step, transition},
+            transition::{Action, Circumstances, Command, Step, pay_all_or_none, transition},
         },
         reason::Reason,
     },
@@ -31,13 +31,13 @@ use crate::{
 
 impl Ledger {
     /// Takes the actions in turn, and commits them together with their events and the units that they release. Safe to repeat.
-    pub async fn apply(&self, actions: &[(OrderId, Action)], grace: TimeDelta) -> Result<Vec<Result<Step>>> {
+    pub async fn apply(&self, actions: &[Command], grace: TimeDelta) -> Result<Vec<Result<Vec<Step>>>> {
         retrying(|| self.try_apply(actions, grace)).await
     }
 
-    async fn try_apply(&self, actions: &[(OrderId, Action)], grace: TimeDelta) -> Result<Vec<Result<Step>>> {
+    async fn try_apply(&self, actions: &[Command], grace: TimeDelta) -> Result<Vec<Result<Vec<Step>>>> {
         let mut session = self.mysql.begin().await?;
-        let ids: BTreeSet<_> = actions.iter().map(|(id, _)| id.0).collect();
+        let ids: BTreeSet<_> = actions.iter().flat_map(|(ids, _)| ids).map(|id| id.0).collect();
         let query = orders::table.filter(orders::id.eq_any(ids)).order(orders::id).for_update();
         let locked = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
         // The clock is read under the locks, so a payment and its expiry agree on which came first.
@@ -54,39 +54,46 @@ impl Ledger {
         let offers = offers::read(&mut session, &vouchers).await?;
 
         let mut orders: HashMap<_, _> = locked.into_iter().map(|order| (order.id, order)).collect();
-        let (mut steps, mut changed) = (Vec::new(), Vec::new());
-        for (id, action) in actions {
-            let Some(order) = orders.get_mut(id) else {
-                steps.push(Err(UserError::missing(Reason::NoSuchOrder, "id").into()));
+        let (mut outcomes, mut changed) = (Vec::new(), Vec::new());
+        for (ids, action) in actions {
+            let Some(before) = ids.iter().map(|id| orders.get(id).cloned()).collect::<Option<Vec<_>>>() else {
+                outcomes.push(Err(UserError::missing(Reason::NoSuchOrder, "id").into()));
                 continue;
             };
-            let (undone, is_called_off) = (undone.entry(*id).or_default(), called_off.contains(&order.voucher));
-            let validity = offers.get(&order.voucher).map(|it| it.of(order).validity).unwrap_or_default();
-            let circumstances = Circumstances { now, overdue_through, is_called_off, validity, undone };
-            let mut step = transition(order.clone(), action, circumstances);
-            if let (Action::Pay { reference, is_by_manager }, Some(deal)) = (action, &order.deal)
-                && step.happened == Some(Kind::Paid)
-                && !references.claim(&mut session, (*id, deal.shop), reference, *is_by_manager).await?
+            let mut steps = Vec::from_iter(before.iter().map(|order| {
+                let (undone, is_called_off) =
+                    (undone.get(&order.id).map_or(&[][..], |it| it), called_off.contains(&order.voucher));
+                let validity = offers.get(&order.voucher).map(|it| it.of(order).validity).unwrap_or_default();
+                transition(
+                    order.clone(),
+                    action,
+                    Circumstances { now, overdue_through, is_called_off, validity, undone },
+                )
+            }));
+            if let Action::Pay { reference, is_by_manager } = action
+                && steps.iter().all(|step| step.user_error.is_none())
+                && let Some(paid) = steps.iter_mut().find(|step| step.happened == Some(Kind::Paid))
+                && let Some(deal) = &paid.order.deal
+                && !references.claim(&mut session, (ids, deal.shop), reference, *is_by_manager).await?
             {
-                let conflict = UserErrorCode::Conflict.at(
-                    "paymentReference",
-                    Reason::ReferenceTaken,
-                    "This reference has paid another order.",
-                );
-                step = Step { order: order.clone(), happened: None, user_error: Some(conflict) };
+                let advice = "This reference has paid another order.";
+                paid.user_error = Some(UserErrorCode::Conflict.at("paymentReference", Reason::ReferenceTaken, advice));
             }
-            if let Some(scan) = order.redemption.take().filter(|_| step.happened == Some(Kind::RedemptionUndone)) {
-                keep_undone(&mut session, &step.order, &scan).await?;
-                undone.push(scan);
+            pay_all_or_none(&mut steps, &before);
+            for (Step { order, happened, .. }, before) in steps.iter().zip(before) {
+                if let Some(scan) = before.redemption.filter(|_| *happened == Some(Kind::RedemptionUndone)) {
+                    keep_undone(&mut session, order, &scan).await?;
+                    undone.entry(order.id).or_default().push(scan);
+                }
+                changed.extend(happened.map(|kind| (kind, order.clone())));
+                orders.insert(order.id, order.clone());
             }
-            changed.extend(step.happened.map(|kind| (kind, step.order.clone())));
-            order.clone_from(&step.order);
-            steps.push(Ok(step));
+            outcomes.push(Ok(steps));
         }
         let ids = BTreeSet::from_iter(changed.iter().map(|(_, order)| order.id));
         save_changes(&mut session, &Vec::from_iter(ids.iter().map(|id| &orders[id]))).await?;
         follow_up(&mut session, &changed).await?;
-        session.commit().await.map(|()| steps)
+        session.commit().await.map(|()| outcomes)
     }
 }
 
@@ -102,10 +109,11 @@ pub async fn called_off_among(session: &mut Session, orders: &[Order]) -> Result
     Ok(called_off.into_iter().map(VoucherId).collect())
 }
 
-async fn undone_scans(session: &mut Session, actions: &[(OrderId, Action)]) -> Result<HashMap<OrderId, Vec<Receipt>>> {
+async fn undone_scans(session: &mut Session, actions: &[Command]) -> Result<HashMap<OrderId, Vec<Receipt>>> {
     let at_the_till =
         actions.iter().filter(|(_, action)| matches!(action, Action::Redeem { .. } | Action::Undo { .. }));
-    let (ids, mut undone) = (Vec::from_iter(at_the_till.map(|(id, _)| id.0)), HashMap::<_, Vec<_>>::new());
+    let (ids, mut undone) =
+        (Vec::from_iter(at_the_till.flat_map(|(ids, _)| ids).map(|id| id.0)), HashMap::<_, Vec<_>>::new());
     if !ids.is_empty() {
         let query = undone_scans::table.filter(undone_scans::order_id.eq_any(ids));
         let query = query.select((undone_scans::order_id, undone_scans::redeemed_at, undone_scans::redemption_key));

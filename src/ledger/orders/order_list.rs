@@ -97,7 +97,7 @@ impl<'a> Search<'a> {
         };
         vec![Attempt::Plain(match filter {
             _ if statuses.is_empty() => return Vec::new(),
-            OrderFilter { payment_reference: Some(_), .. } => select("one_order_per_payment", wanted),
+            OrderFilter { payment_reference: Some(_), .. } => select("one_payment_per_reference", wanted),
             OrderFilter { buyer: Some(_), .. } => select("one_order_per_number", wanted),
             OrderFilter { updated_since: None, statuses: None, .. } => select(by_id, wanted),
             OrderFilter { updated_since: None, .. } => {

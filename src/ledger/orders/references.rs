@@ -1,4 +1,4 @@
-//! A payment reference pays one order in a shop. One from `payments` or an admin also pays only one in all.
+//! A payment reference is used once in a shop. One from `payments` or an admin is also used only once in all.
 
 use diesel::sql_types::{BigInt, Binary, Bool};
 use diesel_async::SimpleAsyncConnection;
@@ -6,7 +6,7 @@ use diesel_async::SimpleAsyncConnection;
 use crate::{
     domain::{
         ids::{OrderId, ShopId},
-        order::transition::Action,
+        order::transition::{Action, Command},
     },
     mysql::{literals::list, prelude::*},
 };
@@ -25,7 +25,7 @@ struct Use {
 pub struct References(Vec<Use>);
 
 impl References {
-    pub async fn read(session: &mut Session, actions: &[(OrderId, Action)]) -> Result<Self> {
+    pub async fn read(session: &mut Session, actions: &[Command]) -> Result<Self> {
         let named = Vec::from_iter(actions.iter().filter_map(|(_, action)| match action {
             Action::Pay { reference, .. } => {
                 Some(format!("x'{}'", base16ct::lower::encode_string(reference.as_bytes())))
@@ -37,18 +37,18 @@ impl References {
         }
         let query = diesel::sql_query(format!(
             "SELECT payment_reference AS reference, shop_id AS shop, reference_shop_id <> 0 AS is_by_manager
-             FROM orders FORCE INDEX (one_order_per_payment)
+             FROM orders FORCE INDEX (one_payment_per_reference)
              WHERE payment_reference IN ({})",
             list(&named)
         ));
         session.run(|db| query.load(db)).await.map(Self)
     }
 
-    /// False if the reference has paid another order.
+    /// False if the reference has paid other orders.
     pub async fn claim(
         &mut self,
         session: &mut Session,
-        (order, shop): (OrderId, ShopId),
+        (orders, shop): (&[OrderId], ShopId),
         reference: &str,
         is_by_manager: bool,
     ) -> Result<bool> {
@@ -56,8 +56,11 @@ impl References {
         if uses.any(|it| it.shop == shop.0 || !(it.is_by_manager || is_by_manager)) {
             return Ok(false);
         }
-        if is_by_manager {
-            let update = format!("UPDATE orders SET reference_shop_id = {shop} WHERE id = {order}");
+        if is_by_manager || orders.len() > 1 {
+            let (scope, ids) = (if is_by_manager { shop.0 } else { 0 }, list(orders));
+            let update = format!(
+                "UPDATE orders SET reference_shop_id = {scope}, reference_part = FIELD(id, {ids}) - 1 WHERE id IN ({ids})"
+            );
             session.run(|db| db.batch_execute(&update)).await?;
         }
         self.0.push(Use { reference: reference.into(), shop: shop.0, is_by_manager });

@@ -9,7 +9,7 @@ use crate::{
         batcher::Batcher,
         error::{Result, within},
         ids::{OrderId, Partition},
-        order::transition::{Action, Step},
+        order::transition::{Action, Command, Step},
     },
     ledger::Ledger,
     redis::Redis,
@@ -24,7 +24,7 @@ const MOST_TRANSACTIONS: usize = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 
 /// Each partition has its own, so that one sale's locked row holds up few others.
-pub struct Actions(Vec<Batcher<(OrderId, Action), Result<Step>>>);
+pub struct Actions(Vec<Batcher<Command, Result<Vec<Step>>>>);
 
 impl Actions {
     pub fn new(ledger: &Ledger, redis: &Redis, grace: TimeDelta) -> Self {
@@ -35,17 +35,19 @@ impl Actions {
         Self(Partition::all().map(batcher).collect())
     }
 
-    pub async fn apply(&self, id: OrderId, action: Action) -> Result<Step> {
-        within(LONGEST_WAIT, "The order", self.0[id.partition().index()].ask((id, action))).await?
+    /// Gives a step for each order.
+    pub async fn apply(&self, ids: Vec<OrderId>, action: Action) -> Result<Vec<Step>> {
+        let partition = ids.first().map_or(0, |id| id.partition().index());
+        within(LONGEST_WAIT, "The order", self.0[partition].ask((ids, action))).await?
     }
 }
 
 async fn apply_all(
     (ledger, redis, grace): (Ledger, Redis, TimeDelta),
-    actions: Vec<(OrderId, Action)>,
-) -> Result<Vec<Result<Step>>> {
+    actions: Vec<Command>,
+) -> Result<Vec<Result<Vec<Step>>>> {
     let steps = ledger.apply(&actions, grace).await?;
-    let ids = Vec::from_iter(actions.into_iter().map(|(id, _)| id));
+    let ids = Vec::from_iter(actions.into_iter().flat_map(|(ids, _)| ids));
     // Nobody waits for it, since watchers also poll.
     tokio::spawn(async move { log_failure("waking an order's watchers", redis.orders_changed(&ids).await) });
     Ok(steps)

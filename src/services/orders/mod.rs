@@ -5,6 +5,7 @@ pub mod canceller;
 pub mod expirer;
 mod export;
 mod finder;
+mod payments;
 mod roll_call;
 mod spreadsheet;
 mod watch;
@@ -130,14 +131,6 @@ impl Orders {
         Ok(transition(order.clone(), &scan, circumstances).user_error.is_none())
     }
 
-    pub async fn pay(&self, caller: &Caller, id: OrderId, reference: String) -> Result<Step> {
-        let mut checks = Checks::default();
-        checks.text("paymentReference", &reference, input::PHRASE);
-        checks.finish()?;
-        let is_by_manager = !caller.may_everywhere(Right::Handle);
-        self.change_as(caller, Right::Handle, id, Action::Pay { reference, is_by_manager }).await
-    }
-
     pub async fn cancel(&self, caller: &Caller, id: OrderId) -> Result<Step> {
         self.change(self.find(caller, id).await?, Action::Cancel).await
     }
@@ -172,24 +165,37 @@ impl Orders {
                 outcome => return outcome,
             }
         }
-        self.change(self.if_allowed(caller, right, self.watch.finder().find(id).await?).await?, action).await
+        self.change(self.find_as(caller, right, id).await?, action).await
+    }
+
+    async fn find_as(&self, caller: &Caller, right: Right, id: OrderId) -> Result<Option<Order>> {
+        self.if_allowed(caller, right, self.watch.finder().find(id).await?).await
+    }
+
+    /// Waits for an order that is pending. `field` is the argument that names it.
+    async fn decided(&self, order: Option<Order>, field: &str) -> Result<Order> {
+        let unknown = || UserError::missing(Reason::NoSuchOrder, field);
+        match self.watch.decided(order.ok_or_else(unknown)?.into()).await.ok_or_else(unknown)? {
+            order if order.status == Status::Pending => Err(Error::unavailable("The order", "it is still pending")),
+            order => Ok(Arc::unwrap_or_clone(order)),
+        }
     }
 
     async fn change(&self, order: Option<Order>, action: Action) -> Result<Step> {
-        let unknown = || UserError::missing(Reason::NoSuchOrder, "id");
-        let order =
-            Arc::unwrap_or_clone(self.watch.decided(order.ok_or_else(unknown)?.into()).await.ok_or_else(unknown)?);
-        match order.status {
-            Status::Pending => Err(Error::unavailable("The order", "it is still pending")),
-            Status::Rejected => Ok(transition(order, &action, Circumstances::default())),
-            _ => self.apply(order.id, action).await,
+        match self.decided(order, "id").await? {
+            order if order.status == Status::Rejected => Ok(transition(order, &action, Circumstances::default())),
+            order => self.apply(order.id, action).await,
         }
     }
 
     async fn apply(&self, id: OrderId, action: Action) -> Result<Step> {
-        let step = self.actions.apply(id, action).await?;
-        self.restock_after(std::slice::from_ref(&step.order)).await;
-        Ok(step)
+        self.apply_to_all(vec![id], action).await?.pop().ok_or_else(|| Error::internal("an action has no step"))
+    }
+
+    async fn apply_to_all(&self, ids: Vec<OrderId>, action: Action) -> Result<Vec<Step>> {
+        let steps = self.actions.apply(ids, action).await?;
+        self.restock_after(steps.iter().map(|step| &step.order)).await;
+        Ok(steps)
     }
 
     /// The change is committed, so nothing here may fail it. Polling and the reconciler make up
@@ -200,8 +206,8 @@ impl Orders {
         log_failure("waking an order's watchers", woken);
     }
 
-    async fn restock_after(&self, orders: &[Order]) {
-        let released = orders.iter().filter(|order| order.status.has_released_its_unit());
+    async fn restock_after(&self, orders: impl IntoIterator<Item = &Order>) {
+        let released = orders.into_iter().filter(|order| order.status.has_released_its_unit());
         let sales: BTreeSet<_> = released.map(|order| order.voucher).collect();
         let restocked = join_all(sales.into_iter().map(|voucher| self.restock(voucher))).await;
         log_failure("putting a unit back on sale", restocked.into_iter().collect::<Result<()>>());

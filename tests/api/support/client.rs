@@ -169,6 +169,11 @@ impl Client {
         self.ask(&format!("mutation {{ cancelSale(voucherId: {voucher}) {{ {fields} }} }}"), json!({})).await
     }
 
+    pub async fn pay_all(&self, orders: &[String], reference: &str) -> Value {
+        let pay = format!("payOrders(ids: {}, paymentReference: {})", json!(orders), json!(reference));
+        self.ask(&format!("mutation {{ {pay} {{ orders {ORDER} {ERRORS} }} }}"), json!({})).await
+    }
+
     pub async fn pay(&self, order: &str, reference: &str) -> Value {
         self.act("pay", &[("id", order), ("paymentReference", reference)]).await
     }

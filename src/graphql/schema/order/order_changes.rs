@@ -5,7 +5,7 @@ use async_graphql::{Context, ID, Object, SimpleObject};
 use super::Order;
 use crate::{
     domain::{
-        error::{self, Error},
+        error::{self, Error, UserErrorCode},
         ids::OrderId,
         order::{self, transition::Step},
         rights::Right,
@@ -31,7 +31,7 @@ impl OrderMutation {
         ctx: &Context<'_>,
         #[graphql(desc = "The order.")] id: ID,
         #[graphql(
-            desc = "The provider's name for the payment. It pays only one order: in all, or from a manager in the shop."
+            desc = "The provider's name for the payment. It can be used once: in all, or from a manager in the shop."
         )]
         payment_reference: String,
     ) -> Result<OrderPayload> {
@@ -40,6 +40,18 @@ impl OrderMutation {
             Box::pin(ctx.services().orders.pay(ctx.require(Right::Handle)?, OrderId::parse(&id), payment_reference))
                 .await,
         )
+    }
+
+    /// For `payments`, and staff of the shop: `payOrder` for several orders of one buyer in one sale, under one reference.
+    /// It pays all or none. Safe to repeat.
+    async fn pay_orders(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The orders, up to 20.")] ids: Vec<ID>,
+        #[graphql(desc = "As for `payOrder`.")] payment_reference: String,
+    ) -> Result<OrdersPayload> {
+        let (caller, ids) = (ctx.require(Right::Handle)?, ids.iter().map(|id| OrderId::parse(id)).collect());
+        OrdersPayload::of(ctx, Box::pin(ctx.services().orders.pay_all(caller, ids, payment_reference)).await)
     }
 
     /// For the order's buyer, and those who may pay it: gives up an unpaid order, and puts its unit back on sale. Safe to
@@ -104,5 +116,28 @@ impl OrderPayload {
         }
         let (step, user_errors) = conclude(ctx, outcome, |step| step.order.id.0)?;
         Ok(Self { order: step.map(|step| show(step.order)), user_errors })
+    }
+}
+
+/// The answer to `payOrders`.
+#[derive(SimpleObject)]
+pub struct OrdersPayload {
+    /// The orders as they now stand, also when their state refuses the payment.
+    orders: Vec<Order>,
+    /// Why none was paid. Any that is TOO_LATE comes first.
+    user_errors: Vec<UserError>,
+}
+
+impl OrdersPayload {
+    fn of(ctx: &Context<'_>, outcome: error::Result<Vec<Step>>) -> Result<Self> {
+        let mut refusals = Vec::from_iter(outcome.iter().flatten().filter_map(|Step { order, user_error, .. }| {
+            let refusal = user_error.clone()?;
+            let field = if refusal.field == "id" { "ids".into() } else { refusal.field };
+            Some(error::UserError { field, message: format!("Order {}: {}", order.id, refusal.message), ..refusal })
+        }));
+        refusals.sort_by_key(|refusal| refusal.code != UserErrorCode::TooLate);
+        let orders = outcome.iter().flatten().map(|step| step.order.clone().into()).collect();
+        let outcome = if refusals.is_empty() { outcome } else { Err(Error::User(refusals)) };
+        Ok(Self { orders, user_errors: conclude(ctx, outcome, |_| None)?.1 })
     }
 }

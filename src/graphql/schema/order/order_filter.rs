@@ -27,7 +27,7 @@ pub struct OrderFilter {
     pub buyer_id: Option<ID>,
     /// By default all but REJECTED. PENDING is refused.
     pub statuses: Option<Vec<OrderStatus>>,
-    /// Orders that were paid under this reference: at most one in a shop.
+    /// Orders that were paid under this reference. In a shop they are of one payment.
     pub payment_reference: Option<String>,
     /// Orders last changed at or after this time.
     pub updated_since: Option<DateTime>,

@@ -1,0 +1,56 @@
+//! Records payments, of one order or of several.
+
+use std::collections::HashSet;
+
+use futures_util::future::try_join_all;
+
+use super::Orders;
+use crate::domain::{
+    caller::Caller,
+    error::{Result, UserErrorCode},
+    ids::OrderId,
+    input::{self, Checks},
+    order::{
+        Order, Status,
+        transition::{Action, Circumstances, Step, transition},
+    },
+    reason::Reason,
+    rights::Right,
+    sale::limit::MOST_PER_BUYER,
+};
+
+fn payment(caller: &Caller, reference: String, mut checks: Checks) -> Result<Action> {
+    checks.text("paymentReference", &reference, input::PHRASE);
+    checks.finish().map(|()| Action::Pay { reference, is_by_manager: !caller.may_everywhere(Right::Handle) })
+}
+
+impl Orders {
+    pub async fn pay(&self, caller: &Caller, id: OrderId, reference: String) -> Result<Step> {
+        self.change_as(caller, Right::Handle, id, payment(caller, reference, Checks::default())?).await
+    }
+
+    /// All or none. An order that is named twice has one step.
+    pub async fn pay_all(&self, caller: &Caller, mut ids: Vec<OrderId>, reference: String) -> Result<Vec<Step>> {
+        let (mut checks, mut seen) = (Checks::default(), HashSet::new());
+        ids.retain(|id| seen.insert(*id));
+        checks.require(!ids.is_empty(), "ids", Reason::Blank, "Must name an order.");
+        let too_many = format!("Must name at most {MOST_PER_BUYER} orders.");
+        checks.require(ids.len() <= MOST_PER_BUYER as usize, "ids", Reason::TooMany, too_many);
+        let action = payment(caller, reference, checks)?;
+
+        let find = async |id: &OrderId| self.decided(self.find_as(caller, Right::Handle, *id).await?, "ids").await;
+        let orders = try_join_all(ids.iter().map(find)).await?;
+        if orders.windows(2).any(|pair| pair[0].buyer != pair[1].buyer || pair[0].voucher != pair[1].voucher) {
+            let advice = "The orders must be of one buyer in one sale.";
+            return Err(UserErrorCode::Invalid.at("ids", Reason::OrdersDiffer, advice).into());
+        }
+        if orders.iter().any(|order| order.status == Status::Rejected) {
+            let refuse = |order: Order| match order.status {
+                Status::Rejected => transition(order, &action, Circumstances::default()),
+                _ => Step { order, happened: None, user_error: None },
+            };
+            return Ok(orders.into_iter().map(refuse).collect());
+        }
+        self.apply_to_all(ids, action).await
+    }
+}
