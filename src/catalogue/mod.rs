@@ -1,6 +1,7 @@
 //! The catalogue: shops and vouchers in MySQL. Every write notes, in its own transaction, what it has
 //! outdated in the cache.
 
+mod branches;
 mod conditions;
 mod keys;
 mod outdated;

@@ -138,6 +138,7 @@ impl Catalogue {
                 .at("id", Reason::ShopHasVouchers, "The shop still has vouchers.")
                 .into());
         }
+        super::branches::forget_shop(&mut session, id).await?;
         keys::forget(&mut session, "shops", id.0).await?;
         session.run(|db| diesel::delete(shops::table.find(id.0)).execute(db)).await?;
         outdated::commit(session, &[Subject::Shop(id)]).await

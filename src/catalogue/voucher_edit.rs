@@ -1,6 +1,6 @@
 //! Changes a voucher and its sale, under the locks on both.
 
-use super::{Catalogue, keys, outdated};
+use super::{Catalogue, branches, keys, outdated};
 use crate::{
     domain::{
         catalogue::{subject::Subject, voucher::Voucher},
@@ -37,14 +37,15 @@ pub struct VoucherEdit {
 }
 
 impl VoucherEdit {
-    /// `seed` is for a new sale with a draw.
-    pub async fn save(self, new: &Voucher, seed: Option<Seed>) -> Result<()> {
+    /// `seed` is for a new sale with a draw. Gives what it has outdated.
+    pub async fn save(self, new: &Voucher, seed: Option<Seed>) -> Result<Vec<Subject>> {
         let Self { old, mut session, .. } = self;
         if let Some((before, sale)) = old.sale.as_ref().zip(new.sale.as_ref())
             && before.deal.offer_version != sale.deal.offer_version
         {
             offers::retire(&mut session, &old.details.offer, sale).await?;
         }
+        branches::save(&mut session, &old.details.also_at, new).await?;
         let row = VoucherRow::from(new);
         session.run(|db| diesel::update(vouchers::table.find(new.id.0)).set(row).execute(db)).await?;
         match &new.sale {
@@ -52,12 +53,14 @@ impl VoucherEdit {
             Some(sale) => sale_rows::save(&mut session, sale).await?,
             None => {}
         }
-        outdated::commit(session, &Subject::of_voucher(new)).await
+        let subjects = Subject::of_edit(&old, new);
+        outdated::commit(session, &subjects).await.map(|()| subjects)
     }
 
     pub async fn delete(self) -> Result<()> {
         let Self { old, mut session, .. } = self;
         keys::forget(&mut session, "vouchers", old.id.0).await?;
+        branches::forget_voucher(&mut session, old.id).await?;
         sale_rows::delete(&mut session, old.id).await?;
         session.run(|db| diesel::delete(vouchers::table.find(old.id.0)).execute(db)).await?;
         outdated::commit(session, &Subject::of_voucher(&old)).await

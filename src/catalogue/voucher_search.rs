@@ -7,7 +7,7 @@ use diesel::sql_types::{BigInt, Nullable};
 
 use super::{
     Catalogue,
-    conditions::{all_of, distance, is_within},
+    conditions::{all_of, is_within},
     voucher_conditions::Conditions,
     vouchers::read_by_id,
 };
@@ -19,7 +19,7 @@ use crate::{
         },
         clock::from_micros,
         ids::VoucherId,
-        page::{Page, PageRequest, Position},
+        page::{MOST_COUNTED, Page, PageRequest, Position},
     },
     mysql::{literals::time, prelude::*},
 };
@@ -43,8 +43,9 @@ struct Row {
 
 /// Each query gives the beginning of the page, and the last all of it.
 fn queries(filter: &VoucherFilter, conditions: Conditions, page: PageRequest, vouchers: u64) -> Vec<String> {
-    let Conditions { table, id, columns, joins, all, of_state, start } = conditions;
-    let millimeters = filter.near.map_or("CAST(NULL AS SIGNED)".into(), |near| distance(near.centre));
+    let Conditions { table, id, columns, joins, all, of_state, start, millimeters, is_of_chains } = conditions;
+    // A chain's shops must all be read to find the nearest, so there is no short way to look first.
+    let vouchers = if is_of_chains { 0 } else { vouchers };
     let follows = |rank: &str, last: String, after: Position| {
         format!("{rank} > {last} OR {rank} = {last} AND item.{id} > {}", after.id)
     };
@@ -103,12 +104,17 @@ impl Catalogue {
     pub async fn vouchers(&self, filter: &VoucherFilter, page: PageRequest) -> Result<Page<Listed>> {
         let mut session = self.mysql.reserved_for(Purpose::Search).read().await?;
         let mut rows: Vec<Row> = Vec::new();
-        for query in queries(filter, Conditions::of(filter, self.clock.now()), page, self.sizes().vouchers) {
-            rows = session.run(|db| diesel::sql_query(query).load(db)).await?;
-            if rows.len() > page.first {
-                break;
+        for conditions in Conditions::of(filter, self.clock.now()) {
+            let mut found = Vec::new();
+            for query in queries(filter, conditions, page, self.sizes().vouchers) {
+                found = session.run(|db| diesel::sql_query(query).load(db)).await?;
+                if found.len() > page.first {
+                    break;
+                }
             }
+            rows.append(&mut found);
         }
+        rows.sort_by_key(|row| (row.place, row.id));
         let position = |row: &Row| match filter.order {
             VoucherOrder::Newest => Position::by_id(row.id),
             _ => Position { rank: row.place, id: row.id },
@@ -125,7 +131,10 @@ impl Catalogue {
     }
 
     pub async fn count_vouchers(&self, filter: &VoucherFilter) -> Result<i64> {
-        let Conditions { table, joins, all, .. } = Conditions::of(filter, self.clock.now());
-        self.count(&format!("{table} AS item{joins}"), &all).await
+        let mut total = 0;
+        for Conditions { table, joins, all, .. } in Conditions::of(filter, self.clock.now()) {
+            total += self.count(&format!("{table} AS item{joins}"), &all).await?;
+        }
+        Ok(total.min(MOST_COUNTED as i64))
     }
 }

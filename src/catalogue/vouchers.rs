@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use diesel::sql_types::{BigInt, Bool};
+use diesel::sql_types::{BigInt, Nullable};
 
 use super::{
-    Catalogue,
+    Catalogue, branches,
     keys::{self, Creation},
     outdated,
 };
@@ -25,7 +25,7 @@ use crate::{
         sale_rows,
         voucher_rows::{VoucherRow, read_all},
     },
-    mysql::prelude::*,
+    mysql::{literals::list, prelude::*},
 };
 
 pub async fn find_all(mysql: Mysql, ids: Vec<VoucherId>) -> Result<Vec<Option<Arc<Voucher>>>> {
@@ -46,21 +46,26 @@ pub async fn find_shelves(mysql: Mysql, shops: Vec<ShopId>) -> Result<Vec<Option
         shop_id: i64,
         #[diesel(sql_type = BigInt)]
         id: i64,
-        #[diesel(sql_type = Bool)]
-        listed: bool,
+        #[diesel(sql_type = Nullable<BigInt>)]
+        draft_of: Option<i64>,
     }
 
     let query = diesel::sql_query(format!(
-        "SELECT shop_id, id, listed FROM (
-           SELECT shop_id, id, listed, ROW_NUMBER() OVER (PARTITION BY shop_id ORDER BY id DESC) AS place
-           FROM `vouchers` WHERE shop_id IN ({})
+        "SELECT shop_id, id, draft_of FROM (
+             SELECT taken.*, ROW_NUMBER() OVER (PARTITION BY shop_id ORDER BY id DESC) AS place FROM (
+                 SELECT shop_id, id, IF(listed, NULL, shop_id) AS draft_of FROM `vouchers` WHERE shop_id IN ({shops})
+                 UNION ALL
+                 SELECT branch.shop_id, id, IF(listed, NULL, vouchers.shop_id)
+                 FROM voucher_shops AS branch STRAIGHT_JOIN vouchers ON id = voucher_id
+                 WHERE branch.shop_id IN ({shops}) AND is_current AND branch.shop_id <> vouchers.shop_id
+             ) AS taken
          ) AS shelves WHERE place <= {} ORDER BY id DESC",
-        vec!["?"; shops.len()].join(", "),
         Shelf::SIZE,
+        shops = list(&shops),
     ));
-    let query = shops.iter().fold(query.into_boxed(), |query, shop| query.bind::<BigInt, _>(shop.0));
     let rows: Vec<Row> = mysql.read().await?.run(|db| query.load(db)).await?;
-    let shelf = |rows: Vec<Row>| Arc::new(Shelf(rows.iter().map(|row| (VoucherId(row.id), row.listed)).collect()));
+    let shelf =
+        |rows: Vec<Row>| Arc::new(Shelf(rows.iter().map(|it| (VoucherId(it.id), it.draft_of.map(ShopId))).collect()));
     let shelves = group_by(rows, |row| ShopId(row.shop_id)).into_iter().map(|(shop, rows)| (shop, shelf(rows)));
     Ok(in_order(&shops, shelves).into_iter().map(|shelf| Some(shelf.unwrap_or_default())).collect())
 }
@@ -81,6 +86,7 @@ impl Catalogue {
         super::shops::lock(&mut session, new.details.shop, "input.shopId").await?;
 
         let voucher = new.to_voucher(id, self.clock.now())?;
+        branches::save(&mut session, &[], &voucher).await?;
         let row = VoucherRow::from(&voucher);
         session.run(|db| diesel::insert_into(vouchers::table).values(row).execute(db)).await?;
         if let Some(sale) = &voucher.sale {

@@ -49,6 +49,15 @@ diesel::table! {
         usable_until -> Nullable<Datetime>,
         usable_days -> Nullable<Integer>,
         search_name -> Binary,
+        also_at -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    voucher_shops (shop_id, voucher_id) {
+        shop_id -> BigInt,
+        voucher_id -> BigInt,
+        is_current -> Bool,
     }
 }
 

@@ -116,14 +116,14 @@ impl Keyed {
             audience: self.audience_role.as_deref().map(|role| Audience::new(role, utc(self.audience_until))),
             ..NewSale::default()
         });
-        let details = VoucherDetails { shop: ShopId(self.shop_id), offer, listed: self.listed };
+        let details = VoucherDetails { shop: ShopId(self.shop_id), also_at: Vec::new(), offer, listed: self.listed };
         Ok(NewVoucher { details, sale, idempotency_key: None })
     }
 }
 
 /// Of input without a draw.
 fn old_digest(NewVoucher { details, sale, .. }: &NewVoucher) -> Vec<u8> {
-    let VoucherDetails { shop, offer: Offer { title, subtitle, rules, price, value, validity }, listed } = details;
+    let VoucherDetails { shop, offer: Offer { title, subtitle, rules, price, value, validity }, listed, .. } = details;
     let terms = sale.as_ref().map(|sale| {
         (sale.stock, [sale.begins_at, sale.ends_at].map(|time| time.timestamp_micros()), sale.payment_window_seconds)
     });

@@ -12,6 +12,7 @@ mod books;
 mod cache;
 mod call_off;
 mod catalogue;
+mod chains;
 mod commands;
 mod compiled;
 mod corrections;

@@ -1,5 +1,7 @@
 //! The things that the cache holds, by name.
 
+use std::collections::BTreeSet;
+
 use super::voucher::Voucher;
 use crate::domain::ids::{ShopId, VoucherId};
 
@@ -13,8 +15,19 @@ pub enum Subject {
 }
 
 impl Subject {
-    pub fn of_voucher(voucher: &Voucher) -> [Self; 2] {
-        [Self::Voucher(voucher.id), Self::Shelf(voucher.details.shop)]
+    /// What making or deleting it outdates.
+    pub fn of_voucher(voucher: &Voucher) -> Vec<Self> {
+        [Self::Voucher(voucher.id)].into_iter().chain(voucher.details.shops().map(Self::Shelf)).collect()
+    }
+
+    /// Only the branches whose shelf changes, so that a chain's pause is as quick as any.
+    pub fn of_edit(old: &Voucher, new: &Voucher) -> Vec<Self> {
+        let [before, after] = [old, new].map(|it| BTreeSet::from_iter(it.details.also_at.iter().copied()));
+        let branches = if old.details.listed == new.details.listed { &before ^ &after } else { &before | &after };
+        [Self::Voucher(new.id), Self::Shelf(new.details.shop)]
+            .into_iter()
+            .chain(branches.into_iter().map(Self::Shelf))
+            .collect()
     }
 
     /// As stored in MySQL and in Redis keys.

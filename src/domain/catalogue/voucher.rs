@@ -1,5 +1,7 @@
 //! Vouchers.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -14,6 +16,8 @@ use crate::domain::{
     sale::{Sale, input::NewSale},
 };
 
+pub const MOST_BRANCHES: usize = 500;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Voucher {
     pub id: VoucherId,
@@ -25,12 +29,28 @@ pub struct Voucher {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct VoucherDetails {
     pub shop: ShopId,
+    /// Its branches: the further shops that take it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_at: Vec<ShopId>,
     #[serde(flatten)]
     pub offer: Offer,
     pub listed: bool,
 }
 
 impl VoucherDetails {
+    /// All that take it, its own first.
+    pub fn shops(&self) -> impl Iterator<Item = ShopId> {
+        [self.shop].into_iter().chain(self.also_at.iter().copied())
+    }
+
+    /// Also drops repeats and its own shop, which a list of all a chain's shops would hold.
+    fn check_branches(&mut self, checks: &mut Checks) {
+        let mut seen = HashSet::from([self.shop]);
+        self.also_at.retain(|shop| seen.insert(*shop));
+        let too_many = format!("Must hold at most {MOST_BRANCHES} shops.");
+        checks.require(self.also_at.len() <= MOST_BRANCHES, "input.alsoAt", Reason::TooMany, too_many);
+    }
+
     fn first_deal(&self) -> Deal {
         Deal { shop: self.shop, price: self.offer.price.clone(), offer_version: 0 }
     }
@@ -46,6 +66,7 @@ impl NewVoucher {
     pub fn checked(mut self) -> Result<Self> {
         let mut checks = Checks::default();
         self.details.offer.check(&mut checks);
+        self.details.check_branches(&mut checks);
         checks.optional_text("input.idempotencyKey", self.idempotency_key.as_deref(), input::PHRASE);
         if let Some(sale) = &self.sale {
             sale.check(&mut checks);
@@ -82,6 +103,7 @@ pub struct VoucherPatch {
     pub value: Option<Money>,
     pub validity: Option<Validity>,
     pub listed: Option<bool>,
+    pub also_at: Option<Vec<ShopId>>,
     pub sale: Option<NewSale>,
 }
 
@@ -90,7 +112,10 @@ impl VoucherPatch {
     pub fn apply(&self, mut voucher: Voucher, now: Time) -> Result<Voucher> {
         let old_offer = voucher.details.offer.clone();
         let is_relied_on = voucher.sale.as_ref().is_some_and(|sale| !sale.is_untouched(now));
-        let (VoucherDetails { offer, listed, .. }, mut checks) = (&mut voucher.details, Checks::default());
+        let mut checks = Checks::default();
+        patch(&mut voucher.details.also_at, &self.also_at);
+        voucher.details.check_branches(&mut checks);
+        let VoucherDetails { offer, listed, .. } = &mut voucher.details;
         patch(&mut offer.title, &self.title);
         patch(&mut offer.subtitle, &self.subtitle);
         patch(&mut offer.rules, &self.rules);
@@ -134,9 +159,9 @@ impl VoucherPatch {
     }
 }
 
-/// A shop's newest vouchers, newest first, each with whether it is listed.
+/// The newest vouchers that a shop takes, newest first. A draft comes with the shop whose staff may see it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Shelf(pub Vec<(VoucherId, bool)>);
+pub struct Shelf(pub Vec<(VoucherId, Option<ShopId>)>);
 
 impl Shelf {
     /// Pages beyond these are read from MySQL.

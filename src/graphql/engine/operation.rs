@@ -17,7 +17,7 @@ use super::{
     values::{self, Problem},
 };
 use crate::{
-    domain::sale::limit::MOST_ORDERS,
+    domain::{catalogue::voucher::MOST_BRANCHES, sale::limit::MOST_ORDERS},
     graphql::{
         ApiError, RequestError,
         schema::page::{DEFAULT_SIZE, LARGEST_SIZE},
@@ -87,6 +87,7 @@ impl Field {
         let longest = match self.name.as_str() {
             names::NODES | names::EDGES => return parent.page_size,
             names::ORDERS | names::MY_ORDERS => MOST_ORDERS as u64,
+            names::ALSO_AT => MOST_BRANCHES as u64,
             _ => return 1,
         };
         let leads_on = self.fields.iter().any(|inner| matches!(&*inner.name, names::VOUCHER | names::VOUCHERS));

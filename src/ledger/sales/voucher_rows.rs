@@ -35,6 +35,7 @@ pub struct VoucherRow {
     usable_until: Option<NaiveDateTime>,
     usable_days: Option<i32>,
     search_name: Vec<u8>,
+    also_at: Option<String>,
 }
 
 type Joined = (VoucherRow, Option<SaleRow>);
@@ -54,7 +55,8 @@ impl VoucherRow {
             value: Money::stored(&self.value, self.currency)?,
             validity: Validity { from, until, days: self.usable_days },
         };
-        let details = VoucherDetails { shop: ShopId(self.shop_id), offer, listed: self.listed };
+        let also_at = self.also_at.as_deref().map_or(Ok(Vec::new()), serde_json::from_str).map_err(Error::internal)?;
+        let details = VoucherDetails { shop: ShopId(self.shop_id), also_at, offer, listed: self.listed };
         Ok(Voucher { id: VoucherId(self.id), details, sale })
     }
 }
@@ -65,6 +67,9 @@ impl From<&Voucher> for VoucherRow {
         Self {
             id: voucher.id.0,
             shop_id: voucher.details.shop.0,
+            also_at: Some(&voucher.details.also_at)
+                .filter(|it| !it.is_empty())
+                .map(|it| serde_json::json!(it).to_string()),
             search_name: fold(&title).into(),
             title,
             subtitle,

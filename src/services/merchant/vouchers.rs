@@ -35,7 +35,10 @@ impl Merchant {
     pub async fn create_voucher(&self, new: NewVoucher) -> Result<Voucher> {
         let voucher = self.catalogue.create_voucher(new.checked()?).await?;
         // The voucher exists, so an error would only invite a second one. The reconciler loads it.
-        log_failure("loading a new sale", self.announce(&voucher, Effect::Changed).await);
+        log_failure(
+            "loading a new sale",
+            self.announce(&voucher, Effect::Changed, &Subject::of_voucher(&voucher)).await,
+        );
         Ok(voucher)
     }
 
@@ -52,8 +55,8 @@ impl Merchant {
             let field = if old.price == new.price { "input.value" } else { "input.price" };
             self.seal_untouched(&edit.old, edit.now, field, "Create another voucher instead.").await?;
         }
-        edit.save(&voucher, patch.sale.as_ref().and_then(NewSale::seed)).await?;
-        self.announce(&voucher, effect).await.map(|()| voucher)
+        let outdated = edit.save(&voucher, patch.sale.as_ref().and_then(NewSale::seed)).await?;
+        self.announce(&voucher, effect, &outdated).await.map(|()| voucher)
     }
 
     /// `None` if the gate alone has taken a pause, and the cache does not have the voucher.
@@ -92,8 +95,8 @@ impl Merchant {
                 .into());
         }
         let voucher = Voucher { sale: Some(new), ..edit.old.clone() };
-        edit.save(&voucher, None).await?;
-        self.announce(&voucher, effect).await.map(|()| voucher)
+        let outdated = edit.save(&voucher, None).await?;
+        self.announce(&voucher, effect, &outdated).await.map(|()| voucher)
     }
 
     /// A worker cancels its unpaid orders afterwards.
@@ -101,8 +104,8 @@ impl Merchant {
         let edit = self.edit(id, "voucherId", Effect::Stopped).await?;
         let mut voucher = edit.old.clone();
         voucher.sale.as_mut().ok_or_else(|| UserError::missing(Reason::NoSuchSale, "voucherId"))?.call_off(edit.now);
-        edit.save(&voucher, None).await?;
-        self.announce(&voucher, Effect::Stopped).await.map(|()| voucher)
+        let outdated = edit.save(&voucher, None).await?;
+        self.announce(&voucher, Effect::Stopped, &outdated).await.map(|()| voucher)
     }
 
     pub async fn delete_voucher(&self, id: VoucherId) -> Result<()> {
@@ -139,7 +142,7 @@ impl Merchant {
         }
     }
 
-    async fn announce(&self, voucher: &Voucher, effect: Effect) -> Result<()> {
+    async fn announce(&self, voucher: &Voucher, effect: Effect, outdated: &[Subject]) -> Result<()> {
         let publish = async {
             match (&voucher.sale, effect) {
                 (None, _) | (_, Effect::Kept) => Ok(()),
@@ -147,7 +150,6 @@ impl Merchant {
                 (Some(sale), Effect::Stopped) => self.sales.publish_stop(sale).await,
             }
         };
-        let subjects = Subject::of_voucher(voucher);
-        tokio::join!(publish, self.cache.changed(&subjects)).0
+        tokio::join!(publish, self.cache.changed(outdated)).0
     }
 }

@@ -189,7 +189,7 @@ impl Shop {
         self.0.details.rating
     }
 
-    /// Its vouchers, newest first. Only its staff see unlisted ones.
+    /// The vouchers that it takes, newest first. Only staff of their own shop see unlisted ones.
     async fn vouchers(
         &self,
         ctx: &Context<'_>,

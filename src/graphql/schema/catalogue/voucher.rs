@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Instant};
 
 use async_graphql::{Context, ID, Object};
+use futures_util::future::try_join_all;
 
 use super::{
     offer::Validity,
@@ -112,7 +113,7 @@ impl Voucher {
     }
 }
 
-/// Credit to spend in one shop.
+/// Credit to spend in a shop, or in those of a chain.
 #[Object]
 impl Voucher {
     /// A decimal integer, as a string.
@@ -120,10 +121,16 @@ impl Voucher {
         self.0.id.into()
     }
 
-    /// Where it can be spent.
+    /// Whose it is, and where it can be spent.
     async fn shop(&self, ctx: &Context<'_>) -> Result<Shop> {
         let shop = Shop::find(ctx, self.0.details.shop).await?;
         Ok(shop.ok_or_else(|| Error::internal(format_args!("voucher {} has no shop", self.0.id)))?)
+    }
+
+    /// The further shops that take it.
+    async fn also_at(&self, ctx: &Context<'_>) -> Result<Vec<Shop>> {
+        let shops = try_join_all(self.0.details.also_at.iter().map(|id| Shop::find(ctx, *id))).await?;
+        Ok(shops.into_iter().flatten().collect())
     }
 
     /// Its name.

@@ -17,7 +17,7 @@ use crate::{
     },
     graphql::{
         context::Access,
-        error::Result,
+        error::{ApiError, Result},
         schema::{
             money::Money,
             payload::{DeletePayload, UserError, clearable, conclude, not_null},
@@ -38,7 +38,9 @@ impl VoucherMutation {
         #[graphql(desc = "The new voucher.")] input: CreateVoucherInput,
     ) -> Result<VoucherPayload> {
         ctx.require_in(Right::Manage, ShopId::parse(&input.shop_id))?;
-        VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.create_voucher(input.into())).await)
+        let new = NewVoucher::from(input);
+        require_in_all(ctx, new.details.also_at.iter())?;
+        VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.create_voucher(new)).await)
     }
 
     /// For staff of the shop: edits a voucher. Earlier orders keep their `offer`. Unlisting it stops
@@ -50,6 +52,11 @@ impl VoucherMutation {
         #[graphql(desc = "The changes.")] input: UpdateVoucherInput,
     ) -> Result<VoucherPayload> {
         let id = Voucher::managed(ctx, &id).await?;
+        if let MaybeUndefined::Value(wanted) = &input.also_at
+            && let Some(old) = Box::pin(ctx.services().catalogue.voucher(id)).await?
+        {
+            require_in_all(ctx, shop_ids(wanted).iter().filter(|shop| !old.details.also_at.contains(shop)))?;
+        }
         let update = async { Box::pin(ctx.services().merchant.update_voucher(id, &input.into_patch()?)).await };
         VoucherPayload::of(ctx, update.await)
     }
@@ -92,11 +99,25 @@ impl VoucherMutation {
     }
 }
 
+fn shop_ids(ids: &[ID]) -> Vec<ShopId> {
+    ids.iter().map(|id| ShopId::parse(id)).collect()
+}
+
+/// Nobody can make another merchant's tills take a voucher.
+fn require_in_all<'a>(ctx: &Context<'_>, mut branches: impl Iterator<Item = &'a ShopId>) -> Result<()> {
+    let managed = ctx.managed();
+    let refusal =
+        ApiError::Forbidden("This needs the admin role, or the manager role of each shop that `alsoAt` adds.");
+    if branches.all(|shop| managed.contains(*shop)) { Ok(()) } else { Err(refusal) }
+}
+
 /// A new voucher.
 #[derive(InputObject)]
 struct CreateVoucherInput {
-    /// Where it can be spent.
+    /// Whose it is, and where it can be spent.
     shop_id: ID,
+    /// Up to 500 further shops that take it. The caller must be staff of each.
+    also_at: Option<Vec<ID>>,
     /// Up to 255 characters.
     title: String,
     /// Up to 255 characters.
@@ -128,8 +149,12 @@ impl From<CreateVoucherInput> for NewVoucher {
             value: input.value.into(),
             validity: input.validity.map(Into::into).unwrap_or_default(),
         };
-        let details =
-            VoucherDetails { shop: ShopId::parse(&input.shop_id), offer, listed: input.listed.unwrap_or(true) };
+        let details = VoucherDetails {
+            shop: ShopId::parse(&input.shop_id),
+            also_at: shop_ids(&input.also_at.unwrap_or_default()),
+            offer,
+            listed: input.listed.unwrap_or(true),
+        };
         Self { details, sale: input.sale.map(Into::into), idempotency_key: input.idempotency_key }
     }
 }
@@ -153,6 +178,8 @@ struct UpdateVoucherInput {
     validity: MaybeUndefined<Validity>,
     /// Gives a sale to a voucher that has none.
     sale: MaybeUndefined<SaleInput>,
+    /// In place of the old list, for earlier orders too. The caller must be staff of each that is new. Null clears it.
+    also_at: MaybeUndefined<Vec<ID>>,
 }
 
 impl UpdateVoucherInput {
@@ -165,6 +192,7 @@ impl UpdateVoucherInput {
             price: not_null("input.price", self.price)?.map(Into::into),
             value: not_null("input.value", self.value)?.map(Into::into),
             validity: clearable(self.validity, Into::into).map(Option::unwrap_or_default),
+            also_at: clearable(self.also_at, |ids| shop_ids(&ids)).map(Option::unwrap_or_default),
             sale: not_null("input.sale", self.sale)?.map(Into::into),
         })
     }

@@ -26,7 +26,7 @@ use crate::{
 /// A voucher must match every field that is given.
 #[derive(Default, InputObject)]
 pub struct VoucherFilter {
-    /// Vouchers of this shop.
+    /// Vouchers that this shop takes.
     pub shop_id: Option<ID>,
     /// Vouchers with a flash sale (true), or without one (false).
     pub has_sale: Option<bool>,

@@ -1,0 +1,53 @@
+//! The `voucher_shops` table, which finds a chain's vouchers by shop.
+
+use diesel::{dsl::sql, sql_types::BigInt};
+use diesel_async::SimpleAsyncConnection;
+
+use crate::{
+    domain::{
+        catalogue::voucher::Voucher,
+        error::UserErrorCode,
+        ids::{ShopId, VoucherId},
+        reason::Reason,
+    },
+    mysql::{literals::list, prelude::*},
+};
+
+/// For a voucher that had the branches `before`.
+pub async fn save(session: &mut Session, before: &[ShopId], Voucher { id, details, .. }: &Voucher) -> Result<()> {
+    if details.also_at == before {
+        return Ok(());
+    }
+    let found = format!("id FROM shops WHERE id IN ({}) LOCK IN SHARE MODE", list(&details.also_at));
+    let found: Vec<i64> = session.run(|db| diesel::select(sql::<BigInt>(&found)).load(db)).await?;
+    if let Some(shop) = details.also_at.iter().find(|shop| !found.contains(&shop.0)) {
+        let advice = if shop.0 > 0 { format!("There is no shop {shop}.") } else { "There is no such shop.".into() };
+        return Err(UserErrorCode::NotFound.at("input.alsoAt", Reason::NoSuchShop, advice).into());
+    }
+    let rows = voucher_shops::table.filter(voucher_shops::voucher_id.eq(id.0));
+    session.run(|db| diesel::update(rows).set(voucher_shops::is_current.eq(false)).execute(db)).await?;
+    if !details.also_at.is_empty() {
+        let insert = format!(
+            "INSERT INTO voucher_shops (shop_id, voucher_id, is_current) VALUES {} ON DUPLICATE KEY UPDATE is_current = TRUE",
+            list(&Vec::from_iter(details.shops().map(|shop| format!("({shop}, {id}, TRUE)"))))
+        );
+        session.run(|db| db.batch_execute(&insert)).await?;
+    }
+    Ok(())
+}
+
+pub async fn forget_voucher(session: &mut Session, id: VoucherId) -> Result<()> {
+    let rows = voucher_shops::table.filter(voucher_shops::voucher_id.eq(id.0));
+    session.run(|db| diesel::delete(rows).execute(db)).await.map(drop)
+}
+
+/// Refuses a shop that takes a chain's voucher. The shop must be locked.
+pub async fn forget_shop(session: &mut Session, id: ShopId) -> Result<()> {
+    let rows = || voucher_shops::table.filter(voucher_shops::shop_id.eq(id.0));
+    let current = rows().filter(voucher_shops::is_current).select(voucher_shops::voucher_id).limit(1);
+    if let Some(voucher) = session.run(|db| current.load::<i64>(db)).await?.pop() {
+        let advice = format!("The shop is in the `alsoAt` of voucher {voucher}.");
+        return Err(UserErrorCode::WrongState.at("id", Reason::ShopHasVouchers, advice).into());
+    }
+    session.run(|db| diesel::delete(rows()).execute(db)).await.map(drop)
+}

@@ -1,0 +1,140 @@
+//! A voucher that several shops take.
+
+use crate::support::{
+    client::{ids_of, sale_input},
+    *,
+};
+
+/// Shops 1 to 4 lie a kilometer apart, from south to north. Voucher 1 is of shop 1, and also at 2 and 3.
+async fn chain() -> (Site, Server) {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let admin = server.admin();
+    admin.ask(r#"mutation { createShopType(input: { name: "Kiosk" }) { userErrors { code } } }"#, json!({})).await;
+    for number in 1..=4 {
+        let location = json!({ "longitude": 120, "latitude": f64::from(number) * 0.009 });
+        admin
+            .shop(
+                json!({ "name": format!("No. {number}"), "location": location, "typeId": (number == 3).then_some(1) }),
+            )
+            .await;
+    }
+    admin
+        .voucher("1", json!({ "alsoAt": [3, 2, 1, 3], "sale": merged(sale_input(9), json!({ "perBuyer": 9 })) }))
+        .await;
+    (site, server)
+}
+
+async fn shelf(client: &Client, shop: u32) -> Vec<String> {
+    let shelf =
+        client.ask(&format!("{{ shop(id: {shop}) {{ vouchers {{ totalCount nodes {{ id }} }} }} }}"), json!({})).await;
+    let ids = ids_of(&shelf["vouchers"]["nodes"]);
+    assert_eq!(shelf["vouchers"]["totalCount"], ids.len());
+    ids
+}
+
+async fn shelves(client: &Client) -> [usize; 4] {
+    let mut lengths = [0; 4];
+    for shop in 1..=4 {
+        lengths[shop as usize - 1] = shelf(client, shop).await.len();
+    }
+    lengths
+}
+
+#[tokio::test]
+async fn it_is_listed_under_each_of_its_shops() {
+    let (_site, server) = chain().await;
+    let (admin, public) = (server.admin(), server.anonymous());
+    assert_eq!(ids_of(&public.ask("{ voucher(id: 1) { alsoAt { id } } }", json!({})).await["alsoAt"]), ["3", "2"]);
+    assert_eq!(shelves(&public).await, [1, 1, 1, 0]);
+    admin.change("Voucher", "1", json!({ "alsoAt": [4, 2] })).await;
+    assert_eq!(shelves(&public).await, [1, 1, 0, 1]);
+    assert_eq!(user_errors(&admin.delete("Shop", "4").await), ["WRONG_STATE id"]);
+
+    admin.change("Voucher", "1", json!({ "listed": false })).await;
+    assert_eq!([shelves(&public).await, shelves(&server.with_role("m", "manager:2")).await], [[0; 4]; 2]);
+    assert_eq!(shelves(&server.with_role("m", "manager:1")).await, [1, 1, 0, 1]);
+    admin.change("Voucher", "1", json!({ "listed": true, "alsoAt": null })).await;
+    assert_eq!(shelves(&public).await, [1, 0, 0, 0]);
+    assert_eq!(admin.delete("Shop", "4").await["deletedId"], "4");
+}
+
+#[tokio::test]
+async fn it_is_found_once_at_the_nearest_of_them() {
+    let (_site, server) = chain().await;
+    let admin = server.admin();
+    for shop in ["2", "4"] {
+        admin.voucher(shop, json!({ "sale": sale_input(1) })).await;
+    }
+    let query = "query($filter: VoucherFilter, $order: VoucherOrder, $after: String) {
+        vouchers(filter: $filter, orderBy: $order, first: 1, after: $after) {
+            totalCount edges { distanceMeters node { id } } pageInfo { hasNextPage endCursor }
+        }
+    }";
+    // Each voucher's id, and its distance in kilometers.
+    let found = async |filter: Value, order: &str| {
+        let (mut all, mut after) = (Vec::new(), Value::Null);
+        loop {
+            let mut page = admin.ask(query, json!({ "filter": filter, "order": order, "after": after })).await;
+            let kilometers = |edge: &Value| (edge["distanceMeters"].as_f64().unwrap_or(0.0) / 1000.0).round();
+            all.extend(
+                page["edges"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|it| format!("{}@{}", text(&it["node"]["id"]), kilometers(it))),
+            );
+            after = page["pageInfo"]["endCursor"].take();
+            if page["pageInfo"]["hasNextPage"] == false {
+                assert_eq!(page["totalCount"], all.len());
+                return all.join(" ");
+            }
+        }
+    };
+    let near = |meters: u32| json!({ "longitude": 120, "latitude": 0.036, "withinMeters": meters });
+    assert_eq!(found(json!({ "near": near(9000) }), "DISTANCE").await, "3@0 1@1 2@2");
+    assert_eq!(found(json!({ "near": near(1500), "states": ["OPEN"] }), "NEWEST").await, "3@0 1@1");
+    assert_eq!(found(json!({ "near": near(500), "title": "lunch" }), "ENDS_AT").await, "3@0");
+    assert_eq!(found(json!({ "shopTypeId": 1, "shopId": 2, "title": "lunch" }), "NEWEST").await, "1@0");
+    assert_eq!(found(json!({ "shopId": 2 }), "BEGINS_AT").await, "1@0 2@0");
+}
+
+#[tokio::test]
+async fn only_staff_of_a_shop_can_make_it_a_branch() {
+    let (_site, server) = chain().await;
+    let (admin, owner) = (server.admin(), server.with_role("m", "manager:1"));
+    let update = |shops: &str| {
+        format!("mutation {{ updateVoucher(id: 1, input: {{ alsoAt: {shops} }}) {{ voucher {{ id }} }} }}")
+    };
+    assert_eq!(code(&owner.raw(&update("[2, 4]"), json!({})).await), "FORBIDDEN");
+    assert_eq!(code(&server.with_role("m", "manager:2").raw(&update("[2]"), json!({})).await), "FORBIDDEN");
+    owner.change("Voucher", "1", json!({ "alsoAt": [2] })).await;
+    let create = r#"mutation($money: MoneyInput!) {
+        createVoucher(input: { shopId: 1, alsoAt: [2], title: "Tea", price: $money, value: $money }) { voucher { id } }
+    }"#;
+    let money = json!({ "money": client::money("1", "EUR") });
+    assert_eq!(code(&owner.raw(create, money.clone()).await), "FORBIDDEN");
+    server.with_claims(json!({ "sub": "m", "roles": ["manager:1", "manager:2"] })).ask(create, money).await;
+    assert_eq!(admin.delete("Voucher", "2").await["deletedId"], "2");
+
+    for (shops, error) in
+        [(json!([2, 99]), "NOT_FOUND"), (json!(["two"]), "NOT_FOUND"), ((2..503).collect(), "INVALID")]
+    {
+        let input = json!({ "alsoAt": shops });
+        for refused in [admin.update("Voucher", "1", input.clone()).await, admin.create_voucher("1", input).await] {
+            assert_eq!(user_errors(&refused), [format!("{error} input.alsoAt")]);
+        }
+    }
+    assert_eq!(shelves(&admin).await, [1, 1, 0, 0]);
+}
+
+#[tokio::test]
+async fn lists_that_lead_to_more_lists_are_charged_in_full() {
+    let (_site, server) = chain().await;
+    let ask = async |inner: &str| {
+        let query = format!("{{ vouchers(first: 100) {{ nodes {{ alsoAt {{ {inner} }} }} }} }}");
+        server.anonymous().raw(&query, json!({})).await
+    };
+    assert_eq!(code(&ask("id name address").await), "none");
+    assert!(ask("vouchers(first: 1) { nodes { id } }").await.to_string().contains("max_cost"));
+}
