@@ -1,6 +1,9 @@
 //! The `voucher_shops` table, which finds a chain's vouchers by shop.
 
-use diesel::{dsl::sql, sql_types::BigInt};
+use diesel::{
+    dsl::sql,
+    sql_types::{BigInt, Bool},
+};
 use diesel_async::SimpleAsyncConnection;
 
 use crate::{
@@ -41,13 +44,22 @@ pub async fn forget_voucher(session: &mut Session, id: VoucherId) -> Result<()> 
     session.run(|db| diesel::delete(rows).execute(db)).await.map(drop)
 }
 
-/// Refuses a shop that takes a chain's voucher. The shop must be locked.
+/// Refuses a shop that takes a chain's voucher, or whose scans of one are in the books. The shop must be locked.
 pub async fn forget_shop(session: &mut Session, id: ShopId) -> Result<()> {
     let rows = || voucher_shops::table.filter(voucher_shops::shop_id.eq(id.0));
     let current = rows().filter(voucher_shops::is_current).select(voucher_shops::voucher_id).limit(1);
     if let Some(voucher) = session.run(|db| current.load::<i64>(db)).await?.pop() {
         let advice = format!("The shop is in the `alsoAt` of voucher {voucher}.");
         return Err(UserErrorCode::WrongState.at("id", Reason::ShopHasVouchers, advice).into());
+    }
+    let has_scanned = format!(
+        "EXISTS(SELECT 1 FROM undone_scans WHERE shop_id = {id}) OR EXISTS(
+             SELECT 1 FROM voucher_shops AS branch STRAIGHT_JOIN orders ON orders.voucher_id = branch.voucher_id
+             WHERE branch.shop_id = {id} AND status = 'REDEEMED' AND redeemed_shop_id = {id}
+         )"
+    );
+    if session.run(|db| diesel::select(sql::<Bool>(&has_scanned)).get_result(db)).await? {
+        return Err(UserErrorCode::WrongState.at("id", Reason::ShopHasVouchers, "Codes have been used there.").into());
     }
     session.run(|db| diesel::delete(rows()).execute(db)).await.map(drop)
 }

@@ -1,5 +1,7 @@
 //! Who may do what to whose vouchers and orders. docs/api.md describes the roles.
 
+use std::collections::BTreeSet;
+
 use super::{
     caller::Caller,
     catalogue::voucher::VoucherDetails,
@@ -11,10 +13,12 @@ use super::{
 pub enum Right {
     /// All that belongs to no shop.
     Administer,
-    /// To change a shop and its vouchers, see its drafts and its books, and undo its scans.
+    /// To change a shop and its vouchers, see its drafts, and see and undo the scans that were made there.
     Manage,
     /// To find, pay, cancel and refund its orders.
     Handle,
+    /// To read its report.
+    Report,
     /// To look up and use its codes.
     Scan,
     /// To read an unused code that is somebody else's, and so to spend it.
@@ -27,7 +31,7 @@ impl Right {
         match self {
             Self::Administer => "This needs the admin role.",
             Self::Manage => "This needs the admin role, or the shop's manager role.",
-            Self::Handle => "This needs the admin or payments role, or the shop's manager role.",
+            Self::Handle | Self::Report => "This needs the admin or payments role, or the shop's manager role.",
             Self::Scan => "This needs the admin role, or the shop's till or manager role.",
             Self::ReadCodes => "This needs the admin or payments role.",
         }
@@ -57,8 +61,8 @@ impl Role {
     fn has(self, right: Right) -> bool {
         match self {
             Self::Admin => true,
-            Self::Payments => matches!(right, Right::Handle | Right::ReadCodes),
-            Self::Manager(_) => matches!(right, Right::Manage | Right::Handle | Right::Scan),
+            Self::Payments => matches!(right, Right::Handle | Right::Report | Right::ReadCodes),
+            Self::Manager(_) => matches!(right, Right::Manage | Right::Handle | Right::Report | Right::Scan),
             Self::Till(_) => right == Right::Scan,
         }
     }
@@ -117,6 +121,25 @@ impl Caller {
 
     pub fn may_everywhere(&self, right: Right) -> bool {
         self.scope(right) == Shops::All
+    }
+
+    /// The shops that the caller scans for by a role of theirs.
+    pub fn workplaces(&self) -> impl Iterator<Item = ShopId> {
+        self.roles().filter_map(Role::parse).filter_map(Role::shop)
+    }
+
+    /// Where the caller's scan of a voucher is made. `None` for a stranger to all its shops, or to the `named` one.
+    pub fn scans_in(&self, own: ShopId, branches: &[ShopId], named: Option<ShopId>) -> Option<ShopId> {
+        let takes = |shop: &ShopId| *shop == own || branches.contains(shop);
+        if named.is_some() {
+            return named.filter(|shop| takes(shop) && self.may(Right::Scan, *shop));
+        }
+        let workplaces = BTreeSet::from_iter(self.workplaces().filter(takes));
+        match workplaces.len() {
+            0 => self.may_everywhere(Right::Scan).then_some(own),
+            1 => workplaces.first().copied(),
+            _ => Some(own),
+        }
     }
 
     pub fn may_read_code(&self, order: &Order) -> bool {

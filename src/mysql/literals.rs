@@ -1,6 +1,8 @@
 //! For SQL that is written by hand, since diesel has no index hints. It holds only numbers, times, our own words, and
 //! text as hex.
 
+use std::ops::Range;
+
 use crate::domain::clock::{Time, storable};
 
 /// For `IN`, which takes no empty list. Nothing equals NULL.
@@ -10,4 +12,8 @@ pub fn list(items: &[impl ToString]) -> String {
 
 pub fn time(time: Time) -> String {
     storable(time).format("'%F %T%.6f'").to_string()
+}
+
+pub fn during(column: &str, period: &Range<Time>) -> String {
+    format!("{column} >= {} AND {column} < {}", time(period.start), time(period.end))
 }

@@ -163,6 +163,7 @@ diesel::table! {
         currency -> Text,
         offer_version -> Integer,
         number -> Unsigned<TinyInt>,
+        redeemed_shop_id -> Nullable<BigInt>,
     }
 }
 
@@ -172,6 +173,7 @@ diesel::table! {
         redeemed_at -> Datetime,
         redemption_key -> Binary,
         undone_at -> Nullable<Datetime>,
+        shop_id -> BigInt,
     }
 }
 
@@ -237,4 +239,4 @@ diesel::table! {
 
 diesel::joinable!(sales -> vouchers (voucher_id));
 diesel::joinable!(entries -> sales (voucher_id));
-diesel::allow_tables_to_appear_in_same_query!(vouchers, past_offers, sales, orders, entries);
+diesel::allow_tables_to_appear_in_same_query!(vouchers, past_offers, sales, orders, entries, voucher_shops);

@@ -1,6 +1,7 @@
 //! A voucher that several shops take.
 
 use crate::support::{
+    self,
     client::{ids_of, sale_input},
     *,
 };
@@ -137,4 +138,109 @@ async fn lists_that_lead_to_more_lists_are_charged_in_full() {
     };
     assert_eq!(code(&ask("id name address").await), "none");
     assert!(ask("vouchers(first: 1) { nodes { id } }").await.to_string().contains("max_cost"));
+}
+
+const SCAN: &str = "mutation($code: String!, $shop: ID, $key: String) {
+    redeemOrder(code: $code, shopId: $shop, idempotencyKey: $key) {
+        order { id redeemedAt redeemedBy redeemedIn { id } } userErrors { reason }
+    }
+}";
+
+/// Of paid orders.
+async fn codes(server: &Server, count: usize) -> Vec<Value> {
+    let mut paid = server.admin().pay_all(&server.buyer("ann").win_several("1", count).await, "paid").await;
+    paid["orders"].as_array_mut().unwrap().iter_mut().map(|order| order["code"].take()).collect()
+}
+
+/// The shop that the scan was made in, or why there was none.
+async fn scan(till: &Client, code: &Value, more: Value) -> String {
+    let reply = till.raw(SCAN, merged(json!({ "code": code }), more)).await;
+    let answer = &reply["data"]["redeemOrder"];
+    let found = answer["userErrors"][0]["reason"].as_str().or(answer["order"]["redeemedIn"]["id"].as_str());
+    found.unwrap_or(support::code(&reply)).into()
+}
+
+#[tokio::test]
+async fn each_branch_takes_its_code_and_no_stranger() {
+    let (site, server) = chain().await;
+    let (codes, none) = (codes(&server, 7).await, || json!({}));
+    let till = |shops: &[u32]| {
+        server
+            .with_claims(json!({ "sub": "till", "roles": Vec::from_iter(shops.iter().map(|id| format!("till:{id}"))) }))
+    };
+    let look =
+        async |till: Client| till.ask(&format!("{{ orderByCode(code: {}) {{ usable }} }}", codes[0]), none()).await;
+    assert_eq!([look(till(&[2])).await, look(till(&[4])).await], [json!({ "usable": true }), json!(null)]);
+    assert_eq!(scan(&till(&[4]), &codes[0], none()).await, "NO_SUCH_CODE");
+    assert_eq!(scan(&till(&[4, 2]), &codes[0], json!({ "shop": 4 })).await, "NO_SUCH_CODE");
+    assert_eq!(scan(&till(&[2]), &codes[0], json!({ "shop": 3 })).await, "FORBIDDEN");
+
+    // Two branches' tills may well count their keys alike.
+    for (shop, answer) in [(2, "2"), (2, "2"), (3, "ALREADY_REDEEMED")] {
+        assert_eq!(scan(&till(&[shop]), &codes[0], json!({ "key": "scan-1" })).await, answer);
+    }
+    assert_eq!(scan(&till(&[4, 3]), &codes[1], none()).await, "3");
+    assert_eq!(scan(&till(&[2, 3]), &codes[2], none()).await, "1");
+    assert_eq!(scan(&till(&[2, 3]), &codes[3], json!({ "shop": 3 })).await, "3");
+    assert_eq!(scan(&server.admin(), &codes[4], none()).await, "1");
+
+    // Another server, so that no cache can have been told.
+    site.serve(&[]).await.admin().change("Voucher", "1", json!({ "alsoAt": [4] })).await;
+    assert_eq!(scan(&till(&[2]), &codes[5], none()).await, "NO_SUCH_CODE");
+    assert_eq!(scan(&till(&[4]), &codes[5], none()).await, "4");
+    assert_eq!(user_errors(&server.admin().delete("Shop", "2").await), ["WRONG_STATE id"]);
+}
+
+/// Each row as its shop, its payments, its scans and their worth.
+async fn report(client: &Client, arguments: &str) -> Vec<String> {
+    let (mut rows, mut after) = (Vec::new(), Value::Null);
+    loop {
+        let query = format!(
+            r#"{{ salesReport(from: "2020-01-01T00:00:00Z", until: "2099-01-01T00:00:00Z", first: 1, after: {after}, {arguments}) {{
+                nodes {{ redeemedIn {{ id }} paid redeemed redeemedAmount {{ amount }} }} pageInfo {{ endCursor }}
+            }} }}"#
+        );
+        let mut page = client.ask(&query, json!({})).await;
+        let Some(row) = page["nodes"].get(0) else { return rows };
+        let (shop, worth) = (row["redeemedIn"]["id"].as_str().unwrap_or("all"), text(&row["redeemedAmount"]["amount"]));
+        rows.push(format!("{shop}: {} {} {worth}", row["paid"], row["redeemed"]));
+        after = page["pageInfo"]["endCursor"].take();
+    }
+}
+
+#[tokio::test]
+async fn a_branch_sees_its_own_scans_and_nothing_else() {
+    let (_site, server) = chain().await;
+    let (codes, mut scans) = (codes(&server, 5).await, Vec::new());
+    let [owner, second, third] = [1, 2, 3].map(|shop| server.with_role("m", &format!("manager:{shop}")));
+    for (manager, code) in [&second, &second, &third, &owner].into_iter().zip(&codes) {
+        scans.push(manager.ask(SCAN, json!({ "code": code })).await["order"].take());
+    }
+    let id = |scan: usize| text(&scans[scan]["id"]);
+    let by_shop = ["all: 5 0 0.00", "1: 0 1 10.00", "2: 0 2 20.00", "3: 0 1 10.00"];
+    assert_eq!(report(&owner, "shopId: 1, byRedeemingShop: true").await, by_shop);
+    assert_eq!(report(&server.with_role("p", "payments"), "byRedeemingShop: true").await, by_shop);
+    assert_eq!(report(&owner, "shopId: 1").await, ["all: 5 4 40.00"]);
+    assert_eq!(report(&second, "shopId: 2, byRedeemingShop: true").await, ["2: 0 2 20.00"]);
+
+    assert_eq!([second.order(&id(0)).await["id"].take(), second.order(&id(2)).await], [json!(id(0)), json!(null)]);
+    assert_eq!(user_errors(&second.undo(&id(2), &scans[2]["redeemedAt"]).await), ["NOT_FOUND id"]);
+    for _ in 0..2 {
+        let undone = second.undo(&id(1), &scans[1]["redeemedAt"]).await;
+        assert_eq!([&undone["order"]["status"], &undone["order"]["code"]], [&json!("PAID"), &json!(null)]);
+    }
+    for verb in ["refund", "cancel"] {
+        assert_eq!(user_errors(&second.act(verb, &[("id", &id(1))]).await), ["NOT_FOUND id"]);
+    }
+    let anew = third.ask(SCAN, json!({ "code": codes[1] })).await;
+    assert_eq!(user_errors(&second.undo(&id(1), &anew["order"]["redeemedAt"]).await), ["NOT_FOUND id"]);
+    for field in ["updateSale(voucherId: 1, input: { paused: true })", "cancelSale(voucherId: 1)"] {
+        assert_eq!(
+            code(&second.raw(&format!("mutation {{ {field} {{ voucher {{ id }} }} }}"), json!({})).await),
+            "FORBIDDEN"
+        );
+    }
+
+    owner.change("Voucher", "1", json!({ "alsoAt": [] })).await;
+    assert_eq!(report(&second, "shopId: 2").await, ["all: 0 1 10.00"]);
 }

@@ -61,10 +61,7 @@ async fn every_change_is_one_event(mode: &str) {
         [story("bob"), story("cat")],
         ["confirmed CONFIRMED, expired EXPIRED", "confirmed CONFIRMED, cancelled CANCELLED"]
     );
-    let mut data = merged(
-        paid.clone(),
-        json!({ "number": 0, "voucherId": voucher, "shopId": "1", "price": money("10.00", "CNY") }),
-    );
+    let mut data = merged(paid.clone(), json!({ "voucherId": voucher, "shopId": "1", "price": money("10.00", "CNY") }));
     data.as_object_mut().unwrap().remove("code");
     assert_eq!(events[2], json!({ "type": "order.paid", "timestamp": paid["updatedAt"], "data": data }));
 
@@ -277,4 +274,31 @@ async fn a_malformed_url_or_secret_stops_start_up_and_is_not_repeated() {
         let said = site.refusal(&receiver.settings(&[(setting, value)])).await;
         assert!(said.contains(setting) && said.contains(advice) && !said.contains("private"), "{said}");
     }
+}
+
+#[tokio::test]
+async fn an_event_names_a_later_order_and_a_branch() {
+    let (site, receiver) = (Site::new().await, Receiver::start().await);
+    let server = site.serve(&receiver.settings(&[])).await;
+    let admin = server.admin();
+    let (shop, branch) = (admin.shop(json!({})).await, admin.shop(json!({})).await);
+    let sale = merged(sale_input(2), json!({ "perBuyer": 2 }));
+    let voucher = admin.voucher(&shop, json!({ "alsoAt": [branch], "sale": sale })).await;
+    let two = server.buyer("ann").win_several(&voucher, 2).await;
+    let paid = admin.pay_all(&two, "both").await;
+    admin.redeem(&paid["orders"][0]["code"], "scan").await;
+    server.with_role("till", "till:2").redeem(&paid["orders"][1]["code"], "scan").await;
+
+    let facts = |it: &Value| format!("{} {} {}", text(&it["type"]), it["data"]["number"], it["data"]["branchId"]);
+    let mut events = Vec::from_iter(receiver.until_taken(6).await.iter().map(facts));
+    events.sort();
+    let expected = [
+        "confirmed 1 null",
+        "confirmed null null",
+        "paid 1 null",
+        "paid null null",
+        "redeemed 1 \"2\"",
+        "redeemed null null",
+    ];
+    assert_eq!(events, expected.map(|it| format!("order.{it}")));
 }

@@ -2,7 +2,10 @@
 
 use chrono::TimeDelta;
 
-use crate::domain::{clock::Time, ids::VoucherId};
+use crate::domain::{
+    clock::Time,
+    ids::{ShopId, VoucherId},
+};
 
 const MOST_STEPS: i64 = 120;
 
@@ -10,6 +13,8 @@ const MOST_STEPS: i64 = 120;
 #[derive(Clone)]
 pub struct ReportRow {
     pub voucher: VoucherId,
+    /// The shop whose scans alone it counts.
+    pub redeemed_in: Option<ShopId>,
     pub confirmed: i64,
     pub paid: i64,
     pub refunded: i64,

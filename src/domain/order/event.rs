@@ -15,7 +15,7 @@ use super::{Order, Rejection, Status};
 use crate::domain::{
     catalogue::voucher::Voucher,
     clock::{Time, as_text},
-    ids::{BuyerId, OrderId, VoucherId},
+    ids::{BuyerId, OrderId, ShopId, VoucherId},
 };
 
 pub const KEPT_FOR: TimeDelta = TimeDelta::days(7);
@@ -65,6 +65,9 @@ pub struct Event {
     pay_by: Option<Time>,
     #[serde(rename = "p", skip_serializing_if = "Option::is_none")]
     payment: Option<(Time, String)>,
+    /// Where it was used, unless that is its own shop.
+    #[serde(rename = "i", skip_serializing_if = "Option::is_none")]
+    branch: Option<ShopId>,
     #[serde(rename = "r", skip_serializing_if = "Option::is_none")]
     rejection: Option<Rejection>,
 }
@@ -84,6 +87,11 @@ impl From<&Order> for Event {
             at: order.updated_at,
             pay_by: order.pay_by,
             payment: order.payment.as_ref().map(|payment| (payment.at, payment.reference.clone())),
+            branch: order
+                .scan
+                .as_ref()
+                .zip(order.deal.as_ref())
+                .and_then(|(scan, deal)| (scan.shop != deal.shop).then_some(scan.shop)),
             rejection: order.rejection,
         }
     }
@@ -99,11 +107,10 @@ impl Event {
     /// A voucher's shop and price are fixed once it has orders. It is gone only for an order that was rejected for that.
     pub fn body(&self, kind: Kind, voucher: Option<&Voucher>) -> String {
         let (paid_at, reference) = self.payment.as_ref().map(|(at, reference)| (as_text(*at), reference)).unzip();
-        let data = json!({
+        let mut data = json!({
             "id": self.order.to_string(),
             "status": self.status,
             "buyerId": self.buyer,
-            "number": self.number,
             "voucherId": self.voucher.to_string(),
             "shopId": voucher.map(|voucher| voucher.details.shop.to_string()),
             "price": voucher.map(|voucher| &voucher.details.offer.price),
@@ -115,6 +122,13 @@ impl Event {
             "redeemedAt": (self.status == Status::Redeemed).then(|| as_text(self.at)),
             "rejectionReason": self.rejection,
         });
+        // Only where they tell something, so that an event that is sent again has the body that it had.
+        if !is_first(&self.number) {
+            data["number"] = self.number.into();
+        }
+        if let Some(branch) = self.branch {
+            data["branchId"] = branch.to_string().into();
+        }
         json!({ "type": <&str>::from(kind), "timestamp": as_text(self.at), "data": data }).to_string()
     }
 }

@@ -8,7 +8,7 @@ pub mod transition;
 pub mod uptime;
 pub mod verdict;
 
-use chrono::TimeDelta;
+use chrono::{SubsecRound, TimeDelta};
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumString, IntoStaticStr};
 
@@ -16,7 +16,7 @@ use self::code::Code;
 use super::{
     catalogue::offer::Deal,
     clock::Time,
-    ids::{BuyerId, OrderId, VoucherId},
+    ids::{BuyerId, OrderId, ShopId, VoucherId},
     rights::Shops,
     sale::Sale,
 };
@@ -77,17 +77,32 @@ pub struct Order {
     pub pay_by: Option<Time>,
     pub code: Option<Code>,
     pub payment: Option<Receipt>,
-    pub redemption: Option<Receipt>,
-    /// Unknown for a scan from format 1, which kept no name.
-    pub redeemed_by: Option<BuyerId>,
+    pub scan: Option<Scan>,
     pub rejection: Option<Rejection>,
 }
 
-/// When something was done, and the caller's name for it, by which a repeat is recognised.
+/// When an order was paid, and the caller's name for it, by which a repeat is recognised.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Receipt {
     pub at: Time,
     pub reference: String,
+}
+
+/// The use of a code. Each shop's tills make up their own keys, so a repeat has the same of both.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scan {
+    pub at: Time,
+    pub shop: ShopId,
+    pub key: String,
+    /// Not kept for a scan that was undone, nor by format 1.
+    pub by: Option<BuyerId>,
+}
+
+impl Scan {
+    /// JavaScript's Date keeps only milliseconds.
+    pub fn was_at(&self, time: Time) -> bool {
+        self.at == time || self.at.trunc_subsecs(3) == time
+    }
 }
 
 impl Admitted {
@@ -105,8 +120,7 @@ impl Admitted {
             pay_by: None,
             code: None,
             payment: None,
-            redemption: None,
-            redeemed_by: None,
+            scan: None,
             rejection: None,
         }
     }
@@ -152,7 +166,7 @@ impl Order {
 
     /// The states that the order has been in since `seen`, ending with the present one.
     pub fn states_after(&self, seen: &Self) -> Vec<Order> {
-        let unused = Order { redemption: None, redeemed_by: None, ..self.clone() };
+        let unused = Order { scan: None, ..self.clone() };
         let confirmed = self.confirmed_at.map(|updated_at| Order {
             status: Status::Confirmed,
             updated_at,

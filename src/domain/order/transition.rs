@@ -1,13 +1,13 @@
 //! The rules by which an order moves on from CONFIRMED.
 
-use chrono::{SubsecRound, TimeDelta};
+use chrono::TimeDelta;
 
-use super::{Order, Receipt, Status, code::Code, event::Kind};
+use super::{Order, Receipt, Scan, Status, code::Code, event::Kind};
 use crate::domain::{
     catalogue::offer::{Deal, Validity},
     clock::{Time, as_text},
     error::{UserError, UserErrorCode},
-    ids::{BuyerId, OrderId},
+    ids::{BuyerId, OrderId, ShopId},
     reason::Reason,
 };
 
@@ -23,6 +23,7 @@ pub enum Action {
     Redeem {
         key: String,
         by: BuyerId,
+        shop: ShopId,
     },
     Undo {
         redeemed_at: Time,
@@ -62,7 +63,7 @@ pub struct Circumstances<'a> {
     /// Of the order's own offer.
     pub validity: Validity,
     /// The order's scans that have been undone.
-    pub undone: &'a [Receipt],
+    pub undone: &'a [Scan],
 }
 
 /// A repeat of an action that has succeeded is no error, and changes nothing.
@@ -94,18 +95,17 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
     let Circumstances { now, is_called_off, validity, undone, .. } = circumstances;
     let is_free = order.deal.as_ref().is_some_and(Deal::is_free);
     let is_repeat =
-        |receipt: &Option<Receipt>, reference| receipt.as_ref().is_some_and(|it| &it.reference == reference);
-    let receipt = |reference: &String| Some(Receipt { at: now, reference: reference.clone() });
-    // JavaScript's Date keeps only milliseconds.
-    let was_at = |scan: &Receipt, time: &Time| scan.at == *time || scan.at.trunc_subsecs(3) == *time;
+        |scan: &Scan| matches!(action, Action::Redeem { key, shop, .. } if *key == scan.key && *shop == scan.shop);
     let status = format!("The order is {}.", <&str>::from(order.status));
     let because = reason_of(order.status, is_called_off);
 
     Ok(match (action, order.status) {
         (Action::Wait, _) | (Action::Cancel, Cancelled) | (Action::Refund, Refunded) => None,
-        (Action::Pay { reference, .. }, _) if is_repeat(&order.payment, reference) => None,
-        (Action::Redeem { key, .. }, _) if is_repeat(&order.redemption, key) => None,
-        (Action::Undo { redeemed_at }, _) if undone.iter().any(|scan| was_at(scan, redeemed_at)) => None,
+        (Action::Pay { reference, .. }, _) if order.payment.as_ref().is_some_and(|it| it.reference == *reference) => {
+            None
+        }
+        _ if order.scan.as_ref().is_some_and(is_repeat) => None,
+        (Action::Undo { redeemed_at }, _) if undone.iter().any(|scan| scan.was_at(*redeemed_at)) => None,
 
         (Action::Pay { reference, .. }, Confirmed) if !is_free => {
             if let Some(until) = validity.until.filter(|until| *until <= now) {
@@ -115,7 +115,8 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
                     format!("The code could be used until {}. Return the money.", as_text(until)),
                 ));
             }
-            (order.status, order.payment, order.code) = (Paid, receipt(reference), Some(Code::random()));
+            let payment = Receipt { at: now, reference: reference.clone() };
+            (order.status, order.payment, order.code) = (Paid, Some(payment), Some(Code::random()));
             Some(Kind::Paid)
         }
         (Action::Cancel, Confirmed) => {
@@ -126,21 +127,22 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
             order.status = Refunded;
             Some(Kind::Refunded)
         }
-        (Action::Redeem { key, .. }, _) if undone.iter().any(|scan| scan.reference == *key) => {
+        _ if undone.iter().any(is_repeat) => {
             return Err(WrongState.at("code", Reason::ScanUndone, "This scan has been undone. Scan the code anew."));
         }
         (Action::Redeem { .. }, Paid) if is_called_off => {
             return Err(WrongState.at("code", Reason::SaleCalledOff, "The sale was called off."));
         }
-        (Action::Redeem { key, by }, Paid | Confirmed) if order.code.is_some() => {
+        (Action::Redeem { key, by, shop }, Paid | Confirmed) if order.code.is_some() => {
             check_validity(order, &validity, now)?;
-            (order.status, order.redemption, order.redeemed_by) = (Redeemed, receipt(key), Some(by.clone()));
+            (order.status, order.scan) =
+                (Redeemed, Some(Scan { at: now, shop: *shop, key: key.clone(), by: Some(by.clone()) }));
             Some(Kind::Redeemed)
         }
         (Action::Undo { redeemed_at }, Redeemed)
-            if order.redemption.as_ref().is_some_and(|scan| was_at(scan, redeemed_at)) =>
+            if order.scan.as_ref().is_some_and(|scan| scan.was_at(*redeemed_at)) =>
         {
-            (order.status, order.redemption, order.redeemed_by) = (if is_free { Confirmed } else { Paid }, None, None);
+            (order.status, order.scan) = (if is_free { Confirmed } else { Paid }, None);
             Some(Kind::RedemptionUndone)
         }
 

@@ -3,8 +3,8 @@
 use async_graphql::{Context, ID, Object, SimpleObject};
 
 use super::{
-    catalogue::voucher::Voucher,
-    money::Money,
+    catalogue::{shop::Shop, voucher::Voucher},
+    money::{Money, SignedMoney},
     page::{DEFAULT_SIZE, Sorting, connection, edge},
     scalars::DateTime,
 };
@@ -17,7 +17,7 @@ use crate::{
     },
     graphql::{
         context::Access,
-        error::{ApiError, Result},
+        error::{ApiError, Nullable, Result, nullable},
     },
 };
 
@@ -26,27 +26,37 @@ pub struct BooksQuery;
 
 #[Object]
 impl BooksQuery {
-    /// For staff of the shop, or without `shopId` for admins: a row for each voucher to whose orders anything happened in
-    /// the period, newest voucher first.
+    /// For `payments`, and staff of the shop: a row for each voucher to whose orders anything happened in the period, newest
+    /// voucher first.
+    #[allow(clippy::too_many_arguments, reason = "they are the field's")]
     async fn sales_report(
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "The first moment of the period.")] from: DateTime,
         #[graphql(desc = "The first moment after it.")] until: DateTime,
-        #[graphql(desc = "Only this shop's vouchers.")] shop_id: Option<ID>,
+        #[graphql(desc = "Only this shop's vouchers, and its scans of others'. A manager must give it.")]
+        shop_id: Option<ID>,
         #[graphql(desc = "The page's size, up to 100.", default_with = "Some(DEFAULT_SIZE)")] first: Option<i32>,
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
+        #[graphql(
+            desc = "Moves each shop's scans to a row of their own, after the voucher's.",
+            default_with = "Some(false)"
+        )]
+        by_redeeming_shop: Option<bool>,
     ) -> Result<ReportConnection> {
         let shop = shop_id.map(|id| ShopId::parse(&id));
-        shop.map_or_else(|| ctx.require(Right::Administer), |shop| ctx.require_in(Right::Manage, shop))?;
+        match shop {
+            Some(shop) => _ = ctx.require_in(Right::Report, shop)?,
+            None if ctx.require(Right::Report)?.may_everywhere(Right::Report) => {}
+            None => return Err(ApiError::Forbidden("Without `shopId`, this needs the admin or payments role.")),
+        }
         if until.0 < from.0 {
             return Err(ApiError::BadRequest("`until` must not be before `from`.".into()));
         }
-        let page = Sorting::Report.request(first, after)?;
-        Ok(ReportConnection(
-            Sorting::Report,
-            Box::pin(ctx.services().ledger.report(from.0..until.0, shop, page)).await?,
-        ))
+        let by_shop = by_redeeming_shop == Some(true);
+        let sorting = if by_shop { Sorting::ReportByShop } else { Sorting::Report };
+        let report = ctx.services().ledger.report(from.0..until.0, shop, by_shop, sorting.request(first, after)?);
+        Ok(ReportConnection(sorting, Box::pin(report).await?))
     }
 }
 
@@ -80,6 +90,11 @@ impl ReportRow {
         Voucher::existing(ctx, self.0.voucher).await
     }
 
+    /// With `byRedeemingShop`, the shop whose scans this row counts. Its other counts are then 0.
+    async fn redeemed_in(&self, ctx: &Context<'_>) -> Nullable<Shop> {
+        nullable(Shop::find(ctx, self.0.redeemed_in?)).await
+    }
+
     /// Orders that were confirmed, whatever became of them.
     async fn confirmed(&self) -> i64 {
         self.0.confirmed
@@ -103,6 +118,11 @@ impl ReportRow {
     /// The sum of the payments.
     async fn paid_amount(&self, ctx: &Context<'_>) -> Result<Money> {
         self.amount(ctx, self.0.paid).await
+    }
+
+    /// What buyers had paid for the codes in `redeemed`.
+    async fn redeemed_amount(&self, ctx: &Context<'_>) -> Result<SignedMoney> {
+        self.amount(ctx, self.0.redeemed).await.map(Into::into)
     }
 
     /// The sum of the refunds.

@@ -15,6 +15,21 @@ pub struct Money {
     currency: String,
 }
 
+/// A sum that can be negative.
+#[derive(SimpleObject)]
+pub struct SignedMoney {
+    /// With its currency's decimals.
+    amount: Decimal,
+    /// An ISO 4217 code, such as EUR.
+    currency: String,
+}
+
+impl From<Money> for SignedMoney {
+    fn from(Money { amount, currency }: Money) -> Self {
+        Self { amount, currency }
+    }
+}
+
 impl From<&money::Money> for Money {
     fn from(money: &money::Money) -> Self {
         Self { amount: Decimal(money.amount), currency: money.currency.clone() }

@@ -27,6 +27,7 @@ pub enum Sorting {
     EntriesByArrival,
     EntriesByRank,
     Report,
+    ReportByShop,
 }
 
 impl Sorting {

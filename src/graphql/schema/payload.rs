@@ -88,7 +88,7 @@ pub fn log(ctx: &Context<'_>, id: Option<i64>, error: Option<&Error>) {
     // Other arguments stay out: a code is as good as money, and texts are long.
     let arguments = field.arguments().unwrap_or_default().into_iter();
     let is_brief = |name: &str| {
-        matches!(name, "id" | "ids" | "voucherId" | "redeemedAt" | "reason" | "since" | "onlyFailed")
+        matches!(name, "id" | "ids" | "voucherId" | "shopId" | "redeemedAt" | "reason" | "since" | "onlyFailed")
             || field.name() == "updateSale"
     };
     let arguments =

@@ -2,20 +2,20 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use chrono::{NaiveDateTime, TimeDelta};
+use chrono::TimeDelta;
 
 use super::{
     order_rows::{OrderRow, read_all, save_changes},
     references::References,
-    uptime,
+    undone, uptime,
 };
 use crate::{
     domain::{
         batcher::group_by,
         error::{UserError, UserErrorCode},
-        ids::{OrderId, VoucherId},
+        ids::VoucherId,
         order::{
-            Order, Receipt, Status,
+            Order, Status,
             event::Kind,
             transition::{Action, Circumstances, Command, Step, pay_all_or_none, transition},
         },
@@ -47,7 +47,9 @@ impl Ledger {
         let uptime = if locked.iter().any(is_late) { uptime::read(&mut session).await? } else { None };
         let overdue_through = uptime.and_then(|uptime| uptime.overdue_through(now, grace));
         let called_off = called_off_among(&mut session, &locked).await?;
-        let mut undone = undone_scans(&mut session, actions).await?;
+        let at_the_till = actions.iter().filter(|(_, it)| matches!(it, Action::Redeem { .. } | Action::Undo { .. }));
+        let at_the_till = Vec::from_iter(at_the_till.flat_map(|(ids, _)| ids).copied());
+        let mut undone = undone::read(&mut session, &at_the_till).await?;
         let mut references = References::read(&mut session, actions).await?;
         let needs_offers = actions.iter().any(|(_, it)| matches!(it, Action::Pay { .. } | Action::Redeem { .. }));
         let vouchers = locked.iter().filter(|_| needs_offers).map(|order| order.voucher).collect();
@@ -81,8 +83,8 @@ impl Ledger {
             }
             pay_all_or_none(&mut steps, &before);
             for (Step { order, happened, .. }, before) in steps.iter().zip(before) {
-                if let Some(scan) = before.redemption.filter(|_| *happened == Some(Kind::RedemptionUndone)) {
-                    keep_undone(&mut session, order, &scan).await?;
+                if let Some(scan) = before.scan.filter(|_| *happened == Some(Kind::RedemptionUndone)) {
+                    undone::keep(&mut session, order, &scan).await?;
                     undone.entry(order.id).or_default().push(scan);
                 }
                 changed.extend(happened.map(|kind| (kind, order.clone())));
@@ -107,30 +109,6 @@ pub async fn called_off_among(session: &mut Session, orders: &[Order]) -> Result
         _ => session.run(|db| query.filter(sales::voucher_id.eq_any(vouchers)).load(db)).await?,
     };
     Ok(called_off.into_iter().map(VoucherId).collect())
-}
-
-async fn undone_scans(session: &mut Session, actions: &[Command]) -> Result<HashMap<OrderId, Vec<Receipt>>> {
-    let at_the_till =
-        actions.iter().filter(|(_, action)| matches!(action, Action::Redeem { .. } | Action::Undo { .. }));
-    let (ids, mut undone) =
-        (Vec::from_iter(at_the_till.flat_map(|(ids, _)| ids).map(|id| id.0)), HashMap::<_, Vec<_>>::new());
-    if !ids.is_empty() {
-        let query = undone_scans::table.filter(undone_scans::order_id.eq_any(ids));
-        let query = query.select((undone_scans::order_id, undone_scans::redeemed_at, undone_scans::redemption_key));
-        for (id, at, key) in session.run(|db| query.load::<(i64, NaiveDateTime, Vec<u8>)>(db)).await? {
-            let scan = Receipt { at: at.and_utc(), reference: String::from_utf8_lossy(&key).into() };
-            undone.entry(OrderId(id)).or_default().push(scan);
-        }
-    }
-    Ok(undone)
-}
-
-async fn keep_undone(session: &mut Session, order: &Order, scan: &Receipt) -> Result<()> {
-    use undone_scans::{order_id, redeemed_at, redemption_key, table, undone_at};
-
-    let scan = (redeemed_at.eq(scan.at.naive_utc()), redemption_key.eq(scan.reference.as_bytes()));
-    let row = (order_id.eq(order.id.0), scan, undone_at.eq(order.updated_at.naive_utc()));
-    session.run(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
 }
 
 /// Stores the events of changed orders, and puts their units back on sale.

@@ -1,6 +1,7 @@
 //! Finds orders.
 
 pub mod changes;
+pub mod holdings;
 pub mod lapses;
 pub mod order_conditions;
 pub mod order_list;
@@ -9,6 +10,7 @@ pub mod record;
 pub mod references;
 pub mod sell;
 pub mod stages;
+pub mod undone;
 pub mod uptime;
 
 use std::collections::{BTreeSet, HashMap, HashSet};

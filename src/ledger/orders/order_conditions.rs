@@ -2,9 +2,9 @@
 
 use strum::IntoEnumIterator;
 
+use super::holdings::Holdings;
 use crate::{
     domain::{
-        ids::{ShopId, VoucherId},
         order::{OrderFilter, Status},
         rights::Shops,
     },
@@ -29,7 +29,7 @@ impl Conditions {
     pub async fn of(filter: &OrderFilter, session: &mut Session) -> Result<Self> {
         let mut vouchers = match &filter.shops {
             Shops::All => filter.voucher.map(|voucher| vec![voucher]),
-            Shops::Only(shops) => Some(sold_in(session, shops).await?),
+            Shops::Only(shops) => Some(Holdings::of(session, shops).await?.own),
         };
         vouchers.iter_mut().for_each(|all| all.retain(|it| filter.voucher.is_none_or(|wanted| wanted == *it)));
         let of_vouchers = vouchers.map(|vouchers| format!("voucher_id IN ({})", list(&vouchers)));
@@ -56,12 +56,4 @@ impl Conditions {
             wants_rejected,
         })
     }
-}
-
-/// The vouchers of these shops that have orders.
-pub async fn sold_in(session: &mut Session, shops: &[ShopId]) -> Result<Vec<VoucherId>> {
-    let of_shops = vouchers::shop_id.eq_any(Vec::from_iter(shops.iter().map(|shop| shop.0)));
-    let query =
-        vouchers::table.inner_join(sales::table).filter(of_shops.and((sales::recorded + sales::rejected).gt(0)));
-    Ok(session.run(|db| query.select(vouchers::id).load(db)).await?.into_iter().map(VoucherId).collect())
 }

@@ -8,7 +8,7 @@ use crate::{
         catalogue::offer::Deal,
         ids::{BuyerId, OrderId, ShopId, VoucherId},
         money::Money,
-        order::{Admitted, Order, Receipt, code::Code},
+        order::{Admitted, Order, Receipt, Scan, code::Code},
     },
     mysql::{
         literals::{list, time},
@@ -51,6 +51,7 @@ pub struct OrderRow {
     currency: String,
     offer_version: i32,
     number: u8,
+    redeemed_shop_id: Option<i64>,
 }
 
 impl TryFrom<OrderRow> for Order {
@@ -76,8 +77,12 @@ impl TryFrom<OrderRow> for Order {
             pay_by: row.pay_by.map(|time| time.and_utc()),
             code: row.code.and_then(Code::stored),
             payment: receipt(row.paid_at, row.payment_reference),
-            redemption: receipt(row.redeemed_at, row.redemption_key),
-            redeemed_by: row.redeemed_by.and_then(|by| BuyerId::new(str::from_utf8(&by).ok()?)),
+            scan: receipt(row.redeemed_at, row.redemption_key).zip(row.redeemed_shop_id).map(|(receipt, shop)| Scan {
+                at: receipt.at,
+                shop: ShopId(shop),
+                key: receipt.reference,
+                by: row.redeemed_by.and_then(|by| BuyerId::new(str::from_utf8(&by).ok()?)),
+            }),
             ..admitted((row.id, row.voucher_id, row.buyer_id, row.number))?.pending()
         })
     }
@@ -141,15 +146,16 @@ pub async fn save_changes(session: &mut Session, orders: &[&Order]) -> Result<()
     };
     let update = format!(
         "UPDATE orders SET status = {}, updated_at = {}, code = {}, paid_at = {}, payment_reference = {},
-           redeemed_at = {}, redemption_key = {}, redeemed_by = {} WHERE id IN ({ids})",
+           redeemed_at = {}, redemption_key = {}, redeemed_by = {}, redeemed_shop_id = {} WHERE id IN ({ids})",
         own(&|order| Some(text(order.status.into()))),
         own(&|order| Some(time(order.updated_at))),
         own(&|order| Some(text(order.code.as_ref()?.as_str()))),
         own(&|order| Some(time(order.payment.as_ref()?.at))),
         own(&|order| Some(text(&order.payment.as_ref()?.reference))),
-        own(&|order| Some(time(order.redemption.as_ref()?.at))),
-        own(&|order| Some(text(&order.redemption.as_ref()?.reference))),
-        own(&|order| Some(text(order.redeemed_by.as_ref()?.as_str()))),
+        own(&|order| Some(time(order.scan.as_ref()?.at))),
+        own(&|order| Some(text(&order.scan.as_ref()?.key))),
+        own(&|order| Some(text(order.scan.as_ref()?.by.as_ref()?.as_str()))),
+        own(&|order| Some(order.scan.as_ref()?.shop.to_string())),
     );
     // MySQL's own words would quote the code.
     let saved = session.run_unique(|db| db.batch_execute(&update)).await?;

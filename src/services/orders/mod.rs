@@ -8,6 +8,7 @@ mod finder;
 mod payments;
 mod roll_call;
 mod spreadsheet;
+mod till;
 mod watch;
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
@@ -28,13 +29,10 @@ use crate::{
     domain::{
         caller::Caller,
         catalogue::offer::Offer,
-        clock::Time,
         error::{Error, Result, UserError, within},
-        ids::{OrderId, VoucherId, random_token},
-        input::{self, Checks},
+        ids::{OrderId, VoucherId},
         order::{
             Order, Status,
-            code::Code,
             transition::{Action, Circumstances, Step, transition},
         },
         reason::Reason,
@@ -71,22 +69,17 @@ impl Orders {
         }
     }
 
-    /// Someone else's order is as good as none, but to those who handle its shop's.
+    /// Someone else's order is as good as none, but to those who handle its shop's, or manage a shop that has scanned it.
     pub async fn find(&self, caller: &Caller, id: OrderId) -> Result<Option<Order>> {
-        match self.watch.finder().find(id).await? {
-            Some(order) if order.buyer == caller.buyer => Ok(Some(order)),
-            found => self.if_allowed(caller, Right::Handle, found).await,
-        }
-    }
-
-    /// Another shop's code is as good as none.
-    pub async fn find_by_code(&self, caller: &Caller, code: &str) -> Result<Option<Order>> {
-        let Some(code) = Code::parse(code) else { return Ok(None) };
-        self.if_allowed(caller, Right::Scan, self.ledger.order_by_code(&code).await?).await
+        let Some(order) = self.watch.finder().find(id).await? else { return Ok(None) };
+        let may_read = order.buyer == caller.buyer
+            || self.allows(caller, Right::Handle, &order).await?
+            || !self.managed_scans(caller, &order).await?.is_empty();
+        Ok(may_read.then_some(order))
     }
 
     /// Only for an order that is not confirmed does it have to ask which shop that is.
-    pub async fn allows(&self, caller: &Caller, right: Right, order: &Order) -> Result<bool> {
+    async fn allows(&self, caller: &Caller, right: Right, order: &Order) -> Result<bool> {
         let scope = caller.scope(right);
         Ok(match (&order.deal, &scope) {
             (Some(deal), _) => scope.contains(deal.shop),
@@ -115,61 +108,31 @@ impl Orders {
         }
     }
 
-    /// Tries a scan on a copy, so that it cannot disagree with a real one.
-    pub async fn is_usable(&self, order: &Order, now: Time) -> Result<bool> {
-        if order.code.is_none() {
-            return Ok(false);
-        }
-        let (offer, sale) = tokio::try_join!(self.offer_of(order), self.ledger.sale(order.voucher))?;
-        let circumstances = Circumstances {
-            now,
-            validity: offer.map(|offer| offer.validity).unwrap_or_default(),
-            is_called_off: sale.is_some_and(|sale| sale.terms.called_off_at.is_some()),
-            ..Circumstances::default()
-        };
-        let scan = Action::Redeem { key: random_token(), by: order.buyer.clone() };
-        Ok(transition(order.clone(), &scan, circumstances).user_error.is_none())
-    }
-
     pub async fn cancel(&self, caller: &Caller, id: OrderId) -> Result<Step> {
-        self.change(self.find(caller, id).await?, Action::Cancel).await
+        let order = match self.watch.finder().find(id).await? {
+            Some(order) if order.buyer == caller.buyer => Some(order),
+            found => self.if_allowed(caller, Right::Handle, found).await?,
+        };
+        self.change(order, Action::Cancel).await
     }
 
     pub async fn refund(&self, caller: &Caller, id: OrderId) -> Result<Step> {
-        self.change_as(caller, Right::Handle, id, Action::Refund).await
+        self.handle(caller, id, Action::Refund).await
     }
 
-    pub async fn redeem(&self, caller: &Caller, code: &str, key: Option<String>) -> Result<Step> {
-        let mut checks = Checks::default();
-        checks.optional_text("idempotencyKey", key.as_deref(), input::PHRASE);
-        checks.finish()?;
-        let order =
-            self.find_by_code(caller, code).await?.ok_or_else(|| UserError::missing(Reason::NoSuchCode, "code"))?;
-        // A key of our own lets the ledger repeat a commit whose answer was lost.
-        self.apply(order.id, Action::Redeem { key: key.unwrap_or_else(random_token), by: caller.buyer.clone() }).await
-    }
-
-    /// The reason goes to the log alone, with the mutation's other arguments.
-    pub async fn undo(&self, caller: &Caller, id: OrderId, redeemed_at: Time, reason: &str) -> Result<Step> {
-        let mut checks = Checks::default();
-        checks.text("reason", reason, input::PHRASE);
-        checks.finish()?;
-        self.change_as(caller, Right::Manage, id, Action::Undo { redeemed_at }).await
-    }
-
-    async fn change_as(&self, caller: &Caller, right: Right, id: OrderId, action: Action) -> Result<Step> {
+    async fn handle(&self, caller: &Caller, id: OrderId, action: Action) -> Result<Step> {
         // Whoever may change any order need not look first. Only one that is pending, rejected or unknown is not there.
-        if caller.may_everywhere(right) {
+        if caller.may_everywhere(Right::Handle) {
             match self.apply(id, action.clone()).await {
                 Err(Error::User(_)) => {}
                 outcome => return outcome,
             }
         }
-        self.change(self.find_as(caller, right, id).await?, action).await
+        self.change(self.find_to_handle(caller, id).await?, action).await
     }
 
-    async fn find_as(&self, caller: &Caller, right: Right, id: OrderId) -> Result<Option<Order>> {
-        self.if_allowed(caller, right, self.watch.finder().find(id).await?).await
+    async fn find_to_handle(&self, caller: &Caller, id: OrderId) -> Result<Option<Order>> {
+        self.if_allowed(caller, Right::Handle, self.watch.finder().find(id).await?).await
     }
 
     /// Waits for an order that is pending. `field` is the argument that names it.

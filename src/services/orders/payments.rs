@@ -26,7 +26,7 @@ fn payment(caller: &Caller, reference: String, mut checks: Checks) -> Result<Act
 
 impl Orders {
     pub async fn pay(&self, caller: &Caller, id: OrderId, reference: String) -> Result<Step> {
-        self.change_as(caller, Right::Handle, id, payment(caller, reference, Checks::default())?).await
+        self.handle(caller, id, payment(caller, reference, Checks::default())?).await
     }
 
     /// All or none. An order that is named twice has one step.
@@ -38,7 +38,7 @@ impl Orders {
         checks.require(ids.len() <= MOST_PER_BUYER as usize, "ids", Reason::TooMany, too_many);
         let action = payment(caller, reference, checks)?;
 
-        let find = async |id: &OrderId| self.decided(self.find_as(caller, Right::Handle, *id).await?, "ids").await;
+        let find = async |id: &OrderId| self.decided(self.find_to_handle(caller, *id).await?, "ids").await;
         let orders = try_join_all(ids.iter().map(find)).await?;
         if orders.windows(2).any(|pair| pair[0].buyer != pair[1].buyer || pair[0].voucher != pair[1].voucher) {
             let advice = "The orders must be of one buyer in one sale.";

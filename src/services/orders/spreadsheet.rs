@@ -44,7 +44,7 @@ pub fn rows<'a>(orders: impl Iterator<Item = (&'a Order, Option<(&'a Shop, &'a O
             order.confirmed_at,
             order.pay_by,
             payment.map(|payment| payment.at),
-            order.redemption.as_ref().map(|scan| scan.at),
+            order.scan.as_ref().map(|scan| scan.at),
             order.refunded_at(),
             Some(order.updated_at),
             validity.from,

@@ -19,7 +19,7 @@ fn action() -> impl Strategy<Value = Action> {
 }
 
 fn redeem(key: String) -> Action {
-    Action::Redeem { key, by: BuyerId::new("till").unwrap() }
+    Action::Redeem { key, by: BuyerId::new("till").unwrap(), shop: ShopId(1) }
 }
 
 fn step(order: Order, action: &Action, now: Time) -> Step {

@@ -11,7 +11,7 @@ use futures_util::Stream;
 
 use self::order_filter::OrderFilter;
 use super::{
-    catalogue::{offer::Offer, voucher::Voucher},
+    catalogue::{offer::Offer, shop::Shop, voucher::Voucher},
     page::{DEFAULT_SIZE, Sorting, connection, edge},
     scalars::DateTime,
 };
@@ -33,7 +33,8 @@ pub struct OrderQuery;
 
 #[Object]
 impl OrderQuery {
-    /// The caller's own order in any status, or anyone's for staff of its shop and for `payments`. Otherwise null.
+    /// The caller's own order in any status, or anyone's for staff of its shop, for a branch's if it was scanned there, and for
+    /// `payments`. Otherwise null.
     async fn order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Nullable<Order> {
         nullable(async {
             Ok(Box::pin(ctx.services().orders.find(ctx.buyer()?, OrderId::parse(&id))).await?.map(Into::into))
@@ -48,7 +49,9 @@ impl OrderQuery {
         #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
     ) -> Nullable<Order> {
         nullable(async {
-            Ok(Box::pin(ctx.services().orders.find_by_code(ctx.require(Right::Scan)?, &code)).await?.map(Order::typed))
+            Ok(Box::pin(ctx.services().orders.find_by_code(ctx.require(Right::Scan)?, &code, None))
+                .await?
+                .map(|(order, _)| Order::typed(order)))
         })
         .await
     }
@@ -232,16 +235,23 @@ impl Order {
 
     /// When the code was used.
     async fn redeemed_at(&self) -> Option<DateTime> {
-        self.0.redemption.as_ref().map(|redemption| DateTime(redemption.at))
+        self.0.scan.as_ref().map(|scan| DateTime(scan.at))
     }
 
-    /// For the shop's till or staff: the `sub` of whoever used the code.
+    /// Where the code was used.
+    async fn redeemed_in(&self, ctx: &Context<'_>) -> Nullable<Shop> {
+        nullable(Shop::find(ctx, self.0.scan.as_ref()?.shop)).await
+    }
+
+    /// For tills and staff of its shops: the `sub` of whoever used the code.
     async fn redeemed_by(&self, ctx: &Context<'_>) -> Nullable<ID> {
         nullable(async {
-            if !ctx.services().orders.allows(ctx.buyer()?, Right::Scan, &self.0).await? {
+            let (caller, scan) = (ctx.buyer()?, self.0.scan.as_ref());
+            let is_own_scan = scan.is_some_and(|scan| caller.may(Right::Scan, scan.shop));
+            if !is_own_scan && Box::pin(ctx.services().orders.scans_in(caller, &self.0, None)).await?.is_none() {
                 return Err(Right::Scan.into());
             }
-            Ok(self.0.redeemed_by.as_ref().map(|by| by.as_str().into()))
+            Ok(scan.and_then(|scan| Some(scan.by.as_ref()?.as_str().into())))
         })
         .await
     }

@@ -6,7 +6,7 @@ use super::Order;
 use crate::{
     domain::{
         error::{self, Error, UserErrorCode},
-        ids::OrderId,
+        ids::{OrderId, ShopId},
         order::{self, transition::Step},
         rights::Right,
     },
@@ -74,15 +74,20 @@ impl OrderMutation {
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
-        #[graphql(desc = "Makes a retry safe: a repeat with the same key succeeds too.")] idempotency_key: Option<
-            String,
-        >,
+        #[graphql(desc = "Makes a retry safe: a repeat with the same key in the same shop succeeds too.")]
+        idempotency_key: Option<String>,
+        #[graphql(
+            desc = "The shop at which the scan is made. By default that is the only one of the voucher's shops that the caller works for, or else the voucher's own."
+        )]
+        shop_id: Option<ID>,
     ) -> Result<OrderPayload> {
-        let outcome = Box::pin(ctx.services().orders.redeem(ctx.require(Right::Scan)?, &code, idempotency_key)).await;
+        let shop = shop_id.map(|id| ShopId::parse(&id));
+        let caller = shop.map_or_else(|| ctx.require(Right::Scan), |shop| ctx.require_in(Right::Scan, shop))?;
+        let outcome = Box::pin(ctx.services().orders.redeem(caller, &code, shop, idempotency_key)).await;
         OrderPayload::showing(ctx, outcome, Order::typed)
     }
 
-    /// For staff of the shop: undoes the scan made at `redeemedAt`, and no later one. Safe to repeat.
+    /// For staff of the shop, or of the branch that made it: undoes the scan made at `redeemedAt`, and no later one. Safe to repeat.
     async fn undo_redemption(
         &self,
         ctx: &Context<'_>,

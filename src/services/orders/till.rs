@@ -1,0 +1,97 @@
+//! Looks up and uses codes, in a voucher's own shop or in a branch, and undoes scans.
+
+use super::Orders;
+use crate::domain::{
+    caller::Caller,
+    clock::Time,
+    error::{Result, UserError},
+    ids::{OrderId, ShopId, random_token},
+    input::{self, Checks},
+    order::{
+        Order, Scan,
+        code::Code,
+        transition::{Action, Circumstances, Step, transition},
+    },
+    reason::Reason,
+    rights::Right,
+};
+
+impl Orders {
+    /// Where the caller would scan it, which is nowhere for a stranger. The branches are read anew, so that one that was
+    /// taken off the list is refused at once, and only for a caller who may be in one.
+    pub async fn scans_in(&self, caller: &Caller, order: &Order, named: Option<ShopId>) -> Result<Option<ShopId>> {
+        let own = match &order.deal {
+            Some(deal) => deal.shop,
+            None => self.cache.voucher(order.voucher).await?.map_or(ShopId(0), |voucher| voucher.details.shop),
+        };
+        let may_be_elsewhere = caller.workplaces().chain(named).any(|shop| shop != own);
+        let voucher = if may_be_elsewhere { self.catalogue.voucher(order.voucher).await? } else { None };
+        Ok(caller.scans_in(own, voucher.as_ref().map_or(&[], |voucher| &voucher.details.also_at), named))
+    }
+
+    /// With the shop that would take it. To any other, a code is as good as none.
+    pub async fn find_by_code(
+        &self,
+        caller: &Caller,
+        code: &str,
+        named: Option<ShopId>,
+    ) -> Result<Option<(Order, ShopId)>> {
+        let Some(code) = Code::parse(code) else { return Ok(None) };
+        let Some(order) = self.ledger.order_by_code(&code).await? else { return Ok(None) };
+        Ok(self.scans_in(caller, &order, named).await?.map(|shop| (order, shop)))
+    }
+
+    /// The order's scans in the shops that the caller manages, undone ones too.
+    pub(super) async fn managed_scans(&self, caller: &Caller, order: &Order) -> Result<Vec<Scan>> {
+        let managed = caller.scope(Right::Manage);
+        let mut scans = if managed.is_empty() { Vec::new() } else { self.ledger.undone_scans(order.id).await? };
+        scans.extend(order.scan.clone());
+        scans.retain(|scan| managed.contains(scan.shop));
+        Ok(scans)
+    }
+
+    /// Tries a scan on a copy, so that it cannot disagree with a real one.
+    pub async fn is_usable(&self, order: &Order, now: Time) -> Result<bool> {
+        let Some(deal) = order.deal.as_ref().filter(|_| order.code.is_some()) else { return Ok(false) };
+        let (offer, sale) = tokio::try_join!(self.offer_of(order), self.ledger.sale(order.voucher))?;
+        let circumstances = Circumstances {
+            now,
+            validity: offer.map(|offer| offer.validity).unwrap_or_default(),
+            is_called_off: sale.is_some_and(|sale| sale.terms.called_off_at.is_some()),
+            ..Circumstances::default()
+        };
+        let scan = Action::Redeem { key: random_token(), by: order.buyer.clone(), shop: deal.shop };
+        Ok(transition(order.clone(), &scan, circumstances).user_error.is_none())
+    }
+
+    pub async fn redeem(
+        &self,
+        caller: &Caller,
+        code: &str,
+        named: Option<ShopId>,
+        key: Option<String>,
+    ) -> Result<Step> {
+        let mut checks = Checks::default();
+        checks.optional_text("idempotencyKey", key.as_deref(), input::PHRASE);
+        checks.finish()?;
+        let found = self.find_by_code(caller, code, named).await?;
+        let (order, shop) = found.ok_or_else(|| UserError::missing(Reason::NoSuchCode, "code"))?;
+        // A key of our own lets the ledger repeat a commit whose answer was lost.
+        let key = key.unwrap_or_else(random_token);
+        self.apply(order.id, Action::Redeem { key, by: caller.buyer.clone(), shop }).await
+    }
+
+    /// The reason goes to the log alone, with the mutation's other arguments.
+    pub async fn undo(&self, caller: &Caller, id: OrderId, redeemed_at: Time, reason: &str) -> Result<Step> {
+        let mut checks = Checks::default();
+        checks.text("reason", reason, input::PHRASE);
+        checks.finish()?;
+        let action = Action::Undo { redeemed_at };
+        match self.watch.finder().find(id).await? {
+            Some(order) if self.managed_scans(caller, &order).await?.iter().any(|scan| scan.was_at(redeemed_at)) => {
+                self.apply(id, action).await
+            }
+            found => self.change(self.if_allowed(caller, Right::Manage, found).await?, action).await,
+        }
+    }
+}
