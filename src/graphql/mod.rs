@@ -13,5 +13,5 @@ pub use self::{
     engine::{BoundPurchase, Engine, OperationType, Params, Prepared},
     error::{ApiError, RequestError},
     footprint::{Footprint, Marks},
-    schema::{order::order_filter::OrderFilter, sale::seckill::Place, sdl},
+    schema::{order::export_query::ExportQuery, sale::seckill::Place, sdl},
 };

@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 use super::{cors, guard::Guard, rate_limit::Rate, reply::Format};
 use crate::{
     domain::error::Error,
-    graphql::{ApiError, NO_TOKEN, OrderFilter},
+    graphql::{ApiError, ExportQuery, NO_TOKEN},
     services::orders::Orders,
 };
 
@@ -58,7 +58,8 @@ impl ExportEndpoint {
         self.guard.meter(caller.as_ref(), address).operation(Rate::Other)?;
         let caller = caller.ok_or(NO_TOKEN)?;
         let query = request.uri().query().unwrap_or_default();
-        let filter = OrderFilter::from_query_string(query)?.for_caller(&caller)?;
+        let ExportQuery { filter, time_zone } = ExportQuery::parse(query)?;
+        let filter = filter.for_caller(&caller)?;
         if request.method() != Method::GET {
             return Err(ApiError::Malformed(405, "Use GET.".into()));
         }
@@ -73,10 +74,13 @@ impl ExportEndpoint {
         let place = place.map_err(|_| Error::unavailable("The export", "too many are under way"))?;
 
         tracing::info!(who = caller.buyer.as_str(), filter = format!("{query:.600}"), "export");
-        let chunks = self.orders.clone().export(&filter).await?.map(move |chunk| {
-            let _held_until_the_end = &place;
-            chunk.inspect_err(|error| tracing::warn!(%error, "an export was cut short")).map_err(std::io::Error::other)
-        });
+        let chunks =
+            self.orders.clone().export(&filter, time_zone.unwrap_or(chrono_tz::UTC)).await?.map(move |chunk| {
+                let _held_until_the_end = &place;
+                chunk
+                    .inspect_err(|error| tracing::warn!(%error, "an export was cut short"))
+                    .map_err(std::io::Error::other)
+            });
         Ok(Response::builder()
             .content_type("text/csv; charset=utf-8")
             .header(header::CONTENT_DISPOSITION, "attachment; filename=\"orders.csv\"")

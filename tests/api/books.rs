@@ -73,6 +73,18 @@ async fn the_report_counts_each_thing_when_it_happened_and_is_exact() {
     assert_eq!(user_errors(&admin.undo(&orders[1], &kept["order"]["redeemedAt"]).await), [""; 0]);
     assert_eq!(table(2, 3, json!({})).await, ["1 0 0 1 1 0.00 0.10 EUR"], "a closed period stays as it was");
     assert_eq!(table(3, 3, json!({ "until": now().await })).await, ["1 0 0 0 -1 0.00 0.00 EUR"]);
+
+    let behind = async |filter: Value| {
+        let ids = server.listed(&admin, filter).await;
+        Vec::from_iter(ids.iter().map(|id| orders.iter().position(|order| order == id).unwrap()))
+    };
+    assert_eq!(behind(json!({ "until": times[1] })).await.len(), 12);
+    assert_eq!(behind(json!({ "from": times[1], "until": times[2] })).await, [6, 5, 4, 2, 1, 0]);
+    assert_eq!(behind(json!({ "from": times[1], "until": times[2], "shopId": "2", "buyerId": "bob" })).await, [5]);
+    assert_eq!(behind(json!({ "from": times[2], "until": times[3] })).await, [2, 1, 0]);
+    assert_eq!(behind(json!({ "from": times[2], "statuses": ["PAID", "REJECTED"] })).await, [2, 1]);
+    assert_eq!(behind(json!({ "from": times[3] })).await, [1]);
+    assert_eq!(behind(json!({ "from": times[1], "until": times[1] })).await, [0; 0]);
 }
 
 #[tokio::test]
@@ -137,6 +149,11 @@ async fn the_export_has_a_row_for_each_order_and_keeps_text_as_text() {
     assert_eq!((rows.len(), Vec::from_iter(rows[0].iter().take(10)), &rows[1][6]), (2, first.into(), "'@soup;'=2+3"));
     assert_eq!(rows[0][13].parse::<chrono::DateTime<chrono::Utc>>(), text(&order["paidAt"]).parse());
 
+    let local = server.export(&admin, "shopId=1&timeZone=+asia/kathmandu").await.bytes().await.unwrap();
+    let paid_at = csv::Reader::from_reader(&local[..]).records().next().unwrap().unwrap()[13].to_owned();
+    assert!(paid_at.ends_with("+05:45") && rows[0][13].ends_with('Z'), "{paid_at}");
+    assert_eq!(paid_at.parse::<chrono::DateTime<chrono::Utc>>(), rows[0][13].parse());
+
     let ids = async |query: &str| {
         let bytes = server.export(&admin, query).await.bytes().await.unwrap();
         Vec::from_iter(csv::Reader::from_reader(&bytes[..]).records().map(|row| row.unwrap()[0][1..].to_owned()))
@@ -152,6 +169,9 @@ async fn the_export_has_a_row_for_each_order_and_keeps_text_as_text() {
         ("statuses=PENDING", "PENDING"),
         ("statuses=x", "PAID"),
         ("updatedSince=today", "RFC 3339"),
+        ("from=2030-01-02T00:00:00Z&until=2030-01-01T00:00:00Z", "must not be before"),
+        ("lapsed=yes", "true or false"),
+        ("timeZone=Mars/Olympus", "IANA"),
     ] {
         let response = server.export(&admin, query).await;
         assert_eq!(response.status(), 400);
@@ -198,4 +218,72 @@ async fn a_rejected_order_whose_voucher_was_deleted_spoils_no_page() {
     assert_eq!(ids("usableFrom usableUntil").await, [&*kept, "7"]);
     assert_eq!([ids("...{ v: voucher { id } }").await, ids("offer { title }").await], [[&*kept]; 2]);
     assert_eq!(code(&ann.raw("{ order(id: 7) { voucher { id } } }", json!({})).await), "NOT_FOUND");
+}
+
+#[tokio::test]
+async fn lapsed_orders_are_those_that_no_till_will_ever_take() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, mut orders) = (server.admin(), Vec::new());
+    let shop = admin.shop(json!({})).await;
+    let mut buy = async |voucher: &str, paid_days_ago: u32| {
+        let order = server.buyer(&orders.len().to_string()).win(voucher).await;
+        admin.pay(&order, &order).await;
+        site.execute(&format!("UPDATE orders SET paid_at = paid_at - INTERVAL {paid_days_ago} DAY WHERE id = {order}"))
+            .await;
+        orders.push(order);
+    };
+    let voucher =
+        async |validity: Value| admin.voucher(&shop, json!({ "sale": sale_input(9), "validity": validity })).await;
+
+    let edited = voucher(json!({ "days": 2 })).await;
+    buy(&edited, 3).await;
+    buy(&edited, 1).await;
+    admin.change("Voucher", &edited, json!({ "validity": null })).await;
+    buy(&edited, 3).await;
+    buy(&voucher(json!({ "days": 2, "from": in_seconds(-86_400) })).await, 3).await;
+    let (ended, called_off) = (voucher(json!({ "until": in_seconds(7200) })).await, voucher(json!(null)).await);
+    for voucher in [&ended, &called_off, &called_off] {
+        buy(voucher, 0).await;
+    }
+    server.buyer("unpaid").win(&ended).await;
+    site.execute(&format!("UPDATE vouchers SET usable_until = '2020-01-01' WHERE id = {ended}")).await;
+    admin.call_off(&called_off).await;
+    admin.act("refund", &[("id", &orders[6])]).await;
+
+    for client in [admin.clone(), server.with_role("m", "manager:1")] {
+        assert_eq!(server.listed(&client, json!({ "lapsed": true })).await, [5, 4, 0].map(|at| &*orders[at]));
+    }
+    assert_eq!(server.listed(&admin, json!({ "lapsed": true, "voucherId": edited })).await, [&*orders[0]]);
+    assert_eq!(server.listed(&admin, json!({ "lapsed": true, "statuses": ["REFUNDED"] })).await, [""; 0]);
+    assert_eq!(server.listed(&admin, json!({ "lapsed": false })).await.len(), 5);
+}
+
+/// So many that a page walks before it gathers. Order n was made in second n, and every 700th was paid 9,000 s later.
+#[tokio::test]
+async fn the_pages_of_a_busy_period_hold_all_its_orders() {
+    let site = Site::new().await.damaged_on_purpose();
+    let server = site.serve(&[("role", "api")]).await;
+    server.admin().open_sale(1).await;
+    let at = |second: &str| format!("TIMESTAMP '2025-03-08 20:03:16' + INTERVAL {second} SECOND");
+    site.execute(&format!(
+        "CREATE TEMPORARY TABLE digits AS
+             WITH RECURSIVE up (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM up WHERE n < 149) SELECT n FROM up;
+         CREATE TEMPORARY TABLE others AS SELECT n AS m FROM digits;
+         INSERT INTO orders (id, voucher_id, buyer_id, status, created_at, confirmed_at, updated_at)
+         SELECT k << 32 | 1, 1, k, 'CONFIRMED', {0}, {0}, {0} FROM (SELECT n * 150 + m AS k FROM digits, others) AS seconds;
+         UPDATE orders SET status = 'PAID', paid_at = created_at + INTERVAL 9000 SECOND, payment_reference = id
+         WHERE MOD(id >> 32, 700) = 0",
+        at("k")
+    ))
+    .await;
+    let time = |second: i64| {
+        chrono::DateTime::from_timestamp(1_741_464_196 + second, 0).unwrap().to_rfc3339().replace("+00:00", "Z")
+    };
+    let expected = (0..20_100_u64).rev().filter(|n| *n >= 12_000 || (n % 700 == 0 && (3000..11_100).contains(n)));
+    let expected = Vec::from_iter(expected.map(|n| (n << 32 | 1).to_string()));
+    for voucher in [json!({}), json!({ "voucherId": "1" })] {
+        let filter = merged(voucher, json!({ "from": time(12_000), "until": time(20_100) }));
+        assert!(server.listed(&server.admin(), filter).await == expected);
+    }
 }

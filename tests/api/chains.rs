@@ -242,5 +242,15 @@ async fn a_branch_sees_its_own_scans_and_nothing_else() {
     }
 
     owner.change("Voucher", "1", json!({ "alsoAt": [] })).await;
+    assert_eq!(server.listed(&second, json!({})).await, [id(1), id(0)]);
+    assert_eq!(server.listed(&third, json!({ "voucherId": "1", "statuses": ["REDEEMED"] })).await, [id(2), id(1)]);
+    let since_then = json!({ "from": anew["order"]["redeemedAt"] });
+    assert_eq!(
+        [server.listed(&second, since_then.clone()).await, server.listed(&third, since_then).await],
+        [vec![], vec![id(1)]]
+    );
+    assert_eq!(server.listed(&owner, json!({})).await.len(), 5);
+    let export = server.export(&second, "statuses=REDEEMED,REJECTED").await.text().await.unwrap();
+    assert!(export.contains(",2,No. 2\r\n") && export.contains(",3,No. 3\r\n"), "{export}");
     assert_eq!(report(&second, "shopId: 2").await, ["all: 0 1 10.00"]);
 }

@@ -73,6 +73,14 @@ impl Validity {
         self.until.into_iter().chain(last_day).min()
     }
 
+    /// The codes that were paid for by that time have ended. `None` if no code has.
+    pub fn ended_if_paid_by(&self, now: Time) -> Option<Time> {
+        if self.until.is_some_and(|until| until <= now) {
+            return Some(Time::MAX_UTC);
+        }
+        Some(now - TimeDelta::days(self.days?.into())).filter(|start| self.from <= Some(*start))
+    }
+
     /// Nobody may be sold a code that is void already. `field` is the one to blame.
     pub fn check_against(&self, sale_ends_at: Time, field: &str, checks: &mut Checks) {
         let outlasts = self.until.is_none_or(|until| until >= sale_ends_at);

@@ -8,6 +8,8 @@ pub mod transition;
 pub mod uptime;
 pub mod verdict;
 
+use std::ops::Range;
+
 use chrono::{SubsecRound, TimeDelta};
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumString, IntoStaticStr};
@@ -183,6 +185,7 @@ impl Order {
 
 /// With `updated_since`, an order's rank in the page is the time of its last change.
 pub struct OrderFilter {
+    /// Their own orders, and those that were scanned there.
     pub shops: Shops,
     pub voucher: Option<VoucherId>,
     pub buyer: Option<String>,
@@ -190,6 +193,10 @@ pub struct OrderFilter {
     pub statuses: Option<Vec<Status>>,
     pub payment_reference: Option<String>,
     pub updated_since: Option<Time>,
+    /// Those behind the report of that period.
+    pub period: Option<Range<Time>>,
+    /// Whether it is PAID, with a code that can never be used.
+    pub lapsed: Option<bool>,
     /// Leaves out a REJECTED order whose voucher has been deleted.
     pub needs_voucher: bool,
 }

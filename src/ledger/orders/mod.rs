@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod holdings;
+pub mod lapsed;
 pub mod lapses;
 pub mod order_conditions;
 pub mod order_list;

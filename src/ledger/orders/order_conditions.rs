@@ -1,59 +1,166 @@
 //! A filter of orders as SQL.
 
+use std::ops::Range;
+
 use strum::IntoEnumIterator;
 
-use super::holdings::Holdings;
+use super::{holdings::Holdings, lapsed};
 use crate::{
     domain::{
+        clock::Time,
+        ids::VoucherId,
         order::{OrderFilter, Status},
         rights::Shops,
     },
     mysql::{
-        literals::{list, time},
+        literals::{during, list, time},
         prelude::*,
     },
 };
 
 pub struct Conditions {
-    /// `None` for all vouchers.
+    /// The vouchers that are wanted wherever they were used. `None` for all.
     pub of_vouchers: Option<String>,
-    /// All but the status, so it fits `rejected_orders` too.
+    /// With a period, an order of theirs must be in one of these.
+    pub in_period: Vec<Source>,
+    /// The orders of other vouchers that are wanted.
+    pub at_branches: Vec<Source>,
+    /// For both, and all but the status.
     pub common: String,
     /// Those that `orders` can hold, in quotes.
     pub statuses: Vec<String>,
-    pub of_statuses: String,
-    pub wants_rejected: bool,
+    /// `None` for any.
+    pub of_statuses: Option<String>,
+    /// On `rejected_orders`, if they are wanted.
+    pub of_rejected: Option<String>,
+}
+
+/// Some orders, and the key that finds them.
+pub struct Source {
+    pub tables: String,
+    pub holds: String,
+}
+
+pub fn indexed(index: &str) -> String {
+    format!("orders FORCE INDEX ({index})")
+}
+
+fn any_of(sources: &[Source]) -> String {
+    sources.iter().fold("FALSE".into(), |any, source| format!("{any} OR {}", source.holds))
+}
+
+fn of_these(vouchers: &[VoucherId]) -> String {
+    format!("voucher_id IN ({})", list(vouchers))
+}
+
+/// The orders with an undone scan that meets `condition`, and that counts in the period's report.
+fn undone(condition: &str, period: &Range<Time>) -> Source {
+    let scans = format!(
+        "order_id FROM undone_scans WHERE {condition} AND undone_at IS NOT NULL AND ({} OR {})",
+        during("redeemed_at", period),
+        during("undone_at", period)
+    );
+    Source {
+        tables: format!("(SELECT DISTINCT {scans}) AS undone STRAIGHT_JOIN orders ON id = order_id"),
+        holds: format!("id IN (SELECT {scans})"),
+    }
 }
 
 impl Conditions {
-    pub async fn of(filter: &OrderFilter, session: &mut Session) -> Result<Self> {
-        let mut vouchers = match &filter.shops {
-            Shops::All => filter.voucher.map(|voucher| vec![voucher]),
-            Shops::Only(shops) => Some(Holdings::of(session, shops).await?.own),
+    pub async fn of(filter: &OrderFilter, now: Time, session: &mut Session) -> Result<Self> {
+        let (mut own, mut taken, shops) = match &filter.shops {
+            Shops::All => (filter.voucher.map(|voucher| vec![voucher]), Vec::new(), String::new()),
+            Shops::Only(shops) => Holdings::of(session, shops).await.map(|it| (Some(it.own), it.taken, list(shops)))?,
         };
-        vouchers.iter_mut().for_each(|all| all.retain(|it| filter.voucher.is_none_or(|wanted| wanted == *it)));
-        let of_vouchers = vouchers.map(|vouchers| format!("voucher_id IN ({})", list(&vouchers)));
+        for vouchers in own.iter_mut().chain([&mut taken]) {
+            vouchers.retain(|it| filter.voucher.is_none_or(|wanted| wanted == *it));
+        }
+        let (mut of_lapse, only_lapsed) = (None, filter.lapsed == Some(true));
+        if filter.lapsed.is_some() {
+            let in_reach = own.as_ref().map_or("TRUE".into(), |own| of_these(&[&own[..], &taken].concat()));
+            let lapsed::Lapsed { vouchers, condition } = lapsed::among(session, &in_reach, now).await?;
+            of_lapse = Some(if only_lapsed { condition } else { format!("NOT {condition}") });
+            if only_lapsed {
+                own = Some(vouchers.into_iter().filter(|voucher| !taken.contains(voucher)).collect());
+            }
+        }
+        let of_vouchers = own.as_deref().map(of_these);
+
         let hex = |text: &String| base16ct::lower::encode_string(text.as_bytes());
-        let is_wanted = |status: &Status| filter.statuses.as_ref().is_none_or(|wanted| wanted.contains(status));
-        let wants_rejected =
-            filter.statuses.is_some() && is_wanted(&Status::Rejected) && filter.payment_reference.is_none();
-        let common = [
-            (wants_rejected && filter.needs_voucher)
-                .then(|| "(SELECT TRUE FROM vouchers WHERE vouchers.id = voucher_id)".into()),
-            of_vouchers.clone().or(Some("TRUE".into())),
+        let of_both_tables = [
+            Some("TRUE".into()),
             filter.buyer.as_ref().map(|buyer| format!("buyer_id = X'{}'", hex(buyer))),
-            filter.payment_reference.as_ref().map(|reference| format!("payment_reference = X'{}'", hex(reference))),
             filter.updated_since.map(|since| format!("updated_at >= {}", time(since))),
         ];
+        let and = |more: [Option<String>; 2]| {
+            Vec::from_iter(of_both_tables.iter().cloned().chain(more).flatten()).join(" AND ")
+        };
+        let of_reference = filter.payment_reference.as_ref().map(|it| format!("payment_reference = X'{}'", hex(it)));
 
+        let is_wanted = |status: &Status| {
+            filter.statuses.as_ref().is_none_or(|wanted| wanted.contains(status))
+                && (*status == Status::Paid || !only_lapsed)
+        };
         let stored = Status::iter().filter(|status| !matches!(status, Status::Pending | Status::Rejected));
         let statuses: Vec<_> = stored.filter(is_wanted).map(|status| format!("'{}'", <&str>::from(status))).collect();
+        let wants_rejected = filter.statuses.is_some()
+            && is_wanted(&Status::Rejected)
+            && of_reference.is_none()
+            && filter.period.is_none();
+        let has_voucher =
+            filter.needs_voucher.then(|| "(SELECT TRUE FROM vouchers WHERE vouchers.id = voucher_id)".into());
         Ok(Self {
-            common: Vec::from_iter(common.into_iter().flatten()).join(" AND "),
-            of_vouchers,
-            of_statuses: filter.statuses.as_ref().map_or("TRUE".into(), |_| format!("status IN ({})", list(&statuses))),
+            in_period: filter.period.iter().flat_map(|period| in_period(period, of_vouchers.is_some())).collect(),
+            at_branches: (!taken.is_empty())
+                .then(|| at_branches(filter, &taken, &shops))
+                .into_iter()
+                .flatten()
+                .collect(),
+            common: and([of_reference, of_lapse]),
+            of_statuses: (filter.statuses.is_some() || only_lapsed).then(|| format!("status IN ({})", list(&statuses))),
             statuses,
-            wants_rejected,
+            of_rejected: wants_rejected.then(|| and([of_vouchers.clone(), has_voucher])),
+            of_vouchers,
         })
     }
+
+    /// On a row of `orders`, but for the branches and the status.
+    pub fn of_own(&self) -> String {
+        let in_period = if self.in_period.is_empty() { "TRUE".into() } else { any_of(&self.in_period) };
+        format!("{} AND ({in_period})", self.of_vouchers.as_deref().unwrap_or("TRUE"))
+    }
+
+    /// On a row of `orders`.
+    pub fn all(&self) -> String {
+        let Self { common, of_statuses, at_branches, .. } = self;
+        format!(
+            "{common} AND {} AND ({} OR {})",
+            of_statuses.as_deref().unwrap_or("TRUE"),
+            self.of_own(),
+            any_of(at_branches)
+        )
+    }
+}
+
+pub fn by_status(has_vouchers: bool) -> String {
+    indexed(if has_vouchers { "orders_by_voucher_and_status" } else { "orders_by_status" })
+}
+
+/// All that the report counts.
+fn in_period(period: &Range<Time>, has_vouchers: bool) -> [Source; 4] {
+    let ended = format!("status IN ('REDEEMED', 'REFUNDED') AND {}", during("updated_at", period));
+    [
+        Source { tables: indexed("orders_by_confirmation"), holds: during("confirmed_at", period) },
+        Source { tables: indexed("orders_by_payment"), holds: during("paid_at", period) },
+        Source { tables: by_status(has_vouchers), holds: ended },
+        undone("TRUE", period),
+    ]
+}
+
+fn at_branches(filter: &OrderFilter, taken: &[VoucherId], shops: &str) -> [Source; 2] {
+    let (period, taken) = (filter.period.clone().unwrap_or(Time::MIN_UTC..Time::MAX_UTC), of_these(taken));
+    let scanned =
+        format!("status = 'REDEEMED' AND redeemed_shop_id IN ({shops}) AND {}", during("updated_at", &period));
+    [Source { tables: by_status(true), holds: scanned }, undone(&format!("undone_scans.shop_id IN ({shops})"), &period)]
+        .map(|source| Source { holds: format!("{taken} AND {}", source.holds), ..source })
 }

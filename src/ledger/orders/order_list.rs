@@ -5,12 +5,13 @@
 use diesel::{dsl::sql, sql_types::Bool};
 
 use super::{
-    order_conditions::Conditions,
+    order_conditions::{Conditions, Source, by_status, indexed},
     order_rows::{OrderRow, RejectedRow, read_all},
 };
 use crate::{
     domain::{
-        clock::from_micros,
+        clock::{Time, from_micros},
+        ids::OrderId,
         order::{Order, OrderFilter},
         page::{Page, PageRequest, Position},
     },
@@ -18,34 +19,27 @@ use crate::{
     mysql::{literals::time, prelude::*},
 };
 
-/// A status that fills a page from this many of the newest orders needs no further search.
-const NEWEST_ORDERS: i64 = 2000;
+/// A filter that fills a page from this many of the newest orders needs no further search.
+const SHORT_WALK: i64 = 1000;
 /// Sorting more orders of a status than this costs more than walking on by id until they come.
 const MOST_SORTED: i64 = 30_000;
+/// So many rows can be read within the time of a page.
+const FEW: i64 = 8000;
 
 impl Ledger {
     pub async fn list_orders(&self, filter: &OrderFilter, page: PageRequest) -> Result<Page<Order>> {
         let mut session = self.mysql.read().await?;
-        let search = Search::new(filter, Conditions::of(filter, &mut session).await?, page);
+        let parts = Conditions::of(filter, self.clock.now(), &mut session).await?;
+        let mut search = Search::new(filter, &parts, page, session);
         let mut found = Vec::new();
-        for attempt in search.attempts() {
-            let ids = match attempt {
-                Attempt::Plain(ids) => ids,
-                Attempt::ByRarity { is_common, common, rare } => {
-                    let is_common = diesel::select(sql::<Bool>(&is_common));
-                    if session.run(|db| is_common.get_result(db)).await? { common } else { rare }
-                }
-            };
-            let query = orders::table.filter(sql::<Bool>(&format!("id IN (SELECT id FROM ({ids}) AS page)")));
-            found = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
-            if found.len() > page.first {
-                break;
-            }
+        if !parts.statuses.is_empty() {
+            found = search.own().await?;
+            found.extend(search.gather(&parts.at_branches, "TRUE").await?);
         }
-        if search.parts.wants_rejected {
-            let query = rejected_orders::table.filter(sql::<Bool>(&search.conditions));
+        if let Some(of_rejected) = &parts.of_rejected {
+            let query = rejected_orders::table.filter(sql::<Bool>(&format!("{of_rejected} AND {}", search.after)));
             let query = query.order(sql::<Bool>(search.order)).limit(page.limit());
-            found.extend(read_all(session.run(|db| query.load::<RejectedRow>(db)).await?)?);
+            found.extend(read_all(search.session.run(|db| query.load::<RejectedRow>(db)).await?)?);
         }
 
         let by_change = filter.updated_since.is_some();
@@ -57,71 +51,121 @@ impl Ledger {
     }
 }
 
-/// A query for a page's ids.
-enum Attempt {
-    Plain(String),
-    ByRarity { is_common: String, common: String, rare: String },
-}
-
 struct Search<'a> {
+    session: Session,
     filter: &'a OrderFilter,
-    parts: Conditions,
-    /// All but the status.
-    conditions: String,
+    parts: &'a Conditions,
+    of_vouchers: &'a str,
+    of_statuses: &'a str,
+    /// The index that has the wanted vouchers' orders by id.
+    by_id: String,
+    after: String,
     order: &'static str,
-    limit: i64,
+    page: PageRequest,
 }
 
 impl<'a> Search<'a> {
-    fn new(filter: &'a OrderFilter, parts: Conditions, page: PageRequest) -> Self {
+    fn new(filter: &'a OrderFilter, parts: &'a Conditions, page: PageRequest, session: Session) -> Self {
         let after = page.after.map_or("TRUE".into(), |Position { rank, id }| match filter.updated_since {
             Some(_) => format!("updated_at >= {0} AND (updated_at > {0} OR id > {id})", time(from_micros(rank))),
             None => format!("id < {id}"),
         });
         let order = if filter.updated_since.is_some() { "updated_at, id" } else { "id DESC" };
-        Self { filter, conditions: format!("{} AND {after}", parts.common), parts, order, limit: page.limit() }
+        let [of_vouchers, of_statuses] =
+            [&parts.of_vouchers, &parts.of_statuses].map(|it| it.as_deref().unwrap_or("TRUE"));
+        let by_id = indexed(if parts.of_vouchers.is_some() { "orders_by_voucher" } else { "PRIMARY" });
+        Self { session, filter, parts, of_vouchers, of_statuses, by_id, after, order, page }
     }
 
-    /// One that does not fill the page leaves it to the next.
-    fn attempts(&self) -> Vec<Attempt> {
-        let Self { filter, conditions, order, limit, parts } = self;
-        let Conditions { of_vouchers, statuses, of_statuses: wanted, .. } = parts;
-        let select = |index: &str, status: &str| {
-            format!(
-                "SELECT id FROM orders FORCE INDEX ({index}) WHERE {conditions} AND {status} ORDER BY {order} LIMIT {limit}"
-            )
-        };
-        let (by_id, by_status) = match of_vouchers {
-            Some(_) => ("orders_by_voucher", "orders_by_voucher_and_status"),
-            None => ("PRIMARY", "orders_by_status"),
-        };
-        vec![Attempt::Plain(match filter {
-            _ if statuses.is_empty() => return Vec::new(),
-            OrderFilter { payment_reference: Some(_), .. } => select("one_payment_per_reference", wanted),
-            OrderFilter { buyer: Some(_), .. } => select("one_order_per_number", wanted),
-            OrderFilter { updated_since: None, statuses: None, .. } => select(by_id, wanted),
-            OrderFilter { updated_since: None, .. } => {
-                let newest = format!(
-                    "SELECT id, status FROM orders FORCE INDEX ({by_id}) WHERE {conditions} ORDER BY id DESC LIMIT {NEWEST_ORDERS}"
-                );
-                let of_voucher = of_vouchers.as_deref().unwrap_or("TRUE");
-                let is_common = format!(
-                    "(SELECT id FROM orders FORCE INDEX ({by_status}) WHERE {of_voucher} AND {wanted} LIMIT {MOST_SORTED}, 1) IS NOT NULL"
-                );
-                return vec![
-                    Attempt::Plain(format!(
-                        "SELECT id FROM ({newest}) AS newest WHERE {wanted} ORDER BY id DESC LIMIT {limit}"
-                    )),
-                    Attempt::ByRarity { is_common, common: select(by_id, wanted), rare: select(by_status, wanted) },
-                ];
+    /// At least a page of the orders of the wanted vouchers.
+    async fn own(&mut self) -> Result<Vec<Order>> {
+        let (parts, by_status) = (self.parts, by_status(self.parts.of_vouchers.is_some()));
+        let tables = match self.filter {
+            OrderFilter { payment_reference: Some(_), .. } => indexed("one_payment_per_reference"),
+            OrderFilter { buyer: Some(_), .. } => indexed("one_order_per_number"),
+            OrderFilter { updated_since: Some(_), .. }
+                if parts.of_statuses.is_none() && parts.of_vouchers.is_none() =>
+            {
+                indexed("orders_by_change")
             }
-            OrderFilter { statuses: None, .. } if of_vouchers.is_none() => select("orders_by_change", wanted),
             // The index is in the order of change within each status.
-            _ => {
-                let pages =
-                    statuses.iter().map(|status| format!("({})", select(by_status, &format!("status = {status}"))));
-                Vec::from_iter(pages).join(" UNION ALL ")
+            OrderFilter { updated_since: Some(_), .. } => {
+                let of_status = |status| Source { tables: by_status.clone(), holds: format!("status = {status}") };
+                return self.gather(&Vec::from_iter(parts.statuses.iter().map(of_status)), &parts.of_own()).await;
             }
-        })]
+            OrderFilter { period: Some(period), .. } => return self.in_period(period.end, by_status).await,
+            _ if parts.of_statuses.is_none() => self.by_id.clone(),
+            _ => match self.walk(OrderId(i64::MAX), &[SHORT_WALK]).await? {
+                Some(page) => return Ok(page),
+                None if self.has_more_than(MOST_SORTED, &by_status, self.of_statuses).await? => self.by_id.clone(),
+                None => by_status,
+            },
+        };
+        self.read_from(tables).await
+    }
+
+    /// No key has a period's orders by id. In a busy one they lie close together, and a quiet one has few to sort.
+    async fn in_period(&mut self, until: Time, by_status: String) -> Result<Vec<Order>> {
+        let (parts, by_id) = (self.parts, self.by_id.clone());
+        if parts.of_vouchers.is_some() && !self.has_more_than(FEW, &by_id, "TRUE").await? {
+            return self.read_from(by_id).await;
+        }
+        if parts.of_statuses.is_some() && !self.has_more_than(FEW, &by_status, self.of_statuses).await? {
+            return self.read_from(by_status).await;
+        }
+        for source in &parts.in_period {
+            if self.has_more_than(FEW, &source.tables, &source.holds).await? {
+                // Nothing happens to an order before it is made.
+                match self.walk(OrderId::first_at(until), &[SHORT_WALK, FEW]).await? {
+                    Some(page) => return Ok(page),
+                    None => break,
+                }
+            }
+        }
+        self.gather(&parts.in_period, self.of_vouchers).await
+    }
+
+    /// `None` unless the newest orders below `end` fill the page.
+    async fn walk(&mut self, end: OrderId, lengths: &[i64]) -> Result<Option<Vec<Order>>> {
+        for orders in lengths {
+            let Self { by_id, of_vouchers, after, .. } = &self;
+            let tables = format!(
+                "(SELECT id AS newest FROM {by_id} WHERE {of_vouchers} AND {after} AND id < {end} ORDER BY id DESC LIMIT {orders})
+                 AS walked STRAIGHT_JOIN orders FORCE INDEX (PRIMARY) ON id = newest"
+            );
+            let found = self.read_from(tables).await?;
+            if found.len() > self.page.first {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Among the orders of the wanted vouchers.
+    async fn has_more_than(&mut self, count: i64, tables: &str, holds: &str) -> Result<bool> {
+        let next =
+            format!("(SELECT id FROM {tables} WHERE {} AND {holds} LIMIT {count}, 1) IS NOT NULL", self.of_vouchers);
+        self.session.run(|db| diesel::select(sql::<Bool>(&next)).get_result(db)).await
+    }
+
+    async fn read_from(&mut self, tables: String) -> Result<Vec<Order>> {
+        self.gather(&[Source { tables, holds: "TRUE".into() }], &self.parts.of_own()).await
+    }
+
+    /// A page from each source, of the orders that meet `condition` and the rest of the filter.
+    async fn gather(&mut self, sources: &[Source], condition: &str) -> Result<Vec<Order>> {
+        if sources.is_empty() {
+            return Ok(Vec::new());
+        }
+        let Self { parts: Conditions { common, .. }, of_statuses, after, order, page, .. } = &self;
+        let pages = sources.iter().map(|Source { tables, holds }| {
+            format!(
+                "(SELECT id FROM {tables} WHERE {holds} AND {condition} AND {common} AND {of_statuses} AND {after}
+                  ORDER BY {order} LIMIT {})",
+                page.limit()
+            )
+        });
+        let ids = format!("id IN (SELECT id FROM ({}) AS page)", Vec::from_iter(pages).join(" UNION ALL "));
+        read_all(self.session.run(|db| orders::table.filter(sql::<Bool>(&ids)).load::<OrderRow>(db)).await?)
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use chrono::SecondsFormat;
+use chrono_tz::Tz;
 
 use crate::domain::{
     catalogue::{offer::Offer, shop::Shop},
@@ -13,17 +14,23 @@ use crate::domain::{
 
 /// Without the byte order mark, Excel reads UTF-8 in the system's code page.
 pub const HEADER: &str = "\u{feff}order_id,status,buyer_id,shop_id,shop,voucher_id,voucher,amount,currency,payment_reference,\
-    created_at,confirmed_at,pay_by,paid_at,redeemed_at,refunded_at,updated_at,usable_from,usable_until\r\n";
+    created_at,confirmed_at,pay_by,paid_at,redeemed_at,refunded_at,updated_at,usable_from,usable_until,redeemed_shop_id,redeemed_shop\r\n";
 /// A spreadsheet that splits at semicolons or tabs heeds none of our quotes, so a cell can begin after any of these.
 const BREAKS: [char; 4] = [';', '\t', '\r', '\n'];
 /// What begins a formula, and the mark itself, so that a program can drop it again.
 const SIGNS: [char; 9] = ['=', '+', '-', '@', '＝', '＋', '－', '＠', '\''];
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
-/// An order that was rejected because its sale had been deleted has no shop or offer.
-pub fn rows<'a>(orders: impl Iterator<Item = (&'a Order, Option<(&'a Shop, &'a Offer)>)>) -> Result<Vec<u8>> {
+pub struct Row<'a> {
+    pub order: &'a Order,
+    /// `None` for an order that was rejected because its sale had been deleted.
+    pub sold: Option<(&'a Shop, &'a Offer)>,
+    pub redeemed_in: Option<&'a Shop>,
+}
+
+pub fn rows<'a>(rows: impl Iterator<Item = Row<'a>>, zone: Tz) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
-    for (order, sold) in orders {
+    for Row { order, sold, redeemed_in } in rows {
         let (shop, offer) = sold.unzip();
         let (payment, validity) = (order.payment.as_ref(), offer.map(|offer| offer.validity).unwrap_or_default());
         let price = order.deal.as_ref().map(|deal| &deal.price).or(offer.map(|offer| &offer.price));
@@ -50,8 +57,12 @@ pub fn rows<'a>(orders: impl Iterator<Item = (&'a Order, Option<(&'a Shop, &'a O
             validity.from,
             validity.end_for(order),
         ];
-        let times = times.map(|time| time.map(|time: Time| time.to_rfc3339_opts(SecondsFormat::Micros, true).into()));
-        for cell in cells.into_iter().chain(times) {
+        let times = times.map(|time| {
+            time.map(|time: Time| time.with_timezone(&zone).to_rfc3339_opts(SecondsFormat::Micros, true).into())
+        });
+        let scan =
+            [redeemed_in.map(|shop| shop.id.to_string().into()), redeemed_in.map(|shop| text(&shop.details.name))];
+        for cell in cells.into_iter().chain(times).chain(scan) {
             writer.write_field(cell.unwrap_or_default().as_bytes()).map_err(Error::internal)?;
         }
         writer.write_record(None::<&[u8]>).map_err(Error::internal)?;

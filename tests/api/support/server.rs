@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use flashgate::local::{Process, free_port};
 use tempfile::TempDir;
 
-use super::{Client, Value, json, sign, until};
+use super::{Client, Value, client::ids_of, json, sign, until};
 
 pub struct Server {
     pub process: Process,
@@ -71,6 +71,31 @@ impl Server {
     pub async fn export(&self, client: &Client, query: &str) -> reqwest::Response {
         let request = self.http.get(self.url(&format!("/orders.csv?{query}")));
         client.token.iter().fold(request, |request, token| request.bearer_auth(token)).send().await.unwrap()
+    }
+
+    /// The ids of all the pages of `orders`, which /orders.csv must agree with.
+    pub async fn listed(&self, client: &Client, filter: Value) -> Vec<String> {
+        let query = "query($filter: OrderFilter, $first: Int, $after: String) {
+            orders(filter: $filter, first: $first, after: $after) { nodes { id } pageInfo { hasNextPage endCursor } }
+        }";
+        let (mut ids, mut after) = (Vec::new(), Value::Null);
+        loop {
+            let first = (ids.len() + 1).min(100);
+            let mut page = client.ask(query, json!({ "filter": filter, "first": first, "after": after })).await;
+            ids.extend(ids_of(&page["nodes"]));
+            after = page["pageInfo"]["endCursor"].take();
+            if page["pageInfo"]["hasNextPage"] == false {
+                break;
+            }
+        }
+        let parameter =
+            |(name, value): (&String, &Value)| format!("{name}={}", value.to_string().replace(['"', '[', ']'], ""));
+        let parameters = Vec::from_iter(filter.as_object().unwrap().iter().map(parameter)).join("&");
+        let bytes = self.export(client, &parameters).await.bytes().await.unwrap();
+        let exported =
+            Vec::from_iter(csv::Reader::from_reader(&bytes[..]).records().map(|row| row.unwrap()[0][1..].to_owned()));
+        assert!(exported.iter().rev().eq(&ids), "{filter}: {} listed, {} exported", ids.len(), exported.len());
+        ids
     }
 
     /// The sum of the samples whose name and labels begin with `series`, which must exist.

@@ -83,6 +83,8 @@ proptest! {
         let circumstances = Circumstances { now: at(day), validity, ..Circumstances::default() };
         let Step { order, user_error, .. } = transition(confirmed(true), &redeem("a".into()), circumstances);
         prop_assert_eq!((order.status == Status::Redeemed, user_error.is_none()), (is_usable, is_usable));
+        let has_ended = validity.ended_if_paid_by(at(day)) >= Some(noon());
+        prop_assert_eq!(has_ended, !is_usable && day >= start);
     }
 
     #[test]

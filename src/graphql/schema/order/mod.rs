@@ -1,5 +1,6 @@
 //! Reading and following orders.
 
+pub mod export_query;
 pub mod order_changes;
 pub mod order_filter;
 

@@ -1,0 +1,63 @@
+//! Tells which paid orders can never be used.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use diesel::{
+    dsl::sql,
+    sql_types::{BigInt, Bool},
+};
+
+use crate::{
+    domain::{clock::Time, ids::VoucherId},
+    ledger::{ROWS_PER_READ, sales::offers},
+    mysql::{
+        literals::{list, time},
+        prelude::*,
+    },
+};
+
+pub struct Lapsed {
+    /// Those that may have any.
+    pub vouchers: BTreeSet<VoucherId>,
+    /// On a row of `orders`.
+    pub condition: String,
+}
+
+/// Each offer has a validity of its own, but few differ in their outcome, so the condition is short.
+pub async fn among(session: &mut Session, of_vouchers: &str, now: Time) -> Result<Lapsed> {
+    let candidates = format!(
+        "voucher_id, called_off_at IS NOT NULL FROM sales STRAIGHT_JOIN vouchers ON id = voucher_id
+         WHERE recorded > 0 AND {of_vouchers}
+           AND (called_off_at IS NOT NULL OR usable_until <= {} OR usable_days IS NOT NULL OR offer_version > 0)
+           AND (SELECT 1 FROM orders FORCE INDEX (orders_by_voucher_and_status)
+                WHERE orders.voucher_id = vouchers.id AND status = 'PAID' LIMIT 1)",
+        time(now)
+    );
+    let candidates: Vec<(i64, bool)> =
+        session.run(|db| diesel::select(sql::<(BigInt, Bool)>(&candidates)).load(db)).await?;
+    let mut alike = BTreeMap::<_, Vec<_>>::new();
+    for chunk in candidates.chunks(ROWS_PER_READ as usize) {
+        let offers = offers::read(session, &chunk.iter().map(|(id, _)| VoucherId(*id)).collect()).await?;
+        for (voucher, is_called_off) in chunk.iter().map(|(id, is_called_off)| (VoucherId(*id), *is_called_off)) {
+            let Some(offers) = offers.get(&voucher) else { continue };
+            for (version, offer) in offers.past.iter().map(|(_, offer)| offer).chain([&offers.present]).enumerate() {
+                if let Some(paid_by) =
+                    if is_called_off { Some(Time::MAX_UTC) } else { offer.validity.ended_if_paid_by(now) }
+                {
+                    alike.entry((version, paid_by)).or_default().push(voucher);
+                }
+            }
+        }
+    }
+    let any = alike.iter().fold("FALSE".into(), |any: String, ((version, paid_by), vouchers)| {
+        any + &format!(
+            " OR offer_version = {version} AND paid_at <= {} AND voucher_id IN ({})",
+            time(*paid_by),
+            list(vouchers)
+        )
+    });
+    Ok(Lapsed {
+        vouchers: alike.into_values().flatten().collect(),
+        condition: format!("(status = 'PAID' AND ({any}))"),
+    })
+}
