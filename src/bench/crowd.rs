@@ -76,8 +76,14 @@ impl Turns {
 }
 
 pub fn buy(voucher: &str, waits: bool) -> Bytes {
-    let query = "mutation($id: ID!, $waits: Boolean) { seckill(voucherId: $id, awaitConfirmation: $waits) { outcome order { id } } }";
-    json!({ "query": query, "variables": { "id": voucher, "waits": waits } }).to_string().into()
+    buy_several(voucher, 1, waits)
+}
+
+pub fn buy_several(voucher: &str, quantity: u8, waits: bool) -> Bytes {
+    let query = "mutation($id: ID!, $quantity: Int, $waits: Boolean) {
+        seckill(voucherId: $id, quantity: $quantity, awaitConfirmation: $waits) { outcome order { id } }
+    }";
+    json!({ "query": query, "variables": { "id": voucher, "quantity": quantity, "waits": waits } }).to_string().into()
 }
 
 pub fn join_line(voucher: &str) -> Bytes {

@@ -13,6 +13,7 @@ use crate::{
         progress_bar,
     },
     config::Settings,
+    domain::sale::limit::MOST_PER_BUYER,
     http::auth::Signer,
 };
 
@@ -23,6 +24,9 @@ pub struct Options {
     /// How many new buyers ask, once each
     #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u64).range(1..=10_000_000))]
     buyers: u64,
+    /// How many units each asks for
+    #[arg(long, default_value_t = 1, conflicts_with = "line", value_parser = value_parser!(u8).range(1..=MOST_PER_BUYER.into()))]
+    quantity: u8,
     /// Join the sale's draw or waiting list, instead of buying
     #[arg(long)]
     line: bool,
@@ -51,7 +55,11 @@ pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<()> {
 
     let server = crowd::first_reachable(&servers).await?;
     let (bodies, progress) = (
-        vec![if options.line { crowd::join_line(voucher) } else { crowd::buy(voucher, !options.no_wait) }],
+        vec![if options.line {
+            crowd::join_line(voucher)
+        } else {
+            crowd::buy_several(voucher, options.quantity, !options.no_wait)
+        }],
         progress_bar(*buyers)?,
     );
     let heard = Crowd { servers: vec![server], host, tokens: Tokens::Fresh(signer), bodies, progress }

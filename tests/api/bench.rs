@@ -111,6 +111,10 @@ async fn a_rush_sells_out_with_new_buyers_each_time() {
     assert!(second.contains(" 150  ACCEPTED\n") && second.contains(" 50  SOLD_OUT\n"), "{second}");
     site.check_promises(&server).await;
 
+    let pairs = server.admin().sale_with(21, json!({ "perBuyer": 2 })).await;
+    let couples = stdout(&rush(&format!("{pairs} --buyers 15 --quantity 2"), &[]).await);
+    assert!(couples.contains(" 10  ACCEPTED\n") && couples.contains(" 5  NOT_ENOUGH\n"), "{couples}");
+
     let draw = server.admin().sale_with(5, json!({ "beginsAt": in_seconds(600), "draw": {} })).await;
     assert!(stdout(&rush(&format!("{draw} --buyers 40 --line"), &[]).await).contains(" 40  JOINED\n"));
 
