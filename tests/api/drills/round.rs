@@ -10,12 +10,15 @@ use rand::{RngExt, rngs::StdRng};
 use tokio::time::sleep;
 
 use super::history::{Heard, History, Row};
-use crate::support::{client::BUY, *};
+use crate::support::{client::BUY_SEVERAL, *};
 
 const CLICKERS_FOR_EACH_SERVER: usize = 8;
 /// The crowd grows by one for this many requests, so most ask again, and a sale lasts through its fault.
 const REQUESTS_FOR_EACH_BUYER: u64 = 5;
 const MOST_STOCK: u32 = 500;
+/// They come before, during and after the fault.
+const WAVES: u64 = 20;
+const BETWEEN_WAVES_MICROS: u64 = 250_000;
 /// One clicker in this many always waits for the commit.
 const PATIENT: usize = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
@@ -28,9 +31,21 @@ pub enum Data {
     Lost,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Plain,
+    /// With several units for a buyer, retries and waves.
+    Campaign,
+}
+
+fn now_in_micros() -> u64 {
+    chrono::Utc::now().timestamp_micros() as u64
+}
+
 pub struct Outcome {
     pub voucher: String,
     pub history: History,
+    pub requests: u64,
     pub recovery: Duration,
 }
 
@@ -40,23 +55,49 @@ struct Round<'a> {
     admins: &'a [Client],
     voucher: String,
     rng: RefCell<&'a mut StdRng>,
-    answers: RefCell<Vec<(String, Heard)>>,
+    history: RefCell<History>,
+    requests: Cell<u64>,
     is_over: Cell<bool>,
 }
 
 /// `fault` gets the voucher, and returns once it has healed what it broke.
-pub async fn play(site: &Site, admins: &[Client], rng: &mut StdRng, fault: impl AsyncFnOnce(&str) -> Data) -> Outcome {
+pub async fn play(
+    site: &Site,
+    admins: &[Client],
+    kind: Kind,
+    rng: &mut StdRng,
+    fault: impl AsyncFnOnce(&str) -> Data,
+) -> Outcome {
     let (stock, fault_after) = (rng.random_range(200..MOST_STOCK), rng.random_range(100..500));
     let shop = admins[0].shop(json!({})).await;
     let probe = admins[1].voucher(&shop, json!({ "sale": client::sale_input(1_000_000) })).await;
-    let voucher = admins[0].voucher(&shop, json!({ "sale": client::sale_input(stock) })).await;
-    let round = Round { site, admins, voucher, rng: rng.into(), answers: RefCell::default(), is_over: false.into() };
+    let mut history = History { stock: stock.into(), per_buyer: 1, ..History::default() };
+    if kind == Kind::Campaign {
+        (history.per_buyer, history.retries) = (rng.random_range(2..=3), rng.random_range(1..=2));
+        let wave = |number| (now_in_micros() + number * BETWEEN_WAVES_MICROS, history.stock / (WAVES + 5));
+        history.waves = (1..=WAVES).map(wave).collect();
+    }
+    let wave =
+        |(at, units): &(u64, u64)| json!({ "at": chrono::DateTime::from_timestamp_micros(*at as i64), "units": units });
+    let terms = json!({ "perBuyer": history.per_buyer, "retries": history.retries, "waves": Value::from_iter(history.waves.iter().map(wave)) });
+    let voucher = admins[0].voucher(&shop, json!({ "sale": merged(client::sale_input(stock), terms) })).await;
+    let round = Round {
+        site,
+        admins,
+        voucher,
+        rng: rng.into(),
+        history: history.into(),
+        requests: 0.into(),
+        is_over: false.into(),
+    };
 
     let story = async {
         until("the crowd is under way", async || round.requests() >= fault_after).await;
         let data = fault(&round.voucher).await;
         let recovery = round.recover(&probe).await;
         until("the crowd has had its turn", async || round.requests() >= knob("DRILL_REQUESTS", 0)).await;
+        let last_wave = round.history.borrow().waves.last().map_or(0, |(at, _)| *at);
+        until("all waves have come", async || now_in_micros() >= last_wave).await;
         round.is_over.set(true);
         (data, recovery)
     };
@@ -67,21 +108,26 @@ pub async fn play(site: &Site, admins: &[Client], rng: &mut StdRng, fault: impl 
 
     let voucher = round.voucher;
     let history = History {
-        stock: stock.into(),
-        answers: round.answers.into_inner(),
         lost_data: data == Data::Lost,
         ledger: ledger(site, &voucher).await,
         rejected: site.count(&format!("rejected_orders WHERE voucher_id = {voucher}")).await,
         sold_and_remaining,
+        ..round.history.into_inner()
     };
     assert_eq!(history.violations(), [], "voucher {voucher}");
-    Outcome { voucher, history, recovery }
+    Outcome { voucher, history, requests: round.requests.get(), recovery }
 }
 
 pub async fn ledger(site: &Site, voucher: &str) -> Vec<Row> {
-    let query =
-        format!("SELECT id, buyer_id, status = 'CONFIRMED' FROM orders WHERE voucher_id = {voucher} ORDER BY id");
-    site.sql(&query).await.into_iter().map(|(id, buyer, holds_unit)| Row { id, buyer, holds_unit }).collect()
+    let [created, confirmed, updated] = ["created_at", "confirmed_at", "updated_at"]
+        .map(|it| format!("TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {it})"));
+    let query = format!(
+        "SELECT id, buyer_id, {created}, {confirmed}, IF(status = 'CONFIRMED', NULL, {updated})
+         FROM orders WHERE voucher_id = {voucher} ORDER BY id"
+    );
+    let row =
+        |(id, buyer, created_at, confirmed_at, released_at)| Row { id, buyer, created_at, confirmed_at, released_at };
+    site.sql(&query).await.into_iter().map(row).collect()
 }
 
 /// Null if there is no answer.
@@ -93,39 +139,56 @@ pub async fn try_to(api: &Client, buyer: &str, query: &str, variables: Value) ->
     reply
 }
 
-async fn buy(api: &Client, buyer: &str, voucher: &str, wait: bool) -> Heard {
-    let began = Instant::now();
-    let answer = &try_to(api, buyer, BUY, json!({ "id": voucher, "wait": wait })).await["data"]["seckill"];
-    let id = || text(&answer["order"]["id"]).parse().unwrap();
-    match (answer["outcome"].as_str(), answer["order"]["status"].as_str()) {
-        (Some("SOLD_OUT"), _) => Heard::Refused,
-        (_, Some("PENDING" | "REJECTED")) if wait && began.elapsed() < LONGEST_WAIT => Heard::Hasty(id()),
-        (_, Some("PENDING" | "REJECTED")) => Heard::Pending(id()),
-        (_, Some(_)) => Heard::Confirmed(id()),
-        (None | Some("ACCEPTED" | "ALREADY_ORDERED"), None) => Heard::Unknown,
+/// Each order in the answer, and last whether it was no win.
+async fn buy(api: &Client, buyer: &str, arguments: Value) -> Vec<Heard> {
+    let (began, waits) = (Instant::now(), arguments["wait"] == true);
+    let answer = &try_to(api, buyer, BUY_SEVERAL, arguments).await["data"]["seckill"];
+    let heard = |order: &Value| {
+        let id = text(&order["id"]).parse().unwrap();
+        match &*text(&order["status"]) {
+            "PENDING" | "REJECTED" if waits && began.elapsed() < LONGEST_WAIT => Heard::Hasty(id),
+            "PENDING" | "REJECTED" => Heard::Pending(id),
+            _ => Heard::Confirmed(id),
+        }
+    };
+    let last = match answer["outcome"].as_str() {
+        None => Some(Heard::Unknown),
+        Some("SOLD_OUT" | "NOT_ENOUGH") => Some(Heard::Refused),
+        Some("ACCEPTED" | "ALREADY_ORDERED") if answer["orders"][0].is_object() => None,
         _ => panic!("an open sale answered {answer}"),
-    }
+    };
+    answer["orders"].as_array().into_iter().flatten().map(heard).chain(last).collect()
 }
 
 impl Round<'_> {
     fn requests(&self) -> u64 {
-        self.answers.borrow().len() as u64
+        self.requests.get()
     }
 
-    async fn ask(&self, api: &Client, buyer: &str, wait: bool) -> Heard {
-        let heard = buy(api, buyer, &self.voucher, wait).await;
-        self.answers.borrow_mut().push((buyer.into(), heard));
-        heard
+    /// Gives the last that was heard.
+    async fn ask(&self, api: &Client, buyer: &str, quantity: u64, after: Option<u64>, wait: bool) -> Heard {
+        let arguments =
+            json!({ "id": self.voucher, "quantity": quantity, "after": after.map(|id| id.to_string()), "wait": wait });
+        let heard = buy(api, buyer, arguments).await;
+        self.requests.update(|count| count + 1);
+        let history = &mut *self.history.borrow_mut();
+        let most = history.asked_for.entry(buyer.into()).or_default();
+        *most = (quantity + after.map_or(0, |_| history.retries)).max(*most);
+        history.answers.extend(heard.iter().map(|heard| (buyer.into(), *heard)));
+        heard[heard.len() - 1]
     }
 
     async fn click(&self, api: &Client, waits: bool) {
+        let (per_buyer, retries) = (self.history.borrow().per_buyer, self.history.borrow().retries);
         while !self.is_over.get() {
             let number = self.rng.borrow_mut().random_range(0..=self.requests() / REQUESTS_FOR_EACH_BUYER);
-            let (buyer, whim) = (format!("buyer-{number}"), self.rng.borrow_mut().random_range(0..200));
-            match self.ask(api, &buyer, waits).await {
-                Heard::Confirmed(id) if whim == 0 => {
+            let (buyer, quantity) = (format!("buyer-{number}"), self.rng.borrow_mut().random_range(1..=per_buyer));
+            let gives_up = self.rng.borrow_mut().random_ratio(1, if retries > 0 { 10 } else { 200 });
+            match self.ask(api, &buyer, quantity, None, waits).await {
+                Heard::Confirmed(id) if gives_up => {
                     let cancel = "mutation($id: ID!) { cancelOrder(id: $id) { order { id } } }";
                     try_to(api, &buyer, cancel, json!({ "id": id.to_string() })).await;
+                    join_all(self.admins.iter().map(|api| self.ask(api, &buyer, per_buyer, Some(id), waits))).await;
                 }
                 Heard::Unknown => sleep(PAUSE_AFTER_FAILURE).await,
                 _ => {}
@@ -139,7 +202,8 @@ impl Round<'_> {
         let (healed, healed_at) = (Instant::now(), chrono::Utc::now());
         for api in self.admins {
             until("a new order is confirmed", async || {
-                matches!(buy(api, &rand::random::<u64>().to_string(), probe, true).await, Heard::Confirmed(_))
+                let heard = buy(api, &rand::random::<u64>().to_string(), json!({ "id": probe, "wait": true })).await;
+                matches!(heard[..], [Heard::Confirmed(_)])
             })
             .await;
         }
@@ -157,7 +221,7 @@ impl Round<'_> {
     async fn finish_the_sale(&self) -> (u64, u64) {
         let (api, mut sale) = (&self.admins[0], Value::Null);
         until("the sale comes to rest", async || {
-            let late = async || self.ask(api, &format!("late-{}", self.requests()), false).await;
+            let late = async || self.ask(api, &format!("late-{}", self.requests()), 1, None, false).await;
             for _ in 0..MOST_STOCK {
                 let Heard::Pending(_) = late().await else { break };
             }

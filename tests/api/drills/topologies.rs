@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use tempfile::TempDir;
 
 use super::{
-    round::{Data, play},
+    round::{Data, Kind, play},
     seeded,
 };
 use crate::support::{
@@ -46,7 +46,7 @@ async fn sentinel_fails_over(queue: &str) {
     let site = Site::on_redis(&url).await.with("queue", queue);
     let (one, two) = serve_pair(&site).await;
 
-    play(&site, &[one.admin(), two.admin()], &mut seeded(), async |_| {
+    play(&site, &[one.admin(), two.admin()], Kind::Plain, &mut seeded(), async |_| {
         // A frozen primary closes no connection, so clients must notice by themselves.
         match queue {
             "stream" | "pubsub" => primary.process.kill(),
@@ -81,7 +81,7 @@ async fn a_cluster_moves_a_slot_and_fails_over(queue: &str) {
     let (one, two) = serve_pair(&site).await;
     let admins = [one.admin(), two.admin()];
 
-    play(&site, &admins, &mut rng, async |voucher| {
+    play(&site, &admins, Kind::Plain, &mut rng, async |voucher| {
         move_slot(&site.key(voucher, "unsettled"), &nodes[..3]).await;
         Data::Kept
     })
@@ -93,7 +93,7 @@ async fn a_cluster_moves_a_slot_and_fails_over(queue: &str) {
         redis::command::<u64>(&nodes[0].url(), &["ZCARD", &key]).await.is_ok()
     };
     until("its turn comes", async || is_on_first(admins[0].open_sale(1).await.parse::<u64>().unwrap() + 2).await).await;
-    play(&site, &admins, &mut rng, async |_| {
+    play(&site, &admins, Kind::Plain, &mut rng, async |_| {
         nodes[0].process.kill();
         nodes[3].until_says(&["INFO", "replication"], "role:master").await;
         Data::Lost
