@@ -11,6 +11,7 @@ mod bench;
 mod books;
 mod cache;
 mod call_off;
+mod campaign_model;
 mod catalogue;
 mod chains;
 mod commands;

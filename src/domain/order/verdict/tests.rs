@@ -3,7 +3,11 @@ use proptest::{collection::vec, prelude::*};
 use super::*;
 use crate::domain::{
     ids::OrderId,
-    sale::Tally,
+    sale::{
+        Tally,
+        limit::Limit,
+        waves::{Wave, Waves},
+    },
     samples::{admitted, noon, sale},
 };
 
@@ -22,7 +26,7 @@ impl Book {
         let verdicts = decide(batch, &mut self.sales, &self.known, noon());
         for order in &verdicts.new {
             let table = if order.rejection.is_none() { &mut self.known.confirmed } else { &mut self.known.rejected };
-            table.push(admitted(order.id.0, order.voucher.0, order.buyer.as_str()));
+            table.push(order.admitted());
         }
         verdicts
     }
@@ -86,5 +90,36 @@ proptest! {
         let reasons: Vec<_> = batch.chunks(size).flat_map(|part| book.record(part).new).map(|it| it.rejection).collect();
         let expected: Vec<_> = (1..=buyers).map(|number| (number > stock.into()).then_some(Rejection::SoldOut)).collect();
         prop_assert_eq!(reasons, expected);
+    }
+
+    /// Each purchase is a buyer's next number at some second, and a stock of 8 has waves of 3 at seconds 3 and 6.
+    #[test]
+    fn whatever_the_order_of_arrival_a_sound_gate_is_confirmed_and_no_other_oversells(
+        mut purchases in vec((1..9_i64, 0..4_usize, any::<u8>()), 0..16), is_sound: bool, size in 1..6_usize,
+    ) {
+        let (mut book, id) = (Book::new(8), |second: i64, count: usize| OrderId(second << 32 | count as i64));
+        let terms = &mut book.sales.get_mut(&VoucherId(1)).unwrap().terms;
+        terms.waves = Waves::after(Time::UNIX_EPOCH, &[3, 6].map(|second| Wave { at: id(second, 0).time(), units: 3 }));
+        terms.limit = Limit { per_buyer: 3, retries: 1 };
+        let (on_sale, mut own, mut batch) = (|second| 2 + second as usize / 3 * 3, [0; 4], Vec::new());
+        purchases.sort();
+        for (second, buyer, arrival) in purchases {
+            if !is_sound || (batch.len() < on_sale(second) && own[buyer] < 3) {
+                batch.push((arrival, Admitted { number: own[buyer], ..admitted(id(second, batch.len()).0, 1, buyer) }));
+                own[buyer] += 1;
+            }
+        }
+        batch.sort_by_key(|(arrival, _)| *arrival);
+        let batch = Vec::from_iter(batch.into_iter().map(|(_, order)| order));
+        for part in batch.chunks(size) {
+            let in_stage = |stage| book.known.confirmed.iter().filter(|it| (it.id.0 >> 32) / 3 == stage).count() as i64;
+            let by_stage = (0..3).map(in_stage).collect();
+            book.known.by_stage.insert(VoucherId(1), by_stage);
+            book.record(part);
+        }
+        let confirmed = &book.known.confirmed;
+        prop_assert!(!is_sound || confirmed.len() == batch.len());
+        prop_assert!(confirmed.iter().all(|order| order.number < 3));
+        prop_assert!((1..9).all(|second| confirmed.iter().filter(|it| it.id.0 >> 32 <= second).count() <= on_sale(second)));
     }
 }
