@@ -11,7 +11,10 @@ use crate::{
         order::books::ReportRow,
         page::{Page, PageRequest, Position},
     },
-    ledger::{Ledger, orders::holdings::Holdings},
+    ledger::{
+        Ledger,
+        orders::{holdings::Holdings, order_conditions::by_status},
+    },
     mysql::{
         literals::{during, list},
         prelude::*,
@@ -77,8 +80,8 @@ impl Ledger {
         let counts = [
             count("confirmed", "", "orders", None, during("confirmed_at", &period)),
             count("paid", "", "orders", None, during("paid_at", &period)),
-            count("refunded", "", "orders", None, became("REFUNDED")),
-            count("redeemed", "", "orders", Some("redeemed_shop_id"), became("REDEEMED")),
+            count("refunded", "", &by_status(shop.is_some()), None, became("REFUNDED")),
+            count("redeemed", "", &by_status(shop.is_some()), Some("redeemed_shop_id"), became("REDEEMED")),
             undone("", "undone_scans.redeemed_at"),
             undone("-", "undone_at"),
         ];

@@ -21,6 +21,7 @@ use crate::{
 pub struct Conditions {
     /// The vouchers that are wanted wherever they were used. `None` for all.
     pub of_vouchers: Option<String>,
+    pub has_several_vouchers: bool,
     /// With a period, an order of theirs must be in one of these.
     pub in_period: Vec<Source>,
     /// The orders of other vouchers that are wanted.
@@ -110,7 +111,7 @@ impl Conditions {
         let has_voucher =
             filter.needs_voucher.then(|| "(SELECT TRUE FROM vouchers WHERE vouchers.id = voucher_id)".into());
         Ok(Self {
-            in_period: filter.period.iter().flat_map(|period| in_period(period, of_vouchers.is_some())).collect(),
+            in_period: filter.period.iter().flat_map(|period| in_period(period, of_vouchers.as_deref())).collect(),
             at_branches: (!taken.is_empty())
                 .then(|| at_branches(filter, &taken, &shops))
                 .into_iter()
@@ -121,6 +122,7 @@ impl Conditions {
             statuses,
             of_rejected: wants_rejected.then(|| and([of_vouchers.clone(), has_voucher])),
             of_vouchers,
+            has_several_vouchers: own.is_some_and(|own| own.len() > 1),
         })
     }
 
@@ -147,12 +149,16 @@ pub fn by_status(has_vouchers: bool) -> String {
 }
 
 /// All that the report counts.
-fn in_period(period: &Range<Time>, has_vouchers: bool) -> [Source; 4] {
-    let ended = format!("status IN ('REDEEMED', 'REFUNDED') AND {}", during("updated_at", period));
+fn in_period(period: &Range<Time>, of_vouchers: Option<&str>) -> [Source; 4] {
+    let ended = format!(
+        "{} AND status IN ('REDEEMED', 'REFUNDED') AND {}",
+        of_vouchers.unwrap_or("TRUE"),
+        during("updated_at", period)
+    );
     [
         Source { tables: indexed("orders_by_confirmation"), holds: during("confirmed_at", period) },
         Source { tables: indexed("orders_by_payment"), holds: during("paid_at", period) },
-        Source { tables: by_status(has_vouchers), holds: ended },
+        Source { tables: by_status(of_vouchers.is_some()), holds: ended },
         undone("TRUE", period),
     ]
 }

@@ -95,56 +95,67 @@ impl<'a> Search<'a> {
             }
             OrderFilter { period: Some(period), .. } => return self.in_period(period.end, by_status).await,
             _ if parts.of_statuses.is_none() => self.by_id.clone(),
-            _ => match self.walk(OrderId(i64::MAX), &[SHORT_WALK]).await? {
-                Some(page) => return Ok(page),
-                None if self.has_more_than(MOST_SORTED, &by_status, self.of_statuses).await? => self.by_id.clone(),
-                None => by_status,
-            },
+            _ => return self.of_statuses(by_status).await,
         };
         self.read_from(tables).await
     }
 
+    async fn of_statuses(&mut self, by_status: String) -> Result<Vec<Order>> {
+        let found = self.walk(OrderId(i64::MAX), SHORT_WALK).await?;
+        if found.len() > self.page.first {
+            return Ok(found);
+        }
+        let wanted = format!("{} AND {}", self.of_vouchers, self.of_statuses);
+        let is_common = self.has_more_than(MOST_SORTED, &by_status, &wanted).await?;
+        self.read_from(if is_common { self.by_id.clone() } else { by_status }).await
+    }
+
     /// No key has a period's orders by id. In a busy one they lie close together, and a quiet one has few to sort.
     async fn in_period(&mut self, until: Time, by_status: String) -> Result<Vec<Order>> {
-        let (parts, by_id) = (self.parts, self.by_id.clone());
-        if parts.of_vouchers.is_some() && !self.has_more_than(FEW, &by_id, "TRUE").await? {
-            return self.read_from(by_id).await;
+        let (parts, by_id, of_vouchers) = (self.parts, self.by_id.clone(), self.of_vouchers);
+        let mut is_busy = false;
+        for Source { tables, holds } in &parts.in_period {
+            is_busy = is_busy || self.has_more_than(FEW, tables, holds).await?;
         }
-        if parts.of_statuses.is_some() && !self.has_more_than(FEW, &by_status, self.of_statuses).await? {
-            return self.read_from(by_status).await;
-        }
-        for source in &parts.in_period {
-            if self.has_more_than(FEW, &source.tables, &source.holds).await? {
-                // Nothing happens to an order before it is made.
-                match self.walk(OrderId::first_at(until), &[SHORT_WALK, FEW]).await? {
-                    Some(page) => return Ok(page),
-                    None => break,
+        if is_busy {
+            // Nothing happens to an order before it is made.
+            let end = OrderId::first_at(until);
+            for length in [SHORT_WALK, FEW] {
+                let (found, ahead) = (self.walk(end, length).await?, self.ahead(end));
+                if found.len() > self.page.first || !self.has_more_than(length, &by_id, &ahead).await? {
+                    return Ok(found);
                 }
             }
-        }
-        self.gather(&parts.in_period, self.of_vouchers).await
-    }
-
-    /// `None` unless the newest orders below `end` fill the page.
-    async fn walk(&mut self, end: OrderId, lengths: &[i64]) -> Result<Option<Vec<Order>>> {
-        for orders in lengths {
-            let Self { by_id, of_vouchers, after, .. } = &self;
-            let tables = format!(
-                "(SELECT id AS newest FROM {by_id} WHERE {of_vouchers} AND {after} AND id < {end} ORDER BY id DESC LIMIT {orders})
-                 AS walked STRAIGHT_JOIN orders FORCE INDEX (PRIMARY) ON id = newest"
-            );
-            let found = self.read_from(tables).await?;
-            if found.len() > self.page.first {
-                return Ok(Some(found));
+            let wanted = format!("{of_vouchers} AND {}", self.of_statuses);
+            if parts.of_statuses.is_some() && !self.has_more_than(MOST_SORTED, &by_status, &wanted).await? {
+                return self.read_from(by_status).await;
             }
         }
-        Ok(None)
+        self.gather(&parts.in_period, of_vouchers).await
     }
 
-    /// Among the orders of the wanted vouchers.
+    /// The wanted vouchers' orders that a walk from `end` has before it.
+    fn ahead(&self, end: OrderId) -> String {
+        format!("{} AND {} AND id < {end}", self.of_vouchers, self.after)
+    }
+
+    /// The beginning of the page, as far as so many orders hold it.
+    async fn walk(&mut self, end: OrderId, length: i64) -> Result<Vec<Order>> {
+        // The orders of several vouchers must be sorted by either key, and those of a status are fewer.
+        let (index, only) = match &self.parts.of_statuses {
+            Some(statuses) if self.parts.has_several_vouchers => (by_status(true), &**statuses),
+            _ => (self.by_id.clone(), "TRUE"),
+        };
+        let tables = format!(
+            "(SELECT id AS newest FROM {index} WHERE {} AND {only} ORDER BY id DESC LIMIT {length}) AS walked
+             STRAIGHT_JOIN orders FORCE INDEX (PRIMARY) ON id = newest",
+            self.ahead(end)
+        );
+        self.read_from(tables).await
+    }
+
     async fn has_more_than(&mut self, count: i64, tables: &str, holds: &str) -> Result<bool> {
-        let next =
-            format!("(SELECT id FROM {tables} WHERE {} AND {holds} LIMIT {count}, 1) IS NOT NULL", self.of_vouchers);
+        let next = format!("(SELECT id FROM {tables} WHERE {holds} LIMIT {count}, 1) IS NOT NULL");
         self.session.run(|db| diesel::select(sql::<Bool>(&next)).get_result(db)).await
     }
 
