@@ -99,7 +99,7 @@ local function decide(sale, at, buyers, asks)
       letter = OVER_LIMIT
     elseif missing > left then
       letter = NOT_ENOUGH
-    elseif leased or missing > room then
+    elseif leased or room <= 0 then
       letter = leased and LEASED or BACKLOG_FULL
     else
       own, left, room, orders = make_orders(sale, field, own, missing), left - missing, room - missing, orders + missing

@@ -201,6 +201,15 @@ async fn asking_again_completes_a_purchase_that_lost_a_part() {
 }
 
 #[tokio::test]
+async fn a_purchase_that_is_larger_than_the_backlog_still_gets_in() {
+    let site = Site::new().await.with("backlog_limit", "2");
+    let api = site.serve(&[("role", "api")]).await;
+    let voucher = api.admin().sale_with(9, json!({ "perBuyer": 3 })).await;
+    assert_eq!(api.buyer("ann").ask_for(&voucher, json!({ "quantity": 3, "wait": false })).await.0, "ACCEPTED");
+    assert_eq!(api.buyer("bob").outcome(&voucher).await, "UNAVAILABLE");
+}
+
+#[tokio::test]
 async fn a_line_gives_one_order_to_those_who_have_had_none() {
     let site = Site::new().await;
     let server = site.serve(&[]).await;
