@@ -4,9 +4,9 @@ pub mod audience;
 pub mod fault;
 pub mod input;
 pub mod limit;
+pub mod patch;
+mod snapshot;
 pub mod waves;
-
-use std::sync::Arc;
 
 use chrono::{
     TimeDelta,
@@ -14,6 +14,7 @@ use chrono::{
 };
 use serde::{Deserialize, Serialize};
 
+pub use self::snapshot::Snapshot;
 use self::{audience::Audience, limit::Limit, waves::Waves};
 use super::{
     caller::Caller,
@@ -233,47 +234,5 @@ impl Sale {
             self.pause_decided_at = Some(held_at);
             self.cut_off_from(held_at);
         }
-    }
-}
-
-/// A sale's terms and counts at one instant.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Snapshot {
-    pub terms: Terms,
-    pub line: Option<Arc<Line>>,
-    pub sold: i64,
-    /// `None` while Redis is out of reach.
-    pub pending: Option<i64>,
-    /// As of the last call of `at`, like the waves in its terms.
-    pub closed: Option<Closed>,
-}
-
-impl Snapshot {
-    pub fn from_ledger(sale: &Sale, pending: Option<i64>) -> Self {
-        Self {
-            terms: sale.terms.clone(),
-            line: sale.line.clone().map(Into::into),
-            sold: sale.sold(),
-            pending,
-            closed: None,
-        }
-    }
-
-    fn orders(&self) -> i64 {
-        self.sold + self.terms.released + self.pending.unwrap_or(0)
-    }
-
-    pub fn remaining(&self) -> Option<i64> {
-        self.pending.map(|_| self.terms.remaining(Time::MIN_UTC, self.orders()))
-    }
-
-    pub fn withheld(&self) -> i64 {
-        self.terms.waves.withheld(Time::MIN_UTC)
-    }
-
-    /// The clock opens, restocks and ends a sale whose terms and counts stay the same.
-    pub fn at(mut self, now: Time) -> Self {
-        self.terms.waves = Waves::after(now, self.terms.waves.all());
-        Self { closed: self.terms.closed(now, self.orders()), ..self }
     }
 }

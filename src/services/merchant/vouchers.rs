@@ -14,7 +14,7 @@ use crate::{
         error::{Result, UserError, UserErrorCode, within},
         ids::VoucherId,
         reason::Reason,
-        sale::input::{NewSale, SalePatch},
+        sale::{input::NewSale, patch::SalePatch},
     },
     telemetry::log_failure,
 };

@@ -7,8 +7,9 @@ use crate::{
         line::draw::Seed,
         sale::{
             audience::Audience,
-            input::{NewDraw, NewSale, SalePatch},
+            input::{NewDraw, NewSale},
             limit::Limit,
+            patch::SalePatch,
             waves,
         },
     },
