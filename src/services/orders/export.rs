@@ -28,9 +28,11 @@ const MOST_NAMES_KEPT: usize = 2000;
 const LONGEST_EXPORT: Duration = Duration::from_secs(1800);
 const LONGEST_WAIT_FOR_A_CHUNK: Duration = Duration::from_secs(120);
 
+type Sold = (Arc<Shop>, Arc<Offers>);
+
 #[derive(Default)]
 struct Names {
-    sold: HashMap<VoucherId, Option<(Arc<Shop>, Arc<Offers>)>>,
+    sold: HashMap<VoucherId, Option<Sold>>,
     branches: HashMap<ShopId, Arc<Shop>>,
 }
 
