@@ -59,23 +59,18 @@ impl Conditions {
         let is_current = format!("ends_at > {now} AND standing IN ('OPEN', 'IN_WAVES', 'SOLD_OUT', 'PAUSED')");
         let has_ended = format!("ends_at <= {now} OR standing = 'ENDED'");
         let is_running = format!("begins_at <= {now} AND ends_at > {now}");
-        let exhausted = match &filter.exhausted[..] {
-            [] => "FALSE".into(),
-            sales => format!("voucher_id IN ({})", list(sales)),
+        let (exhausted, may_be_empty) = match &filter.exhausted[..] {
+            [] => ("FALSE".into(), "'IN_WAVES', 'SOLD_OUT'"),
+            sales => (format!("voucher_id IN ({})", list(sales)), "'OPEN', 'IN_WAVES', 'SOLD_OUT'"),
         };
         let is_empty = format!("({exhausted} OR IF(standing = 'IN_WAVES', ({between_waves}), FALSE))");
         let is_in = |state: &State| match state {
             State::Upcoming => format!("begins_at > {now} AND {is_current}"),
             State::Ended => has_ended.clone(),
             State::Paused => format!("{is_running} AND standing = 'PAUSED'"),
-            State::SoldOut if filter.exhausted.is_empty() => {
-                format!(
-                    "{is_running} AND standing IN ('IN_WAVES', 'SOLD_OUT') AND (standing = 'SOLD_OUT' OR {is_empty})"
-                )
+            State::SoldOut => {
+                format!("{is_running} AND standing IN ({may_be_empty}) AND (standing = 'SOLD_OUT' OR {is_empty})")
             }
-            State::SoldOut => format!(
-                "{is_running} AND standing IN ('OPEN', 'IN_WAVES', 'SOLD_OUT') AND (standing = 'SOLD_OUT' OR {is_empty})"
-            ),
             State::Open => format!("{is_running} AND standing IN ('OPEN', 'IN_WAVES') AND NOT {is_empty}"),
         };
         let of_state = [

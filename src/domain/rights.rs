@@ -15,10 +15,8 @@ pub enum Right {
     Administer,
     /// To change a shop and its vouchers, see its drafts, and see and undo the scans that were made there.
     Manage,
-    /// To find, pay, cancel and refund its orders.
+    /// To find, pay, cancel and refund its orders, and to read its report.
     Handle,
-    /// To read its report.
-    Report,
     /// To look up and use its codes.
     Scan,
     /// To read an unused code that is somebody else's, and so to spend it.
@@ -31,7 +29,7 @@ impl Right {
         match self {
             Self::Administer => "This needs the admin role.",
             Self::Manage => "This needs the admin role, or the shop's manager role.",
-            Self::Handle | Self::Report => "This needs the admin or payments role, or the shop's manager role.",
+            Self::Handle => "This needs the admin or payments role, or the shop's manager role.",
             Self::Scan => "This needs the admin role, or the shop's till or manager role.",
             Self::ReadCodes => "This needs the admin or payments role.",
         }
@@ -61,8 +59,8 @@ impl Role {
     fn has(self, right: Right) -> bool {
         match self {
             Self::Admin => true,
-            Self::Payments => matches!(right, Right::Handle | Right::Report | Right::ReadCodes),
-            Self::Manager(_) => matches!(right, Right::Manage | Right::Handle | Right::Report | Right::Scan),
+            Self::Payments => matches!(right, Right::Handle | Right::ReadCodes),
+            Self::Manager(_) => matches!(right, Right::Manage | Right::Handle | Right::Scan),
             Self::Till(_) => right == Right::Scan,
         }
     }

@@ -5,6 +5,7 @@ use async_graphql::{Context, ID, Object, SimpleObject};
 use super::{
     catalogue::{shop::Shop, voucher::Voucher},
     money::{Money, SignedMoney},
+    order::order_filter::period,
     page::{DEFAULT_SIZE, Sorting, connection, edge},
     scalars::DateTime,
 };
@@ -46,16 +47,14 @@ impl BooksQuery {
     ) -> Result<ReportConnection> {
         let shop = shop_id.map(|id| ShopId::parse(&id));
         match shop {
-            Some(shop) => _ = ctx.require_in(Right::Report, shop)?,
-            None if ctx.require(Right::Report)?.may_everywhere(Right::Report) => {}
+            Some(shop) => _ = ctx.require_in(Right::Handle, shop)?,
+            None if ctx.require(Right::Handle)?.may_everywhere(Right::Handle) => {}
             None => return Err(ApiError::Forbidden("Without `shopId`, this needs the admin or payments role.")),
         }
-        if until.0 < from.0 {
-            return Err(ApiError::BadRequest("`until` must not be before `from`.".into()));
-        }
+        let period = period(from.0, until.0)?;
         let by_shop = by_redeeming_shop == Some(true);
         let sorting = if by_shop { Sorting::ReportByShop } else { Sorting::Report };
-        let report = ctx.services().ledger.report(from.0..until.0, shop, by_shop, sorting.request(first, after)?);
+        let report = ctx.services().ledger.report(period, shop, by_shop, sorting.request(first, after)?);
         Ok(ReportConnection(sorting, Box::pin(report).await?))
     }
 }

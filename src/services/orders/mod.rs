@@ -90,9 +90,9 @@ impl Orders {
         })
     }
 
-    async fn if_allowed(&self, caller: &Caller, right: Right, order: Option<Order>) -> Result<Option<Order>> {
+    async fn if_handled(&self, caller: &Caller, order: Option<Order>) -> Result<Option<Order>> {
         let Some(order) = order else { return Ok(None) };
-        Ok(self.allows(caller, right, &order).await?.then_some(order))
+        Ok(self.allows(caller, Right::Handle, &order).await?.then_some(order))
     }
 
     /// `None` if its voucher has been deleted, in which case it is or will be REJECTED.
@@ -111,7 +111,7 @@ impl Orders {
     pub async fn cancel(&self, caller: &Caller, id: OrderId) -> Result<Step> {
         let order = match self.watch.finder().find(id).await? {
             Some(order) if order.buyer == caller.buyer => Some(order),
-            found => self.if_allowed(caller, Right::Handle, found).await?,
+            found => self.if_handled(caller, found).await?,
         };
         self.change(order, Action::Cancel).await
     }
@@ -132,7 +132,7 @@ impl Orders {
     }
 
     async fn find_to_handle(&self, caller: &Caller, id: OrderId) -> Result<Option<Order>> {
-        self.if_allowed(caller, Right::Handle, self.watch.finder().find(id).await?).await
+        self.if_handled(caller, self.watch.finder().find(id).await?).await
     }
 
     /// Waits for an order that is pending. `field` is the argument that names it.

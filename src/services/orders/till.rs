@@ -86,12 +86,9 @@ impl Orders {
         let mut checks = Checks::default();
         checks.text("reason", reason, input::PHRASE);
         checks.finish()?;
-        let action = Action::Undo { redeemed_at };
-        match self.watch.finder().find(id).await? {
-            Some(order) if self.managed_scans(caller, &order).await?.iter().any(|scan| scan.was_at(redeemed_at)) => {
-                self.apply(id, action).await
-            }
-            found => self.change(self.if_allowed(caller, Right::Manage, found).await?, action).await,
-        }
+        let order = self.watch.finder().find(id).await?.ok_or_else(|| UserError::missing(Reason::NoSuchOrder, "id"))?;
+        let may_undo = self.allows(caller, Right::Manage, &order).await?
+            || self.managed_scans(caller, &order).await?.iter().any(|scan| scan.was_at(redeemed_at));
+        self.change(may_undo.then_some(order), Action::Undo { redeemed_at }).await
     }
 }

@@ -1,5 +1,7 @@
 //! Which orders a caller asks for, and may have. /orders.csv shares it.
 
+use std::ops::Range;
+
 use async_graphql::{ID, InputObject};
 
 use super::OrderStatus;
@@ -41,6 +43,14 @@ pub struct OrderFilter {
     pub lapsed: Option<bool>,
 }
 
+/// The report's too, so that the two agree.
+pub fn period(from: Time, until: Time) -> Result<Range<Time>> {
+    if until < from {
+        return Err(ApiError::BadRequest("`until` must not be before `from`.".into()));
+    }
+    Ok(from..until)
+}
+
 impl OrderFilter {
     pub fn for_caller(self, caller: &Caller) -> Result<order::OrderFilter> {
         let shops = match (caller.scope(Right::Handle), self.shop_id.as_ref().map(|id| ShopId::parse(id))) {
@@ -56,12 +66,9 @@ impl OrderFilter {
             return Err(ApiError::BadRequest("PENDING orders are not in MySQL yet, and cannot be listed.".into()));
         }
         let (from, until) = (self.from.map(|time| time.0), self.until.map(|time| time.0));
-        let period = from.or(until).map(|_| from.unwrap_or(Time::MIN_UTC)..until.unwrap_or(Time::MAX_UTC));
-        if period.as_ref().is_some_and(|period| period.end < period.start) {
-            return Err(ApiError::BadRequest("`until` must not be before `from`.".into()));
-        }
+        let period = from.or(until).map(|_| period(from.unwrap_or(Time::MIN_UTC), until.unwrap_or(Time::MAX_UTC)));
         Ok(order::OrderFilter {
-            period,
+            period: period.transpose()?,
             lapsed: self.lapsed,
             needs_voucher: false,
             shops,
