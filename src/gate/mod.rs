@@ -15,7 +15,7 @@ pub mod wire;
 pub(crate) use self::admit::admit_script;
 pub use self::{
     inspect::{LEASE_LIFE, SaleLease},
-    sales::LoadNeed,
+    sales::{LoadNeed, Roll},
     unsettled::Backlog,
 };
 use crate::{domain::ids::VoucherId, redis::Redis};

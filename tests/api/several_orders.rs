@@ -235,3 +235,17 @@ async fn the_audit_finds_a_buyer_over_the_limit() {
     site.execute("UPDATE sales SET per_buyer = 2, retries = 1").await;
     assert_eq!(site.audit(&[]).await["violations"][0]["promise"], 2);
 }
+
+#[tokio::test]
+async fn pending_orders_show_while_their_sale_is_being_loaded() {
+    let site = Site::new().await;
+    let api = site.serve(&[("role", "api")]).await;
+    let (voucher, ann) = (api.admin().sale_with(5, json!({ "perBuyer": 2 })).await, api.buyer("ann"));
+    let (_, ids) = ann.ask_for(&voucher, json!({ "quantity": 2, "wait": false })).await;
+    let (key, page) = (site.key(&voucher, "sale:1"), "{ voucher(id: 1) { myOrders { id } } }");
+    for step in [&["HSET", &key, "status", "a-loader's-token"][..], &["HDEL", &key, "terms", "numbers"]] {
+        site.redis::<()>(step).await;
+        assert_eq!(api.buyer("bob").ask(page, json!({})).await["myOrders"], json!([]));
+        assert_eq!(ids_of(&ann.ask(page, json!({})).await["myOrders"]), ids);
+    }
+}

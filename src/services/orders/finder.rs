@@ -1,6 +1,10 @@
 //! Finds an order, wherever it is on its way.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+    time::Duration,
+};
 
 use futures_util::future::try_join_all;
 
@@ -38,13 +42,12 @@ impl OrderFinder {
     /// Oldest first. The gate answers for the crowd that has no order, and keeps it away from MySQL.
     pub async fn orders_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Vec<Order>> {
         match within(FIRST_SOURCE_TIMEOUT, "Redis", self.keeper.orders_of(sale, std::slice::from_ref(buyer))).await {
-            Ok(Some(ids)) => {
-                let found = try_join_all(ids.into_iter().flatten().map(|id| self.find(id))).await?;
-                let mut own = Vec::from_iter(found.into_iter().flatten().filter(|order| order.buyer == *buyer));
-                own.sort_by_key(|order| order.id);
-                Ok(own)
+            Ok(roll) => {
+                let found = try_join_all(roll.ids.into_iter().flatten().map(|id| self.find(id))).await?;
+                let recorded = if roll.is_whole { Vec::new() } else { self.ledger.orders_of(sale, buyer).await? };
+                let own = found.into_iter().flatten().filter(|order| order.buyer == *buyer).chain(recorded);
+                Ok(BTreeMap::from_iter(own.map(|order| (order.id, order))).into_values().collect())
             }
-            Ok(None) => self.ledger.orders_of(sale, buyer).await,
             // One may be pending, so "none" could be a lie.
             Err(error) => Some(self.ledger.orders_of(sale, buyer).await?).filter(|own| !own.is_empty()).ok_or(error),
         }

@@ -51,11 +51,10 @@ impl RollCall {
 async fn are_absent(places: Arc<Places>, buyers: Vec<BuyerId>) -> Result<Vec<bool>> {
     let (Places { absence, keeper, ledger }, buyers) = (&*places, &buyers);
     let in_sales = absence.sales.iter().map(|sale| async move {
-        let orders = match keeper.orders_of(*sale, buyers).await? {
-            Some(orders) => orders,
-            None => ledger.order_ids_of(*sale, buyers).await?,
-        };
-        Result::<_>::Ok(Vec::from_iter((0..orders.len()).filter(|reader| !orders[*reader].is_empty())))
+        let roll = keeper.orders_of(*sale, buyers).await?;
+        let recorded = if roll.is_whole { Vec::new() } else { ledger.order_ids_of(*sale, buyers).await? };
+        let orders = roll.ids.iter().enumerate().chain(recorded.iter().enumerate());
+        Result::<_>::Ok(Vec::from_iter(orders.filter(|(_, own)| !own.is_empty()).map(|(reader, _)| reader)))
     });
     let in_lines = absence.lines.iter().map(|sale| async move {
         let entries = try_join_all(buyers.iter().map(|buyer| ledger.entry_of(*sale, buyer))).await?;

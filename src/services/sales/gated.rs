@@ -14,7 +14,7 @@ use crate::{
         order::Admitted,
         sale::{Sale, fault::LoadedSale},
     },
-    gate::{Backlog, Gate, LEASE_LIFE},
+    gate::{Backlog, Gate, LEASE_LIFE, Roll},
     ledger::Ledger,
     services::Stores,
     telemetry::log_failure,
@@ -104,7 +104,7 @@ impl Gatekeeper for Gated {
         self.gate.shop_of(sale).await
     }
 
-    async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Option<Vec<Vec<OrderId>>>> {
+    async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Roll> {
         self.gate.orders_of(sale, buyers).await
     }
 

@@ -10,7 +10,7 @@ use crate::{
         order::Admitted,
         sale::{Sale, fault::LoadedSale},
     },
-    gate::Backlog,
+    gate::{Backlog, Roll},
 };
 
 /// The defaults are those of a mode without a gate, where a commit is all that it takes.
@@ -70,9 +70,8 @@ pub trait Gatekeeper: Send + Sync {
         Ok(None)
     }
 
-    /// The ids of each buyer's orders. `None` if the ledger must answer.
-    async fn orders_of(&self, _sale: VoucherId, _buyers: &[BuyerId]) -> Result<Option<Vec<Vec<OrderId>>>> {
-        Ok(None)
+    async fn orders_of(&self, _sale: VoucherId, buyers: &[BuyerId]) -> Result<Roll> {
+        Ok(Roll { ids: vec![Vec::new(); buyers.len()], is_whole: false })
     }
 
     async fn find_unsettled(&self, _ids: &[OrderId]) -> Result<Vec<Admitted>> {
