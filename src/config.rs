@@ -150,6 +150,8 @@ pub struct Settings {
     pub backlog_limit: usize,
     #[serde(deserialize_with = "read::within::<0, 86_400, _, _>")]
     pub payment_grace_seconds: u64,
+    #[serde(deserialize_with = "read::switch")]
+    pub managers_take_payments: bool,
     #[serde(deserialize_with = "read::within::<1, 86_400, _, _>")]
     pub cache_ttl_seconds: u64,
     #[serde(deserialize_with = "read::within::<0, 86_400, _, _>")]

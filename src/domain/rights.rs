@@ -15,8 +15,10 @@ pub enum Right {
     Administer,
     /// To change a shop and its vouchers, see its drafts, and see and undo the scans that were made there.
     Manage,
-    /// To find, pay, cancel and refund its orders, and to read its report.
+    /// To find and cancel its orders, and to read its report.
     Handle,
+    /// To speak for the platform's own money.
+    Collect,
     /// To look up and use its codes.
     Scan,
     /// To read an unused code that is somebody else's, and so to spend it.
@@ -24,6 +26,11 @@ pub enum Right {
 }
 
 impl Right {
+    /// What it takes to record a payment or a refund.
+    pub fn to_take_payments(managers_do: bool) -> Self {
+        if managers_do { Self::Handle } else { Self::Collect }
+    }
+
     /// What somebody without it is told.
     pub fn needs(self) -> &'static str {
         match self {
@@ -31,7 +38,7 @@ impl Right {
             Self::Manage => "This needs the admin role, or the shop's manager role.",
             Self::Handle => "This needs the admin or payments role, or the shop's manager role.",
             Self::Scan => "This needs the admin role, or the shop's till or manager role.",
-            Self::ReadCodes => "This needs the admin or payments role.",
+            Self::Collect | Self::ReadCodes => "This needs the admin or payments role.",
         }
     }
 }
@@ -59,7 +66,7 @@ impl Role {
     fn has(self, right: Right) -> bool {
         match self {
             Self::Admin => true,
-            Self::Payments => matches!(right, Right::Handle | Right::ReadCodes),
+            Self::Payments => matches!(right, Right::Handle | Right::Collect | Right::ReadCodes),
             Self::Manager(_) => matches!(right, Right::Manage | Right::Handle | Right::Scan),
             Self::Till(_) => right == Right::Scan,
         }

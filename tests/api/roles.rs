@@ -147,3 +147,23 @@ async fn the_viewer_has_the_roles_that_flashgate_knows() {
         json!({ "id": "ann", "roles": ["manager:2", "payments", "till:1"], "expiresAt": "2100-01-01T00:00:00Z" })
     );
 }
+
+#[tokio::test]
+async fn a_platform_can_keep_payments_and_refunds_to_itself() {
+    let site = Site::new().await.with("managers_take_payments", "off");
+    let server = site.serve(&[]).await;
+    let (voucher, manager) = (server.admin().open_sale(5).await, server.with_role("mia", "manager:1"));
+    let [ann, bob] = [server.buyer("ann").win(&voucher).await, server.buyer("bob").win(&voucher).await];
+    assert_eq!(server.with_role("psp", "payments").pay(&ann, "one").await["order"]["status"], "PAID");
+    for change in [
+        format!(r#"payOrder(id: "{bob}", paymentReference: "two")"#),
+        format!(r#"payOrders(ids: ["{bob}"], paymentReference: "two")"#),
+        format!(r#"refundOrder(id: "{ann}")"#),
+    ] {
+        let reply = manager.raw(&format!("mutation {{ {change} {{ __typename }} }}"), json!({})).await;
+        assert_eq!(reply["errors"][0]["message"], "This needs the admin or payments role.");
+    }
+    assert_eq!(manager.order(&ann).await["status"], "PAID");
+    assert_eq!(manager.act("cancel", &[("id", &bob)]).await["order"]["status"], "CANCELLED");
+    assert_eq!(server.admin().act("refund", &[("id", &ann)]).await["order"]["status"], "REFUNDED");
+}

@@ -5,6 +5,7 @@ use async_graphql::{Context, ID, Object, SimpleObject};
 use super::Order;
 use crate::{
     domain::{
+        caller::Caller,
         error::{self, Error, UserErrorCode},
         ids::{OrderId, ShopId},
         order::{self, transition::Step},
@@ -26,6 +27,7 @@ pub struct OrderMutation;
 #[Object]
 impl OrderMutation {
     /// For `payments`, and staff of the shop: records that the payment provider has the money. Safe to repeat.
+    /// With the setting `managers_take_payments` off, a manager may neither pay nor refund.
     async fn pay_order(
         &self,
         ctx: &Context<'_>,
@@ -37,8 +39,7 @@ impl OrderMutation {
     ) -> Result<OrderPayload> {
         OrderPayload::of(
             ctx,
-            Box::pin(ctx.services().orders.pay(ctx.require(Right::Handle)?, OrderId::parse(&id), payment_reference))
-                .await,
+            Box::pin(ctx.services().orders.pay(cashier(ctx)?, OrderId::parse(&id), payment_reference)).await,
         )
     }
 
@@ -50,12 +51,12 @@ impl OrderMutation {
         #[graphql(desc = "The orders, up to 20.")] ids: Vec<ID>,
         #[graphql(desc = "As for `payOrder`.")] payment_reference: String,
     ) -> Result<OrdersPayload> {
-        let (caller, ids) = (ctx.require(Right::Handle)?, ids.iter().map(|id| OrderId::parse(id)).collect());
+        let (caller, ids) = (cashier(ctx)?, ids.iter().map(|id| OrderId::parse(id)).collect());
         OrdersPayload::of(ctx, Box::pin(ctx.services().orders.pay_all(caller, ids, payment_reference)).await)
     }
 
-    /// For the order's buyer, and those who may pay it: gives up an unpaid order, and puts its unit back on sale. Safe to
-    /// repeat.
+    /// For the order's buyer, `payments`, and staff of the shop: gives up an unpaid order, and puts its unit back on sale.
+    /// Safe to repeat.
     async fn cancel_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
         OrderPayload::of(ctx, Box::pin(ctx.services().orders.cancel(ctx.buyer()?, OrderId::parse(&id))).await)
     }
@@ -63,10 +64,7 @@ impl OrderMutation {
     /// For `payments`, and staff of the shop: records the refund of a paid, unused order, and puts its unit back on sale.
     /// It moves no money.
     async fn refund_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
-        OrderPayload::of(
-            ctx,
-            Box::pin(ctx.services().orders.refund(ctx.require(Right::Handle)?, OrderId::parse(&id))).await,
-        )
+        OrderPayload::of(ctx, Box::pin(ctx.services().orders.refund(cashier(ctx)?, OrderId::parse(&id))).await)
     }
 
     /// For a shop's till or staff: uses a code, which works once, and only within its validity.
@@ -98,6 +96,10 @@ impl OrderMutation {
         let undo = ctx.services().orders.undo(ctx.require(Right::Manage)?, OrderId::parse(&id), redeemed_at.0, &reason);
         OrderPayload::of(ctx, Box::pin(undo).await)
     }
+}
+
+fn cashier<'a>(ctx: &'a Context<'_>) -> Result<&'a Caller> {
+    ctx.require(Right::to_take_payments(ctx.services().settings.managers_take_payments))
 }
 
 /// The answer to a change of an order.
