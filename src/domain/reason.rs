@@ -47,6 +47,7 @@ pub enum Reason {
     ScanUndone,
     NotRedeemed,
     RedeemedAtAnotherTime,
+    VoucherBlocked,
     HasSaleAlready,
     SaleHasBeenOpen,
     SaleNotPaused,

@@ -50,6 +50,7 @@ diesel::table! {
         usable_days -> Nullable<Integer>,
         search_name -> Binary,
         also_at -> Nullable<Text>,
+        blocked -> Bool,
     }
 }
 

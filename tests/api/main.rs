@@ -30,6 +30,7 @@ mod model;
 mod offers;
 mod orders;
 mod outages;
+mod oversight;
 mod pay_orders;
 mod privileges;
 mod probes;

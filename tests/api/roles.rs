@@ -55,6 +55,7 @@ const TABLE: &[(&str, &str, &str, &str)] = &[
     ("Mutation.createVoucher", "ma", r#"createVoucher(input: { shopId: 1, title: "", price: MONEY, value: MONEY }) { ERRORS }"#, "INVALID"),
     ("Mutation.updateVoucher", "ma", "updateVoucher(id: 1, input: {}) { voucher { title } }", "Lunch"),
     ("Mutation.updateVoucher", "ma", "updateVoucher(id: 2, input: {}) { voucher { title } }", "Draft"),
+    ("Mutation.updateVoucher", "a", "updateVoucher(id: 2, input: { blocked: false }) { voucher { title } }", "Draft"),
     ("Mutation.deleteVoucher", "ma", "deleteVoucher(id: 1) { ERRORS }", "WRONG_STATE"),
     ("Mutation.updateSale", "ma", "updateSale(voucherId: 1, input: { stock: 0 }) { ERRORS }", "INVALID"),
     ("Mutation.cancelSale", "ma", "cancelSale(voucherId: 2) { voucher { title } }", "Draft"),

@@ -33,10 +33,12 @@ async fn no_stop_is_undone_by_a_redis_from_before_it(mode: &str) {
         ("Voucher", json!({ "listed": false })),
         ("Sale", json!({ "endsAt": in_seconds(-1) })),
     );
+    let block = ("Voucher", json!({ "blocked": true }));
     let (restock, resume) = (("Sale", json!({ "stock": 6000 })), ("Sale", json!({ "paused": false })));
     for changes in [
         vec![&pause],
         vec![&unlist],
+        vec![&block],
         vec![&end],
         vec![&pause, &restock],
         vec![&pause, &end, &resume],

@@ -22,6 +22,9 @@ pub const MOST_BRANCHES: usize = 500;
 pub struct Voucher {
     pub id: VoucherId,
     pub details: VoucherDetails,
+    /// An admin keeps it unlisted.
+    #[serde(default)]
+    pub blocked: bool,
     /// As it stood when the voucher was read. A `Snapshot` is live.
     pub sale: Option<Sale>,
 }
@@ -90,7 +93,7 @@ impl NewVoucher {
     pub fn to_voucher(&self, id: VoucherId, now: Time) -> Result<Voucher> {
         let Self { details, sale, .. } = self;
         let sale = sale.as_ref().map(|sale| sale.to_sale(id, details.listed, details.first_deal(), now));
-        Ok(Voucher { id, details: details.clone(), sale: sale.transpose()? })
+        Ok(Voucher { id, details: details.clone(), blocked: false, sale: sale.transpose()? })
     }
 }
 
@@ -103,6 +106,7 @@ pub struct VoucherPatch {
     pub value: Option<Money>,
     pub validity: Option<Validity>,
     pub listed: Option<bool>,
+    pub blocked: Option<bool>,
     pub also_at: Option<Vec<ShopId>>,
     pub sale: Option<NewSale>,
 }
@@ -113,6 +117,12 @@ impl VoucherPatch {
         let old_offer = voucher.details.offer.clone();
         let is_relied_on = voucher.sale.as_ref().is_some_and(|sale| !sale.is_untouched(now));
         let mut checks = Checks::default();
+        patch(&mut voucher.blocked, &self.blocked);
+        if voucher.blocked && self.listed == Some(true) {
+            let advice = "An admin has blocked the voucher, and must lift that first.";
+            return Err(UserErrorCode::WrongState.at("input.listed", Reason::VoucherBlocked, advice).into());
+        }
+        voucher.details.listed &= !voucher.blocked;
         patch(&mut voucher.details.also_at, &self.also_at);
         voucher.details.check_branches(&mut checks);
         let VoucherDetails { offer, listed, .. } = &mut voucher.details;

@@ -36,6 +36,7 @@ pub struct VoucherRow {
     usable_days: Option<i32>,
     search_name: Vec<u8>,
     also_at: Option<String>,
+    blocked: bool,
 }
 
 type Joined = (VoucherRow, Option<SaleRow>);
@@ -57,7 +58,7 @@ impl VoucherRow {
         };
         let also_at = self.also_at.as_deref().map_or(Ok(Vec::new()), serde_json::from_str).map_err(Error::internal)?;
         let details = VoucherDetails { shop: ShopId(self.shop_id), also_at, offer, listed: self.listed };
-        Ok(Voucher { id: VoucherId(self.id), details, sale })
+        Ok(Voucher { id: VoucherId(self.id), details, blocked: self.blocked, sale })
     }
 }
 
@@ -78,6 +79,7 @@ impl From<&Voucher> for VoucherRow {
             value: value.amount.to_string(),
             currency: value.currency,
             listed: voucher.details.listed,
+            blocked: voucher.blocked,
             usable_from: validity.from.map(|time| time.naive_utc()),
             usable_until: validity.until.map(|time| time.naive_utc()),
             usable_days: validity.days,

@@ -44,7 +44,7 @@ impl Merchant {
 
     pub async fn update_voucher(&self, id: VoucherId, patch: &VoucherPatch) -> Result<Voucher> {
         let effect = match patch {
-            VoucherPatch { listed: Some(false), .. } => Effect::Stopped,
+            VoucherPatch { listed: Some(false), .. } | VoucherPatch { blocked: Some(true), .. } => Effect::Stopped,
             VoucherPatch { listed: None, price: None, value: None, sale: None, .. } => Effect::Kept,
             _ => Effect::Changed,
         };

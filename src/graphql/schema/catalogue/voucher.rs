@@ -168,6 +168,11 @@ impl Voucher {
         self.0.details.listed
     }
 
+    /// Whether an admin keeps it unlisted.
+    async fn blocked(&self) -> bool {
+        self.0.blocked
+    }
+
     /// Its flash sale. A voucher without one is only shown, and not sold here.
     async fn sale(&self, ctx: &Context<'_>) -> Option<Sale> {
         Some(Sale { snapshot: self.snapshot(ctx).await?, voucher: self.0.clone() })

@@ -52,6 +52,9 @@ impl VoucherMutation {
         #[graphql(desc = "The changes.")] input: UpdateVoucherInput,
     ) -> Result<VoucherPayload> {
         let id = Voucher::managed(ctx, &id).await?;
+        if !input.blocked.is_undefined() {
+            ctx.require(Right::Administer)?;
+        }
         if let MaybeUndefined::Value(wanted) = &input.also_at
             && let Some(old) = Box::pin(ctx.services().catalogue.voucher(id)).await?
         {
@@ -170,6 +173,8 @@ struct UpdateVoucherInput {
     rules: MaybeUndefined<String>,
     /// Whether the public can see and win it.
     listed: MaybeUndefined<bool>,
+    /// For admins: true unlists it, and nobody can list it again until this is false. That alone does not list it.
+    blocked: MaybeUndefined<bool>,
     /// Only until the sale has been open or has taken an entry.
     price: MaybeUndefined<Money>,
     /// Only until the sale has been open or has taken an entry.
@@ -189,6 +194,7 @@ impl UpdateVoucherInput {
             subtitle: clearable(self.subtitle, identity),
             rules: clearable(self.rules, identity),
             listed: not_null("input.listed", self.listed)?,
+            blocked: not_null("input.blocked", self.blocked)?,
             price: not_null("input.price", self.price)?.map(Into::into),
             value: not_null("input.value", self.value)?.map(Into::into),
             validity: clearable(self.validity, Into::into).map(Option::unwrap_or_default),
