@@ -11,7 +11,7 @@ local version, _, numbers = decoded.version, limits(decoded)
 
 local status, own_version = unpack(redis.call('HMGET', sale, 'status', 'version'))
 local held_at = redis.call('HGET', pauses, voucher)
-local is_held = held_at and tonumber(held_at) > tonumber(decided_at)
+local is_held = held_at and tonumber(string.match(held_at, '^%d+')) > tonumber(decided_at)
 local is_decided = held_at and not is_held
 if is_decided then
   redis.call('HDEL', pauses, voucher)

@@ -3,14 +3,14 @@
 use super::{Catalogue, branches, keys, outdated};
 use crate::{
     domain::{
-        catalogue::{subject::Subject, voucher::Voucher},
+        catalogue::{history::Author, subject::Subject, voucher::Voucher},
         clock::Time,
         ids::VoucherId,
         line::draw::Seed,
     },
     ledger::{
         line::line_rows,
-        sales::{offers, sale_rows, voucher_rows::VoucherRow},
+        sales::{history, offers, sale_rows, voucher_rows::VoucherRow},
     },
     mysql::prelude::*,
 };
@@ -38,8 +38,9 @@ pub struct VoucherEdit {
 
 impl VoucherEdit {
     /// `seed` is for a new sale with a draw. Gives what it has outdated.
-    pub async fn save(self, new: &Voucher, seed: Option<Seed>) -> Result<Vec<Subject>> {
-        let Self { old, mut session, .. } = self;
+    pub async fn save(self, new: &Voucher, seed: Option<Seed>, author: Author<'_>) -> Result<Vec<Subject>> {
+        let Self { old, now, mut session } = self;
+        history::keep(&mut session, author.change_of(Some(&old), new, now)).await?;
         if let Some((before, sale)) = old.sale.as_ref().zip(new.sale.as_ref())
             && before.deal.offer_version != sale.deal.offer_version
         {
@@ -61,6 +62,7 @@ impl VoucherEdit {
         let Self { old, mut session, .. } = self;
         keys::forget(&mut session, "vouchers", old.id.0).await?;
         branches::forget_voucher(&mut session, old.id).await?;
+        history::forget(&mut session, old.id).await?;
         sale_rows::delete(&mut session, old.id).await?;
         session.run(|db| diesel::delete(vouchers::table.find(old.id.0)).execute(db)).await?;
         outdated::commit(session, &Subject::of_voucher(&old)).await

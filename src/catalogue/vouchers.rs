@@ -13,6 +13,7 @@ use crate::{
     domain::{
         batcher::group_by,
         catalogue::{
+            history::{Action, Author},
             subject::Subject,
             voucher::{NewVoucher, Shelf, Voucher},
         },
@@ -22,7 +23,7 @@ use crate::{
         sale::input::NewSale,
     },
     ledger::sales::{
-        sale_rows,
+        history, sale_rows,
         voucher_rows::{VoucherRow, read_all},
     },
     mysql::{literals::list, prelude::*},
@@ -71,7 +72,7 @@ pub async fn find_shelves(mysql: Mysql, shops: Vec<ShopId>) -> Result<Vec<Option
 }
 
 impl Catalogue {
-    pub async fn create_voucher(&self, new: NewVoucher) -> Result<Voucher> {
+    pub async fn create_voucher(&self, new: NewVoucher, by: &str) -> Result<Voucher> {
         let mut session = self.mysql.begin().await?;
         let (shop, key) = (Some(new.details.shop), new.idempotency_key.as_deref());
         let id = match keys::begin(&mut session, "vouchers", shop, key, new.essence()).await? {
@@ -85,7 +86,10 @@ impl Catalogue {
         };
         super::shops::lock(&mut session, new.details.shop, "input.shopId").await?;
 
-        let voucher = new.to_voucher(id, self.clock.now())?;
+        let now = self.clock.now();
+        let voucher = new.to_voucher(id, now)?;
+        history::keep(&mut session, Author { by, action: Action::CreateVoucher }.change_of(None, &voucher, now))
+            .await?;
         branches::save(&mut session, &[], &voucher).await?;
         let row = VoucherRow::from(&voucher);
         session.run(|db| diesel::insert_into(vouchers::table).values(row).execute(db)).await?;

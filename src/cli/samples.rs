@@ -87,7 +87,10 @@ async fn find_or_add(
     let details = VoucherDetails { also_at: Vec::new(), shop: first_shop(services).await?, offer, listed: true };
     let sale = NewSale { ends_at: sale.begins_at + TimeDelta::days(30), payment_window_seconds: Some(900), ..sale };
     Ok(Arc::new(
-        services.merchant.create_voucher(NewVoucher { details, sale: Some(sale), idempotency_key: None }).await?,
+        services
+            .merchant
+            .create_voucher(NewVoucher { details, sale: Some(sale), idempotency_key: None }, "samples")
+            .await?,
     ))
 }
 

@@ -7,20 +7,21 @@ use futures_util::future::try_join_all;
 use super::Gate;
 use crate::{
     domain::{
-        clock::{Time, from_micros},
+        clock::from_micros,
         error::Result,
         ids::{Partition, ShopId, VoucherId},
+        sale::HeldPause,
     },
     redis::script::{args, script},
 };
 
 impl Gate {
     /// False if the gate does not have the sale. Setting terms ends the pause's stay here.
-    pub async fn hold_pause(&self, sale: VoucherId) -> Result<bool> {
+    pub async fn hold_pause(&self, sale: VoucherId, by: &str) -> Result<bool> {
         let (keys, partition) = (self.redis.keys(), sale.partition());
         let keys = [keys.sale(sale), keys.held_pauses(partition), keys.id_counter(partition)];
         self.redis
-            .eval(script!(drains, "lib/ids.lua", "gate/hold_pause.lua"), &keys, args![sale, partition.index()])
+            .eval(script!(drains, "lib/ids.lua", "gate/hold_pause.lua"), &keys, args![sale, partition.index(), by])
             .await
     }
 
@@ -35,12 +36,18 @@ impl Gate {
         Ok(self.redis.command::<Option<i64>>("HGET", &key, args![key, sale]).await?.map(ShopId))
     }
 
-    pub async fn held_pauses(&self) -> Result<Vec<(VoucherId, Time)>> {
+    pub async fn held_pause(&self, sale: VoucherId) -> Result<Option<HeldPause>> {
+        let key = self.redis.keys().held_pauses(sale.partition());
+        let stored: Option<String> = self.redis.command("HGET", &key, args![key, sale]).await?;
+        Ok(stored.and_then(|stored| read(sale, &stored)))
+    }
+
+    pub async fn held_pauses(&self) -> Result<Vec<HeldPause>> {
         let partitions = try_join_all(Partition::all().map(|partition| async move {
             let key = self.redis.keys().held_pauses(partition);
-            self.redis.command::<HashMap<i64, i64>>("HGETALL", &key, args![key]).await
+            self.redis.command::<HashMap<i64, String>>("HGETALL", &key, args![key]).await
         }));
-        Ok(partitions.await?.into_iter().flatten().map(|(sale, at)| (VoucherId(sale), from_micros(at))).collect())
+        Ok(partitions.await?.into_iter().flatten().filter_map(|(sale, it)| read(VoucherId(sale), &it)).collect())
     }
 
     /// For a sale that has been deleted.
@@ -48,4 +55,11 @@ impl Gate {
         let key = self.redis.keys().held_pauses(sale.partition());
         self.redis.command("HDEL", &key, args![key, sale]).await
     }
+}
+
+fn read(voucher: VoucherId, stored: &str) -> Option<HeldPause> {
+    let mut parts = stored.splitn(3, ' ');
+    let mut time = || parts.next()?.parse().ok().map(from_micros);
+    let (held_at, since) = (time()?, time());
+    Some(HeldPause { voucher, held_at, since: since.unwrap_or(held_at), by: parts.next().unwrap_or_default().into() })
 }

@@ -39,6 +39,7 @@ const MARKS: &[(&str, &[&str])] = &[
     ("undone_scans", &["order_id", "redemption_key"]),
     ("unreadable_messages", &["digest", "message"]),
     ("uptime", &["stamped_at", "serving_since"]),
+    ("voucher_changes", &["voucher_id", "changed_by", "fields"]),
     ("voucher_shops", &["shop_id", "voucher_id", "is_current"]),
     ("vouchers", &["shop_id", "subtitle", "currency", "listed"]),
     ("webhooks", &["since", "seen_at", "kinds"]),

@@ -63,6 +63,17 @@ diesel::table! {
 }
 
 diesel::table! {
+    voucher_changes (id) {
+        id -> BigInt,
+        voucher_id -> BigInt,
+        changed_at -> Datetime,
+        changed_by -> Binary,
+        action -> Text,
+        fields -> Text,
+    }
+}
+
+diesel::table! {
     past_offers (voucher_id, version) {
         voucher_id -> BigInt,
         through -> Datetime,

@@ -72,6 +72,7 @@ const TABLE: &[(&str, &str, &str, &str)] = &[
     ("Subscription.salesUpdated", ALL, "salesUpdated(voucherIds: [1]) { state }", "SOLD_OUT"),
     ("Subscription.entryUpdated", "b", "entryUpdated(voucherId: 1) { status }", "WAITING"),
     ("Voucher.orderOf", "mpa", r#"voucher(id: 1) { orderOf(buyerId: "o") { status } }"#, "REDEEMED"),
+    ("Voucher.history", "ma", "voucher(id: 1) { history { nodes { by } } }", "operator"),
     ("Sale.orderCounts", "ma", "voucher(id: 1) { sale { orderCounts { status } } }", "REDEEMED"),
     ("Sale.timeline", "ma", "voucher(id: 1) { sale { timeline { orders } } }", r#""orders":1"#),
     ("Order.redeemedBy", "ma", "order(id: ORDER) { redeemedBy }", "operator"),

@@ -1,5 +1,6 @@
 //! Shops and their vouchers.
 
+pub mod history;
 pub mod offer;
 pub mod place;
 pub mod shop;

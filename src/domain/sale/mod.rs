@@ -78,6 +78,16 @@ pub struct Terms {
     pub called_off_at: Option<Time>,
 }
 
+/// A pause that the gate has taken while MySQL was away.
+pub struct HeldPause {
+    pub voucher: VoucherId,
+    /// When it was last asked for.
+    pub held_at: Time,
+    /// When it was first asked for, and by whom.
+    pub since: Time,
+    pub by: String,
+}
+
 /// Identifies a set of orders. A count alone would let a lost and a stray order cancel out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {

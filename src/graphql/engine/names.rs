@@ -52,6 +52,7 @@ names! {
     ORDER = SeckillPayload.order,
     ORDERS = SeckillPayload.orders,
     MY_ORDERS = Voucher.myOrders,
+    HISTORY = Voucher.history,
     ALSO_AT = Voucher.alsoAt,
     ID = Order.id,
     STATUS = Order.status,

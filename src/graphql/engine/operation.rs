@@ -25,6 +25,8 @@ use crate::{
 };
 
 const BYTES_PER_PART: usize = 256;
+/// A history takes a query of its own, even for an empty page.
+const HISTORY_COST: u64 = 200;
 
 pub struct Operation {
     pub name: Option<Name>,
@@ -203,7 +205,8 @@ impl Binder<'_> {
                 "__schema" | "__type" => 0,
                 _ => parent.map_or(1, |parent| field.length_in(parent)),
             };
-            cost = cost.saturating_add(inner_cost.saturating_mul(times)).saturating_add(1);
+            let own = if field.name == names::HISTORY { HISTORY_COST } else { 1 };
+            cost = cost.saturating_add(inner_cost.saturating_mul(times)).saturating_add(own);
             items.push(Positioned::new(Selection::Field(Positioned::new(bound, field.position)), field.position));
         }
         Ok((Positioned::new(SelectionSet { items }, Pos::default()), cost))

@@ -28,6 +28,7 @@ pub enum Sorting {
     EntriesByRank,
     Report,
     ReportByShop,
+    History,
 }
 
 impl Sorting {

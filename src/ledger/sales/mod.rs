@@ -1,5 +1,6 @@
 //! Finds sales, and retires them.
 
+pub mod history;
 pub mod offers;
 pub mod sale_rows;
 mod stops;

@@ -1,11 +1,12 @@
 //! Commits the cut-off that makes a stop hold, whatever becomes of Redis.
 
-use super::sale_rows;
+use super::{history, sale_rows};
 use crate::{
     domain::{
+        catalogue::history::{Action, Author, Change},
         clock::Time,
         ids::{OrderId, VoucherId},
-        sale::Sale,
+        sale::{HeldPause, Sale},
     },
     ledger::Ledger,
     mysql::prelude::*,
@@ -19,20 +20,26 @@ impl Ledger {
             if sale.changed_at == told.changed_at {
                 sale.cut_off_from(told_at);
             }
+            None
         })
         .await
     }
 
-    pub async fn adopt_pause(&self, voucher: VoucherId, held_at: Time) -> Result<Option<Sale>> {
-        self.stop(voucher, |sale| sale.adopt_pause(held_at, self.clock.now())).await
+    pub async fn adopt_pause(&self, pause: &HeldPause) -> Result<Option<Sale>> {
+        self.stop(pause.voucher, |sale| {
+            let old = sale.clone();
+            sale.adopt_pause(pause.held_at, self.clock.now());
+            Author { by: &pause.by, action: Action::UpdateSale }.change_of_sale(&old, sale, pause.since)
+        })
+        .await
     }
 
-    async fn stop(&self, voucher: VoucherId, change: impl FnOnce(&mut Sale)) -> Result<Option<Sale>> {
+    async fn stop(&self, voucher: VoucherId, change: impl FnOnce(&mut Sale) -> Option<Change>) -> Result<Option<Sale>> {
         let mut session = self.mysql.reserved_for(Purpose::Stop).begin().await?;
         let mut found = sale_rows::lock(&mut session, [voucher]).await?.pop();
         if let Some(sale) = &mut found {
             let before = sale.cut_off;
-            change(sale);
+            history::keep(&mut session, change(sale)).await?;
             // What is confirmed already stands, even if Redis has just gone back in time.
             if sale.cut_off != before {
                 let newest =

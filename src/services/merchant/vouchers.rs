@@ -7,6 +7,7 @@ use crate::{
     catalogue::VoucherEdit,
     domain::{
         catalogue::{
+            history::{Action, Author},
             subject::Subject,
             voucher::{NewVoucher, Voucher, VoucherPatch},
         },
@@ -32,8 +33,8 @@ enum Effect {
 }
 
 impl Merchant {
-    pub async fn create_voucher(&self, new: NewVoucher) -> Result<Voucher> {
-        let voucher = self.catalogue.create_voucher(new.checked()?).await?;
+    pub async fn create_voucher(&self, new: NewVoucher, by: &str) -> Result<Voucher> {
+        let voucher = self.catalogue.create_voucher(new.checked()?, by).await?;
         // The voucher exists, so an error would only invite a second one. The reconciler loads it.
         log_failure(
             "loading a new sale",
@@ -42,7 +43,7 @@ impl Merchant {
         Ok(voucher)
     }
 
-    pub async fn update_voucher(&self, id: VoucherId, patch: &VoucherPatch) -> Result<Voucher> {
+    pub async fn update_voucher(&self, id: VoucherId, patch: &VoucherPatch, by: &str) -> Result<Voucher> {
         let effect = match patch {
             VoucherPatch { listed: Some(false), .. } | VoucherPatch { blocked: Some(true), .. } => Effect::Stopped,
             VoucherPatch { listed: None, price: None, value: None, sale: None, .. } => Effect::Kept,
@@ -55,18 +56,19 @@ impl Merchant {
             let field = if old.price == new.price { "input.value" } else { "input.price" };
             self.seal_untouched(&edit.old, edit.now, field, "Create another voucher instead.").await?;
         }
-        let outdated = edit.save(&voucher, patch.sale.as_ref().and_then(NewSale::seed)).await?;
+        let seed = patch.sale.as_ref().and_then(NewSale::seed);
+        let outdated = edit.save(&voucher, seed, Author { by, action: Action::UpdateVoucher }).await?;
         self.announce(&voucher, effect, &outdated).await.map(|()| voucher)
     }
 
     /// `None` if the gate alone has taken a pause, and the cache does not have the voucher.
-    pub async fn update_sale(&self, id: VoucherId, patch: &SalePatch) -> Result<Option<Arc<Voucher>>> {
-        let commit = async { self.commit_sale(id, patch).await.map(|voucher| Some(Arc::new(voucher))) };
+    pub async fn update_sale(&self, id: VoucherId, patch: &SalePatch, by: &str) -> Result<Option<Arc<Voucher>>> {
+        let commit = async { self.commit_sale(id, patch, by).await.map(|voucher| Some(Arc::new(voucher))) };
         if !patch.only_pauses() || !self.sales.keeper().holds_pauses() {
             return commit.await;
         }
         match within(PAUSE_COMMIT_TIMEOUT, "MySQL", commit).await {
-            Err(error) if error.is_unavailable() && self.sales.keeper().hold_pause(id).await? => {
+            Err(error) if error.is_unavailable() && self.sales.keeper().hold_pause(id, by).await? => {
                 self.sales.snapshots().forget(id);
                 tracing::warn!(voucher = %id, %error, "the gate holds a pause until MySQL has it");
                 Ok(within(PAUSE_COMMIT_TIMEOUT / 2, "MySQL", self.cache.voucher(id)).await.unwrap_or_default())
@@ -75,8 +77,17 @@ impl Merchant {
         }
     }
 
-    async fn commit_sale(&self, id: VoucherId, patch: &SalePatch) -> Result<Voucher> {
+    async fn commit_sale(&self, id: VoucherId, patch: &SalePatch, by: &str) -> Result<Voucher> {
         let (asked_at, effect) = (self.clock.now(), if patch.may_stop() { Effect::Stopped } else { Effect::Changed });
+        // This decision ends a pause that the gate holds, which must get into the history first. No pause waits for that.
+        let earlier = self.sales.keeper().commit_held_pause(id);
+        match patch.paused {
+            Some(true) => {
+                log_failure("committing a held pause", within(PAUSE_COMMIT_TIMEOUT / 6, "Redis", earlier).await)
+            }
+            Some(false) => earlier.await?,
+            None => drop(earlier),
+        }
         let edit = self.edit(id, "voucherId", effect).await?;
         let old = edit.old.sale.as_ref().ok_or_else(|| UserError::missing(Reason::NoSuchSale, "voucherId"))?;
         let mut new = patch.apply(old, &edit.old.details.offer.validity, edit.now)?;
@@ -95,16 +106,16 @@ impl Merchant {
                 .into());
         }
         let voucher = Voucher { sale: Some(new), ..edit.old.clone() };
-        let outdated = edit.save(&voucher, None).await?;
+        let outdated = edit.save(&voucher, None, Author { by, action: Action::UpdateSale }).await?;
         self.announce(&voucher, effect, &outdated).await.map(|()| voucher)
     }
 
     /// A worker cancels its unpaid orders afterwards.
-    pub async fn call_off(&self, id: VoucherId) -> Result<Voucher> {
+    pub async fn call_off(&self, id: VoucherId, by: &str) -> Result<Voucher> {
         let edit = self.edit(id, "voucherId", Effect::Stopped).await?;
         let mut voucher = edit.old.clone();
         voucher.sale.as_mut().ok_or_else(|| UserError::missing(Reason::NoSuchSale, "voucherId"))?.call_off(edit.now);
-        let outdated = edit.save(&voucher, None).await?;
+        let outdated = edit.save(&voucher, None, Author { by, action: Action::CancelSale }).await?;
         self.announce(&voucher, Effect::Stopped, &outdated).await.map(|()| voucher)
     }
 

@@ -68,10 +68,15 @@ impl Gatekeeper for Gated {
         true
     }
 
-    async fn hold_pause(&self, sale: VoucherId) -> Result<bool> {
-        let is_held = self.gate.hold_pause(sale).await?;
+    async fn hold_pause(&self, sale: VoucherId, by: &str) -> Result<bool> {
+        let is_held = self.gate.hold_pause(sale, by).await?;
         sleep(LEASE_LIFE).await;
         Ok(is_held)
+    }
+
+    async fn commit_held_pause(&self, sale: VoucherId) -> Result<()> {
+        let Some(pause) = self.gate.held_pause(sale).await? else { return Ok(()) };
+        self.ledger.adopt_pause(&pause).await.map(drop)
     }
 
     async fn seal(&self, sale: &Sale, most_orders: i64) -> Result<bool> {

@@ -37,8 +37,13 @@ pub trait Gatekeeper: Send + Sync {
     }
 
     /// Pauses a sale without the ledger. False if it does not have the sale.
-    async fn hold_pause(&self, _sale: VoucherId) -> Result<bool> {
+    async fn hold_pause(&self, _sale: VoucherId, _by: &str) -> Result<bool> {
         Ok(false)
+    }
+
+    /// Gives the ledger the pause that it holds for the sale, if any.
+    async fn commit_held_pause(&self, _sale: VoucherId) -> Result<()> {
+        Ok(())
     }
 
     /// Stops admission until the change under the sale's row lock has ended, unless it has more than `most_orders`.

@@ -6,6 +6,7 @@ use async_graphql::{Context, ID, Object};
 use futures_util::future::try_join_all;
 
 use super::{
+    history::ChangeConnection,
     offer::Validity,
     shop::Shop,
     voucher_list::{VoucherConnection, VoucherFilter, VoucherOrder},
@@ -24,7 +25,7 @@ use crate::{
         schema::{
             money::Money,
             order::Order,
-            page::DEFAULT_SIZE,
+            page::{DEFAULT_SIZE, Sorting},
             sale::{Sale, entry::Entry},
         },
     },
@@ -176,6 +177,21 @@ impl Voucher {
     /// Its flash sale. A voucher without one is only shown, and not sold here.
     async fn sale(&self, ctx: &Context<'_>) -> Option<Sale> {
         Some(Sale { snapshot: self.snapshot(ctx).await?, voucher: self.0.clone() })
+    }
+
+    /// For staff of the shop: who changed it or its sale, newest first.
+    async fn history(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The page's size, up to 100.", default_with = "Some(DEFAULT_SIZE)")] first: Option<i32>,
+        #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
+    ) -> Nullable<ChangeConnection> {
+        nullable(async {
+            ctx.require_in(Right::Manage, self.0.details.shop)?;
+            let page = Sorting::History.request(first, after)?;
+            Ok(Some(Box::pin(ctx.services().ledger.history(self.0.id, page)).await?.into()))
+        })
+        .await
     }
 
     /// The last of `myOrders`.

@@ -40,7 +40,7 @@ impl VoucherMutation {
         ctx.require_in(Right::Manage, ShopId::parse(&input.shop_id))?;
         let new = NewVoucher::from(input);
         require_in_all(ctx, new.details.also_at.iter())?;
-        VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.create_voucher(new)).await)
+        VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.create_voucher(new, author(ctx)?)).await)
     }
 
     /// For staff of the shop: edits a voucher. Earlier orders keep their `offer`. Unlisting it stops
@@ -60,7 +60,8 @@ impl VoucherMutation {
         {
             require_in_all(ctx, shop_ids(wanted).iter().filter(|shop| !old.details.also_at.contains(shop)))?;
         }
-        let update = async { Box::pin(ctx.services().merchant.update_voucher(id, &input.into_patch()?)).await };
+        let by = author(ctx)?;
+        let update = async { Box::pin(ctx.services().merchant.update_voucher(id, &input.into_patch()?, by)).await };
         VoucherPayload::of(ctx, update.await)
     }
 
@@ -83,7 +84,7 @@ impl VoucherMutation {
         #[graphql(desc = "The changes.")] input: UpdateSaleInput,
     ) -> Result<VoucherPayload> {
         let (id, patch) = (Voucher::managed_sale(ctx, &voucher_id).await?, input.into());
-        let outcome = Box::pin(ctx.services().merchant.update_sale(id, &patch)).await;
+        let outcome = Box::pin(ctx.services().merchant.update_sale(id, &patch, author(ctx)?)).await;
         let (voucher, user_errors) = conclude(ctx, outcome, |_| id.0)?;
         Ok(VoucherPayload { voucher: voucher.flatten().map(Into::into), user_errors })
     }
@@ -95,11 +96,13 @@ impl VoucherMutation {
         ctx: &Context<'_>,
         #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
     ) -> Result<VoucherPayload> {
-        VoucherPayload::of(
-            ctx,
-            Box::pin(ctx.services().merchant.call_off(Voucher::managed(ctx, &voucher_id).await?)).await,
-        )
+        let id = Voucher::managed(ctx, &voucher_id).await?;
+        VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.call_off(id, author(ctx)?)).await)
     }
+}
+
+fn author<'a>(ctx: &'a Context<'_>) -> Result<&'a str> {
+    Ok(ctx.buyer()?.buyer.as_str())
 }
 
 fn shop_ids(ids: &[ID]) -> Vec<ShopId> {
