@@ -23,6 +23,7 @@ use crate::{
         Loops, Stores,
         audit::Auditor,
         checkout::{Admissions, Checkout, Confirmer, Direct, Locked, Queued, WaitingRoom, Writer},
+        eraser::Eraser,
         line::{EntryWatch, Lines, Usher},
         merchant::{Merchant, evictor, measurer},
         monitor::{self, Health},
@@ -154,6 +155,7 @@ async fn start_services(
     if settings.role.works() {
         canceller::start(loops, orders.clone(), background.clone());
         expirer::start(loops, orders.clone(), background.clone(), grace);
+        Eraser::new(stores, background).start(loops);
         Usher::new(stores, sales.clone()).start(loops);
         warmer::start(loops, cache.clone(), background.clone(), clock.clone());
     }
@@ -173,6 +175,7 @@ async fn start_services(
         cache: cache.clone(),
         catalogue: catalogue.clone(),
         ledger: ledger.clone(),
+        eraser: Eraser::new(stores, ledger),
         merchant: Merchant::new(stores, sales.clone()),
         snapshots: sales.snapshots().clone(),
         sale_watch: Arc::new(SaleWatch::new(stores, sales.snapshots().clone())),

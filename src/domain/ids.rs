@@ -87,6 +87,22 @@ impl Partition {
 pub struct BuyerId(Arc<str>);
 
 impl BuyerId {
+    const ALIAS_PREFIX: &str = "erased-";
+
+    /// Stands in for a buyer who has been erased.
+    pub fn random_alias() -> Self {
+        Self(format!("{}{:032x}", Self::ALIAS_PREFIX, rand::random::<u128>()).into())
+    }
+
+    pub fn is_alias(&self) -> bool {
+        let digits = self.0.strip_prefix(Self::ALIAS_PREFIX);
+        digits.is_some_and(|digits| digits.len() == 32 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    }
+
+    pub fn stored(bytes: &[u8]) -> Option<Self> {
+        Self::new(str::from_utf8(bytes).ok()?)
+    }
+
     pub fn new(text: &str) -> Option<Self> {
         (1..=255).contains(&text.len()).then(|| Self(text.into()))
     }

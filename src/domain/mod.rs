@@ -4,6 +4,7 @@ pub mod batcher;
 pub mod caller;
 pub mod catalogue;
 pub mod clock;
+pub mod erasure;
 pub mod error;
 pub mod ids;
 pub mod input;

@@ -58,6 +58,10 @@ pub enum Reason {
     ShopTypeInUse,
     TooManyShopTypes,
     NoWebhook,
+    BuyerHasPendingOrder,
+    BuyerHasPayableOrder,
+    BuyerHasUsableOrder,
+    BuyerIsWaiting,
 }
 
 #[cfg(test)]

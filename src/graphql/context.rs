@@ -23,6 +23,7 @@ use crate::{
     ledger::Ledger,
     services::{
         checkout::{Checkout, Confirmer, WaitingRoom},
+        eraser::Eraser,
         line::{EntryWatch, Lines},
         merchant::Merchant,
         orders::{OrderWatch, Orders},
@@ -38,6 +39,7 @@ pub struct Services {
     pub cache: Arc<Cache>,
     pub catalogue: Catalogue,
     pub ledger: Ledger,
+    pub eraser: Eraser,
     pub merchant: Merchant,
     pub snapshots: Arc<Snapshots>,
     pub sale_watch: Arc<SaleWatch<Resolved>>,

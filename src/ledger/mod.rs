@@ -1,6 +1,7 @@
 //! The ledger: sales, orders, entries and events in MySQL, which has the last word on them.
 
 mod books;
+mod erasure;
 mod events;
 pub mod line;
 mod orders;
@@ -8,6 +9,7 @@ pub mod sales;
 
 pub use self::{
     books::census::{Newest, OrderCount},
+    erasure::Erased,
     events::{WebhookBacklog, outbox::Claim},
 };
 use crate::{

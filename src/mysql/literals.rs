@@ -10,6 +10,10 @@ pub fn list(items: &[impl ToString]) -> String {
     items.iter().map(ToString::to_string).reduce(|all, next| all + ", " + &next).unwrap_or("NULL".into())
 }
 
+pub fn bytes(bytes: impl AsRef<[u8]>) -> String {
+    format!("x'{}'", base16ct::lower::encode_string(bytes.as_ref()))
+}
+
 pub fn time(time: Time) -> String {
     storable(time).format("'%F %T%.6f'").to_string()
 }

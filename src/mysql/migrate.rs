@@ -25,6 +25,7 @@ const MARKS: &[(&str, &[&str])] = &[
     ("creation_keys", &["idempotency_key", "input_digest"]),
     ("draw_seeds", &["voucher_id", "seed"]),
     ("entries", &["voucher_id", "line_rank"]),
+    ("erasures", &["alias", "buyer_id", "asked_at"]),
     ("events", &["asked_at", "due_at", "claim"]),
     ("id_counters", &["name", "last_id"]),
     ("line_gaps", &["line_rank", "entry_id"]),

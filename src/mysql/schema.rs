@@ -209,6 +209,14 @@ diesel::table! {
 }
 
 diesel::table! {
+    erasures (alias) {
+        alias -> Binary,
+        buyer_id -> Binary,
+        asked_at -> Datetime,
+    }
+}
+
+diesel::table! {
     outdated_items (id) {
         id -> BigInt,
         kind -> Text,

@@ -1,6 +1,7 @@
 //! The `OrderQueue` backends. docs/queues.md compares them.
 
 mod inbox;
+pub mod leftovers;
 mod list;
 mod memory;
 mod pubsub;

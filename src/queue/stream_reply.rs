@@ -17,6 +17,14 @@ fn items(value: &Value) -> &[Value] {
     }
 }
 
+/// The id and the text of each message, in a list as XRANGE gives it.
+pub fn entries(list: &Value) -> impl Iterator<Item = (String, &[u8])> {
+    items(list).iter().filter_map(|entry| {
+        let [id, fields] = items(entry) else { return None };
+        Some((id.as_string()?, items(fields).get(1).and_then(Value::as_bytes).unwrap_or_default()))
+    })
+}
+
 impl Messages {
     /// From XREAD or XREADGROUP on one stream: `[[name, messages]]`, or nil.
     pub fn from_read(reply: &Value) -> Self {
@@ -30,10 +38,9 @@ impl Messages {
 
     fn from_second_item(reply: &Value) -> Self {
         let mut messages = Self::default();
-        for message in items(reply).get(1).map(items).unwrap_or_default() {
-            let [id, fields] = items(message) else { continue };
-            messages.ids.extend(id.as_string());
-            wire::add_message(&mut messages.batch, items(fields).get(1).and_then(Value::as_bytes).unwrap_or_default());
+        for (id, message) in items(reply).get(1).into_iter().flat_map(entries) {
+            messages.ids.push(id);
+            wire::add_message(&mut messages.batch, message);
         }
         messages
     }

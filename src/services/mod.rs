@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod checkout;
+pub mod eraser;
 pub mod line;
 mod loops;
 pub mod merchant;

@@ -20,6 +20,7 @@ mod corrections;
 mod documents;
 mod draw;
 mod drills;
+mod erasure;
 mod expiry;
 mod formats;
 mod home_page;

@@ -66,6 +66,7 @@ const TABLE: &[(&str, &str, &str, &str)] = &[
     ("Mutation.redeemOrder", "tma", "redeemOrder(code: CODE) { order { status } }", "REDEEMED"),
     ("Mutation.undoRedemption", "ma", r#"undoRedemption(id: ORDER, redeemedAt: "2020-01-01T00:00:00Z", reason: "a") { order { status } }"#, "REDEEMED"),
     ("Mutation.resendWebhooks", "a", r#"resendWebhooks(since: "2020-01-01T00:00:00Z") { ERRORS }"#, "WRONG_STATE"),
+    ("Mutation.eraseBuyer", "a", r#"eraseBuyer(buyerId: "b") { ERRORS }"#, "WRONG_STATE"),
     ("Subscription.orderUpdated", "ompa", "orderUpdated(id: ORDER) { status }", "REDEEMED"),
     ("Subscription.saleUpdated", ALL, "saleUpdated(voucherId: 1) { state }", "SOLD_OUT"),
     ("Subscription.saleUpdated", "ma", "saleUpdated(voucherId: 2) { listed }", "false"),

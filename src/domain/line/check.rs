@@ -20,8 +20,10 @@ pub struct LineCheck {
 
 impl LineCheck {
     pub fn add(&mut self, line: &Line, seed: Option<Seed>, entry: &StoredEntry, order: Option<OrderId>) {
-        let due = seed.map(|seed| seed.ticket(&entry.buyer));
-        self.wrong_tickets += i64::from(entry.rank.ticket().is_some_and(|ticket| Some(ticket) != due));
+        // An erased entrant keeps the ticket of an id that is no longer known.
+        let (ticket, due) =
+            (entry.rank.ticket().filter(|_| !entry.buyer.is_alias()), seed.map(|it| it.ticket(&entry.buyer)));
+        self.wrong_tickets += i64::from(ticket.is_some() && ticket != due);
         let earliest = |other: Option<Rank>| Some(other.map_or(entry.rank, |other| other.min(entry.rank)));
         match line.status_of(entry) {
             EntryStatus::Waiting => {

@@ -15,6 +15,7 @@ use super::{Order, Rejection, Status};
 use crate::domain::{
     catalogue::voucher::Voucher,
     clock::{Time, as_text},
+    erasure::Erasure,
     ids::{BuyerId, OrderId, ShopId, VoucherId},
 };
 
@@ -70,6 +71,9 @@ pub struct Event {
     branch: Option<ShopId>,
     #[serde(rename = "r", skip_serializing_if = "Option::is_none")]
     rejection: Option<Rejection>,
+    /// Its id, once the buyer that it was made from has been erased.
+    #[serde(rename = "e", skip_serializing_if = "Option::is_none")]
+    kept_id: Option<String>,
 }
 
 fn is_first(number: &u8) -> bool {
@@ -93,6 +97,7 @@ impl From<&Order> for Event {
                 .zip(order.deal.as_ref())
                 .and_then(|(scan, deal)| (scan.shop != deal.shop).then_some(scan.shop)),
             rejection: order.rejection,
+            kept_id: None,
         }
     }
 }
@@ -100,8 +105,22 @@ impl From<&Order> for Event {
 impl Event {
     /// It follows from the change alone, and so is the same wherever the event is stored. Its form is fixed.
     pub fn id(&self) -> String {
+        if let Some(id) = &self.kept_id {
+            return id.clone();
+        }
         let change = json!([self.order, self.voucher, self.buyer, self.status, self.at.timestamp_micros()]);
         format!("evt_{}", base16ct::lower::encode_string(&Sha256::digest(change.to_string())[..16]))
+    }
+
+    /// What the JSON of each event of that buyer holds.
+    pub fn mark_of(buyer: &BuyerId) -> String {
+        format!(r#""b":{}"#, json!(buyer))
+    }
+
+    pub fn erase(&mut self, erasure: &Erasure) {
+        if self.buyer == erasure.buyer && erasure.orders.contains(&self.order) {
+            (self.kept_id, self.buyer) = (Some(self.id()), erasure.alias.clone());
+        }
     }
 
     /// A voucher's shop and price are fixed once it has orders. It is gone only for an order that was rejected for that.

@@ -27,6 +27,8 @@ pub struct Verdicts {
     /// Also holds the recorded order that each duplicate is one of.
     pub confirmed: Vec<Admitted>,
     pub rejected: Vec<Admitted>,
+    /// Confirmed orders that came again under an id that has been erased since, each with that id.
+    pub erased: Vec<(BuyerId, Admitted)>,
     /// The part that was decided now, and that the ledger must write.
     pub new: Vec<Order>,
     /// Deleted sales, which the gate should not have.
@@ -39,16 +41,25 @@ pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: 
         known.confirmed.iter().map(|it| ((it.voucher, &it.buyer, it.number), it)).collect();
     let mut taken_ids: HashSet<_> = known.confirmed.iter().map(|order| order.id).collect();
     let mut rejected: HashSet<_> = known.rejected.iter().map(|it| (it.id, it.voucher, &it.buyer)).collect();
+    let [erased, erased_rejections] = [&known.confirmed, &known.rejected]
+        .map(|orders| orders.iter().filter(|it| it.buyer.is_alias()).map(|it| ((it.id, it.voucher), it)))
+        .map(HashMap::<_, _>::from_iter);
     let (mut verdicts, mut by_stage) = (Verdicts::default(), known.by_stage.clone());
 
     for order in batch {
         verdicts.deleted.extend((!sales.contains_key(&order.voucher)).then_some(order.voucher));
+        if let Some(recorded) = erased.get(&(order.id, order.voucher)).filter(|it| it.buyer != order.buyer) {
+            verdicts.erased.push((order.buyer.clone(), (*recorded).clone()));
+            continue;
+        }
         let recorded = by_number.get(&(order.voucher, &order.buyer, order.number)).copied();
         verdicts.confirmed.extend(recorded.cloned());
         if recorded == Some(order) {
             continue;
         }
-        if rejected.contains(&(order.id, order.voucher, &order.buyer)) {
+        if rejected.contains(&(order.id, order.voucher, &order.buyer))
+            || erased_rejections.contains_key(&(order.id, order.voucher))
+        {
             verdicts.rejected.push(order.clone());
             continue;
         }

@@ -5,6 +5,7 @@
 
 pub mod books;
 pub mod catalogue;
+pub mod erasure;
 pub mod money;
 pub mod order;
 pub mod page;
@@ -39,6 +40,7 @@ pub struct Mutation(
     order::order_changes::OrderMutation,
     sale::entry_changes::EntryMutation,
     webhooks::WebhookMutation,
+    erasure::ErasureMutation,
 );
 
 /// Live updates, over graphql-transport-ws.

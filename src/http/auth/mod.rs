@@ -99,6 +99,9 @@ impl Auth {
             Some(Value::Number(number)) if !number.is_f64() => BuyerId::new(&number.to_string()),
             _ => None,
         };
+        if buyer.as_ref().is_some_and(BuyerId::is_alias) {
+            return Err(ApiError::Unauthenticated("The token's `sub` has the form that is kept for erased buyers."));
+        }
         let expires_at = claims.get("exp").and_then(Value::as_f64).filter(|exp| *exp < NOT_SECONDS);
         let expires_at = expires_at
             .and_then(|exp| DateTime::from_timestamp(exp as i64, 0))

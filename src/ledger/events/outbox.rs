@@ -84,8 +84,12 @@ impl Ledger {
             if fates.iter().all(|fate| *fate == Fate::Delivered) {
                 done.push(id);
             } else {
+                // Read anew, since a buyer in it may have been erased meanwhile.
+                let payload: Vec<u8> =
+                    session.run(|db| events::table.find(id).select(events::payload).get_result(db)).await?;
+                let events = serde_json::from_slice(&payload).map_err(Error::internal)?;
                 split.push(id);
-                parts.extend(parcel.split(fates, self.clock.now()));
+                parts.extend(Parcel { events, ..*parcel }.split(fates, self.clock.now()));
             }
         }
         if !done.is_empty() {

@@ -65,14 +65,18 @@ impl Ledger {
     pub async fn entries_by_rank(&self, sale: VoucherId, page: PageRequest) -> Result<Page<Entry>> {
         let query = diesel::sql_query(
             "SELECT entries.*, line FROM entries FORCE INDEX (entries_by_rank) JOIN sales USING (voucher_id)
-             WHERE entries.voucher_id = ? AND line_rank >= ? ORDER BY line_rank LIMIT ?",
+             WHERE entries.voucher_id = ? AND line_rank >= ? AND (line_rank >= ? OR id > ?)
+             ORDER BY line_rank LIMIT ?",
         );
-        let from = page.after.map_or(Rank::Front, |after| Rank::lowest_of(after.rank)).to_bytes();
-        // One more, since the cursor's own entry comes again.
-        let query = query.bind::<BigInt, _>(sale.0).bind::<Binary, _>(from).bind::<BigInt, _>(page.limit() + 1);
+        // Two entries share a ticket if a buyer has left a draw, been erased, and entered again.
+        let [from, next] = [0, 1].map(|step| {
+            page.after.map_or(Rank::Front, |after| Rank::lowest_of(after.rank.saturating_add(step))).to_bytes()
+        });
+        let query = query.bind::<BigInt, _>(sale.0).bind::<Binary, _>(from).bind::<Binary, _>(next);
+        let query = query.bind::<BigInt, _>(page.after.map_or(0, |it| it.id)).bind::<BigInt, _>(page.limit());
         let found = read_all(self.mysql.read().await?.run(|db| query.load(db)).await?)?;
         let items = found.into_iter().map(|(rank, entry)| (Position { rank: rank.abridged(), id: entry.id }, entry));
-        Ok(page.fill(items.filter(|(position, _)| Some(*position) > page.after).collect()))
+        Ok(page.fill(items.collect()))
     }
 }
 

@@ -34,7 +34,7 @@ impl TryFrom<EntryRow> for StoredEntry {
             Some(Self {
                 voucher: VoucherId(row.voucher_id),
                 id: row.id,
-                buyer: BuyerId::new(str::from_utf8(&row.buyer_id).ok()?)?,
+                buyer: BuyerId::stored(&row.buyer_id)?,
                 rank: Rank::from_bytes(&row.line_rank)?,
                 status: row.status.parse().ok()?,
                 number: row.number,

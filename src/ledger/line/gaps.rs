@@ -13,7 +13,7 @@ use crate::{
         },
     },
     ledger::Ledger,
-    mysql::prelude::*,
+    mysql::{literals::bytes, prelude::*},
 };
 
 impl Ledger {
@@ -45,12 +45,12 @@ pub async fn count_all(mysql: Mysql, asked: Vec<(VoucherId, Stretch)>) -> Result
 
     let ends = asked.iter().flat_map(|(sale, stretch)| [(*sale, stretch.after), (*sale, stretch.through)]);
     let cuts = Vec::from_iter(BTreeSet::from_iter(ends));
-    let hex = |rank: Rank| base16ct::lower::encode_string(&rank.to_bytes());
+    let hex = |rank: Rank| bytes(rank.to_bytes());
     let pieces = cuts.iter().zip(&cuts[1..]).enumerate().map(|(place, ((sale, after), (next_sale, through)))| {
         let (after, through) = (hex(*after), hex(if sale == next_sale { *through } else { *after }));
         format!(
             "SELECT {place} AS place, COUNT(*) AS gaps FROM line_gaps
-             WHERE voucher_id = {sale} AND line_rank > x'{after}' AND line_rank <= x'{through}'"
+             WHERE voucher_id = {sale} AND line_rank > {after} AND line_rank <= {through}"
         )
     });
     let query = diesel::sql_query(Vec::from_iter(pieces).join(" UNION ALL ") + " ORDER BY place");

@@ -11,7 +11,7 @@ use crate::{
         order::{Admitted, Order, Receipt, Scan, code::Code},
     },
     mysql::{
-        literals::{list, time},
+        literals::{bytes, list, time},
         prelude::*,
     },
 };
@@ -21,7 +21,7 @@ pub const ORDER_KEY: (orders::id, orders::voucher_id, orders::buyer_id, orders::
     (orders::id, orders::voucher_id, orders::buyer_id, orders::number);
 
 pub fn admitted((id, voucher, buyer, number): KeyRow) -> Result<Admitted> {
-    let buyer = str::from_utf8(&buyer).ok().and_then(BuyerId::new);
+    let buyer = BuyerId::stored(&buyer);
     let buyer = buyer.ok_or_else(|| Error::internal(format_args!("order {id} has an unreadable buyer")))?;
     Ok(Admitted { id: OrderId(id), voucher: VoucherId(voucher), buyer, number })
 }
@@ -81,7 +81,7 @@ impl TryFrom<OrderRow> for Order {
                 at: receipt.at,
                 shop: ShopId(shop),
                 key: receipt.reference,
-                by: row.redeemed_by.and_then(|by| BuyerId::new(str::from_utf8(&by).ok()?)),
+                by: row.redeemed_by.and_then(|by| BuyerId::stored(&by)),
             }),
             ..admitted((row.id, row.voucher_id, row.buyer_id, row.number))?.pending()
         })
@@ -135,7 +135,7 @@ pub async fn save_changes(session: &mut Session, orders: &[&Order]) -> Result<()
     if orders.is_empty() {
         return Ok(());
     }
-    let text = |text: &str| format!("x'{}'", base16ct::lower::encode_string(text.as_bytes()));
+    let text = |text: &str| bytes(text);
     let ids = list(&Vec::from_iter(orders.iter().map(|order| order.id)));
     let own = |value: &dyn Fn(&Order) -> Option<String>| {
         let values = Vec::from_iter(orders.iter().map(|order| value(order).unwrap_or("NULL".into())));

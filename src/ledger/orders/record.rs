@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use diesel::dsl::Eq;
 use diesel_async::SimpleAsyncConnection;
 use sha2::{Digest, Sha256};
 
@@ -68,17 +69,26 @@ impl Ledger {
 
     /// Keeps what a queue delivered in place of an order, for an operator to read.
     pub async fn set_aside(&self, unreadable: &Unreadable) -> Result<()> {
-        use unreadable_messages::{created_at, digest, message, reason, table};
+        use unreadable_messages::{created_at, digest, table};
 
         let row = (
             digest.eq(Sha256::digest(&unreadable.message).to_vec()),
-            message.eq(&unreadable.message[..unreadable.message.len().min(usize::from(u16::MAX))]),
-            reason.eq(unreadable.reason.chars().take(255).collect::<String>()),
+            columns_of(unreadable),
             created_at.eq(self.clock.now().naive_utc()),
         );
         // A clash means that it was set aside before.
         self.mysql.read().await?.run_unique(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
     }
+}
+
+/// As much of it as fits.
+pub fn columns_of(
+    Unreadable { message, reason }: &Unreadable,
+) -> (Eq<unreadable_messages::message, &[u8]>, Eq<unreadable_messages::reason, String>) {
+    (
+        unreadable_messages::message.eq(&message[..message.len().min(usize::from(u16::MAX))]),
+        unreadable_messages::reason.eq(String::from_iter(reason.chars().take(255))),
+    )
 }
 
 /// If a unique key objects, nothing of the batch stays inserted.

@@ -1,7 +1,7 @@
 //! A merchant's endpoint for webhooks, which checks every signature.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::{Arc, Mutex},
 };
 
@@ -77,6 +77,11 @@ impl Receiver {
 
     pub fn requests(&self) -> usize {
         self.state.lock().unwrap().requests.len()
+    }
+
+    /// How many ids it has been sent, whatever it answered.
+    pub fn ids(&self) -> usize {
+        BTreeSet::from_iter(self.state.lock().unwrap().requests.iter().map(|(id, ..)| id)).len()
     }
 
     /// The events that it has taken, once each. An id must always come with the same body, and a body with the same id.

@@ -139,6 +139,7 @@ impl Writer {
         for sale in &verdicts.deleted {
             self.gate.unload(*sale).await?;
         }
+        self.gate.rename(&verdicts.erased).await?;
         // In this order a duplicate's buyer points at the recorded order, and is never free.
         self.gate.settle(&verdicts.confirmed).await?;
         self.gate.evict(&verdicts.rejected).await

@@ -1,0 +1,95 @@
+//! Erasing a buyer: what stands in the way, and how the id is found in text.
+
+use std::collections::BTreeSet;
+
+use super::{
+    clock::Time,
+    error::{UserError, UserErrorCode},
+    ids::{BuyerId, OrderId, VoucherId},
+    order::{
+        Order,
+        transition::{Action, Circumstances, transition},
+    },
+    reason::Reason,
+};
+
+/// One that is under way. What the buyer does after it is a new buyer's, and stays.
+pub struct Erasure {
+    pub buyer: BuyerId,
+    pub alias: BuyerId,
+    pub at: Time,
+    /// Those that now have the alias, rejected ones too.
+    pub orders: BTreeSet<OrderId>,
+}
+
+/// Why a buyer cannot be erased yet. Its words never hold the buyer's id, since they are logged.
+pub enum Obstacle {
+    Pending(OrderId),
+    Payable(OrderId),
+    Usable(OrderId),
+    Waiting(VoucherId),
+}
+
+impl Obstacle {
+    /// Tries a payment and a scan on a copy, so that it cannot disagree with real ones.
+    pub fn of(order: &Order, circumstances: Circumstances) -> Option<Self> {
+        let refusal = |action| transition(order.clone(), &action, circumstances).user_error.map(|error| error.reason);
+        // No real reference or key is empty, so neither is taken for a repeat.
+        let payment = Action::Pay { reference: String::new(), is_by_manager: false };
+        let scan = Action::Redeem { key: String::new(), by: order.buyer.clone(), shop: order.deal.as_ref()?.shop };
+        match (refusal(payment), refusal(scan)) {
+            (None, _) => Some(Self::Payable(order.id)),
+            (_, None | Some(Reason::NotYetUsable)) => Some(Self::Usable(order.id)),
+            _ => None,
+        }
+    }
+}
+
+impl From<Obstacle> for UserError {
+    fn from(obstacle: Obstacle) -> Self {
+        let (reason, message) = match obstacle {
+            Obstacle::Pending(id) => (Reason::BuyerHasPendingOrder, format!("Order {id} is still pending.")),
+            Obstacle::Payable(id) => (Reason::BuyerHasPayableOrder, format!("Order {id} can still be paid.")),
+            Obstacle::Usable(id) => (Reason::BuyerHasUsableOrder, format!("The code of order {id} can still be used.")),
+            Obstacle::Waiting(id) => (Reason::BuyerIsWaiting, format!("The buyer waits in the line of voucher {id}.")),
+        };
+        UserErrorCode::WrongState.at("buyerId", reason, message)
+    }
+}
+
+impl Erasure {
+    /// For bytes of unknown form: replaces the id, plain or as JSON spells it, unless it is part of a longer word.
+    pub fn redact(&self, bytes: &[u8]) -> Vec<u8> {
+        let json = serde_json::json!(self.buyer).to_string();
+        let escaped = &json[1..json.len() - 1];
+        let spellings = [self.buyer.as_str(), escaped, &escaped.replace('/', "\\/")];
+        let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| !byte.is_ascii_alphanumeric());
+        let (mut redacted, mut rest) = (Vec::new(), bytes);
+        while let [first, others @ ..] = rest {
+            let mut after = spellings.iter().filter_map(|spelling| rest.strip_prefix(spelling.as_bytes()));
+            match after.find(|after| is_edge(redacted.last()) && is_edge(after.first())) {
+                Some(after) => {
+                    redacted.extend(self.alias.as_str().bytes());
+                    rest = after;
+                }
+                None => {
+                    redacted.push(*first);
+                    rest = others;
+                }
+            }
+        }
+        redacted
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_id_is_found_in_each_spelling_and_not_inside_another() {
+        let [buyer, alias] = [r#"a/"n"#, "X"].map(|text| BuyerId::new(text).unwrap());
+        let erasure = Erasure { buyer, alias, at: Time::default(), orders: BTreeSet::new() };
+        assert_eq!(erasure.redact(br#"a/"n 1:a/\"n,a\/\"n ba/"n a/"na"#), br#"X 1:X,X ba/"n a/"na"#);
+    }
+}

@@ -1,0 +1,65 @@
+//! Takes messages out of every backend's keys, since one that is no longer in use keeps them for good. That loses no
+//! order: the sweeper carries those that a message shared.
+
+use bytes::Bytes;
+use fred::types::Value;
+
+use super::stream_reply::entries;
+use crate::{
+    domain::{error::Result, ids::Partition, queue::Batch},
+    gate::wire,
+    redis::{
+        Redis,
+        script::{MOST_ITEMS, args},
+    },
+};
+
+pub async fn discard(redis: &Redis, is_unwanted: impl Fn(&Batch) -> bool) -> Result<()> {
+    let is_unwanted = |message: &[u8]| {
+        let mut batch = Batch::default();
+        wire::add_message(&mut batch, message);
+        is_unwanted(&batch)
+    };
+    for partition in Partition::all() {
+        let keys = redis.keys();
+        for stream in ["stream", "stream-group"] {
+            discard_from_stream(redis, &keys.queue(stream, partition), &is_unwanted).await?;
+        }
+        let busy = keys.list_busy_workers(partition);
+        let workers: Vec<String> = redis.command("ZRANGE", &busy, args![busy, 0, MOST_ITEMS]).await?;
+        let held = workers.iter().map(|worker| keys.list_processing(partition, worker));
+        for list in Vec::from_iter(held.chain([keys.queue("list", partition)])) {
+            discard_from_list(redis, &list, &is_unwanted).await?;
+        }
+    }
+    Ok(())
+}
+
+/// It reads no more than the stream had at first.
+async fn discard_from_stream(redis: &Redis, key: &str, is_unwanted: &impl Fn(&[u8]) -> bool) -> Result<()> {
+    let (length, mut from): (usize, _) = (redis.command("XLEN", key, args![key]).await?, "-".to_owned());
+    for _ in 0..length.div_ceil(MOST_ITEMS) {
+        let page: Value = redis.command("XRANGE", key, args![key, from, "+", "COUNT", MOST_ITEMS]).await?;
+        for (id, message) in Vec::from_iter(entries(&page)) {
+            if is_unwanted(message) {
+                redis.command::<()>("XDEL", key, args![key, id]).await?;
+            }
+            from = format!("({id}");
+        }
+    }
+    Ok(())
+}
+
+/// From its end, so that a removal moves no message that is still to be read.
+async fn discard_from_list(redis: &Redis, key: &str, is_unwanted: &impl Fn(&[u8]) -> bool) -> Result<()> {
+    let length: usize = redis.command("LLEN", key, args![key]).await?;
+    for from in (0..length).step_by(MOST_ITEMS).rev() {
+        let page: Vec<Bytes> = redis.command("LRANGE", key, args![key, from, from + MOST_ITEMS - 1]).await?;
+        for message in page {
+            if is_unwanted(&message) {
+                redis.command::<()>("LREM", key, vec![key.into(), 0.into(), message.into()]).await?;
+            }
+        }
+    }
+    Ok(())
+}
