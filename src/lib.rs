@@ -12,6 +12,7 @@ mod config;
 mod domain;
 mod gate;
 mod graphql;
+mod hmdp;
 mod http;
 mod ledger;
 pub mod local;

@@ -23,7 +23,7 @@ pub async fn connect_mysql(settings: &Settings) -> anyhow::Result<Mysql> {
 /// Also tells whether it has answered. Unless it `is_needed`, it may be away.
 async fn reach_mysql(settings: &Settings, is_needed: bool) -> anyhow::Result<(Mysql, bool)> {
     let url = required_url("database_url", &settings.database_url)?;
-    let options = mysql::options(url, settings.database_ca_file.as_deref())?;
+    let options = mysql::options("database_url", url, settings.database_ca_file.as_deref())?;
     let mysql = Mysql::new(&options, settings.database_pool_size)?;
     let failure = format!("cannot reach MySQL at {}:{}", options.ip_or_hostname(), options.tcp_port());
     match mysql::greet(&options).await {

@@ -144,7 +144,7 @@ impl Cache {
                 Subject::Shop(id) => _ = tokio::join!(self.shops.forget(id), self.shop_ids.admit(id.0)),
                 Subject::Voucher(id) => _ = tokio::join!(self.vouchers.forget(id), self.voucher_ids.admit(id.0)),
                 Subject::Shelf(id) => self.shelves.forget(id).await,
-                Subject::ShopTypes => self.shop_types.forget(()).await,
+                Subject::ShopTypes | Subject::All => self.shop_types.forget(()).await,
             }
             self.changes.note(Topic::Item(*subject));
         }

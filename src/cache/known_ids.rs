@@ -3,6 +3,7 @@
 //! Ids commit in order. Up to the highest id that it has read, a Bloom filter knows them all. Above it, the next
 //! `UNCHECKED_IDS` always pass, and the rest are stopped only on the word of a read younger than `READ_TRUSTED_FOR`.
 //! In return, no process answers a creation that far ahead until that time has passed. None of this involves Redis.
+//! An import brings ids in any order, so the filter starts anew after one.
 
 use std::{
     sync::atomic::{AtomicI64, Ordering},
@@ -37,32 +38,50 @@ pub struct KnownIds {
 struct Seen {
     filter: BloomFilter,
     highest: i64,
+    imports: i64,
     /// When the last read began, and whether it reached the end of the table.
     read: Option<(Instant, bool)>,
 }
 
+impl Seen {
+    fn new(imports: i64) -> Self {
+        let filter = BloomFilter::with_false_pos(0.005).expected_items(EXPECTED_IDS);
+        Self { filter, highest: 0, imports, read: None }
+    }
+
+    fn would_stop(&self, id: i64) -> bool {
+        if id <= self.highest { !self.filter.contains(&id) } else { id > self.highest + UNCHECKED_IDS }
+    }
+}
+
 impl KnownIds {
     pub fn new(catalogue: Catalogue, read_ids: ReadIds) -> Self {
-        let filter = BloomFilter::with_false_pos(0.005).expected_items(EXPECTED_IDS);
-        Self { catalogue, read_ids, seen: Mutex::new(Seen { filter, highest: 0, read: None }), aged: AtomicI64::new(0) }
+        Self { catalogue, read_ids, seen: Mutex::new(Seen::new(0)), aged: AtomicI64::new(0) }
     }
 
     pub async fn may_exist(&self, id: i64) -> bool {
         let asked = Instant::now();
         let mut seen = self.seen.lock().await;
-        if id > seen.highest + UNCHECKED_IDS && seen.read.is_none_or(|(began, _)| began + READ_TRUSTED_FOR <= asked) {
+        if id > 0 && seen.would_stop(id) && seen.read.is_none_or(|(began, _)| began + READ_TRUSTED_FOR <= asked) {
             let began = Instant::now();
-            let ids = (self.read_ids)(&self.catalogue, seen.highest, IDS_PER_READ).await;
-            seen.read = Some((began, ids.as_ref().is_ok_and(|ids| ids.len() < IDS_PER_READ)));
-            for id in ids.unwrap_or_default() {
-                seen.filter.insert(&id);
-                seen.highest = id;
-            }
+            let is_whole = self.read_on(&mut seen).await.unwrap_or(false);
+            seen.read = Some((began, is_whole));
         }
-        match id {
-            id if id <= seen.highest => seen.filter.contains(&id),
-            id => id <= seen.highest + UNCHECKED_IDS || !matches!(seen.read, Some((_, true))),
+        !seen.would_stop(id) || (id > seen.highest && !matches!(seen.read, Some((_, true))))
+    }
+
+    /// Tells whether it has reached the end of the table.
+    async fn read_on(&self, seen: &mut Seen) -> Result<bool> {
+        let imports = self.catalogue.imports().await?;
+        if imports != seen.imports {
+            *seen = Seen::new(imports);
         }
+        let ids = (self.read_ids)(&self.catalogue, seen.highest, IDS_PER_READ).await?;
+        for id in &ids {
+            seen.filter.insert(id);
+            seen.highest = *id;
+        }
+        Ok(ids.len() < IDS_PER_READ)
     }
 
     /// Returns once no process can stop this committed id. That takes time for one new id in `UNCHECKED_IDS`.

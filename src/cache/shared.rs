@@ -116,6 +116,9 @@ impl SharedLevel {
 
     /// Not behind the breaker, since other processes may be reading from Redis.
     pub async fn evict(&self, subjects: &[Subject]) -> Result<()> {
+        if subjects.contains(&Subject::All) {
+            self.redis.erase(&self.redis.keys().all_cached()).await?;
+        }
         let keys: Vec<_> = subjects.iter().map(|subject| self.redis.keys().cache(*subject)).collect();
         let evicted = try_join_all(keys.iter().map(|key| self.redis.command::<()>("UNLINK", key, args![key]))).await;
         evicted.map(drop).inspect_err(|_| _ = self.missed_evictions.fetch_add(1, Ordering::SeqCst))

@@ -3,6 +3,7 @@
 
 mod branches;
 mod conditions;
+pub mod import;
 mod keys;
 mod outdated;
 mod shop_search;
@@ -82,6 +83,11 @@ impl Catalogue {
 
     pub async fn shop_types(&self) -> Result<Arc<Vec<ShopType>>> {
         self.shop_types.ask(()).await
+    }
+
+    async fn counter(&self, name: &'static str) -> Result<i64> {
+        let query = id_counters::table.find(name).select(id_counters::last_id);
+        Ok(self.mysql.read().await?.run(|db| query.load(db)).await?.pop().unwrap_or(0))
     }
 
     /// Up to `count` ids above `after`, in the order in which they were committed.

@@ -26,8 +26,7 @@ impl Catalogue {
     }
 
     pub async fn eviction_mark(&self) -> Result<i64> {
-        let query = id_counters::table.find(MARK).select(id_counters::last_id);
-        Ok(self.mysql.read().await?.run(|db| query.load(db)).await?.pop().unwrap_or(0))
+        self.counter(MARK).await
     }
 
     pub async fn clear_outdated(&self, notes: &[i64], mark: i64) -> Result<()> {

@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(Queryable, Insertable, AsChangeset)]
 #[diesel(table_name = shop_types, treat_none_as_null = true)]
-struct Row {
+pub struct Row {
     id: i64,
     name: String,
     icon: Option<String>,

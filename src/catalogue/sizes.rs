@@ -18,9 +18,14 @@ impl Catalogue {
         *self.sizes.lock()
     }
 
-    /// Ids count up from 1, so the highest stands for the count, which would take a scan.
+    /// Ids count up from 1, so the highest, less the gaps that imports have left, stands for the count, which would take a scan.
     pub async fn measure(&self) -> Result<()> {
-        let highest = |table| sql::<BigInt>(&format!("(SELECT COALESCE(MAX(id), 0) FROM {table})"));
+        let highest = |table| {
+            sql::<BigInt>(&format!(
+                "GREATEST((SELECT COALESCE(MAX(id), 0) FROM {table}), (SELECT last_id FROM id_counters WHERE name = '{table}'))
+                 - (SELECT last_id FROM id_counters WHERE name = 'gaps:{table}')"
+            ))
+        };
         let (mysql, query) =
             (self.mysql.reserved_for(Purpose::Background), diesel::select((highest("shops"), highest("vouchers"))));
         let (shops, vouchers): (i64, i64) = mysql.read().await?.run(|db| query.get_result(db)).await?;

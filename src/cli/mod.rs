@@ -3,6 +3,7 @@
 mod audit;
 mod bench;
 mod dev;
+mod import;
 mod migrate;
 mod rush;
 mod samples;
@@ -33,6 +34,9 @@ enum Command {
     Serve,
     /// Apply pending migrations and exit
     Migrate,
+    /// Move in from another program
+    #[command(subcommand)]
+    Import(import::Program),
     /// Print a token signed with jwt_secret
     Token(token::Options),
     /// Check the promises against live data, and exit with 1 if one is broken
@@ -65,6 +69,7 @@ async fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Dev(options) => dev::run(options, settings).await?,
         Command::Serve => serve::run(&settings).await?,
         Command::Migrate => migrate::run(&settings).await?,
+        Command::Import(program) => import::run(program, &settings).await?,
         Command::Token(options) => token::run(&options, &settings)?,
         Command::Audit(options) => return audit::run(&options, &settings).await,
         Command::Bench(options) => return bench::run(&options, &settings).await,

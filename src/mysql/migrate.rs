@@ -28,6 +28,7 @@ const MARKS: &[(&str, &[&str])] = &[
     ("erasures", &["alias", "buyer_id", "asked_at"]),
     ("events", &["asked_at", "due_at", "claim"]),
     ("id_counters", &["name", "last_id"]),
+    ("imported_items", &["kind", "source", "label"]),
     ("line_gaps", &["line_rank", "entry_id"]),
     ("orders", &["voucher_id", "payment_reference", "redemption_key"]),
     ("outdated_entries", &["kind", "subject"]),

@@ -5,9 +5,10 @@ use std::{path::Path, time::Duration};
 use anyhow::{Context, anyhow};
 use mysql_async::{Opts, OptsBuilder, UrlError};
 
-pub fn options(url: &str, ca_file: Option<&Path>) -> anyhow::Result<Opts> {
-    let opts = Opts::from_url(url).map_err(explain)?;
-    anyhow::ensure!(opts.db_name().is_some(), "database_url names no database");
+/// `name` is what the user knows the URL by.
+pub fn options(name: &str, url: &str, ca_file: Option<&Path>) -> anyhow::Result<Opts> {
+    let opts = Opts::from_url(url).map_err(|error| explain(name, error))?;
+    anyhow::ensure!(opts.db_name().is_some(), "{name} names no database");
     let tls = match ca_file {
         Some(path) => {
             let pem = std::fs::read(path).context("cannot read database_ca_file")?;
@@ -21,15 +22,15 @@ pub fn options(url: &str, ca_file: Option<&Path>) -> anyhow::Result<Opts> {
     Ok(opts.prefer_socket(false).tcp_keepalive(Some(Duration::from_secs(10))).into())
 }
 
-fn explain(error: UrlError) -> anyhow::Error {
+fn explain(name: &str, error: UrlError) -> anyhow::Error {
     match &error {
         // Other drivers' `ssl-mode`, `sslmode`, `ssl-ca`, `useSSL`, `tls` and the like, as providers print them.
         UrlError::UnknownParameter { param } if ["ssl", "tls"].iter().any(|it| param.to_lowercase().contains(it)) => {
             anyhow!(
-                "database_url has no parameter `{param}`. For TLS write ?require_ssl=true, \
+                "{name} has no parameter `{param}`. For TLS write ?require_ssl=true, \
                  and name a private authority in database_ca_file"
             )
         }
-        _ => anyhow!("database_url is not a MySQL URL: {error}"),
+        _ => anyhow!("{name} is not a MySQL URL: {error}"),
     }
 }

@@ -29,6 +29,8 @@ const SETUP: &str = "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED; \
 const WRITER_SETUP: &str =
     "SET SESSION wait_timeout = 5 /*M! , wait_timeout = DEFAULT, idle_transaction_timeout = 5 */";
 
+const PATIENT_SETUP: &str = "SET SESSION wait_timeout = 120 /*M! , idle_transaction_timeout = 120 */";
+
 /// Each has a pool of its own, so that none waits behind a crowd that wants another.
 #[derive(Clone, Copy, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -105,6 +107,12 @@ impl Mysql {
         session.in_transaction = true;
         session.run(|db| db.batch_execute("BEGIN")).await?;
         Ok(session)
+    }
+
+    /// For a command that waits for something else between its statements.
+    pub async fn begin_patiently(&self) -> Result<Session> {
+        let mut session = self.begin().await?;
+        session.run(|db| db.batch_execute(PATIENT_SETUP)).await.map(|()| session)
     }
 
     /// A connection outside the pools, with no limit on its statements.

@@ -217,6 +217,15 @@ diesel::table! {
 }
 
 diesel::table! {
+    imported_items (kind, id) {
+        kind -> Text,
+        id -> BigInt,
+        source -> Text,
+        label -> Text,
+    }
+}
+
+diesel::table! {
     outdated_items (id) {
         id -> BigInt,
         kind -> Text,

@@ -23,6 +23,7 @@ mod drills;
 mod erasure;
 mod expiry;
 mod formats;
+mod hmdp;
 mod home_page;
 mod isolation;
 mod kept_answers;

@@ -18,6 +18,7 @@ pub enum Action {
     UpdateVoucher,
     UpdateSale,
     CancelSale,
+    Import,
 }
 
 #[derive(Clone, Copy)]

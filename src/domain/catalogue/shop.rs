@@ -11,7 +11,7 @@ use crate::domain::{
     reason::Reason,
 };
 
-const MOST_IMAGES: usize = 20;
+pub const MOST_IMAGES: usize = 20;
 /// All types are read and cached as one list.
 pub const MOST_SHOP_TYPES: i64 = 1000;
 

@@ -12,6 +12,8 @@ pub enum Subject {
     Voucher(VoucherId),
     Shelf(ShopId),
     ShopTypes,
+    /// No item of its own. An import outdates too many to name.
+    All,
 }
 
 impl Subject {
@@ -37,11 +39,13 @@ impl Subject {
             Self::Voucher(id) => ("voucher", id.0),
             Self::Shelf(id) => ("shelf", id.0),
             Self::ShopTypes => ("shop-types", 0),
+            Self::All => ("all", 0),
         }
     }
 
     pub fn from_parts(kind: &str, id: i64) -> Option<Self> {
-        let all = [Self::Shop(ShopId(id)), Self::Voucher(VoucherId(id)), Self::Shelf(ShopId(id)), Self::ShopTypes];
+        let all =
+            [Self::Shop(ShopId(id)), Self::Voucher(VoucherId(id)), Self::Shelf(ShopId(id)), Self::ShopTypes, Self::All];
         all.into_iter().find(|subject| subject.to_parts().0 == kind)
     }
 }

@@ -46,8 +46,19 @@ pub struct NewDraw {
     pub seed: Seed,
 }
 
-pub(super) fn check_stock_and_window(checks: &mut Checks, path: &str, stock: i32, window: [Time; 2], blamed: &str) {
-    checks.require(stock >= 1, &format!("{path}.stock"), Reason::OutOfRange, "Must be at least 1.");
+pub(super) fn check_stock_and_window(
+    checks: &mut Checks,
+    path: &str,
+    stock: Option<i32>,
+    window: [Time; 2],
+    blamed: &str,
+) {
+    checks.require(
+        stock.is_none_or(|stock| stock >= 1),
+        &format!("{path}.stock"),
+        Reason::OutOfRange,
+        "Must be at least 1.",
+    );
     checks.time(&format!("{path}.beginsAt"), window[0]);
     checks.time(&format!("{path}.endsAt"), window[1]);
     checks.require(
@@ -77,7 +88,7 @@ impl NewSale {
 
     /// All but what depends on the time, which must not refuse a late repeat under an idempotency key.
     pub fn check(&self, checks: &mut Checks) {
-        check_stock_and_window(checks, "input.sale", self.stock, [self.begins_at, self.ends_at], "endsAt");
+        check_stock_and_window(checks, "input.sale", Some(self.stock), [self.begins_at, self.ends_at], "endsAt");
         check_payment_window(checks, "input.sale", self.payment_window_seconds);
         self.limit.check("input.sale", checks);
         waves::check(&self.waves, self.stock, [self.begins_at, self.ends_at], "input.sale.waves", checks);

@@ -90,7 +90,9 @@ impl SalePatch {
         new.terms.limit.check("input", &mut checks);
         validity.check_against(ends_at, "input.endsAt", &mut checks);
         let blamed = if self.ends_at.is_some() { "endsAt" } else { "beginsAt" };
-        check_stock_and_window(&mut checks, "input", stock, [begins_at, ends_at], blamed);
+        // An import can bring a sale that has no stock left.
+        let new_stock = Some(stock).filter(|stock| *stock != old.terms.stock);
+        check_stock_and_window(&mut checks, "input", new_stock, [begins_at, ends_at], blamed);
         if let Some(given) = &self.waves {
             waves::check(given, stock, [begins_at, ends_at], "input.waves", &mut checks);
         } else if let Some(wave) =

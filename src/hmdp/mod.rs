@@ -1,0 +1,170 @@
+//! Brings over the catalogue of hmdp, a Java course project. docs/from-hmdp.md is its manual.
+
+mod convert;
+mod source;
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail, ensure};
+use chrono::Utc;
+use chrono_tz::Tz;
+use indicatif::{HumanCount, ProgressBar};
+
+use self::convert::Conversion;
+pub use self::source::Source;
+use crate::{
+    catalogue::{
+        Catalogue,
+        import::{Fate, Import, Item},
+    },
+    domain::catalogue::shop::MOST_SHOP_TYPES,
+};
+
+/// Even at their longest they fit MySQL's smallest usual packet.
+const ROWS_PER_STEP: usize = 100;
+
+pub struct Move<'a> {
+    pub zone: Tz,
+    pub is_dry: bool,
+    pub progress: &'a ProgressBar,
+    /// Gets a line for each row that is changed or left out.
+    pub remark: &'a dyn Fn(&str),
+}
+
+/// What has become of one table's rows.
+#[derive(Default)]
+struct Tally {
+    new: u64,
+    present: u64,
+    left_out: u64,
+    /// The new ones that had to be changed.
+    changed: u64,
+    missing: HashSet<i64>,
+}
+
+/// A source's table, how to read it, and how to make an item of its row.
+type Table<T> = (&'static str, &'static str, fn(&mut Conversion, i64) -> Result<T, String>);
+
+impl Move<'_> {
+    /// Gives the summary. `catalogue` is `None` for a dry run into a database without tables.
+    pub async fn run(&self, mut source: Source, catalogue: Option<&Catalogue>) -> Result<String> {
+        for table in ["tb_shop_type", "tb_shop", "tb_voucher"] {
+            self.progress.inc_length(source.count(table).await?);
+        }
+        let orders = source.count("tb_voucher_order").await?;
+        let users =
+            if source.has_users { format!(" ({})", HumanCount(source.count("tb_user").await?)) } else { String::new() };
+        let (mut import, own_types) = match catalogue {
+            Some(it) => (
+                Some(it.begin_import("hmdp", source.address.clone(), self.is_dry).await?),
+                it.shop_types().await?.len(),
+            ),
+            None => (None, 0),
+        };
+
+        let table: Table<_> = ("tb_shop_type", source::SHOP_TYPES, |row, id| row.shop_type(id));
+        let types = self.bring(table, &mut source, &mut import, &HashSet::new()).await?;
+        let fit = own_types as u64 + types.new <= MOST_SHOP_TYPES as u64;
+        ensure!(fit, "tb_shop_type has too many rows: there can be {MOST_SHOP_TYPES} shop types");
+        let table: Table<_> = ("tb_shop", source::SHOPS, |row, id| row.shop(id));
+        let shops = self.bring(table, &mut source, &mut import, &types.missing).await?;
+        let table: Table<_> = ("tb_voucher", source::VOUCHERS, |row, id| row.voucher(id));
+        let vouchers = self.bring(table, &mut source, &mut import, &shops.missing).await?;
+        let mut strays = source.rows(source::STRAY_SALES).await?;
+        while let Some(row) = strays.next().await? {
+            let id = row.text("id").unwrap_or("NULL".into());
+            (self.remark)(&format!("tb_seckill_voucher {id} is left out: there is no such voucher."));
+        }
+        if let Some(import) = import {
+            import.commit().await?;
+        }
+
+        let lines = [("Shop types:", types), ("Shops:", shops), ("Vouchers:", vouchers)].map(|(name, tally)| {
+            let [new, changed, present, left_out] =
+                [tally.new, tally.changed, tally.present, tally.left_out].map(HumanCount);
+            format!("{name:<12}{new} new ({changed} changed), {present} here already, {left_out} left out\n")
+        });
+        Ok(format!(
+            "{}Orders ({}) and users{users} stay behind, so earlier buyers can buy again. Each sale has the stock that was left.",
+            lines.concat(),
+            HumanCount(orders)
+        ))
+    }
+
+    async fn bring<T: Item>(
+        &self,
+        (table, query, convert): Table<T>,
+        source: &mut Source,
+        import: &mut Option<Import>,
+        missing: &HashSet<i64>,
+    ) -> Result<Tally> {
+        self.progress.set_message(table);
+        let (mut rows, mut tally, mut highest, mut step) = (source.rows(query).await?, Tally::default(), 0, Vec::new());
+        while let Some(row) = rows.next().await? {
+            let mut row = Conversion { row, zone: self.zone, now: Utc::now(), missing, changes: Vec::new() };
+            let item = row.id().and_then(|id| match std::mem::replace(&mut highest, id) == id {
+                true => Err("an earlier row has its id".into()),
+                false => convert(&mut row, id),
+            });
+            match item {
+                Ok(item) => step.push((item, row.changes)),
+                Err(why) => {
+                    tally.left_out += 1;
+                    (self.remark)(&format!(
+                        "{table} {} is left out: {why}.",
+                        row.row.text("id").unwrap_or("NULL".into())
+                    ));
+                }
+            }
+            if step.len() == ROWS_PER_STEP {
+                self.add(table, std::mem::take(&mut step), import, &mut tally).await?;
+            }
+            self.progress.inc(1);
+        }
+        self.add(table, step, import, &mut tally).await?;
+        if let Some(import) = import {
+            import.close_table::<T>(highest, tally.new).await?;
+        }
+        Ok(tally)
+    }
+
+    async fn add<T: Item>(
+        &self,
+        table: &str,
+        step: Vec<(T, Vec<String>)>,
+        import: &mut Option<Import>,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let (items, changes): (Vec<_>, Vec<_>) = step.into_iter().unzip();
+        let fates = match import {
+            Some(import) => import.add(&items).await?,
+            None => vec![Fate::New; items.len()],
+        };
+        for ((item, changes), fate) in items.iter().zip(changes).zip(fates) {
+            let (id, label) = (item.id(), item.label());
+            match fate {
+                Fate::New => {
+                    (tally.new, tally.changed) = (tally.new + 1, tally.changed + u64::from(!changes.is_empty()));
+                    changes.iter().for_each(|change| (self.remark)(&format!("{table} {id}: {change}.")));
+                }
+                Fate::Present => tally.present += 1,
+                Fate::Renamed => {
+                    tally.present += 1;
+                    (self.remark)(&format!(
+                        "{table} {id} has become {label:?} since its import, and stays as it is here."
+                    ));
+                }
+                Fate::Deleted => {
+                    tally.left_out += 1;
+                    tally.missing.insert(id);
+                    (self.remark)(&format!("{table} {id} is left out: it has been deleted here since its import."));
+                }
+                Fate::Taken(other) => bail!(
+                    "in the column id of {table}, {id} is {label:?}, but here that id means {other:?}. \
+                     Nothing was imported. Import into a database that has no catalogue of its own"
+                ),
+            }
+        }
+        Ok(())
+    }
+}
