@@ -22,10 +22,10 @@ const EVENT_ROWS_PER_STEP: i64 = 500;
 const MESSAGES_PER_STEP: i64 = 100;
 
 impl Ledger {
-    /// Safe to repeat.
+    /// Safe to repeat. All share one reading of each table.
     pub async fn erase_traces(&self, erasures: &[Erasure]) -> Result<()> {
+        self.erase_from_events(erasures).await?;
         for erasure in erasures {
-            self.erase_from_events(erasure).await?;
             let [old, new] = [&erasure.buyer, &erasure.alias].map(|it| bytes(it.as_str()));
             let update = format!(
                 "UPDATE voucher_changes SET changed_by = {new} WHERE changed_by = {old} AND changed_at <= {}",
@@ -44,20 +44,25 @@ impl Ledger {
         Ok(self.mysql.read().await?.run(|db| query.load(db)).await?.pop().unwrap_or(i64::MAX))
     }
 
-    async fn erase_from_events(&self, erasure: &Erasure) -> Result<()> {
+    async fn erase_from_events(&self, erasures: &[Erasure]) -> Result<()> {
         // A rejection is stamped by the writer's clock, which may trail the id's.
-        let Some(since) = erasure.orders.first().map(|id| time(id.time() - TimeDelta::hours(1))) else { return Ok(()) };
-        let (mark, mut after) = (bytes(Event::mark_of(&erasure.buyer)), 0);
+        let Some(since) =
+            erasures.iter().filter_map(|it| it.orders.first()).min().map(|id| time(id.time() - TimeDelta::hours(1)))
+        else {
+            return Ok(());
+        };
+        let marks = erasures.iter().map(|it| format!("LOCATE({}, payload)", bytes(Event::mark_of(&it.buyer))));
+        let (is_marked, mut after) = (Vec::from_iter(marks).join(" OR "), 0);
         while after < i64::MAX {
             let end = self.end_of_step("events", after, EVENT_ROWS_PER_STEP).await?;
             let query = diesel::select(sql::<BigInt>(&format!(
                 "id FROM events FORCE INDEX (PRIMARY)
-                 WHERE id > {after} AND id <= {end} AND happened_at >= {since} AND LOCATE({mark}, payload)"
+                 WHERE id > {after} AND id <= {end} AND happened_at >= {since} AND ({is_marked})"
             )));
             let (ids, mut next): (Vec<i64>, _) = (self.mysql.read().await?.run(|db| query.load(db)).await?, end);
             for id in ids {
                 // A sender has split it into rows with higher ids.
-                if !self.erase_from_row(id, erasure).await? {
+                if !self.erase_from_row(id, erasures).await? {
                     next = next.min(id);
                 }
             }
@@ -67,16 +72,16 @@ impl Ledger {
     }
 
     /// False if the row has gone.
-    async fn erase_from_row(&self, id: i64, erasure: &Erasure) -> Result<bool> {
+    async fn erase_from_row(&self, id: i64, erasures: &[Erasure]) -> Result<bool> {
         let (mut session, row) = (self.mysql.begin().await?, events::table.find(id));
         let stored = session.run(|db| row.select(events::payload).for_update().load::<Vec<u8>>(db)).await?.pop();
         if let Some(stored) = &stored {
             let payload = match serde_json::from_slice::<Vec<Event>>(stored) {
                 Ok(mut events) => {
-                    events.iter_mut().for_each(|event| event.erase(erasure));
+                    events.iter_mut().for_each(|event| erasures.iter().for_each(|erasure| event.erase(erasure)));
                     serde_json::to_vec(&events).map_err(Error::internal)?
                 }
-                Err(_) => erasure.redact(stored),
+                Err(_) => redact(erasures, stored),
             };
             session.run(|db| diesel::update(row).set(events::payload.eq(payload)).execute(db)).await?;
         }
@@ -107,7 +112,6 @@ impl Ledger {
     /// A message keeps its digest, so that it is not set aside anew if it comes again.
     async fn erase_from_messages(&self, erasures: &[Erasure]) -> Result<()> {
         use unreadable_messages::{digest, message, reason, table};
-        let redact = |text: &[u8]| erasures.iter().fold(text.to_vec(), |text, erasure| erasure.redact(&text));
         let mut after = Vec::new();
         loop {
             let mut session = self.mysql.read().await?;
@@ -118,8 +122,8 @@ impl Ledger {
             after = last.0.clone();
             for (key, old, why) in rows {
                 let new = Unreadable {
-                    message: redact(&old),
-                    reason: String::from_utf8_lossy(&redact(why.as_bytes())).into(),
+                    message: redact(erasures, &old),
+                    reason: String::from_utf8_lossy(&redact(erasures, why.as_bytes())).into(),
                 };
                 if (&new.message, &new.reason) != (&old, &why) {
                     session.run(|db| diesel::update(table.find(key)).set(columns_of(&new)).execute(db)).await?;
@@ -127,4 +131,8 @@ impl Ledger {
             }
         }
     }
+}
+
+fn redact(erasures: &[Erasure], text: &[u8]) -> Vec<u8> {
+    erasures.iter().fold(text.to_vec(), |text, erasure| erasure.redact(&text))
 }
