@@ -28,6 +28,7 @@ use crate::{
         merchant::{Merchant, evictor, measurer},
         monitor::{self, Health},
         orders::{OrderFinder, OrderWatch, Orders, canceller, expirer},
+        processes::Processes,
         sales::{Gated, Gatekeeper, Loader, Reconciler, SaleWatch, Sales, Ungated, warmer},
         sole_mode::SoleMode,
         webhooks::{Endpoint, Sender, pruner},
@@ -45,10 +46,11 @@ pub struct App {
     redis: Redis,
 }
 
-pub async fn order_queue(settings: &Settings, redis: Redis) -> Arc<dyn OrderQueue> {
+pub async fn order_queue(settings: &Settings, redis: Redis, name: String) -> Arc<dyn OrderQueue> {
     let parts = queue::Parts {
         gate: Gate::new(redis.clone()),
         redis,
+        name,
         backlog_limit: settings.backlog_limit,
         batch_size: settings.write_batch_size * Writer::BATCHES_PER_DELIVERY,
     };
@@ -108,8 +110,9 @@ async fn choose_mode(
         Mode::Direct => Box::new(Direct::new(stores)),
         Mode::Locked => Box::new(Locked::new(stores)),
         Mode::Queued => {
-            let (queue, loader) = (order_queue(settings, stores.redis.clone()).await, Arc::new(Loader::new(stores)));
-            let keeper: Arc<dyn Gatekeeper> = Arc::new(Gated::new(stores, loader.clone()));
+            let queue = order_queue(settings, stores.redis.clone(), telemetry::PROCESS_NAME.clone()).await;
+            let loader = Arc::new(Loader::new(stores));
+            let keeper: Arc<dyn Gatekeeper> = Arc::new(Gated::new(stores, loader.clone(), queue.clone()));
             let (watch, writer) = watch_and_writer(&keeper);
             if settings.role.works() {
                 writer.start(loops, &queue);
@@ -170,6 +173,13 @@ async fn start_services(
     Ok(Services {
         checkout,
         confirmer: Confirmer::new(stores, watch.clone(), health),
+        processes: Processes::start(
+            stores,
+            keeper.clone(),
+            settings.role.to_string(),
+            settings.queue.to_string(),
+            loops,
+        ),
         keeper,
         waiting_room,
         cache: cache.clone(),

@@ -2,27 +2,76 @@
 
 use std::{
     collections::BTreeMap,
-    fmt::Display,
+    fmt::{self, Display},
     io::IsTerminal,
+    sync::LazyLock,
     time::{Duration, Instant},
 };
 
 use anyhow::Context;
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
 use parking_lot::Mutex;
-use tracing_subscriber::EnvFilter;
+use tracing::{Event, Subscriber};
+use tracing_subscriber::{
+    EnvFilter,
+    fmt::{
+        FmtContext, FormatEvent, FormatFields,
+        format::{Format, Writer},
+    },
+    registry::LookupSpan,
+};
 
 const QUIET_PERIOD: Duration = Duration::from_secs(10);
 const SECONDS: [f64; 14] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0];
 const SIZES: [f64; 10] = [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 500.0, 1000.0];
+
+/// The host, the pid, and what tells it from the last process in the same container. It is part of keys in Redis.
+pub static PROCESS_NAME: LazyLock<String> = LazyLock::new(|| {
+    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let host = String::from_iter(host.chars().take_while(|it| it.is_ascii_alphanumeric() || *it == '-'));
+    format!("{host}-{}-{:04x}", std::process::id(), rand::random::<u16>())
+});
+
+/// Names the process in every line. A span would have to be handed to every task.
+struct Named<F> {
+    format: F,
+    is_json: bool,
+}
+
+impl<S, N, F> FormatEvent<S, N> for Named<F>
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
+    F: FormatEvent<S, N>,
+{
+    fn format_event(&self, context: &FmtContext<S, N>, mut out: Writer, event: &Event) -> fmt::Result {
+        let (mut line, name) = (String::new(), &*PROCESS_NAME);
+        self.format.format_event(context, Writer::new(&mut line), event)?;
+        match line.trim_end().strip_suffix('}').filter(|_| self.is_json) {
+            Some(members) => writeln!(out, r#"{members},"process":"{name}"}}"#),
+            None => writeln!(out, "{} process={name}", line.trim_end()),
+        }
+    }
+}
 
 pub fn start_logs(level: impl Display, as_json: bool) {
     // Libraries stay silent at every level: theirs can hold URLs, commands and tokens.
     let filter = EnvFilter::new(format!("flashgate={level}"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
     match as_json {
-        false => logs.with_ansi(std::io::stderr().is_terminal()).init(),
-        true => logs.json().flatten_event(true).init(),
+        false => {
+            let is_terminal = std::io::stderr().is_terminal();
+            let named = |format: Format| Named { format: format.with_ansi(is_terminal), is_json: false };
+            logs.with_ansi(is_terminal).map_event_format(named).init()
+        }
+        true => logs.json().flatten_event(true).map_event_format(|format| Named { format, is_json: true }).init(),
+    }
+}
+
+/// At `debug`, a line for each order, so that its id finds its whole way. The span tells of the batch.
+pub fn trace(step: &'static str, orders: impl IntoIterator<Item = impl Display>) {
+    if tracing::enabled!(tracing::Level::DEBUG) {
+        orders.into_iter().for_each(|order| tracing::debug!(%order, "{step}"));
     }
 }
 
@@ -32,7 +81,7 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
         .set_buckets_for_metric(Matcher::Suffix("_size".into()), &SIZES)?;
     let handle = builder.install_recorder().context("cannot record metrics")?;
     // Alerts need these to exist before the first one happens.
-    for carrier in ["queue", "sweeper", "line"] {
+    for carrier in ["queue", "sweeper", "line", "direct"] {
         metrics::counter!("flashgate_orders_written_total", "carrier" => carrier).absolute(0);
     }
     for reason in ["SOLD_OUT", "DUPLICATE", "OTHER"] {

@@ -47,12 +47,12 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
         open_sale(&Gate::new(redis.clone()), VoucherId(sale as i64), clock.now()).await?;
     }
 
-    let queue = app::order_queue(&settings, redis.clone()).await;
+    let queue = app::order_queue(&settings, redis.clone(), "0".into()).await;
     let (mut readers, (sender, deliveries)) = (JoinSet::new(), mpsc::channel(MOST_UNCOUNTED_BATCHES));
     for worker in 0..run.workers().max(1) {
         let queue = match worker {
             0 => queue.clone(),
-            _ => app::order_queue(&settings, app::connect_redis(&settings).await?).await,
+            _ => app::order_queue(&settings, app::connect_redis(&settings).await?, worker.to_string()).await,
         };
         for partition in Partition::all() {
             readers.spawn(read(queue.clone(), partition, clock.clone(), sender.clone()));
@@ -109,7 +109,7 @@ async fn read(queue: Arc<dyn OrderQueue>, partition: Partition, clock: Clock, se
         let acknowledged = async {
             let delivery = delivery?;
             let news = (clock.now(), delivery.batch.orders.iter().map(|order| order.id).collect());
-            delivery.ack().await?;
+            delivery.ack.await?;
             Ok(news)
         };
         sender.send(acknowledged.await).await.ok();

@@ -9,7 +9,7 @@ use super::{
     error::Result,
     ids::{BuyerId, Partition, VoucherId},
     order::{
-        Admitted,
+        Admitted, Order,
         purchase::{Ask, Attempt, Own},
     },
 };
@@ -24,6 +24,25 @@ pub trait OrderQueue: Send + Sync {
 
     /// Batches, those reclaimed from dead workers included. After an error, ask for a new stream.
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>>;
+
+    /// `None` if it keeps no messages in Redis.
+    async fn depth(&self, _partition: Partition) -> Result<Option<Depth>> {
+        Ok(None)
+    }
+
+    /// Messages that wait inside this process for their delivery.
+    fn buffered(&self) -> usize {
+        0
+    }
+}
+
+/// A partition's messages.
+#[derive(Clone, Copy)]
+pub struct Depth {
+    /// No worker has taken them.
+    pub waiting: u64,
+    /// A worker has, and has not acknowledged them.
+    pub held: u64,
 }
 
 /// The buyers of one call to the gate.
@@ -47,10 +66,19 @@ pub enum Admission {
     NotLoaded,
 }
 
+impl Admission {
+    pub fn new_orders(&self) -> impl Iterator<Item = &Order> {
+        let orders = if let Self::Decided(attempt) = self { &attempt.orders[..] } else { &[] };
+        orders.iter().filter_map(|own| Some(&**own.at_hand()?))
+    }
+}
+
 #[derive(Default)]
 pub struct Batch {
     pub orders: Vec<Admitted>,
     pub unreadable: Vec<Unreadable>,
+    /// How many they came in.
+    pub messages: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -61,15 +89,12 @@ pub struct Unreadable {
 
 pub struct Delivery {
     pub batch: Batch,
-    ack: BoxFuture<'static, Result<()>>,
+    /// To be awaited once the batch is written.
+    pub ack: BoxFuture<'static, Result<()>>,
 }
 
 impl Delivery {
     pub fn new(batch: Batch, ack: impl Future<Output = Result<()>> + Send + 'static) -> Self {
         Self { batch, ack: Box::pin(ack) }
-    }
-
-    pub async fn ack(self) -> Result<()> {
-        self.ack.await
     }
 }

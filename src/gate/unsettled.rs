@@ -54,15 +54,18 @@ impl Gate {
     }
 
     pub async fn backlog(&self) -> Result<Backlog> {
-        let partitions = Partition::all().map(|partition| async move {
-            let key = self.redis.keys().unsettled(partition);
-            tokio::try_join!(self.redis.command::<u64>("ZCARD", &key, args![key]), self.oldest_unsettled(partition, 1))
-        });
-        let partitions = try_join_all(partitions).await?;
+        let partitions = try_join_all(Partition::all().map(|partition| self.backlog_of(partition))).await?;
         Ok(Backlog {
-            orders: partitions.iter().map(|(count, _)| count).sum(),
-            oldest: partitions.iter().flat_map(|(_, oldest)| &oldest.orders).map(|order| order.id).min(),
+            orders: partitions.iter().map(|it| it.orders).sum(),
+            oldest: partitions.iter().filter_map(|it| it.oldest).min(),
         })
+    }
+
+    pub async fn backlog_of(&self, partition: Partition) -> Result<Backlog> {
+        let key = self.redis.keys().unsettled(partition);
+        let (orders, oldest) =
+            tokio::try_join!(self.redis.command("ZCARD", &key, args![key]), self.oldest_unsettled(partition, 1))?;
+        Ok(Backlog { orders, oldest: oldest.orders.first().map(|order| order.id) })
     }
 
     /// The sales that have no unit left, though the ledger may not know it yet.

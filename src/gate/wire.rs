@@ -56,6 +56,7 @@ struct Message {
 }
 
 pub fn add_message(batch: &mut Batch, message: &[u8]) {
+    batch.messages += 1;
     match serde_json::from_slice(message) {
         Ok(Message { version: 1, orders }) => {
             orders.iter().for_each(|order_key| add_order_key(batch, order_key.as_bytes()))

@@ -27,6 +27,7 @@ use crate::{
         line::{EntryWatch, Lines},
         merchant::Merchant,
         orders::{OrderWatch, Orders},
+        processes::Processes,
         sales::{Gatekeeper, SaleWatch, Snapshots},
     },
 };
@@ -47,6 +48,7 @@ pub struct Services {
     pub order_watch: Arc<OrderWatch>,
     pub lines: Lines,
     pub entry_watch: Arc<EntryWatch>,
+    pub processes: Processes,
     pub clock: Clock,
     pub settings: Settings,
 }

@@ -8,8 +8,7 @@ use tokio::sync::Notify;
 use super::Parts;
 use crate::domain::{
     ids::Partition,
-    order::Admitted,
-    queue::{Batch, Delivery, Unreadable},
+    queue::{Batch, Delivery},
 };
 
 const MOST_UNREADABLE: usize = 100;
@@ -23,8 +22,9 @@ pub struct Inbox {
 
 #[derive(Default)]
 struct Tray {
-    orders: VecDeque<Admitted>,
-    unreadable: Vec<Unreadable>,
+    messages: VecDeque<Batch>,
+    orders: usize,
+    unreadable: usize,
 }
 
 impl Inbox {
@@ -37,30 +37,52 @@ impl Inbox {
         self.trays[partition.index()].0.lock()
     }
 
-    pub fn put(&self, partition: Partition, batch: Batch) {
+    pub fn put(&self, partition: Partition, mut message: Batch) {
         let mut tray = self.tray(partition);
-        let (room, room_for_unreadable) = (self.capacity - tray.orders.len(), MOST_UNREADABLE - tray.unreadable.len());
-        tray.orders.extend(batch.orders.into_iter().take(room));
-        tray.unreadable.extend(batch.unreadable.into_iter().take(room_for_unreadable));
-        self.trays[partition.index()].1.notify_one();
+        message.orders.truncate(self.capacity - tray.orders);
+        message.unreadable.truncate(MOST_UNREADABLE - tray.unreadable);
+        if !(message.orders.is_empty() && message.unreadable.is_empty()) {
+            tray.orders += message.orders.len();
+            tray.unreadable += message.unreadable.len();
+            tray.messages.push_back(message);
+            self.trays[partition.index()].1.notify_one();
+        }
     }
 
     pub fn clear(&self, partition: Partition) {
         *self.tray(partition) = Tray::default();
     }
 
+    pub fn messages(&self) -> usize {
+        Partition::all().map(|partition| self.tray(partition).messages.len()).sum()
+    }
+
     /// Waits for a batch. There is nothing to acknowledge: the unsettled set is the only other copy.
     pub async fn take(&self, partition: Partition) -> Delivery {
         loop {
-            let batch = {
-                let tray = &mut *self.tray(partition);
-                let count = tray.orders.len().min(self.batch_size);
-                Batch { orders: tray.orders.drain(..count).collect(), unreadable: std::mem::take(&mut tray.unreadable) }
-            };
-            if !(batch.orders.is_empty() && batch.unreadable.is_empty()) {
+            let batch = self.tray(partition).take(self.batch_size);
+            if batch.messages > 0 {
                 return Delivery::new(batch, async { Ok(()) });
             }
             self.trays[partition.index()].1.notified().await;
         }
+    }
+}
+
+impl Tray {
+    /// Whole messages, and at least one.
+    fn take(&mut self, most_orders: usize) -> Batch {
+        let mut batch = Batch::default();
+        while let Some(mut message) = self
+            .messages
+            .pop_front_if(|next| batch.messages == 0 || batch.orders.len() + next.orders.len() <= most_orders)
+        {
+            batch.orders.append(&mut message.orders);
+            batch.unreadable.append(&mut message.unreadable);
+            batch.messages += 1;
+        }
+        self.orders -= batch.orders.len();
+        self.unreadable -= batch.unreadable.len();
+        batch
     }
 }

@@ -4,7 +4,7 @@
 use bytes::Bytes;
 use fred::types::Value;
 
-use super::stream_reply::entries;
+use super::{list::processing_lists, stream_reply::entries};
 use crate::{
     domain::{error::Result, ids::Partition, queue::Batch},
     gate::wire,
@@ -25,10 +25,7 @@ pub async fn discard(redis: &Redis, is_unwanted: impl Fn(&Batch) -> bool) -> Res
         for stream in ["stream", "stream-group"] {
             discard_from_stream(redis, &keys.queue(stream, partition), &is_unwanted).await?;
         }
-        let busy = keys.list_busy_workers(partition);
-        let workers: Vec<String> = redis.command("ZRANGE", &busy, args![busy, 0, MOST_ITEMS]).await?;
-        let held = workers.iter().map(|worker| keys.list_processing(partition, worker));
-        for list in Vec::from_iter(held.chain([keys.queue("list", partition)])) {
+        for list in processing_lists(redis, partition).await?.into_iter().chain([keys.queue("list", partition)]) {
             discard_from_list(redis, &list, &is_unwanted).await?;
         }
     }

@@ -3,20 +3,20 @@
 use async_stream::try_stream;
 use async_trait::async_trait;
 use bytes::Bytes;
-use futures_util::stream::BoxStream;
+use futures_util::{future::try_join_all, stream::BoxStream};
 use tokio::time::{Instant, sleep};
 
 use super::{LONGEST_READ, Parts, RECLAIM_AFTER};
 use crate::{
     domain::{
         error::Result,
-        ids::{Partition, random_token},
-        queue::{Admission, Applicants, Batch, Delivery, OrderQueue},
+        ids::Partition,
+        queue::{Admission, Applicants, Batch, Delivery, Depth, OrderQueue},
     },
     gate::{admit_script, wire},
     redis::{
         Redis,
-        script::{args, script},
+        script::{MOST_ITEMS, args, script},
     },
 };
 
@@ -30,9 +30,16 @@ impl OrderQueue for List {
         self.0.gate.admit(script, key, self.0.backlog_limit, applicants).await
     }
 
+    async fn depth(&self, partition: Partition) -> Result<Option<Depth>> {
+        let redis = &self.0.redis;
+        let length = async |key: String| redis.command::<u64>("LLEN", &key, args![key]).await;
+        let held = try_join_all(processing_lists(redis, partition).await?.into_iter().map(length)).await?;
+        Ok(Some(Depth { waiting: length(redis.keys().queue("list", partition)).await?, held: held.iter().sum() }))
+    }
+
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
         Box::pin(try_stream! {
-            let worker = Worker { redis: self.0.redis.dedicated().await?, partition, name: random_token() };
+            let worker = Worker { redis: self.0.redis.dedicated().await?, partition, name: self.0.name.clone() };
             let (mut appetite, mut next_reclaim) = (self.0.appetite(), Instant::now());
             loop {
                 if Instant::now() >= next_reclaim {
@@ -53,6 +60,13 @@ impl OrderQueue for List {
             }
         })
     }
+}
+
+/// Those of the workers that hold messages.
+pub async fn processing_lists(redis: &Redis, partition: Partition) -> Result<Vec<String>> {
+    let busy = redis.keys().list_busy_workers(partition);
+    let workers: Vec<String> = redis.command("ZRANGE", &busy, args![busy, 0, MOST_ITEMS]).await?;
+    Ok(workers.iter().map(|worker| redis.keys().list_processing(partition, worker)).collect())
 }
 
 #[derive(Clone)]

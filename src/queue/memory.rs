@@ -8,6 +8,7 @@ use crate::{
     domain::{
         error::Result,
         ids::Partition,
+        order::Order,
         queue::{Admission, Applicants, Batch, Delivery, OrderQueue},
     },
     gate::admit_script,
@@ -31,13 +32,13 @@ impl OrderQueue for Memory {
         let unused = redis.keys().queue("memory", partition);
         let admissions =
             gate.admit(admit_script!("queue/memory/enqueue.lua"), unused, *backlog_limit, applicants).await?;
-        let orders = admissions.iter().flat_map(|admission| match admission {
-            Admission::Decided(attempt) => &attempt.orders[..],
-            _ => &[],
-        });
-        let winners = orders.filter_map(|own| Some(own.at_hand()?.admitted()));
-        self.inbox.put(partition, Batch { orders: winners.collect(), unreadable: Vec::new() });
+        let winners = admissions.iter().flat_map(Admission::new_orders).map(Order::admitted);
+        self.inbox.put(partition, Batch { orders: winners.collect(), unreadable: Vec::new(), messages: 1 });
         Ok(admissions)
+    }
+
+    fn buffered(&self) -> usize {
+        self.inbox.messages()
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {

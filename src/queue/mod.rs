@@ -13,7 +13,7 @@ use std::time::Duration;
 
 pub use self::{list::List, memory::Memory, pubsub::PubSub, stream::Stream, stream_group::StreamGroup};
 use crate::{
-    domain::queue::Batch,
+    domain::queue::{Batch, Depth},
     gate::Gate,
     redis::{Redis, script::MOST_ITEMS},
 };
@@ -28,6 +28,8 @@ const RECLAIM_AFTER: Duration = Duration::from_secs(2);
 pub struct Parts {
     pub redis: Redis,
     pub gate: Gate,
+    /// What Redis knows this worker by.
+    pub name: String,
     /// The most unsettled orders in one partition.
     pub backlog_limit: usize,
     /// The number of orders that a delivery aims for.
@@ -38,6 +40,11 @@ impl Parts {
     fn appetite(&self) -> Appetite {
         Appetite { batch_size: self.batch_size, messages: self.batch_size.div_ceil(64) }
     }
+}
+
+/// Of a stream with so many entries. It may have been trimmed beneath those that are held.
+fn depth_of((length, held): (u64, u64)) -> Option<Depth> {
+    Some(Depth { waiting: length.saturating_sub(held), held: held.min(length) })
 }
 
 /// How many messages to read for one batch of orders, judging by the last read.

@@ -53,6 +53,10 @@ impl OrderQueue for PubSub {
         self.parts.gate.admit(script, key, self.parts.backlog_limit, applicants).await
     }
 
+    fn buffered(&self) -> usize {
+        self.inbox.messages()
+    }
+
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
         let name = format!("read:pubsub:{}", partition.index());
         Box::pin(try_stream! {

@@ -4,12 +4,12 @@ use async_stream::try_stream;
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 
-use super::{LONGEST_READ, Parts, RECLAIM_AFTER, stream_reply::Messages};
+use super::{LONGEST_READ, Parts, RECLAIM_AFTER, depth_of, stream_reply::Messages};
 use crate::{
     domain::{
         error::Result,
         ids::Partition,
-        queue::{Admission, Applicants, Delivery, OrderQueue},
+        queue::{Admission, Applicants, Delivery, Depth, OrderQueue},
     },
     gate::admit_script,
     redis::{
@@ -24,6 +24,12 @@ impl Stream {
     fn key(&self, partition: Partition) -> String {
         self.0.redis.keys().queue("stream", partition)
     }
+
+    /// The stream, the reader's position, and how many messages it holds.
+    fn keys(&self, partition: Partition) -> [String; 3] {
+        let keys = self.0.redis.keys();
+        [self.key(partition), keys.stream_position(partition), keys.stream_held(partition)]
+    }
 }
 
 #[async_trait]
@@ -33,9 +39,14 @@ impl OrderQueue for Stream {
         self.0.gate.admit(script, key, self.0.backlog_limit, applicants).await
     }
 
+    async fn depth(&self, partition: Partition) -> Result<Option<Depth>> {
+        self.0.redis.eval(script!(reads, "queue/stream/depth.lua"), &self.keys(partition), args![]).await.map(depth_of)
+    }
+
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
         let redis = &self.0.redis;
-        let (key, position_key) = (self.key(partition), redis.keys().stream_position(partition));
+        let keys = self.keys(partition);
+        let [key, position_key, _] = keys.clone();
         Box::pin(try_stream! {
             let mut appetite = self.0.appetite();
             loop {
@@ -51,13 +62,14 @@ impl OrderQueue for Stream {
                     let Some(last) = ids.pop() else { continue };
                     appetite.learn(messages, &batch);
                     position.clone_from(&last);
-                    yield Delivery::new(batch, ack(redis.clone(), [key.clone(), position_key.clone()], last));
+                    reader.eval::<()>(script!(drains, "queue/stream/hold.lua"), &keys[2..], args![messages]).await?;
+                    yield Delivery::new(batch, ack(redis.clone(), keys.clone(), last));
                 }
             }
         })
     }
 }
 
-async fn ack(redis: Redis, keys: [String; 2], last: String) -> Result<()> {
+async fn ack(redis: Redis, keys: [String; 3], last: String) -> Result<()> {
     redis.eval(script!(drains, "queue/stream/ack.lua"), &keys, args![last]).await
 }

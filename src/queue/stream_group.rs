@@ -1,16 +1,18 @@
 //! `queue = "stream-group"`: workers share a stream through a consumer group.
 
+use std::time::Duration;
+
 use async_stream::try_stream;
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 use tokio::time::Instant;
 
-use super::{LONGEST_READ, Parts, RECLAIM_AFTER, stream_reply::Messages};
+use super::{LONGEST_READ, Parts, RECLAIM_AFTER, depth_of, stream_reply::Messages};
 use crate::{
     domain::{
         error::Result,
         ids::Partition,
-        queue::{Admission, Applicants, Delivery, OrderQueue},
+        queue::{Admission, Applicants, Delivery, Depth, OrderQueue},
     },
     gate::admit_script,
     redis::{
@@ -20,8 +22,8 @@ use crate::{
 };
 
 const GROUP: &str = "writers";
-/// Messages are reclaimed by their age, so all workers can share a name, and none is left behind.
-const CONSUMER: &str = "writer";
+/// After that, a consumer that holds nothing is taken out of the group.
+const LONGEST_SILENCE: Duration = Duration::from_secs(9);
 
 pub struct StreamGroup(pub Parts);
 
@@ -38,43 +40,63 @@ impl OrderQueue for StreamGroup {
         self.0.gate.admit(script, key, self.0.backlog_limit, applicants).await
     }
 
+    async fn depth(&self, partition: Partition) -> Result<Option<Depth>> {
+        let script = script!(reads, "queue/stream_group/depth.lua");
+        self.0.redis.eval(script, &[self.key(partition)], args![GROUP]).await.map(depth_of)
+    }
+
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
         Box::pin(try_stream! {
-            let (reader, key) = (self.0.redis.dedicated().await?, self.key(partition));
-            // A destroyed group fails the next read, and the next stream makes it anew.
-            create_group(&reader, &key).await?;
-            let (mut appetite, mut next_claim) = (self.0.appetite(), Instant::now());
+            let consumer = Consumer { redis: self.0.redis.dedicated().await?, key: self.key(partition), name: &self.0.name };
+            let (mut appetite, mut next_claim, mut next_join) = (self.0.appetite(), Instant::now(), Instant::now());
             loop {
+                // A destroyed group fails the next read, and the next stream makes it anew.
+                if Instant::now() >= next_join {
+                    consumer.join().await?;
+                    next_join = Instant::now() + LONGEST_SILENCE / 3;
+                }
                 let Messages { ids, batch } = if Instant::now() >= next_claim {
-                    let claimed = claim(&reader, &key, appetite.messages).await?;
+                    let claimed = consumer.claim(appetite.messages).await?;
                     if claimed.ids.is_empty() {
                         next_claim = Instant::now() + LONGEST_READ / 2;
                     }
                     claimed
                 } else {
-                    read(&reader, &key, appetite.messages).await?
+                    consumer.read(appetite.messages).await?
                 };
                 if !ids.is_empty() {
                     appetite.learn(ids.len(), &batch);
-                    yield Delivery::new(batch, ack(self.0.redis.clone(), key.clone(), ids));
+                    yield Delivery::new(batch, ack(self.0.redis.clone(), consumer.key.clone(), ids));
                 }
             }
         })
     }
 }
 
-async fn create_group(redis: &Redis, key: &str) -> Result<()> {
-    redis.eval(script!(drains, "queue/stream_group/create_group.lua"), &[key.into()], args![GROUP]).await
+struct Consumer<'a> {
+    redis: Redis,
+    key: String,
+    name: &'a str,
 }
 
-async fn read(reader: &Redis, key: &str, count: usize) -> Result<Messages> {
-    let args = args!["GROUP", GROUP, CONSUMER, "COUNT", count, "BLOCK", LONGEST_READ.as_millis(), "STREAMS", key, ">"];
-    Ok(Messages::from_read(&reader.command("XREADGROUP", key, args).await?))
-}
+impl Consumer<'_> {
+    async fn join(&self) -> Result<()> {
+        let (script, args) =
+            (script!(drains, "queue/stream_group/join.lua"), args![GROUP, self.name, LONGEST_SILENCE.as_millis()]);
+        self.redis.eval(script, std::slice::from_ref(&self.key), args).await
+    }
 
-async fn claim(reader: &Redis, key: &str, count: usize) -> Result<Messages> {
-    let args = args![key, GROUP, CONSUMER, RECLAIM_AFTER.as_millis(), "0-0", "COUNT", count];
-    Ok(Messages::from_claim(&reader.command("XAUTOCLAIM", key, args).await?))
+    async fn read(&self, count: usize) -> Result<Messages> {
+        let Self { redis, key, name } = self;
+        let args = args!["GROUP", GROUP, name, "COUNT", count, "BLOCK", LONGEST_READ.as_millis(), "STREAMS", key, ">"];
+        Ok(Messages::from_read(&redis.command("XREADGROUP", key, args).await?))
+    }
+
+    async fn claim(&self, count: usize) -> Result<Messages> {
+        let Self { redis, key, name } = self;
+        let args = args![key, GROUP, name, RECLAIM_AFTER.as_millis(), "0-0", "COUNT", count];
+        Ok(Messages::from_claim(&redis.command("XAUTOCLAIM", key, args).await?))
+    }
 }
 
 async fn ack(redis: Redis, key: String, ids: Vec<String>) -> Result<()> {

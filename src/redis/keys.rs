@@ -63,6 +63,10 @@ impl Keys {
         self.tagged(partition, "queue:stream:position")
     }
 
+    pub fn stream_held(&self, partition: Partition) -> String {
+        self.tagged(partition, "queue:stream:held")
+    }
+
     pub fn list_processing(&self, partition: Partition, worker: &str) -> String {
         self.tagged(partition, format_args!("queue:list:processing:{worker}"))
     }
@@ -112,6 +116,11 @@ impl Keys {
     /// The mark of the reconciler's present round, and the count of its rounds.
     pub fn rounds(&self) -> [String; 2] {
         ["round", "rounds"].map(|name| self.tagged(VoucherId(0).partition(), name))
+    }
+
+    /// When each process was last heard from, and what it said.
+    pub fn processes(&self) -> [String; 2] {
+        ["processes:heard", "processes:said"].map(|name| self.tagged(VoucherId(0).partition(), name))
     }
 
     pub fn voucher_of_sale(&self, key: &str) -> Option<VoucherId> {

@@ -6,6 +6,7 @@ mod link;
 mod lock;
 mod mode;
 mod probe;
+mod processes;
 pub mod script;
 mod sentinel;
 mod server;

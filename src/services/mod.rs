@@ -8,6 +8,7 @@ mod loops;
 pub mod merchant;
 pub mod monitor;
 pub mod orders;
+pub mod processes;
 pub mod sales;
 pub mod sole_mode;
 mod stores;

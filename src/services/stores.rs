@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use super::processes::Activity;
 use crate::{
     cache::{Cache, Strategy},
     catalogue::Catalogue,
@@ -23,6 +24,7 @@ pub struct Stores {
     pub events: Ledger,
     pub catalogue: Catalogue,
     pub cache: Arc<Cache>,
+    pub activity: Arc<Activity>,
 }
 
 impl Stores {
@@ -34,6 +36,7 @@ impl Stores {
             events: Ledger::new(mysql.reserved_for(Purpose::Events), clock.clone()),
             ledger: Ledger::new(mysql, clock.clone()),
             cache: Arc::new(Cache::new(catalogue.clone(), redis.clone(), clock.clone(), ttl, strategy)),
+            activity: Arc::default(),
             catalogue,
             redis,
             clock,

@@ -25,6 +25,7 @@ mod expiry;
 mod formats;
 mod hmdp;
 mod home_page;
+mod insight;
 mod isolation;
 mod kept_answers;
 mod limits;

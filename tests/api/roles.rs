@@ -43,6 +43,7 @@ const TABLE: &[(&str, &str, &str, &str)] = &[
     ("Query.viewer", TOKENS, "viewer { roles }", "roles"),
     ("Query.serverTime", ALL, "serverTime", "Z"),
     ("Query.system", "a", "system { mode }", "queued"),
+    ("Query.system", "a", "system { partitions { number } processes { role } }", "number"),
     ("Mutation.seckill", TOKENS, "seckill(voucherId: 9) { outcome }", "NOT_FOUND"),
     ("Mutation.joinLine", TOKENS, "joinLine(voucherId: 9) { outcome }", "NOT_FOUND"),
     ("Mutation.leaveLine", TOKENS, "leaveLine(voucherId: 9) { ERRORS }", "no such entry"),

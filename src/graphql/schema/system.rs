@@ -1,16 +1,18 @@
 //! The server itself.
 
-use async_graphql::{Context, Object};
+use async_graphql::{Context, Object, SimpleObject};
+use futures_util::future::try_join_all;
 use tokio::sync::OnceCell;
 
 use super::{scalars::DateTime, webhooks::Webhooks};
 use crate::{
-    domain::rights::Right,
+    domain::{ids, rights::Right},
     gate::Backlog,
     graphql::{
         context::Access,
         error::{Nullable, Result, nullable},
     },
+    services::processes,
 };
 
 #[derive(Default)]
@@ -65,6 +67,27 @@ impl System {
         nullable(async { Ok(Box::pin(ctx.services().ledger.webhook_backlog()).await?.map(Into::into)) }).await
     }
 
+    /// A sale belongs to the partition whose number is its voucher's id mod 16.
+    async fn partitions(&self, ctx: &Context<'_>) -> Result<Vec<Partition>> {
+        let services = ctx.services();
+        let look = async |partition: ids::Partition| {
+            let (backlog, depth) = services.keeper.partition(partition).await?;
+            Result::<_>::Ok(Partition {
+                number: partition.index(),
+                pending_orders: backlog.orders,
+                oldest_pending_seconds: backlog.age_seconds(services.clock.now()),
+                waiting_messages: depth.map(|depth| depth.waiting),
+                held_messages: depth.map(|depth| depth.held),
+            })
+        };
+        try_join_all(ids::Partition::all().map(look)).await
+    }
+
+    /// Those that have been heard from in the last 3 s, oldest first. Each reports twice a second.
+    async fn processes(&self, ctx: &Context<'_>) -> Result<Vec<Process>> {
+        Ok(ctx.services().processes.list().await?.into_iter().map(Into::into).collect())
+    }
+
     /// How many orders, of all sales, are on their way to MySQL.
     async fn pending_orders(&self, ctx: &Context<'_>) -> Result<u64> {
         Ok(self.backlog(ctx).await?.orders)
@@ -73,5 +96,56 @@ impl System {
     /// How long the oldest of them has waited. Null when there is none.
     async fn oldest_pending_seconds(&self, ctx: &Context<'_>) -> Nullable<f64> {
         nullable(async { Ok(self.backlog(ctx).await?.age_seconds(ctx.services().clock.now())) }).await
+    }
+}
+
+/// Sales that share a queue and a writer. A message carries the winners of one call to the gate, so in a rush it has several.
+#[derive(SimpleObject)]
+struct Partition {
+    /// From 0 to 15.
+    number: usize,
+    /// Orders that MySQL does not have yet, whatever the queue holds.
+    pending_orders: u64,
+    /// How long the oldest of them has waited. Null when there is none.
+    oldest_pending_seconds: Option<f64>,
+    /// Messages that no worker has taken. Null for a queue that keeps none in Redis.
+    waiting_messages: Option<u64>,
+    /// Messages that a worker has taken, and not acknowledged. Null likewise.
+    held_messages: Option<u64>,
+}
+
+/// A running Flashgate.
+#[derive(SimpleObject)]
+struct Process {
+    /// Its host, its pid and a random part. The log and Redis know it by the same name.
+    name: String,
+    /// Flashgate's version.
+    version: String,
+    /// The `role` setting.
+    role: String,
+    /// The `queue` setting.
+    queue: String,
+    /// When it was ready to work.
+    started_at: DateTime,
+    /// Messages that it has in memory, and has not finished writing.
+    held_messages: u64,
+    /// Since it started.
+    orders_written: f64,
+    /// Those of them that its sweeper rescued.
+    orders_rescued: f64,
+}
+
+impl From<processes::Process> for Process {
+    fn from(process: processes::Process) -> Self {
+        Self {
+            name: process.name,
+            version: process.version,
+            role: process.role,
+            queue: process.queue,
+            started_at: DateTime(process.started_at),
+            held_messages: process.held_messages,
+            orders_written: process.orders_written as f64,
+            orders_rescued: process.orders_rescued as f64,
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use metrics::histogram;
 use tokio::sync::Semaphore;
+use tracing::{Instrument, debug_span};
 
 use crate::{
     domain::{
@@ -14,6 +15,7 @@ use crate::{
         queue::{Admission, Applicants, OrderQueue},
     },
     redis::script::MOST_ITEMS,
+    telemetry::trace,
 };
 
 /// For each partition. More than one is in flight only when batches are full.
@@ -70,7 +72,10 @@ async fn admit(
     let sales = batch.chunk_by(|(_, (one, ..)), (_, (next, ..))| one == next);
     let sales =
         sales.map(|same| (same[0].1.0, same.iter().map(|(_, (_, buyer, ask))| (buyer.clone(), *ask)).collect()));
-    let admissions = queue.admit(&Applicants { partition, role, sales: sales.collect() }).await?;
+    let span = debug_span!("admission", partition = partition.index(), buyers = batch.len());
+    let admissions =
+        queue.admit(&Applicants { partition, role, sales: sales.collect() }).instrument(span.clone()).await?;
+    span.in_scope(|| trace("admitted", admissions.iter().flat_map(Admission::new_orders).map(|order| order.id)));
     if admissions.len() != batch.len() {
         return Err(Error::internal("the gate has not answered every buyer"));
     }

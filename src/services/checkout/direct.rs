@@ -11,12 +11,15 @@ use crate::{
         caller::Caller,
         error::Result,
         ids::VoucherId,
-        order::purchase::{Ask, Attempt},
+        order::purchase::{Ask, Attempt, Outcome, Own},
         sale::Closed,
     },
     gate::Gate,
     ledger::Ledger,
-    services::Stores,
+    services::{
+        Stores,
+        processes::{Activity, Carrier},
+    },
 };
 
 pub struct Direct {
@@ -24,11 +27,17 @@ pub struct Direct {
     /// Only for order ids.
     gate: Gate,
     ledger: Ledger,
+    activity: Arc<Activity>,
 }
 
 impl Direct {
     pub fn new(stores: &Stores) -> Self {
-        Self { cache: stores.cache.clone(), gate: stores.gate.clone(), ledger: stores.ledger.clone() }
+        Self {
+            cache: stores.cache.clone(),
+            gate: stores.gate.clone(),
+            ledger: stores.ledger.clone(),
+            activity: stores.activity.clone(),
+        }
     }
 }
 
@@ -40,6 +49,11 @@ impl Checkout for Direct {
         if found.is_none_or(|voucher| voucher.sale.is_none()) {
             return Ok(Closed::NotFound.into());
         }
-        self.ledger.sell(voucher, caller, ask, &ids).await
+        let attempt = self.ledger.sell(voucher, caller, ask, &ids).await?;
+        if attempt.outcome == Outcome::Accepted {
+            let new = Vec::from_iter(attempt.orders.iter().map(Own::id).filter(|id| ids.contains(id)));
+            self.activity.note_written(Carrier::Direct, new.into_iter());
+        }
+        Ok(attempt)
     }
 }

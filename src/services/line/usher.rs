@@ -3,14 +3,17 @@
 use std::{sync::Arc, time::Duration};
 
 use futures_util::{StreamExt, stream};
-use metrics::counter;
 use tokio::time::Instant;
 
 use crate::{
     domain::{clock::Clock, error::Result, sale::Sale},
     gate::Gate,
     ledger::Ledger,
-    services::{Loops, Stores, sales::Sales},
+    services::{
+        Loops, Stores,
+        processes::{Activity, Carrier},
+        sales::Sales,
+    },
 };
 
 const PERIOD: Duration = Duration::from_millis(100);
@@ -26,11 +29,18 @@ pub struct Usher {
     /// Every mode takes its order ids from there.
     gate: Gate,
     clock: Clock,
+    activity: Arc<Activity>,
 }
 
 impl Usher {
     pub fn new(stores: &Stores, sales: Arc<Sales>) -> Self {
-        Self { sales, ledger: stores.background.clone(), gate: stores.gate.clone(), clock: stores.clock.clone() }
+        Self {
+            sales,
+            ledger: stores.background.clone(),
+            gate: stores.gate.clone(),
+            clock: stores.clock.clone(),
+            activity: stores.activity.clone(),
+        }
     }
 
     pub fn start(self, loops: &Loops) {
@@ -84,7 +94,7 @@ impl Usher {
             return Ok(None);
         }
         let Some((sale, orders)) = self.ledger.serve_line(sale, &ids).await? else { return Ok(None) };
-        counter!("flashgate_orders_written_total", "carrier" => "line").increment(orders.len() as u64);
+        self.activity.note_written(Carrier::Line, orders.iter().map(|order| order.id));
         if loaded.is_some() {
             // If this fails, the reconciler does it.
             self.sales.keeper().settle(&orders).await?;

@@ -10,8 +10,9 @@ use crate::{
     domain::{
         clock::Time,
         error::{Error, Result},
-        ids::{BuyerId, OrderId, ShopId, VoucherId},
+        ids::{BuyerId, OrderId, Partition, ShopId, VoucherId},
         order::Admitted,
+        queue::{Depth, OrderQueue},
         sale::{Sale, fault::LoadedSale},
     },
     gate::{Backlog, Gate, LEASE_LIFE, Roll},
@@ -27,11 +28,12 @@ pub struct Gated {
     gate: Gate,
     ledger: Ledger,
     loader: Arc<Loader>,
+    queue: Arc<dyn OrderQueue>,
 }
 
 impl Gated {
-    pub fn new(stores: &Stores, loader: Arc<Loader>) -> Self {
-        Self { gate: stores.gate.clone(), ledger: stores.ledger.clone(), loader }
+    pub fn new(stores: &Stores, loader: Arc<Loader>, queue: Arc<dyn OrderQueue>) -> Self {
+        Self { gate: stores.gate.clone(), ledger: stores.ledger.clone(), loader, queue }
     }
 }
 
@@ -123,5 +125,13 @@ impl Gatekeeper for Gated {
 
     async fn backlog(&self) -> Result<Backlog> {
         self.gate.backlog().await
+    }
+
+    async fn partition(&self, partition: Partition) -> Result<(Backlog, Option<Depth>)> {
+        tokio::try_join!(self.gate.backlog_of(partition), self.queue.depth(partition))
+    }
+
+    fn buffered_messages(&self) -> usize {
+        self.queue.buffered()
     }
 }

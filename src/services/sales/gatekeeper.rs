@@ -6,8 +6,9 @@ use crate::{
     domain::{
         clock::Time,
         error::Result,
-        ids::{BuyerId, OrderId, ShopId, VoucherId},
+        ids::{BuyerId, OrderId, Partition, ShopId, VoucherId},
         order::Admitted,
+        queue::Depth,
         sale::{Sale, fault::LoadedSale},
     },
     gate::{Backlog, Roll},
@@ -90,6 +91,15 @@ pub trait Gatekeeper: Send + Sync {
 
     async fn backlog(&self) -> Result<Backlog> {
         Ok(Backlog::default())
+    }
+
+    /// One partition's backlog, and what the queue holds of it.
+    async fn partition(&self, _partition: Partition) -> Result<(Backlog, Option<Depth>)> {
+        Ok(Default::default())
+    }
+
+    fn buffered_messages(&self) -> usize {
+        0
     }
 }
 

@@ -8,14 +8,15 @@ use futures_util::StreamExt;
 use metrics::{counter, histogram};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tracing::{Instrument, debug_span};
 
 use crate::{
     domain::{
         clock::Clock,
         error::Result,
-        ids::Partition,
+        ids::{OrderId, Partition},
         order::{Admitted, verdict::Verdicts},
-        queue::{Batch, OrderQueue},
+        queue::{Batch, Delivery, OrderQueue},
     },
     gate::Gate,
     ledger::Ledger,
@@ -23,7 +24,9 @@ use crate::{
         Stores,
         loops::{Loops, persist},
         orders::OrderWatch,
+        processes::{Activity, Carrier},
     },
+    telemetry::trace,
 };
 
 /// Under load, the least time from one transaction to the next, over all partitions together, unless batches are full.
@@ -37,6 +40,7 @@ pub struct Writer {
     gate: Gate,
     clock: Clock,
     watch: Arc<OrderWatch>,
+    activity: Arc<Activity>,
     batch_size: usize,
 }
 
@@ -46,6 +50,7 @@ impl Writer {
             ledger: stores.background.clone(),
             gate: stores.gate.clone(),
             clock: stores.clock.clone(),
+            activity: stores.activity.clone(),
             watch,
             batch_size,
         }
@@ -86,9 +91,14 @@ impl Writer {
                 () = stop.cancelled() => return Ok(()),
             };
             let (began, size, _counted) = (Instant::now(), delivery.batch.orders.len(), busy.token());
-            let is_awaited = persist("writer", || self.write(&delivery.batch, "queue")).await;
             let newest = delivery.batch.orders.last().map(|order| order.id.time());
-            delivery.ack().await?;
+            let span = debug_span!(
+                "delivery",
+                partition = partition.index(),
+                messages = delivery.batch.messages,
+                orders = size
+            );
+            let is_awaited = self.deliver(delivery).instrument(span).await?;
             if stop.is_cancelled() && newest > Some(*stopped_at.get_or_insert(self.clock.now())) {
                 return Ok(());
             }
@@ -98,9 +108,17 @@ impl Writer {
         }
     }
 
-    /// Commits, then settles. Safe to repeat from any point. `carrier` is the queue, or the sweeper.
-    /// Says whether anybody in this process was waiting.
-    async fn write(&self, batch: &Batch, carrier: &'static str) -> Result<bool> {
+    async fn deliver(&self, Delivery { batch, ack }: Delivery) -> Result<bool> {
+        let _holding = self.activity.hold(batch.messages);
+        trace("delivered", ids(&batch.orders));
+        let is_awaited = persist("writer", || self.write(&batch, Carrier::Queue)).await;
+        ack.await?;
+        trace("acknowledged", ids(&batch.orders));
+        Ok(is_awaited)
+    }
+
+    /// Commits, then settles. Safe to repeat from any point. Says whether anybody in this process was waiting.
+    async fn write(&self, batch: &Batch, carrier: Carrier) -> Result<bool> {
         let (mut untold, mut is_awaited) = (Verdicts::default(), false);
         for orders in batch.orders.chunks(self.batch_size) {
             // MySQL need not wait while Redis hears of the last transaction.
@@ -116,13 +134,13 @@ impl Writer {
         Ok(is_awaited)
     }
 
-    async fn commit(&self, orders: &[Admitted], carrier: &'static str) -> Result<Verdicts> {
+    async fn commit(&self, orders: &[Admitted], carrier: Carrier) -> Result<Verdicts> {
         let verdicts = self.ledger.record(orders).await?;
         histogram!("flashgate_write_batch_size").record(orders.len() as f64);
-        counter!("flashgate_orders_written_total", "carrier" => carrier).increment(verdicts.new.len() as u64);
-        counter!("flashgate_orders_repeated_total", "carrier" => carrier)
+        self.activity.note_written(carrier, verdicts.new.iter().map(|order| order.id));
+        counter!("flashgate_orders_repeated_total", "carrier" => <&str>::from(carrier))
             .increment((orders.len() - verdicts.new.len()) as u64);
-        if carrier == "sweeper" && !verdicts.new.is_empty() {
+        if carrier == Carrier::Sweeper && !verdicts.new.is_empty() {
             tracing::warn!(orders = verdicts.new.len(), "the sweeper has rescued orders that no queue delivered");
         }
         let latency = histogram!("flashgate_confirmation_seconds");
@@ -142,6 +160,13 @@ impl Writer {
         self.gate.rename(&verdicts.erased).await?;
         // In this order a duplicate's buyer points at the recorded order, and is never free.
         self.gate.settle(&verdicts.confirmed).await?;
-        self.gate.evict(&verdicts.rejected).await
+        trace("settled", ids(&verdicts.confirmed));
+        self.gate.evict(&verdicts.rejected).await?;
+        trace("evicted, since MySQL has rejected it", ids(&verdicts.rejected));
+        Ok(())
     }
+}
+
+fn ids(orders: &[Admitted]) -> impl Iterator<Item = OrderId> {
+    orders.iter().map(|order| order.id)
 }

@@ -3,15 +3,17 @@
 use std::{sync::Arc, time::Duration};
 
 use tokio::{sync::Mutex, time::Instant};
+use tracing::{Instrument, debug_span};
 
-use super::Writer;
+use super::{Writer, ids};
 use crate::{
     domain::{
         clock::Time,
         error::Result,
         ids::{OrderId, Partition},
     },
-    services::{Loops, sales::commit_held_pauses},
+    services::{Loops, processes::Carrier, sales::commit_held_pauses},
+    telemetry::trace,
 };
 
 /// Longer than a backend takes to reclaim its own deliveries.
@@ -80,7 +82,9 @@ impl Writer {
             if batch.orders.is_empty() && batch.unreadable.is_empty() {
                 return Ok(swept);
             }
-            self.write(&batch, "sweeper").await?;
+            let span = debug_span!("sweep", partition = partition.index(), orders = batch.orders.len());
+            span.in_scope(|| trace("delivered by the sweeper", ids(&batch.orders)));
+            self.write(&batch, Carrier::Sweeper).instrument(span).await?;
             for order_key in &batch.unreadable {
                 self.gate.discard_unsettled(partition, &order_key.message).await?;
             }
