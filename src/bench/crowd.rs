@@ -36,6 +36,7 @@ use crate::{
 pub const NO_ANSWER: &str = "NO_ANSWER";
 /// The outcome of a read that found its shop or voucher.
 pub const FOUND: &str = "FOUND";
+pub const ABSENT: &str = "ABSENT";
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 const TOKEN_LIFE: Duration = Duration::from_secs(600);
 const MOST_REPLY_BYTES: usize = 1 << 20;
@@ -96,6 +97,12 @@ pub fn read_shop(shop: &str) -> Bytes {
     json!({ "query": query, "variables": { "id": shop } }).to_string().into()
 }
 
+/// For a shop whose name is the time at which MySQL read it.
+pub fn read_dated_shop(shop: u64) -> Bytes {
+    let query = "query($id: ID!) { shop(id: $id) { id readAt: name address } }";
+    json!({ "query": query, "variables": { "id": shop } }).to_string().into()
+}
+
 pub fn read_page(voucher: &str) -> Bytes {
     let query = "query($id: ID!) { serverTime voucher(id: $id) { id title sale { state remaining beginsAt } myOrder { id status } } }";
     json!({ "query": query, "variables": { "id": voucher } }).to_string().into()
@@ -123,6 +130,8 @@ pub struct Heard {
     pub outcomes: BTreeMap<String, u64>,
     /// Each accepted order, with its buyer's number.
     pub winners: Vec<(OrderId, u64)>,
+    /// Each `readAt`, with the time at which it was asked for.
+    pub readings: Vec<(Instant, f64)>,
     pub latencies: Latencies,
     /// A buyer's id is this, and its number. No two crowds share one.
     pub name: String,
@@ -147,8 +156,15 @@ impl Crowd {
 
         let (turns, name) = (Turns::new(buyers, pace), format!("crowd-{}-", &random_token()[..8]));
         let (outcomes, winners, latencies) = (BTreeMap::new(), Vec::new(), Latencies::new()?);
-        let heard =
-            Heard { outcomes, winners, latencies, name: name.clone(), began: turns.began, took: Duration::ZERO };
+        let heard = Heard {
+            outcomes,
+            winners,
+            readings: Vec::new(),
+            latencies,
+            name: name.clone(),
+            began: turns.began,
+            took: Duration::ZERO,
+        };
         let shared = Arc::new(Sending { crowd: self, turns, name, heard: Mutex::new(heard) });
         let mut tasks: JoinSet<_> =
             servers.into_iter().zip(connections).map(|(server, it)| shared.clone().serve(server, it)).collect();
@@ -159,7 +175,12 @@ impl Crowd {
         Ok(Heard { took: turns.began.elapsed(), ..heard.into_inner() })
     }
 
-    async fn ask(&self, connection: &mut Connection, buyer: &str, number: u64) -> anyhow::Result<(String, OrderId)> {
+    async fn ask(
+        &self,
+        connection: &mut Connection,
+        buyer: &str,
+        number: u64,
+    ) -> anyhow::Result<(String, Option<Identified>)> {
         let authorization = match &self.tokens {
             Tokens::Fresh(signer) => format!("Bearer {}", signer.sign(buyer, &[], TOKEN_LIFE)?),
             Tokens::Given(tokens) => {
@@ -175,7 +196,7 @@ impl Crowd {
         let (head, body) = connection.send_request(request).await?.into_parts();
         let body = Limited::new(body, MOST_REPLY_BYTES).collect().await.map_err(anyhow::Error::from_boxed)?.to_bytes();
         let reply = serde_json::from_slice::<Reply>(&body).ok().and_then(Reply::into_outcome);
-        Ok(reply.unwrap_or_else(|| (format!("HTTP_{}", head.status.as_u16()), OrderId(0))))
+        Ok(reply.unwrap_or_else(|| (format!("HTTP_{}", head.status.as_u16()), None)))
     }
 }
 
@@ -194,11 +215,14 @@ impl Sending {
             }
             let buyer = format!("{}{number}", self.name);
             let answer = timeout(REQUEST_TIMEOUT, self.crowd.ask(&mut connection, &buyer, number)).await;
-            let (outcome, order) = answer.ok().and_then(Result::ok).unwrap_or_else(|| (NO_ANSWER.into(), OrderId(0)));
+            let (outcome, subject) = answer.ok().and_then(Result::ok).unwrap_or_else(|| (NO_ANSWER.into(), None));
             self.crowd.progress.inc(1);
             let mut heard = self.heard.lock();
             heard.latencies.record(due.elapsed());
-            heard.winners.extend((outcome == "ACCEPTED").then_some((order, number)));
+            if let Some(Identified { id, read_at }) = subject {
+                heard.winners.extend((outcome == "ACCEPTED").then(|| (OrderId::parse(&id), number)));
+                heard.readings.extend(read_at.and_then(|time| Some((due, time.parse().ok()?))));
+            }
             *heard.outcomes.entry(outcome).or_default() += 1;
         }
         Ok(())
@@ -247,16 +271,18 @@ struct Seckill {
 #[derive(Deserialize)]
 struct Identified {
     id: String,
+    #[serde(rename = "readAt")]
+    read_at: Option<String>,
 }
 
 impl Reply {
-    fn into_outcome(self) -> Option<(String, OrderId)> {
+    /// With the order or the shop.
+    fn into_outcome(self) -> Option<(String, Option<Identified>)> {
         match self.data {
-            Some(Data { seckill: Some(Seckill { outcome, order }), .. }) => {
-                Some((outcome, order.map_or(OrderId(0), |order| OrderId::parse(&order.id))))
-            }
-            Some(Data { shop: Some(_), .. }) => Some((FOUND.into(), OrderId(0))),
-            _ => Some((self.errors.first()?["extensions"]["code"].as_str()?.into(), OrderId(0))),
+            Some(Data { seckill: Some(Seckill { outcome, order }), .. }) => Some((outcome, order)),
+            Some(Data { shop: Some(shop), .. }) => Some((FOUND.into(), Some(shop))),
+            Some(_) if self.errors.is_empty() => Some((ABSENT.into(), None)),
+            _ => Some((self.errors.first()?["extensions"]["code"].as_str()?.into(), None)),
         }
     }
 }

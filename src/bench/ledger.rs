@@ -97,6 +97,7 @@ mod tests {
         let heard = Heard {
             outcomes: [("ACCEPTED".into(), 2), (last.into(), 1)].into(),
             winners: vec![(OrderId(10), 0), (OrderId(11), 1)],
+            readings: Vec::new(),
             latencies: Latencies::new().unwrap(),
             name: "b".into(),
             began: Instant::now(),

@@ -16,12 +16,22 @@ mod reload;
 mod report;
 mod sale;
 mod stage;
+mod storms;
 mod visitors;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use self::plan::{Run, Workload};
-pub use self::{chart::chart, plan::Plan, report::Report, stage::Stage};
+pub use self::{
+    chart::{chart, storm_chart},
+    plan::Plan,
+    report::Report,
+    stage::Stage,
+};
+
+const PRIOR_SECONDS: f64 = 10.0;
 
 /// Takes the configurations in turns, so that a busy spell of the machine falls on all alike.
 pub async fn run(plan: &Plan, stage: &Stage) -> anyhow::Result<Report> {
@@ -29,9 +39,13 @@ pub async fn run(plan: &Plan, stage: &Stage) -> anyhow::Result<Report> {
     let runs: Vec<_> = plan.runs(&stage.settings).collect();
     let rounds = (0..plan.rounds)
         .flat_map(|round| runs.iter().filter(move |run| round == 0 || run.workload != Workload::Faults));
-    let progress = progress_bar(rounds.clone().count() as u64)?;
-    for run in rounds {
-        progress.set_message(format!("{}, {}", run.workload, run.configuration));
+    let (count, total, began) = (rounds.clone().count(), rounds.clone().map(Run::weight).sum::<f64>(), Instant::now());
+    let mut done = 0.0;
+    for (number, run) in (1..).zip(rounds) {
+        // The weights count as seconds at first, and then as this machine's pace shows.
+        let pace = (began.elapsed().as_secs_f64() + PRIOR_SECONDS) / (done + PRIOR_SECONDS);
+        let left = HumanDuration(Duration::from_secs_f64((total - done).max(0.0) * pace));
+        eprintln!("{number:>4}/{count}  about {left} left  {}, {}", run.workload, run.configuration);
         match run.obstacle() {
             Some(reason) => report.skip(run, reason),
             None => {
@@ -39,7 +53,7 @@ pub async fn run(plan: &Plan, stage: &Stage) -> anyhow::Result<Report> {
                 measure(run, &mut report).await;
             }
         }
-        progress.inc(1);
+        done += run.weight();
     }
     Ok(report)
 }
@@ -52,6 +66,7 @@ async fn measure(run: &Run<'_>, report: &mut Report) {
         Workload::Reload => reload::measure(run).await,
         Workload::Draw => draw::measure(run).await,
         Workload::Reads => reads::measure(run).await,
+        Workload::Absent | Workload::Hot | Workload::Avalanche => storms::measure(run).await,
         Workload::Faults => match faults::measure(run).await {
             Ok(outcomes) => return report.faults.extend(outcomes),
             Err(error) => Err(error),

@@ -11,6 +11,9 @@ const SLOWER: u64 = 8;
 
 #[derive(clap::Args, Clone, Serialize)]
 pub struct Plan {
+    /// A first comparison in about a minute: one round of three workloads, with fewer buyers
+    #[arg(long)]
+    quick: bool,
     /// The configurations to compare [default: all]
     #[arg(long, value_delimiter = ',', value_name = "NAME,…")]
     #[serde(skip)]
@@ -20,12 +23,13 @@ pub struct Plan {
         long,
         value_delimiter = ',',
         value_name = "NAME,…",
-        default_value = "visitors,waits,wins,stampede,queue,reads,draw,faults"
+        default_value = "visitors,waits,wins,stampede,queue,reads,absent,hot,avalanche,draw,faults",
+        default_value_if("quick", "true", "waits,queue,hot")
     )]
     #[serde(skip)]
     workloads: Vec<Workload>,
     /// How often each run is repeated
-    #[arg(long, default_value_t = 3, value_parser = value_parser!(u16).range(1..=100))]
+    #[arg(long, default_value_t = 3, default_value_if("quick", "true", "1"), value_parser = value_parser!(u16).range(1..=100))]
     pub rounds: u16,
     /// Buyers in each run [default: by workload]
     #[arg(long, value_parser = value_parser!(u64).range(1..=10_000_000))]
@@ -58,6 +62,12 @@ pub enum Workload {
     Queue,
     /// Shop pages, whose cached items expire every second
     Reads,
+    /// A storm of ids that do not exist
+    Absent,
+    /// A storm on one item, which keeps expiring
+    Hot,
+    /// A storm on many items, which expire together
+    Avalanche,
     /// A crowd enters a draw for 1,000 units, which then closes
     Draw,
     /// What each queue loses or repeats when a worker or Redis dies. It runs once, whatever --rounds says
@@ -66,6 +76,12 @@ pub enum Workload {
     Recovery,
     /// Redis has lost a sale of a million buyers, and a worker loads it again
     Reload,
+}
+
+impl Workload {
+    pub fn is_storm(self) -> bool {
+        matches!(self, Self::Absent | Self::Hot | Self::Avalanche)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, strum::Display)]
@@ -126,23 +142,30 @@ impl Plan {
         let all = self.workloads.iter().flat_map(|workload| {
             Configuration::value_variants().iter().map(move |configuration| (*workload, *configuration))
         });
-        all.filter(|(workload, configuration)| configuration.is_cache() == (*workload == Workload::Reads))
-            // The queue plays no part in a draw or a reload, and hardly any for visitors.
-            .filter(|(workload, configuration)| {
-                !matches!(workload, Workload::Visitors | Workload::Draw | Workload::Reload)
-                    || *configuration == Configuration::StreamGroup
-            })
-            .filter(|(workload, configuration)| *workload != Workload::Faults || configuration.is_queue())
-            .filter(|(_, configuration)| self.only.is_empty() || self.only.contains(configuration))
+        all.filter(|(workload, configuration)| {
+            configuration.is_cache() == (*workload == Workload::Reads || workload.is_storm())
+        })
+        // The queue plays no part in a draw or a reload, and hardly any for visitors.
+        .filter(|(workload, configuration)| {
+            !matches!(workload, Workload::Visitors | Workload::Draw | Workload::Reload)
+                || *configuration == Configuration::StreamGroup
+        })
+        .filter(|(workload, configuration)| *workload != Workload::Faults || configuration.is_queue())
+        .filter(|(_, configuration)| self.only.is_empty() || self.only.contains(configuration))
     }
 
-    pub fn check(&self, with_chart: bool) -> anyhow::Result<()> {
+    pub fn check(&self, with_chart: bool, with_storm_chart: bool) -> anyhow::Result<()> {
         anyhow::ensure!(
             self.pairs().next().is_some(),
-            "nothing to run: `reads` takes the cache strategies, `faults` the queues, `visitors`, `draw` and `reload` stream-group, and the other workloads the modes and queues"
+            "nothing to run: `reads` and the storms take the cache strategies, `faults` the queues, `visitors`, `draw` and `reload` stream-group, and the other workloads the modes and queues"
         );
         let has_wins = self.pairs().any(|(workload, _)| workload == Workload::Wins);
         anyhow::ensure!(has_wins || !with_chart, "--chart draws the workload `wins`, which would not run");
+        let has_storm = self.pairs().any(|(workload, _)| workload.is_storm());
+        anyhow::ensure!(
+            has_storm || !with_storm_chart,
+            "--storm-chart draws `absent`, `hot` and `avalanche`, which would not run"
+        );
         Ok(())
     }
 
@@ -176,15 +199,32 @@ impl Run<'_> {
 
     pub fn buyers(&self) -> u64 {
         let share = if self.is_queued() && self.settings.write_batch_size > 1 { 1 } else { SLOWER };
-        self.plan.buyers.unwrap_or(match self.workload {
+        let usual = match self.workload {
             Workload::Waits | Workload::Wins | Workload::Draw | Workload::Faults | Workload::Recovery => 40_000 / share,
             Workload::Queue => 160_000 / share,
             // Most of it is refused, which the slow ones do less slowly.
             Workload::Stampede => 30_000 / share.min(3),
             Workload::Visitors => 30_000,
             Workload::Reads => 80_000,
+            Workload::Absent | Workload::Hot | Workload::Avalanche => 10_000,
             Workload::Reload => 1_000_000,
-        })
+        };
+        // A shorter storm would end before anything expires.
+        self.plan.buyers.unwrap_or(if self.plan.quick && !self.workload.is_storm() { usual / 4 } else { usual })
+    }
+
+    /// Roughly how long it takes beside other runs.
+    pub fn weight(&self) -> f64 {
+        match self.workload {
+            _ if self.obstacle().is_some() => 0.0,
+            Workload::Faults | Workload::Reload => 15.0,
+            Workload::Absent | Workload::Hot | Workload::Avalanche | Workload::Visitors | Workload::Draw => 7.0,
+            Workload::Waits | Workload::Wins | Workload::Recovery if self.plan.quick => 2.5,
+            Workload::Waits | Workload::Recovery => 7.0,
+            Workload::Wins => 5.0,
+            _ if self.plan.quick => 1.0,
+            Workload::Stampede | Workload::Queue | Workload::Reads => 3.0,
+        }
     }
 
     /// Why the configuration cannot have this workload.

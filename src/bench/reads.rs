@@ -11,7 +11,7 @@ use super::{
 use crate::config::{Role, Settings};
 
 const SHOPS: usize = 50;
-const LOADS: &str = r#"flashgate_cache_reads_total{level="mysql"}"#;
+pub const LOADS: &str = r#"flashgate_cache_reads_total{level="mysql"}"#;
 
 /// The strategies differ only when items expire, and when processes compete to load them.
 pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {

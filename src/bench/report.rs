@@ -14,7 +14,7 @@ use super::{
 
 type Column = (&'static str, &'static [Measure]);
 
-const COLUMNS: [Column; 18] = [
+const COLUMNS: [Column; 21] = [
     ("visitors/s", &[Measure::VisitorsPerSecond]),
     ("answers/s", &[Measure::AnswersPerSecond]),
     ("accepted/s", &[Measure::AcceptedPerSecond]),
@@ -30,6 +30,9 @@ const COLUMNS: [Column; 18] = [
     ("swept %", &[Measure::SweeperPercent]),
     ("refused %", &[Measure::UnavailablePercent]),
     ("loads/s", &[Measure::MysqlLoadsPerSecond]),
+    ("MySQL queries", &[Measure::MysqlQueries]),
+    ("shops in them", &[Measure::MysqlLoads]),
+    ("stale answers", &[Measure::StaleAnswers]),
     ("reload s", &[Measure::ReloadSeconds]),
     ("close to orders s", &[Measure::DrawSeconds]),
     ("MiB", &[Measure::ServerPeakMib]),
@@ -151,7 +154,7 @@ fn cell(row: &Row, measures: &[Measure]) -> String {
 
 /// To three digits at the most, since no more of them repeat.
 pub(super) fn rounded(value: f64) -> String {
-    if value < 9.95 && value != 0.0 {
+    if value < 9.95 && value.fract() != 0.0 {
         return format!("{value:.1}");
     }
     let unit = 10_f64.powf((value.log10().floor() - 2.0).max(0.0));

@@ -17,7 +17,7 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use crate::{catalogue::Catalogue, domain::error::Result};
+use crate::{catalogue::Catalogue, domain::error::Result, mysql::count_lookup};
 
 const UNCHECKED_IDS: i64 = 64;
 const READ_TRUSTED_FOR: Duration = Duration::from_millis(500);
@@ -72,10 +72,12 @@ impl KnownIds {
 
     /// Tells whether it has reached the end of the table.
     async fn read_on(&self, seen: &mut Seen) -> Result<bool> {
+        count_lookup("ids");
         let imports = self.catalogue.imports().await?;
         if imports != seen.imports {
             *seen = Seen::new(imports);
         }
+        count_lookup("ids");
         let ids = (self.read_ids)(&self.catalogue, seen.highest, IDS_PER_READ).await?;
         for id in &ids {
             seen.filter.insert(id);

@@ -51,11 +51,11 @@ pub struct Catalogue {
 impl Catalogue {
     pub fn new(mysql: Mysql, clock: Clock) -> Self {
         Self {
-            shops: lookup(&mysql, self::shops::find_all),
-            vouchers: lookup(&mysql, self::vouchers::find_all),
-            offers: lookup(&mysql, offers::find_all),
-            shelves: lookup(&mysql, self::vouchers::find_shelves),
-            shop_types: lookup(&mysql, |mysql, callers| async move {
+            shops: lookup(&mysql, "shops", self::shops::find_all),
+            vouchers: lookup(&mysql, "vouchers", self::vouchers::find_all),
+            offers: lookup(&mysql, "offers", offers::find_all),
+            shelves: lookup(&mysql, "shelves", self::vouchers::find_shelves),
+            shop_types: lookup(&mysql, "shop_types", |mysql, callers| async move {
                 let types = Arc::new(self::shop_types::find_all(&mut mysql.read().await?).await?);
                 Ok(vec![types; callers.len()])
             }),

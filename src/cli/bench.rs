@@ -23,10 +23,13 @@ pub struct Options {
     /// Also draw the workload `wins` to this SVG file
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+    /// Also draw the cache storms to this SVG file
+    #[arg(long, value_name = "FILE")]
+    storm_chart: Option<PathBuf>,
 }
 
 pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<ExitCode> {
-    options.plan.check(options.chart.is_some())?;
+    options.plan.check(options.chart.is_some(), options.storm_chart.is_some())?;
     let stop = stop_signal()?;
     let stage =
         if options.configured_servers { Stage::configured(settings).await? } else { Stage::private(settings).await? };
@@ -37,8 +40,10 @@ pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<ExitC
     let (cleared, report) = (stage.clear().await, report?);
 
     super::print(&if options.json { serde_json::to_string_pretty(&report)? } else { report.as_text() })?;
-    if let Some(file) = &options.chart {
-        std::fs::write(file, bench::chart(&report)?).with_context(|| format!("cannot write {}", file.display()))?;
+    for (file, draw) in [(&options.chart, bench::chart as fn(_) -> _), (&options.storm_chart, bench::storm_chart)] {
+        if let Some(file) = file {
+            std::fs::write(file, draw(&report)?).with_context(|| format!("cannot write {}", file.display()))?;
+        }
     }
     cleared.map(|()| ExitCode::from(u8::from(report.has_failures())))
 }

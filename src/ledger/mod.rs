@@ -40,8 +40,10 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn new(mysql: Mysql, clock: Clock) -> Self {
-        let (sales, by_buyer) = (lookup(&mysql, sales::find_all), lookup(&mysql, orders::find_by_buyers));
-        let (entries, gaps) = (lookup(&mysql, line::entries::find_by_buyers), lookup(&mysql, line::gaps::count_all));
+        let (sales, by_buyer) =
+            (lookup(&mysql, "sales", sales::find_all), lookup(&mysql, "orders", orders::find_by_buyers));
+        let entries = lookup(&mysql, "entries", line::entries::find_by_buyers);
+        let gaps = lookup(&mysql, "gaps", line::gaps::count_all);
         Self { entries, gaps, mysql, clock, sales, by_buyer, last_count: Default::default() }
     }
 }

@@ -21,16 +21,21 @@ use crate::domain::{batcher::Batcher, error::Result};
 
 /// Gathers lookups by key into one query each, so that a list costs no query for each row and a
 /// crowd takes few connections.
-pub fn lookup<K, V, F>(mysql: &Mysql, query: fn(Mysql, Vec<K>) -> F) -> Batcher<K, V>
+pub fn lookup<K, V, F>(mysql: &Mysql, of: &'static str, query: fn(Mysql, Vec<K>) -> F) -> Batcher<K, V>
 where
     K: Clone + Send + Sync + 'static,
     V: Send + 'static,
     F: Future<Output = Result<Vec<V>>> + Send + 'static,
 {
     // A connection that was cut a moment ago should not fail a whole batch of readers.
-    Batcher::new(500, 2, (mysql.clone(), query), |(mysql, query), keys| async move {
+    Batcher::new(500, 2, (mysql.clone(), of, query), |(mysql, of, query), keys| async move {
+        count_lookup(of);
         retrying(|| query(mysql.clone(), keys.clone())).await
     })
+}
+
+pub fn count_lookup(of: &'static str) {
+    metrics::counter!("flashgate_mysql_lookups_total", "of" => of).increment(1);
 }
 
 /// What was found for each key, in the order of the keys.

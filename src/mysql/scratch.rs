@@ -1,9 +1,11 @@
 //! The benchmark's own database.
 
+use std::time::Duration;
+
 use diesel::{dsl::sql, sql_types::Text};
 use diesel_async::SimpleAsyncConnection;
 
-use super::prelude::*;
+use super::{literals::list, prelude::*};
 
 impl Mysql {
     /// `name` is ours, never a user's.
@@ -13,6 +15,27 @@ impl Mysql {
 
     pub async fn drop_database(&self, name: &str) -> anyhow::Result<()> {
         Ok(self.unpooled().await?.batch_execute(&format!("DROP DATABASE IF EXISTS {name}")).await?)
+    }
+
+    /// Adds shops with these ids, and makes every query of shops take `delay`. A shop's name is then the time at which it
+    /// was read, in Unix seconds. Gives that clock's present time.
+    pub async fn add_slow_shops(&self, ids: impl Iterator<Item = u64>, delay: Duration) -> anyhow::Result<f64> {
+        let (mut db, seconds) = (self.unpooled().await?, delay.as_secs_f64());
+        let rows = list(&Vec::from_iter(ids.map(|id| format!("({id}, '', '1 Canal Road', '[]', '')"))));
+        for statement in [
+            format!("INSERT INTO shops (id, name, address, images, search_name) VALUES {rows}"),
+            "RENAME TABLE shops TO quick_shops".into(),
+            format!(
+                "CREATE VIEW shops AS SELECT id, CAST(UNIX_TIMESTAMP(NOW(6)) + {seconds} AS CHAR) AS name, type_id, address, area,
+                   longitude, latitude, images, open_hours, average_price, average_currency, rating, search_name
+                 FROM quick_shops, (SELECT SLEEP({seconds}) AS slept) AS delay WHERE slept = 0"
+            ),
+        ] {
+            db.batch_execute(&statement).await?;
+        }
+        let now: String =
+            diesel::select(sql::<Text>("CAST(UNIX_TIMESTAMP(NOW(6)) AS CHAR)")).get_result(&mut db).await?;
+        Ok(now.parse()?)
     }
 
     /// Its version, and the settings that make a commit durable.

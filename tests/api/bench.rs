@@ -63,6 +63,36 @@ async fn bench_holds_a_draw() {
 }
 
 #[tokio::test]
+async fn bench_raises_the_storms_and_counts_what_reaches_mysql() {
+    let (site, chart) = (Site::new().await, tempfile::NamedTempFile::new().unwrap());
+    let line = "bench --json --rounds 1 --buyers 400 --rate 100 --workloads absent,hot,avalanche \
+        --only cache-off,logical-expiry --storm-chart";
+    let output = site.run(&[words(line), vec![chart.path().to_str().unwrap()]].concat(), &[]).await;
+    let report: Value = serde_json::from_str(&stdout(&output)).unwrap();
+    let figure = |row: usize, name: &str| report["results"][row]["figures"][name]["median"].as_f64().unwrap();
+    for off in [0, 2, 4] {
+        let cached = off + 1;
+        assert_eq!([figure(off, "mysql_loads"), figure(off, "stale_answers")], [400.0, 0.0], "{report}");
+        assert!(
+            (1.0..=400.0).contains(&figure(off, "mysql_queries")) && figure(off, "answer_p99_ms") >= 100.0,
+            "{report}"
+        );
+        assert_eq!(figure(cached, "stale_answers") > 0.0, off > 0, "{report}");
+    }
+    assert!(figure(1, "mysql_loads") < 40.0 && figure(3, "mysql_loads") < 40.0, "{report}");
+    assert!(std::fs::read_to_string(chart).unwrap().contains("stale answers"));
+}
+
+#[tokio::test]
+async fn a_quick_bench_is_one_smaller_round_and_tells_the_time_left() {
+    let output = Site::new().await.run(&words("bench --quick --json --only direct"), &[]).await;
+    let report: Value = serde_json::from_str(&stdout(&output)).unwrap();
+    assert_eq!([&report["plan"]["rounds"], &report["results"][0]["buyers"]], [1, 1250]);
+    let progress = String::from_utf8_lossy(&output.stderr);
+    assert!(progress.contains("1/2  about ") && progress.contains("seconds left  waits, direct"), "{progress}");
+}
+
+#[tokio::test]
 async fn bench_shows_what_a_queue_loses() {
     let line = "bench --json --workloads faults --only list,pubsub --connections 16";
     let report: Value = serde_json::from_str(&stdout(&Site::new().await.run(&words(line), &[]).await)).unwrap();
@@ -85,6 +115,7 @@ async fn bench_says_why_a_plan_cannot_run() {
     for (line, message) in [
         ("bench --workloads reads --only list", "nothing to run"),
         ("bench --workloads queue --chart unwritten.svg", "--chart draws the workload `wins`"),
+        ("bench --workloads queue --storm-chart unwritten.svg", "--storm-chart draws"),
         ("bench --only kafka", "stream-group"),
         ("bench --buyers 0", "--buyers"),
     ] {
