@@ -30,6 +30,7 @@ mod isolation;
 mod kept_answers;
 mod limits;
 mod model;
+mod monitoring;
 mod offers;
 mod orders;
 mod outages;
