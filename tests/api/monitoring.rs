@@ -31,7 +31,8 @@ fn each_alert_has_a_case_that_fires_it() {
 #[test]
 fn the_dashboard_s_queries_are_promql() {
     let (file, rules) = (tempfile::NamedTempFile::new().unwrap(), queries().into_iter().enumerate());
-    let rules = Vec::from_iter(rules.map(|(number, query)| json!({ "record": format!("query{number}"), "expr": query })));
+    let rules =
+        Vec::from_iter(rules.map(|(number, query)| json!({ "record": format!("query{number}"), "expr": query })));
     std::fs::write(&file, json!({ "groups": [{ "name": "dashboard", "rules": rules }] }).to_string()).unwrap();
     promtool(&["check", "rules", file.path().to_str().unwrap()]);
 }
@@ -56,7 +57,10 @@ async fn both_name_only_metrics_and_labels_that_are_exported() {
         for name in query.split(|it| !is_word(it)).filter(|word| word.starts_with("flashgate_")) {
             let sample = page.lines().find(|line| line.split(['{', ' ']).next() == Some(name));
             let sample = sample.unwrap_or_else(|| panic!("{name} is not exported"));
-            assert!(labels.iter().all(|label| sample.contains(&format!("{label}=\""))), "{query} does not fit {sample}");
+            assert!(
+                labels.iter().all(|label| sample.contains(&format!("{label}=\""))),
+                "{query} does not fit {sample}"
+            );
             checked.insert(name.to_owned());
         }
     }

@@ -8,6 +8,7 @@ import { Mine } from "./buyer/Mine";
 import { Shops } from "./buyer/Shops";
 import { ShopVouchers } from "./buyer/ShopVouchers";
 import { OrdersPage } from "./orders/OrdersPage";
+import { Queues } from "./queues/Queues";
 import { Report } from "./report/Report";
 import { Overview } from "./sales/Overview";
 import { SalePage } from "./sales/SalePage";
@@ -59,6 +60,7 @@ const SECTIONS: Section[] = [
     isFor: (it) => it.isAdmin || it.tills.length > 0,
     pages: { "": Till },
   },
+  { path: "/queues", label: "Queues", seat: "staff", isFor: (it) => it.isAdmin, pages: { "": Queues } },
   { path: "/buy", label: "Shops", seat: "buyer", pages: { "": Shops, "/:id": ShopVouchers } },
   { path: "/mine", label: "My vouchers", seat: "buyer", pages: { "": Mine } },
 ];

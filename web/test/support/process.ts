@@ -24,7 +24,7 @@ export interface Running {
   printed: (pattern: RegExp) => Promise<string>;
   /** All of the log so far, once it holds `text`. */
   logged: (text: string) => Promise<string>;
-  stop: () => Promise<void>;
+  stop: (signal?: NodeJS.Signals) => Promise<void>;
 }
 
 export function start(args: string[], settings: Settings): Running {
@@ -53,8 +53,8 @@ export function start(args: string[], settings: Settings): Running {
     return stderr;
   }
 
-  async function stop(): Promise<void> {
-    child.kill("SIGTERM");
+  async function stop(signal: NodeJS.Signals = "SIGTERM"): Promise<void> {
+    child.kill(signal);
     await exited;
   }
 

@@ -91,13 +91,15 @@ export class Server {
     return this.processes[0].logged(text);
   }
 
-  startWorker(): void {
-    this.processes.push(start([...this.config, "serve"], { FLASHGATE_ROLE: "worker" }));
+  startWorker(settings: Settings = {}): Running {
+    const worker = start([...this.config, "serve"], { FLASHGATE_ROLE: "worker", ...settings });
+    this.processes.push(worker);
+    return worker;
   }
 
-  async rush(voucherId: string, buyers: number): Promise<void> {
+  async rush(voucherId: string, buyers: number, ...flags: string[]): Promise<void> {
     const settings = { FLASHGATE_LISTEN: new URL(this.url).host };
-    await run([...this.config, "rush", voucherId, "--buyers", String(buyers)], settings);
+    await run([...this.config, "rush", voucherId, "--buyers", String(buyers), ...flags], settings);
   }
 
   /** Sends an operation that must succeed, as an admin unless a token is given. */

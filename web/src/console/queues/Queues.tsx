@@ -1,0 +1,150 @@
+import { type ReactElement, useState } from "react";
+import { graphql } from "../../generated";
+import type { QueuesQuery } from "../../generated/graphql";
+import { useLoad } from "../api/useLoad";
+import { formatCount, formatDuration, formatSecond } from "../format";
+import { Empty } from "../ui/Empty";
+import { Heading } from "../ui/Heading";
+import { Loaded } from "../ui/Loaded";
+import { Notice } from "../ui/Notice";
+import { Table } from "../ui/Table";
+import { extend, isWorker, NO_HISTORY, type QueueEvent } from "./history";
+import { Station } from "./Station";
+
+const POLL_MS = 500;
+
+const QUEUES = graphql(`
+  query Queues {
+    serverTime
+    system {
+      mode
+      queue
+      partitions {
+        number
+        pendingOrders
+        oldestPendingSeconds
+        waitingMessages
+        heldMessages
+      }
+      processes {
+        name
+        role
+        queue
+        startedAt
+        heldMessages
+        ordersWritten
+        ordersRescued
+      }
+    }
+  }
+`);
+
+const LESSONS: Record<string, string> = {
+  "stream-group": "Redis notes which worker holds each message. After 2 s another worker claims it.",
+  stream: "One worker reads each partition. If it dies, the next goes on from the stored position.",
+  list: "A worker moves messages to a list of its own. After 2 s another worker puts them back.",
+  pubsub: "Redis keeps no message. What a dead worker held is lost, until the sweeper rescues it after 5 s.",
+  memory: "Messages never leave their process. What a dead one held is lost, until a sweeper rescues it after 5 s.",
+};
+
+function describe({ kind, process, count }: QueueEvent): string {
+  switch (kind) {
+    case "started":
+      return `${process} has started.`;
+    case "gone":
+      return `${process} has gone, holding ${formatCount(count)} ${count === 1 ? "message" : "messages"}.`;
+    case "claimed":
+      return `Another worker has claimed what ${process} held.`;
+    case "rescued":
+      return `The sweeper of ${process} has rescued ${formatCount(count)} ${count === 1 ? "order" : "orders"}.`;
+  }
+}
+
+export function Queues(): ReactElement {
+  const load = useLoad(QUEUES, {}, POLL_MS);
+  return (
+    <>
+      <Heading title="Queues" detail="An order’s way from the buyer’s press to MySQL." />
+      <Loaded load={load}>{(data) => <Flow {...data} />}</Loaded>
+    </>
+  );
+}
+
+function Flow({ serverTime, system }: QueuesQuery): ReactElement {
+  const [history, setHistory] = useState(NO_HISTORY);
+  const { samples, events } = history;
+  const nowMs = Date.parse(serverTime);
+  if (samples.at(-1)?.atMs !== nowMs) setHistory(extend(history, system, nowMs));
+
+  const { mode, queue, partitions, processes } = system;
+  const oldest = Math.max(...partitions.map((it) => it.oldestPendingSeconds ?? 0));
+  const busy = partitions.filter((it) => it.pendingOrders || it.waitingMessages || it.heldMessages);
+  return (
+    <>
+      <Notice tone="plain">
+        {mode === "queued" ? `${queue}: ${LESSONS[queue] ?? ""}` : `In mode ${mode} no order goes through a queue.`}
+      </Notice>
+      {!processes.some(isWorker) && <Notice tone="bad">No worker is running.</Notice>}
+      <ol className="flow">
+        <Station
+          title="Gate"
+          label="Pending orders"
+          note={oldest ? `oldest ${formatDuration(oldest * 1000)}` : undefined}
+          samples={samples}
+          measure="pending"
+        />
+        <Station title="Queue" label="Waiting messages" samples={samples} measure="waiting" />
+        <Station title="Workers" label="Held messages" samples={samples} measure="held" />
+        <Station title="MySQL" label="Orders a second" samples={samples} measure="written" />
+      </ol>
+      <section className="card" aria-label="Processes">
+        <h2>Processes</h2>
+        <Table headings={["Process", "Held", "Written", "Rescued"]} rows={processes.map((it) => ({ ...it, id: it.name }))}>
+          {(it) => (
+            <>
+              <td>
+                <code>{it.name}</code>
+                <small>{[it.role, it.queue, formatSecond(it.startedAt)].join(" · ")}</small>
+              </td>
+              <td>{formatCount(it.heldMessages)}</td>
+              <td>{formatCount(it.ordersWritten)}</td>
+              <td>{formatCount(it.ordersRescued)}</td>
+            </>
+          )}
+        </Table>
+      </section>
+      <div className="columns">
+        <section className="card" aria-label="Events">
+          <h2>Events</h2>
+          {events.length === 0 && <Empty title="Nothing yet">Kill a worker during a rush, and watch.</Empty>}
+          {events.map((event) => (
+            <p key={`${event.atMs} ${event.kind} ${event.process}`}>
+              <small className="muted">{formatSecond(event.atMs)}</small>
+              {describe(event)}
+            </p>
+          ))}
+        </section>
+        <section className="card" aria-label="Partitions">
+          <h2>Partitions</h2>
+          {busy.length === 0 ? (
+            <Empty title="All are empty" />
+          ) : (
+            <Table
+              headings={["Partition", "Pending", "Waiting", "Held"]}
+              rows={busy.map((it) => ({ ...it, id: String(it.number) }))}
+            >
+              {(it) => (
+                <>
+                  <td>{it.number}</td>
+                  <td>{formatCount(it.pendingOrders)}</td>
+                  <td>{formatCount(it.waitingMessages)}</td>
+                  <td>{formatCount(it.heldMessages)}</td>
+                </>
+              )}
+            </Table>
+          )}
+        </section>
+      </div>
+    </>
+  );
+}
