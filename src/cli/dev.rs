@@ -9,8 +9,12 @@ use std::{
 };
 
 use anyhow::{Context, anyhow};
+use indicatif::HumanDuration;
 
-use super::{samples, serve};
+use super::{
+    samples::{self, Samples},
+    serve,
+};
 use crate::{
     app::App,
     config::{self, Secret, Settings},
@@ -58,15 +62,17 @@ pub async fn run(Options { data }: Options, mut settings: Settings) -> anyhow::R
     (settings.database_ca_file, settings.redis_ca_file, settings.auto_migrate) = (None, None, true);
 
     let app = App::start(&settings).await?;
-    let (voucher, signer) = (samples::open_sale(&app.services).await?, Signer::new(&settings)?);
+    let Samples { sale, draw } = samples::provide(&app.services, &data.join("samples.json")).await?;
+    let (signer, now) = (Signer::new(&settings)?, app.services.clock.now());
     let session = DevSession {
         admin_token: signer.sign("operator", &["admin".into()], TOKEN_LIFE)?,
         buyer_token: signer.sign("buyer-1", &[], TOKEN_LIFE)?,
-        shop_id: voucher.details.shop.to_string(),
-        voucher_id: voucher.id.to_string(),
-        draw_id: samples::open_draw(&app.services).await?.id.to_string(),
+        shop_id: sale.details.shop.to_string(),
+        voucher_id: sale.id.to_string(),
+        draw_id: draw.id.to_string(),
     };
-    let banner = banner(listen, &session, &file);
+    let closes_in = draw.sale.and_then(|sale| (sale.terms.begins_at - now).to_std().ok()).unwrap_or_default();
+    let banner = banner(listen, &session, &file, HumanDuration(closes_in));
     let server = serve::start(&app, listener, Some(session))?;
     super::print(&banner)?;
     serve::until_stopped(&app, &server, stop).await
@@ -91,7 +97,7 @@ fn secret(folder: &Path) -> std::io::Result<String> {
     fs::read_to_string(file)
 }
 
-fn banner(address: SocketAddr, session: &DevSession, file: &Path) -> String {
+fn banner(address: SocketAddr, session: &DevSession, file: &Path, closes_in: HumanDuration) -> String {
     let DevSession { admin_token, buyer_token, voucher_id, draw_id, .. } = session;
     let (program, file) = (std::env::args_os().next().unwrap_or_default(), file.display());
     let program = program.display();
@@ -110,7 +116,7 @@ To watch the sale sell out, open the console and run:
 
   {program} --config {file} rush {voucher_id} --buyers 2000 --rate 100
 
-Voucher {draw_id} is a draw that closes within three minutes. To enter a crowd:
+Voucher {draw_id} is a draw that closes in {closes_in}. To enter a crowd:
 
   {program} --config {file} rush {draw_id} --buyers 50 --line
 "

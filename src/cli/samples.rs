@@ -1,6 +1,6 @@
-//! The sample data of `flashgate dev`.
+//! The sample data of `flashgate dev`. It knows its own by their ids, and leaves all else alone.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, fs, path::Path};
 
 use chrono::TimeDelta;
 use rust_decimal::Decimal;
@@ -10,99 +10,92 @@ use crate::{
         catalogue::{
             offer::{Offer, Validity},
             place::Location,
-            shop::{ShopDetails, ShopFilter, ShopTypeDetails},
+            shop::{ShopDetails, ShopTypeDetails},
             voucher::{NewVoucher, Voucher, VoucherDetails},
-            voucher_list::VoucherFilter,
         },
+        clock::Time,
         error::Result,
-        ids::ShopId,
+        ids::{ShopId, VoucherId},
         line::draw::Seed,
         money::Money,
-        page::PageRequest,
         sale::{
             Sale,
             input::{NewDraw, NewSale},
+            limit::Limit,
+            waves::Wave,
         },
     },
     graphql::Services,
 };
 
-/// Type, name, address, longitude and latitude.
+/// Type, name, address, longitude and latitude. The last two are a chain.
 const SHOPS: [(&str, &str, &str, f64, f64); 3] = [
     ("Food", "Lantern Noodles 灯笼面馆", "12 Canal Road", 120.155, 30.274),
     ("Tea", "West Lake Tea House", "3 Willow Lane", 120.148, 30.259),
-    ("Books", "Second Chapter Books", "88 Bridge Street", 120.171, 30.263),
+    ("Tea", "West Lake Tea House, Bridge Street", "88 Bridge Street", 120.171, 30.263),
 ];
-const PAGE: PageRequest = PageRequest { first: 20, after: None };
-/// Long enough to open the playground and enter.
-const DRAW_CLOSES_IN: TimeDelta = TimeDelta::minutes(3);
+const DRAW_CLOSES_IN: TimeDelta = TimeDelta::minutes(5);
 
-/// A sale that can be won now.
-pub async fn open_sale(services: &Services) -> Result<Arc<Voucher>> {
-    let now = services.clock.now();
-    let is_open = |sale: &Sale| {
-        sale.line.is_none() && sale.terms.audience.is_none() && sale.terms.closed(now, sale.recorded.count).is_none()
-    };
-    find_or_add(
-        services,
-        is_open,
-        "¥100 to spend, for ¥49",
-        NewSale { stock: 1000, begins_at: now, ..NewSale::default() },
-    )
-    .await
+pub struct Samples {
+    /// It can be won now.
+    pub sale: Voucher,
+    /// It can be entered now.
+    pub draw: Voucher,
 }
 
-/// A draw that can be entered now, with a waiting list.
-pub async fn open_draw(services: &Services) -> Result<Arc<Voucher>> {
-    let now = services.clock.now();
-    let is_open = |sale: &Sale| sale.line.as_ref().is_some_and(|line| line.is_drawing()) && !sale.awaits_draw(now);
-    let draw = Some(NewDraw { entries_open_at: None, seed: Seed::random() });
-    let sale = NewSale { stock: 10, begins_at: now + DRAW_CLOSES_IN, draw, waiting_list: true, ..NewSale::default() };
-    find_or_add(services, is_open, "A table for the new menu, by draw", sale).await
+struct Sampler<'a> {
+    services: &'a Services,
+    now: Time,
+    /// The latest voucher of each title.
+    made: BTreeMap<String, VoucherId>,
 }
 
-/// Also adds shops to an empty catalogue.
-async fn find_or_add(
-    services: &Services,
-    fits: impl Fn(&Sale) -> bool,
-    title: &str,
-    sale: NewSale,
-) -> Result<Arc<Voucher>> {
-    let current =
-        services.catalogue.vouchers(&VoucherFilter { current: Some(true), ..VoucherFilter::default() }, PAGE).await?;
-    let mut current = current.items.into_iter().map(|(_, listed)| listed.voucher);
-    if let Some(voucher) = current.find(|voucher| voucher.sale.as_ref().is_some_and(&fits)) {
-        return Ok(voucher);
+/// Adds those that are missing or used up. `file` keeps their ids.
+pub async fn provide(services: &Services, file: &Path) -> anyhow::Result<Samples> {
+    let made = fs::read(file).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
+    let mut sampler = Sampler { services, now: services.clock.now(), made };
+    let samples = sampler.provide().await?;
+    fs::write(file, serde_json::to_vec(&sampler.made)?)?;
+    Ok(samples)
+}
+
+impl Sampler<'_> {
+    async fn provide(&mut self) -> Result<Samples> {
+        let (now, shops) = (self.now, self.shops().await?);
+        let ends_at = now + TimeDelta::days(30);
+        let plain =
+            NewSale { stock: 1000, begins_at: now, ends_at, payment_window_seconds: Some(900), ..NewSale::default() };
+        let is_running = |sale: &Sale| !sale.terms.has_ended(now);
+
+        let is_open =
+            |sale: &Sale| sale.terms.audience.is_none() && sale.terms.closed(now, sale.recorded.count).is_none();
+        let sale = self
+            .voucher(("¥100 to spend, for ¥49", "One for each person."), &shops[..1], plain.clone(), is_open)
+            .await?;
+
+        let draw = Some(NewDraw { entries_open_at: None, seed: Seed::random() });
+        let draw = NewSale { stock: 10, begins_at: now + DRAW_CLOSES_IN, draw, waiting_list: true, ..plain.clone() };
+        let is_drawing =
+            |sale: &Sale| sale.line.as_ref().is_some_and(|line| line.is_drawing()) && now < sale.terms.begins_at;
+        let draw =
+            self.voucher(("A table for the new menu, by draw", "Ten win."), &shops[..1], draw, is_drawing).await?;
+
+        let two_each = NewSale { stock: 500, limit: Limit { per_buyer: 2, retries: 1 }, ..plain.clone() };
+        self.voucher(("Tea for two", "Two for each person, at either tea house."), &shops[1..], two_each, is_running)
+            .await?;
+
+        let waves = (1..7).map(|day| Wave { at: now + TimeDelta::days(day), units: 20 }).collect();
+        let daily = NewSale { stock: 140, waves, ends_at: now + TimeDelta::days(7), ..plain };
+        self.voucher(("Lunch of the day", "Twenty each day, for a week."), &shops[..1], daily, is_running).await?;
+        Ok(Samples { sale, draw })
     }
 
-    let yuan = |amount: i64| Money { amount: Decimal::from(amount), currency: "CNY".into() };
-    let offer = Offer {
-        title: title.into(),
-        subtitle: Some("Any day of the week".into()),
-        rules: Some("One for each person. No change is given.".into()),
-        price: yuan(49),
-        value: yuan(100),
-        validity: Validity::default(),
-    };
-    let details = VoucherDetails { also_at: Vec::new(), shop: first_shop(services).await?, offer, listed: true };
-    let sale = NewSale { ends_at: sale.begins_at + TimeDelta::days(30), payment_window_seconds: Some(900), ..sale };
-    Ok(Arc::new(
-        services
-            .merchant
-            .create_voucher(NewVoucher { details, sale: Some(sale), idempotency_key: None }, "samples")
-            .await?,
-    ))
-}
-
-async fn first_shop(services: &Services) -> Result<ShopId> {
-    let mut shops: Vec<_> =
-        services.catalogue.shops(&ShopFilter::default(), PAGE).await?.items.iter().map(|(_, shop)| shop.id).collect();
-    if shops.is_empty() {
-        for (position, (kind, name, address, longitude, latitude)) in (0..).zip(SHOPS) {
-            let kind = services
-                .merchant
-                .create_shop_type(ShopTypeDetails { name: kind.into(), icon: None, position }, None)
-                .await?;
+    /// Their keys find them again.
+    async fn shops(&self) -> Result<Vec<ShopId>> {
+        let (merchant, mut shops) = (&self.services.merchant, Vec::new());
+        for (kind, name, address, longitude, latitude) in SHOPS {
+            let details = ShopTypeDetails { name: kind.into(), icon: None, position: 0 };
+            let kind = merchant.create_shop_type(details, Some(&format!("sample {kind}"))).await?;
             let details = ShopDetails {
                 name: name.into(),
                 address: address.into(),
@@ -111,8 +104,39 @@ async fn first_shop(services: &Services) -> Result<ShopId> {
                 open_hours: Some("10:00-22:00".into()),
                 ..ShopDetails::default()
             };
-            shops.push(services.merchant.create_shop(details, None).await?.id);
+            shops.push(merchant.create_shop(details, Some(&format!("sample {name}, of type {}", kind.id))).await?.id);
         }
+        Ok(shops)
     }
-    Ok(shops[0])
+
+    /// The one from an earlier run, if that still `serves`.
+    async fn voucher(
+        &mut self,
+        (title, rules): (&str, &str),
+        shops: &[ShopId],
+        sale: NewSale,
+        serves: impl Fn(&Sale) -> bool,
+    ) -> Result<Voucher> {
+        if let Some(id) = self.made.get(title)
+            && let Some(earlier) = self.services.catalogue.voucher(*id).await?
+            && earlier.details.listed
+            && earlier.sale.as_ref().is_some_and(serves)
+        {
+            return Ok(Voucher::clone(&earlier));
+        }
+        let yuan = |amount: i64| Money { amount: Decimal::from(amount), currency: "CNY".into() };
+        let offer = Offer {
+            title: title.into(),
+            subtitle: Some("Any day of the week".into()),
+            rules: Some(format!("{rules} No change is given.")),
+            price: yuan(49),
+            value: yuan(100),
+            validity: Validity::default(),
+        };
+        let details = VoucherDetails { shop: shops[0], also_at: shops[1..].into(), offer, listed: true };
+        let new = NewVoucher { details, sale: Some(sale), idempotency_key: None };
+        let voucher = self.services.merchant.create_voucher(new, "samples").await?;
+        self.made.insert(title.into(), voucher.id);
+        Ok(voucher)
+    }
 }

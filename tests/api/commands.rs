@@ -193,3 +193,44 @@ async fn dev_passes_on_all_that_a_broken_installer_says() {
     let complaint = complaint(&dev.output().await.unwrap());
     assert!(complaint.contains("mariadb-install-db failed:\na file is missing\ngiving up"), "{complaint}");
 }
+
+#[tokio::test]
+async fn after_a_restart_dev_uses_only_its_own_samples() {
+    let (folder, site) = (tempfile::tempdir().unwrap(), Site::new().await);
+    let (data, log, http) = (folder.path().join("data"), folder.path().join("log"), site.serve(&[]).await.http.clone());
+    let start = async || {
+        let address = format!("127.0.0.1:{}", free_port().unwrap());
+        let command = ["env", &format!("FLASHGATE_LISTEN={address}"), BINARY, "dev", "--data", data.to_str().unwrap()];
+        let dev = Process::start(command.map(Into::into).into(), &log, "--line").await.unwrap();
+        let session: Value =
+            http.get(format!("http://{address}/session.json")).send().await.unwrap().json().await.unwrap();
+        let token = Some(text(&session["adminToken"]));
+        let ids = ["voucherId", "drawId"].map(|name| text(&session[name]));
+        (dev, Client { http: http.clone(), url: format!("http://{address}/graphql"), token }, ids)
+    };
+    let stop = async |dev: Process| {
+        dev.signal(rustix::process::Signal::INT);
+        let is_free = || std::fs::File::open(data.join("lock")).unwrap().try_lock().is_ok();
+        until("it has stopped", async || is_free()).await;
+        std::fs::write(&log, "").unwrap();
+    };
+
+    let (dev, admin, [sale, draw]) = start().await;
+    let samples = "{ vouchers { nodes { alsoAt { id } sale { perBuyer withheld } } } }";
+    let samples = admin.ask(samples, json!({})).await["nodes"].take();
+    assert_eq!(samples[0]["sale"]["withheld"], 120);
+    assert_eq!(samples[1], json!({ "alsoAt": [{ "id": "3" }], "sale": { "perBuyer": 2, "withheld": 0 } }));
+    let own = [admin.open_sale(5).await, admin.open_draw(5, json!({})).await];
+    admin.change("Sale", &sale, json!({ "paused": true })).await;
+    admin.change("Sale", &draw, json!({ "beginsAt": in_seconds(7210) })).await;
+    stop(dev).await;
+
+    let (dev, admin, [new_sale, same_draw]) = start().await;
+    assert!(new_sale != sale && !own.contains(&new_sale) && same_draw == draw);
+    assert!(
+        std::fs::read_to_string(&log).unwrap().contains(&format!("Voucher {draw} is a draw that closes in 2 hours"))
+    );
+    let counts = admin.raw("{ shops { totalCount } vouchers { totalCount } }", json!({})).await["data"].take();
+    assert_eq!(counts, json!({ "shops": { "totalCount": 5 }, "vouchers": { "totalCount": 7 } }));
+    stop(dev).await;
+}
