@@ -124,6 +124,7 @@ diesel::table! {
         waves -> Nullable<Text>,
         per_buyer -> Integer,
         retries -> Integer,
+        sold_out_at -> Nullable<Datetime>,
     }
 }
 

@@ -287,3 +287,26 @@ async fn the_pages_of_a_busy_period_hold_all_its_orders() {
         assert!(server.listed(&server.admin(), filter).await == expected);
     }
 }
+
+#[tokio::test]
+async fn a_sale_has_sold_out_only_when_no_unit_was_left() {
+    for mode in ["queued", "direct"] {
+        let site = Site::new().await.with("mode", mode);
+        let server = site.serve(&[]).await;
+        let (admin, query) = (server.admin(), "{ voucher(id: 1) { sale { soldOutAt timeline { orders released } } } }");
+        let voucher = admin.open_sale(2).await;
+        let look = async || {
+            let mut sale = admin.ask(query, json!({})).await["sale"].take();
+            let sum =
+                |name: &str| sale["timeline"].as_array().unwrap().iter().flat_map(|it| it[name].as_u64()).sum::<u64>();
+            ([sum("orders"), sum("released")], sale["soldOutAt"].take())
+        };
+        admin.act("cancel", &[("id", &server.buyer("ann").win(&voucher).await)]).await;
+        server.buyer("bob").win(&voucher).await;
+        assert_eq!(look().await, ([2, 1], Value::Null));
+        let last = admin.order(&server.buyer("cat").win(&voucher).await).await;
+        admin.change("Sale", &voucher, json!({ "stock": 3 })).await;
+        server.buyer("dan").win(&voucher).await;
+        assert_eq!(look().await, ([4, 1], last["createdAt"].clone()));
+    }
+}

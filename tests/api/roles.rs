@@ -77,6 +77,7 @@ const TABLE: &[(&str, &str, &str, &str)] = &[
     ("Voucher.history", "ma", "voucher(id: 1) { history { nodes { by } } }", "operator"),
     ("Sale.orderCounts", "ma", "voucher(id: 1) { sale { orderCounts { status } } }", "REDEEMED"),
     ("Sale.timeline", "ma", "voucher(id: 1) { sale { timeline { orders } } }", r#""orders":1"#),
+    ("Sale.soldOutAt", "ma", "voucher(id: 1) { sale { soldOutAt } }", "Z"),
     ("Order.redeemedBy", "ma", "order(id: ORDER) { redeemedBy }", "operator"),
     ("Order.redeemedBy", "tma", "orderByCode(code: CODE) { redeemedBy }", "operator"),
 ];

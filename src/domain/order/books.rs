@@ -26,6 +26,8 @@ pub struct Timeline {
     pub start: Time,
     pub step: TimeDelta,
     pub orders: Vec<i64>,
+    /// Those of them that have given their unit back.
+    pub released: Vec<i64>,
 }
 
 impl Timeline {
@@ -33,7 +35,8 @@ impl Timeline {
     pub fn spanning(first: Time, last: Time) -> Self {
         let millis = (last - first).num_milliseconds();
         let step = millis / MOST_STEPS + 1;
-        Self { start: first, step: TimeDelta::milliseconds(step), orders: vec![0; (millis / step + 1) as usize] }
+        let none = vec![0; (millis / step + 1) as usize];
+        Self { start: first, step: TimeDelta::milliseconds(step), orders: none.clone(), released: none }
     }
 }
 
@@ -50,7 +53,7 @@ mod tests {
         #[test]
         fn the_last_order_falls_in_the_last_of_at_most_120_steps(micros in prop_oneof![0..400_000_i64, 0..1_i64 << 50]) {
             let last = noon() + TimeDelta::microseconds(micros);
-            let Timeline { start, step, orders } = Timeline::spanning(noon(), last);
+            let Timeline { start, step, orders, .. } = Timeline::spanning(noon(), last);
             let steps = orders.len() as i32;
             prop_assert!(steps <= 120 && start + step * (steps - 1) <= last && last < start + step * steps);
         }

@@ -72,7 +72,7 @@ pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: 
             Some(sale) if sale.cut_off.is_some_and(|cut_off| time > cut_off) => Rejection::Other,
             Some(sale) if sale.terms.room_at(time, sale.recorded.count, stages) <= 0 => Rejection::SoldOut,
             Some(sale) if taken_ids.insert(order.id) => {
-                sale.recorded.add(order.id);
+                sale.record(order.id);
                 stages.get_mut(sale.terms.waves.stage(time)).into_iter().for_each(|count| *count += 1);
                 by_number.insert((order.voucher, &order.buyer, order.number), order);
                 verdicts.confirmed.push(order.clone());

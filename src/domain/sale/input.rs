@@ -144,6 +144,7 @@ impl NewSale {
             },
             recorded: Tally::default(),
             rejected: 0,
+            sold_out_at: None,
             payment_window_seconds,
             deal,
             offered_after: None,

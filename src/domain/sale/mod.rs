@@ -34,6 +34,8 @@ pub struct Sale {
     /// All its orders but the rejected ones.
     pub recorded: Tally,
     pub rejected: i64,
+    /// When an order first took the last unit of the stock.
+    pub sold_out_at: Option<Time>,
     pub payment_window_seconds: Option<i32>,
     /// For orders that were admitted after `offered_after`. Earlier ones have an earlier offer.
     pub deal: Deal,
@@ -172,6 +174,13 @@ impl Terms {
 impl Sale {
     pub fn sold(&self) -> i64 {
         self.recorded.count - self.terms.released
+    }
+
+    pub fn record(&mut self, order: OrderId) {
+        self.recorded.add(order);
+        if self.sold() >= self.terms.stock.into() {
+            self.sold_out_at.get_or_insert(order.time());
+        }
     }
 
     fn has_ever_been_open(&self, now: Time) -> bool {

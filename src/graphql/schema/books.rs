@@ -139,11 +139,16 @@ pub struct TimelineStep {
     until: DateTime,
     /// How many, whatever became of them. REJECTED ones do not count.
     orders: i64,
+    /// Those of them that have given their unit back since.
+    released: i64,
 }
 
 impl TimelineStep {
-    pub fn all_of(Timeline { start, step, orders }: Timeline) -> Vec<Self> {
+    pub fn all_of(Timeline { start, step, orders, released }: Timeline) -> Vec<Self> {
         let at = |index| DateTime(start + step * index);
-        (0..).zip(orders).map(|(index, orders)| Self { from: at(index), until: at(index + 1), orders }).collect()
+        let counts = (0..).zip(orders.into_iter().zip(released));
+        counts
+            .map(|(index, (orders, released))| Self { from: at(index), until: at(index + 1), orders, released })
+            .collect()
     }
 }

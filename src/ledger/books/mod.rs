@@ -7,18 +7,19 @@ pub mod progress;
 mod report;
 
 use diesel::{dsl::sql, sql_types::BigInt};
+use strum::IntoEnumIterator;
 
 use super::Ledger;
 use crate::{
     domain::{
         ids::{OrderId, VoucherId},
-        order::books::Timeline,
+        order::{Status, books::Timeline},
     },
     mysql::prelude::*,
 };
 
 impl Ledger {
-    /// `None` without orders. An order's time is in its id, so this reads one index alone.
+    /// `None` without orders. An order's time is in its id, so this reads keys alone.
     pub async fn timeline(&self, sale: VoucherId) -> Result<Option<Timeline>> {
         let mut session = self.mysql.reserved_for(Purpose::Search).read().await?;
         let own = orders::table.filter(orders::voucher_id.eq(sale.0));
@@ -32,11 +33,16 @@ impl Ledger {
             timeline.step.num_milliseconds() * 1000
         );
         let step = || sql::<BigInt>(&format!("CAST({step} AS SIGNED)"));
-        let query =
-            own.filter(orders::id.between(first, last)).group_by(step()).select((step(), sql::<BigInt>("COUNT(*)")));
-        for (step, orders) in session.run(|db| query.load::<(i64, i64)>(db)).await? {
-            if let Some(count) = timeline.orders.get_mut(step as usize) {
-                *count = orders;
+        let counts =
+            || own.filter(orders::id.between(first, last)).group_by(step()).select((step(), sql::<BigInt>("COUNT(*)")));
+        // The released ones come first, so that they are never the more.
+        let statuses = Status::iter().filter(|status| status.has_released_its_unit()).map(<&str>::from);
+        let released: Vec<(i64, i64)> =
+            session.run(|db| counts().filter(orders::status.eq_any(statuses)).load(db)).await?;
+        let all: Vec<(i64, i64)> = session.run(|db| counts().load(db)).await?;
+        for (steps, found) in [(&mut timeline.released, released), (&mut timeline.orders, all)] {
+            for (step, orders) in found {
+                steps.get_mut(step as usize).into_iter().for_each(|count| *count = orders);
             }
         }
         Ok(Some(timeline))

@@ -61,10 +61,10 @@ impl Ledger {
             for (entry, id) in head.iter().zip(ids) {
                 line.serve(entry);
                 if !ordered.contains_key(&entry.buyer) {
-                    sale.recorded.add(*id);
                     made.push(Admitted { id: *id, voucher, buyer: entry.buyer.clone(), number: 0 });
                 }
             }
+            made.iter().for_each(|order| sale.record(order.id));
             let confirmed = Vec::from_iter(made.iter().map(|order| order.clone().confirmed(sale, now)));
             insert_confirmed(&mut session, &confirmed).await?.map_err(|clash| Error::unavailable("MySQL", clash))?;
             event_rows::store_new(&mut session, &confirmed).await?;

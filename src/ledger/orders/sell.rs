@@ -101,7 +101,7 @@ diesel::define_sql_function!(#[sql_name = "MOD"] fn modulo(a: diesel::sql_types:
 async fn take_units(session: &mut Session, new: &[Order], seen: &Sale, made_at: Time) -> Result<bool> {
     use diesel::{
         dsl::sql,
-        sql_types::{BigInt, Bool, Nullable, Text},
+        sql_types::{BigInt, Bool, Datetime, Nullable, Text},
     };
 
     let (now, Sale { terms, deal: Deal { price, .. }, .. }) = (made_at.naive_utc(), seen);
@@ -124,6 +124,13 @@ async fn take_units(session: &mut Session, new: &[Order], seen: &Sale, made_at: 
             .find(seen.voucher.0)
             .filter(is_open.and(is_left).and(is_priced).and(sales::per_buyer.ge(terms.limit.per_buyer))),
     );
-    let update = update.set((sales::recorded.eq(sales::recorded + added.count), sales::checksum.eq(checksum)));
+    // It comes first, since MySQL lets an assignment see the earlier ones.
+    let sold_out_at = sql::<Nullable<Datetime>>("COALESCE(sold_out_at, IF(stock + released - recorded = ")
+        .bind::<BigInt, _>(added.count)
+        .sql(", ")
+        .bind::<Datetime, _>(now)
+        .sql(", NULL))");
+    let counts = (sales::recorded.eq(sales::recorded + added.count), sales::checksum.eq(checksum));
+    let update = update.set((sales::sold_out_at.eq(sold_out_at), counts));
     Ok(session.run(|db| update.execute(db)).await? == 1)
 }

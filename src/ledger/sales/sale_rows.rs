@@ -11,7 +11,7 @@ use crate::{
         money::Money,
         sale::{Sale, Tally, Terms, audience::Audience, limit::Limit, waves::Waves},
     },
-    mysql::prelude::*,
+    mysql::{literals::time, prelude::*},
 };
 
 #[derive(Queryable, Insertable, AsChangeset)]
@@ -47,6 +47,7 @@ pub struct SaleRow {
     waves: Option<String>,
     per_buyer: i32,
     retries: i32,
+    sold_out_at: Option<NaiveDateTime>,
 }
 
 pub fn write_waves(waves: &Waves) -> Option<String> {
@@ -90,6 +91,7 @@ impl TryFrom<SaleRow> for Sale {
             },
             recorded: Tally { count: row.recorded, checksum: row.checksum as u32 },
             rejected: row.rejected,
+            sold_out_at: row.sold_out_at.map(|time| time.and_utc()),
             payment_window_seconds: row.payment_window_seconds,
             deal: Deal {
                 shop: ShopId(row.shop_id),
@@ -125,6 +127,7 @@ impl From<&Sale> for SaleRow {
             recorded: sale.recorded.count,
             checksum: sale.recorded.checksum.into(),
             rejected: sale.rejected,
+            sold_out_at: sale.sold_out_at.map(|time| time.naive_utc()),
             payment_window_seconds: sale.payment_window_seconds,
             shop_id: sale.deal.shop.0,
             amount: sale.deal.price.amount.to_string(),
@@ -187,14 +190,15 @@ pub async fn save_counts(session: &mut Session, sales: &[&Sale]) -> Result<()> {
     if sales.is_empty() {
         return Ok(());
     }
-    let each = |value: fn(&Sale) -> i64| Vec::from_iter(sales.iter().map(|sale| value(sale).to_string())).join(", ");
-    let ids = each(|sale| sale.voucher.0);
+    let each = |value: fn(&Sale) -> String| Vec::from_iter(sales.iter().map(|sale| value(sale))).join(", ");
+    let ids = each(|sale| sale.voucher.to_string());
     let own = |value| format!("ELT(FIELD(voucher_id, {ids}), {})", each(value));
     let update = format!(
-        "UPDATE sales SET recorded = {}, checksum = {}, rejected = {} WHERE voucher_id IN ({ids})",
-        own(|sale| sale.recorded.count),
-        own(|sale| sale.recorded.checksum.into()),
-        own(|sale| sale.rejected),
+        "UPDATE sales SET recorded = {}, checksum = {}, rejected = {}, sold_out_at = {} WHERE voucher_id IN ({ids})",
+        own(|sale| sale.recorded.count.to_string()),
+        own(|sale| sale.recorded.checksum.to_string()),
+        own(|sale| sale.rejected.to_string()),
+        own(|sale| sale.sold_out_at.map_or("NULL".into(), time)),
     );
     session.run(|db| db.batch_execute(&update)).await
 }

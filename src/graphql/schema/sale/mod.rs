@@ -132,6 +132,15 @@ impl Sale {
         .await
     }
 
+    /// For staff of the shop: when an order first took the last unit of its stock. A restock or a cancellation leaves it.
+    async fn sold_out_at(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
+        nullable(async {
+            ctx.require_in(Right::Manage, self.voucher.details.shop)?;
+            Ok(ctx.services().ledger.sale(self.voucher.id).await?.and_then(|sale| sale.sold_out_at).map(DateTime))
+        })
+        .await
+    }
+
     /// Its draw, if it has one.
     async fn draw(&self) -> Option<Draw> {
         let line = self.snapshot.line.as_ref()?;
