@@ -59,6 +59,20 @@ test("the tour wins the voucher that it creates, after the printed rush and with
     await openTab(page, "MyOrders");
     assert.match(await execute(page, /"Dinner for two"/), /"CONFIRMED"/);
 
+    await openTab(page, "Pay");
+    await execute(page, /"PAID"/);
+    await openTab(page, "Redeem");
+    await execute(page, /"REDEEMED"/);
+    await execute(page, /"ALREADY_REDEEMED"/);
+  }));
+
+test("the tour's draw takes an entry however long ago the page was loaded", () =>
+  withPage(async (page) => {
+    await page.clock.setSystemTime(Date.now() - 3_600_000);
+    await visit(page);
+    await page.clock.setSystemTime(Date.now());
+    await openTab(page, "CreateDraw");
+    await execute(page, /"userErrors":\s\[\]/);
     await openTab(page, "EnterDraw");
     assert.match(await execute(page, /"JOINED"/), /"WAITING"/);
   }));

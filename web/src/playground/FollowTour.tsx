@@ -8,7 +8,7 @@ export function FollowTour({ made }: { made: Made }): null {
   useEffect(() => {
     const variables =
       queryEditor && variableEditor && carryOver(made, queryEditor.getValue(), variableEditor.getValue());
-    if (variables) variableEditor.setValue(variables);
+    if (variables && variables !== variableEditor.getValue()) variableEditor.setValue(variables);
   }, [activeTabIndex, queryEditor, variableEditor, made]);
   return null;
 }

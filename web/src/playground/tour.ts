@@ -7,6 +7,7 @@ interface Tab {
 }
 
 const DAY_MS = 24 * 60 * 60 * 1000;
+const DRAW_MS = 60 * 1000;
 
 const LOOK = `# Welcome to Flashgate. The tabs above are
 # a short tour. Run each one with the play
@@ -81,6 +82,33 @@ query MyOrders {
 }
 `;
 
+const PAY = `# The shop's backend reports that the
+# buyer has paid for that order. This
+# gives it the code for the till.
+mutation Pay(
+  $orderId: ID!
+  $reference: String!
+) {
+  payOrder(
+    id: $orderId
+    paymentReference: $reference
+  ) {
+    order { status code }
+    userErrors { reason message }
+  }
+}
+`;
+
+const REDEEM = `# The till takes the code. Run it twice:
+# a code works once.
+mutation Redeem($code: String!) {
+  redeemOrder(code: $code) {
+    order { status redeemedAt }
+    userErrors { reason message }
+  }
+}
+`;
+
 const WATCH = `# The sample sale, then each change.
 # Leave it running and send a crowd from a
 # terminal, with the "flashgate rush" line
@@ -95,10 +123,25 @@ subscription Watch($voucherId: ID!) {
 }
 `;
 
-const ENTER_DRAW = `# In a draw, being fast gains nothing. The
-# sample closes three minutes after the
-# start. Run this before and after that:
-# the seed and your ticket appear.
+const CREATE_DRAW = `# In a draw, being fast gains nothing.
+# This one closes a minute after you have
+# opened this tab.
+mutation CreateDraw(
+  $input: CreateVoucherInput!
+) {
+  createVoucher(input: $input) {
+    voucher {
+      id
+      sale { beginsAt }
+    }
+    userErrors { code field message }
+  }
+}
+`;
+
+const ENTER_DRAW = `# A buyer enters the draw that you have
+# just made. Run this again once it has
+# closed: the seed and the ticket appear.
 mutation EnterDraw($voucherId: ID!) {
   joinLine(voucherId: $voucherId) {
     outcome
@@ -134,41 +177,65 @@ export function tour({ adminToken, buyerToken, shopId = "1", voucherId = "1", dr
     // From yesterday, so that the sale is open even if this device's clock is wrong.
     sale: { stock: 100, beginsAt: new Date(Date.now() - DAY_MS), endsAt: new Date(Date.now() + DAY_MS) },
   };
+  const sale = { stock: 10, ...drawTimes(), draw: { entriesOpenAt: voucher.sale.beginsAt } };
   return [
     { query: LOOK },
     { query: CREATE_SHOP, variables: json({ input: shop }), headers: admin },
     { query: CREATE_VOUCHER, variables: json({ input: voucher }), headers: admin },
     { query: WIN, variables: json({ voucherId }), headers: buyer },
     { query: MY_ORDERS, headers: buyer },
+    { query: PAY, variables: json({ orderId: "1", reference: "receipt-1" }), headers: admin },
+    { query: REDEEM, variables: json({ code: "from Pay" }), headers: admin },
     { query: WATCH, variables: json({ voucherId }) },
+    { query: CREATE_DRAW, variables: json({ input: { ...voucher, title: "Chef's table", sale } }), headers: admin },
     { query: ENTER_DRAW, variables: json({ voucherId: drawId }), headers: buyer },
   ];
 }
 
-/** Ids from the tour's answers that the next tab has not taken yet. */
+/** What the tour's answers have given, by the name of the variable that takes it. */
 export interface Made {
   shopId?: string;
   voucherId?: string;
+  orderId?: string;
+  reference?: string;
+  code?: string;
 }
 
 export interface Answer {
-  data?: { createShop?: { shop?: { id?: string } }; createVoucher?: { voucher?: { id?: string } } };
+  data?: {
+    createShop?: { shop?: { id?: string } };
+    createVoucher?: { voucher?: { id?: string } };
+    seckill?: { order?: { id?: string } };
+    payOrder?: { order?: { code?: string } };
+  };
 }
 
 export function note(made: Made, { data }: Answer): void {
   made.shopId = data?.createShop?.shop?.id ?? made.shopId;
   made.voucherId = data?.createVoucher?.voucher?.id ?? made.voucherId;
+  made.orderId = data?.seckill?.order?.id ?? made.orderId;
+  made.reference = made.orderId && `receipt-${made.orderId}`;
+  made.code = data?.payOrder?.order?.code ?? made.code;
 }
 
-/** The tab's variables with the id that it is waiting for. Each is given once, so that an edit by hand stays. */
-export function carryOver(made: Made, query: string, variables: string): string | undefined {
-  const name = query.includes("mutation CreateVoucher")
-    ? "shopId"
-    : query.includes("mutation Win")
-      ? "voucherId"
-      : undefined;
-  const id = name && made[name];
-  if (!id) return undefined;
-  made[name] = undefined;
-  return variables.replace(new RegExp(`("${name}":\\s*)"\\d*"`), `$1"${id}"`);
+const TAKES: Record<string, (keyof Made)[]> = {
+  CreateVoucher: ["shopId"],
+  Win: ["voucherId"],
+  Pay: ["orderId", "reference"],
+  Redeem: ["code"],
+  EnterDraw: ["voucherId"],
+};
+
+/** The tab's variables with what it is waiting for. Each value is given once, so that an edit by hand stays. */
+export function carryOver(made: Made, query: string, variables: string): string {
+  const operation = /mutation (\w+)/.exec(query)?.[1] ?? "";
+  const given: Record<string, string | undefined> = operation === "CreateDraw" ? drawTimes() : {};
+  for (const name of TAKES[operation] ?? []) [given[name], made[name]] = [made[name], undefined];
+  return variables.replace(/"(\w+)":\s*"[^"]*"/g, (old, name: string) =>
+    given[name] ? `"${name}": "${given[name]}"` : old,
+  );
+}
+
+function drawTimes(): { beginsAt: string; endsAt: string } {
+  return { beginsAt: new Date(Date.now() + DRAW_MS).toJSON(), endsAt: new Date(Date.now() + DAY_MS).toJSON() };
 }
