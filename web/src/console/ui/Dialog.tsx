@@ -14,8 +14,13 @@ export function Dialog({ title, onClose, children }: Props): ReactElement {
     dialog.showModal();
     // Never a button, which another Enter would press.
     (dialog.querySelector("input") ?? dialog.querySelector("h2"))?.focus();
-    // Closing gives the focus back to what opened it.
-    return () => dialog.close();
+    return () => {
+      // Closing gives the focus back to what opened it. Chromium leaves the caret behind, so a field would take no keys.
+      dialog.close();
+      const opener = document.activeElement as HTMLElement;
+      opener.blur();
+      opener.focus({ preventScroll: true });
+    };
   }, []);
   return (
     // A browser lets no page refuse Escape twice, so the dialog opens again instead.
