@@ -38,8 +38,11 @@ test("a buyer buys, pays in time, keeps the voucher when it is unlisted, and use
     await see(buyer, "Paid");
 
     await server.change(`updateVoucher(id: ${voucherId}, input: { title: "Soup" })`);
+    await buyer.reload();
     await see(buyer, "Soup");
     await press(staff, "Unlist");
+    await see(staff, "Unlisted");
+    await buyer.reload();
     await see(buyer, "No sales right now");
     await follow(buyer, "My vouchers");
     const card = buyer.getByRole("article", { name: "Steak" });

@@ -57,7 +57,7 @@ test("two quick presses are one action", () =>
     await visit(page, server, `sales/${voucherId}`);
     await pressTwice(page, "List it");
     await pressTwice(page, "Pause");
-    await button(page, "Resume").waitFor();
+    await see(page, "Paused");
 
     await settled(page);
     await button(page, "Cancel").press("Enter");
@@ -170,7 +170,7 @@ test("rows stay where they are under the pointer", () =>
     const { voucherId } = await server.createSale();
     await server.buy(voucherId, "ada");
     await visit(page, server, `sales/${voucherId}`);
-    await page.getByRole("img", { name: /^1 orders? in/ }).waitFor();
+    await page.getByRole("img", { name: /^1 sold in/ }).waitFor();
     const cancel = button(page.getByRole("row", { name: "ada" }), "Cancel");
     await cancel.hover();
     const place = await cancel.boundingBox();

@@ -9,7 +9,7 @@ const withPage = await startBrowser();
 const server = await Server.start();
 
 test("a number is read in its locale, or in any way that can mean only one thing", () => {
-  const readings: [string, string, string | RegExp, boolean?][] = [
+  const readings: [string, string, string | string[] | undefined, boolean?][] = [
     ["en-US", "49.90", "49.90"],
     ["en-US", "49,90", "49.90"],
     ["en-US", "1,5", "1.5"],
@@ -18,18 +18,22 @@ test("a number is read in its locale, or in any way that can mean only one thing
     ["en-US", "1,000", "1000"],
     ["en-US", "1.234,56", "1234.56"],
     ["en-US", "999,999,999,999,999.99", "999999999999999.99"],
-    ["en-US", "1.000", /^Do you mean 1000 or 1\?/],
-    ["en-US", "50.000", /^Do you mean 50000 or 50\?/],
+    ["en-US", "1.000", ["1000", "1"]],
+    ["en-US", "50.000", ["50000", "50"]],
     ["en-US", "1.250", "1.250", true],
-    ["en-US", "1,250", /^Do you mean 1250 or 1\.25\?/, true],
+    ["en-US", "1,250", ["1250", "1.25"], true],
+    ["en-US", "1,0000", ["10000", "1"]],
+    ["zh-CN", "１２，５０００", ["125000", "12.5"]],
+    ["zh-CN", "1.0000", ["10000", "1"]],
+    ["zh-CN", "30.2741", "30.2741", true],
     ["en-IN", "1,00,000", "100000"],
     ["de-DE", "1.000", "1000"],
     ["de-DE", "49.90", "49.90"],
-    ["de-DE", "1,000", /^Do you mean 1000 or 1\?/],
-    ["de-DE", "30.274", /^Do you mean 30274 or 30,274\?/, true],
+    ["de-DE", "1,000", ["1000", "1"]],
+    ["de-DE", "30.274", ["30274", "30,274"], true],
     ["de-CH", "1’000.50", "1000.50"],
     ["fr-FR", "\u00a01\u202f000,5 ", "1000.5"],
-    ["fr-FR", "1.000", /^Do you mean/],
+    ["fr-FR", "1.000", ["1000", "1"]],
     ["vi-VN", "50.000", "50000"],
     ["zh-CN", "４９。９", "49.9"],
     ["zh-CN", "１，０００", "1000"],
@@ -37,12 +41,12 @@ test("a number is read in its locale, or in any way that can mean only one thing
     ["sv-SE", "−12,5", "-12.5"],
   ];
   for (const typed of ["", "1e3", "0x10", "1,2,3", "1.2.3", "1..2", "1 5", "$5", "1万", "5.", "--1", "1,000.000,5"]) {
-    readings.push(["en-US", typed, /not a number/]);
+    readings.push(["en-US", typed, undefined]);
   }
   for (const [locale, typed, expected, fine] of readings) {
     const reading = readNumber(typed, locale, fine);
     if (typeof expected === "string") assert.deepEqual(reading, { decimal: expected }, typed);
-    else assert.match("problem" in reading ? reading.problem : "", expected, typed);
+    else assert.deepEqual(reading, expected && { either: { large: expected[0], small: expected[1] } }, typed);
   }
 });
 
@@ -70,6 +74,7 @@ for (const [locale, texts] of Object.entries(TYPISTS)) {
     withPage(
       async (page) => {
         await visit(page, server, `setup/${await server.createShop(locale)}`);
+        if (locale === "zh-CN") await press(page, "English");
         await fill(page, { Title: "Goulash", ...texts });
         await press(page, "Review");
         await press(page, "Create voucher");

@@ -45,7 +45,7 @@ test("sign-in says what is wrong with a token", () =>
       assert.match(await problemBeside(page, "Token"), problem);
     }
     await press(page, "Go on as a buyer");
-    await page.getByRole("heading", { name: "Shops" }).waitFor();
+    await page.getByRole("heading", { name: "Flash sales" }).waitFor();
 
     await follow(page, "Staff’s view");
     await fill(page, { Token: ` Bearer ${token.slice(0, 40)} ${token.slice(40)}` });
@@ -61,7 +61,7 @@ test("each role lands on its own view, and sees only what it may do", () =>
     await server.change(`redeemOrder(code: "${await server.codeFor(own.voucherId, "ada")}")`);
     const roles = {
       [`till:${own.shopId}`]: ["Till"],
-      payments: ["Orders"],
+      payments: ["Orders", "Report"],
       [`manager:${own.shopId}`]: ["Sales", "Orders", "Report", "Set up", "Till"],
     };
     for (const [role, allowed] of Object.entries(roles)) {

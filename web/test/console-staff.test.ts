@@ -28,8 +28,6 @@ test("an operator sets up a sale, with problems beside their fields, a review, a
       await field(page, "Waiting list").check();
       await fill(page, { "Only for the role": "member", Stock: "0" });
       await page.keyboard.press("Enter");
-      await see(page, "Is this right?");
-      await press(page, "Create voucher");
       assert.equal(await problemBeside(page, "Stock"), "Must be at least 1.");
       await fill(page, { Stock: "25" });
       await seeNo(page, "Must be at least 1.");
@@ -139,7 +137,7 @@ test("a rush sells a sale out, its curve is there for a latecomer, and a restock
     await see(page, "Sold out");
     await see(stat(page, "Sold"), "200");
     await see(stat(page, "Pending"), "0");
-    const chart = page.getByRole("img", { name: /^200 orders in/ });
+    const chart = page.getByRole("img", { name: /^200 sold in/ });
     await chart.waitFor();
     const seenLive = await page.getByRole("group", { name: "Time to sell out" }).innerText();
     assert.match(seenLive, /\d s\s*peak [1-9]/);
@@ -216,6 +214,7 @@ test("a sale is called off, and the books show what to refund", () =>
     await press(page, "Call it off for good");
     await see(page, "Called off");
     await see(page.getByRole("row", { name: "ada" }), "Cancelled");
+    await see(page, "$19.90 is owed, for 1 paid order.");
     await follow(page, "Orders to refund");
     await page.getByRole("row", { name: "ada" }).waitFor({ state: "detached" });
 
@@ -274,7 +273,9 @@ test("every list keeps its filter, search and page through Back and a reload", (
       await press(page, "Next");
       await see(page, "Page 2");
       await page.getByRole("link", { name: /’s view/ }).click();
-      await page.getByRole("heading", { name: route.startsWith("buy") ? "Sales" : "Shops", exact: true }).waitFor();
+      await page
+        .getByRole("heading", { name: route.startsWith("buy") ? "Sales" : "Flash sales", exact: true })
+        .waitFor();
       await page.goBack();
       await see(page, "Page 2");
       await page.reload();

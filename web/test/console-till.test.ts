@@ -2,7 +2,19 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Locator, Page } from "playwright-core";
 import { startBrowser } from "./support/browser";
-import { button, delay, field, fill, loseAnswers, press, see, signIn, visit } from "./support/console";
+import {
+  button,
+  delay,
+  field,
+  fill,
+  follow,
+  intercept,
+  loseAnswers,
+  press,
+  see,
+  signIn,
+  visit,
+} from "./support/console";
 import { Server } from "./support/server";
 
 const withPage = await startBrowser();
@@ -100,6 +112,54 @@ test("a scan whose answers are lost is redeemed when repeated, after other scans
     await scan(page, a);
     await see(verdict(page, a), /^It was already used on/);
   }, LOST));
+
+test("the first scan after signing in again gets its verdict", () =>
+  withPage(
+    async (page) => {
+      const { shopId, voucherId } = await server.createSale();
+      const [a, b] = [await server.codeFor(voucherId, "ada"), await server.codeFor(voucherId, "grace")];
+      const claims = { sub: "cashier", roles: [`till:${shopId}`] };
+      await visit(page, server, "");
+      await signIn(page, server.sign(claims));
+      await field(page, "Code").waitFor();
+      const stop = await intercept(page, "Redeem", (route) =>
+        route.continue({
+          headers: { ...route.request().headers(), authorization: `Bearer ${server.sign({ ...claims, exp: 1000 })}` },
+        }),
+      );
+      await scan(page, a);
+      await fill(page.getByRole("dialog"), { Token: server.sign({ ...claims, jti: "new" }) });
+      stop();
+      await page.keyboard.press("Enter");
+      await page.getByRole("dialog").waitFor({ state: "detached" });
+      await scan(page, b);
+      await see(verdict(page, b), "Redeemed");
+      await scan(page, a);
+      await see(verdict(page, a), "Redeemed");
+    },
+    { provokes: /401/ },
+  ));
+
+test("a cashier of two branches says which this is, and the report has its takings", () =>
+  withPage(async (page) => {
+    const [north, south] = [await server.createShop("North"), await server.createShop("South")];
+    const { shopId, voucherId } = await server.createSale({ voucher: { alsoAt: [north, south] } });
+    const code = await server.codeFor(voucherId, "ada");
+    await visit(page, server, "");
+    await signIn(page, server.sign({ sub: "cashier", roles: [`till:${north}`, `till:${south}`] }));
+    await see(page, "Choose the shop that you are in.");
+    await field(page, "Shop").selectOption("South");
+    await field(page, "Code").waitFor();
+    await scan(page, code);
+    await see(verdict(page, code), /at South$/);
+
+    await signIn(page, server.sign({ sub: "owner", roles: [`manager:${shopId}`] }));
+    await follow(page, "Report");
+    assert.match(
+      await page.getByRole("region", { name: "Takings by shop" }).innerText(),
+      /South\s+1 redeemed\s+\$19\.90/,
+    );
+  }));
 
 test("a second press of Redeem leaves the verdict alone", () =>
   withPage(async (page) => {

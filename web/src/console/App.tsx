@@ -4,9 +4,12 @@ import type { Session } from "../server";
 import { type Rights, useRights } from "./auth/rights";
 import { SignedIn } from "./auth/SignedIn";
 import type { Seat } from "./auth/token";
+import { Home } from "./buyer/Home";
 import { Mine } from "./buyer/Mine";
 import { Shops } from "./buyer/Shops";
 import { ShopVouchers } from "./buyer/ShopVouchers";
+import { VoucherPage } from "./buyer/VoucherPage";
+import { type Message, t, useLanguage } from "./i18n";
 import { OrdersPage } from "./orders/OrdersPage";
 import { Queues } from "./queues/Queues";
 import { Report } from "./report/Report";
@@ -22,7 +25,8 @@ import { Notice } from "./ui/Notice";
 
 interface Section {
   path: string;
-  label: string;
+  /** Without one, only links lead there. */
+  label?: Message;
   seat: Seat;
   isFor?: (rights: Rights) => boolean;
   /** By their paths below the section's. */
@@ -45,7 +49,13 @@ const SECTIONS: Section[] = [
     isFor: (it) => it.isStaff || it.handlesAllOrders,
     pages: { "": OrdersPage },
   },
-  { path: "/report", label: "Report", seat: "staff", isFor: (it) => it.isStaff, pages: { "": Report } },
+  {
+    path: "/report",
+    label: "Report",
+    seat: "staff",
+    isFor: (it) => it.isStaff || it.handlesAllOrders,
+    pages: { "": Report },
+  },
   {
     path: "/setup",
     label: "Set up",
@@ -61,11 +71,15 @@ const SECTIONS: Section[] = [
     pages: { "": Till },
   },
   { path: "/queues", label: "Queues", seat: "staff", isFor: (it) => it.isAdmin, pages: { "": Queues } },
+  { path: "/home", label: "Flash sales", seat: "buyer", pages: { "": Home } },
+  { path: "/voucher", seat: "buyer", pages: { "/:id": VoucherPage } },
   { path: "/buy", label: "Shops", seat: "buyer", pages: { "": Shops, "/:id": ShopVouchers } },
   { path: "/mine", label: "My vouchers", seat: "buyer", pages: { "": Mine } },
 ];
 
 export function App({ session }: { session: Session }): ReactElement {
+  // Nothing below is memoized, so all of it follows.
+  useLanguage();
   const { pathname } = useLocation();
   const seat = SECTIONS.find(({ path }) => pathname.startsWith(path))?.seat ?? "staff";
   return (
@@ -80,8 +94,8 @@ function Seated({ seat }: { seat: Seat }): ReactElement {
   const location = useLocation();
   const notice = (location.state as { notice?: string } | null)?.notice;
   const sections = SECTIONS.filter((section) => section.seat === seat && (section.isFor?.(rights) ?? true));
-  const links = Object.fromEntries(sections.map(({ path, label }) => [path, label]));
-  const other: Record<string, string> = seat === "buyer" ? { "/": "Staff’s view" } : { "/buy": "Buyer’s view" };
+  const links = Object.fromEntries(sections.flatMap(({ path, label }) => (label ? [[path, t(label)]] : [])));
+  const other: Record<string, string> = seat === "buyer" ? { "/": t("Staff’s view") } : { "/home": t("Buyer’s view") };
   return (
     <>
       <Masthead links={{ ...links, ...other }} />
@@ -94,7 +108,7 @@ function Seated({ seat }: { seat: Seat }): ReactElement {
                 <Route key={path + below} path={path + below} element={<Page />} />
               )),
             )}
-            <Route path="*" element={<Navigate to={sections[0]?.path ?? "/buy"} replace />} />
+            <Route path="*" element={<Navigate to={sections[0]?.path ?? "/home"} replace />} />
           </Routes>
         </Fragment>
       </main>

@@ -1,29 +1,38 @@
 import type { Money, Validity } from "../generated/graphql";
 import { decimalsOf } from "./forms/numbers";
+import { locale, type Message, t } from "./i18n";
 
-export const { locale: LOCALE, timeZone: TIME_ZONE } = Intl.DateTimeFormat().resolvedOptions();
+export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export function formatCount(count: number | null | undefined): string {
-  return count?.toLocaleString() ?? "–";
+  return count?.toLocaleString(locale()) ?? "–";
+}
+
+export function formatList(items: string[]): string {
+  return new Intl.ListFormat(locale(), { style: "narrow" }).format(items);
 }
 
 export function formatMoney({ amount, currency }: Money): string {
   // Browsers give some currencies fewer decimals than they have, and would round HUF 49.50.
   const decimals = /\.\d*[1-9]/.test(amount) ? decimalsOf(amount) : undefined;
-  const usual = new Intl.NumberFormat(LOCALE, { style: "currency", currency }).resolvedOptions();
+  const usual = new Intl.NumberFormat(locale(), { style: "currency", currency }).resolvedOptions();
   const minimumFractionDigits = Math.max(decimals ?? 0, usual.minimumFractionDigits ?? 0);
   // Intl formats a string exactly, where a number could round.
-  return new Intl.NumberFormat(LOCALE, { style: "currency", currency, minimumFractionDigits }).format(
+  return new Intl.NumberFormat(locale(), { style: "currency", currency, minimumFractionDigits }).format(
     amount as `${number}`,
   );
 }
 
+export function formatDistance(meters: number): string {
+  return (meters / 1000).toLocaleString(locale(), { style: "unit", unit: "kilometer", maximumFractionDigits: 1 });
+}
+
 export function formatTime(time: string): string {
-  return new Date(time).toLocaleString(LOCALE, { dateStyle: "medium", timeStyle: "short" });
+  return new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short" });
 }
 
 export function formatSecond(time: string | number): string {
-  return new Date(time).toLocaleString(LOCALE, { dateStyle: "medium", timeStyle: "medium" });
+  return new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "medium" });
 }
 
 /** As a `datetime-local` field holds it. */
@@ -34,26 +43,26 @@ export function localTime(atMs: number): string {
 
 /** "0.25 s", or "1 d 2 h 30 min". */
 export function formatDuration(ms: number): string {
-  if (ms < 60_000) return `${(ms / 1000).toLocaleString(LOCALE, { maximumSignificantDigits: 2 })} s`;
+  if (ms < 60_000)
+    return t("{count} s", { count: (ms / 1000).toLocaleString(locale(), { maximumSignificantDigits: 2 }) });
   const seconds = Math.round(ms / 1000);
-  const parts = { d: seconds / 86_400, h: (seconds / 3600) % 24, min: (seconds / 60) % 60, s: seconds % 60 };
-  const counted = Object.entries(parts).filter(([, count]) => count >= 1);
-  return counted.map(([unit, count]) => `${Math.floor(count)} ${unit}`).join(" ");
+  const parts: [Message, number][] = [
+    ["{count} d", seconds / 86_400],
+    ["{count} h", (seconds / 3600) % 24],
+    ["{count} min", (seconds / 60) % 60],
+    ["{count} s", seconds % 60],
+  ];
+  return parts.flatMap(([unit, count]) => (count >= 1 ? t(unit, { count: Math.floor(count) }) : [])).join(" ");
 }
 
 /** The empty string for a code that can always be used. */
 export function formatValidity({ from, until, days }: Validity): string {
   const limits = [
-    from && `from ${formatTime(from)}`,
-    days && `for ${formatCount(days)} ${days === 1 ? "day" : "days"}`,
-    until && `${days ? "but only " : ""}until ${formatTime(until)}`,
+    from && t("from {time}", { time: formatTime(from) }),
+    days && t("for {days, plural, one {# day} other {# days}}", { days }),
+    until && t(days ? "but only until {time}" : "until {time}", { time: formatTime(until) }),
   ];
   return limits.filter(Boolean).join(" ");
-}
-
-/** SOLD_OUT becomes "Sold out". */
-export function formatEnum(value: string): string {
-  return value.charAt(0) + value.slice(1).toLowerCase().replaceAll("_", " ");
 }
 
 /** "2d 03:04:05". Rounds up, so that zero shows only once the time has come. */
@@ -61,5 +70,5 @@ export function formatCountdown(ms: number): string {
   const seconds = Math.max(0, Math.ceil(ms / 1000));
   const days = Math.floor(seconds / 86_400);
   const clock = new Date(seconds * 1000).toISOString().slice(-13, -5);
-  return days > 0 ? `${days}d ${clock}` : clock;
+  return days > 0 ? t("{days}d {clock}", { days, clock }) : clock;
 }

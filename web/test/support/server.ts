@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
@@ -6,6 +7,7 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
+import { promisify } from "node:util";
 import { run, type Running, type Settings, start } from "./process";
 
 const HOUR_MS = 60 * 60 * 1000;
@@ -78,6 +80,15 @@ export class Server {
     const [reply] = (await once(socket, "data")) as [Buffer];
     socket.destroy();
     assert.doesNotMatch(reply.toString(), /^-/);
+  }
+
+  /** Runs a statement on this server's own MySQL, for what the API cannot do, such as going back in time. */
+  async sql(statement: string): Promise<void> {
+    const [, port, database] = /mysql:\/\/root@127\.0\.0\.1:(\d+)\/(\w+)/.exec(
+      await readFile(this.config[1]!, "utf8"),
+    )!;
+    const client = 'exec "$(command -v mariadb || command -v mysql)" --no-defaults -uroot -h127.0.0.1 "$@"';
+    await promisify(execFile)("sh", ["-c", client, "sh", "-P", port!, "-e", statement, database!]);
   }
 
   /** Freezes this server's own MySQL for the length of `story`. */

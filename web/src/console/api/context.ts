@@ -15,6 +15,12 @@ export interface Asked {
 
 export const AskedContext = createContext<Asked>({ atMs: 0, epoch: 0 });
 
+/** Whether the list around a component is waiting for another of its pages. */
+export const Turning = createContext(false);
+
+/** Whether the WebSocket is up. */
+export const Live = createContext(true);
+
 export function useApi(): Api {
   return use(ApiContext)!;
 }

@@ -1,4 +1,5 @@
 import type { CombinedError } from "urql";
+import { t } from "../i18n";
 
 export function errorCode(error: CombinedError | undefined): unknown {
   return error?.graphQLErrors[0]?.extensions.code;
@@ -9,17 +10,17 @@ export function isPassing(error: CombinedError | undefined): boolean {
 }
 
 export function describeError(error: CombinedError): string {
-  if (error.networkError) return "The server cannot be reached.";
+  if (error.networkError) return t("The server cannot be reached.");
   switch (errorCode(error)) {
     case "UNAUTHENTICATED":
-      return "Sign in again to do this.";
+      return t("Sign in again to do this.");
     case "FORBIDDEN":
-      return "Your token does not allow this.";
+      return t("Your token does not allow this.");
     case "RATE_LIMITED":
-      return "There were too many requests.";
+      return t("There were too many requests.");
     case "UNAVAILABLE":
-      return "The server is busy.";
+      return t("The server is busy.");
     default:
-      return error.graphQLErrors[0]?.message ?? error.message;
+      return t("The server has refused this: {cause}", { cause: error.graphQLErrors[0]?.message ?? error.message });
   }
 }

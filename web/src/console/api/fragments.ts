@@ -14,6 +14,7 @@ graphql(`
     subtitle
     rules
     listed
+    blocked
     price {
       ...Money
     }
@@ -35,6 +36,15 @@ graphql(`
   }
 `);
 
+graphql(`
+  fragment Branches on Voucher {
+    alsoAt {
+      id
+      name
+    }
+  }
+`);
+
 // What was bought. The voucher may say something else by now.
 graphql(`
   fragment Bought on Order {
@@ -44,6 +54,9 @@ graphql(`
       title
       subtitle
       rules
+      price {
+        ...Money
+      }
       value {
         ...Money
       }

@@ -1,9 +1,10 @@
 import type { AnyVariables, TypedDocumentNode } from "urql";
+import type { ProblemFragment } from "../../generated/graphql";
 import { useApi } from "./context";
 import { type Problem, problemsOf } from "./problems";
 
 /** A mutation whose one field has the alias `payload`. */
-type Mutation<Variables> = TypedDocumentNode<{ payload: { userErrors: Problem[] } }, Variables>;
+type Mutation<Variables> = TypedDocumentNode<{ payload: { userErrors: ProblemFragment[] } }, Variables>;
 
 type Change = <Variables extends AnyVariables>(
   mutation: Mutation<Variables>,

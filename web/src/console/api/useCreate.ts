@@ -1,15 +1,16 @@
 import { useRef } from "react";
 import { useNavigate } from "react-router";
 import type { TypedDocumentNode } from "urql";
+import type { ProblemFragment } from "../../generated/graphql";
+import { t } from "../i18n";
 import { useApi } from "./context";
 import { type Problem, problemsOf } from "./problems";
 import { newKey } from "./retry";
 
 const MOST_UNANSWERED = 10;
-const EARLIER = "An earlier attempt had arrived after all. This is what it made, without your later changes.";
 
 type Creation<Input> = TypedDocumentNode<
-  { payload: { made?: { id: string } | null; userErrors: Problem[] } },
+  { payload: { made?: { id: string } | null; userErrors: ProblemFragment[] } },
   { input: Input }
 >;
 
@@ -34,10 +35,11 @@ export function useCreate<Input>(
   }
 
   return async (input) => {
+    const notice = t("An earlier attempt had arrived after all. This is what it made, without your later changes.");
     let problems = await attempt(input);
     // The key is taken, so one of these arrived. Sending it again makes nothing, and tells what it made.
     for (const earlier of attempts.current.unanswered) {
-      if (problems[0]?.code === "CONFLICT") problems = await attempt(earlier, EARLIER);
+      if (problems[0]?.code === "CONFLICT") problems = await attempt(earlier, notice);
     }
     return problems;
   };

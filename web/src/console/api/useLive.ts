@@ -1,4 +1,4 @@
-import { use, useEffect, useState } from "react";
+import { use, useEffect, useEffectEvent, useState } from "react";
 import type { AnyVariables, TypedDocumentNode } from "urql";
 import { AskedContext, useApi } from "./context";
 import { errorCode } from "./errors";
@@ -15,10 +15,20 @@ export function useLive<Data, Variables extends AnyVariables>(
   query: TypedDocumentNode<Data, Variables>,
   variables: NoInfer<Variables> | null,
 ): Data | undefined {
+  return useLiveEach(query, variables, () => "")("");
+}
+
+/** The same for a subscription about several subjects. It gives the last event of the one that `keyOf` names so. */
+export function useLiveEach<Data, Variables extends AnyVariables>(
+  query: TypedDocumentNode<Data, Variables>,
+  variables: NoInfer<Variables> | null,
+  keyOf: (data: Data) => string,
+): (key: string) => Data | undefined {
   const { client, refresh } = useApi();
   const asked = use(AskedContext);
   const subject = variables && JSON.stringify(variables);
-  const [heard, hear] = useState<{ subject: string; data: Data; atMs: number }>();
+  const [heard, hear] = useState<Record<string, { subject: string; data: Data; atMs: number }>>({});
+  const keyFor = useEffectEvent(keyOf);
 
   useEffect(() => {
     if (!subject) return;
@@ -29,7 +39,8 @@ export function useLive<Data, Variables extends AnyVariables>(
     const follow = (): void => {
       subscription?.unsubscribe();
       subscription = client.subscription(query, JSON.parse(subject) as Variables).subscribe(({ data, error }) => {
-        hear(data && !error ? { subject, data, atMs: performance.now() } : undefined);
+        const news = data && !error && { [keyFor(data)]: { subject, data, atMs: performance.now() } };
+        hear((old) => (news ? { ...old, ...news } : {}));
         if (!error) return void (failures = 0);
         // It was unlisted, deleted or lost, which the rest of the page must learn too.
         if (errorCode(error) === "NOT_FOUND" && failures === 0) refresh();
@@ -46,5 +57,6 @@ export function useLive<Data, Variables extends AnyVariables>(
     };
   }, [client, refresh, query, subject]);
 
-  return heard?.subject === subject && heard.atMs + CACHED_MS > asked.atMs ? heard.data : undefined;
+  return (key) =>
+    heard[key]?.subject === subject && heard[key].atMs + CACHED_MS > asked.atMs ? heard[key].data : undefined;
 }

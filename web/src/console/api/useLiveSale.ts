@@ -1,6 +1,8 @@
+import { use } from "react";
 import { graphql } from "../../generated";
 import type { SaleFragment } from "../../generated/graphql";
-import { useLive } from "./useLive";
+import { Live } from "./context";
+import { useLive, useLiveEach } from "./useLive";
 
 graphql(`
   fragment Sale on Sale {
@@ -16,6 +18,13 @@ graphql(`
     endsAt
     cancelledAt
     paymentWindowSeconds
+    perBuyer
+    retries
+    withheld
+    waves {
+      at
+      units
+    }
     waitingList
     waiting
     audience {
@@ -39,6 +48,26 @@ const SALE_UPDATED = graphql(`
     }
   }
 `);
+
+const SALES_UPDATED = graphql(`
+  subscription SalesUpdated($voucherIds: [ID!]!) {
+    salesUpdated(voucherIds: $voucherIds) {
+      ...Sale
+    }
+  }
+`);
+
+/** How often a page whose sales are live loads the rest again: its titles, and what is new or gone. */
+export function useRestingPollMs(): number {
+  return use(Live) ? 60_000 : 5000;
+}
+
+/** The vouchers with their sales as they are now, all through one subscription. */
+export function useLiveSales<Voucher extends { sale?: SaleFragment | null }>(vouchers: Voucher[]): Voucher[] {
+  const voucherIds = vouchers.flatMap(({ sale }) => (sale && sale.state !== "ENDED" ? [sale.id] : [])).sort();
+  const heard = useLiveEach(SALES_UPDATED, voucherIds.length > 0 ? { voucherIds } : null, (it) => it.salesUpdated.id);
+  return vouchers.map((it) => ({ ...it, sale: it.sale && (heard(it.sale.id)?.salesUpdated ?? it.sale) }));
+}
 
 /** A sale that has ended is not followed. If it is extended, the next load tells. */
 export function useLiveSale<Loaded extends SaleFragment | null | undefined>(loaded: Loaded): Loaded | SaleFragment {

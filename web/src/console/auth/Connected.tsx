@@ -1,6 +1,7 @@
 import { type ReactElement, type ReactNode, useEffect, useMemo, useReducer, useState } from "react";
 import { connect } from "../api/connect";
-import { ApiContext, Epoch } from "../api/context";
+import { ApiContext, Epoch, Live } from "../api/context";
+import { t } from "../i18n";
 import { Outage } from "../ui/Notice";
 
 interface Props {
@@ -24,8 +25,10 @@ export function Connected({ token, onRefused, children }: Props): ReactElement {
 
   return (
     <ApiContext value={api}>
-      {!live && <Outage>Reconnecting…</Outage>}
-      <Epoch value={epoch}>{children}</Epoch>
+      {!live && <Outage>{t("Reconnecting…")}</Outage>}
+      <Epoch value={epoch}>
+        <Live value={live}>{children}</Live>
+      </Epoch>
     </ApiContext>
   );
 }

@@ -5,10 +5,20 @@ import { describeError, errorCode } from "../api/errors";
 import type { Problem } from "../api/problems";
 import { Field } from "../forms/Field";
 import { Form } from "../forms/Form";
+import { type Message, t } from "../i18n";
 import { saveToken, type Seat, subjectOf } from "./token";
 import { VIEWER } from "./viewer";
 
 const DEAF = { onLive: () => undefined, onRefused: () => undefined, onStale: () => undefined };
+
+/** The server's own sentences. Its others are about how the operator has set it up. */
+const REJECTIONS: Message[] = [
+  "The token is not valid.",
+  "The token has expired.",
+  "The token is not valid yet.",
+  "The token is for another audience.",
+  "The token is from another issuer.",
+];
 
 interface Props {
   seat: Seat;
@@ -24,14 +34,14 @@ export function SignIn({ seat, devToken, onToken, extra }: Props): ReactElement 
   async function submit(token: string): Promise<Problem[]> {
     const refuse = (message: string): Problem[] => [{ field: ["token"], message }];
     setBuyersToken(undefined);
-    if (!subjectOf(token)) return refuse("This is not a token. Paste the whole of it.");
+    if (!subjectOf(token)) return refuse(t("This is not a token. Paste the whole of it."));
     const { data, error } = await connect(token, DEAF).client.query(VIEWER, {});
     // The server says whether it is wrong, has expired, or is meant for somebody else.
-    if (errorCode(error) === "UNAUTHENTICATED") return refuse(error!.graphQLErrors[0]!.message);
+    if (errorCode(error) === "UNAUTHENTICATED") return refuse(wordRejection(error!.graphQLErrors[0]!.message));
     if (error) return [{ message: describeError(error) }];
     if (seat === "staff" && data?.viewer?.roles.length === 0) {
       setBuyersToken(token);
-      return refuse("This is a buyer’s token. Staff need the role admin, manager, payments or till.");
+      return refuse(t("This is a buyer’s token. Staff need the role admin, manager, payments or till."));
     }
     onToken(token);
     return [];
@@ -39,35 +49,42 @@ export function SignIn({ seat, devToken, onToken, extra }: Props): ReactElement 
 
   function goShopping(token: string): void {
     saveToken("buyer", token);
-    void navigate("/buy");
+    void navigate("/home");
   }
 
   const buttons = (
     <>
       {buyersToken && (
         <button type="button" onClick={() => goShopping(buyersToken)}>
-          Go on as a buyer
+          {t("Go on as a buyer")}
         </button>
       )}
       {devToken && (
         <button type="button" onClick={() => onToken(devToken)}>
-          Use the dev token
+          {t("Use the dev token")}
         </button>
       )}
       {extra}
     </>
   );
   return (
-    <Form action="Sign in" read={(values) => tidy(values.text("token"))} onSubmit={submit} extra={buttons}>
+    <Form action={t("Sign in")} read={(values) => tidy(values.text("token"))} onSubmit={submit} extra={buttons}>
       <Field
         name="token"
-        label="Token"
+        label={t("Token")}
         type="password"
         required
-        hint={`To make one: flashgate token NAME${seat === "staff" ? " --role admin" : ""}`}
+        hint={t("To make one: {command}", {
+          command: seat === "staff" ? "flashgate token NAME --role admin" : "flashgate token NAME",
+        })}
       />
     </Form>
   );
+}
+
+function wordRejection(cause: string): string {
+  const known = REJECTIONS.find((rejection) => rejection === cause);
+  return known ? t(known) : t("The server has refused this: {cause}", { cause });
 }
 
 /** As copied from a header, a JSON file or a mail that broke its lines. */

@@ -1,4 +1,5 @@
 import { type ReactElement, type ReactNode, useCallback, useState } from "react";
+import { t } from "../i18n";
 import { Dialog } from "../ui/Dialog";
 import { Heading } from "../ui/Heading";
 import { Masthead } from "../ui/Masthead";
@@ -29,12 +30,12 @@ export function SignedIn({ seat, devToken, children }: Props): ReactElement {
   if (!token) {
     return (
       <>
-        <Masthead links={seat === "buyer" ? { "/": "Staff’s view" } : { "/buy": "Buyer’s view" }} />
+        <Masthead links={seat === "buyer" ? { "/": t("Staff’s view") } : { "/home": t("Buyer’s view") }} />
         <main>
           <div className="narrow">
             <Heading
-              title={seat === "buyer" ? "Sign in as a buyer" : "Sign in"}
-              detail="The token is kept until you close this browser tab."
+              title={seat === "buyer" ? t("Sign in as a buyer") : t("Sign in")}
+              detail={t("The token is kept until you close this browser tab.")}
             />
             <section className="card">
               <SignIn seat={seat} devToken={devToken} onToken={choose} />
@@ -48,12 +49,12 @@ export function SignedIn({ seat, devToken, children }: Props): ReactElement {
   const subject = subjectOf(token);
   const signOut = (
     <button type="button" onClick={() => choose("")}>
-      Sign out
+      {t("Sign out")}
     </button>
   );
   return (
     <>
-      <aside className="account" aria-label="Account">
+      <aside className="account" aria-label={t("Account")}>
         <span title={subject}>{subject}</span>
         {signOut}
       </aside>
@@ -62,8 +63,8 @@ export function SignedIn({ seat, devToken, children }: Props): ReactElement {
         <Identified>{children}</Identified>
       </Connected>
       {refused && (
-        <Dialog title="Sign in again">
-          <p>Your token has expired, or is no longer accepted. What you have typed is kept.</p>
+        <Dialog title={t("Sign in again")}>
+          <p>{t("Your token has expired, or is no longer accepted. What you have typed is kept.")}</p>
           <SignIn seat={seat} devToken={devToken} onToken={choose} extra={signOut} />
         </Dialog>
       )}

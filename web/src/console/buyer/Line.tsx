@@ -6,9 +6,10 @@ import { type Problem, problemsOf } from "../api/problems";
 import { useChange } from "../api/useChange";
 import { useLive } from "../api/useLive";
 import { DialogButton } from "../forms/DialogButton";
+import { t } from "../i18n";
 import { Notice } from "../ui/Notice";
 import { useAction } from "../ui/useAction";
-import { JOIN_OUTCOMES, wordEntry } from "./wording";
+import { wordEntry, wordOutcome } from "./wording";
 
 graphql(`
   fragment MyEntry on Entry {
@@ -61,10 +62,12 @@ export function Line({ sale, entry, canJoin }: Props): ReactElement {
   const heard = useLive(ENTRY_UPDATED, isWaiting ? { voucherId } : null)?.entryUpdated.status;
   const hasNews = isWaiting && !!heard && heard !== "WAITING";
   useEffect(() => void (hasNews && refresh()), [hasNews, refresh]);
+  const lacksTicket = !!entry && !!sale.draw?.seed && !entry.ticket;
+  useEffect(() => void (lacksTicket && refresh()), [lacksTicket, refresh]);
 
   async function join(): Promise<Problem[]> {
     const { data, error } = await send(JOIN_LINE, { voucherId });
-    const message = data && JOIN_OUTCOMES[data.joinLine.outcome];
+    const message = data && wordOutcome(data.joinLine.outcome);
     return message ? [{ message }] : problemsOf(error);
   }
 
@@ -82,17 +85,17 @@ export function Line({ sale, entry, canJoin }: Props): ReactElement {
       {refusal && <Notice tone="wait">{refusal}</Notice>}
       {canJoin && !isWaiting && (
         <button className="primary buy" aria-disabled={busy} onClick={() => run(join)}>
-          {isDrawing ? "Enter the draw" : "Join the waiting list"}
+          {isDrawing ? t("Enter the draw") : t("Join the waiting list")}
         </button>
       )}
       <DialogButton
-        label="Leave the line"
+        label={t("Leave the line")}
         hidden={!isWaiting}
-        title="Give up your place?"
-        action="Leave"
+        title={t("Give up your place?")}
+        action={t("Leave")}
         onSubmit={() => change(LEAVE_LINE, { voucherId })}
       >
-        <p>{isDrawing ? "You can enter again until the draw." : "If you join again, you will be at the back."}</p>
+        <p>{isDrawing ? t("You can enter again until the draw.") : t("If you join again, you will be at the back.")}</p>
       </DialogButton>
     </>
   );

@@ -1,31 +1,39 @@
 import type { ReactElement } from "react";
 import { Link } from "react-router";
 import { graphql } from "../../generated";
-import type { MineQuery, MyOrderFragment } from "../../generated/graphql";
+import type { MineQuery } from "../../generated/graphql";
 import { useChange } from "../api/useChange";
 import { useLoad } from "../api/useLoad";
 import { formatMoney } from "../format";
 import { DialogButton } from "../forms/DialogButton";
+import { t } from "../i18n";
 import { CANCEL_ORDER } from "../orders/OrderDialog";
 import { Empty } from "../ui/Empty";
 import { Heading } from "../ui/Heading";
 import { Loaded } from "../ui/Loaded";
 import { Pager, usePages } from "../ui/Pager";
+import { Branches } from "./Branches";
 import { DrawCheck } from "./DrawCheck";
 import { Line } from "./Line";
 import { OrderNotice } from "./OrderNotice";
 
 const MINE = graphql(`
-  query Mine($orders: String, $entries: String) {
-    myOrders(first: 6, after: $orders) {
+  query Mine($ordersAfter: String, $entriesAfter: String) {
+    myOrders(first: 6, after: $ordersAfter) {
       nodes {
         ...MyOrder
+        voucher {
+          ...Branches
+          sale {
+            retries
+          }
+        }
       }
       pageInfo {
         ...Page
       }
     }
-    myEntries(first: 6, after: $entries) {
+    myEntries(first: 6, after: $entriesAfter) {
       nodes {
         ...MyEntry
         voucher {
@@ -44,18 +52,18 @@ export function Mine(): ReactElement {
   const [orders, entries] = [usePages("orders"), usePages("entries")];
   return (
     <>
-      <Heading title="My vouchers" />
-      <Loaded load={useLoad(MINE, { orders: orders.after, entries: entries.after })}>
+      <Heading title={t("My vouchers")} />
+      <Loaded load={useLoad(MINE, { ordersAfter: orders.after, entriesAfter: entries.after })}>
         {({ myOrders, myEntries }) => (
           <>
-            {myOrders.nodes.length === 0 && <Empty title="You have no vouchers yet" />}
+            {myOrders.nodes.length === 0 && <Empty title={t("You have no vouchers yet")} />}
             <div className="vouchers">
               {myOrders.nodes.map((order) => (
                 <OrderCard key={order.id} order={order} />
               ))}
             </div>
             <Pager pages={orders} page={myOrders.pageInfo} />
-            {myEntries.nodes.length > 0 && <h2>Draws and waiting lists</h2>}
+            {myEntries.nodes.length > 0 && <h2>{t("Draws and waiting lists")}</h2>}
             <div className="vouchers">
               {myEntries.nodes.map((entry) => (
                 <EntryCard key={entry.id} entry={entry} />
@@ -69,7 +77,7 @@ export function Mine(): ReactElement {
   );
 }
 
-function OrderCard({ order }: { order: MyOrderFragment }): ReactElement {
+function OrderCard({ order }: { order: MineQuery["myOrders"]["nodes"][number] }): ReactElement {
   const change = useChange();
   const { id, status, offer, voucher } = order;
   return (
@@ -78,19 +86,25 @@ function OrderCard({ order }: { order: MyOrderFragment }): ReactElement {
         <h2>{offer.title}</h2>
         {offer.subtitle && <p className="muted">{offer.subtitle}</p>}
         <p>
-          Worth {formatMoney(offer.value)} at <Link to={`/buy/${voucher.shop.id}`}>{voucher.shop.name}</Link>
+          <Link to={`/buy/${voucher.shop.id}`}>{voucher.shop.name}</Link> ·{" "}
+          {t("worth {value}", { value: formatMoney(offer.value) })}
         </p>
         {offer.rules && <small className="muted rules">{offer.rules}</small>}
+        <Branches shop={voucher.shop} alsoAt={voucher.alsoAt} />
       </header>
-      <OrderNotice order={order} />
+      <OrderNotice order={order} isCalledOff={!!voucher.sale?.cancelledAt} />
       <DialogButton
-        label="Give it up"
+        label={t("Give it up")}
         hidden={status !== "CONFIRMED"}
-        title={`Give up ${offer.title}?`}
-        action="Cancel my order"
+        title={t("Give up {title}?", { title: offer.title })}
+        action={t("Cancel my order")}
         onSubmit={() => change(CANCEL_ORDER, { id })}
       >
-        <p>It goes to somebody else, and you cannot order it again.</p>
+        <p>
+          {voucher.sale?.retries
+            ? t("It goes to somebody else. You can try again only so often.")
+            : t("It goes to somebody else, and you cannot order it again.")}
+        </p>
       </DialogButton>
     </article>
   );
@@ -99,13 +113,13 @@ function OrderCard({ order }: { order: MyOrderFragment }): ReactElement {
 function EntryCard({ entry }: { entry: MineQuery["myEntries"]["nodes"][number] }): ReactElement {
   const { title, shop, sale } = entry.voucher;
   return (
-    <article className="card voucher" aria-label={`The line for ${title}`}>
+    <article className="card voucher" aria-label={t("The line for {title}", { title })}>
       <header>
         <h2>{title}</h2>
         <Link to={`/buy/${shop.id}`}>{shop.name}</Link>
       </header>
       {sale && <Line sale={sale} entry={entry} />}
-      {sale?.draw && <DrawCheck draw={sale.draw} ticket={entry.ticket} />}
+      {sale?.draw && <DrawCheck draw={sale.draw} entry={entry} />}
     </article>
   );
 }

@@ -1,67 +1,109 @@
-import type { ReactElement } from "react";
+import { type ReactElement, useState } from "react";
 import type { MyEntryFragment, MyOrderFragment, SaleFragment, SaleState } from "../../generated/graphql";
 import { useNow } from "../api/clock";
-import { useLiveSale } from "../api/useLiveSale";
-import { formatCount, formatTime } from "../format";
-import { Countdown } from "../ui/Countdown";
+import { formatTime } from "../format";
+import { t } from "../i18n";
 import { Notice } from "../ui/Notice";
 import { DrawCheck } from "./DrawCheck";
 import { Line } from "./Line";
 import { OrderProgress } from "./OrderProgress";
+import { SaleClock } from "./SaleClock";
 import { usePurchase } from "./usePurchase";
-import { BUTTON_LABELS } from "./wording";
+import { wordButton } from "./wording";
+
+/** A socket takes only so many subscriptions. Earlier orders change with the page's own loads. */
+const MOST_FOLLOWED = 5;
 
 interface Props {
-  loaded: SaleFragment;
-  myOrder?: MyOrderFragment | null;
+  sale: SaleFragment;
+  myOrders: MyOrderFragment[];
   myEntry?: MyEntryFragment | null;
 }
 
-/** A sale as its buyer meets it: the countdown, then the button, the line or the order. */
-export function Offer({ loaded, myOrder, myEntry }: Props): ReactElement {
-  const [sale, nowMs] = [useLiveSale(loaded), useNow()];
-  const { draw, audience } = sale;
+/** The button opens with a countdown, without waiting for the news to arrive. The server still decides. */
+function stateAt(nowMs: number, { state, paused, draw, beginsAt, waves, waiting }: SaleFragment): SaleState {
+  if (state === "UPCOMING") return paused ? "PAUSED" : !draw && nowMs >= Date.parse(beginsAt) ? "OPEN" : state;
+  return state === "SOLD_OUT" && waiting === 0 && waves[0] && nowMs >= Date.parse(waves[0].at) ? "OPEN" : state;
+}
+
+/** A sale as its buyer meets it: the countdown, then the button, the line or the orders. */
+export function Offer({ sale, myOrders, myEntry }: Props): ReactElement {
+  const [nowMs, [wanted, setWanted]] = [useNow(), useState(1)];
+  const [{ draw, audience }, state] = [sale, stateAt(nowMs, sale)];
   const restriction = audience?.until && nowMs >= Date.parse(audience.until) ? null : audience;
-
-  // The button opens with the countdown, without waiting for the news to arrive. The server still decides.
-  const isDue = sale.state === "UPCOMING" && !draw && nowMs >= Date.parse(sale.beginsAt);
-  const state: SaleState = sale.state === "UPCOMING" && sale.paused ? "PAUSED" : isDue ? "OPEN" : sale.state;
-  const { order, busy, message, inDoubt, buy } = usePurchase(sale.id, `${state} ${restriction?.role}`, myOrder);
+  const { orders, room, busy, message, inDoubt, buy, askAgain } = usePurchase(
+    sale,
+    `${state} ${restriction?.role}`,
+    myOrders,
+  );
   const ready = (state === "OPEN" || inDoubt) && !busy;
-
   const isDrawing = !!draw && sale.state === "UPCOMING";
   const canJoin = isDrawing ? nowMs >= Date.parse(draw.entriesOpenAt) : sale.waitingList && state === "SOLD_OUT";
-  const isInLine = canJoin || myEntry?.status === "WAITING";
+  // A line takes only those who have had no order.
+  const isNew = orders.length === 0;
+  const isInLine = isNew && (canJoin || myEntry?.status === "WAITING");
+  const quantity = Math.min(wanted, room);
+
   return (
     <>
-      {state !== "ENDED" && (
-        <div className="terms">
-          {nowMs < Date.parse(sale.beginsAt) ? (
-            <Countdown label={draw ? "Drawn in" : "Starts in"} to={sale.beginsAt} />
-          ) : (
-            <Countdown label="Ends in" to={sale.endsAt} />
+      <SaleClock sale={sale}>
+        {restriction && (
+          <small className="muted">
+            {restriction.until
+              ? t("Only for “{role}” accounts, until {time}", {
+                  role: restriction.role,
+                  time: formatTime(restriction.until),
+                })
+              : t("Only for “{role}” accounts", { role: restriction.role })}
+          </small>
+        )}
+        {isDrawing && !canJoin && (
+          <small className="muted">{t("Entries open {time}", { time: formatTime(draw.entriesOpenAt) })}</small>
+        )}
+        {isDrawing && sale.paused && (
+          <small className="muted">{t("Paused. Winners get their orders once it resumes.")}</small>
+        )}
+      </SaleClock>
+      {message && <Notice tone="wait">{message}</Notice>}
+      {orders.map((order, place) => (
+        <OrderProgress
+          key={order.id}
+          placed={order}
+          isFollowed={place >= orders.length - MOST_FOLLOWED}
+          isCalledOff={!!sale.cancelledAt}
+          onTryAgain={askAgain}
+        />
+      ))}
+      {isNew && (isInLine || myEntry) && <Line sale={sale} entry={myEntry} canJoin={canJoin} />}
+      {(inDoubt || (room > 0 && !isInLine && (isNew || state !== "ENDED"))) && (
+        <div className="purchase">
+          {room > 1 && !inDoubt && state !== "ENDED" && (
+            <select
+              aria-label={t("Quantity")}
+              value={quantity}
+              onChange={({ target }) => setWanted(Number(target.value))}
+            >
+              {Array.from({ length: room }, (_, less) => (
+                <option key={less}>{less + 1}</option>
+              ))}
+            </select>
           )}
-          {sale.remaining !== null && <span>{formatCount(sale.remaining)} left</span>}
-          {restriction && (
-            <small className="muted">
-              Only for “{restriction.role}” accounts{restriction.until && `, until ${formatTime(restriction.until)}`}
-            </small>
-          )}
-          {isDrawing && !canJoin && <small className="muted">Entries open {formatTime(draw.entriesOpenAt)}</small>}
-          {isDrawing && sale.paused && (
-            <small className="muted">Paused. Winners get their orders once it resumes.</small>
-          )}
+          <button
+            className="primary buy"
+            aria-disabled={!ready}
+            onClick={() => ready && (inDoubt ? askAgain() : buy(quantity))}
+          >
+            {busy
+              ? t("Buying…")
+              : inDoubt
+                ? t("Ask again")
+                : sale.cancelledAt
+                  ? t("Called off")
+                  : wordButton(state, orders)}
+          </button>
         </div>
       )}
-      {message && <Notice tone="wait">{message}</Notice>}
-      {order && <OrderProgress key={order.id} placed={order} isLoaded={!!myOrder} onTryAgain={buy} />}
-      {!order && (isInLine || myEntry) && <Line sale={sale} entry={myEntry} canJoin={canJoin} />}
-      {!order && (!isInLine || inDoubt) && (
-        <button className="primary buy" aria-disabled={!ready} onClick={() => ready && buy()}>
-          {busy ? "Buying…" : inDoubt ? "Ask again" : sale.cancelledAt ? "Called off" : BUTTON_LABELS[state]}
-        </button>
-      )}
-      {draw && <DrawCheck draw={draw} ticket={myEntry?.ticket} />}
+      {draw && <DrawCheck draw={draw} entry={myEntry} />}
     </>
   );
 }

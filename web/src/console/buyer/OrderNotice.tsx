@@ -1,7 +1,9 @@
 import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import type { MyOrderFragment } from "../../generated/graphql";
+import { useNow } from "../api/clock";
 import { formatValidity } from "../format";
+import { t } from "../i18n";
 import { Countdown } from "../ui/Countdown";
 import { Notice } from "../ui/Notice";
 import { QrCode } from "../ui/QrCode";
@@ -18,25 +20,24 @@ graphql(`
   }
 `);
 
-export function OrderNotice({ order }: { order: MyOrderFragment }): ReactElement {
-  const { id, status, code, payBy, usableFrom, usableUntil } = order;
-  const { tone, title, detail } = wordOrder(order);
+export function OrderNotice({ order, isCalledOff }: { order: MyOrderFragment; isCalledOff: boolean }): ReactElement {
+  const { id, code, payBy, usableFrom, usableUntil } = order;
+  const { tone, title, detail, stands } = wordOrder(order, isCalledOff, useNow());
   const validity = formatValidity({ from: usableFrom, until: usableUntil });
-  const stands = (status === "PAID" || status === "CONFIRMED") && !order.voucher.sale?.cancelledAt;
   return (
     <Notice tone={tone}>
       <div>
         <strong>{title}</strong>
         <p>{detail}</p>
-        {stands && !code && payBy && <Countdown label="Time to pay" to={payBy} />}
+        {stands && !code && payBy && <Countdown label={t("Time to pay")} to={payBy} />}
         {stands && code && (
           <>
             <QrCode text={code} />
             <code className="code">{code}</code>
-            {validity && <small>Usable {validity}</small>}
+            {validity && <small>{t("Usable {when}", { when: validity })}</small>}
           </>
         )}
-        <small>Order {id}</small>
+        <small>{t("Order {id}", { id })}</small>
       </div>
     </Notice>
   );

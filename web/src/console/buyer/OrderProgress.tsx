@@ -1,11 +1,13 @@
-import type { ReactElement } from "react";
+import { type ReactElement, useEffect } from "react";
 import { graphql } from "../../generated";
 import type { MyOrderFragment } from "../../generated/graphql";
+import { useApi } from "../api/context";
 import { useLive } from "../api/useLive";
 import { useLoad } from "../api/useLoad";
+import { t } from "../i18n";
 import { Notice } from "../ui/Notice";
 import { OrderNotice } from "./OrderNotice";
-import { UNSEEN } from "./wording";
+import { isReleased } from "./wording";
 
 const POLL_MS = 2000;
 
@@ -27,20 +29,35 @@ const ORDER_UPDATED = graphql(`
 
 interface Props {
   placed: MyOrderFragment;
-  /** The page's own query finds the order, and keeps `placed` fresh. */
-  isLoaded: boolean;
+  isFollowed: boolean;
+  isCalledOff: boolean;
   onTryAgain: () => void;
 }
 
-export function OrderProgress({ placed, isLoaded, onTryAgain }: Props): ReactElement {
-  const sought = useLoad(MY_ORDER, isLoaded ? null : { id: placed.id }, POLL_MS).answer?.data.order;
-  const order = useLive(ORDER_UPDATED, { id: placed.id })?.orderUpdated ?? sought ?? placed;
+export function OrderProgress({ placed, isFollowed, isCalledOff, onTryAgain }: Props): ReactElement {
+  const { refresh } = useApi();
+  const heard = useLive(ORDER_UPDATED, isFollowed && !isReleased(placed) ? { id: placed.id } : null)?.orderUpdated;
+  const sought = useLoad(MY_ORDER, placed.status === "PENDING" ? { id: placed.id } : null, POLL_MS).answer?.data.order;
+  const order = heard ?? sought ?? placed;
   // A PENDING order vanishes if Redis loses its data. It comes back if the writer had taken it already.
   const isUnseen = sought === null && order.status === "PENDING";
+
+  // The page's own query decides on a second try, and has the buyer's other orders.
+  const news = order.status !== placed.status && order.status;
+  useEffect(() => void (news && refresh()), [news, refresh]);
+
   return (
     <>
-      {isUnseen ? <Notice tone="wait">{UNSEEN}</Notice> : <OrderNotice order={order} />}
-      {(isUnseen || order.status === "REJECTED") && <button onClick={onTryAgain}>Try again</button>}
+      {isUnseen ? (
+        <Notice tone="wait">
+          {t(
+            "A fault on our side has hidden your order. If it was recorded, it will appear here. Trying again is safe.",
+          )}
+        </Notice>
+      ) : (
+        <OrderNotice order={order} isCalledOff={isCalledOff} />
+      )}
+      {(isUnseen || order.status === "REJECTED") && <button onClick={onTryAgain}>{t("Try again")}</button>}
     </>
   );
 }

@@ -2,7 +2,9 @@ import type { ReactElement } from "react";
 import { useParams } from "react-router";
 import { graphql } from "../../generated";
 import type { CardsFragment } from "../../generated/graphql";
+import { useLiveSales, useRestingPollMs } from "../api/useLiveSale";
 import { useLoad } from "../api/useLoad";
+import { t } from "../i18n";
 import { Empty } from "../ui/Empty";
 import { Heading } from "../ui/Heading";
 import { Loaded } from "../ui/Loaded";
@@ -20,41 +22,45 @@ graphql(`
   }
 `);
 
-// A card opens up to two subscriptions, so these pages stay within a buyer's rate limit.
+// All visitors without an order get the same bytes, so the server keeps this answer for them.
 const SHOP_VOUCHERS = graphql(`
-  query ShopVouchers($shopId: ID!, $current: String, $plain: String, $ended: String) {
+  query ShopVouchers($shopId: ID!, $currentAfter: String, $plainAfter: String, $endedAfter: String) {
     shop(id: $shopId) {
       name
       address
       openHours
     }
-    current: vouchers(filter: { shopId: $shopId, listed: true, current: true }, first: 6, after: $current) {
+    current: vouchers(filter: { shopId: $shopId, listed: true, current: true }, first: 6, after: $currentAfter) {
       ...Cards
     }
-    plain: vouchers(filter: { shopId: $shopId, listed: true, hasSale: false }, first: 3, after: $plain) {
+    plain: vouchers(filter: { shopId: $shopId, listed: true, hasSale: false }, first: 3, after: $plainAfter) {
       ...Cards
     }
-    ended: vouchers(filter: { shopId: $shopId, listed: true, current: false }, first: 3, after: $ended) {
+    ended: vouchers(filter: { shopId: $shopId, listed: true, current: false }, first: 3, after: $endedAfter) {
       ...Cards
     }
   }
 `);
 
 export function ShopVouchers(): ReactElement {
-  const [current, plain, ended] = [usePages("current").after, usePages("plain").after, usePages("ended").after];
+  const cursors = {
+    currentAfter: usePages("current").after,
+    plainAfter: usePages("plain").after,
+    endedAfter: usePages("ended").after,
+  };
   return (
-    <Loaded load={useLoad(SHOP_VOUCHERS, { shopId: useParams().id!, current, plain, ended })}>
+    <Loaded load={useLoad(SHOP_VOUCHERS, { shopId: useParams().id!, ...cursors }, useRestingPollMs())}>
       {({ shop, current, plain, ended }) =>
         shop ? (
           <>
             <Heading title={shop.name} detail={[shop.address, shop.openHours].filter(Boolean).join(" · ")} />
-            {current.nodes.length === 0 && <Empty title="No sales right now">Come back later.</Empty>}
+            {current.nodes.length === 0 && <Empty title={t("No sales right now")}>{t("Come back later.")}</Empty>}
             <Cards name="current" cards={current} />
-            <Cards name="plain" title="In the shop only" cards={plain} />
-            <Cards name="ended" title="Past sales" cards={ended} />
+            <Cards name="plain" title={t("In the shop only")} cards={plain} />
+            <Cards name="ended" title={t("Past sales")} cards={ended} />
           </>
         ) : (
-          <Empty title="There is no such shop" />
+          <Empty title={t("There is no such shop")} />
         )
       }
     </Loaded>
@@ -66,7 +72,7 @@ function Cards({ name, title, cards }: { name: string; title?: string; cards: Ca
     <>
       {title && cards.nodes.length > 0 && <h2>{title}</h2>}
       <div className="vouchers">
-        {cards.nodes.map((voucher) => (
+        {useLiveSales(cards.nodes).map((voucher) => (
           <VoucherCard key={voucher.id} voucher={voucher} />
         ))}
       </div>

@@ -1,13 +1,17 @@
 import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import type { VoucherCardFragment } from "../../generated/graphql";
-import { formatMoney, formatValidity } from "../format";
+import { formatValidity } from "../format";
+import { t } from "../i18n";
+import { Branches } from "./Branches";
 import { Offer } from "./Offer";
+import { Price } from "./Price";
 
 graphql(`
   fragment VoucherCard on Voucher {
     ...Voucher
-    myOrder {
+    ...Branches
+    myOrders {
       ...MyOrder
     }
     myEntry {
@@ -17,23 +21,21 @@ graphql(`
 `);
 
 export function VoucherCard({ voucher }: { voucher: VoucherCardFragment }): ReactElement {
-  const { title, subtitle, rules, price, value, validity, sale, myOrder, myEntry } = voucher;
+  const { title, subtitle, rules, price, value, validity, shop, alsoAt, sale, myOrders, myEntry } = voucher;
   return (
     <article className="card voucher" aria-label={title}>
       <header>
         <h2>{title}</h2>
         {subtitle && <p className="muted">{subtitle}</p>}
-        <p className="price">
-          <strong>{Number(price.amount) === 0 ? "Free" : formatMoney(price)}</strong>{" "}
-          <span className="muted">worth {formatMoney(value)}</span>
-        </p>
+        <Price price={price} value={value} />
         {rules && <small className="muted rules">{rules}</small>}
-        {validity && <small className="muted">Usable {formatValidity(validity)}</small>}
+        {validity && <small className="muted">{t("Usable {when}", { when: formatValidity(validity) })}</small>}
+        <Branches shop={shop} alsoAt={alsoAt} />
       </header>
       {sale ? (
-        <Offer loaded={sale} myOrder={myOrder} myEntry={myEntry} />
+        <Offer sale={sale} myOrders={myOrders} myEntry={myEntry} />
       ) : (
-        <p className="muted">Ask for this one in the shop.</p>
+        <p className="muted">{t("Ask for this one in the shop.")}</p>
       )}
     </article>
   );

@@ -1,59 +1,92 @@
 import { useState } from "react";
 import { graphql } from "../../generated";
-import type { MyOrderFragment } from "../../generated/graphql";
+import type { MyOrderFragment, SaleFragment } from "../../generated/graphql";
 import { useApi } from "../api/context";
+import { t } from "../i18n";
 import { useAction } from "../ui/useAction";
-import { OUTCOMES, RETRYING, wordFailure } from "./wording";
+import { isReleased, wordFailure, wordOutcome } from "./wording";
 
 const SECKILL = graphql(`
-  mutation Seckill($voucherId: ID!) {
-    seckill(voucherId: $voucherId) {
+  mutation Seckill($voucherId: ID!, $quantity: Int!, $after: ID) {
+    seckill(voucherId: $voucherId, quantity: $quantity, after: $after) {
       outcome
-      order {
+      orders {
         ...MyOrder
       }
     }
   }
 `);
 
+interface Ask {
+  /** In all, which is what makes a repeat harmless. */
+  quantity: number;
+  after?: string;
+  /** How many orders the buyer has once it is met, replaced ones too. */
+  total: number;
+}
+
 interface Attempt {
-  order?: MyOrderFragment | null;
+  ask?: Ask;
   isRetrying?: boolean;
   /** No answer came, so the buyer may have won. */
   failure?: string;
 }
 
 interface Purchase {
-  order?: MyOrderFragment | null;
+  /** Oldest first. */
+  orders: MyOrderFragment[];
+  /** How many more the buyer may ask for. */
+  room: number;
   busy: boolean;
   message?: string;
   /** The button must then work even if the sale is sold out, since the last unit may be this buyer's. */
   inDoubt: boolean;
-  buy: () => void;
+  buy: (more: number) => void;
+  askAgain: () => void;
 }
 
 /**
- * A refusal is shown until `circumstances` change. `myOrder` is what the page last loaded, and tells of a win whose
+ * A refusal is shown until `circumstances` change. `loaded` is what the page last loaded, and tells of a win whose
  * every answer was lost.
  */
-export function usePurchase(voucherId: string, circumstances: string, myOrder?: MyOrderFragment | null): Purchase {
+export function usePurchase(sale: SaleFragment, circumstances: string, loaded: MyOrderFragment[]): Purchase {
   const { send } = useApi();
   const { busy, refusal, run } = useAction(circumstances);
   const [attempt, setAttempt] = useState<Attempt>({});
-  // Kept, because `myOrder` does not find an order that was rejected or lost.
-  if (myOrder && myOrder.id !== attempt.order?.id) setAttempt({ order: myOrder });
+  // Kept, because `myOrders` does not find an order that was rejected or lost.
+  const [known, setKnown] = useState(loaded);
+  const unloaded = known.filter(({ id }) => !loaded.some((order) => order.id === id));
+  if (known.length - unloaded.length < loaded.length) setKnown([...loaded, ...unloaded]);
 
-  const buy = (): void =>
+  const replaced = Math.min(loaded.filter(isReleased).length, sale.retries);
+  const askFor = (more: number): Ask => ({
+    quantity: loaded.length - replaced + more,
+    after: replaced > 0 ? loaded.at(-1)?.id : undefined,
+    total: loaded.length + more,
+  });
+
+  const submit = (ask: Ask): void =>
     run(async () => {
-      setAttempt({});
-      // Safe to repeat: if a lost attempt won, the next one returns that same order.
-      const { data, error } = await send(SECKILL, { voucherId }, () => setAttempt({ isRetrying: true }));
-      setAttempt({ order: data?.seckill.order, failure: error && wordFailure(error) });
-      const message = data && OUTCOMES[data.seckill.outcome];
+      setAttempt({ ask });
+      setKnown(loaded);
+      // Safe to repeat: if a lost attempt won, the next one returns those same orders.
+      const variables = { voucherId: sale.id, quantity: ask.quantity, after: ask.after };
+      const { data, error } = await send(SECKILL, variables, () => setAttempt({ ask, isRetrying: true }));
+      setAttempt({ ask, failure: error && wordFailure(error) });
+      if (data) setKnown(data.seckill.orders);
+      const message = data && wordOutcome(data.seckill.outcome);
       return message ? [{ message }] : [];
     });
 
-  const order = myOrder ?? attempt.order;
-  const message = order ? undefined : attempt.isRetrying ? RETRYING : (attempt.failure ?? refusal);
-  return { order, busy, message, inDoubt: !!attempt.failure, buy };
+  const isOpen = loaded.length < (attempt.ask?.total ?? Infinity);
+  const waiting = attempt.isRetrying ? t("It is busy. Still trying…") : attempt.failure;
+  return {
+    orders: [...loaded, ...unloaded],
+    room: unloaded.length > 0 ? 0 : sale.perBuyer + replaced - loaded.length,
+    busy,
+    message: isOpen ? (waiting ?? refusal) : undefined,
+    inDoubt: isOpen && !!attempt.failure,
+    buy: (more) => submit(askFor(more)),
+    askAgain: () => submit(isOpen && attempt.ask ? attempt.ask : askFor(Math.max(1, unloaded.length))),
+  };
 }

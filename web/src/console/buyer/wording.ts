@@ -1,110 +1,143 @@
 import type { CombinedError } from "urql";
-import type { JoinOutcome, MyEntryFragment, MyOrderFragment, SaleState, SeckillOutcome } from "../../generated/graphql";
+import type {
+  Draw,
+  JoinOutcome,
+  MyEntryFragment,
+  MyOrderFragment,
+  SaleState,
+  SeckillOutcome,
+} from "../../generated/graphql";
 import { describeError } from "../api/errors";
-import { formatCount, formatTime } from "../format";
-import type { Wording } from "../ui/Notice";
+import { formatMoney, formatTime } from "../format";
+import { t } from "../i18n";
+import type { Tone, Wording } from "../ui/Notice";
 
-export const BUTTON_LABELS: Record<SaleState, string> = {
-  UPCOMING: "Not started",
-  OPEN: "Buy now",
-  PAUSED: "Paused",
-  SOLD_OUT: "Sold out",
-  ENDED: "Ended",
-};
-
-/** The two outcomes that come with an order leave the talking to it. */
-export const OUTCOMES: Record<SeckillOutcome, string | undefined> = {
-  ACCEPTED: undefined,
-  ALREADY_ORDERED: undefined,
-  NOT_FOUND: "This voucher is no longer offered.",
-  NOT_ELIGIBLE: "This sale is for members only.",
-  NOT_STARTED: "The sale had not started yet.",
-  ENDED: "The sale has ended.",
-  PAUSED: "The shop had paused the sale.",
-  SOLD_OUT: "The last one had just gone. More may come back on sale.",
-  OVER_LIMIT: "That is more than one person may have.",
-  NOT_ENOUGH: "Fewer than that are left, and none was taken.",
-};
-
-/** The page loads the entry or the order that the first three come with. */
-export const JOIN_OUTCOMES: Record<JoinOutcome, string | undefined> = {
-  JOINED: undefined,
-  ALREADY_IN_LINE: undefined,
-  ALREADY_ORDERED: undefined,
-  NOT_FOUND: OUTCOMES.NOT_FOUND,
-  NOT_ELIGIBLE: OUTCOMES.NOT_ELIGIBLE,
-  ENDED: OUTCOMES.ENDED,
-  NO_LINE: "The line is not taking entries.",
-  ON_SALE: "Some are left, so there is no need to wait.",
-};
-
-export const UNSEEN =
-  "A fault on our side has hidden your order. If it was recorded, it will appear here. Trying again is safe.";
-
-export const RETRYING = "It is busy. Still trying…";
-
-export function wordFailure(error: CombinedError): string {
-  return `${describeError(error)} If you have won, your order will appear here. Asking again is safe.`;
+export function isReleased({ status }: MyOrderFragment): boolean {
+  return status === "CANCELLED" || status === "EXPIRED" || status === "REFUNDED";
 }
 
-const REJECTED: Wording = {
-  tone: "bad",
-  title: "Not confirmed",
-  detail: "A fault on our side stopped this order. You owe nothing.",
-};
+export function wordButton(state: SaleState, orders: MyOrderFragment[]): string {
+  const last = orders.at(-1);
+  return {
+    UPCOMING: t("Not started"),
+    OPEN: !last ? t("Buy now") : isReleased(last) ? t("Buy again") : t("Buy more"),
+    PAUSED: t("Paused"),
+    SOLD_OUT: t("Sold out"),
+    ENDED: t("Ended"),
+  }[state];
+}
 
-export function wordOrder({ status, code, payBy, rejectionReason, voucher }: MyOrderFragment): Wording {
-  if (voucher.sale?.cancelledAt && ["CONFIRMED", "PAID", "CANCELLED"].includes(status)) {
-    return {
-      tone: "plain",
-      title: "Called off",
-      detail: status === "PAID" ? "The shop owes you a refund." : "You owe nothing.",
-    };
-  }
+/** Those that come with an order or an entry leave the talking to it. */
+export function wordOutcome(outcome: SeckillOutcome | JoinOutcome): string | undefined {
+  return {
+    ACCEPTED: undefined,
+    ALREADY_ORDERED: undefined,
+    JOINED: undefined,
+    ALREADY_IN_LINE: undefined,
+    NOT_FOUND: t("This voucher is no longer offered."),
+    NOT_ELIGIBLE: t("This sale is for members only."),
+    NOT_STARTED: t("The sale had not started yet."),
+    ENDED: t("The sale has ended."),
+    PAUSED: t("The shop had paused the sale."),
+    SOLD_OUT: t("The last one had just gone. More may come back on sale."),
+    OVER_LIMIT: t("That is more than one person may have."),
+    NOT_ENOUGH: t("Fewer than that are left, and none was taken."),
+    NO_LINE: t("The line is not taking entries."),
+    ON_SALE: t("Some are left, so there is no need to wait."),
+  }[outcome];
+}
+
+export function wordFailure(error: CombinedError): string {
+  return t("{cause} If you have won, your order will appear here. Asking again is safe.", {
+    cause: describeError(error),
+  });
+}
+
+function say(tone: Tone, title: string, detail = ""): Wording {
+  return { tone, title, detail };
+}
+
+/** `stands` is for an order that can still be paid or used. */
+export function wordOrder(order: MyOrderFragment, isCalledOff: boolean, nowMs: number): Wording & { stands?: boolean } {
+  const { status, rejectionReason, usableUntil } = order;
+  const debt = status === "PAID" ? t("The shop owes you a refund.") : t("You owe nothing.");
+  if (isCalledOff && ["CONFIRMED", "PAID", "CANCELLED"].includes(status)) return say("plain", t("Called off"), debt);
   switch (status) {
     case "PENDING":
       // Not yet a win: after a fault it can still be rejected.
-      return { tone: "wait", title: "Confirming…", detail: "We have your order and are recording it." };
-    case "CONFIRMED": {
-      const deadline = payBy ? ` by ${formatTime(payBy)}` : "";
-      const detail = code ? "Show this code at the till." : `Pay the shop${deadline} to get your code.`;
-      return { tone: "good", title: "It’s yours", detail };
-    }
+      return say("wait", t("Confirming…"), t("We have your order and are recording it."));
+    case "CONFIRMED":
     case "PAID":
-      return { tone: "good", title: "Paid", detail: "Show this code at the till." };
+      if (!usableUntil || nowMs < Date.parse(usableUntil)) return { ...wordStanding(order, nowMs), stands: true };
+      return say("plain", t("Lapsed"), t("It could be used until {time}.", { time: formatTime(usableUntil) }));
     case "REDEEMED":
-      return { tone: "plain", title: "Used", detail: "You have redeemed this voucher." };
+      return say("plain", t("Used"), t("You have redeemed this voucher."));
     case "CANCELLED":
-      return { tone: "plain", title: "Cancelled", detail: "Each buyer can order this voucher only once." };
+      return say("plain", t("Cancelled"), debt);
     case "EXPIRED":
-      return { tone: "plain", title: "Expired", detail: "The time to pay ran out." };
+      return say("plain", t("Expired"), t("The time to pay ran out."));
     case "REFUNDED":
-      return { tone: "plain", title: "Refunded", detail: "The code no longer works." };
-    case "REJECTED":
-      if (rejectionReason === "SOLD_OUT") return { ...REJECTED, detail: "None was left after all. You owe nothing." };
-      if (rejectionReason === "DUPLICATE")
-        return { ...REJECTED, detail: "You already have an order. Try again to see it." };
-      return REJECTED;
+      return say("plain", t("Refunded"), t("The code no longer works."));
+    case "REJECTED": {
+      const causes = {
+        SOLD_OUT: t("None was left after all. You owe nothing."),
+        DUPLICATE: t("You already have an order. Try again to see it."),
+        OTHER: t("A fault on our side stopped this order. You owe nothing."),
+      };
+      return say("bad", t("Not confirmed"), causes[rejectionReason ?? "OTHER"]);
+    }
   }
+}
+
+function wordStanding({ status, code, payBy, usableFrom, offer }: MyOrderFragment, nowMs: number): Wording {
+  const [title, amount] = [status === "PAID" ? t("Paid") : t("It’s yours"), formatMoney(offer.price)];
+  if (!code && payBy)
+    return say(
+      "good",
+      title,
+      t("Pay the shop {amount} by {time} to get your code.", { amount, time: formatTime(payBy) }),
+    );
+  if (!code) return say("good", title, t("Pay the shop {amount} to get your code.", { amount }));
+  if (usableFrom && nowMs < Date.parse(usableFrom))
+    return say("wait", title, t("It cannot be used before {time}.", { time: formatTime(usableFrom) }));
+  return say("good", title, t("Show this code at the till."));
 }
 
 export function wordEntry({ status, ahead }: MyEntryFragment, isDrawing: boolean): Wording {
   switch (status) {
-    case "WAITING": {
-      if (isDrawing)
-        return { tone: "wait", title: "You are in the draw", detail: "When you entered makes no difference." };
-      const place = ahead === 0 ? "You are next." : ahead ? `At most ${formatCount(ahead)} ahead of you.` : "";
-      return {
-        tone: "wait",
-        title: "You are in line",
-        detail: `${place} Your order will appear when your turn comes.`,
-      };
-    }
+    case "WAITING":
+      if (isDrawing) return say("wait", t("You are in the draw"), t("When you entered makes no difference."));
+      return say(
+        "wait",
+        t("You are in line"),
+        typeof ahead === "number"
+          ? t(
+              "{ahead, plural, =0 {You are next.} other {At most # ahead of you.}} Your order will appear when your turn comes.",
+              { ahead },
+            )
+          : t("Your order will appear when your turn comes."),
+      );
     case "WON":
-      return { tone: "good", title: "You won", detail: "The order is under My vouchers." };
+      return say("good", t("You won"), t("The order is under My vouchers."));
     case "LOST":
-      return { tone: "plain", title: "Not this time", detail: "None was left for you." };
+      return say("plain", t("Not this time"), t("None was left for you."));
     case "LEFT":
-      return { tone: "plain", title: "You left the line", detail: "" };
+      return say("plain", t("You left the line"));
   }
+}
+
+/** How a draw went for one entry. A ticket alone does not tell: its buyer may have left, or been served later. */
+export function wordTicket({ lastWinningTicket }: Draw, { status, ticket }: MyEntryFragment): string {
+  if (!ticket) return t("You joined after the draw, and have no ticket.");
+  if (status === "LEFT") return t("Your ticket follows from it, but you left the line.");
+  if (lastWinningTicket && ticket <= lastWinningTicket) {
+    return status === "LOST"
+      ? t("Your ticket follows from it and was drawn, but the sale ended before your order was made.")
+      : t("Your ticket follows from it, and is among the winning ones.");
+  }
+  return {
+    WON: t("Your ticket follows from it and was not drawn. You got your order later, from the waiting list."),
+    WAITING: t("Your ticket follows from it and was not drawn. It keeps your place on the waiting list."),
+    LOST: t("Your ticket follows from it, and was not drawn."),
+  }[status];
 }

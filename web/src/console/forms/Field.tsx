@@ -1,5 +1,6 @@
 import { type ComponentProps, type ReactElement, type ReactNode, use, useId, useState } from "react";
-import { LOCALE, localTime, TIME_ZONE } from "../format";
+import { localTime, TIME_ZONE } from "../format";
+import { DEVICE_LOCALE, t } from "../i18n";
 import { PlacedProblems } from "./Form";
 import { writeNumber } from "./numbers";
 
@@ -24,12 +25,13 @@ export function Field(props: Props & { lines?: number; options?: ReactNode }): R
     name,
     required,
     defaultValue,
+    "data-label": label,
     "aria-invalid": !!problem,
     "aria-describedby": note && `${id}-note`,
   };
   return (
     <div className="field">
-      <label htmlFor={id}>{required ? label : `${label} (optional)`}</label>
+      <label htmlFor={id}>{required ? label : t("{label} (optional)", { label })}</label>
       {lines ? (
         <textarea rows={lines} {...common} />
       ) : options ? (
@@ -44,13 +46,23 @@ export function Field(props: Props & { lines?: number; options?: ReactNode }): R
 
 /** Text, since `type="number"` drops the marks that it does not expect. */
 export function NumberField({ initial, ...field }: Props<number | string>): ReactElement {
-  return <Field inputMode="decimal" initial={initial == null ? null : writeNumber(initial, LOCALE)} {...field} />;
+  return (
+    <Field inputMode="decimal" initial={initial == null ? null : writeNumber(initial, DEVICE_LOCALE)} {...field} />
+  );
 }
 
 export function TimeField({ initial, hint, ...field }: Props<number | string>): ReactElement {
+  const [exact] = useState(typeof initial === "string" ? initial : undefined);
   const local = initial == null ? null : localTime(new Date(initial).getTime());
   return (
-    <Field type="datetime-local" max="9999-12-31T23:59" hint={hint ?? `In ${TIME_ZONE}`} initial={local} {...field} />
+    <Field
+      type="datetime-local"
+      max="9999-12-31T23:59"
+      hint={hint ?? t("In {zone}", { zone: TIME_ZONE })}
+      initial={local}
+      data-exact={exact}
+      {...field}
+    />
   );
 }
 
@@ -59,7 +71,14 @@ export function Checkbox({ label, hint, initial, ...input }: Props<boolean>): Re
   const [defaultChecked] = useState(!!initial);
   return (
     <div className="field checkbox">
-      <input id={id} type="checkbox" defaultChecked={defaultChecked} aria-describedby={`${id}-note`} {...input} />
+      <input
+        id={id}
+        type="checkbox"
+        data-label={label}
+        defaultChecked={defaultChecked}
+        aria-describedby={`${id}-note`}
+        {...input}
+      />
       <label htmlFor={id}>{label}</label>
       <small id={`${id}-note`}>{hint}</small>
     </div>

@@ -1,8 +1,12 @@
 import { createContext, type ReactElement, type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { flushSync } from "react-dom";
+import { useLocation, useNavigate } from "react-router";
 import type { Problem } from "../api/problems";
+import { newKey } from "../api/retry";
+import { t } from "../i18n";
 import { Notice } from "../ui/Notice";
 import { holdPresses } from "../ui/presses";
+import { Edits } from "./edits";
 import { Review } from "./Review";
 import { type Control, controlsOf, Values } from "./values";
 
@@ -23,8 +27,7 @@ function place({ field, message }: Problem, form: HTMLFormElement): Placed {
 export interface FormProps<Input> {
   action: string;
   read?: (values: Values) => Input;
-  /** `changes` is the part of `input` that was edited. Saving only that undoes nobody else's change. */
-  onSubmit: (input: Input, changes: Partial<Input>) => Promise<Problem[]>;
+  onSubmit: (input: Input, edits: Edits<Input>) => Promise<Problem[]>;
   /** Follows a submission without problems. */
   onDone?: () => unknown;
   /** Shows all that was entered before anything is sent. Any form does so when it has a warning. */
@@ -37,12 +40,16 @@ export interface FormProps<Input> {
 export function Form<Input>(props: FormProps<Input>): ReactElement {
   const { action, read, onSubmit, onDone, review, extra, children } = props;
   const form = useRef<HTMLFormElement>(null);
-  const initial = useRef<Input>(undefined);
+  const earlier = useRef<Input[]>([]);
   const [problems, setProblems] = useState<Placed[]>([]);
-  const [reviewed, setReviewed] = useState<Values>();
+  // The review is a step in the browser's history, so that Back leads to the form.
+  const [[step], navigate, location] = [useState(newKey), useNavigate(), useLocation()];
+  const [understood, setUnderstood] = useState<Values>();
+  const isAtReview = (location.state as { step?: string } | null)?.step === step;
+  const reviewed = isAtReview ? understood : undefined;
   const [busy, setBusy] = useState(false);
 
-  const remember = useEffectEvent(() => (initial.current = read?.(new Values(form.current!))));
+  const remember = useEffectEvent(() => (earlier.current = [read?.(new Values(form.current!)) as Input]));
   useEffect(() => void remember(), []);
 
   async function submit(form: HTMLFormElement): Promise<void> {
@@ -51,9 +58,13 @@ export function Form<Input>(props: FormProps<Input>): ReactElement {
     let found = values.problems;
     setProblems([]);
     if (found.length === 0) {
-      if (!reviewed && (review || values.warnings.length > 0)) return setReviewed(values);
+      if (!reviewed && (review || values.warnings.length > 0)) {
+        setUnderstood(values);
+        return navigate({ search: location.search }, { state: { step }, replace: isAtReview });
+      }
       setBusy(true);
-      found = await onSubmit(input, changesOf(input, initial.current));
+      found = await onSubmit(input, new Edits(input, earlier.current));
+      if (found.some(({ inDoubt }) => inDoubt)) earlier.current = [...earlier.current, input];
       holdPresses();
       if (found.length === 0) onDone?.();
     }
@@ -62,13 +73,13 @@ export function Form<Input>(props: FormProps<Input>): ReactElement {
     flushSync(() => {
       setBusy(false);
       setProblems(placed);
-      if (first || placed.length === 0) setReviewed(undefined);
+      if (first || placed.length === 0) setUnderstood(undefined);
     });
     first?.focus();
   }
 
   function leaveReview(): void {
-    setReviewed(undefined);
+    setUnderstood(undefined);
     setProblems([]);
   }
 
@@ -78,9 +89,10 @@ export function Form<Input>(props: FormProps<Input>): ReactElement {
       ref={form}
       className="form"
       noValidate
-      onChange={({ target }) =>
-        setProblems(problems.filter(({ control }) => control && control !== (target as Element)))
-      }
+      onChange={({ target }) => {
+        setUnderstood(undefined);
+        setProblems(problems.filter(({ control }) => control && control !== (target as Element)));
+      }}
       onSubmit={(event) => {
         event.preventDefault();
         if (!busy) void submit(event.currentTarget);
@@ -93,11 +105,11 @@ export function Form<Input>(props: FormProps<Input>): ReactElement {
       {unplaced.length > 0 && <Notice tone="bad">{unplaced.join(" ")}</Notice>}
       <div className="buttons">
         <button className="primary" aria-disabled={busy}>
-          {review && !reviewed ? "Review" : action}
+          {review && !reviewed ? t("Review") : action}
         </button>
         {reviewed ? (
           <button type="button" disabled={busy} onClick={leaveReview}>
-            Change something
+            {t("Change something")}
           </button>
         ) : (
           extra
@@ -105,10 +117,4 @@ export function Form<Input>(props: FormProps<Input>): ReactElement {
       </div>
     </form>
   );
-}
-
-function changesOf<Input>(input: Input, initial: Input | undefined): Partial<Input> {
-  const isChanged = ([name, value]: [string, unknown]): boolean =>
-    JSON.stringify(value) !== JSON.stringify(initial?.[name as keyof Input]);
-  return Object.fromEntries(Object.entries(input ?? {}).filter(isChanged)) as Partial<Input>;
 }

@@ -1,6 +1,8 @@
 import { type ReactElement, useState } from "react";
 import type { Problem } from "../api/problems";
+import { t } from "../i18n";
 import { Dialog } from "../ui/Dialog";
+import type { Edits } from "./edits";
 import { Form, type FormProps } from "./Form";
 
 interface Props<Input> extends Omit<FormProps<Input>, "extra"> {
@@ -12,9 +14,9 @@ interface Props<Input> extends Omit<FormProps<Input>, "extra"> {
 export function FormDialog<Input>({ title, onSubmit, onClose, ...form }: Props<Input>): ReactElement {
   const [saving, setSaving] = useState(false);
 
-  async function submit(input: Input, changes: Partial<Input>): Promise<Problem[]> {
+  async function submit(input: Input, edits: Edits<Input>): Promise<Problem[]> {
     setSaving(true);
-    const problems = await onSubmit(input, changes);
+    const problems = await onSubmit(input, edits);
     setSaving(false);
     if (problems.length === 0) onClose();
     return problems;
@@ -22,7 +24,7 @@ export function FormDialog<Input>({ title, onSubmit, onClose, ...form }: Props<I
 
   const back = (
     <button type="button" disabled={saving} onClick={onClose}>
-      Go back
+      {t("Go back")}
     </button>
   );
   return (

@@ -1,4 +1,5 @@
 import { type ReactElement, useEffect, useRef } from "react";
+import { t } from "../i18n";
 import { Facts } from "../ui/Facts";
 import { Notice } from "../ui/Notice";
 import type { Values } from "./values";
@@ -11,7 +12,7 @@ export function Review({ values }: { values: Values }): ReactElement {
   return (
     <>
       <h2 ref={heading} tabIndex={-1}>
-        Is this right?
+        {t("Is this right?")}
       </h2>
       <Facts facts={values.entered} />
       {values.warnings.map((warning) => (

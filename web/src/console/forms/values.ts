@@ -1,6 +1,7 @@
 import type { MoneyInput } from "../../generated/graphql";
 import type { Problem } from "../api/problems";
-import { formatCount, formatDuration, formatMoney, formatTime, LOCALE, localTime } from "../format";
+import { formatCount, formatDuration, formatList, formatMoney, formatTime, localTime } from "../format";
+import { DEVICE_LOCALE, t } from "../i18n";
 import { readNumber } from "./numbers";
 
 const MOST_COUNT = 2 ** 31 - 1;
@@ -33,28 +34,42 @@ export class Values {
   text(name: string): string | null {
     const control = this.control(name);
     const text = control?.value.replace(/^[\s\u200b\u200e\u200f]+|[\s\u200b\u200e\u200f]+$/g, "");
-    if (control?.validity.badInput) return this.refuse(name, "Fill in the whole of it.");
-    if (!text) return control?.required ? this.refuse(name, "Fill this in.") : null;
+    if (control?.validity.badInput) return this.refuse(name, t("Fill in the whole of it."));
+    if (!text) return control?.required ? this.refuse(name, t("Fill this in.")) : null;
     return this.understood(name, text, control instanceof HTMLSelectElement ? control.selectedOptions[0]!.text : text);
   }
 
   checked(name: string): boolean {
     const checked = !!(this.control(name) as HTMLInputElement | undefined)?.checked;
-    return this.understood(name, checked, checked ? "Yes" : "No");
+    return this.understood(name, checked, checked ? t("Yes") : t("No"));
   }
 
-  count(name: string): number | null {
-    const count = this.number(name);
-    if (count === null) return null;
-    if (!Number.isInteger(count)) return this.refuse(name, "Must be a whole number.");
-    if (Math.abs(count) > MOST_COUNT) return this.refuse(name, `Must be at most ${formatCount(MOST_COUNT)}.`);
+  /** The values of the ticked boxes of that name, which share a fieldset. */
+  choices(name: string): string[] {
+    const boxes = controlsOf(this.form).filter((box) => box.name === name && (box as HTMLInputElement).checked);
+    if (boxes[0]) this.readings.set(boxes[0], formatList(boxes.map((box) => box.labels?.[0]?.textContent ?? "")));
+    return boxes.map((box) => box.value);
+  }
+
+  has(name: string): boolean {
+    return !!this.control(name);
+  }
+
+  count(name: string, least = -MOST_COUNT, most = MOST_COUNT): number | null {
+    const decimal = this.decimal(name, false);
+    if (decimal === null) return null;
+    // Not 1,00 either, which is a slip for a hundred sooner than a way to write one.
+    if (decimal.includes(".")) return this.refuse(name, t("Must be a whole number."));
+    const count = Number(decimal);
+    if (count < least) return this.refuse(name, t("Must be at least {least, number}.", { least }));
+    if (count > most) return this.refuse(name, t("Must be at most {most, number}.", { most }));
     return this.understood(name, count, formatCount(count));
   }
 
   number(name: string, fine = false): number | null {
     const decimal = this.decimal(name, fine);
     if (decimal === null) return null;
-    return Number.isFinite(Number(decimal)) ? Number(decimal) : this.refuse(name, "This is too large.");
+    return Number.isFinite(Number(decimal)) ? Number(decimal) : this.refuse(name, t("This is too large."));
   }
 
   /** In seconds. */
@@ -63,17 +78,17 @@ export class Values {
     if (minutes === null) return null;
     const seconds = Math.round(minutes * 60);
     if (seconds >= 1 && minutes <= MOST_MINUTES) return this.understood(name, seconds, formatDuration(seconds * 1000));
-    return this.refuse(name, `Must be more than 0 and at most ${formatCount(MOST_MINUTES)} minutes.`);
+    return this.refuse(name, t("Must be more than 0 and at most {most, number} minutes.", { most: MOST_MINUTES }));
   }
 
   /** In the currency of the field "currency". */
   money(name: string): MoneyInput | null {
     const currency = this.text("currency")?.normalize("NFKC").toUpperCase() ?? "";
-    const format = /^[A-Z]{3}$/.test(currency) && new Intl.NumberFormat(LOCALE, { style: "currency", currency });
+    const format = /^[A-Z]{3}$/.test(currency) && new Intl.NumberFormat(DEVICE_LOCALE, { style: "currency", currency });
     const amount = this.decimal(name, format && format.resolvedOptions().maximumFractionDigits! >= 3);
     if (amount === null) return null;
-    if (!format) return this.refuse("currency", "Use three letters, such as EUR.");
-    if (!/^-?\d{1,15}(\.\d{1,8})?$/.test(amount)) return this.refuse(name, "This has too many digits.");
+    if (!format) return this.refuse("currency", t("Use three letters, such as EUR."));
+    if (!/^-?\d{1,15}(\.\d{1,8})?$/.test(amount)) return this.refuse(name, t("This has too many digits."));
     this.understood("currency", currency, currency);
     return this.understood(name, { amount, currency }, formatMoney({ amount, currency }));
   }
@@ -83,15 +98,21 @@ export class Values {
     const text = this.text(name);
     if (text === null) return null;
     const [time, control] = [new Date(text), this.control(name) as HTMLInputElement];
-    if (!/^\d{4}-/.test(text) || time.getTime() < 0) return this.refuse(name, "Must lie in the years 1970 to 9999.");
+    if (!/^\d{4}-/.test(text) || time.getTime() < 0) return this.refuse(name, t("Must lie in the years 1970 to 9999."));
     const [label, reading] = [labelOf(control), formatTime(time.toISOString())];
     if (!text.startsWith(localTime(time.getTime()))) {
-      this.warnings.push(`${label}: the clocks skip ${text.slice(11)} on that day, so it will be ${reading}.`);
+      const values = { label, skipped: text.slice(11), reading };
+      this.warnings.push(t("{label}: the clocks skip {skipped} on that day, so it will be {reading}.", values));
     }
     if (nowMs !== undefined && time.getTime() < nowMs && text !== control.defaultValue) {
-      this.warnings.push(`${label}: ${reading} is in the past.`);
+      this.warnings.push(t("{label}: {reading} is in the past.", { label, reading }));
     }
-    return this.understood(name, time.toISOString(), reading);
+    // The field shows no seconds, and must not drop those of a time that nobody has touched.
+    return this.understood(
+      name,
+      (text === control.defaultValue && control.dataset.exact) || time.toISOString(),
+      reading,
+    );
   }
 
   refuse(name: string, message: string): null {
@@ -101,8 +122,12 @@ export class Values {
 
   private decimal(name: string, fine: boolean): string | null {
     const text = this.text(name);
-    const reading = text === null ? null : readNumber(text, LOCALE, fine);
-    return reading && ("problem" in reading ? this.refuse(name, reading.problem) : reading.decimal);
+    if (text === null) return null;
+    const reading = readNumber(text, DEVICE_LOCALE, fine);
+    if (!reading) return this.refuse(name, t("This is not a number. Use digits alone, without a unit."));
+    return "decimal" in reading
+      ? reading.decimal
+      : this.refuse(name, t("Do you mean {large} or {small}? Write it that way.", reading.either));
   }
 
   private understood<Value>(name: string, value: Value, reading: string): Value {
@@ -117,5 +142,5 @@ export class Values {
 }
 
 function labelOf(control: Control): string {
-  return control.labels?.[0]?.textContent?.replace(" (optional)", "") ?? control.name;
+  return control.closest("fieldset")?.querySelector("legend")?.textContent ?? control.dataset.label ?? control.name;
 }

@@ -1,20 +1,14 @@
 import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import type { OrderRowFragment } from "../../generated/graphql";
-import type { Problem } from "../api/problems";
+import { useClock } from "../api/clock";
 import { useChange } from "../api/useChange";
+import { formatMoney } from "../format";
 import { Field } from "../forms/Field";
 import { FormDialog } from "../forms/FormDialog";
-
-const PAY_ORDER = graphql(`
-  mutation PayOrder($id: ID!, $text: String!) {
-    payload: payOrder(id: $id, paymentReference: $text) {
-      userErrors {
-        ...Problem
-      }
-    }
-  }
-`);
+import { t } from "../i18n";
+import { Facts } from "../ui/Facts";
+import { PayDialog } from "./PayDialog";
 
 export const CANCEL_ORDER = graphql(`
   mutation CancelOrder($id: ID!) {
@@ -46,16 +40,9 @@ const UNDO_SCAN = graphql(`
   }
 `);
 
-const WORDING = {
-  pay: { label: "Record payment", effect: "The buyer gets the code to show at the till." },
-  cancel: { label: "Cancel order", effect: "The unit goes back on sale, and this buyer cannot order it again." },
-  refund: { label: "Record refund", effect: "The code stops working. No money moves: return it yourself." },
-  undo: { label: "Undo the scan", effect: "The code can be used again." },
-};
-
 export interface OrderTask {
   order: OrderRowFragment;
-  action: keyof typeof WORDING;
+  action: "pay" | "cancel" | "refund" | "undo";
 }
 
 export function OrderDialog({
@@ -65,30 +52,47 @@ export function OrderDialog({
   task: OrderTask;
   onClose: () => void;
 }): ReactElement {
-  const change = useChange();
-  const { id, buyerId, redeemedAt, offer } = order;
+  const [change, now] = [useChange(), useClock()];
+  const { id, buyerId, redeemedAt, offer, paymentReference, usableUntil, voucher } = order;
+  const dialog = { title: t("{title}, for {buyer}", { title: offer.title, buyer: buyerId }), onClose };
+  const hasLapsed = !!voucher.sale?.cancelledAt || (!!usableUntil && Date.parse(usableUntil) <= now());
 
-  function submit(text: string): Promise<Problem[]> {
-    if (action === "pay") return change(PAY_ORDER, { id, text });
-    if (action === "undo") return change(UNDO_SCAN, { id, text, at: redeemedAt! });
-    return change(action === "cancel" ? CANCEL_ORDER : REFUND_ORDER, { id });
+  switch (action) {
+    case "pay":
+      return <PayDialog order={order} {...dialog} />;
+    case "cancel":
+      return (
+        <FormDialog {...dialog} action={t("Cancel order")} onSubmit={() => change(CANCEL_ORDER, { id })}>
+          <p>{t("The buyer loses the order for good, and its unit is free again.")}</p>
+        </FormDialog>
+      );
+    case "refund":
+      return (
+        <FormDialog {...dialog} action={t("Record refund")} onSubmit={() => change(REFUND_ORDER, { id })}>
+          <Facts
+            facts={[
+              [t("To return"), formatMoney(offer.price)],
+              [t("Payment reference"), paymentReference],
+            ]}
+          />
+          <p>{t("The code is void afterwards. No money moves: return it yourself.")}</p>
+        </FormDialog>
+      );
+    case "undo":
+      return (
+        <FormDialog
+          {...dialog}
+          action={t("Undo the scan")}
+          read={(values) => values.text("reason")!}
+          onSubmit={(text) => change(UNDO_SCAN, { id, text, at: redeemedAt! })}
+        >
+          <p>
+            {hasLapsed
+              ? t("The code still cannot be used. If it was paid for, a refund is then owed.")
+              : t("The code can be used again.")}
+          </p>
+          <Field name="reason" label={t("Reason")} hint={t("It goes into the log, with your name.")} required />
+        </FormDialog>
+      );
   }
-
-  return (
-    <FormDialog
-      title={`${offer.title}, for ${buyerId}`}
-      action={WORDING[action].label}
-      read={(values) => values.text(action === "pay" ? "paymentReference" : "reason")!}
-      onSubmit={submit}
-      onClose={onClose}
-    >
-      <p>{WORDING[action].effect}</p>
-      {action === "pay" && (
-        <Field name="paymentReference" label="Payment reference" hint="From your payment provider." required />
-      )}
-      {action === "undo" && (
-        <Field name="reason" label="Reason" hint="It goes into the log, with your name." required />
-      )}
-    </FormDialog>
-  );
 }

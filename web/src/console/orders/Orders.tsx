@@ -1,14 +1,18 @@
 import { type ReactElement, useState } from "react";
 import { graphql } from "../../generated";
 import type { OrderStatus } from "../../generated/graphql";
+import { useClock } from "../api/clock";
 import { useLoad } from "../api/useLoad";
-import { formatEnum } from "../format";
+import { localTime } from "../format";
+import { t } from "../i18n";
 import { useAddress } from "../ui/address";
+import { wordState } from "../ui/Badge";
 import { Choice } from "../ui/Choice";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { Pager, usePages } from "../ui/Pager";
 import { Search } from "../ui/Search";
+import { unmarked } from "./csv";
 import { Download } from "./Download";
 import { OrderDialog, type OrderTask } from "./OrderDialog";
 import { OrdersTable } from "./OrdersTable";
@@ -44,36 +48,48 @@ export function Orders({ voucherId }: { voucherId?: string }): ReactElement {
   const [{ get }, pages] = [useAddress(), usePages()];
   const [task, setTask] = useState<OrderTask>();
   const status = STATUSES.find((known) => known === get("status"));
-  const filter = { voucherId, statuses: status && [status], buyerId: get("buyer"), paymentReference: get("reference") };
-  // The CSV marks an id with an apostrophe.
-  const id = voucherId ? undefined : get("id")?.normalize("NFKC").replace(/^'/, "");
+  const [buyerId, paymentReference, typedId] = ["buyer", "reference", "id"].map(
+    (name) => unmarked(get(name) ?? "") || null,
+  );
+  const lapsed = get("status") === "LAPSED" || null;
+  const filter = { voucherId, statuses: status && [status], lapsed, buyerId, paymentReference };
+  const id = voucherId ? undefined : typedId?.normalize("NFKC");
+  const today = localTime(useState(useClock())[0]).slice(0, 10);
   const list = useLoad(ORDERS, id ? null : { filter, after: pages.after }, POLL_MS);
   const one = useLoad(ORDER, id ? { id } : null, POLL_MS);
 
   return (
-    <section className="card" aria-label="Orders">
+    <section className="card" aria-label={t("Orders")}>
       <div className="toolbar">
-        {voucherId ? <h2>Orders</h2> : <Search name="id" label="Order id" />}
+        {voucherId ? <h2>{t("Orders")}</h2> : <Search name="id" label={t("Order id")} />}
         {!id && (
           <>
-            <Search name="reference" label="Payment reference" />
-            <Search name="buyer" label="Exact buyer id" />
-            <Choice name="status" label="Status">
-              <option value="">All but rejected</option>
+            <Search name="reference" label={t("Payment reference")} />
+            <Search name="buyer" label={t("Exact buyer id")} />
+            <Choice name="status" label={t("Status")}>
+              <option value="">{t("All but rejected")}</option>
               {STATUSES.map((status) => (
                 <option key={status} value={status}>
-                  {formatEnum(status)}
+                  {wordState(status)}
                 </option>
               ))}
+              <option value="LAPSED">{t("Lapsed, to refund")}</option>
             </Choice>
-            <Download filter={filter} />
+            <Download
+              filter={filter}
+              name={[voucherId, get("status")?.toLowerCase(), today].filter(Boolean).join("-")}
+            />
           </>
         )}
       </div>
       {id ? (
         <Loaded load={one}>
           {({ order }) =>
-            order ? <OrdersTable orders={[order]} onTask={setTask} /> : <Empty title="You have no order with that id" />
+            order ? (
+              <OrdersTable orders={[order]} onTask={setTask} />
+            ) : (
+              <Empty title={t("You have no order with that id")} />
+            )
           }
         </Loaded>
       ) : (
@@ -84,7 +100,7 @@ export function Orders({ voucherId }: { voucherId?: string }): ReactElement {
                 <OrdersTable orders={orders.nodes} onTask={setTask} />
               ) : (
                 <Empty
-                  title={status || filter.buyerId || filter.paymentReference ? "No orders match" : "No orders yet"}
+                  title={status || lapsed || buyerId || paymentReference ? t("No orders match") : t("No orders yet")}
                 />
               )}
               <Pager pages={pages} page={orders.pageInfo} />

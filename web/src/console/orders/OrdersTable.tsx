@@ -1,8 +1,10 @@
 import type { ReactElement } from "react";
 import { graphql } from "../../generated";
-import type { OrderRowFragment, RejectionReason } from "../../generated/graphql";
-import { useRights } from "../auth/rights";
+import type { OrderRowFragment } from "../../generated/graphql";
+import { type Rights, useRights } from "../auth/rights";
 import { formatMoney, formatTime } from "../format";
+import { t } from "../i18n";
+import { isZero } from "../money";
 import { Badge } from "../ui/Badge";
 import { Table } from "../ui/Table";
 import type { OrderTask } from "./OrderDialog";
@@ -16,33 +18,14 @@ graphql(`
     payBy
     paymentReference
     redeemedAt
+    redeemedIn {
+      id
+      name
+    }
     rejectionReason
-    offer {
-      title
-      price {
-        ...Money
-      }
-    }
-    voucher {
-      shop {
-        id
-      }
-    }
+    ...Bought
   }
 `);
-
-const REASONS: Record<RejectionReason, string> = {
-  SOLD_OUT: "No unit was left",
-  DUPLICATE: "The buyer already had an order",
-  OTHER: "The sale had been stopped",
-};
-
-const LABELS: Record<OrderTask["action"], string> = {
-  pay: "Mark paid",
-  cancel: "Cancel",
-  refund: "Refund",
-  undo: "Undo scan",
-};
 
 interface Props {
   orders: OrderRowFragment[];
@@ -50,9 +33,10 @@ interface Props {
 }
 
 export function OrdersTable({ orders, onTask }: Props): ReactElement {
-  const { manages } = useRights();
+  const rights = useRights();
+  const labels = { pay: t("Mark paid"), cancel: t("Cancel"), refund: t("Refund"), undo: t("Undo scan") };
   return (
-    <Table headings={["Buyer and order", "Status", "Placed", ""]} rows={orders}>
+    <Table headings={[t("Buyer and order"), t("Status"), t("Placed"), ""]} rows={orders}>
       {(order) => (
         <>
           <td>
@@ -62,18 +46,21 @@ export function OrdersTable({ orders, onTask }: Props): ReactElement {
           <td>
             <Badge value={order.status} />
             <small>{noteOn(order)}</small>
+            {order.paymentReference && (
+              <small>{t("Reference {reference}", { reference: order.paymentReference })}</small>
+            )}
           </td>
           <td>
             <small>{formatTime(order.createdAt)}</small>
             <small>
-              {order.offer.title}, {formatMoney(order.offer.price)}
+              {order.offer.title} · {formatMoney(order.offer.price)}
             </small>
           </td>
           <td className="actions">
             <div className="buttons">
-              {actionsOn(order, manages(order.voucher.shop.id)).map((action) => (
+              {actionsOn(order, rights).map((action) => (
                 <button key={action} onClick={() => onTask({ order, action })}>
-                  {LABELS[action]}
+                  {labels[action]}
                 </button>
               ))}
             </div>
@@ -84,21 +71,25 @@ export function OrdersTable({ orders, onTask }: Props): ReactElement {
   );
 }
 
-function noteOn({
-  status,
-  rejectionReason,
-  payBy,
-  redeemedAt,
-  paymentReference,
-}: OrderRowFragment): string | null | undefined {
-  if (rejectionReason) return REASONS[rejectionReason];
-  if (redeemedAt) return `Used ${formatTime(redeemedAt)}`;
-  if (payBy && (status === "CONFIRMED" || status === "EXPIRED")) return `Pay by ${formatTime(payBy)}`;
-  return paymentReference;
+function noteOn({ status, rejectionReason, payBy, redeemedAt, redeemedIn }: OrderRowFragment): string | undefined {
+  if (rejectionReason) {
+    return {
+      SOLD_OUT: t("No unit was left"),
+      DUPLICATE: t("The buyer already had an order"),
+      OTHER: t("The sale had been stopped"),
+    }[rejectionReason];
+  }
+  if (redeemedAt) return t("Used {time} at {shop}", { time: formatTime(redeemedAt), shop: redeemedIn?.name ?? "" });
+  return payBy && (status === "CONFIRMED" || status === "EXPIRED")
+    ? t("Pay by {time}", { time: formatTime(payBy) })
+    : undefined;
 }
 
-function actionsOn({ status, offer }: OrderRowFragment, isStaff: boolean): OrderTask["action"][] {
-  if (status === "CONFIRMED") return Number(offer.price.amount) === 0 ? ["cancel"] : ["pay", "cancel"];
-  if (status === "PAID") return ["refund"];
-  return status === "REDEEMED" && isStaff ? ["undo"] : [];
+/** A branch's manager may only undo the branch's own scans. */
+function actionsOn({ status, offer, voucher, redeemedIn }: OrderRowFragment, rights: Rights): OrderTask["action"][] {
+  const isOwn = rights.manages(voucher.shop.id);
+  if (status === "REDEEMED") return isOwn || (redeemedIn && rights.manages(redeemedIn.id)) ? ["undo"] : [];
+  if (!isOwn && !rights.handlesAllOrders) return [];
+  if (status === "CONFIRMED") return isZero(offer.price) ? ["cancel"] : ["pay", "cancel"];
+  return status === "PAID" ? ["refund"] : [];
 }

@@ -3,6 +3,7 @@ import { graphql } from "../../generated";
 import type { QueuesQuery } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
 import { formatCount, formatDuration, formatSecond } from "../format";
+import { type Message, t } from "../i18n";
 import { Empty } from "../ui/Empty";
 import { Heading } from "../ui/Heading";
 import { Loaded } from "../ui/Loaded";
@@ -39,7 +40,7 @@ const QUEUES = graphql(`
   }
 `);
 
-const LESSONS: Record<string, string> = {
+const LESSONS: Record<string, Message> = {
   "stream-group": "Redis notes which worker holds each message. After 2 s another worker claims it.",
   stream: "One worker reads each partition. If it dies, the next goes on from the stored position.",
   list: "A worker moves messages to a list of its own. After 2 s another worker puts them back.",
@@ -50,13 +51,16 @@ const LESSONS: Record<string, string> = {
 function describe({ kind, process, count }: QueueEvent): string {
   switch (kind) {
     case "started":
-      return `${process} has started.`;
+      return t("{process} has started.", { process });
     case "gone":
-      return `${process} has gone, holding ${formatCount(count)} ${count === 1 ? "message" : "messages"}.`;
+      return t("{process} has gone, holding {count, plural, one {# message} other {# messages}}.", { process, count });
     case "claimed":
-      return `Another worker has claimed what ${process} held.`;
+      return t("Another worker has claimed what {process} held.", { process });
     case "rescued":
-      return `The sweeper of ${process} has rescued ${formatCount(count)} ${count === 1 ? "order" : "orders"}.`;
+      return t("The sweeper of {process} has rescued {count, plural, one {# order} other {# orders}}.", {
+        process,
+        count,
+      });
   }
 }
 
@@ -64,7 +68,7 @@ export function Queues(): ReactElement {
   const load = useLoad(QUEUES, {}, POLL_MS);
   return (
     <>
-      <Heading title="Queues" detail="An order’s way from the buyer’s press to MySQL." />
+      <Heading title={t("Queues")} detail={t("An order’s way from the buyer’s press to MySQL.")} />
       <Loaded load={load}>{(data) => <Flow {...data} />}</Loaded>
     </>
   );
@@ -82,24 +86,29 @@ function Flow({ serverTime, system }: QueuesQuery): ReactElement {
   return (
     <>
       <Notice tone="plain">
-        {mode === "queued" ? `${queue}: ${LESSONS[queue] ?? ""}` : `In mode ${mode} no order goes through a queue.`}
+        {mode === "queued"
+          ? `${queue}: ${LESSONS[queue] ? t(LESSONS[queue]) : ""}`
+          : t("In mode {mode} no order goes through a queue.", { mode })}
       </Notice>
-      {!processes.some(isWorker) && <Notice tone="bad">No worker is running.</Notice>}
+      {!processes.some(isWorker) && <Notice tone="bad">{t("No worker is running.")}</Notice>}
       <ol className="flow">
         <Station
-          title="Gate"
-          label="Pending orders"
-          note={oldest ? `oldest ${formatDuration(oldest * 1000)}` : undefined}
+          title={t("Gate")}
+          label={t("Pending orders")}
+          note={oldest ? t("oldest {age}", { age: formatDuration(oldest * 1000) }) : undefined}
           samples={samples}
           measure="pending"
         />
-        <Station title="Queue" label="Waiting messages" samples={samples} measure="waiting" />
-        <Station title="Workers" label="Held messages" samples={samples} measure="held" />
-        <Station title="MySQL" label="Orders a second" samples={samples} measure="written" />
+        <Station title={t("Queue")} label={t("Waiting messages")} samples={samples} measure="waiting" />
+        <Station title={t("Workers")} label={t("Held messages")} samples={samples} measure="held" />
+        <Station title="MySQL" label={t("Orders a second")} samples={samples} measure="written" />
       </ol>
-      <section className="card" aria-label="Processes">
-        <h2>Processes</h2>
-        <Table headings={["Process", "Held", "Written", "Rescued"]} rows={processes.map((it) => ({ ...it, id: it.name }))}>
+      <section className="card" aria-label={t("Processes")}>
+        <h2>{t("Processes")}</h2>
+        <Table
+          headings={[t("Process"), t("Held"), t("Written"), t("Rescued")]}
+          rows={processes.map((it) => ({ ...it, id: it.name }))}
+        >
           {(it) => (
             <>
               <td>
@@ -114,9 +123,11 @@ function Flow({ serverTime, system }: QueuesQuery): ReactElement {
         </Table>
       </section>
       <div className="columns">
-        <section className="card" aria-label="Events">
-          <h2>Events</h2>
-          {events.length === 0 && <Empty title="Nothing yet">Kill a worker during a rush, and watch.</Empty>}
+        <section className="card" aria-label={t("Events")}>
+          <h2>{t("Events")}</h2>
+          {events.length === 0 && (
+            <Empty title={t("Nothing yet")}>{t("Kill a worker during a rush, and watch.")}</Empty>
+          )}
           {events.map((event) => (
             <p key={`${event.atMs} ${event.kind} ${event.process}`}>
               <small className="muted">{formatSecond(event.atMs)}</small>
@@ -124,13 +135,13 @@ function Flow({ serverTime, system }: QueuesQuery): ReactElement {
             </p>
           ))}
         </section>
-        <section className="card" aria-label="Partitions">
-          <h2>Partitions</h2>
+        <section className="card" aria-label={t("Partitions")}>
+          <h2>{t("Partitions")}</h2>
           {busy.length === 0 ? (
-            <Empty title="All are empty" />
+            <Empty title={t("All are empty")} />
           ) : (
             <Table
-              headings={["Partition", "Pending", "Waiting", "Held"]}
+              headings={[t("Partition"), t("Pending"), t("Waiting"), t("Held")]}
               rows={busy.map((it) => ({ ...it, id: String(it.number) }))}
             >
               {(it) => (

@@ -1,5 +1,6 @@
 import type { ReactElement } from "react";
 import { formatCount } from "../format";
+import { t } from "../i18n";
 import { Stat } from "../ui/Stat";
 import { HISTORY_MS, type Sample } from "./history";
 
@@ -27,7 +28,7 @@ export function Station({ title, label, note, samples, measure }: Props): ReactE
       <svg viewBox="0 0 100 100" preserveAspectRatio="none" aria-hidden>
         <polygon points={`${x(samples[0]?.atMs ?? 0)},100 ${edge.join(" ")} 100,100`} />
       </svg>
-      <small className="muted">Peak in the last minute: {formatCount(peak)}</small>
+      <small className="muted">{t("Peak in the last minute: {peak}", { peak: formatCount(peak) })}</small>
     </li>
   );
 }

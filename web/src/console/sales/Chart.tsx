@@ -1,14 +1,19 @@
 import type { ReactElement } from "react";
 import { formatCount, formatDuration, formatSecond } from "../format";
+import { t } from "../i18n";
 import type { Point } from "./curve";
 
 export function Chart({ curve, stock }: { curve: Point[]; stock: number }): ReactElement | null {
   const [first, last] = [curve[0], curve.at(-1)];
   if (!first || !last) return null;
-  const [spanMs, top] = [last.atMs - first.atMs, Math.max(stock, last.orders)];
-  const edge = curve.map(({ atMs, orders }) => `${((atMs - first.atMs) / spanMs) * 100},${100 - (orders / top) * 100}`);
+  const [spanMs, top] = [last.atMs - first.atMs, Math.max(stock, last.sold, 1)];
+  const edge = curve.map(({ atMs, sold }) => `${((atMs - first.atMs) / spanMs) * 100},${100 - (sold / top) * 100}`);
   return (
-    <div className="chart" role="img" aria-label={`${formatCount(last.orders)} orders in ${formatDuration(spanMs)}`}>
+    <div
+      className="chart"
+      role="img"
+      aria-label={t("{sold, number} sold in {time}", { sold: last.sold, time: formatDuration(spanMs) })}
+    >
       <div className="units">
         <span>{formatCount(top)}</span>
         <span>0</span>
@@ -19,7 +24,7 @@ export function Chart({ curve, stock }: { curve: Point[]; stock: number }): Reac
       </svg>
       <div className="times">
         <span>{formatSecond(first.atMs)}</span>
-        <span>{formatDuration(spanMs)} later</span>
+        <span>{t("{time} later", { time: formatDuration(spanMs) })}</span>
       </div>
     </div>
   );

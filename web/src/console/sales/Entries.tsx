@@ -3,6 +3,7 @@ import { graphql } from "../../generated";
 import type { SaleFragment } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
 import { formatCount, formatTime } from "../format";
+import { t } from "../i18n";
 import { Badge } from "../ui/Badge";
 import { Empty } from "../ui/Empty";
 import { Facts } from "../ui/Facts";
@@ -30,23 +31,23 @@ const ENTRIES = graphql(`
 export function Entries({ sale: { id, waiting, draw } }: { sale: SaleFragment }): ReactElement {
   const pages = usePages();
   return (
-    <section className="card" aria-label="Line">
-      <h2>Line</h2>
+    <section className="card" aria-label={t("Line")}>
+      <h2>{t("Line")}</h2>
       <Facts
         facts={[
-          ["Waiting now", formatCount(waiting)],
-          ["In the draw", draw && formatCount(draw.entrants)],
-          ["Seed’s hash", draw && <code>{draw.seedHash}</code>],
-          ["Seed", draw && (draw.seed ? <code>{draw.seed}</code> : "secret until entries close")],
+          [t("Waiting now"), formatCount(waiting)],
+          [t("In the draw"), draw && formatCount(draw.entrants)],
+          [t("Seed’s hash"), draw && <code>{draw.seedHash}</code>],
+          [t("Seed"), draw && (draw.seed ? <code>{draw.seed}</code> : t("secret until entries close"))],
         ]}
       />
       <Loaded load={useLoad(ENTRIES, { voucherId: id, after: pages.after })}>
         {({ entries }) => (
           <>
             {entries.nodes.length === 0 ? (
-              <Empty title="Nobody has joined" />
+              <Empty title={t("Nobody has joined")} />
             ) : (
-              <Table headings={["Buyer", "Status", "Joined", "Ticket"]} rows={entries.nodes}>
+              <Table headings={[t("Buyer"), t("Status"), t("Joined"), t("Ticket")]} rows={entries.nodes}>
                 {({ buyerId, status, createdAt, ticket }) => (
                   <>
                     <td>{buyerId}</td>

@@ -5,6 +5,7 @@ import type { VoucherFilter, VoucherFragment } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
 import { useRights } from "../auth/rights";
 import { formatCount, formatTime } from "../format";
+import { type Message, t } from "../i18n";
 import { ShopChoice, useOwnShop } from "../shops/OwnShops";
 import { useAddress } from "../ui/address";
 import { SaleBadges } from "../ui/Badge";
@@ -19,7 +20,7 @@ import { SystemStats } from "./SystemStats";
 
 const POLL_MS = 2000;
 
-const KINDS: Record<string, { label: string; filter: VoucherFilter }> = {
+const KINDS: Record<string, { label: Message; filter: VoucherFilter }> = {
   "": { label: "All vouchers", filter: {} },
   current: { label: "Open or upcoming", filter: { current: true } },
   ended: { label: "Ended", filter: { current: false } },
@@ -46,36 +47,36 @@ export function Overview(): ReactElement {
   const load = useLoad(OVERVIEW, { filter, after: pages.after }, POLL_MS);
   return (
     <>
-      <Heading title="Sales">
+      <Heading title={t("Sales")}>
         <Link className="button primary" to={shopId ? `/setup/${shopId}` : "/setup"}>
-          New sale
+          {t("New sale")}
         </Link>
       </Heading>
       {isAdmin && <SystemStats />}
       <section className="card">
         <div className="toolbar">
-          <h2>Vouchers</h2>
+          <h2>{t("Vouchers")}</h2>
           <ShopChoice />
-          <Choice name="show" label="Show">
+          <Choice name="show" label={t("Show")}>
             {Object.entries(KINDS).map(([value, { label }]) => (
               <option key={value} value={value}>
-                {label}
+                {t(label)}
               </option>
             ))}
           </Choice>
-          <Search name="title" label="Find a title" />
+          <Search name="title" label={t("Find a title")} />
         </div>
         <Loaded load={load}>
           {({ vouchers }) => (
             <>
               {vouchers.nodes.length > 0 ? (
-                <Table headings={["Voucher", "State", "Sold", "Window"]} rows={vouchers.nodes}>
+                <Table headings={[t("Voucher"), t("State"), t("Sold"), t("Window")]} rows={vouchers.nodes}>
                   {(voucher) => <Cells voucher={voucher} />}
                 </Table>
               ) : get("show") || get("title") ? (
-                <Empty title="No vouchers match" />
+                <Empty title={t("No vouchers match")} />
               ) : (
-                <Empty title="No sales yet">Set up a voucher, and its sale appears here.</Empty>
+                <Empty title={t("No sales yet")}>{t("Set up a voucher, and its sale appears here.")}</Empty>
               )}
               <Pager pages={pages} page={vouchers.pageInfo} />
             </>
@@ -86,7 +87,7 @@ export function Overview(): ReactElement {
   );
 }
 
-function Cells({ voucher: { id, title, listed, shop, sale } }: { voucher: VoucherFragment }): ReactElement {
+function Cells({ voucher: { id, title, listed, blocked, shop, sale } }: { voucher: VoucherFragment }): ReactElement {
   return (
     <>
       <td>
@@ -94,12 +95,12 @@ function Cells({ voucher: { id, title, listed, shop, sale } }: { voucher: Vouche
         <small>{shop.name}</small>
       </td>
       <td>
-        <SaleBadges listed={listed} sale={sale} />
+        <SaleBadges listed={listed} blocked={blocked} sale={sale} />
       </td>
       <td>
         {sale && (
           <>
-            {formatCount(sale.sold)} <span className="muted">of {formatCount(sale.stock)}</span>
+            {formatCount(sale.sold)} <span className="muted">{t("of {stock, number}", { stock: sale.stock })}</span>
             <progress value={sale.sold} max={sale.stock} aria-hidden />
           </>
         )}
@@ -108,7 +109,7 @@ function Cells({ voucher: { id, title, listed, shop, sale } }: { voucher: Vouche
         {sale && (
           <>
             <small>{formatTime(sale.beginsAt)}</small>
-            <small>to {formatTime(sale.endsAt)}</small>
+            <small>{t("to {time}", { time: formatTime(sale.endsAt) })}</small>
           </>
         )}
       </td>

@@ -2,12 +2,13 @@ import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import type { SaleFragment } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
-import { formatCount, formatDuration, LOCALE } from "../format";
+import { formatCount, formatDuration } from "../format";
+import { locale, t } from "../i18n";
 import { Loaded } from "../ui/Loaded";
 import { Notice } from "../ui/Notice";
 import { Stat } from "../ui/Stat";
 import { Chart } from "./Chart";
-import { curveOf, msUntil, peakPerSecond } from "./curve";
+import { curveOf, peakPerSecond } from "./curve";
 
 // The timeline reads all of a sale's orders, so it is asked for often only while they come.
 const BUSY_POLL_MS = 2000;
@@ -17,10 +18,12 @@ const TIMELINE = graphql(`
   query Timeline($id: ID!) {
     voucher(id: $id) {
       sale {
+        soldOutAt
         timeline {
           from
           until
           orders
+          released
         }
       }
     }
@@ -29,19 +32,30 @@ const TIMELINE = graphql(`
 
 export function SaleProgress({ sale }: { sale: SaleFragment }): ReactElement {
   const load = useLoad(TIMELINE, { id: sale.id }, sale.state === "OPEN" || sale.pending ? BUSY_POLL_MS : QUIET_POLL_MS);
-  const curve = curveOf(load.answer?.data.voucher?.sale?.timeline ?? []);
-  const [tookMs, peak] = [msUntil(curve, sale.stock), peakPerSecond(curve)];
-  const rate = `${peak.toLocaleString(LOCALE, peak < 10 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 0 })} a second`;
+  const { timeline, soldOutAt } = load.answer?.data.voucher?.sale ?? {};
+  const curve = curveOf(timeline ?? []);
+  const tookMs = soldOutAt && curve[0] ? Math.max(0, Date.parse(soldOutAt) - curve[0].atMs) : undefined;
+  const peak = peakPerSecond(curve);
+  const rate = peak.toLocaleString(
+    locale(),
+    peak < 10 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 0 },
+  );
+  const { stock, withheld } = sale;
+  const whole = withheld
+    ? t("of {stock, number}, with {withheld, number} in waves", { stock, withheld })
+    : t("of {stock, number}", { stock });
   return (
-    <section className="card" aria-label="Progress">
-      {sale.remaining === null && <Notice tone="wait">Redis is out of reach, so only sold units are counted.</Notice>}
+    <section className="card" aria-label={t("Progress")}>
+      {sale.remaining === null && (
+        <Notice tone="wait">{t("Redis is out of reach, so only sold units are counted.")}</Notice>
+      )}
       <div className="stats">
-        <Stat label="Remaining" note={`of ${formatCount(sale.stock)}`}>
+        <Stat label={t("Remaining")} note={whole}>
           {formatCount(sale.remaining)}
         </Stat>
-        <Stat label="Pending">{formatCount(sale.pending)}</Stat>
-        <Stat label="Sold">{formatCount(sale.sold)}</Stat>
-        <Stat label="Time to sell out" note={peak > 0 ? `peak ${rate}` : undefined}>
+        <Stat label={t("Pending")}>{formatCount(sale.pending)}</Stat>
+        <Stat label={t("Sold")}>{formatCount(sale.sold)}</Stat>
+        <Stat label={t("Time to sell out")} note={peak > 0 ? t("peak {rate} a second", { rate }) : undefined}>
           {tookMs === undefined ? "–" : formatDuration(tookMs)}
         </Stat>
       </div>

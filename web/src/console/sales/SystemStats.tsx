@@ -2,6 +2,7 @@ import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import { useLoad } from "../api/useLoad";
 import { formatCount, formatDuration } from "../format";
+import { t } from "../i18n";
 import { Loaded } from "../ui/Loaded";
 import { Stat } from "../ui/Stat";
 import { Webhooks } from "./Webhooks";
@@ -27,19 +28,27 @@ export function SystemStats(): ReactElement {
   return (
     <Loaded load={useLoad(SYSTEM, {}, POLL_MS)}>
       {({ system: { mode, queue, cache, pendingOrders, oldestPendingSeconds, webhooks } }) => (
-        <section className="card system" aria-label="System">
+        <section className="card system" aria-label={t("System")}>
           <div className="stats">
-            <Stat label="Mode">{mode}</Stat>
-            <Stat label="Queue">{queue}</Stat>
-            <Stat label="Cache">{cache}</Stat>
+            <Stat label={t("Mode")}>{mode}</Stat>
+            <Stat label={t("Queue")}>{queue}</Stat>
+            <Stat label={t("Cache")}>{cache}</Stat>
             <Stat
-              label="Backlog"
-              note={oldestPendingSeconds ? `oldest ${formatDuration(oldestPendingSeconds * 1000)}` : undefined}
+              label={t("Backlog")}
+              note={
+                oldestPendingSeconds
+                  ? t("oldest {age}", { age: formatDuration(oldestPendingSeconds * 1000) })
+                  : undefined
+              }
             >
               {formatCount(pendingOrders)}
             </Stat>
           </div>
-          {webhooks ? <Webhooks health={webhooks} /> : <small className="muted">No worker is sending webhooks.</small>}
+          {webhooks ? (
+            <Webhooks health={webhooks} />
+          ) : (
+            <small className="muted">{t("No worker is sending webhooks.")}</small>
+          )}
         </section>
       )}
     </Loaded>

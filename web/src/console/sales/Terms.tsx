@@ -1,75 +1,101 @@
 import type { ReactElement } from "react";
 import { Link, useNavigate } from "react-router";
-import type { VoucherFragment } from "../../generated/graphql";
 import { unlessGone, useChange } from "../api/useChange";
-import { formatDuration, formatMoney, formatTime, formatValidity } from "../format";
+import { useRights } from "../auth/rights";
+import { formatCount, formatDuration, formatList, formatMoney, formatTime, formatValidity } from "../format";
 import { DialogButton } from "../forms/DialogButton";
+import { t } from "../i18n";
 import { Facts } from "../ui/Facts";
-import { CANCEL_SALE, DELETE_VOUCHER } from "./mutations";
+import type { Managed } from "./ManagedVoucher";
+import { CANCEL_SALE, DELETE_VOUCHER, UPDATE_VOUCHER } from "./mutations";
 
 /** All that was entered for a voucher, and the ways to correct it. */
-export function Terms({ voucher }: { voucher: VoucherFragment }): ReactElement {
-  const [change, navigate] = [useChange(), useNavigate()];
-  const { id, title, subtitle, rules, price, value, validity, shop, sale } = voucher;
+export function Terms({ voucher }: { voucher: Managed }): ReactElement {
+  const [change, navigate, { isAdmin }] = [useChange(), useNavigate(), useRights()];
+  const { id, title, subtitle, rules, price, value, validity, blocked, alsoAt, sale } = voucher;
   const audience = sale?.audience;
   return (
-    <section className="card" aria-label="Terms">
-      <h2>Terms</h2>
+    <section className="card" aria-label={t("Terms")}>
+      <h2>{t("Terms")}</h2>
       <Facts
         facts={[
-          ["Subtitle", subtitle],
-          ["Rules", rules],
-          ["Price", `${formatMoney(price)}, for a value of ${formatMoney(value)}`],
-          ["Usable", validity ? formatValidity(validity) : "always"],
+          [t("Subtitle"), subtitle],
+          [t("Rules"), rules],
+          [t("Price"), t("{price}, for a value of {value}", { price: formatMoney(price), value: formatMoney(value) })],
+          [t("Usable"), validity ? formatValidity(validity) : t("always")],
+          [t("Also taken at"), formatList(alsoAt.map(({ name }) => name))],
           [
-            "Time to pay",
-            sale && (sale.paymentWindowSeconds ? formatDuration(sale.paymentWindowSeconds * 1000) : "no limit"),
+            t("Time to pay"),
+            sale && (sale.paymentWindowSeconds ? formatDuration(sale.paymentWindowSeconds * 1000) : t("no limit")),
           ],
-          ["Draw", sale?.draw && `entries from ${formatTime(sale.draw.entriesOpenAt)} until the sale begins`],
-          ["Waiting list", sale?.waitingList && "yes"],
+          [t("Most for one buyer"), sale?.perBuyer],
+          [t("Further tries"), sale?.retries],
+          [t("Waves"), sale?.waves.map(({ at, units }) => `${formatCount(units)} · ${formatTime(at)}`).join("\n")],
           [
-            "Only for the role",
-            audience && audience.role + (audience.until ? `, until ${formatTime(audience.until)}` : ""),
+            t("Draw"),
+            sale?.draw && t("entries from {time} until the sale begins", { time: formatTime(sale.draw.entriesOpenAt) }),
           ],
-          ["Called off on", sale?.cancelledAt && formatTime(sale.cancelledAt)],
+          [t("Waiting list"), sale?.waitingList && t("Yes")],
+          [t("Only for the role"), audience?.role],
+          [t("For everybody from"), audience?.until && formatTime(audience.until)],
+          [t("Called off on"), sale?.cancelledAt && formatTime(sale.cancelledAt)],
         ]}
       />
       <div className="buttons">
         <Link className="button" to={`/sales/${id}/voucher`}>
-          Edit voucher
+          {t("Edit voucher")}
         </Link>
         {sale?.cancelledAt ? (
-          <Link className="button" to={`/sales/${id}?status=PAID`}>
-            Orders to refund
+          <Link className="button" to={`/sales/${id}?status=LAPSED`}>
+            {t("Orders to refund")}
           </Link>
         ) : (
           <Link className="button" to={`/sales/${id}/sale`}>
-            {sale ? "Edit sale" : "Add a sale"}
+            {sale ? t("Edit sale") : t("Add a sale")}
           </Link>
         )}
-        <Link className="button" to={`/buy/${shop.id}`}>
-          See it as a buyer
+        <Link className="button" to={`/voucher/${id}`}>
+          {t("See it as a buyer")}
         </Link>
         <DialogButton
-          label="Call off"
+          label={t("Call off")}
           hidden={!sale || !!sale.cancelledAt}
-          title={`Call off ${title}?`}
-          action="Call it off for good"
+          title={t("Call off {title}?", { title })}
+          action={t("Call it off for good")}
           onSubmit={() => change(CANCEL_SALE, { id })}
         >
           <p>
-            This cannot be undone. Unpaid orders are cancelled, the line ends, and no code works any more. You must
-            refund the paid orders.
+            {t(
+              "This cannot be undone. Unpaid orders are cancelled, the line ends, and no code works any more. You must refund the paid orders.",
+            )}
           </p>
         </DialogButton>
         <DialogButton
-          label="Delete"
-          title={`Delete ${title}?`}
-          action="Delete voucher"
+          label={t("Block")}
+          hidden={!isAdmin || blocked}
+          title={t("Block {title}?", { title })}
+          action={t("Block it")}
+          onSubmit={() => change(UPDATE_VOUCHER, { id, input: { blocked: true } })}
+        >
+          <p>{t("It is unlisted, and nobody can list it until an admin lifts the block. Earlier orders stand.")}</p>
+        </DialogButton>
+        <DialogButton
+          label={t("Unblock")}
+          hidden={!isAdmin || !blocked}
+          title={t("Lift the block on {title}?", { title })}
+          action={t("Lift the block")}
+          onSubmit={() => change(UPDATE_VOUCHER, { id, input: { blocked: false } })}
+        >
+          <p>{t("It stays unlisted until somebody lists it.")}</p>
+        </DialogButton>
+        <DialogButton
+          label={t("Delete")}
+          title={t("Delete {name}?", { name: title })}
+          action={t("Delete voucher")}
           onSubmit={() => change(DELETE_VOUCHER, { id }).then(unlessGone)}
           onDone={() => navigate("/sales")}
         >
-          <p>This is for good. It works only if the sale has never been open, and nobody has entered it.</p>
+          <p>{t("This is for good. It works only if the sale has never been open, and nobody has entered it.")}</p>
         </DialogButton>
       </div>
     </section>

@@ -4,6 +4,7 @@ import type { WebhooksFragment } from "../../generated/graphql";
 import { useChange } from "../api/useChange";
 import { formatCount, formatDuration } from "../format";
 import { DialogButton } from "../forms/DialogButton";
+import { t } from "../i18n";
 import { Stat } from "../ui/Stat";
 
 const ALL_THAT_ARE_KEPT = new Date(0).toISOString();
@@ -34,25 +35,27 @@ export function Webhooks({ health }: { health: WebhooksFragment }): ReactElement
     <>
       <div className="stats">
         <Stat
-          label="Webhooks waiting"
-          note={oldestWaitingSeconds ? `oldest ${formatDuration(oldestWaitingSeconds * 1000)}` : undefined}
+          label={t("Webhooks waiting")}
+          note={
+            oldestWaitingSeconds ? t("oldest {age}", { age: formatDuration(oldestWaitingSeconds * 1000) }) : undefined
+          }
         >
           {formatCount(waiting)}
         </Stat>
-        <Stat label="Webhooks failed">{formatCount(failed)}</Stat>
+        <Stat label={t("Webhooks failed")}>{formatCount(failed)}</Stat>
         <div>
           <DialogButton
-            label="Send again"
+            label={t("Send again")}
             hidden={failed === 0}
-            title="Send the failed webhooks again?"
-            action="Send them"
+            title={t("Send the failed webhooks again?")}
+            action={t("Send them")}
             onSubmit={() => change(RESEND_WEBHOOKS, { since: ALL_THAT_ARE_KEPT })}
           >
-            <p>They keep their ids, so your endpoint can tell a repeat.</p>
+            <p>{t("They keep their ids, so your endpoint can tell a repeat.")}</p>
           </DialogButton>
         </div>
       </div>
-      {lastError && <small className="muted">Last webhook error: {lastError}</small>}
+      {lastError && <small className="muted">{t("Last webhook error: {lastError}", { lastError })}</small>}
     </>
   );
 }

@@ -4,13 +4,19 @@ export interface Point {
   atMs: number;
   /** All up to then, also those whose units came back. */
   orders: number;
+  /** Those of them that still hold their unit. */
+  sold: number;
 }
 
 /** From the server's record, so it is the same whenever the page was opened, and whatever it has missed. */
 export function curveOf(steps: TimelineStep[]): Point[] {
-  let orders = 0;
-  const start = steps.slice(0, 1).map(({ from }) => ({ atMs: Date.parse(from), orders }));
-  return [...start, ...steps.map((step) => ({ atMs: Date.parse(step.until), orders: (orders += step.orders) }))];
+  let [orders, sold] = [0, 0];
+  const start = steps.slice(0, 1).map(({ from }) => ({ atMs: Date.parse(from), orders, sold }));
+  const ends = steps.map((step) => {
+    [orders, sold] = [orders + step.orders, sold + step.orders - step.released];
+    return { atMs: Date.parse(step.until), orders, sold };
+  });
+  return [...start, ...ends];
 }
 
 /** Over a second at least, so that two orders in a millisecond are not 2,000 a second. */
@@ -20,10 +26,4 @@ export function peakPerSecond(curve: Point[]): number {
     return ((end.orders - start.orders) * 1000) / Math.max(1000, end.atMs - start.atMs);
   });
   return Math.max(0, ...rates);
-}
-
-/** From the first order until there were that many. */
-export function msUntil(curve: Point[], orders: number): number | undefined {
-  const reached = curve.find((point) => point.orders >= orders);
-  return reached && reached.atMs - curve[0]!.atMs;
 }

@@ -4,6 +4,7 @@ import { graphql } from "../../generated";
 import type { ManagedShopQuery } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
 import { useRights } from "../auth/rights";
+import { t } from "../i18n";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 
@@ -45,7 +46,7 @@ export function ManagedShop({ children }: { children: (shop: Shop) => ReactNode 
   const { manages } = useRights();
   return (
     <Loaded load={useLoad(MANAGED_SHOP, { id: useParams().id! })}>
-      {({ shop }) => (shop && manages(shop.id) ? children(shop) : <Empty title="You have no such shop" />)}
+      {({ shop }) => (shop && manages(shop.id) ? children(shop) : <Empty title={t("You have no such shop")} />)}
     </Loaded>
   );
 }

@@ -7,6 +7,7 @@ import { useCreate } from "../api/useCreate";
 import { Checkbox } from "../forms/Field";
 import { Form } from "../forms/Form";
 import type { Values } from "../forms/values";
+import { t } from "../i18n";
 import { Heading } from "../ui/Heading";
 import { ManagedShop } from "./ManagedShop";
 import { readSale, SaleFields } from "./SaleFields";
@@ -38,34 +39,37 @@ export function NewVoucher(): ReactElement {
     <ManagedShop>
       {({ id, name, vouchers }) => (
         <div className="narrow">
-          <Heading title="New voucher" detail={`For ${name}`}>
+          <Heading title={t("New voucher")} detail={t("For {name}", { name })}>
             <div className="buttons">
               <Link className="button" to={`/sales?shop=${id}`}>
-                Its sales
+                {t("Its sales")}
               </Link>
               <Link className="button" to={`/report?shop=${id}`}>
-                Its report
+                {t("Its report")}
+              </Link>
+              <Link className="button" to={`/till?shop=${id}`}>
+                {t("Its till")}
               </Link>
               <Link className="button" to={`/setup/${id}/shop`}>
-                Edit shop
+                {t("Edit shop")}
               </Link>
             </div>
           </Heading>
           <section className="card">
-            <Form review action="Create voucher" read={(values) => read(values, id)} onSubmit={create}>
-              <VoucherFields currency={vouchers.nodes[0]?.price.currency ?? "USD"} />
-              <h2>Its sale</h2>
+            <Form review action={t("Create voucher")} read={(values) => read(values, id)} onSubmit={create}>
+              <VoucherFields shopId={id} currency={vouchers.nodes[0]?.price.currency ?? "USD"} />
+              <h2>{t("Its sale")}</h2>
               <Checkbox
                 name="hasSale"
-                label="Flash sale"
+                label={t("Flash sale")}
                 initial
-                hint="Without one the voucher is only shown. You can add it later."
+                hint={t("Without one the voucher is only shown. You can add it later.")}
                 onChange={({ target }) => setHasSale(target.checked)}
               />
               <div className="form" hidden={!hasSale}>
                 <SaleFields />
               </div>
-              <Checkbox name="isDraft" label="Keep as a draft" hint="Only staff see it until you list it." />
+              <Checkbox name="isDraft" label={t("Keep as a draft")} hint={t("Only staff see it until you list it.")} />
             </Form>
           </section>
         </div>

@@ -3,8 +3,12 @@ import type { SaleFragment, SaleInput } from "../../generated/graphql";
 import { useClock } from "../api/clock";
 import { Checkbox, Field, NumberField, TimeField } from "../forms/Field";
 import type { Values } from "../forms/values";
+import { t } from "../i18n";
+import { readWaves, WaveFields } from "./WaveFields";
 
 const HOUR_MS = 60 * 60 * 1000;
+const MOST_PER_BUYER = 20;
+const MOST_RETRIES = 10;
 
 export function SaleFields({ sale }: { sale?: SaleFragment | null }): ReactElement {
   const [nowMs] = useState(useClock());
@@ -13,51 +17,94 @@ export function SaleFields({ sale }: { sale?: SaleFragment | null }): ReactEleme
   return (
     <>
       <div className="fields">
-        <TimeField name="beginsAt" label="Begins" initial={sale?.beginsAt ?? nowMs} required />
-        <TimeField name="endsAt" label="Ends" initial={sale?.endsAt ?? nowMs + 2 * HOUR_MS} required />
-        <NumberField name="stock" label="Stock" initial={sale?.stock ?? 100} inputMode="numeric" required />
+        <TimeField name="beginsAt" label={t("Begins")} initial={sale?.beginsAt ?? nowMs} required />
+        <TimeField name="endsAt" label={t("Ends")} initial={sale?.endsAt ?? nowMs + 2 * HOUR_MS} required />
+        <NumberField name="stock" label={t("Stock")} initial={sale?.stock ?? 100} inputMode="numeric" required />
         <NumberField
           name="paymentWindowSeconds"
-          label="Minutes to pay"
+          label={t("Minutes to pay")}
           initial={minutes}
-          hint="Unpaid orders then expire"
+          hint={t("Unpaid orders then expire")}
+        />
+        <NumberField
+          name="perBuyer"
+          label={t("Most for one buyer")}
+          initial={sale?.perBuyer ?? 1}
+          inputMode="numeric"
+          required
+        />
+        <NumberField
+          name="retries"
+          label={t("Further tries")}
+          initial={sale?.retries ?? 0}
+          inputMode="numeric"
+          hint={t("After an order expires or is given up")}
+          required
         />
       </div>
-      <h2>Who gets one</h2>
+      <WaveFields initial={sale?.waves} />
+      <h2>{t("Who gets one")}</h2>
       {!sale && (
         <Checkbox
           name="isDraw"
-          label="Draw"
-          hint="Buyers enter until the sale begins, and chance decides. Being fast gains nothing."
+          label={t("Draw")}
+          hint={t("Buyers enter until the sale begins, and chance decides. Being fast gains nothing.")}
           onChange={({ target }) => setIsDraw(target.checked)}
         />
       )}
-      {isDraw && <TimeField name="entriesOpenAt" label="Entries open" hint="At once, if left empty" />}
+      {isDraw && <TimeField name="entriesOpenAt" label={t("Entries open")} hint={t("At once, if left empty")} />}
       <Checkbox
         key={String(isDraw)}
         name="waitingList"
-        label="Waiting list"
+        label={t("Waiting list")}
         initial={sale?.waitingList ?? isDraw}
-        hint="Units that come back go to whoever has waited longest."
+        hint={t("Units that come back go to whoever has waited longest.")}
       />
       <div className="fields">
-        <Field name="audience.role" label="Only for the role" initial={sale?.audience?.role} hint="Such as member" />
-        <TimeField name="audience.until" label="For everybody from" initial={sale?.audience?.until} />
+        <Field
+          name="audience.role"
+          label={t("Only for the role")}
+          initial={sale?.audience?.role}
+          hint={t("Such as member")}
+        />
+        <TimeField name="audience.until" label={t("For everybody from")} initial={sale?.audience?.until} />
       </div>
     </>
   );
 }
 
-export function readSale(values: Values, nowMs: number): SaleInput {
+export function readSale(values: Values, nowMs: number, old?: SaleFragment | null): SaleInput {
   const [role, until] = [values.text("audience.role"), values.time("audience.until", nowMs)];
-  if (until && !role) values.refuse("audience.role", "Name the role that may buy before everybody.");
-  return {
-    stock: values.count("stock")!,
+  if (until && !role) values.refuse("audience.role", t("Name the role that may buy before everybody."));
+  const sale = {
+    stock: values.count("stock", Math.min(1, old?.stock ?? 1))!,
     beginsAt: values.time("beginsAt", nowMs)!,
     endsAt: values.time("endsAt", nowMs)!,
     paymentWindowSeconds: values.minutes("paymentWindowSeconds"),
     draw: values.checked("isDraw") ? { entriesOpenAt: values.time("entriesOpenAt") } : null,
     waitingList: values.checked("waitingList"),
     audience: role ? { role, until } : null,
+    perBuyer: values.count("perBuyer", 1, MOST_PER_BUYER),
+    retries: values.count("retries", 0, MOST_RETRIES),
+    waves: readWaves(values, nowMs),
   };
+  if (old) values.warnings.push(...consequences(old, sale, nowMs));
+  return sale;
+}
+
+/** What an edit does that no later one can take back. */
+function consequences(old: SaleFragment, sale: SaleInput, nowMs: number): string[] {
+  const isDrawing = !!old.draw && !old.draw.seed;
+  const endsLine = Date.parse(sale.endsAt) <= nowMs || (old.waitingList && !sale.waitingList && !isDrawing);
+  const withheld = sale.waves?.reduce((units, wave) => units + (Date.parse(wave.at) > nowMs ? wave.units : 0), 0) ?? 0;
+  const [losers, freed] = [endsLine ? old.waiting : 0, old.withheld - withheld - Math.max(0, old.stock - sale.stock)];
+  return [
+    losers > 0 &&
+      t(
+        "{losers, plural, one {The buyer who waits loses their place} other {The # buyers who wait lose their places}} for good.",
+        { losers },
+      ),
+    freed > 0 &&
+      t("{freed, plural, one {# unit} other {# units}} of the waves will no longer be held back.", { freed }),
+  ].filter((warning) => warning !== false);
 }

@@ -1,6 +1,7 @@
 import type { ReactElement } from "react";
 import { Link } from "react-router";
 import { useRights } from "../auth/rights";
+import { t } from "../i18n";
 import { ShopName } from "../shops/OwnShops";
 import { ShopList } from "../shops/ShopList";
 import { Heading } from "../ui/Heading";
@@ -12,8 +13,12 @@ export function Setup(): ReactElement {
   return (
     <>
       <Heading
-        title="Set up a sale"
-        detail={`Choose a shop${isAdmin ? " or add one" : ""}, then describe its voucher.`}
+        title={t("Set up a sale")}
+        detail={
+          isAdmin
+            ? t("Choose a shop or add one, then describe its voucher.")
+            : t("Choose a shop, then describe its voucher.")
+        }
       />
       {isAdmin ? (
         <div className="columns">

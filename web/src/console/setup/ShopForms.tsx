@@ -6,6 +6,7 @@ import { useCreate } from "../api/useCreate";
 import { useRights } from "../auth/rights";
 import { DialogButton } from "../forms/DialogButton";
 import { Form } from "../forms/Form";
+import { t } from "../i18n";
 import { Heading } from "../ui/Heading";
 import { Loaded } from "../ui/Loaded";
 import { ManagedShop } from "./ManagedShop";
@@ -48,11 +49,11 @@ const DELETE_SHOP = graphql(`
 export function NewShop(): ReactElement {
   const create = useCreate(CREATE_SHOP, (id) => `/setup/${id}`);
   return (
-    <section className="card" aria-label="New shop">
-      <h2>New shop</h2>
+    <section className="card" aria-label={t("New shop")}>
+      <h2>{t("New shop")}</h2>
       <Loaded load={useShopTypes()}>
         {({ shopTypes }) => (
-          <Form action="Create shop" read={readShop} onSubmit={create}>
+          <Form action={t("Create shop")} read={readShop} onSubmit={create}>
             <ShopFields types={shopTypes} />
           </Form>
         )}
@@ -67,25 +68,25 @@ export function EditShop(): ReactElement {
     <ManagedShop>
       {(shop) => (
         <div className="narrow">
-          <Heading title={`Edit ${shop.name}`}>
+          <Heading title={t("Edit {name}", { name: shop.name })}>
             <DialogButton
-              label="Delete"
+              label={t("Delete")}
               hidden={!isAdmin}
-              title={`Delete ${shop.name}?`}
-              action="Delete shop"
+              title={t("Delete {name}?", { name: shop.name })}
+              action={t("Delete shop")}
               onSubmit={() => change(DELETE_SHOP, { id: shop.id }).then(unlessGone)}
               onDone={() => navigate("/setup")}
             >
-              <p>This is for good. Its vouchers must be deleted first.</p>
+              <p>{t("This is for good. Its vouchers must be deleted first.")}</p>
             </DialogButton>
           </Heading>
           <section className="card">
             <Loaded load={types}>
               {({ shopTypes }) => (
                 <Form
-                  action="Save"
+                  action={t("Save")}
                   read={readShop}
-                  onSubmit={(_, input) => change(UPDATE_SHOP, { id: shop.id, input })}
+                  onSubmit={(_, edits) => change(UPDATE_SHOP, { id: shop.id, input: edits.over() })}
                   onDone={() => navigate(`/setup/${shop.id}`)}
                 >
                   <ShopFields shop={shop} types={shopTypes} />

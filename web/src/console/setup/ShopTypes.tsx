@@ -7,6 +7,7 @@ import { type Load, useLoad } from "../api/useLoad";
 import { DialogButton } from "../forms/DialogButton";
 import { Field, NumberField } from "../forms/Field";
 import type { Values } from "../forms/values";
+import { t } from "../i18n";
 import { Loaded } from "../ui/Loaded";
 import { Table } from "../ui/Table";
 
@@ -61,39 +62,45 @@ export function useShopTypes(): Load<ShopTypesQuery> {
 export function ShopTypes(): ReactElement {
   const [change, create] = [useChange(), useCreate(CREATE_TYPE, () => "/setup")];
   return (
-    <section className="card" aria-label="Shop types">
+    <section className="card" aria-label={t("Shop types")}>
       <div className="heading">
         <div>
-          <h2>Shop types</h2>
+          <h2>{t("Shop types")}</h2>
         </div>
-        <DialogButton label="New type" title="New shop type" action="Create type" read={readType} onSubmit={create}>
+        <DialogButton
+          label={t("New type")}
+          title={t("New shop type")}
+          action={t("Create type")}
+          read={readType}
+          onSubmit={create}
+        >
           <TypeFields />
         </DialogButton>
       </div>
       <Loaded load={useShopTypes()}>
         {({ shopTypes }) => (
-          <Table headings={["Name", ""]} rows={shopTypes}>
+          <Table headings={[t("Name"), ""]} rows={shopTypes}>
             {(type) => (
               <>
                 <td>{type.name}</td>
                 <td>
                   <div className="buttons">
                     <DialogButton
-                      label="Edit"
-                      title={`Edit ${type.name}`}
-                      action="Save"
+                      label={t("Edit")}
+                      title={t("Edit {name}", { name: type.name })}
+                      action={t("Save")}
                       read={readType}
-                      onSubmit={(_, input) => change(UPDATE_TYPE, { id: type.id, input })}
+                      onSubmit={(_, edits) => change(UPDATE_TYPE, { id: type.id, input: edits.over() })}
                     >
                       <TypeFields type={type} />
                     </DialogButton>
                     <DialogButton
-                      label="Delete"
-                      title={`Delete ${type.name}?`}
-                      action="Delete type"
+                      label={t("Delete")}
+                      title={t("Delete {name}?", { name: type.name })}
+                      action={t("Delete type")}
                       onSubmit={() => change(DELETE_TYPE, { id: type.id }).then(unlessGone)}
                     >
-                      <p>No shop may still have this type.</p>
+                      <p>{t("No shop may still have this type.")}</p>
                     </DialogButton>
                   </div>
                 </td>
@@ -109,13 +116,13 @@ export function ShopTypes(): ReactElement {
 function TypeFields({ type }: { type?: ShopTypesQuery["shopTypes"][number] }): ReactElement {
   return (
     <>
-      <Field name="name" label="Name" initial={type?.name} required />
-      <Field name="icon" label="Icon" initial={type?.icon} hint="The address of a picture" />
+      <Field name="name" label={t("Name")} initial={type?.name} required />
+      <Field name="icon" label={t("Icon")} initial={type?.icon} hint={t("The address of a picture")} />
       <NumberField
         name="position"
-        label="Position"
+        label={t("Position")}
         initial={type?.position ?? 0}
-        hint="The lowest comes first"
+        hint={t("The lowest comes first")}
         required
       />
     </>

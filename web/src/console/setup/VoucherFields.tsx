@@ -1,31 +1,55 @@
 import type { ReactElement } from "react";
-import type { CreateVoucherInput, VoucherFragment } from "../../generated/graphql";
+import type { CreateVoucherInput } from "../../generated/graphql";
 import { formatMoney } from "../format";
 import { Field, NumberField, TimeField } from "../forms/Field";
 import type { Values } from "../forms/values";
+import { t } from "../i18n";
+import type { Managed } from "../sales/ManagedVoucher";
+import { BranchFields } from "./BranchFields";
 
-export function VoucherFields({ voucher, currency }: { voucher?: VoucherFragment; currency: string }): ReactElement {
+const MOST_DAYS = 36_500;
+
+interface Props {
+  shopId: string;
+  voucher?: Managed;
+  currency: string;
+}
+
+export function VoucherFields({ shopId, voucher, currency }: Props): ReactElement {
   return (
     <>
-      <Field name="title" label="Title" initial={voucher?.title} required />
-      <Field name="subtitle" label="Subtitle" initial={voucher?.subtitle} />
-      <Field name="rules" label="Rules" lines={3} initial={voucher?.rules} />
+      <Field name="title" label={t("Title")} initial={voucher?.title} required />
+      <Field name="subtitle" label={t("Subtitle")} initial={voucher?.subtitle} />
+      <Field name="rules" label={t("Rules")} lines={3} initial={voucher?.rules} />
       <div className="fields short">
-        <NumberField name="price" label="Price" initial={voucher?.price.amount} hint="What the buyer pays" required />
-        <NumberField name="value" label="Value" initial={voucher?.value.amount} hint="Worth in the shop" required />
-        <Field name="currency" label="Currency" initial={currency} required />
+        <NumberField
+          name="price"
+          label={t("Price")}
+          initial={voucher?.price.amount}
+          hint={t("What the buyer pays")}
+          required
+        />
+        <NumberField
+          name="value"
+          label={t("Value")}
+          initial={voucher?.value.amount}
+          hint={t("Worth in the shop")}
+          required
+        />
+        <Field name="currency" label={t("Currency")} initial={currency} required />
       </div>
-      <h2>When a code works</h2>
+      <h2>{t("When a code works")}</h2>
       <div className="fields">
-        <TimeField name="validity.from" label="Usable from" initial={voucher?.validity?.from} />
-        <TimeField name="validity.until" label="Usable until" initial={voucher?.validity?.until} />
+        <TimeField name="validity.from" label={t("Usable from")} initial={voucher?.validity?.from} />
+        <TimeField name="validity.until" label={t("Usable until")} initial={voucher?.validity?.until} />
         <NumberField
           name="days"
-          label="Usable for days"
+          label={t("Usable for days")}
           initial={voucher?.validity?.days}
-          hint="From getting the code"
+          hint={t("From getting the code")}
         />
       </div>
+      <BranchFields shopId={shopId} initial={voucher?.alsoAt} />
     </>
   );
 }
@@ -33,12 +57,13 @@ export function VoucherFields({ voucher, currency }: { voucher?: VoucherFragment
 export function readVoucher(values: Values, nowMs: number): Omit<CreateVoucherInput, "shopId"> {
   const [price, value] = [values.money("price"), values.money("value")];
   if (price && value && Number(price.amount) > Number(value.amount)) {
-    values.warnings.push(`The price, ${formatMoney(price)}, is above the value, ${formatMoney(value)}.`);
+    const amounts = { price: formatMoney(price), value: formatMoney(value) };
+    values.warnings.push(t("The price, {price}, is above the value, {value}.", amounts));
   }
   const validity = {
     from: values.time("validity.from"),
     until: values.time("validity.until", nowMs),
-    days: values.count("days"),
+    days: values.count("days", 1, MOST_DAYS),
   };
   return {
     title: values.text("title")!,
@@ -47,5 +72,6 @@ export function readVoucher(values: Values, nowMs: number): Omit<CreateVoucherIn
     price: price!,
     value: value!,
     validity: Object.values(validity).some((limit) => limit !== null) ? validity : null,
+    alsoAt: values.choices("alsoAt"),
   };
 }

@@ -2,6 +2,7 @@ import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import { useLoad } from "../api/useLoad";
 import { useRights } from "../auth/rights";
+import { t } from "../i18n";
 import { useAddress } from "../ui/address";
 import { Choice } from "../ui/Choice";
 
@@ -16,7 +17,7 @@ const SHOP_NAME = graphql(`
 `);
 
 export function ShopName({ id }: { id: string }): string {
-  return useLoad(SHOP_NAME, { id }, POLL_MS).answer?.data.shop?.name ?? `Shop ${id}`;
+  return useLoad(SHOP_NAME, { id }, POLL_MS).answer?.data.shop?.name ?? t("Shop {id}", { id });
 }
 
 /** The shop that a list is about: the one in the address, or else a manager's first. Null is all, for an admin. */
@@ -32,8 +33,8 @@ export function ShopChoice(): ReactElement | null {
   const shopId = useOwnShop();
   if (!shopId || (!isAdmin && managed.length < 2)) return null;
   return (
-    <Choice name="shop" label="Shop" otherwise={shopId}>
-      {isAdmin && <option value="">All shops</option>}
+    <Choice name="shop" label={t("Shop")} otherwise={shopId}>
+      {isAdmin && <option value="">{t("All shops")}</option>}
       {(isAdmin ? [shopId] : managed).map((id) => (
         <option key={id} value={id}>
           <ShopName id={id} />

@@ -2,6 +2,7 @@ import type { ReactElement } from "react";
 import { Link } from "react-router";
 import { graphql } from "../../generated";
 import { useLoad } from "../api/useLoad";
+import { t } from "../i18n";
 import { useAddress } from "../ui/address";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
@@ -34,13 +35,13 @@ export function ShopList({ path }: { path: string }): ReactElement {
   return (
     <section className="card">
       <div className="toolbar">
-        <h2>Choose a shop</h2>
-        <Search name="name" label="Find a shop" />
+        <h2>{t("Choose a shop")}</h2>
+        <Search name="name" label={t("Find a shop")} />
       </div>
       <Loaded load={load}>
         {({ shops }) => (
           <>
-            {shops.nodes.length === 0 && <Empty title={name ? "No shop has that name" : "No shops yet"} />}
+            {shops.nodes.length === 0 && <Empty title={name ? t("No shop has that name") : t("No shops yet")} />}
             <ul className="shops">
               {shops.nodes.map((shop) => (
                 <li key={shop.id}>

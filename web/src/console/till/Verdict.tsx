@@ -1,37 +1,56 @@
-import type { ReactElement } from "react";
+import { type ReactElement, useEffect, useRef } from "react";
 import { Link } from "react-router";
+import { wordRefusal } from "../api/reasons";
 import { useRights } from "../auth/rights";
-import { formatEnum, formatMoney, formatSecond, formatTime, formatValidity } from "../format";
+import { formatMoney, formatSecond, formatTime, formatValidity } from "../format";
+import { t } from "../i18n";
 import type { Wording } from "../ui/Notice";
 import type { Scan } from "./useScans";
 
 export function Verdict({ scan, isEarlier }: { scan: Scan; isEarlier?: boolean }): ReactElement {
   const { manages } = useRights();
+  const article = useRef<HTMLElement>(null);
   const { tone, title, detail } = wordScan(scan);
   const order = scan.answer?.order;
-  const validity = order && formatValidity({ from: order.usableFrom, until: order.usableUntil });
+  const [shop, validity] = [
+    order?.redeemedIn ?? order?.voucher.shop,
+    order && formatValidity({ from: order.usableFrom, until: order.usableUntil }),
+  ];
+
+  // One that is taller than the screen shows from its top.
+  useEffect(() => {
+    const block = (article.current?.offsetHeight ?? 0) > innerHeight ? "start" : "nearest";
+    if (!isEarlier) article.current?.scrollIntoView({ block });
+  }, [isEarlier, scan.endedAtMs]);
+
   return (
     // Only the present customer's verdict is ever green.
-    <article className={`notice ${isEarlier && tone === "good" ? "plain" : tone}`} aria-label={scan.code}>
+    <article ref={article} className={`notice ${isEarlier && tone === "good" ? "plain" : tone}`} aria-label={scan.code}>
       <div>
         <h2>{title}</h2>
         <small>
           <code>{scan.code}</code> · {formatSecond(scan.atMs)}
         </small>
         {detail && <p>{detail}</p>}
-        {order && (
+        {order && shop && (
           <p>
-            {order.offer.title}, worth {formatMoney(order.offer.value)} at {order.voucher.shop.name}
+            {t("{title}, worth {value} at {shop}", {
+              title: order.offer.title,
+              value: formatMoney(order.offer.value),
+              shop: shop.name,
+            })}
           </p>
         )}
         {order && !isEarlier && (
           <small className="rules">
-            {[order.offer.subtitle, order.offer.rules, validity && `Usable ${validity}`].filter(Boolean).join("\n")}
+            {[order.offer.subtitle, order.offer.rules, validity && t("Usable {when}", { when: validity })]
+              .filter(Boolean)
+              .join("\n")}
           </small>
         )}
-        {order?.redeemedAt && manages(order.voucher.shop.id) && (
+        {order?.redeemedIn && [order.redeemedIn, order.voucher.shop].some(({ id }) => manages(id)) && (
           <small>
-            <Link to={`/orders?id=${order.id}`}>A mistake? Open the order</Link>
+            <Link to={`/orders?id=${order.id}`}>{t("A mistake? Open the order")}</Link>
           </small>
         )}
       </div>
@@ -39,27 +58,23 @@ export function Verdict({ scan, isEarlier }: { scan: Scan; isEarlier?: boolean }
   );
 }
 
-function wordScan({ answer, failure, endedAtMs }: Scan): Wording {
-  if (!endedAtMs) return { tone: "wait", title: "Checking…", detail: "" };
-  if (!answer)
-    return { tone: "wait", title: "No answer", detail: `${failure} Scan the same code again, which is safe.` };
-  const { order, userErrors } = answer;
-  const [refusal] = userErrors;
-  if (!refusal) return { tone: "good", title: "Redeemed", detail: "" };
-
-  const refused = (detail: string): Wording => ({ tone: "bad", title: "Not redeemed", detail });
-  if (refusal.code === "NOT_FOUND") return refused("No order of this shop has that code.");
-  if (!order) return refused(refusal.message);
-  if (order.redeemedAt) return refused(`It was already used on ${formatSecond(order.redeemedAt)}.`);
-  if (order.voucher.sale?.cancelledAt) return refused("The sale was called off.");
-  if (order.status !== "PAID" && order.status !== "CONFIRMED") {
-    return refused(`The order is ${formatEnum(order.status).toLowerCase()}.`);
+function wordScan({ answer, failure = "", endedAtMs }: Scan): Wording {
+  if (!endedAtMs) return { tone: "wait", title: t("Checking…"), detail: "" };
+  if (!answer) {
+    return {
+      tone: "wait",
+      title: t("No answer"),
+      detail: t("{cause} Scan the same code again, which is safe.", { cause: failure }),
+    };
   }
-  // The server would name these times in UTC.
-  const { usableFrom, usableUntil } = order;
-  if (usableFrom && endedAtMs < Date.parse(usableFrom))
-    return refused(`It cannot be used before ${formatTime(usableFrom)}.`);
-  if (usableUntil && endedAtMs >= Date.parse(usableUntil))
-    return refused(`It could be used until ${formatTime(usableUntil)}.`);
-  return refused(refusal.message);
+  const [refusal] = answer.userErrors;
+  if (!refusal) return { tone: "good", title: t("Redeemed"), detail: "" };
+
+  const { redeemedAt, usableFrom, usableUntil } = answer.order ?? {};
+  const withTime: Record<string, string | null | undefined> = {
+    ALREADY_REDEEMED: redeemedAt && t("It was already used on {time}.", { time: formatSecond(redeemedAt) }),
+    NOT_YET_USABLE: usableFrom && t("It cannot be used before {time}.", { time: formatTime(usableFrom) }),
+    NO_LONGER_USABLE: usableUntil && t("It could be used until {time}.", { time: formatTime(usableUntil) }),
+  };
+  return { tone: "bad", title: t("Not redeemed"), detail: withTime[refusal.reason] ?? wordRefusal(refusal) };
 }

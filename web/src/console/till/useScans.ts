@@ -10,12 +10,16 @@ import { useRights } from "../auth/rights";
 const MOST_KEPT = 20;
 
 const REDEEM = graphql(`
-  mutation Redeem($code: String!, $key: String!) {
-    redeemOrder(code: $code, idempotencyKey: $key) {
+  mutation Redeem($code: String!, $key: String!, $shopId: ID) {
+    redeemOrder(code: $code, idempotencyKey: $key, shopId: $shopId) {
       order {
         id
         status
         redeemedAt
+        redeemedIn {
+          id
+          name
+        }
         ...Bought
       }
       userErrors {
@@ -60,18 +64,18 @@ function canonical(typed: string): string {
  * Sends each scan by itself. Until a code has an answer, scanning it again asks again under the same key, also after
  * a reload. So a lost answer never turns into "already used", and one use never shows as two.
  */
-export function useScans(): Scans {
+export function useScans(shopId: string | null): Scans {
   const [{ send }, now, { id }] = [useApi(), useClock(), useRights()];
   const [scans, setScans] = useState<Scan[]>([]);
 
   async function scan(typed: string): Promise<void> {
-    const unanswered = `scan:${id}:${canonical(typed)}`;
+    const unanswered = `scan:${id}:${shopId}:${canonical(typed)}`;
     const key = sessionStorage.getItem(unanswered) ?? newKey();
     sessionStorage.setItem(unanswered, key);
     const started: Scan = { key, code: typed.toUpperCase(), atMs: now() };
     setScans((all) => [started, ...all.filter((it, place) => it.key !== key && (place < MOST_KEPT || !it.endedAtMs))]);
 
-    const { data, error } = await send(REDEEM, { code: typed, key });
+    const { data, error } = await send(REDEEM, { code: typed, key, shopId });
     if (data && sessionStorage.getItem(unanswered) === key) sessionStorage.removeItem(unanswered);
     const end = { answer: data?.redeemOrder, failure: error && describeError(error), endedAtMs: now(), isPast: false };
     setScans((all) => all.map((it) => (it.key === key && !it.answer ? { ...it, ...end } : it)));

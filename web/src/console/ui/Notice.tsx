@@ -1,4 +1,5 @@
 import type { ReactElement, ReactNode } from "react";
+import { t } from "../i18n";
 
 export type Tone = "good" | "wait" | "bad" | "plain";
 
@@ -20,7 +21,7 @@ export function Notice({ tone, children }: { tone: Tone; children: ReactNode }):
 export function Outage({ children }: { children: string }): ReactElement {
   return (
     <div className="notice wait outage" role="alert">
-      {children} What you see may be out of date.
+      {t("{cause} What you see may be out of date.", { cause: children })}
     </div>
   );
 }

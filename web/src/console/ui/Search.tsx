@@ -30,3 +30,13 @@ export function Search({ name, label }: { name: string; label: string }): ReactE
     />
   );
 }
+
+/** The text as it was when the typing last paused. */
+export function usePaused(text: string): string {
+  const [paused, setPaused] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setPaused(text), PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return paused;
+}

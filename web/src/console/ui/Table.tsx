@@ -1,5 +1,6 @@
 import { type ReactElement, type ReactNode, use, useState } from "react";
-import { AskedContext } from "../api/context";
+import { AskedContext, Turning } from "../api/context";
+import { t } from "../i18n";
 
 interface Props<Row> {
   headings: string[];
@@ -11,16 +12,18 @@ interface Props<Row> {
 /** A table whose rows keep their places while the pointer is on it. Only a change of one's own lets them move. */
 export function Table<Row extends { id: string }>({ headings, rows, children }: Props<Row>): ReactElement {
   const { epoch } = use(AskedContext);
+  const isTurning = use(Turning);
   const [held, hold] = useState<{ rows: Row[]; epoch: number }>();
-  if (held && held.epoch !== epoch) hold({ rows, epoch });
+  if (held && isTurning) hold(undefined);
+  else if (held && held.epoch !== epoch) hold({ rows, epoch });
 
   const shown = held?.rows.map((old) => rows.find(({ id }) => id === old.id) ?? old) ?? rows;
   const isBehind = shown.length !== rows.length || shown.some((row, place) => row !== rows[place]);
   return (
-    <table onPointerMove={() => held ?? hold({ rows, epoch })} onPointerLeave={() => hold(undefined)}>
+    <table inert={isTurning} onPointerMove={() => held ?? hold({ rows, epoch })} onPointerLeave={() => hold(undefined)}>
       {isBehind && (
         <caption>
-          <span>The list has changed. Move the pointer off it to see how.</span>
+          <span>{t("The list has changed. Move the pointer off it to see how.")}</span>
         </caption>
       )}
       <thead>

@@ -1,0 +1,71 @@
+import type { ProblemFragment } from "../../generated/graphql";
+import { t } from "../i18n";
+
+/** Every `UserError.reason` of docs/api.md. `id` is the order or the voucher that the error names. */
+export const REASONS: Record<string, (id: string) => string> = {
+  BLANK: () => t("Fill this in."),
+  TOO_LONG: () => t("This is too long."),
+  TOO_MANY: () => t("These are too many."),
+  OUT_OF_RANGE: () => t("This is too small or too large."),
+  CANNOT_BE_CLEARED: () => t("This cannot be left empty."),
+  UNKNOWN_CURRENCY: () => t("This is no currency code. Use one such as EUR."),
+  TOO_MANY_DECIMALS: () => t("The currency has fewer decimal places."),
+  CURRENCIES_DIFFER: () => t("The price and the value need one currency."),
+  ENDS_BEFORE_BEGINNING: () => t("The end must come after the beginning."),
+  VALIDITY_ENDS_BEFORE_SALE: () => t("Codes must stay usable until the sale ends."),
+  ENTRIES_OPEN_TOO_LATE: () => t("Entries must open before the sale begins."),
+  DRAW_IN_THE_PAST: () => t("The sale must begin in the future, so that buyers can enter its draw."),
+  AUDIENCE_RESTRICTS_NOBODY: () =>
+    t("The sale would be for everybody from its start. Choose a later time, or no role."),
+  WAVE_OUTSIDE_SALE: () => t("Each wave must come after the sale begins, and before it ends."),
+  WAVES_EXCEED_STOCK: () => t("The waves hold more than the stock, which includes them."),
+  ORDERS_DIFFER: () => t("The orders must be of one buyer in one sale."),
+  NO_SUCH_SHOP: () => t("There is no such shop."),
+  NO_SUCH_SHOP_TYPE: () => t("There is no such shop type."),
+  NO_SUCH_VOUCHER: () => t("There is no such voucher."),
+  NO_SUCH_SALE: () => t("The voucher has no sale."),
+  NO_SUCH_ORDER: () => t("There is no such order."),
+  NO_SUCH_CODE: () => t("No order of this shop has that code."),
+  NO_SUCH_ENTRY: () => t("You are not in this line."),
+  KEY_REUSED: () => t("An earlier attempt has made this already."),
+  REFERENCE_TAKEN: () => t("This reference has paid another order."),
+  PAID_UNDER_ANOTHER_REFERENCE: () => t("The order has been paid under another reference."),
+  ALREADY_REDEEMED: () => t("The code has been used."),
+  NOT_YET_USABLE: () => t("The code cannot be used yet."),
+  NO_LONGER_USABLE: () => t("The time to use the code has passed."),
+  SALE_CALLED_OFF: () => t("The sale was called off."),
+  ORDER_CANCELLED: () => t("The order was cancelled."),
+  ORDER_EXPIRED: () => t("The time to pay ran out."),
+  ORDER_REFUNDED: () => t("The order has been refunded."),
+  ORDER_REJECTED: () => t("The order was never confirmed."),
+  ORDER_PAID: () => t("The order has been paid, so it can only be refunded."),
+  ORDER_UNPAID: () => t("The order has not been paid."),
+  VOUCHER_IS_FREE: () => t("The voucher is free."),
+  SCAN_UNDONE: () => t("This scan has been undone. Scan the code anew."),
+  NOT_REDEEMED: () => t("There is no scan to undo."),
+  REDEEMED_AT_ANOTHER_TIME: () => t("The code has been scanned again since."),
+  VOUCHER_BLOCKED: () => t("An admin has blocked this voucher, so it cannot be listed."),
+  HAS_SALE_ALREADY: () => t("The voucher has a sale already."),
+  SALE_HAS_BEEN_OPEN: () =>
+    t(
+      "The sale has been open or has entrants. So its price is fixed, its limits can only rise, and it cannot be deleted.",
+    ),
+  SALE_NOT_PAUSED: () => t("Pause the sale before lowering its stock."),
+  STOCK_BELOW_SOLD: () => t("More units are sold, promised or held in waves than that."),
+  DRAW_CLOSED: () => t("The draw has closed, so the beginning cannot move."),
+  ENTRY_HAS_WON: () => t("You have won already. Give up the order instead."),
+  SHOP_HAS_VOUCHERS: () => t("The shop has vouchers, takes those of a chain, or has scanned one."),
+  SHOP_TYPE_IN_USE: () => t("Shops still have this type."),
+  TOO_MANY_SHOP_TYPES: () => t("There is no room for more shop types."),
+  NO_WEBHOOK: () => t("No worker has sent webhooks yet."),
+  BUYER_HAS_PENDING_ORDER: (id) => t("Order {id} is still pending.", { id }),
+  BUYER_HAS_PAYABLE_ORDER: (id) => t("Order {id} can still be paid.", { id }),
+  BUYER_HAS_USABLE_ORDER: (id) => t("The code of order {id} can still be used.", { id }),
+  BUYER_IS_WAITING: (id) => t("The buyer waits in the line of voucher {id}.", { id }),
+};
+
+/** A reason that is newer than this page keeps the server's English. */
+export function wordRefusal({ code, reason, message }: ProblemFragment): string {
+  const cause = REASONS[reason]?.(/\d+/.exec(message)?.[0] ?? "") ?? message;
+  return code === "TOO_LATE" ? t("{cause} Return the money.", { cause }) : cause;
+}

@@ -1,0 +1,34 @@
+import type { MoneyFragment } from "../generated/graphql";
+import { decimalsOf } from "./forms/numbers";
+
+type Money = Pick<MoneyFragment, "amount" | "currency">;
+
+/** In the currency's smallest unit. The API gives all amounts of one currency the same decimals. */
+function unitsOf({ amount }: Money): bigint {
+  return BigInt(amount.replace(".", ""));
+}
+
+function withUnits(units: bigint, { amount, currency }: Money): Money {
+  const decimals = decimalsOf(amount);
+  const digits = (units < 0 ? -units : units).toString().padStart(decimals + 1, "0");
+  const unsigned = decimals > 0 ? `${digits.slice(0, -decimals)}.${digits.slice(-decimals)}` : digits;
+  return { amount: `${units < 0 ? "-" : ""}${unsigned}`, currency };
+}
+
+export function times(money: Money, count: number): Money {
+  return withUnits(unitsOf(money) * BigInt(count), money);
+}
+
+/** One exact sum for each currency. */
+export function totals(amounts: Money[]): Money[] {
+  const sums = new Map<string, Money>();
+  for (const money of amounts) {
+    const sum = sums.get(money.currency);
+    sums.set(money.currency, sum ? withUnits(unitsOf(sum) + unitsOf(money), money) : money);
+  }
+  return [...sums.values()];
+}
+
+export function isZero({ amount }: Money): boolean {
+  return Number(amount) === 0;
+}
