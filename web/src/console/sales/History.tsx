@@ -2,7 +2,7 @@ import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import { useLoad } from "../api/useLoad";
 import { formatSecond } from "../format";
-import { t } from "../i18n";
+import { type Message, t } from "../i18n";
 import { Empty } from "../ui/Empty";
 import { Facts } from "../ui/Facts";
 import { Loaded } from "../ui/Loaded";
@@ -32,39 +32,40 @@ const HISTORY = graphql(`
 
 const TEXTS = ["title", "subtitle", "rules", "audience.role"];
 
+const NAMES: Record<string, Message> = {
+  createVoucher: "Created",
+  updateVoucher: "Voucher edited",
+  updateSale: "Sale edited",
+  cancelSale: "Called off",
+  import: "Imported",
+  title: "Title",
+  subtitle: "Subtitle",
+  rules: "Rules",
+  price: "Price",
+  value: "Value",
+  "validity.from": "Usable from",
+  "validity.until": "Usable until",
+  "validity.days": "Usable for days",
+  alsoAt: "Also taken at",
+  listed: "Listed",
+  blocked: "Blocked",
+  stock: "Stock",
+  beginsAt: "Begins",
+  endsAt: "Ends",
+  paused: "Paused",
+  paymentWindowSeconds: "Seconds to pay",
+  "draw.entriesOpenAt": "Entries open",
+  waitingList: "Waiting list",
+  "audience.role": "Only for the role",
+  "audience.until": "For everybody from",
+  waves: "Waves",
+  perBuyer: "Most for one buyer",
+  retries: "Further tries",
+  cancelledAt: "Called off on",
+};
+
 function nameOf(name: string): string {
-  const names: Record<string, string> = {
-    createVoucher: t("Created"),
-    updateVoucher: t("Voucher edited"),
-    updateSale: t("Sale edited"),
-    cancelSale: t("Called off"),
-    import: t("Imported"),
-    title: t("Title"),
-    subtitle: t("Subtitle"),
-    rules: t("Rules"),
-    price: t("Price"),
-    value: t("Value"),
-    "validity.from": t("Usable from"),
-    "validity.until": t("Usable until"),
-    "validity.days": t("Usable for days"),
-    alsoAt: t("Also taken at"),
-    listed: t("Listed"),
-    blocked: t("Blocked"),
-    stock: t("Stock"),
-    beginsAt: t("Begins"),
-    endsAt: t("Ends"),
-    paused: t("Paused"),
-    paymentWindowSeconds: t("Seconds to pay"),
-    "draw.entriesOpenAt": t("Entries open"),
-    waitingList: t("Waiting list"),
-    "audience.role": t("Only for the role"),
-    "audience.until": t("For everybody from"),
-    waves: t("Waves"),
-    perBuyer: t("Most for one buyer"),
-    retries: t("Further tries"),
-    cancelledAt: t("Called off on"),
-  };
-  return names[name] ?? name;
+  return NAMES[name] ? t(NAMES[name]) : name;
 }
 
 /** A merchant's own text stays as it is. */

@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
 import type { EntryStatus, OrderStatus, SaleState, VoucherFragment } from "../../generated/graphql";
-import { t } from "../i18n";
+import { type Message, t } from "../i18n";
 import type { Tone } from "./Notice";
 
 type Value = OrderStatus | SaleState | EntryStatus | "UNLISTED" | "CALLED_OFF" | "NO_SALE" | "BLOCKED";
@@ -20,30 +20,32 @@ const TONES: Partial<Record<Value, Tone>> = {
   BLOCKED: "bad",
 };
 
+const WORDS: Record<Value, Message> = {
+  PENDING: "Pending",
+  CONFIRMED: "Confirmed",
+  PAID: "Paid",
+  REDEEMED: "Redeemed",
+  CANCELLED: "Cancelled",
+  EXPIRED: "Expired",
+  REFUNDED: "Refunded",
+  REJECTED: "Rejected",
+  UPCOMING: "Upcoming",
+  OPEN: "Open",
+  PAUSED: "Paused",
+  SOLD_OUT: "Sold out",
+  ENDED: "Ended",
+  WAITING: "Waiting",
+  WON: "Won",
+  LOST: "Lost",
+  LEFT: "Left",
+  UNLISTED: "Unlisted",
+  BLOCKED: "Blocked",
+  CALLED_OFF: "Called off",
+  NO_SALE: "No sale",
+};
+
 export function wordState(value: Value): string {
-  return {
-    PENDING: t("Pending"),
-    CONFIRMED: t("Confirmed"),
-    PAID: t("Paid"),
-    REDEEMED: t("Redeemed"),
-    CANCELLED: t("Cancelled"),
-    EXPIRED: t("Expired"),
-    REFUNDED: t("Refunded"),
-    REJECTED: t("Rejected"),
-    UPCOMING: t("Upcoming"),
-    OPEN: t("Open"),
-    PAUSED: t("Paused"),
-    SOLD_OUT: t("Sold out"),
-    ENDED: t("Ended"),
-    WAITING: t("Waiting"),
-    WON: t("Won"),
-    LOST: t("Lost"),
-    LEFT: t("Left"),
-    UNLISTED: t("Unlisted"),
-    BLOCKED: t("Blocked"),
-    CALLED_OFF: t("Called off"),
-    NO_SALE: t("No sale"),
-  }[value];
+  return t(WORDS[value]);
 }
 
 export function Badge({ value }: { value: Value }): ReactElement {
