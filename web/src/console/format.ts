@@ -55,6 +55,11 @@ export function formatDuration(ms: number): string {
   return parts.flatMap(([unit, count]) => (count >= 1 ? t(unit, { count: Math.floor(count) }) : [])).join(" ");
 }
 
+/** The age of a backlog, if there is one. */
+export function formatOldest(seconds: number | null | undefined): string | undefined {
+  return seconds ? t("oldest {age}", { age: formatDuration(seconds * 1000) }) : undefined;
+}
+
 /** The empty string for a code that can always be used. */
 export function formatValidity({ from, until, days }: Validity): string {
   const limits = [

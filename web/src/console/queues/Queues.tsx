@@ -2,7 +2,7 @@ import { type ReactElement, useState } from "react";
 import { graphql } from "../../generated";
 import type { QueuesQuery } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
-import { formatCount, formatDuration, formatSecond } from "../format";
+import { formatCount, formatOldest, formatSecond } from "../format";
 import { type Message, t } from "../i18n";
 import { Empty } from "../ui/Empty";
 import { Heading } from "../ui/Heading";
@@ -95,7 +95,7 @@ function Flow({ serverTime, system }: QueuesQuery): ReactElement {
         <Station
           title={t("Gate")}
           label={t("Pending orders")}
-          note={oldest ? t("oldest {age}", { age: formatDuration(oldest * 1000) }) : undefined}
+          note={formatOldest(oldest)}
           samples={samples}
           measure="pending"
         />

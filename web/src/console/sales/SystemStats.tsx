@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import { useLoad } from "../api/useLoad";
-import { formatCount, formatDuration } from "../format";
+import { formatCount, formatOldest } from "../format";
 import { t } from "../i18n";
 import { Loaded } from "../ui/Loaded";
 import { Stat } from "../ui/Stat";
@@ -33,14 +33,7 @@ export function SystemStats(): ReactElement {
             <Stat label={t("Mode")}>{mode}</Stat>
             <Stat label={t("Queue")}>{queue}</Stat>
             <Stat label={t("Cache")}>{cache}</Stat>
-            <Stat
-              label={t("Backlog")}
-              note={
-                oldestPendingSeconds
-                  ? t("oldest {age}", { age: formatDuration(oldestPendingSeconds * 1000) })
-                  : undefined
-              }
-            >
+            <Stat label={t("Backlog")} note={formatOldest(oldestPendingSeconds)}>
               {formatCount(pendingOrders)}
             </Stat>
           </div>

@@ -2,7 +2,7 @@ import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import type { WebhooksFragment } from "../../generated/graphql";
 import { useChange } from "../api/useChange";
-import { formatCount, formatDuration } from "../format";
+import { formatCount, formatOldest } from "../format";
 import { DialogButton } from "../forms/DialogButton";
 import { t } from "../i18n";
 import { Stat } from "../ui/Stat";
@@ -34,12 +34,7 @@ export function Webhooks({ health }: { health: WebhooksFragment }): ReactElement
   return (
     <>
       <div className="stats">
-        <Stat
-          label={t("Webhooks waiting")}
-          note={
-            oldestWaitingSeconds ? t("oldest {age}", { age: formatDuration(oldestWaitingSeconds * 1000) }) : undefined
-          }
-        >
+        <Stat label={t("Webhooks waiting")} note={formatOldest(oldestWaitingSeconds)}>
           {formatCount(waiting)}
         </Stat>
         <Stat label={t("Webhooks failed")}>{formatCount(failed)}</Stat>
