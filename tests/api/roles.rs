@@ -168,6 +168,10 @@ async fn a_platform_can_keep_payments_and_refunds_to_itself() {
         let reply = manager.raw(&format!("mutation {{ {change} {{ __typename }} }}"), json!({})).await;
         assert_eq!(reply["errors"][0]["message"], "This needs the admin or payments role.");
     }
+    for (role, takes_payments) in [("manager:1", false), ("till:1", false), ("payments", true), ("admin", true)] {
+        let viewer = server.with_role("mia", role).ask("{ viewer { takesPayments } }", json!({})).await;
+        assert_eq!(viewer["takesPayments"], takes_payments, "{role}");
+    }
     assert_eq!(manager.order(&ann).await["status"], "PAID");
     assert_eq!(manager.act("cancel", &[("id", &bob)]).await["order"]["status"], "CANCELLED");
     assert_eq!(server.admin().act("refund", &[("id", &ann)]).await["order"]["status"], "REFUNDED");

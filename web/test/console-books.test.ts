@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { readFile } from "node:fs/promises";
 import type { Page } from "playwright-core";
 import { startBrowser } from "./support/browser";
-import { button, delay, fill, follow, press, see, stat, visit } from "./support/console";
+import { button, delay, fill, follow, press, see, signIn, stat, visit } from "./support/console";
 import { Server } from "./support/server";
 
 const withPage = await startBrowser();
@@ -76,6 +76,23 @@ test("a called-off sale shows what is owed until its last page is refunded", () 
     await see(page, "$199.00 is owed, for 10 paid orders.");
     await button(page, "Refund").nth(9).waitFor();
   }));
+
+test("a manager who takes no payments is offered none", async () => {
+  const platform = await Server.start({ FLASHGATE_MANAGERS_TAKE_PAYMENTS: "off" });
+  const { shopId, voucherId } = await platform.createSale();
+  await platform.codeFor(voucherId, "paid");
+  await platform.buy(voucherId, "unpaid");
+  await withPage(async (page) => {
+    const offered = async (): Promise<string[]> => {
+      await visit(page, platform, `sales/${voucherId}`);
+      await button(page, "Cancel").waitFor();
+      return page.locator("tbody").getByRole("button").allInnerTexts();
+    };
+    assert.deepEqual(await offered(), ["Mark paid", "Cancel", "Refund"]);
+    await signIn(page, await platform.token("mia", `manager:${shopId}`));
+    assert.deepEqual(await offered(), ["Cancel"]);
+  });
+});
 
 test("the pager stays in place and keeps the focus", () =>
   withPage(async (page) => {

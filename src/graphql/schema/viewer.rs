@@ -3,7 +3,10 @@
 use async_graphql::{Context, ID, Object, SimpleObject};
 
 use super::scalars::DateTime;
-use crate::{domain::clock::storable, graphql::context::Access};
+use crate::{
+    domain::{clock::storable, rights::Right},
+    graphql::context::Access,
+};
 
 #[derive(Default)]
 pub struct ViewerQuery;
@@ -13,8 +16,13 @@ impl ViewerQuery {
     /// Whom the token names. Null without a token.
     async fn viewer(&self, ctx: &Context<'_>) -> Option<Viewer> {
         let caller = ctx.caller()?;
-        let roles = caller.known_roles().map(Into::into).collect();
-        Some(Viewer { id: caller.buyer.as_str().into(), roles, expires_at: DateTime(storable(caller.expires_at)) })
+        let to_take_payments = Right::to_take_payments(ctx.services().settings.managers_take_payments);
+        Some(Viewer {
+            id: caller.buyer.as_str().into(),
+            roles: caller.known_roles().map(Into::into).collect(),
+            takes_payments: !caller.scope(to_take_payments).is_empty(),
+            expires_at: DateTime(storable(caller.expires_at)),
+        })
     }
 }
 
@@ -25,6 +33,8 @@ pub struct Viewer {
     id: ID,
     /// Those of its roles that Flashgate knows: `admin`, `payments`, `manager:<shop id>` and `till:<shop id>`.
     roles: Vec<String>,
+    /// Whether it may record payments and refunds. For a manager, the setting `managers_take_payments` decides.
+    takes_payments: bool,
     /// Its `exp`.
     expires_at: DateTime,
 }

@@ -1,4 +1,5 @@
 import { createContext, use } from "react";
+import type { ViewerQuery } from "../../generated/graphql";
 
 /** What a token may do. It only decides what is shown: the server checks every request. */
 export interface Rights {
@@ -10,10 +11,11 @@ export interface Rights {
   tills: string[];
   isStaff: boolean;
   handlesAllOrders: boolean;
+  takesPayments: boolean;
   manages: (shopId: string) => boolean;
 }
 
-export function rightsOf({ id, roles }: { id: string; roles: string[] }): Rights {
+export function rightsOf({ id, roles, takesPayments }: NonNullable<ViewerQuery["viewer"]>): Rights {
   const shopsOf = (role: string): string[] =>
     roles.filter((name) => name.startsWith(`${role}:`)).map((name) => name.slice(role.length + 1));
   const [isAdmin, managed] = [roles.includes("admin"), shopsOf("manager")];
@@ -24,11 +26,12 @@ export function rightsOf({ id, roles }: { id: string; roles: string[] }): Rights
     tills: [...new Set([...managed, ...shopsOf("till")])],
     isStaff: isAdmin || managed.length > 0,
     handlesAllOrders: isAdmin || roles.includes("payments"),
+    takesPayments,
     manages: (shopId) => isAdmin || managed.includes(shopId),
   };
 }
 
-export const RightsContext = createContext(rightsOf({ id: "", roles: [] }));
+export const RightsContext = createContext(rightsOf({ id: "", roles: [], takesPayments: false }));
 
 export function useRights(): Rights {
   return use(RightsContext);

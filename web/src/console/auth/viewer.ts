@@ -5,6 +5,7 @@ export const VIEWER = graphql(`
     viewer {
       id
       roles
+      takesPayments
     }
     serverTime
   }

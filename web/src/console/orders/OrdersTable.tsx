@@ -90,6 +90,6 @@ function actionsOn({ status, offer, voucher, redeemedIn }: OrderRowFragment, rig
   const isOwn = rights.manages(voucher.shop.id);
   if (status === "REDEEMED") return isOwn || (redeemedIn && rights.manages(redeemedIn.id)) ? ["undo"] : [];
   if (!isOwn && !rights.handlesAllOrders) return [];
-  if (status === "CONFIRMED") return isZero(offer.price) ? ["cancel"] : ["pay", "cancel"];
-  return status === "PAID" ? ["refund"] : [];
+  if (status === "CONFIRMED") return rights.takesPayments && !isZero(offer.price) ? ["pay", "cancel"] : ["cancel"];
+  return status === "PAID" && rights.takesPayments ? ["refund"] : [];
 }
