@@ -184,6 +184,7 @@ test("an admin blocks a voucher, its history tells, and a buyer is erased", () =
     await see(page, "An admin has blocked this voucher, so it cannot be listed.");
     await follow(page, "Its history");
     await see(page.getByRole("region", { name: "History" }), "No → Yes");
+    await see(page.getByRole("region", { name: "History" }), "$19.90");
 
     await visit(page, server, "orders?buyer=forget-me");
     await press(page, "Erase a buyer");

@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import { useLoad } from "../api/useLoad";
-import { formatSecond } from "../format";
+import { formatMoney, formatSecond } from "../format";
 import { type Message, t } from "../i18n";
 import { Empty } from "../ui/Empty";
 import { Facts } from "../ui/Facts";
@@ -72,6 +72,8 @@ function nameOf(name: string): string {
 function show(name: string, value: string | null | undefined): string {
   if (!value || TEXTS.includes(name)) return value ?? "–";
   if (value === "true" || value === "false") return value === "true" ? t("Yes") : t("No");
+  const [, amount, currency] = /^([\d.]+) ([A-Z]{3})$/.exec(value) ?? [];
+  if (amount && currency) return formatMoney({ amount, currency });
   return value.replaceAll(" at ", " · ").replace(/\d{4}-\S+?Z/g, (time) => formatSecond(time));
 }
 
