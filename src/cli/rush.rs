@@ -46,7 +46,8 @@ pub struct Options {
 pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<()> {
     let (signer, Options { voucher, buyers, .. }) = (Signer::new(settings)?, options);
     let (host, servers) = locate(options.url.as_ref(), settings.listen)?;
-    eprintln!("This makes real orders: {} buyers ask {host} for voucher {voucher}.", HumanCount(*buyers));
+    let made = if options.line { "entries, which can win orders" } else { "orders" };
+    eprintln!("This makes real {made}: {} buyers ask {host} for voucher {voucher}.", HumanCount(*buyers));
     if !options.yes && !servers.iter().all(|server| server.ip().is_loopback() || server.ip().is_unspecified()) {
         eprint!("That server is not on this machine's loopback. Go on? [y/N] ");
         let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();

@@ -147,7 +147,9 @@ async fn a_rush_sells_out_with_new_buyers_each_time() {
     assert!(couples.contains(" 10  ACCEPTED\n") && couples.contains(" 5  NOT_ENOUGH\n"), "{couples}");
 
     let draw = server.admin().sale_with(5, json!({ "beginsAt": in_seconds(600), "draw": {} })).await;
-    assert!(stdout(&rush(&format!("{draw} --buyers 40 --line"), &[]).await).contains(" 40  JOINED\n"));
+    let entered = rush(&format!("{draw} --buyers 40 --line"), &[]).await;
+    assert!(stdout(&entered).contains(" 40  JOINED\n"));
+    assert!(String::from_utf8_lossy(&entered.stderr).contains("real entries"));
 
     assert!(complaint(&rush("99 --buyers 5", &[]).await).contains("voucher 99 has no sale"));
     assert!(complaint(&rush("1", &[("jwt_secret", "")]).await).contains("jwt_secret is not set"));
