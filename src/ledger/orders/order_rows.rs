@@ -135,7 +135,6 @@ pub async fn save_changes(session: &mut Session, orders: &[&Order]) -> Result<()
     if orders.is_empty() {
         return Ok(());
     }
-    let text = |text: &str| bytes(text);
     let ids = list(&Vec::from_iter(orders.iter().map(|order| order.id)));
     let own = |value: &dyn Fn(&Order) -> Option<String>| {
         let values = Vec::from_iter(orders.iter().map(|order| value(order).unwrap_or("NULL".into())));
@@ -147,14 +146,14 @@ pub async fn save_changes(session: &mut Session, orders: &[&Order]) -> Result<()
     let update = format!(
         "UPDATE orders SET status = {}, updated_at = {}, code = {}, paid_at = {}, payment_reference = {},
            redeemed_at = {}, redemption_key = {}, redeemed_by = {}, redeemed_shop_id = {} WHERE id IN ({ids})",
-        own(&|order| Some(text(order.status.into()))),
+        own(&|order| Some(bytes(<&str>::from(order.status)))),
         own(&|order| Some(time(order.updated_at))),
-        own(&|order| Some(text(order.code.as_ref()?.as_str()))),
+        own(&|order| Some(bytes(order.code.as_ref()?.as_str()))),
         own(&|order| Some(time(order.payment.as_ref()?.at))),
-        own(&|order| Some(text(&order.payment.as_ref()?.reference))),
+        own(&|order| Some(bytes(&order.payment.as_ref()?.reference))),
         own(&|order| Some(time(order.scan.as_ref()?.at))),
-        own(&|order| Some(text(&order.scan.as_ref()?.key))),
-        own(&|order| Some(text(order.scan.as_ref()?.by.as_ref()?.as_str()))),
+        own(&|order| Some(bytes(&order.scan.as_ref()?.key))),
+        own(&|order| Some(bytes(order.scan.as_ref()?.by.as_ref()?.as_str()))),
         own(&|order| Some(order.scan.as_ref()?.shop.to_string())),
     );
     // MySQL's own words would quote the code.
