@@ -93,6 +93,11 @@ pub trait Access {
     fn require_in(&self, right: Right, shop: ShopId) -> Result<&Caller> {
         Some(self.buyer()?).filter(|caller| caller.may(right, shop)).ok_or(right.into())
     }
+
+    /// A caller who may record payments and refunds.
+    fn cashier(&self) -> Result<&Caller> {
+        self.require(Right::to_take_payments(self.services().settings.managers_take_payments))
+    }
 }
 
 impl Access for Context<'_> {

@@ -3,10 +3,7 @@
 use async_graphql::{Context, ID, Object, SimpleObject};
 
 use super::scalars::DateTime;
-use crate::{
-    domain::{clock::storable, rights::Right},
-    graphql::context::Access,
-};
+use crate::{domain::clock::storable, graphql::context::Access};
 
 #[derive(Default)]
 pub struct ViewerQuery;
@@ -16,11 +13,10 @@ impl ViewerQuery {
     /// Whom the token names. Null without a token.
     async fn viewer(&self, ctx: &Context<'_>) -> Option<Viewer> {
         let caller = ctx.caller()?;
-        let to_take_payments = Right::to_take_payments(ctx.services().settings.managers_take_payments);
         Some(Viewer {
             id: caller.buyer.as_str().into(),
             roles: caller.known_roles().map(Into::into).collect(),
-            takes_payments: !caller.scope(to_take_payments).is_empty(),
+            takes_payments: ctx.cashier().is_ok(),
             expires_at: DateTime(storable(caller.expires_at)),
         })
     }

@@ -5,7 +5,6 @@ use async_graphql::{Context, ID, Object, SimpleObject};
 use super::Order;
 use crate::{
     domain::{
-        caller::Caller,
         error::{self, Error, UserErrorCode},
         ids::{OrderId, ShopId},
         order::{self, transition::Step},
@@ -39,7 +38,7 @@ impl OrderMutation {
     ) -> Result<OrderPayload> {
         OrderPayload::of(
             ctx,
-            Box::pin(ctx.services().orders.pay(cashier(ctx)?, OrderId::parse(&id), payment_reference)).await,
+            Box::pin(ctx.services().orders.pay(ctx.cashier()?, OrderId::parse(&id), payment_reference)).await,
         )
     }
 
@@ -51,7 +50,7 @@ impl OrderMutation {
         #[graphql(desc = "The orders, up to 20.")] ids: Vec<ID>,
         #[graphql(desc = "As for `payOrder`.")] payment_reference: String,
     ) -> Result<OrdersPayload> {
-        let (caller, ids) = (cashier(ctx)?, ids.iter().map(|id| OrderId::parse(id)).collect());
+        let (caller, ids) = (ctx.cashier()?, ids.iter().map(|id| OrderId::parse(id)).collect());
         OrdersPayload::of(ctx, Box::pin(ctx.services().orders.pay_all(caller, ids, payment_reference)).await)
     }
 
@@ -64,7 +63,7 @@ impl OrderMutation {
     /// For `payments`, and staff of the shop: records the refund of a paid, unused order, and puts its unit back on sale.
     /// It moves no money.
     async fn refund_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
-        OrderPayload::of(ctx, Box::pin(ctx.services().orders.refund(cashier(ctx)?, OrderId::parse(&id))).await)
+        OrderPayload::of(ctx, Box::pin(ctx.services().orders.refund(ctx.cashier()?, OrderId::parse(&id))).await)
     }
 
     /// For a shop's till or staff: uses a code, which works once, and only within its validity.
@@ -96,10 +95,6 @@ impl OrderMutation {
         let undo = ctx.services().orders.undo(ctx.require(Right::Manage)?, OrderId::parse(&id), redeemed_at.0, &reason);
         OrderPayload::of(ctx, Box::pin(undo).await)
     }
-}
-
-fn cashier<'a>(ctx: &'a Context<'_>) -> Result<&'a Caller> {
-    ctx.require(Right::to_take_payments(ctx.services().settings.managers_take_payments))
 }
 
 /// The answer to a change of an order.
