@@ -3,6 +3,7 @@
 mod campaigns;
 mod dump;
 mod fixture;
+mod platform;
 mod recorder;
 mod upgrade;
 
@@ -35,6 +36,7 @@ macro_rules! released {
 
 released!(format_1, 1);
 released!(format_2, 2);
+released!(format_3, 3);
 
 /// scripts/record-format names a release and a folder. Otherwise this keeps the recorder working for the next one.
 #[tokio::test]
@@ -118,7 +120,10 @@ async fn business_goes_on(fixture: &Fixture, site: &Site, server: &Server) {
         assert_eq!(campaigns::deliver(site).await, fixture.answers.undelivered);
         campaigns::go_on(site, server).await;
     }
-    let is_plain = format!("voucher_id IN (SELECT id FROM vouchers WHERE shop_id != {})", campaigns::SHOP);
+    if site.count("vouchers WHERE blocked").await > 0 {
+        platform::go_on(site, server).await;
+    }
+    let is_plain = format!("voucher_id IN (SELECT id FROM vouchers WHERE shop_id < {})", campaigns::SHOP);
     let rows: Vec<(String, String, String, String)> =
         site.sql(&format!("SELECT id, voucher_id, buyer_id, status FROM orders WHERE {is_plain}")).await;
     for (id, voucher, buyer, status) in rows {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     campaigns, dump,
     fixture::{Answers, Exchange, Fixture},
+    platform,
 };
 use crate::{
     queues::messages,
@@ -33,7 +34,9 @@ pub async fn record(binary: String) -> Fixture {
     open_shops(&api.admin()).await;
     let mut repeats = settle_orders(&site, &api).await;
     repeats.extend(campaigns::run(&site, &api).await);
+    repeats.extend(platform::run(&site, &api).await);
     let pending = leave_orders_pending(&site).await;
+    platform::leave_an_erasure(&api).await;
     // No setting lets a payment window, an event or a cached entry last for decades.
     site.execute("UPDATE events SET happened_at = happened_at + INTERVAL 70 YEAR, asked_at = happened_at").await;
     site.execute("UPDATE orders SET pay_by = pay_by + INTERVAL 70 YEAR WHERE status = 'CONFIRMED'").await;

@@ -40,7 +40,7 @@ async fn it_survives_a_crash_in_every_migration() {
     let fresh = Site::new().await;
     stdout(&fresh.run(&["migrate"], &[]).await);
     let versions = "SELECT version FROM __diesel_schema_migrations ORDER BY version";
-    for format in [1, 2] {
+    for format in [1, 2, 3] {
         let (site, fixture) = on_format(format).await;
         let ((_, mysql), applied) = (site.proxies().await, site.sql::<String>(versions).await);
         for version in &fresh.sql::<String>(versions).await[applied.len()..] {
