@@ -3,16 +3,17 @@
 --
 -- KEYS    the partition's unsettled set, its id counter, its queue, its leases, its exhausted sales, then each sale
 -- ARGV    partition, nonce, backlog limit, a role that all the buyers have or "", then for each sale its voucher id,
---         the number of its buyers, their asks, and the fields of their first orders. An ask is two bytes: the quantity,
---         and the orders to have with the replaced ones. The asks are "" if every buyer wants one.
+--         the number of its buyers, their asks, and the fields of their first orders. An ask is a byte for the quantity,
+--         one for the orders to have with the replaced ones, and the id of the latest order that the buyer may have. The
+--         asks are "" if every buyer wants one.
 -- Result  for each sale one string, with an answer per buyer: a letter that src/gate/admit.rs reads, and for each of the
 --         buyer's orders + if this call has made it or else =, its number as a byte above "0", and its id.
 --         After answers of R come a space and the role.
 local unsettled, counter, queue, leases, exhausted = unpack(KEYS, 1, 5)
 local partition, nonce, backlog_limit, role = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3]), ARGV[4]
-local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS, ORDER_BYTES, ZERO = 6, 5, 4, 18, 48
+local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS, ORDER_BYTES, ASK_BYTES, ZERO = 6, 5, 4, 18, 18, 48
 local ACCEPTED, ALREADY_ORDERED, OVER_LIMIT, NOT_ENOUGH = 'A', 'O', 'V', 'U'
-local BACKLOG_FULL, NOT_LOADED, LEASED = 'B', 'L', 'W'
+local BACKLOG_FULL, NOT_LOADED, LEASED, OVERTAKEN = 'B', 'L', 'W', 'X'
 
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
@@ -41,6 +42,14 @@ end
 local function has_number(own, number)
   for at = 2, #own, ORDER_BYTES do
     if string.byte(own, at) == ZERO + number then
+      return true
+    end
+  end
+end
+
+local function has_later(own, after)
+  for at = 3, #own, ORDER_BYTES do
+    if string.sub(own, at, at + 15) > after then
       return true
     end
   end
@@ -80,25 +89,30 @@ local function decide(sale, at, buyers, asks)
   local terms, orders = read_terms(stored[2], stored[3] == '1'), tonumber(stored[4])
   local closed, left = why_closed(terms, role, now, orders), remaining(terms, now, orders)
   local leased = not closed and is_leased(sale)
-  local per_buyer, numbers = limits(terms)
+  local per_buyer, most_orders = limits(terms)
 
   local answers, told = {}, {}
   for turn = 1, buyers do
-    local field, quantity, total = ARGV[at + turn], 1, 1
+    local field, quantity, total, after = ARGV[at + turn], 1, 1, nil
     if asks ~= '' then
-      quantity, total = string.byte(asks, 2 * turn - 1, 2 * turn)
+      local last = turn * ASK_BYTES
+      quantity, total = string.byte(asks, last - 17, last - 16)
+      after = string.sub(asks, last - 15, last)
     end
     local own = told[field] and string.gsub(told[field], '%+', '=')
-      or read_orders(sale, field, stored[OWN_FIELDS + turn], total > numbers and total or numbers)
-    local missing, letter = total - #own / ORDER_BYTES, ACCEPTED
-    if missing <= 0 then
+      or read_orders(sale, field, stored[OWN_FIELDS + turn], most_orders)
+    local made, letter = #own / ORDER_BYTES, ACCEPTED
+    local missing = total - made
+    if missing <= 0 or (after and has_later(own, after)) or (made >= most_orders and quantity <= per_buyer) then
       letter = string.find(own, '+', 1, true) and ACCEPTED or ALREADY_ORDERED
     elseif closed or left == 0 then
       letter = closed or SOLD_OUT
-    elseif quantity > per_buyer then
+    elseif quantity > per_buyer or total > most_orders then
       letter = OVER_LIMIT
     elseif missing > left then
       letter = NOT_ENOUGH
+    elseif missing > quantity then
+      letter = OVERTAKEN
     elseif leased or room <= 0 then
       letter = leased and LEASED or BACKLOG_FULL
     else

@@ -1,4 +1,4 @@
--- Sets a sale's terms if they are newer. With the current load token it also opens the sale. Joined to lib/terms.lua.
+-- Sets a sale's terms if they are newer. With the current load token it also opens the sale.
 -- A pause that the gate holds stays, until the ledger has decided on it or on a later one.
 --
 -- KEYS    the sale, the partition's held pauses, its leases
@@ -6,8 +6,7 @@
 -- Result  1 if the sale is now open, and 1 if a process may still hold a lease on its earlier terms
 local sale, pauses, leases = KEYS[1], KEYS[2], KEYS[3]
 local voucher, decided_at, token, terms = unpack(ARGV)
-local decoded = cjson.decode(terms)
-local version, _, numbers = decoded.version, limits(decoded)
+local version = cjson.decode(terms).version
 
 local status, own_version = unpack(redis.call('HMGET', sale, 'status', 'version'))
 local held_at = redis.call('HGET', pauses, voucher)
@@ -18,7 +17,7 @@ if is_decided then
 end
 
 if status and (version > tonumber(own_version) or (is_decided and version == tonumber(own_version))) then
-  redis.call('HSET', sale, 'terms', terms, 'version', version, 'numbers', numbers, 'held', is_held and 1 or 0)
+  redis.call('HSET', sale, 'terms', terms, 'version', version, 'held', is_held and 1 or 0)
 end
 if status == token then
   status = 'open'

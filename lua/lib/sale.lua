@@ -4,7 +4,6 @@
 -- S (settled), the order id as 16 hex digits, and the nonce of the batch that admitted it. The other fields are:
 --   status             "open"; "sealed" until the loader has read the terms anew; or the token of the loader at work
 --   terms, version     the terms as MySQL has them, in JSON, and their version
---   numbers            the most orders that the terms allow one buyer
 --   held               1 while a pause that MySQL does not have yet overrides them
 --   orders             the number of orders
 --   settled, checksum  the number of those marked S, and the sum of their ids modulo 2^32

@@ -9,11 +9,11 @@ local function read_terms(json, held)
   return terms
 end
 
--- The most units that one buyer may hold, and the most orders.
+-- The most units that one buyer may hold, and the most orders, as `Limit` of src/domain/sale/limit.rs gives them.
 local function limits(terms)
   local limit = terms.limit
   if limit then
-    return limit.per_buyer, limit.per_buyer + limit.retries
+    return limit.per_buyer, math.min(limit.per_buyer * (1 + limit.retries), 60)
   end
   return 1, 1
 end

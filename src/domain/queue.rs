@@ -62,6 +62,8 @@ pub enum Admission {
     NeedsRole(Arc<str>, Vec<Own>),
     /// A unit is free, but some process still refuses buyers under a lease. Ask again in a moment.
     Leased,
+    /// The buyer is being erased, or has just been. See `Ask::overtaken`.
+    Overtaken,
     BacklogFull,
     NotLoaded,
 }

@@ -4,7 +4,7 @@ use super::{Gate, wire};
 use crate::{
     domain::{
         error::{Error, Result},
-        ids::{BuyerId, VoucherId, random_token},
+        ids::{BuyerId, OrderId, VoucherId, random_token},
         order::{
             Admitted,
             purchase::{Ask, Attempt, Outcome, Own},
@@ -48,8 +48,8 @@ impl Gate {
         for (sale, buyers) in sales {
             keys.push(names.sale(*sale));
             let are_plain = buyers.iter().all(|(_, ask)| *ask == Ask::ONE);
-            let asks = buyers.iter().filter(|_| !are_plain).flat_map(|(_, ask)| [ask.quantity, ask.total() as u8]);
-            args.extend(args![sale, buyers.len(), String::from_iter(asks.map(char::from))]);
+            let asks = buyers.iter().filter(|_| !are_plain).map(|(_, ask)| write_ask(*ask));
+            args.extend(args![sale, buyers.len(), String::from_iter(asks)]);
             args.extend(buyers.iter().map(|(buyer, _)| wire::order_field(buyer, 0).into()));
         }
 
@@ -60,6 +60,11 @@ impl Gate {
         });
         answers.collect::<Option<_>>().ok_or_else(|| Error::internal("admit.lua gave an unreadable answer"))
     }
+}
+
+fn write_ask(ask: Ask) -> String {
+    let latest = wire::id_to_hex(ask.after.unwrap_or(OrderId(i64::MAX)));
+    format!("{}{}{latest}", char::from(ask.quantity), char::from(ask.total() as u8))
 }
 
 fn take<'a>(rest: &mut &'a str, length: usize) -> Option<&'a str> {
@@ -94,6 +99,7 @@ fn read_answer(rest: &mut &str, voucher: VoucherId, buyer: &BuyerId, needed_role
         "R" => return Some(Admission::NeedsRole(needed_role.into(), orders)),
         "B" => return Some(Admission::BacklogFull),
         "W" => return Some(Admission::Leased),
+        "X" => return Some(Admission::Overtaken),
         "L" => return Some(Admission::NotLoaded),
         _ => return None,
     };

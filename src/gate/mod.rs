@@ -3,6 +3,7 @@
 //! Each script in lua/gate/ has one function here, of the same name.
 
 mod admit;
+mod buyers;
 mod ids;
 mod inspect;
 mod pauses;
@@ -14,8 +15,9 @@ pub mod wire;
 
 pub(crate) use self::admit::admit_script;
 pub use self::{
+    buyers::Roll,
     inspect::{LEASE_LIFE, SaleLease},
-    sales::{LoadNeed, Roll},
+    sales::LoadNeed,
     unsettled::Backlog,
 };
 use crate::{domain::ids::VoucherId, redis::Redis};

@@ -5,13 +5,7 @@ use tokio::time::sleep;
 
 use super::{Gate, LEASE_LIFE, wire};
 use crate::{
-    domain::{
-        error::{Error, Result},
-        ids::{BuyerId, OrderId, VoucherId},
-        order::Admitted,
-        queue::Batch,
-        sale::{Sale, limit::MOST_ORDERS},
-    },
+    domain::{error::Result, ids::VoucherId, order::Admitted, queue::Batch, sale::Sale},
     redis::script::{MOST_ITEMS, args, script},
 };
 
@@ -21,35 +15,7 @@ pub enum LoadNeed {
     Everything,
 }
 
-/// What the gate knows of some buyers of a sale.
-pub struct Roll {
-    /// Of each buyer's orders.
-    pub ids: Vec<Vec<OrderId>>,
-    /// False unless the sale is loaded. The ledger may then have more.
-    pub is_whole: bool,
-}
-
 impl Gate {
-    pub async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Roll> {
-        let (key, mut numbers) = (self.redis.keys().sale(sale), 1);
-        // Only a sale that allows a buyer several is read again. It ends, since `numbers` rises and has a limit.
-        loop {
-            let mut args = args![key, "status", "numbers"];
-            args.extend(buyers.iter().flat_map(|it| (0..numbers).map(|number| wire::order_field(it, number).into())));
-            let values: Vec<Option<String>> = self.redis.command("HMGET", &key, args).await?;
-            let [status, allowed, values @ ..] = &values[..] else { return Err(Error::internal("HMGET is short")) };
-            // A load brings the orders before the terms.
-            let unknown = if status.is_some() { MOST_ORDERS as u8 } else { 1 };
-            let allowed = allowed.as_ref().and_then(|it| it.parse().ok()).unwrap_or(unknown);
-            if allowed <= numbers {
-                let id = |value: &String| wire::id_from_hex(value.get(1..=wire::ID_DIGITS)?);
-                let ids = values.chunks(numbers.into()).map(|own| own.iter().flatten().filter_map(id).collect());
-                return Ok(Roll { ids: ids.collect(), is_whole: matches!(status.as_deref(), Some("open" | "sealed")) });
-            }
-            numbers = allowed;
-        }
-    }
-
     pub async fn begin_load(&self, sale: VoucherId, token: &str) -> Result<LoadNeed> {
         let status: String = self
             .redis
@@ -73,8 +39,7 @@ impl Gate {
             serde_json::json!(terms),
         ];
         let keys = [keys.sale(*voucher), keys.held_pauses(voucher.partition()), keys.leases(voucher.partition())];
-        let (is_open, is_leased) =
-            self.redis.eval(script!(drains, "lib/terms.lua", "gate/set_terms.lua"), &keys, args).await?;
+        let (is_open, is_leased) = self.redis.eval(script!(drains, "gate/set_terms.lua"), &keys, args).await?;
         if is_leased {
             sleep(LEASE_LIFE).await;
         }

@@ -18,7 +18,7 @@ use crate::{
 
 const PERIOD: Duration = Duration::from_millis(500);
 /// Follows the mode in the tenure. Raise it when a running process could not work on what this release stores.
-const FORMAT: &str = ", format 3";
+const FORMAT: &str = ", format 4";
 
 pub struct SoleMode {
     redis: Redis,

@@ -14,6 +14,9 @@ suite!(queued = "queued", direct = "direct", locked = "locked" => [
     a_buyer_tops_up_to_the_limit,
     a_second_try_makes_one_order_and_a_third_none,
     a_try_replaces_only_what_went_back,
+    each_place_can_be_tried_again,
+    a_repeated_try_makes_no_order_whatever_has_gone_back_since,
+    accepted_lists_no_order_whose_unit_went_back,
     the_limit_can_only_rise_once_the_sale_has_been_open,
 ]);
 suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub = "pubsub", memory = "memory" => [
@@ -137,6 +140,73 @@ async fn a_try_replaces_only_what_went_back(mode: &str) {
     site.check_all(&server).await;
 }
 
+async fn cancel_all(buyer: &Client, orders: &[String]) {
+    for order in orders {
+        assert_eq!(buyer.act("cancel", &[("id", order)]).await["order"]["status"], "CANCELLED");
+    }
+}
+
+async fn each_place_can_be_tried_again(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let (admin, ann, bob) = (server.admin(), server.buyer("ann"), server.buyer("bob"));
+    let voucher = admin.sale_with(99, json!({ "perBuyer": 2, "retries": 1 })).await;
+    let after = |order: &str| json!({ "quantity": 2, "after": order });
+    let first = ann.win_several(&voucher, 2).await;
+    cancel_all(&ann, &first).await;
+    let (outcome, second) = ann.ask_for(&voucher, after(&first[1])).await;
+    assert!(outcome == "ACCEPTED" && second.len() == 2 && !second.iter().any(|order| first.contains(order)));
+    assert_eq!(admin.pay_all(&second, "both").await["userErrors"], json!([]));
+
+    // Bob has made three of his four orders, so two more are too many, and one more is his last.
+    let mut own = bob.win_several(&voucher, 2).await;
+    cancel_all(&bob, &own).await;
+    own = bob.ask_for(&voucher, json!({ "after": own[1] })).await.1;
+    cancel_all(&bob, &own).await;
+    assert_eq!(bob.ask_for(&voucher, after(&own[0])).await, heard("OVER_LIMIT", &[]));
+    own = bob.ask_for(&voucher, json!({ "after": own[0] })).await.1;
+    cancel_all(&bob, &own).await;
+    assert_eq!(bob.ask_for(&voucher, after(&own[0])).await, heard("ALREADY_ORDERED", &own));
+
+    // Nobody makes more than 60.
+    let (large, mut latest) = (admin.sale_with(20, json!({ "perBuyer": 20, "retries": 10 })).await, None);
+    for expected in ["ACCEPTED", "ACCEPTED", "ACCEPTED", "ALREADY_ORDERED"] {
+        let (outcome, mut orders) = ann.ask_for(&large, json!({ "quantity": 20, "after": latest })).await;
+        assert_eq!(outcome, expected);
+        cancel_all(&ann, &orders).await;
+        latest = orders.pop();
+    }
+    assert_eq!(my_orders(&ann, &large).await.len(), 60);
+    site.check_all(&server).await;
+}
+
+async fn a_repeated_try_makes_no_order_whatever_has_gone_back_since(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let (voucher, ann) =
+        (server.admin().sale_with(9, json!({ "perBuyer": 2, "retries": 3 })).await, server.buyer("ann"));
+    let two = ann.win_several(&voucher, 2).await;
+    cancel_all(&ann, &two[..1]).await;
+    let again = json!({ "quantity": 2, "after": two[1] });
+    let (_, now) = ann.ask_for(&voucher, again.clone()).await;
+    cancel_all(&ann, &two[1..]).await;
+    assert_eq!(ann.ask_for(&voucher, again).await, heard("ALREADY_ORDERED", &now[1..]));
+    assert_eq!(my_orders(&ann, &voucher).await.len(), 3);
+}
+
+async fn accepted_lists_no_order_whose_unit_went_back(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let voucher = server.admin().sale_with(9, json!({ "perBuyer": 2 })).await;
+    for waits in [true, false] {
+        let buyer = server.buyer(&waits.to_string());
+        let first = [buyer.win(&voucher).await];
+        cancel_all(&buyer, &first).await;
+        let (outcome, orders) = buyer.ask_for(&voucher, json!({ "quantity": 2, "wait": waits })).await;
+        assert!(outcome == "ACCEPTED" && orders.len() == 1 && orders != first, "{outcome} {orders:?}");
+    }
+}
+
 async fn the_limit_can_only_rise_once_the_sale_has_been_open(mode: &str) {
     let site = Site::new().await.with("mode", mode);
     let server = site.serve(&[]).await;
@@ -243,7 +313,7 @@ async fn pending_orders_show_while_their_sale_is_being_loaded() {
     let (voucher, ann) = (api.admin().sale_with(5, json!({ "perBuyer": 2 })).await, api.buyer("ann"));
     let (_, ids) = ann.ask_for(&voucher, json!({ "quantity": 2, "wait": false })).await;
     let (key, page) = (site.key(&voucher, "sale:1"), "{ voucher(id: 1) { myOrders { id } } }");
-    for step in [&["HSET", &key, "status", "a-loader's-token"][..], &["HDEL", &key, "terms", "numbers"]] {
+    for step in [&["HSET", &key, "status", "a-loader's-token"][..], &["HDEL", &key, "terms"]] {
         site.redis::<()>(step).await;
         assert_eq!(api.buyer("bob").ask(page, json!({})).await["myOrders"], json!([]));
         assert_eq!(ids_of(&ann.ask(page, json!({})).await["myOrders"]), ids);

@@ -6,33 +6,42 @@ use super::Order;
 use crate::domain::{
     caller::Caller,
     clock::Time,
-    error::Result,
+    error::{Error, Result},
     ids::OrderId,
     input::Checks,
     reason::Reason,
     sale::{Closed, Terms, limit::MOST_ORDERS},
 };
 
-/// It names the orders to have in all, and not those to add, so a repeat is harmless.
+/// One purchase. It names the orders to have in all, and not those to add, so a repeat is harmless.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ask {
     pub quantity: u8,
-    /// The buyer's released orders that no longer count. A release is final, so the gate need not know which they are.
+    /// The buyer's latest order, as far as the buyer knows. Once there is a later one, this ask makes no more.
+    pub after: Option<OrderId>,
+    /// How many orders up to `after` have given their unit back, and so no longer count. A release is final, so the gate
+    /// need not know which they are.
     pub replaced: u8,
 }
 
 impl Ask {
-    pub const ONE: Self = Self { quantity: 1, replaced: 0 };
+    pub const ONE: Self = Self { quantity: 1, after: None, replaced: 0 };
 
-    pub fn new(quantity: i32, replaced: usize) -> Result<Self> {
+    pub fn new(quantity: i32, after: Option<OrderId>, replaced: usize) -> Result<Self> {
         let mut checks = Checks::default();
         checks.require(quantity >= 1, "quantity", Reason::OutOfRange, "`quantity` must be at least 1.");
         // More than anybody can have is all the same.
-        checks.finish().map(|()| Self { quantity: quantity.min(MOST_ORDERS + 1) as u8, replaced: replaced as u8 })
+        let quantity = quantity.min(MOST_ORDERS + 1) as u8;
+        checks.finish().map(|()| Self { quantity, after, replaced: replaced as u8 })
     }
 
     pub fn total(self) -> usize {
         usize::from(self.quantity + self.replaced)
+    }
+
+    /// The error for an ask that has met an erasure of its buyer, which takes away the orders that it has counted on.
+    pub fn overtaken() -> Error {
+        Error::unavailable("The purchase", "the buyer's orders have changed meanwhile")
     }
 
     /// The numbers of the orders to make, all or none. `sold` counts all the sale's orders.
@@ -45,10 +54,13 @@ impl Ask {
         own: &[Order],
     ) -> Result<Vec<u8>, Outcome> {
         let missing = self.total().saturating_sub(own.len());
+        let orders_left = (terms.limit.most_orders() as usize).saturating_sub(own.len());
+        let is_too_many = i32::from(self.quantity) > terms.limit.per_buyer;
+        let has_later = self.after.is_some_and(|after| own.iter().any(|order| order.id > after));
         match terms.closed_to(caller, now, sold) {
-            _ if missing == 0 => Err(Outcome::AlreadyOrdered),
+            _ if missing == 0 || has_later || (orders_left == 0 && !is_too_many) => Err(Outcome::AlreadyOrdered),
             Some(closed) => Err(Outcome::Closed(closed)),
-            None if i32::from(self.quantity) > terms.limit.per_buyer => Err(Outcome::OverLimit),
+            None if is_too_many || missing > orders_left => Err(Outcome::OverLimit),
             None if missing as i64 > terms.remaining(now, sold) => Err(Outcome::NotEnough),
             None => {
                 Ok((0..=u8::MAX).filter(|number| own.iter().all(|it| it.number != *number)).take(missing).collect())
@@ -98,6 +110,23 @@ impl Own {
 impl Attempt {
     pub fn new(outcome: Outcome, orders: impl IntoIterator<Item = Order>) -> Self {
         Self { outcome, orders: orders.into_iter().map(|order| Own::AtHand(order.into())).collect() }
+    }
+
+    /// Whether the answer shows one of the buyer's orders. ACCEPTED shows only those that hold a unit, so that all of them
+    /// can be paid.
+    pub fn shows(outcome: Outcome, order: &Order) -> bool {
+        outcome != Outcome::Accepted || !order.status.has_released_its_unit()
+    }
+
+    /// Leaves out the orders that no longer count. ALREADY_ORDERED always names an order, so a buyer who has used up all
+    /// tries is shown the last one.
+    pub fn leave_out(&mut self, replaced: &[OrderId]) {
+        let (outcome, last) = (self.outcome, self.orders.last().cloned());
+        let is_shown = |own: &Own| own.at_hand().is_none_or(|order| Self::shows(outcome, order));
+        self.orders.retain(|own| is_shown(own) && !replaced.contains(&own.id()));
+        if self.orders.is_empty() && outcome == Outcome::AlreadyOrdered {
+            self.orders.extend(last);
+        }
     }
 }
 

@@ -2,16 +2,33 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{ids::OrderId, input::Checks, order::Order, reason::Reason};
+use crate::domain::{
+    ids::OrderId,
+    input::Checks,
+    order::{Order, Status},
+    reason::Reason,
+};
 
 pub const MOST_PER_BUYER: i32 = 20;
 const MOST_RETRIES: i32 = 10;
-pub const MOST_ORDERS: i32 = MOST_PER_BUYER + MOST_RETRIES;
+/// The most orders of one buyer in any sale. lua/lib/terms.lua has the same number.
+pub const MOST_ORDERS: i32 = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limit {
     pub per_buyer: i32,
     pub retries: i32,
+}
+
+/// What a buyer's own orders leave them in a sale, whatever its stock and state.
+pub struct Allowance {
+    /// The buyer's orders that hold a unit.
+    pub held: i32,
+    /// How many more units the buyer may ask for now.
+    pub more: i32,
+    /// How many more orders the buyer can ever make.
+    pub orders_left: i32,
+    pub latest: Option<OrderId>,
 }
 
 impl Default for Limit {
@@ -25,19 +42,23 @@ impl Limit {
         *self == Self::default()
     }
 
+    /// Each of a buyer's places can be tried again `retries` times.
     pub fn most_orders(self) -> i32 {
-        self.per_buyer + self.retries
+        (self.per_buyer * (1 + self.retries)).min(MOST_ORDERS)
     }
 
     /// Each number from `per_buyer` on needs another released order, so that no order of arrival lets a buyer hold more.
     pub fn allows(self, number: u8, released: i32) -> bool {
-        i32::from(number) < self.per_buyer + released.min(self.retries)
+        i32::from(number) < (self.per_buyer + released).min(self.most_orders())
     }
 
-    /// Those of a buyer's orders, oldest first, that no longer count in a purchase that follows `after`.
-    pub fn replaced(self, own: &[Order], after: OrderId) -> Vec<OrderId> {
-        let released = own.iter().filter(|order| order.id <= after && order.status.has_released_its_unit());
-        released.take(self.retries as usize).map(|order| order.id).collect()
+    /// What the limit leaves a buyer who has these orders.
+    pub fn allowance(self, own: &[Order]) -> Allowance {
+        let own = || own.iter().filter(|order| order.status != Status::Rejected);
+        let held = own().filter(|order| !order.status.has_released_its_unit()).count() as i32;
+        let orders_left = (self.most_orders() - own().count() as i32).max(0);
+        let more = (self.per_buyer - held).clamp(0, orders_left);
+        Allowance { held, more, orders_left, latest: own().map(|order| order.id).max() }
     }
 
     /// The field in which it is below `old`.

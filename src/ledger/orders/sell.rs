@@ -86,6 +86,7 @@ impl Purchase<'_> {
             // Our own commit, whose answer was lost.
             _ if own.iter().any(|order| ids.contains(&order.id)) => Err(Attempt::new(Outcome::Accepted, own)),
             Err(outcome) => Err(Attempt::new(outcome, own)),
+            Ok(numbers) if numbers.len() > ask.quantity.into() => return Err(Ask::overtaken()),
             Ok(numbers) => {
                 let order =
                     |(id, number): (&OrderId, u8)| Admitted { id: *id, voucher, buyer: caller.buyer.clone(), number };

@@ -53,7 +53,8 @@ async fn admit_in_parts(
     role: Role,
     batch: Vec<Applicant>,
 ) -> Result<Vec<Admission>> {
-    let (largest, mut answers) = (batch.iter().map(|(.., ask)| ask.total()).max().unwrap_or(1), Vec::new());
+    let (largest, mut answers) =
+        (batch.iter().map(|(.., ask)| usize::from(ask.quantity)).max().unwrap_or(1), Vec::new());
     for part in batch.chunks(MOST_ITEMS / largest) {
         answers.extend(admit(queue, partition, role.clone(), part).await?);
     }

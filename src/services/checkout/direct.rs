@@ -45,7 +45,7 @@ impl Direct {
 impl Checkout for Direct {
     async fn buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
         let (ids, found) =
-            tokio::try_join!(self.gate.make_order_ids(voucher, ask.total()), self.cache.voucher(voucher))?;
+            tokio::try_join!(self.gate.make_order_ids(voucher, ask.quantity.into()), self.cache.voucher(voucher))?;
         if found.is_none_or(|voucher| voucher.sale.is_none()) {
             return Ok(Closed::NotFound.into());
         }

@@ -71,6 +71,7 @@ impl Queued {
                     self.refusals.note(voucher);
                     Attempt { outcome: Outcome::Closed(Closed::NotEligible), orders }
                 }
+                Admission::Overtaken => return Err(Ask::overtaken()),
                 Admission::BacklogFull => return Err(Error::unavailable("The sale", "its backlog is full")),
                 Admission::NotLoaded => return Ok(None),
             }));

@@ -55,13 +55,15 @@ impl OrderFinder {
 
     /// The orders that a purchase replaces if it follows `after`.
     pub async fn replaced(&self, voucher: VoucherId, buyer: &BuyerId, after: OrderId) -> Result<Vec<OrderId>> {
-        let (own, sale) = tokio::try_join!(self.ledger.orders_of(voucher, buyer), self.ledger.sale(voucher))?;
+        let own = self.ledger.orders_of(voucher, buyer).await?;
         let is_own = own.iter().any(|order| order.id == after)
             || self.find(after).await?.is_some_and(|order| order.buyer == *buyer && order.voucher == voucher);
-        let advice = "`after` must be one of your own orders for this voucher.";
-        let sale =
-            sale.filter(|_| is_own).ok_or_else(|| UserErrorCode::NotFound.at("after", Reason::NoSuchOrder, advice))?;
-        Ok(sale.terms.limit.replaced(&own, after))
+        if !is_own {
+            let advice = "`after` must be one of your own orders for this voucher.";
+            return Err(UserErrorCode::NotFound.at("after", Reason::NoSuchOrder, advice).into());
+        }
+        let released = own.iter().filter(|order| order.id <= after && order.status.has_released_its_unit());
+        Ok(released.map(|order| order.id).collect())
     }
 }
 

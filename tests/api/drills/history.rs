@@ -1,6 +1,6 @@
 //! What the buyers of one sale heard, and the checker that holds it against the ledger.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Heard {
@@ -32,6 +32,8 @@ pub struct History {
     pub waves: Vec<(u64, u64)>,
     /// The most orders that any one request of a buyer could lead to, if that is not 1.
     pub asked_for: HashMap<String, u64>,
+    /// The orders that a second try has named.
+    pub tried_after: HashSet<u64>,
     /// One for each order in an answer, and for each answer without a win.
     pub answers: Vec<(String, Heard)>,
     /// Redis has lost data, which promise 4 does not hold through.
@@ -91,7 +93,7 @@ impl History {
         orders.into_iter().find_map(|(buyer, orders)| {
             let own = rows.remove(buyer).unwrap_or_default();
             let held = own.len() as u64 - released_by_the_last(&own, own.iter().copied());
-            let most = self.asked_for.get(buyer).map_or(1, |asked| (self.per_buyer + self.retries).min(*asked));
+            let most = self.asked_for.get(buyer).map_or(1, |asked| (self.per_buyer * (1 + self.retries)).min(*asked));
             (held > self.per_buyer || orders.len() as u64 > most)
                 .then(|| format!("{buyer} has held {held} of {orders:?}"))
         })
@@ -185,7 +187,7 @@ mod the_checker {
         };
         assert_eq!([broken(2, 0, 2, &[]), broken(2, 1, 3, &[3])], [[0; 0]; 2]);
         assert_eq!(broken(1, 1, 2, &[]), [2], "she holds too many");
-        assert_eq!(broken(2, 1, 9, &[3, 4]), [2], "she has had too many tries");
+        assert_eq!(broken(2, 1, 9, &[3, 4, 5]), [2], "she has had too many tries");
         assert_eq!(broken(2, 0, 1, &[]), [2], "a repeat has made another");
     }
 

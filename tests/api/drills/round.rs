@@ -173,7 +173,11 @@ impl Round<'_> {
         self.requests.update(|count| count + 1);
         let history = &mut *self.history.borrow_mut();
         let most = history.asked_for.entry(buyer.into()).or_default();
-        *most = (quantity + after.map_or(0, |_| history.retries)).max(*most);
+        // A try replaces only orders that the buyer has given up, and one is given up before each.
+        *most = match after {
+            Some(after) if history.tried_after.insert(after) => quantity.max(*most) + 1,
+            _ => quantity.max(*most),
+        };
         history.answers.extend(heard.iter().map(|heard| (buyer.into(), *heard)));
         heard[heard.len() - 1]
     }

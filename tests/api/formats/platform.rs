@@ -74,4 +74,5 @@ pub async fn go_on(site: &Site, server: &Server) {
     let old = ids_of(&eve.ask(&page, json!({})).await["myOrders"]);
     let (outcome, new) = eve.ask_for(CHAIN, json!({ "quantity": 2, "after": old[1] })).await;
     assert_eq!((&*outcome, new.len()), ("ACCEPTED", 2));
+    assert_eq!(ids_of(&eve.ask(&page, json!({})).await["myOrders"]), [old, new].concat());
 }

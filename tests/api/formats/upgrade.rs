@@ -21,7 +21,7 @@ async fn nothing_is_migrated_beside_an_earlier_release() {
 
     site.redis::<()>(&["DEL", &tenure]).await;
     let _server = site.serve(&[]).await;
-    assert_eq!(site.redis::<String>(&["HGET", &tenure, "mode"]).await, "queued, format 3");
+    assert_eq!(site.redis::<String>(&["HGET", &tenure, "mode"]).await, "queued, format 4");
 }
 
 #[tokio::test]

@@ -236,7 +236,7 @@ impl Site {
         assert_eq!(
             self.count(
                 "(SELECT 1 FROM orders JOIN sales USING (voucher_id) GROUP BY voucher_id, buyer_id
-                  HAVING COUNT(*) > MAX(per_buyer + retries)) AS too_many"
+                  HAVING COUNT(*) > MAX(per_buyer * (1 + retries))) AS too_many"
             )
             .await,
             0

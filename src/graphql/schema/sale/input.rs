@@ -39,7 +39,8 @@ pub struct SaleInput {
     /// The most units that one buyer may hold, up to 20.
     #[graphql(default_with = "Some(1)")]
     per_buyer: Option<i32>,
-    /// How many orders that expired, or were cancelled or refunded, a buyer may replace. Up to 10.
+    /// How often a buyer may try again for each of `perBuyer` units, once its order has expired, or was cancelled or refunded.
+    /// Up to 10, and no buyer makes more than 60 orders.
     #[graphql(default_with = "Some(0)")]
     retries: Option<i32>,
 }

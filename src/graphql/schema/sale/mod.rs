@@ -86,7 +86,7 @@ impl Sale {
         self.snapshot.terms.limit.per_buyer
     }
 
-    /// How many orders that expired, or were cancelled or refunded, a buyer may replace.
+    /// How often a buyer may try again for each of `perBuyer` units, once its order has expired, or was cancelled or refunded.
     async fn retries(&self) -> i32 {
         self.snapshot.terms.limit.retries
     }

@@ -14,7 +14,10 @@ use crate::{
         caller::Caller,
         error::{self, Error},
         ids::{OrderId, VoucherId},
-        order::purchase::{Ask, Attempt, Outcome, Own},
+        order::{
+            self,
+            purchase::{Ask, Attempt, Outcome, Own},
+        },
         sale::Closed,
     },
     graphql::{
@@ -45,7 +48,7 @@ impl SeckillMutation {
         )]
         quantity: Option<i32>,
         #[graphql(
-            desc = "One of the buyer's orders. Those up to it whose units went back no longer count, as far as the sale's `retries` allow."
+            desc = "The buyer's latest order, as `Voucher.allowance` gives it. Those up to it whose units went back no longer count. Once the buyer has a later order, no more are made."
         )]
         after: Option<ID>,
     ) -> Result<SeckillPayload> {
@@ -101,14 +104,14 @@ pub async fn buy(
         let _place = services.waiting_room.enter()?;
         replaced = Box::pin(services.order_watch.finder().replaced(voucher, &caller.buyer, after)).await?;
     }
-    let ask = Ask::new(quantity, replaced.len())?;
+    let ask = Ask::new(quantity, after, replaced.len())?;
     let mut attempt = services.checkout.buy(voucher, caller, ask).await?;
     if waits && services.confirmer.is_worth_waiting_for(&attempt) {
         leave();
         // Boxed, so that it does not enlarge the future of every purchase that is refused.
         attempt = Box::pin(services.confirmer.confirm(attempt, &caller.buyer, ask)).await?;
     }
-    attempt.orders.retain(|own| !replaced.contains(&own.id()));
+    attempt.leave_out(&replaced);
     OUTCOMES[SeckillOutcome::from(attempt.outcome) as usize].increment(1);
     Ok(attempt)
 }
@@ -123,7 +126,8 @@ static OUTCOMES: LazyLock<Vec<Counter>> = LazyLock::new(|| {
 #[derive(Clone, Copy, PartialEq, Eq, Enum, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum SeckillOutcome {
-    /// The buyer has `quantity` orders that count, in any status but REJECTED.
+    /// The buyer has `quantity` orders that count, in any status but REJECTED, or one later than `after`, or all that the
+    /// sale allows.
     AlreadyOrdered,
     /// The id is not that of a listed voucher with a sale.
     NotFound,
@@ -137,7 +141,7 @@ pub enum SeckillOutcome {
     Paused,
     /// No unit is left, or all go to those in line. A cancellation, a restock or a wave can bring some back.
     SoldOut,
-    /// `quantity` is above the sale's `perBuyer`.
+    /// `quantity` is above the sale's `perBuyer`, or needs more orders than the buyer has left.
     OverLimit,
     /// Some units are left, but fewer than are needed. None was taken.
     NotEnough,
@@ -167,9 +171,9 @@ pub struct SeckillPayload {
     attempt: Attempt,
 }
 
-async fn present(ctx: &Context<'_>, own: &Own) -> Result<Order> {
+async fn read(ctx: &Context<'_>, own: &Own) -> Result<Arc<order::Order>> {
     match own {
-        Own::AtHand(order) => Ok(order.clone().into()),
+        Own::AtHand(order) => Ok(order.clone()),
         Own::Unread(id) => {
             let _place = ctx.services().waiting_room.enter()?;
             let order = Box::pin(ctx.services().orders.find(ctx.buyer()?, *id)).await?;
@@ -188,12 +192,14 @@ impl SeckillPayload {
 
     /// The last of `orders`. One that is PENDING can still be lost or REJECTED.
     async fn order(&self, ctx: &Context<'_>) -> Nullable<Order> {
-        Some(present(ctx, self.attempt.orders.last()?).await)
+        Some(read(ctx, self.attempt.orders.last()?).await.map(Into::into))
     }
 
-    /// All the buyer's orders that count, oldest first. A buyer who is refused more keeps those from before.
+    /// All the buyer's orders that count, oldest first. A buyer who is refused more keeps those from before. ACCEPTED
+    /// lists none whose unit went back.
     async fn orders(&self, ctx: &Context<'_>) -> Result<Vec<Order>> {
-        try_join_all(self.attempt.orders.iter().map(|own| present(ctx, own))).await
+        let orders = try_join_all(self.attempt.orders.iter().map(|own| read(ctx, own))).await?;
+        Ok(orders.into_iter().filter(|order| Attempt::shows(self.attempt.outcome, order)).map(Into::into).collect())
     }
 
     /// The voucher, for refreshing the page. It is read only if selected.
