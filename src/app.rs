@@ -172,7 +172,7 @@ async fn start_services(
     }
     Ok(Services {
         checkout,
-        confirmer: Confirmer::new(stores, watch.clone(), health),
+        confirmer: Confirmer::new(stores, watch.clone(), health, waiting_room.clone()),
         processes: Processes::start(
             stores,
             keeper.clone(),

@@ -113,3 +113,39 @@ async fn nobody_waits_for_a_mysql_that_is_known_to_be_away() {
     let sooner_than_a_wait = timeout(Duration::from_secs(4), heard(press(server.buyer("bob"), &voucher, 0)));
     assert_eq!(sooner_than_a_wait.await.unwrap(), "ACCEPTED PENDING");
 }
+
+#[tokio::test]
+async fn a_buyer_who_got_any_new_order_hears_accepted() {
+    let site = Site::new().await.with("queue", "list");
+    let (api, _worker, mysql) = with_held_worker(&site).await;
+    let voucher = api.admin().sale_with(3, json!({ "perBuyer": 3 })).await;
+    api.buyer("bob").ask_for(&voucher, json!({ "quantity": 2, "wait": false })).await;
+    // Redis forgets Bob's two and keeps their message, so it admits three more, of which one fits.
+    site.redis::<()>(&["DEL", &site.key(&voucher, "sale:1"), &site.key(&voucher, "unsettled")]).await;
+    let ann = api.buyer("ann");
+    let ((outcome, orders), ()) = tokio::join!(ann.ask_for(&voucher, json!({ "quantity": 3 })), async {
+        until_pending(&api, &voucher, 3).await;
+        mysql.set(Link::Up);
+    });
+    assert_eq!(outcome, "ACCEPTED");
+    assert_eq!(orders, site.sql::<String>("SELECT id FROM orders WHERE buyer_id = 'ann'").await);
+    assert_eq!(orders.len(), 1);
+}
+
+#[tokio::test]
+async fn repeated_presses_that_wait_have_a_bound_and_keep_no_new_buyer_out() {
+    let site = Site::new().await.with("max_in_flight", "8");
+    let api = site.serve(&[("role", "api")]).await;
+    let voucher = api.admin().open_sale(5).await;
+    assert_eq!(api.buyer("ann").outcome(&voucher).await, "ACCEPTED");
+
+    // No worker runs, so four repeats wait, which is half of the lane, and the fifth is turned away.
+    let repeats = Vec::from_iter((0..5).map(|way| press(api.buyer("ann"), &voucher, way)));
+    let (first, _, waiting) = futures_util::future::select_all(repeats).await;
+    assert_eq!(code(&first.unwrap()), "UNAVAILABLE");
+    assert_eq!(api.buyer("bob").outcome(&voucher).await, "ACCEPTED");
+    let _worker = site.serve(&[("role", "worker")]).await;
+    for repeat in waiting {
+        assert!(heard(repeat).await.starts_with("ALREADY_ORDERED"));
+    }
+}

@@ -153,6 +153,10 @@ impl Order {
         Admitted { id: self.id, voucher: self.voucher, buyer: self.buyer.clone(), number: self.number }
     }
 
+    pub fn is_pending(&self) -> bool {
+        self.status == Status::Pending
+    }
+
     /// Rises with every change. The status does not, since a scan can be undone.
     fn progress(&self) -> (bool, Time) {
         (self.status != Status::Pending, self.updated_at)

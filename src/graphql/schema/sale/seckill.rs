@@ -91,8 +91,7 @@ pub struct Wanted {
     pub waits: bool,
 }
 
-/// A winner who waits calls `leave` to give up the request's place, so that a crowd of them keeps no buyer out.
-/// `backlog_limit` bounds that crowd.
+/// `leave` gives up the request's place, which a new winner does before waiting for the commit.
 pub async fn buy(
     services: &Services,
     Wanted { voucher, quantity, after, waits }: Wanted,
@@ -107,9 +106,8 @@ pub async fn buy(
     let ask = Ask::new(quantity, after, replaced.len())?;
     let mut attempt = services.checkout.buy(voucher, caller, ask).await?;
     if waits && services.confirmer.is_worth_waiting_for(&attempt) {
-        leave();
         // Boxed, so that it does not enlarge the future of every purchase that is refused.
-        attempt = Box::pin(services.confirmer.confirm(attempt, &caller.buyer, ask)).await?;
+        attempt = Box::pin(services.confirmer.confirm((voucher, &caller.buyer, ask), attempt, leave)).await?;
     }
     attempt.leave_out(&replaced);
     OUTCOMES[SeckillOutcome::from(attempt.outcome) as usize].increment(1);
