@@ -13,7 +13,7 @@ local unsettled, counter, queue, leases, exhausted = unpack(KEYS, 1, 5)
 local partition, nonce, backlog_limit, role = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3]), ARGV[4]
 local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS, ORDER_BYTES, ASK_BYTES, ZERO = 6, 5, 4, 18, 18, 48
 local ACCEPTED, ALREADY_ORDERED, OVER_LIMIT, NOT_ENOUGH = 'A', 'O', 'V', 'U'
-local BACKLOG_FULL, NOT_LOADED, LEASED, OVERTAKEN = 'B', 'L', 'W', 'X'
+local BACKLOG_FULL, NOT_LOADED, LEASED, OVERTAKEN, BEHIND_LINE = 'B', 'L', 'W', 'X', 'M'
 
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
@@ -88,7 +88,7 @@ local function decide(sale, at, buyers, asks)
   end
   local terms, orders = read_terms(stored[2], stored[3] == '1'), tonumber(stored[4])
   local closed, left = why_closed(terms, role, now, orders), remaining(terms, now, orders)
-  local leased = not closed and is_leased(sale)
+  local leased, is_behind = not closed and is_leased(sale), is_behind_line(sale.key, terms)
   local per_buyer, most_orders = limits(terms)
 
   local answers, told = {}, {}
@@ -105,6 +105,8 @@ local function decide(sale, at, buyers, asks)
     local missing = total - made
     if missing <= 0 or (after and has_later(own, after)) or (made >= most_orders and quantity <= per_buyer) then
       letter = string.find(own, '+', 1, true) and ACCEPTED or ALREADY_ORDERED
+    elseif is_behind and made == 0 then
+      letter = BEHIND_LINE
     elseif closed or left == 0 then
       letter = closed or SOLD_OUT
     elseif quantity > per_buyer or total > most_orders then

@@ -13,7 +13,7 @@ end
 local terms, time = read_terms(sale.terms, sale.held), redis.call('TIME')
 local now, audience = time[1] * 1000000 + time[2], terms.audience or {}
 local could_admit = not why_closed(terms, audience.role, now, sale.orders)
-if could_admit or sale.orders ~= sale.settled.count or sale.orders > most_orders then
+if could_admit or sale.orders ~= sale.settled.count or sale.orders > most_orders or is_behind_line(KEYS[1], terms) then
   return nil
 end
 

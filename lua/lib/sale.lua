@@ -7,6 +7,7 @@
 --   held               1 while a pause that MySQL does not have yet overrides them
 --   orders             the number of orders
 --   settled, checksum  the number of those marked S, and the sum of their ids modulo 2^32
+--   expected           how many orders MySQL may have, once a line has given out those that it was about to
 --   newest             the highest id admitted
 --   doubted            1 from a rejection until the next repair
 -- A hash without a status is no sale, and the loader replaces it.

@@ -18,6 +18,14 @@ local function limits(terms)
   return 1, 1
 end
 
+-- Whether the sale's line may have given out orders that the gate has not heard of.
+local function is_behind_line(sale, terms)
+  if terms.lined then
+    local expected, settled = unpack(redis.call('HMGET', sale, 'expected', 'settled'))
+    return tonumber(expected or 0) > tonumber(settled)
+  end
+end
+
 -- The second result is the time of the next wave, or nil.
 local function remaining(terms, now, orders)
   local left, waves, next_wave = terms.stock + terms.released - orders, terms.waves, nil

@@ -64,6 +64,8 @@ pub enum Admission {
     Leased,
     /// The buyer is being erased, or has just been. See `Ask::overtaken`.
     Overtaken,
+    /// The sale admits nobody, but its line may just have given this buyer an order. Only the ledger knows.
+    BehindLine,
     BacklogFull,
     NotLoaded,
 }

@@ -100,6 +100,7 @@ fn read_answer(rest: &mut &str, voucher: VoucherId, buyer: &BuyerId, needed_role
         "B" => return Some(Admission::BacklogFull),
         "W" => return Some(Admission::Leased),
         "X" => return Some(Admission::Overtaken),
+        "M" => return Some(Admission::BehindLine),
         "L" => return Some(Admission::NotLoaded),
         _ => return None,
     };

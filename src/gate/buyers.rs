@@ -1,22 +1,24 @@
 //! Looks up buyers' orders in a sale.
 
 use serde::Deserialize;
+use tokio::time::sleep;
 
-use super::{Gate, wire};
+use super::{Gate, LEASE_LIFE, wire};
 use crate::{
     domain::{
         error::{Error, Result},
         ids::{BuyerId, OrderId, VoucherId},
         sale::limit::{Limit, MOST_ORDERS},
     },
-    redis::script::args,
+    redis::script::{args, script},
 };
 
 /// What the gate knows of some buyers of a sale.
 pub struct Roll {
     /// Of each buyer's orders.
     pub ids: Vec<Vec<OrderId>>,
-    /// False unless the sale is loaded. The ledger may then have more.
+    pub is_loaded: bool,
+    /// False if the ledger may have more: the sale is not loaded, or its line is being served.
     pub is_whole: bool,
 }
 
@@ -25,6 +27,7 @@ pub struct Roll {
 struct Terms {
     #[serde(default)]
     limit: Limit,
+    lined: bool,
 }
 
 impl Gate {
@@ -32,10 +35,12 @@ impl Gate {
         let (key, mut numbers) = (self.redis.keys().sale(sale), 1);
         // Only a sale that allows a buyer several is read again. It ends, since `numbers` rises and has a limit.
         loop {
-            let mut args = args![key, "status", "terms"];
+            let mut args = args![key, "status", "terms", "expected", "settled"];
             args.extend(buyers.iter().flat_map(|it| (0..numbers).map(|number| wire::order_field(it, number).into())));
             let values: Vec<Option<String>> = self.redis.command("HMGET", &key, args).await?;
-            let [status, terms, values @ ..] = &values[..] else { return Err(Error::internal("HMGET is short")) };
+            let [status, terms, expected, settled, values @ ..] = &values[..] else {
+                return Err(Error::internal("HMGET is short"));
+            };
             let terms = terms.as_deref().map(serde_json::from_str::<Terms>).transpose().map_err(Error::internal)?;
             // A load brings the orders before the terms.
             let unknown = if status.is_some() { MOST_ORDERS } else { 1 };
@@ -43,9 +48,22 @@ impl Gate {
             if allowed <= numbers {
                 let id = |value: &String| wire::id_from_hex(value.get(1..=wire::ID_DIGITS)?);
                 let ids = values.chunks(numbers.into()).map(|own| own.iter().flatten().filter_map(id).collect());
-                return Ok(Roll { ids: ids.collect(), is_whole: matches!(status.as_deref(), Some("open" | "sealed")) });
+                let count = |text: &Option<String>| text.as_deref()?.parse::<i64>().ok();
+                let is_behind_line = terms.is_some_and(|terms| terms.lined) && count(expected) > count(settled);
+                let is_loaded = matches!(status.as_deref(), Some("open" | "sealed"));
+                return Ok(Roll { ids: ids.collect(), is_loaded, is_whole: is_loaded && !is_behind_line });
             }
             numbers = allowed;
         }
+    }
+
+    /// Sends everybody who asks about a buyer to the ledger, until the sale has `orders` settled ones. It returns once no
+    /// process can refuse a buyer under a lease.
+    pub async fn expect_orders(&self, sale: VoucherId, orders: i64) -> Result<()> {
+        let keys = [self.redis.keys().sale(sale), self.redis.keys().leases(sale.partition())];
+        if self.redis.eval(script!(drains, "gate/expect_orders.lua"), &keys, args![sale, orders]).await? {
+            sleep(LEASE_LIFE).await;
+        }
+        Ok(())
     }
 }

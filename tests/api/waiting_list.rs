@@ -261,3 +261,45 @@ async fn an_older_reading_never_takes_a_win_back() {
     };
     tokio::join!(crowd, story);
 }
+
+const OWN: &str = "query($id: ID!) { voucher(id: $id) { myOrder { id } myEntry { status order { id } } } }";
+
+#[tokio::test]
+async fn a_winner_sees_the_order_though_the_worker_died_after_its_commit() {
+    let site = Site::new().await;
+    let (api, (_, mysql)) = (site.serve(&[("role", "api")]).await, site.proxies().await);
+    let worker = site.serve(&[("role", "worker"), ("database_url", &mysql.url)]).await;
+    let (voucher, _) = sold_out(&api, &["bob"]).await;
+    site.check_promises(&api).await;
+    until("the line has stopped the sale", async || site.count("sales WHERE cut_off IS NOT NULL").await == 1).await;
+
+    // The worker never hears that its commit went through, so it does not tell the gate.
+    mysql.trap("UPDATE `entries`", proxy::Trap::HoldReply);
+    api.admin().change("Sale", &voucher, json!({ "stock": 2 })).await;
+    mysql.until_held().await;
+    mysql.trap_and_release("COMMIT$", proxy::Trap::HoldReply);
+    let bob = api.buyer("bob");
+    let order = bob.until_entry_is(&voucher, "WON").await["order"].take();
+    drop(worker);
+
+    assert_eq!(bob.ask(OWN, json!({ "id": voucher })).await["myOrder"]["id"], order["id"]);
+    assert_eq!(client::rush(&[&api], &voucher, 0..300).await.outcomes["SOLD_OUT"], 300);
+    assert_eq!(bob.ask_for(&voucher, json!({})).await, ("ALREADY_ORDERED".into(), vec![text(&order["id"])]));
+}
+
+#[tokio::test]
+async fn no_page_has_an_entry_that_has_won_without_its_order() {
+    let site = Site::new().await;
+    let (api, _worker) = (site.serve(&[("role", "api")]).await, site.serve(&[("role", "worker")]).await);
+    let names = Vec::from_iter((0..40).map(|number| format!("waiter-{number}")));
+    let (voucher, _) = sold_out(&api, &Vec::from_iter(names.iter().map(String::as_str))).await;
+    for (served, name) in names.iter().enumerate() {
+        api.admin().change("Sale", &voucher, json!({ "stock": served + 2 })).await;
+        let (buyer, deadline) = (api.buyer(name), std::time::Instant::now() + PATIENCE);
+        let mut page = Value::Null;
+        while page["myEntry"]["status"] != "WON" && std::time::Instant::now() < deadline {
+            page = buyer.ask(OWN, json!({ "id": voucher })).await;
+        }
+        assert_eq!(text(&page["myEntry"]["order"]["id"]), text(&page["myOrder"]["id"]));
+    }
+}

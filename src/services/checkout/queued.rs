@@ -14,7 +14,7 @@ use crate::{
         ids::VoucherId,
         order::purchase::{Ask, Attempt, Outcome},
         queue::Admission,
-        sale::Closed,
+        sale::{Closed, Terms},
     },
     ledger::Ledger,
     services::{
@@ -71,6 +71,7 @@ impl Queued {
                     self.refusals.note(voucher);
                     Attempt { outcome: Outcome::Closed(Closed::NotEligible), orders }
                 }
+                Admission::BehindLine => Box::pin(self.ask_about_line(voucher, caller, ask)).await?,
                 Admission::Overtaken => return Err(Ask::overtaken()),
                 Admission::BacklogFull => return Err(Error::unavailable("The sale", "its backlog is full")),
                 Admission::NotLoaded => return Ok(None),
@@ -87,11 +88,22 @@ impl Queued {
                 attempt.ok_or_else(|| Error::unavailable("The sale", "it is being loaded"))
             }
             Presence::Missing => Ok(Closed::NotFound.into()),
-            Presence::Retired(terms) => {
-                let own = self.ledger.orders_of(voucher, &caller.buyer).await?;
-                let refusal = ask.decide(&terms, caller, self.clock.now(), 0, &own).err();
-                Ok(Attempt::new(refusal.unwrap_or(Outcome::Closed(Closed::Ended)), own))
-            }
+            Presence::Retired(terms) => self.refuse_by_ledger(voucher, caller, ask, &terms).await,
+        }
+    }
+
+    async fn ask_about_line(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
+        let _place = self.waiting_room.enter()?;
+        let Some(sale) = self.ledger.sale(voucher).await? else { return Ok(Closed::NotFound.into()) };
+        self.refuse_by_ledger(voucher, caller, ask, &sale.terms).await
+    }
+
+    /// For a sale that admits nobody, and of whose orders the gate does not know all.
+    async fn refuse_by_ledger(&self, voucher: VoucherId, caller: &Caller, ask: Ask, terms: &Terms) -> Result<Attempt> {
+        let own = self.ledger.orders_of(voucher, &caller.buyer).await?;
+        match ask.decide(terms, caller, self.clock.now(), 0, &own) {
+            Err(refusal) => Ok(Attempt::new(refusal, own)),
+            Ok(_) => Err(Error::unavailable("The sale", "it has just reopened")),
         }
     }
 }

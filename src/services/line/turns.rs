@@ -88,7 +88,7 @@ impl Desk {
         let keeper = self.sales.keeper();
         let admitted = keeper.load_and_inspect(sale.voucher).await?.map(|loaded| loaded.orders);
         let found = match admitted {
-            Some(_) => Some(keeper.orders_of(sale.voucher, &joiners).await?).filter(|it| it.is_whole).map(|it| it.ids),
+            Some(_) => Some(keeper.orders_of(sale.voucher, &joiners).await?).filter(|it| it.is_loaded).map(|it| it.ids),
             None if sale.line.is_some() => Some(Vec::new()),
             None => Some(self.ledger.order_ids_of(sale.voucher, &joiners).await?),
         };

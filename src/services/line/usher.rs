@@ -93,6 +93,10 @@ impl Usher {
         if loaded.as_ref().is_some_and(|it| !it.terms.lined || it.holds_pause || it.pending() > 0) {
             return Ok(None);
         }
+        if loaded.is_some() {
+            // A winner can hear of the order from the moment of its commit, and the gate must not deny it then.
+            self.gate.expect_orders(sale.voucher, sale.recorded.count + units).await?;
+        }
         let Some((sale, orders)) = self.ledger.serve_line(sale, &ids).await? else { return Ok(None) };
         self.activity.note_written(Carrier::Line, orders.iter().map(|order| order.id));
         if loaded.is_some() {

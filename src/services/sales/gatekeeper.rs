@@ -77,7 +77,7 @@ pub trait Gatekeeper: Send + Sync {
     }
 
     async fn orders_of(&self, _sale: VoucherId, buyers: &[BuyerId]) -> Result<Roll> {
-        Ok(Roll { ids: vec![Vec::new(); buyers.len()], is_whole: false })
+        Ok(Roll { ids: vec![Vec::new(); buyers.len()], is_loaded: false, is_whole: false })
     }
 
     async fn find_unsettled(&self, _ids: &[OrderId]) -> Result<Vec<Admitted>> {
