@@ -164,7 +164,7 @@ async fn start_services(
     }
     if settings.role.serves_api() {
         expirer::start_stamping(loops, redis.clone(), background.clone(), grace).await;
-        measurer::start(loops, catalogue.clone(), background.clone());
+        measurer::start(loops, catalogue.clone());
         entry_watch.clone().start_polling(loops);
         watch.clone().start_polling(loops);
         let watch = watch.clone();

@@ -1,13 +1,10 @@
-//! Pages of vouchers, from a shop's cached shelf where it can serve.
+//! A shop's pages of vouchers, from its cached shelf.
 
 use futures_util::future::try_join_all;
 
 use super::Cache;
 use crate::domain::{
-    catalogue::{
-        voucher::Shelf,
-        voucher_list::{Listed, VoucherFilter},
-    },
+    catalogue::{voucher::Shelf, voucher_list::Listed},
     error::Result,
     ids::ShopId,
     page::{Page, PageRequest, Position},
@@ -15,18 +12,13 @@ use crate::domain::{
 };
 
 impl Cache {
-    /// A shop's page of vouchers comes from the cache. Any other list is a query.
-    pub async fn vouchers(&self, filter: &VoucherFilter, page: PageRequest) -> Result<Page<Listed>> {
-        if let Some(shop) = filter.shelf()
-            && let Some(page) = self.page_of_shelf(shop, &filter.unlisted_of, page).await?
-        {
-            return Ok(page);
-        }
-        self.catalogue.vouchers(filter, page).await
-    }
-
     /// `None` if the page reaches beyond the shelf.
-    async fn page_of_shelf(&self, shop: ShopId, managed: &Shops, page: PageRequest) -> Result<Option<Page<Listed>>> {
+    pub async fn page_of_shelf(
+        &self,
+        shop: ShopId,
+        managed: &Shops,
+        page: PageRequest,
+    ) -> Result<Option<Page<Listed>>> {
         let shelf = self.shelf(shop).await?.unwrap_or_default();
         let wanted = shelf.0.iter().filter(|(id, draft_of)| {
             draft_of.is_none_or(|shop| managed.contains(shop)) && page.after.is_none_or(|after| id.0 < after.id)

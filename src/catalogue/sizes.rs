@@ -1,4 +1,4 @@
-//! How many rows a search or a count may have to read, so that a request can be charged for its work.
+//! How many rows a search may have to read, so that a request can be charged for its work.
 
 use diesel::{dsl::sql, sql_types::BigInt};
 
@@ -9,7 +9,6 @@ use crate::mysql::prelude::*;
 pub struct Sizes {
     pub shops: u64,
     pub vouchers: u64,
-    pub orders: u64,
 }
 
 impl Catalogue {
@@ -29,12 +28,7 @@ impl Catalogue {
         let (mysql, query) =
             (self.mysql.reserved_for(Purpose::Background), diesel::select((highest("shops"), highest("vouchers"))));
         let (shops, vouchers): (i64, i64) = mysql.read().await?.run(|db| query.get_result(db)).await?;
-        let sizes = &mut *self.sizes.lock();
-        (sizes.shops, sizes.vouchers) = (shops as u64, vouchers as u64);
+        *self.sizes.lock() = Sizes { shops: shops as u64, vouchers: vouchers as u64 };
         Ok(())
-    }
-
-    pub fn note_orders(&self, orders: i64) {
-        self.sizes.lock().orders = orders as u64;
     }
 }

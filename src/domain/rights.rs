@@ -82,7 +82,7 @@ impl Role {
 }
 
 /// The shops that a right extends to.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Shops {
     All,
     Only(Vec<ShopId>),

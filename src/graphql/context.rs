@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use async_graphql::Context;
+use async_graphql::{Context, ContextBase};
 
 use super::{
-    Footprint, Marks,
+    Budget, Footprint, Marks,
     error::{ApiError, Result},
     schema::sale::updates::Resolved,
 };
@@ -54,6 +54,11 @@ pub struct Services {
 }
 
 pub const NO_TOKEN: ApiError = ApiError::Unauthenticated("Send a token as `Authorization: Bearer <token>`.");
+
+/// The engine gives one to every operation that it runs.
+pub fn budget<'a, T>(ctx: &ContextBase<'a, T>) -> &'a Budget {
+    ctx.data_unchecked::<Arc<Budget>>()
+}
 
 pub trait Access {
     fn services(&self) -> &Services;

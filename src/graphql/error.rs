@@ -62,10 +62,16 @@ impl ApiError {
 /// Why a request did not run: a "request error", in the words of the GraphQL specification.
 pub struct RequestError(pub Vec<ServerError>);
 
-impl From<ApiError> for RequestError {
+impl From<ApiError> for ServerError {
     fn from(error: ApiError) -> Self {
         let async_graphql::Error { message, source, .. } = error.into();
-        Self(vec![ServerError { source, ..ServerError::new(message, None) }])
+        Self { source, ..Self::new(message, None) }
+    }
+}
+
+impl From<ApiError> for RequestError {
+    fn from(error: ApiError) -> Self {
+        Self(vec![error.into()])
     }
 }
 

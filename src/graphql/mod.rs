@@ -1,5 +1,6 @@
 //! The API: its schema, and the engine that runs requests against it.
 
+mod budget;
 mod context;
 mod engine;
 mod error;
@@ -9,6 +10,7 @@ mod schema;
 
 use self::schema::{Schema, schema};
 pub use self::{
+    budget::Budget,
     context::{NO_TOKEN, Services},
     engine::{BoundPurchase, Engine, OperationType, Params, Prepared},
     error::{ApiError, RequestError},

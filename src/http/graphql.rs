@@ -14,7 +14,7 @@ use super::{
     cors,
     guard::Guard,
     kept::{Found, KeptAnswers},
-    known::{Asked, Known, KnownRequests},
+    known::{Asked, Known, KnownRequests, LARGEST_BYTES},
     rate_limit::{Meter, Rate},
     reply::{self, Answer, Format},
     request::{self, Payload},
@@ -126,7 +126,9 @@ impl GraphqlEndpoint {
                     }
                     let candidate = self.kept.as_ref().and_then(|kept| Some((kept, kept.consider(&mut prepared)?)));
                     let has_time = !prepared.clock_keys.is_empty();
-                    let response = guard.execute(prepared, caller.clone()).await?;
+                    let budget = guard.engine.budget([&prepared]);
+                    let response = guard.execute(prepared, caller.clone(), &budget).await?;
+                    let candidate = candidate.filter(|_| budget.bytes() < LARGEST_BYTES as u64);
                     if let Some(answer) = candidate.and_then(|(kept, it)| kept.keep(caller.as_ref(), it, &response)) {
                         self.known.remember(asked, Known::Answer(answer));
                     }
@@ -165,11 +167,11 @@ impl GraphqlEndpoint {
             }
         }
         guard.engine.check_totals(checked.iter().flatten())?;
-        let mut answers = Vec::new();
+        let (mut answers, budget) = (Vec::new(), guard.engine.budget(checked.iter().flatten()));
         for operation in checked {
             answers.push(match operation {
                 Ok(prepared) => guard
-                    .execute(prepared, caller.clone())
+                    .execute(prepared, caller.clone(), &budget)
                     .await
                     .map_or_else(|error| RequestError::from(error).into(), Answer::Ran),
                 Err(error) => error.into(),

@@ -15,7 +15,9 @@ use super::{
 use crate::{
     config::Settings,
     domain::{caller::Caller, error::Error},
-    graphql::{ApiError, BoundPurchase, Engine, OperationType, Params, Place, Prepared, RequestError, Services},
+    graphql::{
+        ApiError, BoundPurchase, Budget, Engine, OperationType, Params, Place, Prepared, RequestError, Services,
+    },
 };
 
 pub struct Guard {
@@ -55,14 +57,20 @@ impl Guard {
     }
 
     /// Runs a query or a mutation.
-    pub async fn execute(self: &Arc<Self>, prepared: Prepared, caller: Option<Caller>) -> Result<Response, ApiError> {
+    pub async fn execute(
+        self: &Arc<Self>,
+        prepared: Prepared,
+        caller: Option<Caller>,
+        budget: &Arc<Budget>,
+    ) -> Result<Response, ApiError> {
         let has_known_role = caller.as_ref().is_some_and(Caller::has_known_role);
         if !(has_known_role && prepared.kind == OperationType::Mutation) {
-            return self.execute_in_lane(prepared, caller).await;
+            return self.execute_in_lane(prepared, caller, budget).await;
         }
         // It goes on if the client hangs up, so that what it commits is also announced and logged.
-        let (guard, (_, tracked)) = (self.clone(), self.server.keep_running());
-        let task = tokio::spawn(async move { (Box::pin(guard.execute_in_lane(prepared, caller)).await, tracked).0 });
+        let (guard, budget, (_, tracked)) = (self.clone(), budget.clone(), self.server.keep_running());
+        let task =
+            tokio::spawn(async move { (Box::pin(guard.execute_in_lane(prepared, caller, &budget)).await, tracked).0 });
         task.await.map_err(Error::internal)?
     }
 
@@ -71,7 +79,12 @@ impl Guard {
         Ok(self.engine.purchase(purchase, caller, || drop(place.take())).await)
     }
 
-    async fn execute_in_lane(&self, prepared: Prepared, caller: Option<Caller>) -> Result<Response, ApiError> {
+    async fn execute_in_lane(
+        &self,
+        prepared: Prepared,
+        caller: Option<Caller>,
+        budget: &Arc<Budget>,
+    ) -> Result<Response, ApiError> {
         let (demand, has_known_role) = (&prepared.demand, caller.as_ref().is_some_and(Caller::has_known_role));
         let lane = match (demand.purchases, demand.controls, demand.other_roots) {
             (1.., 0, 0) => &self.lanes.purchases,
@@ -80,7 +93,7 @@ impl Guard {
             _ => &self.lanes.public,
         };
         let place = Place::new(enter(lane)?);
-        Ok(self.engine.execute(prepared, caller, &place).await)
+        Ok(self.engine.execute(prepared, caller, &place, budget).await)
     }
 
     /// Checks the token if there is one. A bad one is charged to the address.

@@ -9,7 +9,7 @@ use crate::graphql::BoundPurchase;
 
 /// When it is full it starts afresh, which costs each request one more run.
 const CAPACITY_BYTES: usize = 16 << 20;
-const LARGEST_BYTES: usize = 512 << 10;
+pub const LARGEST_BYTES: usize = 512 << 10;
 
 #[derive(Clone)]
 pub enum Known {

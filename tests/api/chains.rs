@@ -129,17 +129,6 @@ async fn only_staff_of_a_shop_can_make_it_a_branch() {
     assert_eq!(shelves(&admin).await, [1, 1, 0, 0]);
 }
 
-#[tokio::test]
-async fn lists_that_lead_to_more_lists_are_charged_in_full() {
-    let (_site, server) = chain().await;
-    let ask = async |inner: &str| {
-        let query = format!("{{ vouchers(first: 100) {{ nodes {{ alsoAt {{ {inner} }} }} }} }}");
-        server.anonymous().raw(&query, json!({})).await
-    };
-    assert_eq!(code(&ask("id name address").await), "none");
-    assert!(ask("vouchers(first: 1) { nodes { id } }").await.to_string().contains("max_cost"));
-}
-
 const SCAN: &str = "mutation($code: String!, $shop: ID, $key: String) {
     redeemOrder(code: $code, shopId: $shop, idempotencyKey: $key) {
         order { id redeemedAt redeemedBy redeemedIn { id } } userErrors { reason }

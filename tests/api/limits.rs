@@ -32,10 +32,6 @@ async fn check_bound(client: &Client, setting: &str, at: &str, past: &str) {
     }
 }
 
-fn aliases(count: usize, field: &str) -> String {
-    (0..count).map(|alias| format!("a{alias}: {field} ")).collect()
-}
-
 #[tokio::test]
 async fn a_document_has_bounds() {
     let site = Site::new().await.with("max_value_depth", "2").with("max_cost", "10303");
@@ -329,24 +325,22 @@ async fn mangled_requests_get_coded_answers() {
 }
 
 #[tokio::test]
-async fn fields_that_count_rows_are_charged_for_them() {
+async fn reports_are_charged_for_the_orders_that_they_may_read() {
     let site = Site::new().await.damaged_on_purpose();
     let server = site.serve(&[]).await;
     server.admin().open_sale(1).await;
     let error = async |query: &str| code(&server.admin().raw(query, json!({})).await).to_owned();
-    let aliased = |times, field| String::from_iter((0..times).map(|alias| format!("a{alias}: {field} ")));
-    let of_sale = |times, field| format!("{{ voucher(id: 1) {{ sale {{ {} }} }} }}", aliased(times, field));
-    for query in [
-        of_sale(300, "orderCounts { count }"),
-        of_sale(300, "timeline { __typename }"),
-        format!("{{ system {{ {} }} }}", aliased(300, "webhooks { failed }")),
-    ] {
-        assert_eq!(error(&query).await, "BAD_REQUEST");
-    }
-    assert_eq!(error(&of_sale(20, "orderCounts { count }")).await, "none");
+    let reports = |count| {
+        let report = |year| {
+            format!(
+                r#"a{year}: salesReport(from: "{year}-01-01T00:00:00Z", until: "2999-01-01T00:00:00Z") {{ __typename }} "#
+            )
+        };
+        format!("{{ {} }}", String::from_iter((2000..).take(count).map(report)))
+    };
+    assert_eq!(error(&reports(20)).await, "none");
 
     site.execute("UPDATE sales SET stock = 1000000, recorded = 1000000, retired = TRUE").await;
-    until("they cost more", async || error(&of_sale(20, "orderCounts { count }")).await == "BAD_REQUEST").await;
-    assert_eq!(error("{ orders { nodes { voucher { sale { orderCounts { count } } } } } }").await, "BAD_REQUEST");
+    assert_eq!([error(&reports(5)).await, error(&reports(20)).await], ["none", "BAD_REQUEST"]);
     assert_eq!(error("{ vouchers(first: 100) { nodes { sale { orderCounts { count } } } } }").await, "none");
 }

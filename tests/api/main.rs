@@ -9,6 +9,7 @@ mod auth;
 mod balancer;
 mod bench;
 mod books;
+mod budget;
 mod cache;
 mod call_off;
 mod campaign_model;

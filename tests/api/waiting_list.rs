@@ -251,9 +251,8 @@ async fn an_older_reading_never_takes_a_win_back() {
         format!("{} {}", text(&next["id"]), text(&next["payload"]["data"]["entryUpdated"]["status"]))
     };
     // Only with a crowd does a second query overtake the first.
-    let aliases = String::from_iter((0..250).map(|alias| format!("a{alias}: myEntry {{ status }} ")));
-    let (bob, crowd) = (api.buyer("bob"), format!("{{ voucher(id: 1) {{ {aliases} }} }}"));
-    let crowd = futures_util::future::join_all((0..4).map(|_| bob.raw(&crowd, json!({}))));
+    let (bob, page) = (api.buyer("bob"), "{ voucher(id: 1) { myEntry { status } } }");
+    let crowd = futures_util::future::join_all((0..700).map(|_| bob.raw(page, json!({}))));
     let story = async {
         assert_eq!(hear().await, "late WON");
         mysql.release();

@@ -127,7 +127,7 @@ impl ShopPatch {
 }
 
 /// With `near`, a shop's rank in the page is its distance in millimeters.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct ShopFilter {
     pub shop_type: Option<ShopTypeId>,
     pub name: Option<String>,

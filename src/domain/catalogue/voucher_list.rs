@@ -9,7 +9,7 @@ use crate::domain::{
     sale::State,
 };
 
-#[derive(Default, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct VoucherFilter {
     pub shop: Option<ShopId>,
     pub shop_type: Option<ShopTypeId>,
@@ -26,7 +26,7 @@ pub struct VoucherFilter {
     pub exhausted: Vec<VoucherId>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum VoucherOrder {
     #[default]
     Newest,

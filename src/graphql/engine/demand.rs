@@ -10,6 +10,8 @@ const NARROW_RADIUS_METERS: i64 = 20_000;
 
 #[derive(Default)]
 pub struct Demand {
+    /// All that it selects, at any depth.
+    pub fields: u64,
     pub purchases: usize,
     /// Changes to a sale or a voucher, which may be stops.
     pub controls: usize,
@@ -19,22 +21,9 @@ pub struct Demand {
     pub voucher_searches: u64,
     /// Lists of vouchers that have keys to go by.
     pub keyed_searches: u64,
-    pub totals: u64,
-    /// Fields that may count every order, or every event.
-    pub counts: u64,
 }
 
 impl Demand {
-    /// Notes any field, which the answer may hold so many times, and repeat so often for the same voucher.
-    pub fn add_count(&mut self, field: &str, times: u64, repeats: u64) {
-        if field == names::TOTAL_COUNT {
-            self.totals = self.totals.saturating_add(times);
-        }
-        if matches!(field, names::ORDER_COUNTS | names::TIMELINE | names::SALES_REPORT | names::WEBHOOKS) {
-            self.counts = self.counts.saturating_add(repeats);
-        }
-    }
-
     /// Notes a root field, whose `filter` and `order` are null if it has none.
     pub fn add(&mut self, field: &str, filter: &Value, order: &Value) {
         let is_given = |name| member(filter, name).is_some();

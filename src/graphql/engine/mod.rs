@@ -24,18 +24,15 @@ use self::{
     operation::Bound,
 };
 use super::{
-    Footprint, Schema, Services,
+    Budget, Footprint, Schema, Services,
+    budget::{Budgets, lookups::ROWS_PER_COST},
     error::{ApiError, RequestError, present},
     schema::sale::seckill::{Decided, Place, Wanted, buy},
 };
-use crate::domain::{caller::Caller, page::MOST_COUNTED};
+use crate::domain::caller::Caller;
 
-/// A search costs as much as one field for this many rows.
-const ROWS_PER_COST: u64 = 40;
 /// So many entries of a key are read in the time of one row.
 const KEYS_PER_ROW: u64 = 4;
-/// A count takes a connection and a round trip, however few its rows.
-const LEAST_COUNT_COST: u64 = 200;
 /// The root fields whose resolvers leave a whole footprint.
 const KEPT_ROOTS: [&str; 6] =
     [names::SHOP, names::SHOP_TYPES, names::VOUCHER, names::VOUCHERS, names::SERVER_TIME, "__typename"];
@@ -96,6 +93,7 @@ pub struct BoundPurchase {
     compiled: Arc<Compiled>,
     variables: Variables,
     wanted: Wanted,
+    fields: u64,
 }
 
 impl BoundPurchase {
@@ -109,6 +107,7 @@ pub struct Engine {
     /// Only executes. All that it is given has been checked.
     schema: Schema,
     documents: Documents,
+    budgets: Budgets,
     services: Arc<Services>,
     compiled_answers: Counter,
 }
@@ -119,6 +118,7 @@ impl Engine {
         Ok(Self {
             schema: schema.data(services.clone()).finish(),
             documents: Documents::new()?,
+            budgets: Budgets::new(services.settings.max_cost),
             services,
             compiled_answers: counter!("flashgate_compiled_purchases_total"),
         })
@@ -139,7 +139,12 @@ impl Engine {
         operation.coerce(schema, &mut variables, settings.max_value_depth)?;
         let Bound { request, mut cost, demand } = operation.bind(schema, &variables)?;
         let work = match compiled.purchase.as_ref().and_then(|it| it.arguments(operation, schema, &variables)) {
-            Some(wanted) => Work::Purchase(Arc::new(BoundPurchase { compiled: compiled.clone(), variables, wanted })),
+            Some(wanted) => Work::Purchase(Arc::new(BoundPurchase {
+                compiled: compiled.clone(),
+                variables,
+                wanted,
+                fields: demand.fields,
+            })),
             None => Work::General(request),
         };
         let mut searched_rows = 0;
@@ -154,13 +159,6 @@ impl Engine {
                 cost = cost.saturating_add(searches * (rows / ROWS_PER_COST).min(settings.max_cost / 2));
                 searched_rows += searches * rows;
             }
-        }
-        cost = cost
-            .saturating_add(demand.totals.saturating_mul((MOST_COUNTED / ROWS_PER_COST).min(settings.max_cost / 5)));
-        if demand.counts > 0 {
-            // A few always fit, however many orders there are.
-            let each = (self.services.catalogue.sizes().orders / ROWS_PER_COST).max(LEAST_COUNT_COST);
-            cost = cost.saturating_add(demand.counts.saturating_mul(each.min(settings.max_cost / 5)));
         }
         let roots = || operation.fields.iter().map(|field| (&field.key, field.name.as_str()));
         let clock_keys = roots().filter(|(_, name)| *name == names::SERVER_TIME).map(|(key, _)| key.clone()).collect();
@@ -177,7 +175,7 @@ impl Engine {
         if cost > settings.max_cost {
             let most = settings.max_cost;
             return Err(ApiError::BadRequest(format!(
-                "The request costs {cost}, and max_cost is {most}. Ask for smaller pages, or fewer searches and counts."
+                "The request costs {cost}, and max_cost is {most}. Ask for smaller pages, or fewer searches."
             )));
         }
         if batch.map(|it| it.demand.purchases).sum::<usize>() > settings.max_purchases {
@@ -189,8 +187,20 @@ impl Engine {
         Ok(())
     }
 
-    pub async fn execute(&self, prepared: Prepared, caller: Option<Caller>, place: &Arc<Place>) -> Response {
-        self.run(self.request(prepared.work, caller).map(|request| request.data(place.clone()))).await
+    /// For one operation, or for all those of a batch.
+    pub fn budget<'a>(&self, operations: impl IntoIterator<Item = &'a Prepared>) -> Arc<Budget> {
+        self.budgets.open(operations.into_iter().map(|it| it.demand.fields).sum())
+    }
+
+    pub async fn execute(
+        &self,
+        prepared: Prepared,
+        caller: Option<Caller>,
+        place: &Arc<Place>,
+        budget: &Arc<Budget>,
+    ) -> Response {
+        let request = self.request(prepared.work, caller).map(|request| request.data(place.clone()));
+        self.run(request, prepared.kind, budget).await
     }
 
     /// Gives the whole response, as JSON. `leave` gives up the request's place.
@@ -204,16 +214,18 @@ impl Engine {
         // Boxed, so that the rare path does not enlarge every purchase's future.
         let response = Box::pin(async {
             let request = self.request(Work::Purchase(purchase.clone()), Some(caller.clone()));
-            self.run(request.map(|request| request.data(Decided(attempt)))).await
+            let request = request.map(|request| request.data(Decided(attempt)));
+            self.run(request, OperationType::Mutation, &self.budgets.open(purchase.fields)).await
         });
         serde_json::to_vec(&response.await).unwrap_or_default()
     }
 
-    async fn run(&self, request: Result<Request, RequestError>) -> Response {
+    async fn run(&self, request: Result<Request, RequestError>, kind: OperationType, budget: &Arc<Budget>) -> Response {
         let mut response = match request {
-            Ok(request) => self.schema.execute(request).await,
+            Ok(request) => self.schema.execute(request.data(budget.clone())).await,
             Err(error) => Response::from_errors(error.0),
         };
+        budget.close(&mut response, kind);
         present(&mut response.errors);
         response
     }
@@ -224,7 +236,11 @@ impl Engine {
         caller: Option<Caller>,
     ) -> Result<impl Stream<Item = Response> + use<>, RequestError> {
         prepared.trace();
-        Ok(self.schema.execute_stream(self.request(prepared.work, caller)?).map(|mut response| {
+        let budget = self.budget([&prepared]);
+        let request = self.request(prepared.work, caller)?.data(budget.clone());
+        Ok(self.schema.execute_stream(request).map(move |mut response| {
+            budget.close(&mut response, OperationType::Subscription);
+            budget.renew();
             present(&mut response.errors);
             response
         }))

@@ -16,17 +16,15 @@ use super::{
     names,
     values::{self, Problem},
 };
-use crate::{
-    domain::{catalogue::voucher::MOST_BRANCHES, sale::limit::MOST_ORDERS},
-    graphql::{
-        ApiError, RequestError,
-        schema::page::{DEFAULT_SIZE, LARGEST_SIZE},
+use crate::graphql::{
+    ApiError, RequestError,
+    schema::{
+        catalogue::voucher::SelectsMyEntry,
+        page::{DEFAULT_SIZE, LARGEST_SIZE},
     },
 };
 
 const BYTES_PER_PART: usize = 256;
-/// A history takes a query of its own, even for an empty page.
-const HISTORY_COST: u64 = 200;
 
 pub struct Operation {
     pub name: Option<Name>,
@@ -77,25 +75,12 @@ pub struct Occurrence {
 /// What async-graphql runs: each field once, with no fragment, directive or variable left.
 pub struct Bound {
     pub request: Box<Request>,
-    /// The most fields that the answer can hold.
+    /// The fields of the answer if every page is full, and every other list has one item.
     pub cost: u64,
     pub demand: Demand,
 }
 
 impl Field {
-    /// How many items it is charged for. A list without pages is mostly short, so it counts in full only where it leads on
-    /// to vouchers, and thus to more such lists.
-    fn length_in(&self, parent: Parent) -> u64 {
-        let longest = match self.name.as_str() {
-            names::NODES | names::EDGES => return parent.page_size,
-            names::ORDERS | names::MY_ORDERS => MOST_ORDERS as u64,
-            names::ALSO_AT => MOST_BRANCHES as u64,
-            _ => return 1,
-        };
-        let leads_on = self.fields.iter().any(|inner| matches!(&*inner.name, names::VOUCHER | names::VOUCHERS));
-        if leads_on { longest } else { longest.div_ceil(10) }
-    }
-
     fn bytes(&self) -> usize {
         let parts = 1 + self.arguments.len() + self.occurrences.len();
         self.key.len() + parts * BYTES_PER_PART + self.fields.iter().map(Self::bytes).sum::<usize>()
@@ -132,7 +117,8 @@ impl Operation {
 
     /// The variables must have been coerced.
     pub fn bind(&self, schema: &Schema, variables: &Variables) -> Result<Bound, RequestError> {
-        let mut binder = Binder { schema, variables, included: Vec::new(), demand: Demand::default() };
+        let (included, demand) = Default::default();
+        let mut binder = Binder { schema, variables, included, demand, selects_my_entry: false };
         for condition in &self.conditions {
             let is_included = binder.includes(condition.parent) && binder.holds(condition)?;
             binder.included.push(is_included);
@@ -148,20 +134,11 @@ impl Operation {
         let operations = DocumentOperations::Single(Positioned::new(operation, Pos::default()));
         let mut request = Box::new(Request::new(String::new()));
         request.set_parsed_query(ExecutableDocument { operations, fragments: Default::default() });
+        if binder.selects_my_entry {
+            request.data.insert(SelectsMyEntry);
+        }
         Ok(Bound { request, cost, demand: binder.demand })
     }
-}
-
-/// The field that others are in.
-#[derive(Clone, Copy)]
-struct Parent<'a> {
-    name: &'a str,
-    /// Its `first`.
-    page_size: u64,
-    /// How often the answer may hold it.
-    times: u64,
-    /// How often for the same voucher.
-    repeats: u64,
 }
 
 struct Binder<'a> {
@@ -170,6 +147,7 @@ struct Binder<'a> {
     /// For each condition.
     included: Vec<bool>,
     demand: Demand,
+    selects_my_entry: bool,
 }
 
 impl Binder<'_> {
@@ -188,11 +166,11 @@ impl Binder<'_> {
         }
     }
 
-    /// Also gives their cost. `parent` is `None` at the root.
+    /// Also gives their cost. `page_size` is the `first` of the field that they are in, and `None` at the root.
     fn fields(
         &mut self,
         fields: &[Field],
-        parent: Option<Parent>,
+        page_size: Option<u64>,
     ) -> Result<(Positioned<SelectionSet>, u64), RequestError> {
         let rank = |field: &Field| field.occurrences.iter().find(|it| self.includes(it.condition)).map(|it| it.rank);
         let mut included: Vec<_> = fields.iter().filter_map(|field| Some((rank(field)?, field))).collect();
@@ -200,19 +178,19 @@ impl Binder<'_> {
 
         let (mut items, mut cost) = (Vec::with_capacity(included.len()), 0_u64);
         for (_, field) in included {
-            let (bound, inner_cost) = self.field(field, parent)?;
+            let (bound, inner_cost) = self.field(field, page_size.is_none())?;
             let times = match field.name.as_str() {
                 "__schema" | "__type" => 0,
-                _ => parent.map_or(1, |parent| field.length_in(parent)),
+                names::NODES | names::EDGES => page_size.unwrap_or(1),
+                _ => 1,
             };
-            let own = if field.name == names::HISTORY { HISTORY_COST } else { 1 };
-            cost = cost.saturating_add(inner_cost.saturating_mul(times)).saturating_add(own);
+            cost = cost.saturating_add(inner_cost.saturating_mul(times)).saturating_add(1);
             items.push(Positioned::new(Selection::Field(Positioned::new(bound, field.position)), field.position));
         }
         Ok((Positioned::new(SelectionSet { items }, Pos::default()), cost))
     }
 
-    fn field(&mut self, field: &Field, parent: Option<Parent>) -> Result<(plain::Field, u64), RequestError> {
+    fn field(&mut self, field: &Field, is_root: bool) -> Result<(plain::Field, u64), RequestError> {
         let (mut arguments, mut page_size) = (Vec::with_capacity(field.arguments.len()), DEFAULT_SIZE as u64);
         let (mut filter, mut order) = (Value::Null, Value::Null);
         for Argument { name, ty, value, position } in &field.arguments {
@@ -230,24 +208,12 @@ impl Binder<'_> {
             }
             arguments.push((Positioned::new(name.clone(), *position), Positioned::new(value.into_value(), *position)));
         }
-        let (times, repeats) = match parent {
-            None => {
-                self.demand.add(&field.name, &filter, &order);
-                (1, 1)
-            }
-            Some(parent) => {
-                let (length, is_page) = (field.length_in(parent), matches!(&*field.name, names::NODES | names::EDGES));
-                let times = parent.times.saturating_mul(length);
-                match parent.name {
-                    names::VOUCHERS | names::SALES_REPORT if is_page => (times, parent.times),
-                    _ if is_page => (times, times),
-                    _ => (times, parent.repeats.saturating_mul(length)),
-                }
-            }
-        };
-        self.demand.add_count(&field.name, times, repeats);
-        let (selection_set, cost) =
-            self.fields(&field.fields, Some(Parent { name: &field.name, page_size, times, repeats }))?;
+        if is_root {
+            self.demand.add(&field.name, &filter, &order);
+        }
+        self.demand.fields += 1;
+        self.selects_my_entry |= field.name == names::MY_ENTRY;
+        let (selection_set, cost) = self.fields(&field.fields, Some(page_size))?;
         let named = |name: &Name| Positioned::new(name.clone(), field.position);
         let (alias, name) = ((field.key != field.name).then(|| named(&field.key)), named(&field.name));
         Ok((plain::Field { alias, name, arguments, directives: Vec::new(), selection_set }, cost))

@@ -24,6 +24,9 @@ use crate::{
     },
 };
 
+/// A compiled answer has no budget, so only an operation of about a hundred fields is compiled.
+const LARGEST_BYTES: usize = 64 << 10;
+
 /// One `seckill` under any names, with no directive, and with nothing but its outcome and its orders.
 pub struct Purchase {
     root: Part,
@@ -48,7 +51,8 @@ impl Purchase {
     pub fn compile(operation: &Operation) -> Option<Self> {
         let mut purchases = operation.fields.iter().enumerate().filter(|(_, field)| field.name == names::SECKILL);
         let ((place, _), None) = (purchases.next()?, purchases.next()) else { return None };
-        (operation.kind == OperationType::Mutation && operation.conditions.is_empty()).then_some(())?;
+        let is_plain = operation.conditions.is_empty() && operation.bytes() <= LARGEST_BYTES;
+        (operation.kind == OperationType::Mutation && is_plain).then_some(())?;
         Some(Self { root: Part::Object(select("Mutation", &operation.fields)?), place })
     }
 

@@ -17,6 +17,10 @@ use crate::{
         rights::Right,
     },
     graphql::{
+        budget::{
+            List,
+            lookups::{Cost, once, page_once},
+        },
         context::Access,
         error::{ApiError, Nullable, Result, nullable},
     },
@@ -54,8 +58,11 @@ impl BooksQuery {
         let period = period(from.0, until.0)?;
         let by_shop = by_redeeming_shop == Some(true);
         let sorting = if by_shop { Sorting::ReportByShop } else { Sorting::Report };
-        let report = ctx.services().ledger.report(period, shop, by_shop, sorting.request(first, after)?);
-        Ok(ReportConnection(sorting, Box::pin(report).await?))
+        let (ledger, page) = (&ctx.services().ledger, sorting.request(first, after)?);
+        // A report may read every order.
+        let orders = *once(ctx, Cost::QUERY, "all orders".into(), ledger.count_committed()).await? as u64;
+        let read = ledger.report(period, shop, by_shop, page);
+        Ok(ReportConnection(sorting, page_once(ctx, Cost::scan(ctx, orders), String::new(), read).await?))
     }
 }
 
@@ -73,8 +80,10 @@ impl From<books::ReportRow> for ReportRow {
 impl ReportRow {
     /// All the orders of a voucher have one price, since it cannot change once there are any.
     async fn amount(&self, ctx: &Context<'_>, orders: i64) -> Result<Money> {
-        let offers = ctx.services().catalogue.offers(self.0.voucher).await?;
-        let amount = offers.and_then(|offers| offers.present.price.times(orders));
+        let (catalogue, voucher) = (&ctx.services().catalogue, self.0.voucher);
+        let read = async { Ok(catalogue.offers(voucher).await?.map(|offers| offers.present.price.clone())) };
+        let price = once(ctx, Cost::LOOKUP, voucher.to_string(), read).await?;
+        let amount = Option::as_ref(&price).and_then(|price| price.times(orders));
         Ok((&amount
             .ok_or_else(|| Error::internal(format_args!("the orders of voucher {} have no sum", self.0.voucher)))?)
             .into())
@@ -144,9 +153,9 @@ pub struct TimelineStep {
 }
 
 impl TimelineStep {
-    pub fn all_of(Timeline { start, step, orders, released }: Timeline) -> Vec<Self> {
-        let at = |index| DateTime(start + step * index);
-        let counts = (0..).zip(orders.into_iter().zip(released));
+    pub fn all_of(Timeline { start, step, orders, released }: &Timeline) -> List<Self> {
+        let at = |index| DateTime(*start + *step * index);
+        let counts = (0..).zip(orders.iter().copied().zip(released.iter().copied()));
         counts
             .map(|(index, (orders, released))| Self { from: at(index), until: at(index + 1), orders, released })
             .collect()

@@ -5,7 +5,7 @@ use async_graphql::{Context, ID, Object, SimpleObject};
 use super::payload::{UserError, conclude};
 use crate::{
     domain::rights::Right,
-    graphql::{context::Access, error::Result},
+    graphql::{budget::List, context::Access, error::Result},
 };
 
 #[derive(Default)]
@@ -35,5 +35,5 @@ pub struct ErasurePayload {
     /// And how many entries.
     entries: usize,
     /// Why nothing was erased: up to 20 of the orders and lines that stand in the way.
-    user_errors: Vec<UserError>,
+    user_errors: List<UserError>,
 }

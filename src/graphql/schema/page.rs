@@ -76,37 +76,25 @@ pub struct PageInfo {
     end_cursor: Option<String>,
 }
 
-/// A list that can say how long it is. It is counted once, under however many names.
-pub struct Total<F> {
-    pub filter: F,
-    pub count: tokio::sync::OnceCell<i64>,
-}
-
-impl<F> From<F> for Total<F> {
-    fn from(filter: F) -> Self {
-        Self { filter, count: Default::default() }
-    }
-}
-
 /// Declares a connection. `$edge` needs `new(Sorting, Position, $item)`.
 macro_rules! connection {
     ($name:ident, $edge:ident, $node:ident, $item:ty $(, $count:ident($filter:ty))?) => {
         pub struct $name(
             pub $crate::graphql::schema::page::Sorting,
-            pub $crate::domain::page::Page<$item>,
-            $(pub $crate::graphql::schema::page::Total<$filter>,)?
+            pub std::sync::Arc<$crate::domain::page::Page<$item>>,
+            $(pub $filter,)?
         );
 
         /// One page of a list.
         #[async_graphql::Object]
         impl $name {
             /// The items, each with its cursor.
-            async fn edges(&self) -> Vec<$edge> {
+            async fn edges(&self) -> $crate::graphql::budget::List<$edge> {
                 self.1.items.iter().map(|(position, item)| $edge::new(self.0, *position, item.clone())).collect()
             }
 
             /// The items alone.
-            async fn nodes(&self) -> Vec<$node> {
+            async fn nodes(&self) -> $crate::graphql::budget::List<$node> {
                 self.1.items.iter().map(|(_, item)| item.clone().into()).collect()
             }
 
@@ -118,8 +106,10 @@ macro_rules! connection {
             $(
                 /// The length of the whole list. Counted only if selected, and no further than 10,000.
                 async fn total_count(&self, ctx: &async_graphql::Context<'_>) -> $crate::graphql::error::Result<i64> {
-                    let catalogue = &$crate::graphql::context::Access::services(ctx).catalogue;
-                    Ok(*self.2.count.get_or_try_init(|| Box::pin(catalogue.$count(&self.2.filter))).await?)
+                    use $crate::graphql::{budget::lookups::{Cost, once}, context::Access};
+
+                    let (cost, key) = (Cost::scan(ctx, $crate::domain::page::MOST_COUNTED), format!("{:?}", self.2));
+                    Ok(*once(ctx, cost, key, ctx.services().catalogue.$count(&self.2)).await?)
                 }
             )?
         }

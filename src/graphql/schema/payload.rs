@@ -7,7 +7,7 @@ use crate::{
         error::{self, Error},
         reason::Reason,
     },
-    graphql::{context::Access, error::Result},
+    graphql::{budget::List, context::Access, error::Result},
 };
 
 /// Input that a person can correct. Any other failure is a top-level error, whose `extensions.code`
@@ -20,7 +20,7 @@ pub struct UserError {
     /// NO_LONGER_USABLE, SALE_CALLED_OFF or ORDER_REFUNDED. The manual lists them all, and the list may grow.
     reason: &'static str,
     /// The path to the argument at fault, such as `["input", "sale", "stock"]`.
-    field: Option<Vec<String>>,
+    field: Option<List<String>>,
     /// What is wrong, in English.
     message: String,
 }
@@ -58,7 +58,7 @@ pub struct DeletePayload {
     /// The id of what is now gone. Null when there are errors.
     deleted_id: Option<ID>,
     /// Why nothing was deleted.
-    user_errors: Vec<UserError>,
+    user_errors: List<UserError>,
 }
 
 impl DeletePayload {
@@ -73,10 +73,10 @@ pub fn conclude<T, I: Into<Option<i64>>>(
     ctx: &Context<'_>,
     outcome: error::Result<T>,
     id: impl FnOnce(&T) -> I,
-) -> Result<(Option<T>, Vec<UserError>)> {
+) -> Result<(Option<T>, List<UserError>)> {
     log(ctx, outcome.as_ref().ok().and_then(|value| id(value).into()), outcome.as_ref().err());
     match outcome {
-        Ok(value) => Ok((Some(value), Vec::new())),
+        Ok(value) => Ok((Some(value), List::default())),
         Err(Error::User(user_errors)) => Ok((None, user_errors.into_iter().map(Into::into).collect())),
         Err(error) => Err(error.into()),
     }

@@ -1,14 +1,19 @@
 //! The server itself.
 
+use std::sync::Arc;
+
 use async_graphql::{Context, Object, SimpleObject};
 use futures_util::future::try_join_all;
-use tokio::sync::OnceCell;
 
 use super::{scalars::DateTime, webhooks::Webhooks};
 use crate::{
-    domain::{ids, rights::Right},
+    domain::{error, ids, rights::Right},
     gate::Backlog,
     graphql::{
+        budget::{
+            List,
+            lookups::{Cost, once},
+        },
         context::Access,
         error::{Nullable, Result, nullable},
     },
@@ -27,15 +32,15 @@ impl SystemQuery {
 
     /// For admins: how this server is set up, and how far the writers are behind.
     async fn system(&self, ctx: &Context<'_>) -> Result<System> {
-        ctx.require(Right::Administer).map(|_| System(OnceCell::new()))
+        ctx.require(Right::Administer).map(|_| System)
     }
 }
 
-pub struct System(OnceCell<Backlog>);
+pub struct System;
 
 impl System {
-    async fn backlog(&self, ctx: &Context<'_>) -> Result<&Backlog> {
-        Ok(self.0.get_or_try_init(|| ctx.services().keeper.backlog()).await?)
+    async fn backlog(&self, ctx: &Context<'_>) -> Result<Arc<Backlog>> {
+        once(ctx, Cost::QUERY, String::new(), ctx.services().keeper.backlog()).await
     }
 }
 
@@ -64,15 +69,16 @@ impl System {
 
     /// How the sending of events stands. Null while no worker with a `webhook_url` is running.
     async fn webhooks(&self, ctx: &Context<'_>) -> Nullable<Webhooks> {
-        nullable(async { Ok(Box::pin(ctx.services().ledger.webhook_backlog()).await?.map(Into::into)) }).await
+        let backlog = once(ctx, Cost::QUERY, String::new(), ctx.services().ledger.webhook_backlog());
+        nullable(async { Ok(Arc::unwrap_or_clone(backlog.await?).map(Into::into)) }).await
     }
 
     /// A sale belongs to the partition whose number is its voucher's id mod 16.
-    async fn partitions(&self, ctx: &Context<'_>) -> Result<Vec<Partition>> {
+    async fn partitions(&self, ctx: &Context<'_>) -> Result<List<Partition>> {
         let services = ctx.services();
         let look = async |partition: ids::Partition| {
             let (backlog, depth) = services.keeper.partition(partition).await?;
-            Result::<_>::Ok(Partition {
+            error::Result::<_>::Ok(Partition {
                 number: partition.index(),
                 pending_orders: backlog.orders,
                 oldest_pending_seconds: backlog.age_seconds(services.clock.now()),
@@ -80,12 +86,14 @@ impl System {
                 held_messages: depth.map(|depth| depth.held),
             })
         };
-        try_join_all(ids::Partition::all().map(look)).await
+        let all = once(ctx, Cost::QUERY, String::new(), try_join_all(ids::Partition::all().map(look))).await?;
+        Ok(all.iter().cloned().collect())
     }
 
     /// Those that have been heard from in the last 3 s, oldest first. Each reports twice a second.
-    async fn processes(&self, ctx: &Context<'_>) -> Result<Vec<Process>> {
-        Ok(ctx.services().processes.list().await?.into_iter().map(Into::into).collect())
+    async fn processes(&self, ctx: &Context<'_>) -> Result<List<Process>> {
+        let all = once(ctx, Cost::QUERY, String::new(), ctx.services().processes.list()).await?;
+        Ok(all.iter().cloned().map(Into::into).collect())
     }
 
     /// How many orders, of all sales, are on their way to MySQL.
@@ -100,7 +108,7 @@ impl System {
 }
 
 /// Sales that share a queue and a writer. A message carries the winners of one call to the gate, so in a rush it has several.
-#[derive(SimpleObject)]
+#[derive(Clone, SimpleObject)]
 struct Partition {
     /// From 0 to 15.
     number: usize,

@@ -3,7 +3,10 @@
 use async_graphql::{Context, ID, Object, SimpleObject};
 
 use super::scalars::DateTime;
-use crate::{domain::clock::storable, graphql::context::Access};
+use crate::{
+    domain::clock::storable,
+    graphql::{budget::List, context::Access},
+};
 
 #[derive(Default)]
 pub struct ViewerQuery;
@@ -28,7 +31,7 @@ pub struct Viewer {
     /// Its `sub`.
     id: ID,
     /// Those of its roles that Flashgate knows: `admin`, `payments`, `manager:<shop id>` and `till:<shop id>`.
-    roles: Vec<String>,
+    roles: List<String>,
     /// Whether it may record payments and refunds. For a manager, the setting `managers_take_payments` decides.
     takes_payments: bool,
     /// Its `exp`.

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     domain::rights::Right,
-    graphql::{context::Access, error::Result},
+    graphql::{budget::List, context::Access, error::Result},
     ledger::WebhookBacklog,
 };
 
@@ -38,7 +38,7 @@ pub struct ResendPayload {
     /// How many will be sent.
     events: i64,
     /// Why none will.
-    user_errors: Vec<UserError>,
+    user_errors: List<UserError>,
 }
 
 /// The events that the merchant's endpoint has not taken.

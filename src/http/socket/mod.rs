@@ -229,7 +229,10 @@ impl Executor for Session {
                 Ok(match prepared.kind {
                     // It mostly waits, so it is no work in flight.
                     OperationType::Subscription => (guard.engine.subscribe(prepared, caller)?.boxed(), slot),
-                    _ => (futures_util::stream::iter([guard.execute(prepared, caller).await?]).boxed(), slot),
+                    _ => {
+                        let budget = guard.engine.budget([&prepared]);
+                        (futures_util::stream::iter([guard.execute(prepared, caller, &budget).await?]).boxed(), slot)
+                    }
                 })
             };
             match Box::pin(start).await {

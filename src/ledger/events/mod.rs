@@ -27,6 +27,7 @@ const MOST_COUNTED_ROWS: i64 = 2_000_000;
 /// The last attempt may come this long after the time for retries.
 const LAST_PAUSE: TimeDelta = TimeDelta::hours(2);
 
+#[derive(Clone)]
 pub struct WebhookBacklog {
     pub waiting: i64,
     pub oldest_waiting_seconds: Option<f64>,

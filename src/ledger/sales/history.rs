@@ -1,5 +1,7 @@
 //! The `voucher_changes` table. A row commits with the change that it tells of.
 
+use std::sync::Arc;
+
 use chrono::NaiveDateTime;
 
 use crate::{
@@ -18,7 +20,7 @@ use crate::{
 
 impl Ledger {
     /// Newest first. That goes by the time, since a pause that the gate has held is stored late.
-    pub async fn history(&self, voucher: VoucherId, page: PageRequest) -> Result<Page<Change>> {
+    pub async fn history(&self, voucher: VoucherId, page: PageRequest) -> Result<Page<Arc<Change>>> {
         let after = page.after.unwrap_or(Position { rank: i64::MAX >> 5, id: 0 });
         let time = storable(from_micros(after.rank)).naive_utc();
         let is_older = changed_at.le(time).and(changed_at.lt(time).or(id.lt(after.id)));
@@ -30,7 +32,7 @@ impl Ledger {
             let (at, by) = (at.and_utc(), String::from_utf8_lossy(&by).into());
             let changed = serde_json::from_str(&json).map_err(Error::internal)?;
             let change = Change { voucher, at, by, action: name, fields: changed };
-            Ok((Position { rank: at.timestamp_micros(), id: number }, change))
+            Ok((Position { rank: at.timestamp_micros(), id: number }, Arc::new(change)))
         });
         Ok(page.fill(changes.collect::<Result<_>>()?))
     }

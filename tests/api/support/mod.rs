@@ -73,6 +73,11 @@ pub fn merged(mut base: Value, changes: Value) -> Value {
     base
 }
 
+/// A field under the names a0, a1 and so on.
+pub fn aliases(count: usize, field: &str) -> String {
+    (0..count).map(|alias| format!("a{alias}: {field} ")).collect()
+}
+
 pub fn text(value: &Value) -> String {
     value.as_str().unwrap_or_else(|| panic!("not a string: {value}")).into()
 }

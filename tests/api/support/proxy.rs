@@ -2,7 +2,7 @@
 
 use std::sync::{
     Arc, Mutex,
-    atomic::{AtomicU16, Ordering},
+    atomic::{AtomicBool, AtomicU16, Ordering},
 };
 
 use tokio::{
@@ -44,7 +44,9 @@ pub enum Trap {
 struct Shared {
     target: AtomicU16,
     link: watch::Sender<Link>,
-    released: watch::Sender<bool>,
+    /// Changes whenever the replies that are held may go on.
+    releases: watch::Sender<()>,
+    released: AtomicBool,
     holding: watch::Sender<bool>,
     trap: Mutex<Option<(String, Trap)>>,
     counted: Mutex<Vec<(String, usize)>>,
@@ -61,11 +63,11 @@ impl Proxy {
         let (listener, mut url) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), url::Url::parse(url).unwrap());
         let target = AtomicU16::new(url.port().unwrap());
         url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
-        let (link, released) = (watch::Sender::new(Link::Up), watch::Sender::new(false));
         let shared = Arc::new(Shared {
             target,
-            link,
-            released,
+            link: watch::Sender::new(Link::Up),
+            releases: watch::Sender::new(()),
+            released: false.into(),
             holding: watch::Sender::new(false),
             trap: Mutex::default(),
             counted: Mutex::default(),
@@ -96,7 +98,7 @@ impl Proxy {
     }
 
     pub fn trap(&self, text: &str, trap: Trap) {
-        self.shared.released.send_replace(false);
+        self.shared.released.store(false, Ordering::SeqCst);
         *self.shared.trap.lock().unwrap() = Some((text.into(), trap));
     }
 
@@ -109,7 +111,15 @@ impl Proxy {
     }
 
     pub fn release(&self) {
-        self.shared.released.send_replace(true);
+        self.shared.released.store(true, Ordering::SeqCst);
+        self.shared.releases.send_replace(());
+    }
+
+    /// Lets the reply that is held go on, into another trap.
+    pub fn trap_and_release(&self, text: &str, trap: Trap) {
+        self.trap(text, trap);
+        self.shared.holding.send_replace(false);
+        self.shared.releases.send_replace(());
     }
 
     /// Starts counting the requests that hold `text`, and gives the means to read the count.
@@ -155,8 +165,11 @@ impl Shared {
                     match (reply, sprung.take_if(|trap| *trap != Trap::HoldNextReply)) {
                         ([], _) | (_, Some(Trap::CutReply)) => return Ok(()),
                         (_, Some(_)) => {
+                            let mut releases = self.releases.subscribe();
                             self.holding.send_replace(true);
-                            self.released.subscribe().wait_for(|released| *released).await.ok();
+                            if !self.released.load(Ordering::SeqCst) {
+                                releases.changed().await.ok();
+                            }
                         }
                         (_, None) => {}
                     }

@@ -31,8 +31,18 @@ impl Server {
 
     #[cfg(target_os = "linux")]
     pub fn resident_mib(&self) -> u64 {
+        self.status_mib("VmRSS:")
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn peak_resident_mib(&self) -> u64 {
+        self.status_mib("VmHWM:")
+    }
+
+    #[cfg(target_os = "linux")]
+    fn status_mib(&self, label: &str) -> u64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id().unwrap())).unwrap();
-        let kib = status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap();
+        let kib = status.split(label).nth(1).unwrap().split_whitespace().next().unwrap();
         kib.parse::<u64>().unwrap() / 1024
     }
 

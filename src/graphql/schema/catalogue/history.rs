@@ -1,57 +1,72 @@
 //! A voucher's history.
 
-use async_graphql::{ID, SimpleObject};
+use std::sync::Arc;
+
+use async_graphql::{ID, Object};
 
 use crate::{
-    domain::{catalogue::history, page::Page},
-    graphql::schema::{
-        page::{PageInfo, Sorting},
-        scalars::DateTime,
+    domain::catalogue::history,
+    graphql::{
+        budget::List,
+        schema::{
+            page::{connection, edge},
+            scalars::DateTime,
+        },
     },
 };
 
-/// One page of a voucher's history.
-#[derive(SimpleObject)]
-pub struct ChangeConnection {
-    /// Newest first.
-    nodes: Vec<Change>,
-    /// How to get the next page.
-    page_info: PageInfo,
+connection!(ChangeConnection, ChangeEdge, Change, Arc<history::Change>);
+edge!(ChangeEdge, Change);
+
+pub struct Change(Arc<history::Change>);
+
+impl From<Arc<history::Change>> for Change {
+    fn from(change: Arc<history::Change>) -> Self {
+        Self(change)
+    }
 }
 
 /// One change of a voucher or its sale.
-#[derive(SimpleObject)]
-struct Change {
+#[Object]
+impl Change {
     /// When it was made.
-    at: DateTime,
+    async fn at(&self) -> DateTime {
+        DateTime(self.0.at)
+    }
+
     /// The `sub` of the token.
-    by: ID,
+    async fn by(&self) -> ID {
+        self.0.by.as_str().into()
+    }
+
     /// The mutation's name, or `import`.
-    action: String,
+    async fn action(&self) -> &str {
+        &self.0.action
+    }
+
     /// Those that it gave another value.
-    fields: Vec<ChangedField>,
+    async fn fields(&self) -> List<ChangedField<'_>> {
+        self.0.fields.iter().map(ChangedField).collect()
+    }
 }
+
+struct ChangedField<'a>(&'a history::ChangedField);
 
 /// A field of a voucher or its sale, with its values as text.
-#[derive(SimpleObject)]
-struct ChangedField {
+#[Object]
+impl ChangedField<'_> {
     /// Such as `paused` or `validity.until`.
-    name: String,
-    /// Null if it had no value.
-    before: Option<String>,
-    /// Null if it was cleared.
-    after: Option<String>,
-}
+    async fn name(&self) -> &str {
+        &self.0.name
+    }
 
-impl From<Page<history::Change>> for ChangeConnection {
-    fn from(page: Page<history::Change>) -> Self {
-        let field = |history::ChangedField { name, before, after }| ChangedField { name, before, after };
-        let change = |(_, history::Change { at, by, action, fields, .. })| Change {
-            at: DateTime(at),
-            by: by.into(),
-            action,
-            fields: fields.into_iter().map(field).collect(),
-        };
-        Self { page_info: Sorting::History.info(&page), nodes: page.items.into_iter().map(change).collect() }
+    /// Null if it had no value.
+    async fn before(&self) -> Option<&str> {
+        self.0.before.as_deref()
+    }
+
+    /// Null if it was cleared.
+    async fn after(&self) -> Option<&str> {
+        self.0.after.as_deref()
     }
 }

@@ -1,5 +1,7 @@
 //! What a voucher promises, and when its codes can be used.
 
+use std::sync::Arc;
+
 use async_graphql::{InputObject, Object, SimpleObject};
 
 use crate::{
@@ -7,7 +9,7 @@ use crate::{
     graphql::schema::{money::Money, scalars::DateTime},
 };
 
-pub struct Offer(pub offer::Offer);
+pub struct Offer(pub Arc<offer::Offer>);
 
 /// A voucher as it stood when an order was made.
 #[Object]

@@ -16,6 +16,10 @@ use crate::{
         page::Position,
     },
     graphql::{
+        budget::{
+            List,
+            lookups::{Cost, page_once},
+        },
         context::Access,
         error::{ApiError, Nullable, Result, nullable},
         schema::{
@@ -49,13 +53,15 @@ impl ShopQuery {
         let sorting = if near.is_some() { Sorting::NearShops } else { Sorting::Shops };
         let near = near.map(NearInput::into_circle).transpose()?;
         let filter = shop::ShopFilter { shop_type: type_id.map(|id| ShopTypeId::parse(&id)), name, near };
-        let page = ctx.services().catalogue.shops(&filter, sorting.request(first, after)?).await?;
-        Ok(ShopConnection(sorting, page, filter.into()))
+        let read = ctx.services().catalogue.shops(&filter, sorting.request(first, after)?);
+        let page = page_once(ctx, Cost::QUERY, String::new(), read).await?;
+        Ok(ShopConnection(sorting, page, filter))
     }
 
     /// All shop types, by position.
-    async fn shop_types(&self, ctx: &Context<'_>) -> Result<Vec<ShopType>> {
-        Ok(ctx.cache_of(Subject::ShopTypes).shop_types().await?.iter().map(Into::into).collect())
+    async fn shop_types(&self, ctx: &Context<'_>) -> Result<List<ShopType>> {
+        let all = ctx.cache_of(Subject::ShopTypes).shop_types().await?;
+        Ok((0..all.len()).map(|index| ShopType { all: all.clone(), index }).collect())
     }
 }
 
@@ -149,7 +155,8 @@ impl Shop {
     async fn shop_type(&self, ctx: &Context<'_>) -> Nullable<ShopType> {
         nullable(async {
             let Some(id) = self.0.details.shop_type else { return Ok(None) };
-            Ok(ctx.cache_of(Subject::ShopTypes).shop_types().await?.iter().find(|it| it.id == id).map(Into::into))
+            let all = ctx.cache_of(Subject::ShopTypes).shop_types().await?;
+            Ok(all.iter().position(|it| it.id == id).map(|index| ShopType { all: all.clone(), index }))
         })
         .await
     }
@@ -170,8 +177,8 @@ impl Shop {
     }
 
     /// The addresses of its pictures.
-    async fn images(&self) -> &[String] {
-        &self.0.details.images
+    async fn images(&self) -> List<&String> {
+        self.0.details.images.iter().collect()
     }
 
     /// When it is open, as free text.
@@ -201,22 +208,39 @@ impl Shop {
     }
 }
 
-/// A kind of shop.
-#[derive(SimpleObject)]
+/// One of the cached types, which is not copied for each shop that has it.
 pub struct ShopType {
-    /// A decimal integer, as a string.
-    id: ID,
-    /// Its name.
-    name: String,
-    /// The address of its icon.
-    icon: Option<String>,
-    /// Its place in `shopTypes`, lowest first.
-    position: i32,
+    all: Arc<Vec<shop::ShopType>>,
+    index: usize,
 }
 
-impl From<&shop::ShopType> for ShopType {
-    fn from(shop::ShopType { id, details }: &shop::ShopType) -> Self {
-        Self { id: id.into(), name: details.name.clone(), icon: details.icon.clone(), position: details.position }
+impl From<shop::ShopType> for ShopType {
+    fn from(only: shop::ShopType) -> Self {
+        Self { all: Arc::new(vec![only]), index: 0 }
+    }
+}
+
+/// A kind of shop.
+#[Object]
+impl ShopType {
+    /// A decimal integer, as a string.
+    async fn id(&self) -> ID {
+        self.all[self.index].id.into()
+    }
+
+    /// Its name.
+    async fn name(&self) -> &str {
+        &self.all[self.index].details.name
+    }
+
+    /// The address of its icon.
+    async fn icon(&self) -> Option<&str> {
+        self.all[self.index].details.icon.as_deref()
+    }
+
+    /// Its place in `shopTypes`, lowest first.
+    async fn position(&self) -> i32 {
+        self.all[self.index].details.position
     }
 }
 

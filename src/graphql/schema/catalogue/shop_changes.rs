@@ -13,6 +13,7 @@ use crate::{
         rights::Right,
     },
     graphql::{
+        budget::List,
         context::Access,
         error::Result,
         schema::{
@@ -145,7 +146,7 @@ pub struct ShopPayload {
     /// The shop as it now stands. Null when there are errors.
     shop: Option<Shop>,
     /// Why nothing was changed.
-    user_errors: Vec<UserError>,
+    user_errors: List<UserError>,
 }
 
 impl ShopPayload {

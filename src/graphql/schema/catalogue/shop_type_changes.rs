@@ -11,6 +11,7 @@ use crate::{
         rights::Right,
     },
     graphql::{
+        budget::List,
         context::Access,
         error::Result,
         schema::payload::{DeletePayload, UserError, conclude, not_null},
@@ -95,12 +96,12 @@ pub struct ShopTypePayload {
     /// The type as it now stands. Null when there are errors.
     shop_type: Option<ShopType>,
     /// Why nothing was changed.
-    user_errors: Vec<UserError>,
+    user_errors: List<UserError>,
 }
 
 impl ShopTypePayload {
     fn of(ctx: &Context<'_>, outcome: error::Result<shop::ShopType>) -> Result<Self> {
         let (shop_type, user_errors) = conclude(ctx, outcome, |it| it.id.0)?;
-        Ok(Self { shop_type: shop_type.as_ref().map(Into::into), user_errors })
+        Ok(Self { shop_type: shop_type.map(Into::into), user_errors })
     }
 }

@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Instant};
 
 use async_graphql::{Context, ID, Object};
-use futures_util::future::try_join_all;
 
 use super::{
+    branch::Branch,
     history::ChangeConnection,
     offer::Validity,
     shop::Shop,
@@ -16,10 +16,16 @@ use crate::{
         catalogue::{subject::Subject, voucher},
         error::Error,
         ids::{BuyerId, VoucherId},
+        line::entry,
+        order,
         rights::Right,
         sale::Snapshot,
     },
     graphql::{
+        budget::{
+            List,
+            lookups::{Cost, once, page_once},
+        },
         context::Access,
         error::{ApiError, Nullable, Result, nullable},
         schema::{
@@ -108,11 +114,36 @@ impl Voucher {
         Some(snapshot)
     }
 
-    async fn find_orders(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Vec<Order>> {
-        let Some(buyer) = buyer.filter(|_| self.0.sale.is_some()) else { return Ok(Vec::new()) };
-        Ok(ctx.services().order_watch.finder().orders_of(self.0.id, buyer).await?.into_iter().map(Into::into).collect())
+    async fn find_orders(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Arc<Vec<Arc<order::Order>>>> {
+        let Some(buyer) = buyer.filter(|_| self.0.sale.is_some()) else { return Ok(Arc::default()) };
+        let (finder, voucher) = (ctx.services().order_watch.finder(), self.0.id);
+        let read = async move { Ok(finder.orders_of(voucher, buyer).await?.into_iter().map(Arc::new).collect()) };
+        once(ctx, Cost::LOOKUP, format!("{voucher} {buyer:?}"), read).await
+    }
+
+    async fn find_own_orders(&self, ctx: &Context<'_>) -> Result<Arc<Vec<Arc<order::Order>>>> {
+        // The entry is read first, so that no answer has an entry that has won and lacks its order.
+        if ctx.data_opt::<SelectsMyEntry>().is_some() {
+            Box::pin(self.find_own_entry(ctx)).await;
+        }
+        ctx.note(|marks| marks.absence.sales.extend(self.0.sale.as_ref().map(|sale| sale.voucher)));
+        let orders = self.find_orders(ctx, ctx.unnoted_caller().map(|caller| &caller.buyer)).await;
+        ctx.note(|marks| marks.saw_caller |= !orders.as_ref().is_ok_and(|orders| orders.is_empty()));
+        orders
+    }
+
+    async fn find_own_entry(&self, ctx: &Context<'_>) -> Nullable<entry::Entry> {
+        // Only a sale with a line asks MySQL.
+        self.snapshot(ctx).await?.terms.has_line.then_some(())?;
+        ctx.note(|marks| _ = marks.absence.lines.insert(self.0.id));
+        let read = ctx.services().ledger.entry_of(self.0.id, &ctx.unnoted_caller()?.buyer);
+        let entry = once(ctx, Cost::LOOKUP, self.0.id.to_string(), read).await.map(Arc::unwrap_or_clone).transpose();
+        entry.inspect(|_| ctx.note(|marks| marks.saw_caller = true))
     }
 }
+
+/// The engine gives this to an operation that selects `myEntry` anywhere.
+pub struct SelectsMyEntry;
 
 /// Credit to spend in a shop, or in those of a chain.
 #[Object]
@@ -129,9 +160,8 @@ impl Voucher {
     }
 
     /// The further shops that take it.
-    async fn also_at(&self, ctx: &Context<'_>) -> Result<Vec<Shop>> {
-        let shops = try_join_all(self.0.details.also_at.iter().map(|id| Shop::find(ctx, *id))).await?;
-        Ok(shops.into_iter().flatten().collect())
+    async fn also_at(&self) -> List<Branch> {
+        self.0.details.also_at.iter().copied().map(Branch).collect()
     }
 
     /// Its name.
@@ -188,40 +218,35 @@ impl Voucher {
     ) -> Nullable<ChangeConnection> {
         nullable(async {
             ctx.require_in(Right::Manage, self.0.details.shop)?;
-            let page = Sorting::History.request(first, after)?;
-            Ok(Some(Box::pin(ctx.services().ledger.history(self.0.id, page)).await?.into()))
+            let read = ctx.services().ledger.history(self.0.id, Sorting::History.request(first, after)?);
+            Ok(Some(ChangeConnection(
+                Sorting::History,
+                page_once(ctx, Cost::QUERY, self.0.id.to_string(), read).await?,
+            )))
         })
         .await
     }
 
     /// The last of `myOrders`.
     async fn my_order(&self, ctx: &Context<'_>) -> Nullable<Order> {
-        nullable(async { Ok(self.my_orders(ctx).await?.pop()) }).await
+        nullable(async { Ok(self.find_own_orders(ctx).await?.last().cloned().map(Into::into)) }).await
     }
 
     /// All the caller's orders for it, oldest first, PENDING ones too. Empty without a token.
-    async fn my_orders(&self, ctx: &Context<'_>) -> Result<Vec<Order>> {
-        ctx.note(|marks| marks.absence.sales.extend(self.0.sale.as_ref().map(|sale| sale.voucher)));
-        let orders = self.find_orders(ctx, ctx.unnoted_caller().map(|caller| &caller.buyer)).await;
-        ctx.note(|marks| marks.saw_caller |= !orders.as_ref().is_ok_and(Vec::is_empty));
-        orders
+    async fn my_orders(&self, ctx: &Context<'_>) -> Result<List<Order>> {
+        Ok(self.find_own_orders(ctx).await?.iter().cloned().map(Into::into).collect())
     }
 
     /// The caller's place in its line. Null without a token.
     async fn my_entry(&self, ctx: &Context<'_>) -> Nullable<Entry> {
-        // Only a sale with a line asks MySQL.
-        self.snapshot(ctx).await?.terms.has_line.then_some(())?;
-        ctx.note(|marks| _ = marks.absence.lines.insert(self.0.id));
-        let (ledger, buyer) = (&ctx.services().ledger, &ctx.unnoted_caller()?.buyer);
-        let entry = nullable(async { Ok(ledger.entry_of(self.0.id, buyer).await?.map(Into::into)) }).await;
-        entry.inspect(|_| ctx.note(|marks| marks.saw_caller = true))
+        Some(self.find_own_entry(ctx).await?.map(Into::into))
     }
 
     /// For `payments`, and staff of the shop: any buyer's latest order for it, even while PENDING.
     async fn order_of(&self, ctx: &Context<'_>, #[graphql(desc = "The buyer.")] buyer_id: ID) -> Nullable<Order> {
         nullable(async {
             ctx.require_in(Right::Handle, self.0.details.shop)?;
-            Ok(self.find_orders(ctx, BuyerId::new(&buyer_id).as_ref()).await?.pop())
+            Ok(self.find_orders(ctx, BuyerId::new(&buyer_id).as_ref()).await?.last().cloned().map(Into::into))
         })
         .await
     }

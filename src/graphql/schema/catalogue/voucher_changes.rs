@@ -16,6 +16,7 @@ use crate::{
         rights::Right,
     },
     graphql::{
+        budget::List,
         context::Access,
         error::{ApiError, Result},
         schema::{
@@ -213,7 +214,7 @@ pub struct VoucherPayload {
     /// The voucher as it now stands. Null when there are errors, and perhaps for a pause while MySQL is away.
     voucher: Option<Voucher>,
     /// Why nothing was changed.
-    user_errors: Vec<UserError>,
+    user_errors: List<UserError>,
 }
 
 impl VoucherPayload {

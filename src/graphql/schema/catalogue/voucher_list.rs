@@ -1,5 +1,7 @@
 //! Lists of vouchers.
 
+use std::sync::Arc;
+
 use async_graphql::{Context, Enum, ID, InputObject, SimpleObject, resolver_utils::EnumType};
 
 use super::{shop::NearInput, voucher::Voucher};
@@ -11,9 +13,11 @@ use crate::{
             voucher_list::{self, Listed},
         },
         ids::{ShopId, ShopTypeId},
-        page::Position,
+        page::{Page, PageRequest, Position},
+        rights::Shops,
     },
     graphql::{
+        budget::lookups::{Cost, once, page_once},
         context::Access,
         error::{ApiError, Result},
         schema::{
@@ -93,12 +97,32 @@ impl VoucherFilter {
             exhausted: Vec::new(),
         };
         if filter.tells_open_from_sold_out() {
-            filter.exhausted = services.snapshots.exhausted().await;
+            let read = async { Ok(services.snapshots.exhausted().await) };
+            filter.exhausted = once(ctx, Cost::QUERY, "exhausted".into(), read).await?.to_vec();
         }
-        let topic = filter.shelf().map_or(Topic::Catalogue, |shop| Topic::Item(Subject::Shelf(shop)));
-        ctx.note(|marks| _ = marks.topics.insert(topic));
-        Ok(VoucherConnection(sorting, services.cache.vouchers(&filter, page).await?, filter.into()))
+        if let Some(shop) = filter.shelf()
+            && let Some(found) = from_shelf(ctx, shop, &filter.unlisted_of, page).await?
+        {
+            return Ok(VoucherConnection(sorting, found, filter));
+        }
+        ctx.note(|marks| _ = marks.topics.insert(Topic::Catalogue));
+        let found =
+            page_once(ctx, Cost::QUERY, format!("{:?}", filter.shop), services.catalogue.vouchers(&filter, page))
+                .await?;
+        Ok(VoucherConnection(sorting, found, filter))
     }
+}
+
+/// `None` if the page reaches beyond what the cache holds of the shop's vouchers.
+async fn from_shelf(
+    ctx: &Context<'_>,
+    shop: ShopId,
+    managed: &Shops,
+    page: PageRequest,
+) -> Result<Option<Arc<Page<Listed>>>> {
+    let cache = ctx.cache_of(Subject::Shelf(shop));
+    let read = async move { Ok(cache.page_of_shelf(shop, managed, page).await?.map(Arc::new)) };
+    Ok(Arc::unwrap_or_clone(once(ctx, Cost::cached(page.first), format!("{shop} {page:?}"), read).await?))
 }
 
 connection!(VoucherConnection, VoucherEdge, Voucher, Listed, count_vouchers(voucher_list::VoucherFilter));

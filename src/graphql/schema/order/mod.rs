@@ -24,6 +24,7 @@ use crate::{
         rights::{Right, Shops},
     },
     graphql::{
+        budget::lookups::{Cost, once, page_once},
         context::Access,
         error::{ApiError, Nullable, Result, nullable},
     },
@@ -37,10 +38,7 @@ impl OrderQuery {
     /// The caller's own order in any status, or anyone's for staff of its shop, for a branch's if it was scanned there, and for
     /// `payments`. Otherwise null.
     async fn order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Nullable<Order> {
-        nullable(async {
-            Ok(Box::pin(ctx.services().orders.find(ctx.buyer()?, OrderId::parse(&id))).await?.map(Into::into))
-        })
-        .await
+        nullable(Order::find(ctx, OrderId::parse(&id))).await
     }
 
     /// For a shop's till or staff: the order behind a code, without using it.
@@ -50,9 +48,9 @@ impl OrderQuery {
         #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
     ) -> Nullable<Order> {
         nullable(async {
-            Ok(Box::pin(ctx.services().orders.find_by_code(ctx.require(Right::Scan)?, &code, None))
-                .await?
-                .map(|(order, _)| Order::typed(order)))
+            let read = ctx.services().orders.find_by_code(ctx.require(Right::Scan)?, &code, None);
+            let found = once(ctx, Cost::QUERY, code.clone(), read).await?;
+            Ok(Option::as_ref(&found).map(|(order, _)| Order::typed(order.clone())))
         })
         .await
     }
@@ -92,7 +90,8 @@ async fn list(
     let orders = [ctx.look_ahead().field("nodes"), ctx.look_ahead().field("edges").field("node")];
     filter.needs_voucher = orders.iter().any(|order| order.field("voucher").exists() || order.field("offer").exists());
     let sorting = if filter.updated_since.is_some() { Sorting::ChangedOrders } else { Sorting::Orders };
-    Ok(OrderConnection(sorting, ctx.services().ledger.list_orders(&filter, sorting.request(first, after)?).await?))
+    let read = ctx.services().ledger.list_orders(&filter, sorting.request(first, after)?);
+    Ok(OrderConnection(sorting, page_once(ctx, Cost::QUERY, filter.needs_voucher.to_string(), read).await?))
 }
 
 connection!(OrderConnection, OrderEdge, Order, order::Order);
@@ -153,8 +152,19 @@ impl Order {
         Self(Arc::new(order), Reached::ByCode)
     }
 
-    async fn find_offer(&self, ctx: &Context<'_>) -> Result<Option<offer::Offer>> {
-        Ok(Box::pin(ctx.services().orders.offer_of(&self.0)).await?)
+    /// Null unless the caller may read it.
+    pub async fn find(ctx: &Context<'_>, id: OrderId) -> Result<Option<Self>> {
+        let found = once(ctx, Cost::LOOKUP, id.to_string(), ctx.services().orders.find(ctx.buyer()?, id)).await?;
+        Ok(Arc::unwrap_or_clone(found).map(Into::into))
+    }
+
+    async fn find_offer(&self, ctx: &Context<'_>) -> Result<Option<Arc<offer::Offer>>> {
+        let key = match &self.0.deal {
+            Some(deal) => format!("version {} of {}", deal.offer_version, self.0.voucher),
+            None => self.0.id.to_string(),
+        };
+        let read = async { Ok(ctx.services().orders.offer_of(&self.0).await?.map(Arc::new)) };
+        once(ctx, Cost::LOOKUP, key, read).await.map(Arc::unwrap_or_clone)
     }
 }
 
@@ -201,7 +211,8 @@ impl Order {
 
     /// Whether a till would take its code now.
     async fn usable(&self, ctx: &Context<'_>) -> Result<bool> {
-        Ok(Box::pin(ctx.services().orders.is_usable(&self.0, ctx.services().clock.now())).await?)
+        let read = ctx.services().orders.is_usable(&self.0, ctx.services().clock.now());
+        Ok(*once(ctx, Cost::LOOKUP, format!("usable {} {:?}", self.0.id, self.0.status), read).await?)
     }
 
     /// When the buyer won.
@@ -249,7 +260,8 @@ impl Order {
         nullable(async {
             let (caller, scan) = (ctx.buyer()?, self.0.scan.as_ref());
             let is_own_scan = scan.is_some_and(|scan| caller.may(Right::Scan, scan.shop));
-            if !is_own_scan && Box::pin(ctx.services().orders.scans_in(caller, &self.0, None)).await?.is_none() {
+            let read = ctx.services().orders.scans_in(caller, &self.0, None);
+            if !is_own_scan && once(ctx, Cost::LOOKUP, self.0.voucher.to_string(), read).await?.is_none() {
                 return Err(Right::Scan.into());
             }
             Ok(scan.and_then(|scan| Some(scan.by.as_ref()?.as_str().into())))

@@ -11,6 +11,7 @@ use crate::{
         rights::Right,
     },
     graphql::{
+        budget::List,
         context::Access,
         error::Result,
         schema::{
@@ -103,7 +104,7 @@ pub struct OrderPayload {
     /// The order as it now stands, also when the change was refused.
     order: Option<Order>,
     /// Why the change was refused.
-    user_errors: Vec<UserError>,
+    user_errors: List<UserError>,
 }
 
 impl OrderPayload {
@@ -114,7 +115,7 @@ impl OrderPayload {
     fn showing(ctx: &Context<'_>, outcome: error::Result<Step>, show: fn(order::Order) -> Order) -> Result<Self> {
         if let Ok(Step { order, user_error: Some(user_error), .. }) = outcome {
             log(ctx, Some(order.id.0), Some(&Error::from(user_error.clone())));
-            return Ok(Self { order: Some(show(order)), user_errors: vec![user_error.into()] });
+            return Ok(Self { order: Some(show(order)), user_errors: List::from_iter([user_error.into()]) });
         }
         let (step, user_errors) = conclude(ctx, outcome, |step| step.order.id.0)?;
         Ok(Self { order: step.map(|step| show(step.order)), user_errors })
@@ -125,9 +126,9 @@ impl OrderPayload {
 #[derive(SimpleObject)]
 pub struct OrdersPayload {
     /// The orders as they now stand, also when their state refuses the payment.
-    orders: Vec<Order>,
+    orders: List<Order>,
     /// Why none was paid. Any that is TOO_LATE comes first.
-    user_errors: Vec<UserError>,
+    user_errors: List<UserError>,
 }
 
 impl OrdersPayload {

@@ -8,6 +8,7 @@ use futures_util::Stream;
 use crate::{
     domain::{ids::VoucherId, line::entry},
     graphql::{
+        budget::lookups::{Cost, once, page_once},
         context::Access,
         error::{ApiError, Nullable, Result, nullable},
         schema::{
@@ -32,7 +33,8 @@ impl EntryQuery {
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
     ) -> Result<EntryConnection> {
         let (buyer, page) = (&ctx.buyer()?.buyer, Sorting::OwnEntries.request(first, after)?);
-        Ok(EntryConnection(Sorting::OwnEntries, Box::pin(ctx.services().ledger.entries_of(buyer, page)).await?))
+        let found = page_once(ctx, Cost::QUERY, String::new(), ctx.services().ledger.entries_of(buyer, page)).await?;
+        Ok(EntryConnection(Sorting::OwnEntries, found))
     }
 
     /// For staff of the shop: a sale's entries in the line's order, or before the draw by arrival.
@@ -46,19 +48,18 @@ impl EntryQuery {
         >,
     ) -> Result<EntryConnection> {
         let (ledger, voucher) = (&ctx.services().ledger, Voucher::managed(ctx, &voucher_id).await?);
-        Box::pin(async {
-            let is_ranked =
-                ledger.sale(voucher).await?.and_then(|sale| sale.line).is_some_and(|line| !line.is_drawing());
-            let sorting = if is_ranked { Sorting::EntriesByRank } else { Sorting::EntriesByArrival };
-            let page = sorting.request(first, after)?;
-            let page = if is_ranked {
-                ledger.entries_by_rank(voucher, page).await
-            } else {
-                ledger.entries_by_arrival(voucher, page).await
-            };
-            Ok(EntryConnection(sorting, page?))
-        })
-        .await
+        let sale = once(ctx, Cost::LOOKUP, voucher.to_string(), ledger.sale(voucher)).await?;
+        let is_ranked =
+            Option::as_ref(&sale).and_then(|sale| sale.line.as_ref()).is_some_and(|line| !line.is_drawing());
+        let sorting = if is_ranked { Sorting::EntriesByRank } else { Sorting::EntriesByArrival };
+        let page = sorting.request(first, after)?;
+        let read = async move {
+            match is_ranked {
+                true => ledger.entries_by_rank(voucher, page).await,
+                false => ledger.entries_by_arrival(voucher, page).await,
+            }
+        };
+        Ok(EntryConnection(sorting, page_once(ctx, Cost::QUERY, String::new(), read).await?))
     }
 }
 
@@ -137,14 +138,17 @@ impl Entry {
 
     /// How many wait ahead of it. Null before the draw, for a while after a large one, and unless WAITING.
     async fn ahead(&self, ctx: &Context<'_>) -> Nullable<i64> {
-        Some(ctx.services().ledger.count_ahead(self.0.voucher, self.0.ahead?).await.map_err(Into::into))
+        let (voucher, ahead) = (self.0.voucher, self.0.ahead?);
+        let read = ctx.services().ledger.count_ahead(voucher, ahead);
+        Some(once(ctx, Cost::LOOKUP, format!("ahead {voucher} {ahead:?}"), read).await.map(|count| *count))
     }
 
     /// The order that the line gave. Set when WON.
     async fn order(&self, ctx: &Context<'_>) -> Nullable<Order> {
         let entry::Entry { voucher, buyer, .. } = Some(&self.0).filter(|it| it.status == entry::EntryStatus::Won)?;
         nullable(async {
-            Ok(ctx.services().ledger.orders_of(*voucher, buyer).await?.into_iter().next().map(Into::into))
+            let read = ctx.services().ledger.orders_of(*voucher, buyer);
+            Ok(once(ctx, Cost::LOOKUP, format!("{voucher} {buyer:?}"), read).await?.first().cloned().map(Into::into))
         })
         .await
     }

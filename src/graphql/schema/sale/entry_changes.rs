@@ -14,6 +14,7 @@ use crate::{
         reason::Reason,
     },
     graphql::{
+        budget::List,
         context::Access,
         error::{Nullable, Result, nullable},
         schema::{order::Order, payload::UserError},
@@ -103,7 +104,7 @@ impl JoinPayload {
         let id = self.order?;
         nullable(async {
             let _place = ctx.services().waiting_room.enter()?;
-            Ok(Box::pin(ctx.services().orders.find(ctx.buyer()?, id)).await?.map(Into::into))
+            Order::find(ctx, id).await
         })
         .await
     }
@@ -115,5 +116,5 @@ pub struct EntryPayload {
     /// The entry as it now stands, also when the change was refused.
     entry: Option<Entry>,
     /// Why the change was refused.
-    user_errors: Vec<UserError>,
+    user_errors: List<UserError>,
 }

@@ -22,6 +22,10 @@ use crate::{
         sale::{Closed, Snapshot},
     },
     graphql::{
+        budget::{
+            List,
+            lookups::{Cost, once},
+        },
         context::Access,
         error::{Nullable, nullable},
     },
@@ -92,7 +96,7 @@ impl Sale {
     }
 
     /// The waves that have not come yet, earliest first.
-    async fn waves(&self) -> Vec<Wave> {
+    async fn waves(&self) -> List<Wave> {
         self.snapshot.terms.waves.all().iter().map(|wave| Wave { at: DateTime(wave.at), units: wave.units }).collect()
     }
 
@@ -123,11 +127,12 @@ impl Sale {
     }
 
     /// For staff of the shop: its orders from the first to the last, in at most 120 equal steps.
-    async fn timeline(&self, ctx: &Context<'_>) -> Nullable<Vec<TimelineStep>> {
+    async fn timeline(&self, ctx: &Context<'_>) -> Nullable<List<TimelineStep>> {
         nullable(async {
             ctx.require_in(Right::Manage, self.voucher.details.shop)?;
-            let timeline = Box::pin(ctx.services().ledger.timeline(self.voucher.id)).await?;
-            Ok(Some(timeline.map(TimelineStep::all_of).unwrap_or_default()))
+            let read = ctx.services().ledger.timeline(self.voucher.id);
+            let timeline = once(ctx, Cost::QUERY, self.voucher.id.to_string(), read).await?;
+            Ok(Some(Option::as_ref(&timeline).map(TimelineStep::all_of).unwrap_or_default()))
         })
         .await
     }
@@ -136,7 +141,9 @@ impl Sale {
     async fn sold_out_at(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
         nullable(async {
             ctx.require_in(Right::Manage, self.voucher.details.shop)?;
-            Ok(ctx.services().ledger.sale(self.voucher.id).await?.and_then(|sale| sale.sold_out_at).map(DateTime))
+            let read = ctx.services().ledger.sale(self.voucher.id);
+            let sale = once(ctx, Cost::LOOKUP, self.voucher.id.to_string(), read).await?;
+            Ok(Option::as_ref(&sale).and_then(|sale| sale.sold_out_at).map(DateTime))
         })
         .await
     }
@@ -171,10 +178,11 @@ impl Sale {
     }
 
     /// For staff of the shop: the number of orders in each status. It reads all the sale's orders, so do not poll it.
-    async fn order_counts(&self, ctx: &Context<'_>) -> Nullable<Vec<OrderCount>> {
+    async fn order_counts(&self, ctx: &Context<'_>) -> Nullable<List<OrderCount>> {
         nullable(async {
             ctx.require_in(Right::Manage, self.voucher.details.shop)?;
-            let mut counts = ctx.services().ledger.count_orders(self.voucher.id).await?;
+            let read = ctx.services().ledger.count_orders(self.voucher.id);
+            let mut counts = once(ctx, Cost::QUERY, self.voucher.id.to_string(), read).await?.to_vec();
             counts.extend(self.snapshot.pending.map(|count| (Status::Pending, count)));
             let count = |status| counts.iter().find(|(counted, _)| *counted == status).map_or(0, |(_, count)| *count);
             Ok(Some(Status::iter().map(|status| OrderCount { status: status.into(), count: count(status) }).collect()))

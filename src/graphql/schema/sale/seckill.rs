@@ -21,6 +21,10 @@ use crate::{
         sale::Closed,
     },
     graphql::{
+        budget::{
+            List,
+            lookups::{Cost, once},
+        },
         context::{Access, Services},
         error::{Nullable, Result, nullable},
         schema::{catalogue::voucher::Voucher, order::Order},
@@ -173,9 +177,13 @@ async fn read(ctx: &Context<'_>, own: &Own) -> Result<Arc<order::Order>> {
     match own {
         Own::AtHand(order) => Ok(order.clone()),
         Own::Unread(id) => {
-            let _place = ctx.services().waiting_room.enter()?;
-            let order = Box::pin(ctx.services().orders.find(ctx.buyer()?, *id)).await?;
-            Ok(order.ok_or_else(|| Error::unavailable("The order", "its sale awaits repair"))?.into())
+            let (services, caller) = (ctx.services(), ctx.buyer()?);
+            let find = async {
+                let _place = services.waiting_room.enter()?;
+                let order = services.orders.find(caller, *id).await?;
+                order.ok_or_else(|| Error::unavailable("The order", "its sale awaits repair"))
+            };
+            once(ctx, Cost::PAID, id.to_string(), find).await
         }
     }
 }
@@ -195,7 +203,7 @@ impl SeckillPayload {
 
     /// All the buyer's orders that count, oldest first. A buyer who is refused more keeps those from before. ACCEPTED
     /// lists none whose unit went back.
-    async fn orders(&self, ctx: &Context<'_>) -> Result<Vec<Order>> {
+    async fn orders(&self, ctx: &Context<'_>) -> Result<List<Order>> {
         let orders = try_join_all(self.attempt.orders.iter().map(|own| read(ctx, own))).await?;
         Ok(orders.into_iter().filter(|order| Attempt::shows(self.attempt.outcome, order)).map(Into::into).collect())
     }

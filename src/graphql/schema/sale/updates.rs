@@ -14,7 +14,7 @@ use crate::{
     domain::ids::VoucherId,
     graphql::{
         Footprint,
-        context::Access,
+        context::{Access, budget},
         error::{ApiError, Result},
         schema::catalogue::voucher::Voucher,
     },
@@ -23,6 +23,8 @@ use crate::{
 
 const MOST_SALES: usize = 100;
 const MOST_SELECTIONS_SHARED: usize = 8;
+/// A longer update is resolved for each watcher, within their own budget.
+const LONGEST_SHARED_BYTES: u64 = 16 << 10;
 const NO_SALE: ApiError = ApiError::NotFound("sale");
 
 #[derive(Default)]
@@ -108,8 +110,9 @@ impl OutputType for SaleUpdate {
         let sale = Sale { voucher: voucher.clone(), snapshot: snapshot.clone() };
         let value = Box::pin(OutputType::resolve(&sale, ctx, field)).await?;
         let is_for_all = ctx.data_opt::<Arc<Footprint>>().is_some_and(|footprint| !footprint.lock().saw_caller);
+        let is_short = budget(ctx).bytes_with(&value).is_some_and(|bytes| bytes <= LONGEST_SHARED_BYTES);
         let mut shared = shared.lock();
-        if is_for_all && shared.len() < MOST_SELECTIONS_SHARED {
+        if is_for_all && is_short && shared.len() < MOST_SELECTIONS_SHARED {
             shared.push((self.selection.clone(), value.clone()));
         }
         Ok(value)

@@ -1,0 +1,134 @@
+//! Asks a store once for each thing that an operation wants, under however many names, and pays for the work.
+
+use std::{
+    any::{Any, TypeId},
+    collections::HashMap,
+    sync::Arc,
+};
+
+use async_graphql::{Context, QueryPathSegment, parser::types::OperationType};
+use futures_util::{FutureExt, future::BoxFuture};
+use parking_lot::Mutex;
+use tokio::sync::{OnceCell, Semaphore};
+
+use super::Resource;
+use crate::{
+    domain::{
+        error::{self, Error},
+        page::Page,
+    },
+    graphql::{context::budget, error::Result},
+};
+
+/// A search or a count is charged 1 for this many rows.
+pub const ROWS_PER_COST: u64 = 40;
+/// A row that is read whole stays in memory until the operation ends.
+const COST_PER_ITEM: u64 = 10;
+/// An operation has this many lookups in flight, or 4 queries, so that it cannot take a whole pool of connections.
+const PLACES: u32 = 128;
+
+/// What a read takes of the budget, and of the operation's places.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    work: u64,
+    places: u32,
+}
+
+impl Cost {
+    /// A read by key, which shares its round trip with others.
+    pub const LOOKUP: Self = Self { work: 20, places: 1 };
+    /// A lookup without which a purchase cannot tell its orders. `max_purchases` bounds those, and no budget refuses one.
+    pub const PAID: Self = Self { work: 0, ..Self::LOOKUP };
+    /// A statement of its own.
+    pub const QUERY: Self = Self { work: 100, places: PLACES / 4 };
+
+    pub fn cached(items: usize) -> Self {
+        Self { work: items as u64, ..Self::LOOKUP }
+    }
+
+    /// A statement that may read so many rows. A few always fit, however many rows there are.
+    pub fn scan(ctx: &Context<'_>, rows: u64) -> Self {
+        Self { work: (rows / ROWS_PER_COST).min(budget(ctx).max_cost / 6).max(Self::QUERY.work), ..Self::QUERY }
+    }
+}
+
+type Found = Arc<dyn Any + Send + Sync>;
+type Cell = Arc<OnceCell<Result<Found>>>;
+
+pub(super) struct Lookups {
+    known: Mutex<HashMap<(TypeId, String), Cell>>,
+    places: Semaphore,
+}
+
+impl Default for Lookups {
+    fn default() -> Self {
+        Self { known: Mutex::default(), places: Semaphore::new(PLACES as usize) }
+    }
+}
+
+impl Lookups {
+    pub fn forget(&self) {
+        std::mem::take(&mut *self.known.lock());
+    }
+}
+
+/// Runs `read`, unless the operation has already asked for a `T` under `key`. The key must name all that `read` depends on,
+/// apart from the caller. `read` must not call `once` itself, since it holds one of the operation's places.
+pub fn once<'a, T: Send + Sync + 'static>(
+    ctx: &'a Context<'_>,
+    cost: Cost,
+    key: String,
+    read: impl Future<Output = error::Result<T>> + Send + 'a,
+) -> BoxFuture<'a, Result<Arc<T>>> {
+    once_with_items(ctx, cost, key, read, |_| 0)
+}
+
+/// `once` for the page that the present field asks for. `parent` tells it from the same field of another object.
+pub fn page_once<'a, T: Send + Sync + 'static>(
+    ctx: &'a Context<'_>,
+    cost: Cost,
+    parent: String,
+    read: impl Future<Output = error::Result<Page<T>>> + Send + 'a,
+) -> BoxFuture<'a, Result<Arc<Page<T>>>> {
+    let key = format!("{parent} {} {:?}", ctx.field().name(), ctx.field().arguments().ok());
+    once_with_items(ctx, cost, key, read, |page| page.items.len())
+}
+
+fn once_with_items<'a, T: Send + Sync + 'static>(
+    ctx: &'a Context<'_>,
+    cost: Cost,
+    key: String,
+    read: impl Future<Output = error::Result<T>> + Send + 'a,
+    count_items: fn(&T) -> usize,
+) -> BoxFuture<'a, Result<Arc<T>>> {
+    let read = read.map(move |outcome| outcome.map(|it| (count_items(&it), Arc::new(it) as Found))).boxed();
+    let found = find(ctx, cost, (TypeId::of::<T>(), key), read);
+    found.map(|found| Ok(found?.downcast().map_err(|_| Error::internal("a lookup has another type"))?)).boxed()
+}
+
+async fn find(
+    ctx: &Context<'_>,
+    cost: Cost,
+    mut key: (TypeId, String),
+    read: BoxFuture<'_, error::Result<(usize, Found)>>,
+) -> Result<Found> {
+    // Each mutation of an operation must see what those before it have changed.
+    if ctx.query_env.operation.node.ty == OperationType::Mutation {
+        let root = std::iter::successors(ctx.path_node.as_ref(), |node| node.parent).last();
+        if let Some(QueryPathSegment::Name(mutation)) = root.map(|root| root.segment) {
+            key.1.insert_str(0, &format!("{mutation} "));
+        }
+    }
+    let budget = budget(ctx);
+    let cell = budget.lookups.known.lock().entry(key).or_default().clone();
+    let ask = async || {
+        if cost.work > 0 {
+            budget.pay(Resource::Work, cost.work)?;
+            budget.take_turn_if_large().await?;
+        }
+        let _places = budget.lookups.places.acquire_many(cost.places).await.map_err(Error::internal)?;
+        let (items, found) = read.await?;
+        budget.pay(Resource::Work, items as u64 * COST_PER_ITEM).map(|()| found)
+    };
+    cell.get_or_init(ask).await.clone()
+}

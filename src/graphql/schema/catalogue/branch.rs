@@ -1,0 +1,39 @@
+//! A shop in a voucher's `alsoAt`.
+
+use std::{borrow::Cow, sync::Arc};
+
+use async_graphql::{
+    ContextSelectionSet, OutputType, Positioned, ServerResult, Value, parser::types::Field, registry::Registry,
+};
+
+use super::shop::Shop;
+use crate::{
+    domain::{catalogue::subject::Subject, ids::ShopId},
+    graphql::{
+        budget::lookups::{Cost, once},
+        context::Access,
+    },
+};
+
+/// A `Shop`, to the schema. It is read only when its turn in the list comes, so a list that is refused reads none.
+pub struct Branch(pub ShopId);
+
+impl OutputType for Branch {
+    fn type_name() -> Cow<'static, str> {
+        <Shop as OutputType>::type_name()
+    }
+
+    fn create_type_info(registry: &mut Registry) -> String {
+        <Shop as OutputType>::create_type_info(registry)
+    }
+
+    async fn resolve(&self, ctx: &ContextSelectionSet<'_>, field: &Positioned<Field>) -> ServerResult<Value> {
+        let field_ctx = ctx.with_field(field);
+        let read = field_ctx.cache_of(Subject::Shop(self.0)).shop(self.0);
+        let found = once(&field_ctx, Cost::cached(1), self.0.to_string(), read).await;
+        match found.map(Arc::unwrap_or_clone).transpose() {
+            Some(shop) => OutputType::resolve(&shop.map(Shop::from), ctx, field).await,
+            None => Ok(Value::Null),
+        }
+    }
+}
