@@ -101,7 +101,12 @@ async fn explosive_documents_are_refused() {
         format!("{{ shop(id: {}", "[".repeat(16_000)),
         format!("query($a: {}", "[".repeat(16_000)),
         format!("{{ __schema {{ types {{ {} name {} }} }} }}", "fields { type { ".repeat(3), "} } ".repeat(3)),
-        format!("{{ __schema {{ types {{ {} }} }} }}", aliases(700, "name")),
+        format!("{{ __schema {{ types {{ {} }} }} }}", aliases(900, "name")),
+        format!(
+            "{{ __schema {{ types {{ fields {{ type {{ fields {{ {} }} }} }} }} }} }}",
+            aliases(500, "description")
+        ),
+        format!("{{ __schema {{ types {{ fields {{ {}: name }} }} }} }}", "long".repeat(3000)),
     ] {
         assert_eq!(code(&server.anonymous().raw(&query, json!({})).await), "BAD_REQUEST", "{query:.80}");
     }
@@ -343,4 +348,23 @@ async fn reports_are_charged_for_the_orders_that_they_may_read() {
     site.execute("UPDATE sales SET stock = 1000000, recorded = 1000000, retired = TRUE").await;
     assert_eq!([error(&reports(5)).await, error(&reports(20)).await], ["none", "BAD_REQUEST"]);
     assert_eq!(error("{ vouchers(first: 100) { nodes { sale { orderCounts { count } } } } }").await, "none");
+}
+
+#[tokio::test]
+async fn a_variable_counts_for_each_use() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, ids) = (server.admin(), json!({ "ids": vec!["1"; 50_000] }));
+    let pay = |times| {
+        format!(
+            "mutation($ids: [ID!]!) {{ {} }}",
+            aliases(times, r#"payOrders(ids: $ids, paymentReference: "a") { __typename }"#)
+        )
+    };
+    assert_eq!(code(&admin.raw(&pay(1), ids.clone()).await), "none");
+    assert!(message(&admin.raw(&pay(20), ids).await).contains("max_body_bytes"));
+
+    let nested = "query($buyer: ID!) { vouchers { nodes { orderOf(buyerId: $buyer) { id } } } }";
+    assert_eq!(code(&admin.raw(nested, json!({ "buyer": "b".repeat(1000) })).await), "none");
+    assert!(message(&admin.raw(nested, json!({ "buyer": "b".repeat(200_000) })).await).contains("buyerId is longer"));
 }

@@ -20,7 +20,11 @@ use crate::{config::Settings, graphql::ApiError};
 /// Of selections and fragments together, whatever the settings say.
 pub const DEEPEST_NESTING: usize = 60;
 /// Introspection has limits of its own, so that the standard query fits under any settings.
-const MOST_INTROSPECTION_FIELDS: usize = 600;
+const MOST_INTROSPECTION_FIELDS: usize = 800;
+/// The schema has about so many fields for each type, and a selection below `fields` is answered for each of them.
+const FIELDS_PER_TYPE: usize = 4;
+/// An alias counts as one more selection for every so many bytes.
+const ALIAS_BYTES_PER_FIELD: usize = 32;
 const MOST_NESTED_INTROSPECTION_LISTS: usize = 2;
 
 /// It runs before validation, so it passes over what validation will report.
@@ -47,6 +51,8 @@ struct Place {
     condition: Option<usize>,
     /// Set below `__schema` and `__type`.
     introspection_lists: Option<usize>,
+    /// How many of those lists are `fields`.
+    lists_of_fields: u32,
 }
 
 impl<'a> Collector<'a> {
@@ -110,7 +116,8 @@ impl<'a> Collector<'a> {
         })?;
         let (weight, most) = (1 + selection.directives().len(), self.settings.max_fields);
         if place.introspection_lists.is_some() {
-            self.introspection_selections += weight;
+            let alias = selection.as_field().map_or(0, |field| field.response_key().len() / ALIAS_BYTES_PER_FIELD);
+            self.introspection_selections += (weight + alias) * FIELDS_PER_TYPE.pow(place.lists_of_fields);
             let fits = self.introspection_selections <= MOST_INTROSPECTION_FIELDS;
             return require(fits, || "The introspection query is too large.".into());
         }
@@ -163,6 +170,7 @@ impl<'a> Collector<'a> {
         let mut inner = Place { depth: place.depth + 1, ..place };
         if let Some(lists) = &mut inner.introspection_lists {
             *lists += usize::from(matches!(name, "fields" | "inputFields" | "interfaces" | "possibleTypes"));
+            inner.lists_of_fields += u32::from(name == "fields");
             require(*lists <= MOST_NESTED_INTROSPECTION_LISTS, || {
                 "The introspection query is nested too deeply.".into()
             })?;

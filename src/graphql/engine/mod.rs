@@ -137,7 +137,7 @@ impl Engine {
             (document.operation(name.as_deref())?, &self.documents.schema, params.variables);
         let operation = &compiled.operation;
         operation.coerce(schema, &mut variables, settings.max_value_depth)?;
-        let Bound { request, mut cost, demand } = operation.bind(schema, &variables)?;
+        let Bound { request, mut cost, demand } = operation.bind(schema, &variables, settings)?;
         let work = match compiled.purchase.as_ref().and_then(|it| it.arguments(operation, schema, &variables)) {
             Some(wanted) => Work::Purchase(Arc::new(BoundPurchase {
                 compiled: compiled.clone(),
@@ -250,7 +250,8 @@ impl Engine {
         let request = match work {
             Work::General(request) => request,
             Work::Purchase(purchase) => {
-                purchase.compiled.operation.bind(&self.documents.schema, &purchase.variables)?.request
+                let (schema, settings) = (&self.documents.schema, &self.services.settings);
+                purchase.compiled.operation.bind(schema, &purchase.variables, settings)?.request
             }
         };
         Ok(caller.into_iter().fold(*request, Request::data))

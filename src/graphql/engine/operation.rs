@@ -16,15 +16,22 @@ use super::{
     names,
     values::{self, Problem},
 };
-use crate::graphql::{
-    ApiError, RequestError,
-    schema::{
-        catalogue::voucher::SelectsMyEntry,
-        page::{DEFAULT_SIZE, LARGEST_SIZE},
+use crate::{
+    config::Settings,
+    graphql::{
+        ApiError, RequestError,
+        schema::{
+            catalogue::voucher::SelectsMyEntry,
+            page::{DEFAULT_SIZE, LARGEST_SIZE},
+        },
     },
 };
 
 const BYTES_PER_PART: usize = 256;
+/// A variable is copied for each use, so all uses together may be this many times `max_body_bytes`.
+const ARGUMENT_BYTES_PER_BODY_BYTE: usize = 4;
+/// An argument below the root is read anew for each item of the lists around it. Only ids and cursors stand there.
+const LONGEST_NESTED_ARGUMENT: usize = 1024;
 
 pub struct Operation {
     pub name: Option<Name>,
@@ -116,9 +123,10 @@ impl Operation {
     }
 
     /// The variables must have been coerced.
-    pub fn bind(&self, schema: &Schema, variables: &Variables) -> Result<Bound, RequestError> {
+    pub fn bind(&self, schema: &Schema, variables: &Variables, settings: &Settings) -> Result<Bound, RequestError> {
         let (included, demand) = Default::default();
-        let mut binder = Binder { schema, variables, included, demand, selects_my_entry: false };
+        let argument_bytes_left = settings.max_body_bytes.saturating_mul(ARGUMENT_BYTES_PER_BODY_BYTE);
+        let mut binder = Binder { schema, variables, included, demand, selects_my_entry: false, argument_bytes_left };
         for condition in &self.conditions {
             let is_included = binder.includes(condition.parent) && binder.holds(condition)?;
             binder.included.push(is_included);
@@ -148,6 +156,7 @@ struct Binder<'a> {
     included: Vec<bool>,
     demand: Demand,
     selects_my_entry: bool,
+    argument_bytes_left: usize,
 }
 
 impl Binder<'_> {
@@ -157,6 +166,21 @@ impl Binder<'_> {
 
     fn resolve(&self, value: &ast::Value) -> Option<Value> {
         values::resolve(value, &|name| self.variables.get(name).cloned())
+    }
+
+    /// Measures an argument before its variables are copied into it.
+    fn admit(&mut self, argument: &Argument, is_root: bool) -> Result<(), ApiError> {
+        let bytes = values::bytes(&argument.value, self.variables);
+        if !is_root && bytes > LONGEST_NESTED_ARGUMENT {
+            let name = &argument.name;
+            return Err(ApiError::BadRequest(format!(
+                "Argument {name} is longer than {LONGEST_NESTED_ARGUMENT} bytes."
+            )));
+        }
+        let too_long =
+            || ApiError::BadRequest("With its variables filled in, the request is too long (max_body_bytes).".into());
+        self.argument_bytes_left = self.argument_bytes_left.checked_sub(bytes).ok_or_else(too_long)?;
+        Ok(())
     }
 
     fn holds(&self, condition: &Condition) -> Result<bool, RequestError> {
@@ -193,7 +217,8 @@ impl Binder<'_> {
     fn field(&mut self, field: &Field, is_root: bool) -> Result<(plain::Field, u64), RequestError> {
         let (mut arguments, mut page_size) = (Vec::with_capacity(field.arguments.len()), DEFAULT_SIZE as u64);
         let (mut filter, mut order) = (Value::Null, Value::Null);
-        for Argument { name, ty, value, position } in &field.arguments {
+        for argument @ Argument { name, ty, value, position } in &field.arguments {
+            self.admit(argument, is_root)?;
             let Some(mut value) = self.resolve(value).or(ty.is_non_null().then_some(Value::Null)) else { continue };
             // A variable with a default may still be null.
             values::coerce(self.schema, ty, &mut value, usize::MAX)

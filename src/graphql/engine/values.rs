@@ -5,9 +5,11 @@ use apollo_compiler::{
     ast::{self, Type},
     schema::{ExtendedType, InputObjectType},
 };
-use async_graphql::{Name, Value, indexmap::IndexMap};
+use async_graphql::{Name, Value, Variables, indexmap::IndexMap};
 
 use crate::graphql::{ApiError, schema::scalars};
+
+const BYTES_PER_VALUE: usize = 6;
 
 pub enum Problem {
     TooDeep,
@@ -130,4 +132,25 @@ fn coerce_scalar(name: &str, value: &mut Value) -> Result<(), String> {
         ("Decimal", value) => scalars::Decimal::read(value).map(drop).map_err(|advice| format!(": {advice}")),
         _ => Err(String::new()),
     }
+}
+
+/// About the length of a value with its variables filled in.
+pub fn bytes(value: &ast::Value, variables: &Variables) -> usize {
+    match value {
+        ast::Value::Variable(name) => variables.get(name.as_str()).map_or(0, bytes_of_variable),
+        ast::Value::List(items) => items.iter().map(|item| bytes(item, variables)).sum(),
+        ast::Value::Object(members) => members.iter().map(|(_, member)| bytes(member, variables)).sum(),
+        ast::Value::String(text) => text.len(),
+        _ => BYTES_PER_VALUE,
+    }
+}
+
+fn bytes_of_variable(value: &Value) -> usize {
+    BYTES_PER_VALUE
+        + match value {
+            Value::List(items) => items.iter().map(bytes_of_variable).sum(),
+            Value::Object(members) => members.values().map(bytes_of_variable).sum(),
+            Value::String(text) => text.len(),
+            _ => 0,
+        }
 }
