@@ -83,7 +83,8 @@ impl GraphqlEndpoint {
         let mut meter = guard.meter(caller.as_ref(), address);
 
         let query_string = request.uri().query().unwrap_or_default();
-        let asked = Asked { bytes: body.as_deref().unwrap_or(query_string.as_bytes()), is_post: body.is_some() };
+        let bytes = body.as_deref().unwrap_or(query_string.as_bytes());
+        let asked = Asked { bytes, is_post: body.is_some(), has_token: caller.is_some() };
         let max_age = if body.is_none() && caller.is_none() { guard.settings.public_max_age_seconds } else { 0 };
         let respond = |json, is_shareable| match is_shareable && max_age > 0 {
             true => format.shared_answer(json, max_age, request),

@@ -22,6 +22,14 @@ pub enum Known {
 pub struct Asked<'a> {
     pub bytes: &'a [u8],
     pub is_post: bool,
+    /// An answer can be the same for all who have a token, and another for those who have none.
+    pub has_token: bool,
+}
+
+impl Asked<'_> {
+    fn kind(self) -> usize {
+        usize::from(self.is_post) * 2 + usize::from(self.has_token)
+    }
 }
 
 #[derive(Default)]
@@ -29,13 +37,13 @@ pub struct KnownRequests(RwLock<Table>);
 
 #[derive(Default)]
 struct Table {
-    by_method: [HashMap<Box<[u8]>, Known>; 2],
+    by_kind: [HashMap<Box<[u8]>, Known>; 4],
     bytes: usize,
 }
 
 impl KnownRequests {
     pub fn get(&self, asked: Asked) -> Option<Known> {
-        self.0.read().by_method[usize::from(asked.is_post)].get(asked.bytes).cloned()
+        self.0.read().by_kind[asked.kind()].get(asked.bytes).cloned()
     }
 
     pub fn remember(&self, asked: Asked, known: Known) {
@@ -49,7 +57,7 @@ impl KnownRequests {
         }
         let mut table = self.0.write();
         let full = (table.bytes + bytes > CAPACITY_BYTES).then(|| std::mem::take(&mut *table));
-        let replaced = table.by_method[usize::from(asked.is_post)].insert(asked.bytes.into(), known);
+        let replaced = table.by_kind[asked.kind()].insert(asked.bytes.into(), known);
         table.bytes = table.bytes + bytes - replaced.as_ref().map_or(0, weigh);
         // The lock first, so that nobody waits while all that is freed.
         drop((table, full));

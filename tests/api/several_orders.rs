@@ -15,6 +15,7 @@ suite!(queued = "queued", direct = "direct", locked = "locked" => [
     a_second_try_makes_one_order_and_a_third_none,
     a_try_replaces_only_what_went_back,
     each_place_can_be_tried_again,
+    the_allowance_says_how_to_buy_more,
     a_repeated_try_makes_no_order_whatever_has_gone_back_since,
     accepted_lists_no_order_whose_unit_went_back,
     the_limit_can_only_rise_once_the_sale_has_been_open,
@@ -178,6 +179,55 @@ async fn each_place_can_be_tried_again(mode: &str) {
     }
     assert_eq!(my_orders(&ann, &large).await.len(), 60);
     site.check_all(&server).await;
+}
+
+const ALLOWANCE: &str = "{ voucher(id: 1) { allowance { held more ordersLeft after } } }";
+
+async fn the_allowance_says_how_to_buy_more(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    let (admin, ann) = (server.admin(), server.buyer("ann"));
+    let voucher = admin.sale_with(9, json!({ "perBuyer": 3, "retries": 1 })).await;
+    let (mut latest, mut held) = (None, Vec::new());
+    // Each row is what she gives up, what she is then told, and how many more she buys.
+    for (given_up, [holds, more, left], bought) in
+        [(0, [0, 3, 6], 2), (1, [1, 2, 4], 2), (3, [0, 2, 2], 2), (1, [1, 0, 0], 0)]
+    {
+        cancel_all(&ann, &Vec::from_iter(held.drain(..given_up))).await;
+        let allowance = ann.ask(ALLOWANCE, json!({})).await["allowance"].take();
+        assert_eq!(allowance, json!({ "held": holds, "more": more, "ordersLeft": left, "after": latest }));
+        let too_many = json!({ "quantity": holds + more + 1, "after": latest });
+        assert_ne!(ann.ask_for(&voucher, too_many).await.0, "ACCEPTED");
+        if bought > 0 {
+            held = ann.ask_for(&voucher, json!({ "quantity": holds + bought, "after": latest })).await.1;
+            assert_eq!(held.len(), holds + bought);
+            latest = held.last().cloned();
+        }
+    }
+    admin.voucher("1", json!({})).await;
+    assert!(ann.ask(&ALLOWANCE.replace('1', "2"), json!({})).await["allowance"].is_null());
+}
+
+#[tokio::test]
+async fn buyers_without_orders_share_one_allowance_and_visitors_have_none() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let voucher = server.admin().sale_with(9, json!({ "perBuyer": 2 })).await;
+    let order = server.buyer("ann").win(&voucher).await;
+    let allowance = async |caller: Client| caller.ask(ALLOWANCE, json!({})).await["allowance"].take();
+    let shared = async || server.metric("flashgate_cache_reads_total{level=\"answer\"}").await;
+    until("an answer is shared between buyers", async || {
+        assert!(allowance(server.anonymous()).await.is_null());
+        assert_eq!(
+            allowance(server.buyer("bob")).await,
+            json!({ "held": 0, "more": 2, "ordersLeft": 2, "after": null })
+        );
+        let before = shared().await;
+        assert_eq!(allowance(server.buyer("cy")).await["more"], 2);
+        assert_eq!(allowance(server.buyer("ann")).await["after"], order);
+        shared().await > before
+    })
+    .await;
 }
 
 async fn a_repeated_try_makes_no_order_whatever_has_gone_back_since(mode: &str) {

@@ -1,5 +1,7 @@
 //! How many orders one buyer may have in a sale. They are numbered from 0.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{
@@ -53,7 +55,7 @@ impl Limit {
     }
 
     /// What the limit leaves a buyer who has these orders.
-    pub fn allowance(self, own: &[Order]) -> Allowance {
+    pub fn allowance(self, own: &[Arc<Order>]) -> Allowance {
         let own = || own.iter().filter(|order| order.status != Status::Rejected);
         let held = own().filter(|order| !order.status.has_released_its_unit()).count() as i32;
         let orders_left = (self.most_orders() - own().count() as i32).max(0);

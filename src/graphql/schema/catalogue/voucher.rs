@@ -32,7 +32,7 @@ use crate::{
             money::Money,
             order::Order,
             page::{DEFAULT_SIZE, Sorting},
-            sale::{Sale, entry::Entry},
+            sale::{Sale, allowance::Allowance, entry::Entry},
         },
     },
 };
@@ -235,6 +235,14 @@ impl Voucher {
     /// All the caller's orders for it, oldest first, PENDING ones too. Empty without a token.
     async fn my_orders(&self, ctx: &Context<'_>) -> Result<List<Order>> {
         Ok(self.find_own_orders(ctx).await?.iter().cloned().map(Into::into).collect())
+    }
+
+    /// What the caller's own orders leave them in its sale, whatever its stock and state. Null without a token or a sale.
+    async fn allowance(&self, ctx: &Context<'_>) -> Nullable<Allowance> {
+        // Answers are kept apart for callers with a token and without one, so this needs no note.
+        ctx.unnoted_caller()?;
+        let limit = self.snapshot(ctx).await?.terms.limit;
+        Some(self.find_own_orders(ctx).await.map(|own| limit.allowance(&own).into()))
     }
 
     /// The caller's place in its line. Null without a token.

@@ -1,5 +1,6 @@
 //! Reading sales.
 
+pub mod allowance;
 pub mod entry;
 pub mod entry_changes;
 pub mod input;

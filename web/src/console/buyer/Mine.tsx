@@ -24,8 +24,8 @@ const MINE = graphql(`
         ...MyOrder
         voucher {
           ...Branches
-          sale {
-            retries
+          allowance {
+            ordersLeft
           }
         }
       }
@@ -101,7 +101,7 @@ function OrderCard({ order }: { order: MineQuery["myOrders"]["nodes"][number] })
         onSubmit={() => change(CANCEL_ORDER, { id })}
       >
         <p>
-          {voucher.sale?.retries
+          {voucher.allowance?.ordersLeft
             ? t("It goes to somebody else. You can try again only so often.")
             : t("It goes to somebody else, and you cannot order it again.")}
         </p>

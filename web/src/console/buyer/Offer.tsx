@@ -1,5 +1,5 @@
 import { type ReactElement, useState } from "react";
-import type { MyEntryFragment, MyOrderFragment, SaleFragment, SaleState } from "../../generated/graphql";
+import type { AllowanceFragment, MyEntryFragment, MyOrderFragment, SaleFragment, SaleState } from "../../generated/graphql";
 import { useNow } from "../api/clock";
 import { formatTime } from "../format";
 import { t } from "../i18n";
@@ -17,6 +17,7 @@ const MOST_FOLLOWED = 5;
 interface Props {
   sale: SaleFragment;
   myOrders: MyOrderFragment[];
+  allowance?: AllowanceFragment | null;
   myEntry?: MyEntryFragment | null;
 }
 
@@ -27,14 +28,15 @@ function stateAt(nowMs: number, { state, paused, draw, beginsAt, waves, waiting 
 }
 
 /** A sale as its buyer meets it: the countdown, then the button, the line or the orders. */
-export function Offer({ sale, myOrders, myEntry }: Props): ReactElement {
+export function Offer({ sale, myOrders, allowance, myEntry }: Props): ReactElement {
   const [nowMs, [wanted, setWanted]] = [useNow(), useState(1)];
   const [{ draw, audience }, state] = [sale, stateAt(nowMs, sale)];
   const restriction = audience?.until && nowMs >= Date.parse(audience.until) ? null : audience;
   const { orders, room, busy, message, inDoubt, buy, askAgain } = usePurchase(
-    sale,
+    sale.id,
     `${state} ${restriction?.role}`,
     myOrders,
+    allowance,
   );
   const ready = (state === "OPEN" || inDoubt) && !busy;
   const isDrawing = !!draw && sale.state === "UPCOMING";

@@ -14,6 +14,9 @@ graphql(`
     myOrders {
       ...MyOrder
     }
+    allowance {
+      ...Allowance
+    }
     myEntry {
       ...MyEntry
     }
@@ -21,7 +24,7 @@ graphql(`
 `);
 
 export function VoucherCard({ voucher }: { voucher: VoucherCardFragment }): ReactElement {
-  const { title, subtitle, rules, price, value, validity, shop, alsoAt, sale, myOrders, myEntry } = voucher;
+  const { title, subtitle, rules, price, value, validity, shop, alsoAt, sale, myOrders, allowance, myEntry } = voucher;
   return (
     <article className="card voucher" aria-label={title}>
       <header>
@@ -33,7 +36,7 @@ export function VoucherCard({ voucher }: { voucher: VoucherCardFragment }): Reac
         <Branches shop={shop} alsoAt={alsoAt} />
       </header>
       {sale ? (
-        <Offer sale={sale} myOrders={myOrders} myEntry={myEntry} />
+        <Offer sale={sale} myOrders={myOrders} allowance={allowance} myEntry={myEntry} />
       ) : (
         <p className="muted">{t("Ask for this one in the shop.")}</p>
       )}

@@ -1,10 +1,10 @@
 import { useState } from "react";
 import { graphql } from "../../generated";
-import type { MyOrderFragment, SaleFragment } from "../../generated/graphql";
+import type { AllowanceFragment, MyOrderFragment } from "../../generated/graphql";
 import { useApi } from "../api/context";
 import { t } from "../i18n";
 import { useAction } from "../ui/useAction";
-import { isReleased, wordFailure, wordOutcome } from "./wording";
+import { wordFailure, wordOutcome } from "./wording";
 
 const SECKILL = graphql(`
   mutation Seckill($voucherId: ID!, $quantity: Int!, $after: ID) {
@@ -17,10 +17,18 @@ const SECKILL = graphql(`
   }
 `);
 
+graphql(`
+  fragment Allowance on Allowance {
+    held
+    more
+    after
+  }
+`);
+
 interface Ask {
   /** In all, which is what makes a repeat harmless. */
   quantity: number;
-  after?: string;
+  after?: string | null;
   /** How many orders the buyer has once it is met, replaced ones too. */
   total: number;
 }
@@ -49,7 +57,12 @@ interface Purchase {
  * A refusal is shown until `circumstances` change. `loaded` is what the page last loaded, and tells of a win whose
  * every answer was lost.
  */
-export function usePurchase(sale: SaleFragment, circumstances: string, loaded: MyOrderFragment[]): Purchase {
+export function usePurchase(
+  voucherId: string,
+  circumstances: string,
+  loaded: MyOrderFragment[],
+  allowance?: AllowanceFragment | null,
+): Purchase {
   const { send } = useApi();
   const { busy, refusal, run } = useAction(circumstances);
   const [attempt, setAttempt] = useState<Attempt>({});
@@ -58,10 +71,9 @@ export function usePurchase(sale: SaleFragment, circumstances: string, loaded: M
   const unloaded = known.filter(({ id }) => !loaded.some((order) => order.id === id));
   if (known.length - unloaded.length < loaded.length) setKnown([...loaded, ...unloaded]);
 
-  const replaced = Math.min(loaded.filter(isReleased).length, sale.retries);
   const askFor = (more: number): Ask => ({
-    quantity: loaded.length - replaced + more,
-    after: replaced > 0 ? loaded.at(-1)?.id : undefined,
+    quantity: (allowance?.held ?? 0) + more,
+    after: allowance?.after,
     total: loaded.length + more,
   });
 
@@ -70,7 +82,7 @@ export function usePurchase(sale: SaleFragment, circumstances: string, loaded: M
       setAttempt({ ask });
       setKnown(loaded);
       // Safe to repeat: if a lost attempt won, the next one returns those same orders.
-      const variables = { voucherId: sale.id, quantity: ask.quantity, after: ask.after };
+      const variables = { voucherId, quantity: ask.quantity, after: ask.after };
       const { data, error } = await send(SECKILL, variables, () => setAttempt({ ask, isRetrying: true }));
       setAttempt({ ask, failure: error && wordFailure(error) });
       if (data) setKnown(data.seckill.orders);
@@ -82,7 +94,7 @@ export function usePurchase(sale: SaleFragment, circumstances: string, loaded: M
   const waiting = attempt.isRetrying ? t("It is busy. Still trying…") : attempt.failure;
   return {
     orders: [...loaded, ...unloaded],
-    room: unloaded.length > 0 ? 0 : sale.perBuyer + replaced - loaded.length,
+    room: unloaded.length > 0 ? 0 : (allowance?.more ?? 0),
     busy,
     message: isOpen ? (waiting ?? refusal) : undefined,
     inDoubt: isOpen && !!attempt.failure,

@@ -1,0 +1,24 @@
+//! What a buyer may still buy.
+
+use async_graphql::{ID, SimpleObject};
+
+use crate::domain::sale::limit;
+
+/// To buy n more, call `seckill(quantity: held + n, after: after)`.
+#[derive(SimpleObject)]
+pub struct Allowance {
+    /// The caller's orders that hold a unit, PENDING ones too.
+    held: i32,
+    /// The most that n can be.
+    more: i32,
+    /// How many further orders the caller can ever make in this sale. At 0, an order that is given up cannot be replaced.
+    orders_left: i32,
+    /// The caller's latest order, if any.
+    after: Option<ID>,
+}
+
+impl From<limit::Allowance> for Allowance {
+    fn from(limit::Allowance { held, more, orders_left, latest }: limit::Allowance) -> Self {
+        Self { held, more, orders_left, after: latest.map(Into::into) }
+    }
+}
