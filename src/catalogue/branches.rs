@@ -50,7 +50,7 @@ pub async fn forget_shop(session: &mut Session, id: ShopId) -> Result<()> {
     let current = rows().filter(voucher_shops::is_current).select(voucher_shops::voucher_id).limit(1);
     if let Some(voucher) = session.run(|db| current.load::<i64>(db)).await?.pop() {
         let advice = format!("The shop is in the `alsoAt` of voucher {voucher}.");
-        return Err(UserErrorCode::WrongState.at("id", Reason::ShopHasVouchers, advice).into());
+        return Err(UserErrorCode::WrongState.at("id", Reason::ShopHasVouchers, advice).about(voucher).into());
     }
     let has_scanned = format!(
         "EXISTS(SELECT 1 FROM undone_scans WHERE shop_id = {id}) OR EXISTS(

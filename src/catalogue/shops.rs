@@ -132,11 +132,10 @@ impl Catalogue {
     pub async fn delete_shop(&self, id: ShopId) -> Result<()> {
         let mut session = self.mysql.begin().await?;
         lock(&mut session, id, "id").await?;
-        if session.run(|db| vouchers::table.filter(vouchers::shop_id.eq(id.0)).count().get_result::<i64>(db)).await? > 0
-        {
-            return Err(UserErrorCode::WrongState
-                .at("id", Reason::ShopHasVouchers, "The shop still has vouchers.")
-                .into());
+        let own = vouchers::table.filter(vouchers::shop_id.eq(id.0)).select(vouchers::id).limit(1);
+        if let Some(voucher) = session.run(|db| own.load::<i64>(db)).await?.pop() {
+            let refusal = UserErrorCode::WrongState.at("id", Reason::ShopHasVouchers, "The shop still has vouchers.");
+            return Err(refusal.about(voucher).into());
         }
         super::branches::forget_shop(&mut session, id).await?;
         keys::forget(&mut session, "shops", id.0).await?;

@@ -7,7 +7,7 @@ use super::{
     error::{UserError, UserErrorCode},
     ids::{BuyerId, OrderId, VoucherId},
     order::{
-        Order,
+        Order, Status,
         transition::{Action, Circumstances, transition},
     },
     reason::Reason,
@@ -27,6 +27,8 @@ pub enum Obstacle {
     Pending(OrderId),
     Payable(OrderId),
     Usable(OrderId),
+    /// It was paid, and its sale has been called off.
+    OwedRefund(OrderId),
     Waiting(VoucherId),
 }
 
@@ -40,6 +42,7 @@ impl Obstacle {
         match (refusal(payment), refusal(scan)) {
             (None, _) => Some(Self::Payable(order.id)),
             (_, None | Some(Reason::NotYetUsable)) => Some(Self::Usable(order.id)),
+            _ if order.status == Status::Paid && circumstances.is_called_off => Some(Self::OwedRefund(order.id)),
             _ => None,
         }
     }
@@ -47,13 +50,18 @@ impl Obstacle {
 
 impl From<Obstacle> for UserError {
     fn from(obstacle: Obstacle) -> Self {
-        let (reason, message) = match obstacle {
-            Obstacle::Pending(id) => (Reason::BuyerHasPendingOrder, format!("Order {id} is still pending.")),
-            Obstacle::Payable(id) => (Reason::BuyerHasPayableOrder, format!("Order {id} can still be paid.")),
-            Obstacle::Usable(id) => (Reason::BuyerHasUsableOrder, format!("The code of order {id} can still be used.")),
-            Obstacle::Waiting(id) => (Reason::BuyerIsWaiting, format!("The buyer waits in the line of voucher {id}.")),
+        use {Obstacle::*, Reason::*};
+
+        let (reason, id, message) = match obstacle {
+            Pending(id) => (BuyerHasPendingOrder, id.0, format!("Order {id} is still pending.")),
+            Payable(id) => (BuyerHasPayableOrder, id.0, format!("Order {id} can still be paid.")),
+            Usable(id) => (BuyerHasUsableOrder, id.0, format!("The code of order {id} can still be used.")),
+            OwedRefund(id) => {
+                (BuyerIsOwedRefund, id.0, format!("Order {id} must be refunded, since its sale was called off."))
+            }
+            Waiting(id) => (BuyerIsWaiting, id.0, format!("The buyer waits in the line of voucher {id}.")),
         };
-        UserErrorCode::WrongState.at("buyerId", reason, message)
+        UserErrorCode::WrongState.at("buyerId", reason, message).about(id)
     }
 }
 

@@ -41,6 +41,8 @@ pub struct UserError {
     /// The dotted path to the argument at fault.
     pub field: String,
     pub message: String,
+    /// The id of the order or the voucher that stands in the way.
+    pub subject: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,11 +56,15 @@ pub enum UserErrorCode {
 
 impl UserErrorCode {
     pub fn at(self, field: impl Into<String>, reason: Reason, message: impl Into<String>) -> UserError {
-        UserError { code: self, reason, field: field.into(), message: message.into() }
+        UserError { code: self, reason, field: field.into(), message: message.into(), subject: None }
     }
 }
 
 impl UserError {
+    pub fn about(self, subject: i64) -> Self {
+        Self { subject: Some(subject), ..self }
+    }
+
     /// `reason` is one of those that begin with "no such".
     pub fn missing(reason: Reason, field: &str) -> Self {
         let words = <&str>::from(reason).to_lowercase().replace('_', " ");

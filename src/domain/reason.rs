@@ -61,6 +61,7 @@ pub enum Reason {
     BuyerHasPendingOrder,
     BuyerHasPayableOrder,
     BuyerHasUsableOrder,
+    BuyerIsOwedRefund,
     BuyerIsWaiting,
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::support::{
-    client::{ERRORS, money, rush, sale_input},
+    client::{money, rush, sale_input},
     line::{by_ticket, enter},
     proxy::Trap,
     receiver::{Answer, Receiver},
@@ -20,8 +20,8 @@ suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub =
 suite!(queued = "queued", direct = "direct" => [an_erased_buyer_is_a_new_buyer]);
 
 async fn erase(server: &Server, buyer: &str) -> Value {
-    let query = format!("mutation($id: ID!) {{ eraseBuyer(buyerId: $id) {{ orders entries {ERRORS} }} }}");
-    server.admin().ask(&query, json!({ "id": buyer })).await
+    let query = "mutation($id: ID!) { eraseBuyer(buyerId: $id) { orders entries userErrors { code reason field message subjectId } } }";
+    server.admin().ask(query, json!({ "id": buyer })).await
 }
 
 fn erased(orders: u32, entries: u32) -> Value {
@@ -69,6 +69,8 @@ async fn it_is_refused_while_the_buyer_has_something_to_lose_and_says_what() {
         let payload = erase(&api, ANN).await;
         assert!(user_errors(&payload).iter().all(|error| error == "WRONG_STATE buyerId"));
         let errors = payload["userErrors"].as_array().unwrap().iter();
+        let errors =
+            errors.inspect(|it| assert!(text(&it["message"]).contains(&format!(" {}", text(&it["subjectId"])))));
         Vec::from_iter(errors.map(|error| format!("{}: {}", text(&error["reason"]), text(&error["message"]))))
     };
     let shop = admin.shop(json!({})).await;
@@ -89,19 +91,21 @@ async fn it_is_refused_while_the_buyer_has_something_to_lose_and_says_what() {
         obstacles().await,
         [
             format!("BUYER_IS_WAITING: The buyer waits in the line of voucher {draw}."),
+            format!("BUYER_IS_OWED_REFUND: Order {order} must be refunded, since its sale was called off."),
             format!("BUYER_HAS_USABLE_ORDER: The code of order {gift} can still be used.")
         ]
     );
     assert_eq!(site.count("erasures").await, 0);
     admin.redeem(&ann.order(&gift).await["code"], "scan").await;
     ann.leave(&draw).await;
+    admin.act("refund", &[("id", &order)]).await;
     assert_eq!(erase(&api, ANN).await, erased(2, 1));
     assert_eq!(erase(&api, ANN).await, erased(0, 0));
     assert_eq!(user_errors(&erase(&api, "").await), ["INVALID buyerId"]);
     assert!(api.log().contains("eraseBuyer") && !api.log().contains(NAME));
 
-    // What is owed can still be refunded, and no token can pose as the alias.
-    let refunded = admin.act("refund", &[("id", &order)]).await["order"].take();
+    // No token can pose as the alias.
+    let refunded = admin.order(&order).await;
     assert_eq!(refunded["status"], "REFUNDED");
     assert_eq!(
         code(&api.buyer(&text(&refunded["buyerId"])).raw("{ viewer { id } }", json!({})).await),

@@ -14,7 +14,8 @@ pub struct ErasureMutation;
 #[Object]
 impl ErasureMutation {
     /// For admins: replaces a buyer's id by a random one wherever it is stored, within seconds. It is WRONG_STATE while the
-    /// buyer has an order that is pending, can be paid or can be used, or waits in a line. Safe to repeat.
+    /// buyer has an order that is pending, can be paid or can be used, is owed a refund for a sale that was called off,
+    /// or waits in a line. Safe to repeat.
     async fn erase_buyer(
         &self,
         ctx: &Context<'_>,

@@ -23,6 +23,8 @@ pub struct UserError {
     field: Option<List<String>>,
     /// What is wrong, in English.
     message: String,
+    /// The order or the voucher that stands in the way, where there is one.
+    subject_id: Option<ID>,
 }
 
 /// The kinds of `UserError`.
@@ -42,12 +44,13 @@ enum UserErrorCode {
 }
 
 impl From<error::UserError> for UserError {
-    fn from(error::UserError { code, reason, field, message }: error::UserError) -> Self {
+    fn from(error::UserError { code, reason, field, message, subject }: error::UserError) -> Self {
         Self {
             code: code.into(),
             reason: reason.into(),
             field: Some(field.split('.').map(Into::into).collect()),
             message,
+            subject_id: subject.map(Into::into),
         }
     }
 }

@@ -136,7 +136,8 @@ impl OrdersPayload {
         let mut refusals = Vec::from_iter(outcome.iter().flatten().filter_map(|Step { order, user_error, .. }| {
             let refusal = user_error.clone()?;
             let field = if refusal.field == "id" { "ids".into() } else { refusal.field };
-            Some(error::UserError { field, message: format!("Order {}: {}", order.id, refusal.message), ..refusal })
+            let message = format!("Order {}: {}", order.id, refusal.message);
+            Some(error::UserError { field, message, ..refusal }.about(order.id.0))
         }));
         refusals.sort_by_key(|refusal| refusal.code != UserErrorCode::TooLate);
         let orders = outcome.iter().flatten().map(|step| step.order.clone().into()).collect();

@@ -11,6 +11,7 @@ graphql(`
     reason
     field
     message
+    subjectId
   }
 `);
 

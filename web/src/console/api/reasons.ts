@@ -61,11 +61,12 @@ export const REASONS: Record<string, (id: string) => string> = {
   BUYER_HAS_PENDING_ORDER: (id) => t("Order {id} is still pending.", { id }),
   BUYER_HAS_PAYABLE_ORDER: (id) => t("Order {id} can still be paid.", { id }),
   BUYER_HAS_USABLE_ORDER: (id) => t("The code of order {id} can still be used.", { id }),
+  BUYER_IS_OWED_REFUND: (id) => t("Order {id} must be refunded, since its sale was called off.", { id }),
   BUYER_IS_WAITING: (id) => t("The buyer waits in the line of voucher {id}.", { id }),
 };
 
 /** A reason that is newer than this page keeps the server's English. */
-export function wordRefusal({ code, reason, message }: ProblemFragment): string {
-  const cause = REASONS[reason]?.(/\d+/.exec(message)?.[0] ?? "") ?? message;
+export function wordRefusal({ code, reason, message, subjectId }: ProblemFragment): string {
+  const cause = REASONS[reason]?.(subjectId ?? "") ?? message;
   return code === "TOO_LATE" ? t("{cause} Return the money.", { cause }) : cause;
 }
