@@ -47,6 +47,13 @@ fn refusal(error: ApiError) -> Response {
     response
 }
 
+/// The log never names a buyer, since an erasure cannot reach it.
+fn without_buyer(query: &str) -> String {
+    let pairs = url::form_urlencoded::parse(query.as_bytes());
+    let hidden = pairs.map(|(name, value)| format!("{name}={}", if name == "buyerId" { "hidden" } else { &value }));
+    Vec::from_iter(hidden).join("&")
+}
+
 impl ExportEndpoint {
     pub fn new(guard: Arc<Guard>, orders: Arc<Orders>) -> Self {
         Self { guard, orders, places: Arc::new(Semaphore::new(MOST_AT_ONCE)) }
@@ -73,7 +80,7 @@ impl ExportEndpoint {
         let place = self.places.clone().try_acquire_owned();
         let place = place.map_err(|_| Error::unavailable("The export", "too many are under way"))?;
 
-        tracing::info!(who = caller.buyer.as_str(), filter = format!("{query:.600}"), "export");
+        tracing::info!(who = caller.buyer.as_str(), filter = format!("{:.600}", without_buyer(query)), "export");
         let chunks =
             self.orders.clone().export(&filter, time_zone.unwrap_or(chrono_tz::UTC)).await?.map(move |chunk| {
                 let _held_until_the_end = &place;

@@ -176,7 +176,11 @@ impl Session {
         let statement = statement(&mut pooled.connection);
         let outcome = match within(STATEMENT_TIMEOUT, "MySQL", async { Ok(statement.await) }).await? {
             Ok(value) => Ok(value),
-            Err(DatabaseError(DatabaseErrorKind::UniqueViolation, details)) => Err(details.message().to_owned()),
+            Err(DatabaseError(DatabaseErrorKind::UniqueViolation, details)) => {
+                // MySQL quotes the values that clash, and those can be a buyer's id or a code.
+                let key = details.message().rsplit_once(" for key ").map_or("", |(_, key)| key);
+                Err(format!("a duplicate for key {key}"))
+            }
             // SQLSTATE classes 22 and 42 are bad data and bad SQL, which no retry will mend.
             Err(DatabaseError(_, details))
                 if details.sqlstate().is_none_or(|it| !matches!(&it.to_string()[..2], "22" | "42")) =>

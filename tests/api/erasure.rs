@@ -102,6 +102,8 @@ async fn it_is_refused_while_the_buyer_has_something_to_lose_and_says_what() {
     assert_eq!(erase(&api, ANN).await, erased(2, 1));
     assert_eq!(erase(&api, ANN).await, erased(0, 0));
     assert_eq!(user_errors(&erase(&api, "").await), ["INVALID buyerId"]);
+    api.export(&admin, &format!("voucherId=1&buyer%49d={NAME}")).await.bytes().await.unwrap();
+    assert!(api.log().contains("voucherId=1&buyerId="));
     assert!(api.log().contains("eraseBuyer") && !api.log().contains(NAME));
 
     // No token can pose as the alias.
