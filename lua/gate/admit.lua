@@ -1,7 +1,8 @@
 -- Decides the buyers of some sales in arrival order, records their orders as unsettled, and enqueues them.
 -- Joined to lib/sale.lua, lib/terms.lua, lib/ids.lua and one queue's enqueue.lua.
 --
--- KEYS    the partition's unsettled set, its id counter, its queue, its leases, its exhausted sales, then each sale
+-- KEYS    the partition's unsettled set, its id counter, its queue, its leases, its exhausted sales, its fences, then
+--         each sale
 -- ARGV    partition, nonce, backlog limit, a role that all the buyers have or "", then for each sale its voucher id,
 --         the number of its buyers, their asks, and the fields of their first orders. An ask is a byte for the quantity,
 --         one for the orders to have with the replaced ones, and the id of the latest order that the buyer may have. The
@@ -9,9 +10,9 @@
 -- Result  for each sale one string, with an answer per buyer: a letter that src/gate/admit.rs reads, and for each of the
 --         buyer's orders + if this call has made it or else =, its number as a byte above "0", and its id.
 --         After answers of R come a space and the role.
-local unsettled, counter, queue, leases, exhausted = unpack(KEYS, 1, 5)
+local unsettled, counter, queue, leases, exhausted, fences = unpack(KEYS, 1, 6)
 local partition, nonce, backlog_limit, role = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3]), ARGV[4]
-local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS, ORDER_BYTES, ASK_BYTES, ZERO = 6, 5, 4, 18, 18, 48
+local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS, ORDER_BYTES, ASK_BYTES, ZERO = 7, 5, 4, 18, 18, 48
 local ACCEPTED, ALREADY_ORDERED, OVER_LIMIT, NOT_ENOUGH = 'A', 'O', 'V', 'U'
 local BACKLOG_FULL, NOT_LOADED, LEASED, OVERTAKEN, BEHIND_LINE = 'B', 'L', 'W', 'X', 'M'
 
@@ -81,6 +82,11 @@ local function is_leased(sale)
   return has_leases and now < tonumber(redis.call('HGET', leases, sale.voucher) or 0)
 end
 
+-- An erasure is taking the buyer's orders away, and a further order would count on them.
+local function is_fenced(field)
+  return now < tonumber(redis.call('ZSCORE', fences, redis.sha1hex(field)) or 0)
+end
+
 local function decide(sale, at, buyers, asks)
   local stored = redis.call('HMGET', sale.key, 'status', 'terms', 'held', 'orders', unpack(ARGV, at + 1, at + buyers))
   if stored[1] ~= 'open' then
@@ -113,7 +119,7 @@ local function decide(sale, at, buyers, asks)
       letter = OVER_LIMIT
     elseif missing > left then
       letter = NOT_ENOUGH
-    elseif missing > quantity then
+    elseif missing > quantity or (made > 0 and is_fenced(field)) then
       letter = OVERTAKEN
     elseif leased or room <= 0 then
       letter = leased and LEASED or BACKLOG_FULL

@@ -18,10 +18,11 @@ use crate::{
         catalogue::subject::Subject,
         clock::Clock,
         error::{Error, Result, within},
-        ids::{Partition, random_token},
+        ids::random_token,
     },
     redis::{
         HeldLock, Redis,
+        keys::Keys,
         script::{args, script},
     },
 };
@@ -127,13 +128,8 @@ impl SharedLevel {
     /// Moves Redis's marks on from `last`, which MySQL has kept. One that is behind it has come back with older data,
     /// and so perhaps with items that were evicted since.
     pub async fn mark(&self, last: i64, new: i64) -> Result<()> {
-        let advance = |least: i64| {
-            try_join_all(Partition::all().map(move |partition| async move {
-                let key = [self.redis.keys().eviction_mark(partition)];
-                self.redis.eval::<bool>(script!(drains, "cache/mark.lua"), &key, args![least, new]).await
-            }))
-        };
-        if advance(last).await?.contains(&false) {
+        let advance = |least| self.redis.advance_marks(Keys::eviction_mark, least, new);
+        if !advance(last).await? {
             self.missed_evictions.fetch_add(1, Ordering::SeqCst);
             self.redis.erase(&self.redis.keys().all_cached()).await?;
             advance(0).await?;

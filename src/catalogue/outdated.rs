@@ -1,7 +1,10 @@
 //! Notes of cache items that a change has outdated. They commit with the change, so none is missed.
 
 use super::Catalogue;
-use crate::{domain::catalogue::subject::Subject, mysql::prelude::*};
+use crate::{
+    domain::catalogue::subject::Subject,
+    mysql::{marks, prelude::*},
+};
 
 /// The row of `id_counters` that tells when notes were last cleared.
 const MARK: &str = "evictions";
@@ -26,16 +29,12 @@ impl Catalogue {
     }
 
     pub async fn eviction_mark(&self) -> Result<i64> {
-        self.counter(MARK).await
+        marks::read(&mut self.mysql.read().await?, MARK).await
     }
 
     pub async fn clear_outdated(&self, notes: &[i64], mark: i64) -> Result<()> {
         let mut session = self.mysql.read().await?;
-        let advance = diesel::sql_query(format!(
-            "INSERT INTO id_counters (name, last_id) VALUES ('{MARK}', {mark})
-             ON DUPLICATE KEY UPDATE last_id = GREATEST(last_id, {mark})"
-        ));
-        session.run(|db| advance.execute(db)).await?;
+        marks::advance(&mut session, MARK, mark).await?;
         let delete = diesel::delete(outdated_items::table.filter(outdated_items::id.eq_any(notes)));
         session.run(|db| delete.execute(db)).await.map(drop)
     }

@@ -1,13 +1,13 @@
 //! Erasing a buyer: what stands in the way, and how the id is found in text.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::{
     clock::Time,
     error::{UserError, UserErrorCode},
     ids::{BuyerId, OrderId, VoucherId},
     order::{
-        Order, Status,
+        Admitted, Order, Status,
         transition::{Action, Circumstances, transition},
     },
     reason::Reason,
@@ -19,7 +19,7 @@ pub struct Erasure {
     pub alias: BuyerId,
     pub at: Time,
     /// Those that now have the alias, rejected ones too.
-    pub orders: BTreeSet<OrderId>,
+    pub orders: BTreeMap<OrderId, Order>,
 }
 
 /// Why a buyer cannot be erased yet. Its words never hold the buyer's id, since they are logged.
@@ -66,6 +66,11 @@ impl From<Obstacle> for UserError {
 }
 
 impl Erasure {
+    /// The orders that the gate may have.
+    pub fn confirmed(&self) -> Vec<Admitted> {
+        self.orders.values().filter(|order| order.status != Status::Rejected).map(Order::admitted).collect()
+    }
+
     /// For bytes of unknown form: replaces the id, plain or as JSON spells it, unless it is part of a longer word.
     pub fn redact(&self, bytes: &[u8]) -> Vec<u8> {
         let json = serde_json::json!(self.buyer).to_string();
@@ -97,7 +102,7 @@ mod tests {
     #[test]
     fn the_id_is_found_in_each_spelling_and_not_inside_another() {
         let [buyer, alias] = [r#"a/"n"#, "X"].map(|text| BuyerId::new(text).unwrap());
-        let erasure = Erasure { buyer, alias, at: Time::default(), orders: BTreeSet::new() };
+        let erasure = Erasure { buyer, alias, at: Time::default(), orders: BTreeMap::new() };
         assert_eq!(erasure.redact(br#"a/"n 1:a/\"n,a\/\"n ba/"n a/"na"#), br#"X 1:X,X ba/"n a/"na"#);
     }
 }

@@ -87,7 +87,7 @@ impl Partition {
 pub struct BuyerId(Arc<str>);
 
 impl BuyerId {
-    const ALIAS_PREFIX: &str = "erased-";
+    pub const ALIAS_PREFIX: &str = "erased-";
 
     /// Stands in for a buyer who has been erased.
     pub fn random_alias() -> Self {

@@ -41,6 +41,7 @@ impl Gate {
             queue,
             names.leases(*partition),
             names.exhausted(*partition),
+            names.fences(*partition),
         ];
         // Twelve digits keep a buyer's value within one 32-byte allocation in Redis.
         let mut args =

@@ -4,6 +4,7 @@
 
 mod admit;
 mod buyers;
+mod erasure;
 mod ids;
 mod inspect;
 mod pauses;

@@ -4,7 +4,7 @@ use futures_util::future::try_join_all;
 
 use super::{Gate, wire};
 use crate::{
-    domain::{batcher::group_by, error::Result, ids::BuyerId, order::Admitted},
+    domain::{batcher::group_by, error::Result, order::Admitted},
     redis::script::{MOST_ITEMS, Script, args, script},
 };
 
@@ -17,19 +17,6 @@ impl Gate {
     /// Forgets orders that are not in the ledger, and frees their buyers.
     pub async fn evict(&self, orders: &[Admitted]) -> Result<()> {
         self.for_each_sale(script!(drains, "lib/sale.lua", "gate/evict.lua"), orders).await
-    }
-
-    /// For orders that the ledger has under an alias, each with the id that it had.
-    pub async fn rename(&self, orders: &[(BuyerId, Admitted)]) -> Result<()> {
-        for (old, order @ Admitted { id, voucher, buyer, number }) in orders {
-            let [old, new] = [old, buyer].map(|buyer| wire::order_field(buyer, *number));
-            let (script, args) =
-                (script!(drains, "lib/sale.lua", "gate/rename.lua"), args![voucher, wire::id_to_hex(*id), old, new]);
-            self.redis.eval::<()>(script, &self.sale_keys(*voucher), args).await?;
-            // A load under way may yet bring the old id. It is then one order too many, which the reconciler finds.
-            self.settle(std::slice::from_ref(order)).await?;
-        }
-        Ok(())
     }
 
     async fn for_each_sale(&self, script: &Script, orders: &[Admitted]) -> Result<()> {

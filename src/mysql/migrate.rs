@@ -36,6 +36,7 @@ const MARKS: &[(&str, &[&str])] = &[
     ("past_offers", &["voucher_id", "through"]),
     ("rejected_orders", &["voucher_id", "buyer_id", "reason"]),
     ("sales", &["voucher_id", "checksum", "was_open"]),
+    ("scanners", &["scanned_by", "voucher_id"]),
     ("shop_types", &["name", "icon", "position"]),
     ("shops", &["open_hours", "average_price", "average_currency"]),
     ("undone_scans", &["order_id", "redemption_key"]),

@@ -1,6 +1,7 @@
 //! Connections to MySQL or MariaDB, and its tables.
 
 pub mod literals;
+pub mod marks;
 mod migrate;
 mod options;
 mod pool;

@@ -191,6 +191,13 @@ diesel::table! {
 }
 
 diesel::table! {
+    scanners (scanned_by, voucher_id) {
+        scanned_by -> Binary,
+        voucher_id -> BigInt,
+    }
+}
+
+diesel::table! {
     rejected_orders (id, voucher_id, buyer_id) {
         id -> BigInt,
         voucher_id -> BigInt,

@@ -50,6 +50,14 @@ impl Keys {
         self.tagged(partition, "exhausted")
     }
 
+    pub fn fences(&self, partition: Partition) -> String {
+        self.tagged(partition, "fences")
+    }
+
+    pub fn erasure_mark(&self, partition: Partition) -> String {
+        self.tagged(partition, "erased")
+    }
+
     pub fn id_counter(&self, partition: Partition) -> String {
         self.tagged(partition, "ids")
     }

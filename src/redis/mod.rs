@@ -4,6 +4,7 @@ mod connection;
 pub mod keys;
 mod link;
 mod lock;
+mod marks;
 mod mode;
 mod probe;
 mod processes;

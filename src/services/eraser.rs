@@ -1,31 +1,29 @@
 //! Erases buyers. One transaction gives their orders and entries an alias, and a worker then clears the other traces.
 
-use std::{sync::Arc, time::Duration};
-
-use futures_util::{StreamExt, TryStreamExt, stream};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use super::{Loops, Stores, sales::commit_held_pauses};
 use crate::{
     domain::{
+        batcher::group_by,
         clock::Clock,
         erasure::Erasure,
-        error::{Result, UserErrorCode},
+        error::{Error, Result, UserErrorCode},
         ids::{BuyerId, OrderId},
-        order::Status,
+        order::Admitted,
         queue::Batch,
         reason::Reason,
     },
     gate::Gate,
     ledger::{Erased, Ledger},
     queue::leftovers,
-    redis::Redis,
+    redis::{Redis, keys::Keys},
     telemetry::log_failure,
 };
 
 const PERIOD: Duration = Duration::from_millis(500);
 /// Lets the steps end that had read the id before its erasure.
 const SETTLING_TIME: Duration = Duration::from_secs(1);
-const MOST_SALES_AT_ONCE: usize = 32;
 
 pub struct Eraser {
     ledger: Ledger,
@@ -44,36 +42,42 @@ impl Eraser {
         }
     }
 
+    /// The ledger commits before the gate hears of it. The buyer is fenced meanwhile, or a purchase in between would count
+    /// on orders that are no longer theirs.
     pub async fn erase(&self, buyer: &str) -> Result<Erased> {
         let reason = if buyer.is_empty() { Reason::Blank } else { Reason::TooLong };
         let buyer = BuyerId::new(buyer)
             .ok_or_else(|| UserErrorCode::Invalid.at("buyerId", reason, "Must be 1 to 255 bytes long."))?;
-        let pending = self.review_gate(std::slice::from_ref(&buyer)).await?;
-        let erased = self.ledger.erase(&buyer, &pending).await?;
-        let renamed = Vec::from_iter(erased.orders.iter().map(|order| (buyer.clone(), order.clone())));
-        log_failure("erasing a buyer from the gate", self.gate.rename(&renamed).await);
-        Ok(erased)
+        let began = self.clock.now();
+        self.gate.fence(&buyer, began).await?;
+        let outcome = self.ledger.erase(&buyer, &self.pending_orders(&buyer).await?).await;
+        let renamed = match &outcome {
+            Ok(erased) => self.rename(&buyer, &erased.orders).await,
+            Err(Error::User(_)) => Ok(()),
+            // It may have been committed, so the fence stays.
+            Err(_) => return outcome,
+        };
+        let lifted = async {
+            renamed?;
+            self.gate.lift_fence(&buyer, began).await
+        };
+        log_failure("erasing a buyer from the gate", lifted.await);
+        outcome
     }
 
-    /// Gives the gate's orders of these buyers the alias that the ledger has for them. Tells those that it does not have.
-    async fn review_gate(&self, buyers: &[BuyerId]) -> Result<Vec<OrderId>> {
-        let sales = stream::iter(self.ledger.live_sales().await?);
-        let mut rolls =
-            sales.map(|sale| self.gate.orders_of(sale.voucher, buyers)).buffer_unordered(MOST_SALES_AT_ONCE);
-        let mut held = Vec::new();
-        while let Some(roll) = rolls.try_next().await? {
-            held.extend(buyers.iter().zip(roll.ids).filter(|(_, ids)| !ids.is_empty()));
+    /// Those that only the gate has.
+    async fn pending_orders(&self, buyer: &BuyerId) -> Result<Vec<OrderId>> {
+        let mut ids = self.gate.unsettled_of(buyer).await?;
+        let recorded = self.ledger.orders(&ids).await?;
+        ids.retain(|id| recorded.iter().all(|order| order.id != *id));
+        Ok(ids)
+    }
+
+    async fn rename(&self, old: &BuyerId, orders: &[Admitted]) -> Result<()> {
+        for order in orders {
+            self.gate.rename(old, order).await?;
         }
-        let mut pending = Vec::new();
-        for (buyer, ids) in held {
-            let recorded = self.ledger.orders(&ids).await?;
-            pending.extend(ids.iter().filter(|id| recorded.iter().all(|order| order.id != **id)));
-            let erased =
-                recorded.iter().filter(|it| it.buyer.is_alias() && it.buyer != *buyer && it.status != Status::Rejected);
-            let erased = Vec::from_iter(erased.map(|order| (buyer.clone(), order.admitted())));
-            self.gate.rename(&erased).await?;
-        }
-        Ok(pending)
+        Ok(())
     }
 
     pub fn start(self, loops: &Loops) {
@@ -87,7 +91,11 @@ impl Eraser {
             return Ok(());
         }
         let Some(_lock) = self.redis.lock("erase", Duration::ZERO).await? else { return Ok(()) };
-        self.review_gate(&Vec::from_iter(erasures.iter().map(|it| it.buyer.clone()))).await?;
+        for erasure in &erasures {
+            self.rename(&erasure.buyer, &erasure.confirmed()).await?;
+            self.gate.lift_fence(&erasure.buyer, erasure.at).await?;
+        }
+        self.catch_up_with_earlier_erasures().await?;
         // These two come before the tables that they feed.
         commit_held_pauses(&self.gate, &self.ledger).await?;
         leftovers::discard(&self.redis, |batch| erasures.iter().any(|erasure| is_named_in(batch, erasure))).await?;
@@ -97,9 +105,45 @@ impl Eraser {
         }
         Ok(())
     }
+
+    /// A Redis that has come back with older data may have ids that were erased since. Its marks show that.
+    async fn catch_up_with_earlier_erasures(&self) -> Result<()> {
+        // A Redis without marks may be from before they were kept, so the first erasure looks too.
+        let last = self.ledger.erasure_mark().await?.max(1);
+        let new = self.clock.now().timestamp_micros().max(last + 1);
+        if !self.redis.advance_marks(Keys::erasure_mark, last, new).await? {
+            let mut page = self.ledger.aliased_orders_after(None).await?;
+            while let Some(last) = page.last().cloned() {
+                self.rename_by_id(page).await?;
+                page = self.ledger.aliased_orders_after(Some(&last)).await?;
+            }
+            self.redis.advance_marks(Keys::erasure_mark, 0, new).await?;
+        }
+        self.ledger.keep_erasure_mark(new).await
+    }
+
+    /// For orders whose old buyer is no longer known, so that their sales must be searched for them.
+    async fn rename_by_id(&self, aliased: Vec<Admitted>) -> Result<()> {
+        for (sale, orders) in group_by(aliased, |order| order.voucher) {
+            let (by_id, mut cursor) = (HashMap::<_, _>::from_iter(orders.iter().map(|order| (order.id, order))), 0);
+            loop {
+                let (next, held) = self.gate.scan_settled(sale, cursor).await?;
+                for old in held {
+                    if let Some(order) = by_id.get(&old.id).filter(|order| order.buyer != old.buyer) {
+                        self.gate.rename(&old.buyer, order).await?;
+                    }
+                }
+                if next == 0 {
+                    break;
+                }
+                cursor = next;
+            }
+        }
+        Ok(())
+    }
 }
 
 fn is_named_in(batch: &Batch, erasure: &Erasure) -> bool {
-    batch.orders.iter().any(|order| order.buyer == erasure.buyer && erasure.orders.contains(&order.id))
+    batch.orders.iter().any(|order| order.buyer == erasure.buyer && erasure.orders.contains_key(&order.id))
         || batch.unreadable.iter().any(|it| erasure.redact(&it.message) != it.message)
 }

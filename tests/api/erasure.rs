@@ -17,7 +17,10 @@ const NAME: &str = "annabel";
 suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub = "pubsub" => [
     it_leaves_no_trace_under_load_though_its_worker_is_killed,
 ]);
-suite!(queued = "queued", direct = "direct" => [an_erased_buyer_is_a_new_buyer]);
+suite!(queued = "queued", direct = "direct" => [
+    an_erased_buyer_is_a_new_buyer,
+    a_second_try_that_races_an_erasure_gets_one_order_at_most,
+]);
 
 async fn erase(server: &Server, buyer: &str) -> Value {
     let query = "mutation($id: ID!) { eraseBuyer(buyerId: $id) { orders entries userErrors { code reason field message subjectId } } }";
@@ -287,4 +290,90 @@ async fn an_entrant_who_comes_back_has_the_same_ticket_and_pages_lose_nobody() {
         assert_eq!(page["hasNextPage"], left > 0);
     }
     site.check_all(&server).await;
+}
+
+/// Ann has given up three orders, and may make one more. Gives the voucher, and the arguments of that purchase.
+async fn three_tries(server: &Server) -> (String, Value) {
+    let (voucher, ann) = (server.admin().sale_with(9, json!({ "retries": 3 })).await, server.buyer(ANN));
+    let mut after = Value::Null;
+    for _ in 0..3 {
+        let order = ann.ask_for(&voucher, json!({ "after": after })).await.1.remove(0);
+        ann.act("cancel", &[("id", &order)]).await;
+        after = json!(order);
+    }
+    (voucher.clone(), json!({ "id": voucher, "after": after }))
+}
+
+#[tokio::test]
+async fn a_second_try_between_the_commit_and_the_gate_is_not_rejected() {
+    let site = Site::new().await;
+    let (_, mysql) = site.proxies().await;
+    let (server, erasing) = (site.serve(&[]).await, site.serve(&[("role", "api"), ("database_url", &mysql.url)]).await);
+    let (voucher, again) = three_tries(&server).await;
+    let (_, slow_mysql) = site.proxies().await;
+    let buying = site.serve(&[("role", "api"), ("database_url", &slow_mysql.url)]).await;
+
+    // Her purchase has read her orders, and reaches the gate after the ledger has erased them.
+    slow_mysql.trap(NAME, Trap::HoldReply);
+    let story = async {
+        slow_mysql.until_held().await;
+        mysql.trap("COMMIT$", Trap::HoldReply);
+        let release = async {
+            mysql.until_held().await;
+            slow_mysql.release();
+        };
+        tokio::join!(erase(&erasing, ANN), release).0
+    };
+    let purchase = async {
+        let reply = buying.buyer(ANN).raw(client::BUY_SEVERAL, again).await;
+        mysql.release();
+        reply
+    };
+    let (payload, reply) = tokio::join!(story, purchase);
+    assert_eq!((payload, code(&reply)), (erased(3, 0), "UNAVAILABLE"));
+    assert_eq!(server.buyer(ANN).win_several(&voucher, 1).await.len(), 1);
+    site.check_all(&server).await;
+}
+
+async fn a_second_try_that_races_an_erasure_gets_one_order_at_most(mode: &str) {
+    let site = Site::new().await.with("mode", mode);
+    let server = site.serve(&[]).await;
+    for _ in 0..12 {
+        let ((voucher, again), ann) = (three_tries(&server).await, server.buyer(ANN));
+        let (payload, reply) = tokio::join!(erase(&server, ANN), ann.raw(client::BUY_SEVERAL, again));
+        let has_won = reply["data"]["seckill"]["outcome"] == "ACCEPTED";
+        // Either the erasure came first, or her new order stands in its way.
+        assert_eq!(payload["userErrors"] == json!([]), !has_won, "{payload} {reply}");
+        assert_eq!(site.count(&format!("orders WHERE voucher_id = {voucher}")).await, 3 + u64::from(has_won));
+        if has_won {
+            ann.act("cancel", &[("id", &text(&reply["data"]["seckill"]["order"]["id"]))]).await;
+        }
+    }
+    site.check_all(&server).await;
+}
+
+#[tokio::test]
+async fn it_locks_orders_before_sales_as_cancelling_does() {
+    use mysql_async::prelude::Queryable;
+
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, ann) = (server.admin(), server.buyer(ANN));
+    let draw = admin.open_draw(1, json!({})).await;
+    ann.join(&draw).await;
+    admin.close_draw(&draw).await;
+    let order = text(&ann.until_entry_is(&draw, "WON").await["order"]["id"]);
+    ann.act("cancel", &[("id", &order)]).await;
+
+    // As a cancellation would, this holds the order while the erasure arrives, and then asks for the sale.
+    let mut other = site.connect().await;
+    other.query_drop(format!("BEGIN; SELECT id FROM orders WHERE id = {order} FOR UPDATE")).await.unwrap();
+    let cancellation = async {
+        let waiting = "information_schema.processlist WHERE db = DATABASE() AND info LIKE '%FROM `orders`%FOR UPDATE' AND info NOT LIKE '%processlist%' AND time >= 1";
+        until("the erasure waits for the order", async || site.count(waiting).await > 0).await;
+        let taken =
+            other.query_drop(format!("SELECT stock FROM sales WHERE voucher_id = {draw} FOR UPDATE NOWAIT")).await;
+        other.query_drop("COMMIT").await.and(taken).unwrap();
+    };
+    assert_eq!(tokio::join!(erase(&server, ANN), cancellation).0, erased(1, 1));
 }

@@ -112,15 +112,13 @@ impl Event {
         format!("evt_{}", base16ct::lower::encode_string(&Sha256::digest(change.to_string())[..16]))
     }
 
-    /// What the JSON of each event of that buyer holds.
-    pub fn mark_of(buyer: &BuyerId) -> String {
-        format!(r#""b":{}"#, json!(buyer))
-    }
-
-    pub fn erase(&mut self, erasure: &Erasure) {
-        if self.buyer == erasure.buyer && erasure.orders.contains(&self.order) {
+    /// Tells whether the event was that buyer's.
+    pub fn erase(&mut self, erasure: &Erasure) -> bool {
+        let is_theirs = self.buyer == erasure.buyer && erasure.orders.contains_key(&self.order);
+        if is_theirs {
             (self.kept_id, self.buyer) = (Some(self.id()), erasure.alias.clone());
         }
+        is_theirs
     }
 
     /// A voucher's shop and price are fixed once it has orders. It is gone only for an order that was rejected for that.
@@ -157,6 +155,8 @@ impl Event {
 pub struct Parcel {
     pub kind: Kind,
     pub events: Vec<Event>,
+    /// Of its last event. Its parts keep that when it is split, so that a walk by time cannot miss one.
+    pub happened_at: Time,
     pub state: State,
     pub asked_at: Time,
     pub attempts: i32,
@@ -234,7 +234,7 @@ mod tests {
         fn a_split_loses_no_event_and_retries_with_backoff(fates in vec(0..3_usize, 1..9), attempts in 0..2000, hours in 0..100_i64) {
             let fates = Vec::from_iter(fates.into_iter().map(|fate| [Fate::Untried, Fate::Delivered, Fate::Refused(Duration::ZERO)][fate]));
             let (events, now) = ((1..=fates.len() as i64).map(event).collect(), noon() + TimeDelta::hours(hours));
-            let parcel = Parcel { kind: Kind::Confirmed, events, state: State::Waiting, asked_at: noon(), attempts, due_at: now };
+            let parcel = Parcel { kind: Kind::Confirmed, events, happened_at: noon(), state: State::Waiting, asked_at: noon(), attempts, due_at: now };
             let parts = parcel.split(&fates, now);
             prop_assert_eq!(parts.iter().map(|part| part.events.len()).sum::<usize>(), fates.len());
             for (part, event) in parts.iter().flat_map(|part| part.events.iter().map(move |event| (part, event))) {

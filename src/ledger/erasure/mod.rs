@@ -1,5 +1,7 @@
 //! Gives a buyer's orders and entries an alias, and keeps the id until its other traces are gone.
 
+mod events;
+mod marks;
 mod traces;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +14,8 @@ use super::{
     line::entry_rows::{self, EntryRow},
     orders::{
         changes::called_off_among,
-        order_rows::{self, OrderRow},
+        order_rows::{self, OrderRow, RejectedRow},
+        scanners,
     },
     sales::{offers, sale_rows},
 };
@@ -49,13 +52,23 @@ impl Ledger {
 
     async fn try_erase(&self, buyer: &BuyerId, pending: &[OrderId]) -> Result<Erased> {
         let (mut session, id) = (self.mysql.begin().await?, buyer.as_str().as_bytes());
+        // The locks are taken in the order that docs/architecture.md gives: orders, scanners, sales.
+        let own_orders = || orders::table.filter(orders::buyer_id.eq(id)).select(orders::id).order(orders::id);
+        let ids: Vec<i64> = session.run(|db| own_orders().load(db)).await?;
+        let query = orders::table.filter(orders::id.eq_any(&ids)).order(orders::id).for_update();
+        let mut orders = order_rows::read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
+        orders.retain(|order| order.buyer == *buyer);
+        let alias = BuyerId::random_alias();
+        scanners::rename(&mut session, buyer, &alias).await?;
         let own_entries = || entries::table.filter(entries::buyer_id.eq(id));
         let lines: Vec<i64> = session.run(|db| own_entries().select(entries::voucher_id).load(db)).await?;
         let sales = sale_rows::lock(&mut session, lines.iter().copied().map(VoucherId)).await?;
         let query = own_entries().filter(entries::voucher_id.eq_any(&lines));
         let entries = entry_rows::read_all(session.run(|db| query.load::<EntryRow>(db)).await?)?;
-        let query = orders::table.filter(orders::buyer_id.eq(id)).for_update();
-        let orders = order_rows::read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
+        // A line or a purchase may have made one while we waited for a lock.
+        if session.run(|db| own_orders().load::<i64>(db)).await?.iter().any(|id| !ids.contains(id)) {
+            return session.rollback().await.and(Err(Error::unavailable("The erasure", "the buyer has a new order")));
+        }
 
         let now = self.clock.now();
         let obstacles = pending.iter().copied().map(Obstacle::Pending).chain(waiting(&sales, &entries, now));
@@ -65,7 +78,6 @@ impl Ledger {
             return session.rollback().await.and(Err(Error::User(refusals)));
         }
 
-        let alias = BuyerId::random_alias();
         let (old, new) = (bytes(id), bytes(alias.as_str()));
         // Only what was looked at: the buyer may have come back since.
         let ids = list(&Vec::from_iter(orders.iter().map(|order| order.id)));
@@ -94,14 +106,14 @@ impl Ledger {
         let query = erasures::table.filter(erasures::asked_at.lt(time.naive_utc())).order(erasures::asked_at);
         let rows: Vec<(Vec<u8>, Vec<u8>, NaiveDateTime)> = session.run(|db| query.limit(MOST_AT_ONCE).load(db)).await?;
         for (alias, buyer, at) in rows {
-            let confirmed = orders::table.filter(orders::buyer_id.eq(&alias)).select(orders::id);
-            let rejected =
-                rejected_orders::table.filter(rejected_orders::buyer_id.eq(&alias)).select(rejected_orders::id);
-            let mut ids: Vec<i64> = session.run(|db| confirmed.load(db)).await?;
-            ids.extend(session.run(|db| rejected.load::<i64>(db)).await?);
+            let rejected = rejected_orders::table.filter(rejected_orders::buyer_id.eq(&alias));
+            let mut orders = order_rows::read_all(session.run(|db| rejected.load::<RejectedRow>(db)).await?)?;
+            let confirmed = orders::table.filter(orders::buyer_id.eq(&alias));
+            orders.extend(order_rows::read_all(session.run(|db| confirmed.load::<OrderRow>(db)).await?)?);
+            let orders = orders.into_iter().map(|order| (order.id, order)).collect();
             let names = BuyerId::stored(&buyer).zip(BuyerId::stored(&alias));
             let (buyer, alias) = names.ok_or_else(|| Error::internal("a row of erasures is unreadable"))?;
-            found.push(Erasure { buyer, alias, at: at.and_utc(), orders: ids.into_iter().map(OrderId).collect() });
+            found.push(Erasure { buyer, alias, at: at.and_utc(), orders });
         }
         Ok(found)
     }

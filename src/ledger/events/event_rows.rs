@@ -39,9 +39,10 @@ pub async fn store_new(session: &mut Session, new: &[Order]) -> Result<()> {
 pub async fn store(session: &mut Session, changes: Vec<(Kind, &Order)>) -> Result<()> {
     for (kind, changes) in group_by(changes, |(kind, _)| *kind) {
         for changes in changes.chunks(MOST_PER_ROW) {
-            let (events, now) =
-                (changes.iter().map(|(_, order)| Event::from(*order)).collect(), changes[0].1.updated_at);
-            insert(session, &[Parcel { kind, events, state: State::Waiting, asked_at: now, attempts: 0, due_at: now }])
+            let events = Vec::from_iter(changes.iter().map(|(_, order)| Event::from(*order)));
+            let happened_at = events.iter().map(|event| event.at).max().unwrap_or_default();
+            let (state, now) = (State::Waiting, changes[0].1.updated_at);
+            insert(session, &[Parcel { kind, events, happened_at, state, asked_at: now, attempts: 0, due_at: now }])
                 .await?;
         }
     }
@@ -54,7 +55,7 @@ pub async fn insert(session: &mut Session, parcels: &[Parcel]) -> Result<()> {
             kind: parcel.kind.into(),
             size: parcel.events.len() as i32,
             payload: serde_json::to_vec(&parcel.events).map_err(Error::internal)?,
-            happened_at: parcel.events.iter().map(|event| event.at).max().unwrap_or_default().naive_utc(),
+            happened_at: parcel.happened_at.naive_utc(),
             state: parcel.state.into(),
             asked_at: parcel.asked_at.naive_utc(),
             attempts: parcel.attempts,

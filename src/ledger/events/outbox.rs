@@ -17,6 +17,8 @@ use crate::{
 const CLAIM_LIFE: TimeDelta = TimeDelta::seconds(8);
 const MOST_ROWS: i64 = 500;
 
+type Times = (NaiveDateTime, NaiveDateTime, NaiveDateTime);
+
 pub struct Claim {
     token: i64,
     ids: Vec<i64>,
@@ -48,20 +50,20 @@ impl Ledger {
         }
 
         let rows = || events::table.filter(events::id.eq_any(&ids));
-        let columns = (events::id, events::kind, events::payload, events::asked_at, events::attempts, events::due_at);
-        let stored: Vec<(i64, String, Vec<u8>, NaiveDateTime, i32, NaiveDateTime)> =
-            session.run(|db| rows().select(columns).load(db)).await?;
+        let times = (events::happened_at, events::asked_at, events::due_at);
+        let columns = (events::id, events::kind, events::payload, events::attempts, times);
+        let stored: Vec<(i64, String, Vec<u8>, i32, Times)> = session.run(|db| rows().select(columns).load(db)).await?;
         let claimed = (events::claim.eq(claim.token), events::due_at.eq((now + CLAIM_LIFE).naive_utc()));
         session.run(|db| diesel::update(rows()).set(claimed).execute(db)).await?;
-        for (id, kind, payload, asked_at, attempts, due_at) in stored {
+        for (id, kind, payload, attempts, (happened_at, asked_at, due_at)) in stored {
             let (Ok(kind), Ok(events)) = (kind.parse(), serde_json::from_slice(&payload)) else {
                 tracing::error!(id, "a row of events is unreadable, and counts as failed");
                 session.run(|db| diesel::update(events::table.find(id)).set(is(State::Failed)).execute(db)).await?;
                 continue;
             };
-            let (asked_at, due_at) = (asked_at.and_utc(), due_at.and_utc());
+            let [happened_at, asked_at, due_at] = [happened_at, asked_at, due_at].map(|time| time.and_utc());
             claim.ids.push(id);
-            claim.parcels.push(Parcel { kind, events, state: State::Waiting, asked_at, attempts, due_at });
+            claim.parcels.push(Parcel { kind, events, happened_at, state: State::Waiting, asked_at, attempts, due_at });
         }
         session.commit().await.map(|()| claim)
     }

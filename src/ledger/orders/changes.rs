@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use super::{
     order_rows::{OrderRow, read_all, save_changes},
     references::References,
-    undone, uptime,
+    scanners, undone, uptime,
 };
 use crate::{
     domain::{
@@ -94,6 +94,8 @@ impl Ledger {
         }
         let ids = BTreeSet::from_iter(changed.iter().map(|(_, order)| order.id));
         save_changes(&mut session, &Vec::from_iter(ids.iter().map(|id| &orders[id]))).await?;
+        scanners::note(&mut session, changed.iter().filter(|(kind, _)| *kind == Kind::Redeemed).map(|it| &it.1))
+            .await?;
         follow_up(&mut session, &changed).await?;
         session.commit().await.map(|()| outcomes)
     }

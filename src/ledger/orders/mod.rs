@@ -9,6 +9,7 @@ pub mod order_list;
 pub mod order_rows;
 pub mod record;
 pub mod references;
+pub mod scanners;
 pub mod sell;
 pub mod stages;
 pub mod undone;

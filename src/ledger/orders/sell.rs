@@ -41,6 +41,9 @@ impl Ledger {
         };
         let new = Vec::from_iter(new.into_iter().map(|order| order.confirmed(&sale, self.clock.now())));
         let mut session = self.mysql.begin().await?;
+        if !own.is_empty() && !are_still_own(&mut session, &own).await? {
+            return session.rollback().await.and(Err(Ask::overtaken()));
+        }
         if insert_confirmed(&mut session, &new).await?.is_ok() {
             event_rows::store_new(&mut session, &new).await?;
             // The sale's row is the one that everybody wants, so it is locked last.
@@ -94,6 +97,14 @@ impl Purchase<'_> {
             }
         })
     }
+}
+
+/// Locks the buyer's earlier orders, which the new ones count on, so that no erasure takes them away before the commit.
+async fn are_still_own(session: &mut Session, own: &[Order]) -> Result<bool> {
+    let query = orders::table.filter(orders::id.eq_any(Vec::from_iter(own.iter().map(|order| order.id.0))));
+    let query = query.order(orders::id).select(orders::buyer_id).for_update();
+    let buyers: Vec<Vec<u8>> = session.run(|db| query.load(db)).await?;
+    Ok(buyers.iter().zip(own).all(|(now, order)| now == order.buyer.as_str().as_bytes()))
 }
 
 diesel::define_sql_function!(#[sql_name = "MOD"] fn modulo(a: diesel::sql_types::BigInt, b: diesel::sql_types::BigInt) -> BigInt);

@@ -157,7 +157,9 @@ impl Writer {
         for sale in &verdicts.deleted {
             self.gate.unload(*sale).await?;
         }
-        self.gate.rename(&verdicts.erased).await?;
+        for (old, order) in &verdicts.erased {
+            self.gate.rename(old, order).await?;
+        }
         // In this order a duplicate's buyer points at the recorded order, and is never free.
         self.gate.settle(&verdicts.confirmed).await?;
         trace("settled", ids(&verdicts.confirmed));

@@ -1,4 +1,4 @@
--- Notes up to when this node has heard of every eviction, unless it has lost some that it had heard of.
+-- Notes up to when this node has heard of every change of some kind, unless it has lost some that it had heard of.
 --
 -- KEYS    the partition's mark
 -- ARGV    the mark that it must have reached, and the new one, both in microseconds

@@ -1,0 +1,16 @@
+-- Who has scanned codes of which voucher. An erasure reads only those vouchers' orders for a cashier's id.
+CREATE TABLE IF NOT EXISTS scanners (
+    scanned_by VARBINARY(255) NOT NULL,
+    voucher_id BIGINT NOT NULL,
+    PRIMARY KEY (scanned_by, voucher_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4;
+
+-- A scan from before an erasure that is not finished belongs to that erasure's alias.
+INSERT IGNORE INTO scanners (scanned_by, voucher_id)
+SELECT DISTINCT
+    COALESCE(
+        (SELECT alias FROM erasures WHERE erasures.buyer_id = redeemed_by AND redeemed_at <= asked_at ORDER BY asked_at LIMIT 1),
+        redeemed_by
+    ),
+    voucher_id
+FROM orders WHERE redeemed_by IS NOT NULL;
