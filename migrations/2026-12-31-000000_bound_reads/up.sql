@@ -14,3 +14,13 @@ SELECT DISTINCT
     ),
     voucher_id
 FROM orders WHERE redeemed_by IS NOT NULL;
+
+-- The background loops read the sales that have changed lately, and no others.
+SET @step = IF(
+    EXISTS(SELECT 1 FROM information_schema.statistics
+           WHERE table_schema = DATABASE() AND table_name = 'sales' AND index_name = 'sales_by_touch'),
+    'DO 0',
+    'ALTER TABLE sales DROP KEY lined_sales, ADD KEY sales_by_touch (lined, touched_at)'
+);
+PREPARE step FROM @step;
+EXECUTE step;

@@ -12,11 +12,15 @@ use crate::{
 };
 
 impl Gate {
-    /// The round's number. `None` if a worker has taken one within `length`.
-    pub async fn take_round(&self, length: Duration) -> Result<Option<u64>> {
-        self.redis
-            .eval(script!(drains, "gate/take_round.lua"), &self.redis.keys().rounds(), args![length.as_millis()])
-            .await
+    /// The voucher after which the last round stopped. `None` if a worker has taken a round within `length`.
+    pub async fn take_round(&self, length: Duration) -> Result<Option<VoucherId>> {
+        let (script, keys) = (script!(drains, "gate/take_round.lua"), self.redis.keys().rounds());
+        let cursor: Option<String> = self.redis.eval(script, &keys, args![length.as_millis()]).await?;
+        Ok(cursor.as_deref().map(VoucherId::parse))
+    }
+
+    pub async fn note_cursor(&self, cursor: VoucherId) -> Result<()> {
+        self.redis.eval(script!(drains, "gate/note_cursor.lua"), &self.redis.keys().rounds()[1..], args![cursor]).await
     }
 
     /// Some of the sales on the server that holds `partition`. The cursor starts and ends at 0.

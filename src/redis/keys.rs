@@ -121,9 +121,9 @@ impl Keys {
         self.tagged(partition, "leases")
     }
 
-    /// The mark of the reconciler's present round, and the count of its rounds.
+    /// The mark of the reconciler's present round, and where its last one stopped.
     pub fn rounds(&self) -> [String; 2] {
-        ["round", "rounds"].map(|name| self.tagged(VoucherId(0).partition(), name))
+        ["round", "round:cursor"].map(|name| self.tagged(VoucherId(0).partition(), name))
     }
 
     /// When each process was last heard from, and what it said.

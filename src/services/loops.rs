@@ -1,10 +1,14 @@
 //! Keeps the background loops running.
 
-use std::{panic::AssertUnwindSafe, time::Duration};
+use std::{
+    panic::AssertUnwindSafe,
+    time::{Duration, Instant},
+};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use futures_util::FutureExt;
-use tokio::time::{Instant, sleep};
+use parking_lot::Mutex;
+use tokio::time::sleep;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
@@ -67,6 +71,21 @@ pub async fn persist<T, F: Future<Output = Result<T>>>(name: &'static str, mut a
                 sleep(pauses.next().unwrap_or_default()).await;
             }
         }
+    }
+}
+
+/// Lets a loop read only what has changed since its last round.
+#[derive(Default)]
+pub struct Bookmark(Mutex<Option<Instant>>);
+
+impl Bookmark {
+    /// Tells `round` when the last one began. That is `None` at first and after a failure, when all must be read.
+    pub async fn advance<T, F>(&self, round: impl FnOnce(Option<Instant>) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let (began, last) = (Instant::now(), self.0.lock().take());
+        round(last).await.inspect(|_| *self.0.lock() = Some(began))
     }
 }
 

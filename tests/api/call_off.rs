@@ -92,3 +92,18 @@ async fn it_finishes_through_a_crash_and_a_rewind_with_pending_orders_too() {
     site.check_sales(&api).await;
     assert_eq!((site.orders(&voucher).await, &site.audit(&[]).await["violations"]), (winners, &json!([])));
 }
+
+#[tokio::test]
+async fn a_free_order_whose_scan_is_undone_long_after_the_call_off_is_cancelled() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, ann) = (server.admin(), server.buyer("ann"));
+    let free = json!({ "sale": client::sale_input(1), "price": client::money("0", "CNY") });
+    let voucher = admin.voucher(&admin.shop(json!({})).await, free).await;
+    let order = ann.win(&voucher).await;
+    let scanned = admin.redeem(&ann.order(&order).await["code"], "scan").await["order"]["redeemedAt"].take();
+    admin.call_off(&voucher).await;
+    site.execute("UPDATE sales SET touched_at = '2020-01-01'").await;
+    admin.undo(&order, &scanned).await;
+    until("it is cancelled", async || ann.order(&order).await["status"] == "CANCELLED").await;
+}

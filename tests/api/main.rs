@@ -24,6 +24,7 @@ mod drills;
 mod erasure;
 mod expiry;
 mod formats;
+mod growth;
 mod hmdp;
 mod home_page;
 mod insight;

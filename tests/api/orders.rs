@@ -378,13 +378,6 @@ async fn every_filter_pages_rightly_and_reads_few_of_many_orders() {
          ANALYZE TABLE orders",
     )
     .await;
-    let rows_read = async || {
-        let counters = "'Handler_read_next', 'Handler_read_prev', 'Handler_read_rnd_next', 'Handler_icp_attempts'";
-        let counters: Vec<(String, u64)> =
-            site.sql(&format!("SHOW GLOBAL STATUS WHERE Variable_name IN ({counters})")).await;
-        counters.iter().map(|(_, count)| count).sum::<u64>()
-    };
-
     let query = "query($f: OrderFilter, $after: String) { orders(filter: $f, first: 10, after: $after) { nodes { id } pageInfo { endCursor } } }";
     let vouchers = [
         (json!({}), "TRUE"),
@@ -402,13 +395,13 @@ async fn every_filter_pages_rightly_and_reads_few_of_many_orders() {
         for (statuses, in_status) in &statuses {
             for (since, order) in [(json!(null), "id DESC"), (json!("2020-01-01T00:00:00Z"), "updated_at, id")] {
                 let filter = merged(owner.clone(), json!({ "statuses": statuses, "updatedSince": since }));
-                let (before, mut after, mut ids) = (rows_read().await, Value::Null, Vec::new());
+                let (before, mut after, mut ids) = (site.rows_read().await, Value::Null, Vec::new());
                 for _ in 0..2 {
                     let mut page = server.admin().ask(query, json!({ "f": filter, "after": after })).await;
                     ids.extend(page["nodes"].as_array().unwrap().iter().map(|order| text(&order["id"])));
                     after = page["pageInfo"]["endCursor"].take();
                 }
-                let read = rows_read().await - before;
+                let read = site.rows_read().await - before;
                 let expected =
                     format!("SELECT id FROM orders WHERE {of_owner} AND {in_status} ORDER BY {order} LIMIT 20");
                 assert_eq!(ids, site.sql::<String>(&expected).await, "{filter}");

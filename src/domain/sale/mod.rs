@@ -127,6 +127,12 @@ pub enum State {
 }
 
 impl Terms {
+    /// When the clock alone next changes the sale: its beginning, a wave, or its end.
+    pub fn next_turn(&self, now: Time) -> Option<Time> {
+        let waves = self.waves.all().iter().map(|wave| wave.at);
+        waves.chain([self.begins_at, self.ends_at]).filter(|turn| *turn > now).min()
+    }
+
     /// Whatever the time.
     pub fn is_stopped(&self) -> bool {
         self.paused || !self.listed || self.lined || self.called_off_at.is_some()

@@ -1,7 +1,7 @@
 //! Ends, in batches, the orders that are overdue or whose sale was called off.
 
 use chrono::TimeDelta;
-use diesel::{dsl::sql, sql_types::Bool};
+use diesel::{dsl::sql, sql_types::BigInt};
 
 use super::{
     changes::{called_off_among, follow_up},
@@ -12,13 +12,14 @@ use crate::{
     domain::{
         batcher::group_by,
         clock::Time,
+        ids::VoucherId,
         order::{
             Order, Status,
             transition::{Action, Circumstances, transition},
         },
     },
     ledger::Ledger,
-    mysql::prelude::*,
+    mysql::{literals::list, prelude::*},
 };
 
 const MOST_AT_ONCE: i64 = 1000;
@@ -36,24 +37,22 @@ impl Ledger {
         lapse(session, due, now, Some(through)).await
     }
 
-    /// Empty when there are none left. Nothing marks a sale as done, since a pending order can still arrive.
-    pub async fn cancel_called_off(&self) -> Result<Vec<Order>> {
-        let ids = format!(
-            "id IN (SELECT id FROM (
-               SELECT id FROM sales FORCE INDEX (called_off_sales)
-               STRAIGHT_JOIN orders FORCE INDEX (orders_by_voucher_and_status) ON orders.voucher_id = sales.voucher_id
-               WHERE called_off_at IS NOT NULL AND status = 'CONFIRMED' LIMIT {MOST_AT_ONCE}
-             ) AS due)"
-        );
-        let query = orders::table.filter(sql::<Bool>(&ids)).select(orders::id);
+    /// Cancels some of the unpaid orders of these sales, which have been called off. `None` when there are none left.
+    pub async fn cancel_called_off(&self, sales: &[VoucherId]) -> Result<Option<Vec<Order>>> {
+        // As a join, since with a long list of vouchers MySQL would read the whole key.
+        let query = diesel::select(sql::<BigInt>(&format!(
+            "id FROM sales STRAIGHT_JOIN orders FORCE INDEX (orders_by_voucher_and_status) ON orders.voucher_id = sales.voucher_id
+             WHERE sales.voucher_id IN ({}) AND status = 'CONFIRMED' LIMIT {MOST_AT_ONCE}",
+            list(sales)
+        )));
         let ids: Vec<i64> = self.mysql.read().await?.run(|db| query.load(db)).await?;
         if ids.is_empty() {
-            return Ok(Vec::new());
+            return Ok(None);
         }
         let query = orders::table.filter(orders::id.eq_any(ids)).order(orders::id).for_update();
         let mut session = self.mysql.begin().await?;
         let due = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
-        lapse(session, due, self.clock.now(), None).await
+        lapse(session, due, self.clock.now(), None).await.map(Some)
     }
 }
 

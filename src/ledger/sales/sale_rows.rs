@@ -208,3 +208,9 @@ pub async fn release(session: &mut Session, sale: VoucherId, units: i64) -> Resu
     let changes = (sales::released.eq(sales::released + units), sales::version.eq(sales::version + 1));
     session.run(|db| diesel::update(sales::table.find(sale.0)).set(changes).execute(db)).await.map(drop)
 }
+
+/// Has the background loops look at the sale, though nothing in its row has changed.
+pub async fn touch(session: &mut Session, sale: VoucherId) -> Result<()> {
+    let update = format!("UPDATE sales SET touched_at = UTC_TIMESTAMP(6) WHERE voucher_id = {sale}");
+    session.run(|db| db.batch_execute(&update)).await
+}

@@ -1,16 +1,26 @@
 //! Closes draws, and gives every free unit of a sale to the head of its line.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use futures_util::{StreamExt, stream};
-use tokio::time::Instant;
+use parking_lot::Mutex;
 
 use crate::{
-    domain::{clock::Clock, error::Result, sale::Sale},
+    domain::{
+        clock::{Clock, Time},
+        error::Result,
+        ids::VoucherId,
+        sale::Sale,
+    },
     gate::Gate,
     ledger::Ledger,
     services::{
         Loops, Stores,
+        loops::Bookmark,
         processes::{Activity, Carrier},
         sales::Sales,
     },
@@ -30,6 +40,19 @@ pub struct Usher {
     gate: Gate,
     clock: Clock,
     activity: Arc<Activity>,
+    bookmark: Bookmark,
+    /// When each lined sale must next be looked at, unless its row changes before. So a line that rests costs no reads.
+    agenda: Mutex<HashMap<VoucherId, Time>>,
+}
+
+/// What a lined sale needs most.
+enum Task {
+    /// Its draw is due to close, or its line to end.
+    Tend,
+    Clear,
+    /// Whoever took the first entry has failed before answering it.
+    Stop,
+    Serve,
 }
 
 impl Usher {
@@ -40,6 +63,8 @@ impl Usher {
             gate: stores.gate.clone(),
             clock: stores.clock.clone(),
             activity: stores.activity.clone(),
+            bookmark: Bookmark::default(),
+            agenda: Mutex::default(),
         }
     }
 
@@ -49,8 +74,38 @@ impl Usher {
 
     /// One sale's trouble does not keep the others from being served.
     async fn round(&self) -> Result<()> {
-        let visits = stream::iter(self.ledger.lined_sales().await?).map(|sale| self.visit(sale));
+        let due = self.bookmark.advance(|since| self.find_due(since)).await?;
+        let visits = stream::iter(due).map(|sale| self.visit(sale));
         visits.buffer_unordered(MOST_SALES_AT_ONCE).collect::<Vec<_>>().await.into_iter().collect()
+    }
+
+    /// Reads the sales that have changed or whose time has come, and gives those that have a task.
+    async fn find_due(&self, since: Option<Instant>) -> Result<Vec<Sale>> {
+        let (mut ids, now) = (self.ledger.lined_sales(since).await?, self.clock.now());
+        ids.extend(self.agenda.lock().extract_if(|_, at| *at <= now).map(|(voucher, _)| voucher));
+        let mut sales = self.ledger.sales_among(ids).await?;
+        let mut agenda = self.agenda.lock();
+        sales.retain(|sale| {
+            let has_task = self.task(sale, now).is_some();
+            // One with a task is looked at again in the next round, whatever comes of this visit.
+            let next = if has_task { Some(now) } else { sale.terms.next_turn(now) };
+            agenda.extend(next.map(|at| (sale.voucher, at)));
+            has_task
+        });
+        Ok(sales)
+    }
+
+    fn task(&self, sale: &Sale, now: Time) -> Option<Task> {
+        let line = sale.line.as_ref().filter(|_| sale.terms.lined)?;
+        if sale.awaits_draw(now) || (line.waiting > 0 && sale.terms.has_ended(now)) {
+            Some(Task::Tend)
+        } else if !line.is_active() {
+            Some(Task::Clear)
+        } else if !self.sales.keeper().has_stopped(sale) {
+            Some(Task::Stop)
+        } else {
+            (sale.units_for_line(now) > 0 || line.unnumbered().is_some()).then_some(Task::Serve)
+        }
     }
 
     async fn visit(&self, mut sale: Sale) -> Result<()> {
@@ -66,20 +121,17 @@ impl Usher {
 
     /// Does what is most urgent, and gives the sale as that has left it.
     async fn step(&self, sale: &Sale) -> Result<Option<Sale>> {
-        let (Some(line), voucher, now) = (&sale.line, sale.voucher, self.clock.now()) else { return Ok(None) };
-        if sale.awaits_draw(now) || (line.waiting > 0 && sale.terms.has_ended(now)) {
-            return self.ledger.tend_line(voucher).await;
-        }
-        if !line.is_active() {
-            return self.sales.clear_line(sale).await.map(|()| None);
-        }
-        if !self.sales.keeper().has_stopped(sale) {
-            // Whoever took the first entry has failed before answering it.
-            return self.sales.publish_stop(sale).await.map(|()| None);
-        }
-        match self.serve(sale, sale.units_for_line(now).min(MOST_SERVED_AT_ONCE)).await? {
-            None if line.unnumbered().is_some() => self.ledger.tend_line(voucher).await,
-            served => Ok(served),
+        let now = self.clock.now();
+        let has_unnumbered = sale.line.as_ref().is_some_and(|line| line.unnumbered().is_some());
+        match self.task(sale, now) {
+            None => Ok(None),
+            Some(Task::Tend) => self.ledger.tend_line(sale.voucher).await,
+            Some(Task::Clear) => self.sales.clear_line(sale).await.map(|()| None),
+            Some(Task::Stop) => self.sales.publish_stop(sale).await.map(|()| None),
+            Some(Task::Serve) => match self.serve(sale, sale.units_for_line(now).min(MOST_SERVED_AT_ONCE)).await? {
+                None if has_unnumbered => self.ledger.tend_line(sale.voucher).await,
+                served => Ok(served),
+            },
         }
     }
 

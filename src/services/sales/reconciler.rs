@@ -49,16 +49,18 @@ impl Reconciler {
             ROUND_LENGTH / 5,
             (Arc::new(self), Arc::default()),
             |(reconciler, scan)| async move {
-                let Some(number) = reconciler.gate.take_round(ROUND_LENGTH).await? else { return Ok(()) };
-                reconciler.round(number, scan).await
+                let Some(cursor) = reconciler.gate.take_round(ROUND_LENGTH).await? else { return Ok(()) };
+                reconciler.round(cursor, scan).await
             },
         );
     }
 
     /// One sale's trouble does not keep the others from being checked.
-    async fn round(&self, number: u64, scan: Arc<Mutex<Scan>>) -> Result<()> {
+    async fn round(&self, cursor: VoucherId, scan: Arc<Mutex<Scan>>) -> Result<()> {
         let pauses = commit_held_pauses(&self.gate, &self.ledger).await;
-        let sales = stream::iter(self.ledger.sales_for_round(number).await?);
+        let (sales, next) = self.ledger.sales_for_round(cursor).await?;
+        self.gate.note_cursor(next).await?;
+        let sales = stream::iter(sales.into_iter().filter(|sale| !sale.retired));
         let outcomes: Vec<_> = sales.map(|sale| self.check(sale)).buffer_unordered(MOST_SALES_AT_ONCE).collect().await;
         outcomes.into_iter().chain([pauses, self.unload_deleted(&scan).await]).collect()
     }

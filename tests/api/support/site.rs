@@ -168,6 +168,14 @@ impl Site {
         self.sql(&format!("SELECT COUNT(*) FROM {from}")).await[0]
     }
 
+    /// By all clients of the server, so a test that asks needs a MySQL of its own.
+    pub async fn rows_read(&self) -> u64 {
+        let counters = "'Handler_read_next', 'Handler_read_prev', 'Handler_read_rnd_next', 'Handler_icp_attempts'";
+        let counters: Vec<(String, u64)> =
+            self.sql(&format!("SHOW GLOBAL STATUS WHERE Variable_name IN ({counters})")).await;
+        counters.iter().map(|(_, count)| count).sum()
+    }
+
     /// As a list for SQL. A generated column takes no value, so a backup leaves it out.
     pub async fn writable_columns(&self, table: &str) -> String {
         let query = format!(

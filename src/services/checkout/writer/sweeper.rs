@@ -100,7 +100,7 @@ impl Writer {
         }
         commit_held_pauses(&self.gate, &self.ledger).await?;
         for sale in self.ledger.live_sales().await? {
-            self.gate.unload(sale.voucher).await?;
+            self.gate.unload(sale).await?;
         }
         Ok(())
     }
