@@ -24,3 +24,13 @@ SET @step = IF(
 );
 PREPARE step FROM @step;
 EXECUTE step;
+
+-- A page of a shop's orders is read from here, and not sorted out of the orders of all its vouchers.
+SET @step = IF(
+    EXISTS(SELECT 1 FROM information_schema.statistics
+           WHERE table_schema = DATABASE() AND table_name = 'orders' AND index_name = 'orders_by_shop'),
+    'DO 0',
+    'ALTER TABLE orders ADD KEY orders_by_shop (shop_id)'
+);
+PREPARE step FROM @step;
+EXECUTE step;

@@ -3,7 +3,7 @@
 use flashgate::local::LocalMysql;
 use tempfile::TempDir;
 
-use crate::support::{redis::Node, *};
+use crate::support::{client::ids_of, redis::Node, *};
 
 struct Large {
     site: Site,
@@ -107,4 +107,27 @@ async fn an_erasure_reads_only_what_belongs_to_its_buyer() {
     let (rows, lookups) = (site.rows_read().await - rows, large.calls("hmget").await - lookups);
     assert!(rows < 60_000 && lookups < 100, "{rows} rows and {lookups} lookups");
     assert_eq!(site.count("orders WHERE redeemed_by LIKE 'erased-%'").await, 1);
+}
+
+#[tokio::test]
+async fn a_page_of_a_shops_orders_reads_few_of_them() {
+    let large = Large::new().await;
+    let site = &large.site;
+    let server = site.serve(&[("role", "api")]).await;
+    let manager = server.with_claims(json!({ "sub": "m", "roles": ["manager:1", "manager:9"] }));
+    let query = "query($filter: OrderFilter) { orders(filter: $filter, first: 10) { nodes { id } } }";
+    for (filter, expected) in [
+        (json!({}), "ORDER BY id DESC"),
+        (json!({ "statuses": ["EXPIRED"] }), "WHERE status = 'EXPIRED' ORDER BY id DESC"),
+        (json!({ "statuses": ["REFUNDED"] }), "WHERE status = 'REFUNDED' ORDER BY id DESC"),
+        (json!({ "updatedSince": "2020-01-01T00:00:00Z" }), "ORDER BY updated_at"),
+    ] {
+        let expected = site.sql::<String>(&format!("SELECT id FROM orders {expected} LIMIT 10")).await;
+        for (caller, shop) in [(&server.admin(), json!(1)), (&manager, json!(null))] {
+            let (filter, before) = (merged(filter.clone(), json!({ "shopId": shop })), site.rows_read().await);
+            assert_eq!(ids_of(&caller.ask(query, json!({ "filter": filter })).await["nodes"]), expected, "{filter}");
+            let read = site.rows_read().await - before;
+            assert!(read < 8000, "{filter} read {read} rows");
+        }
+    }
 }

@@ -8,7 +8,7 @@ use super::{holdings::Holdings, lapsed};
 use crate::{
     domain::{
         clock::Time,
-        ids::VoucherId,
+        ids::{ShopId, VoucherId},
         order::{OrderFilter, Status},
         rights::Shops,
     },
@@ -21,7 +21,10 @@ use crate::{
 pub struct Conditions {
     /// The vouchers that are wanted wherever they were used. `None` for all.
     pub of_vouchers: Option<String>,
-    pub has_several_vouchers: bool,
+    /// The same as a list, which is empty for all.
+    pub vouchers: Vec<VoucherId>,
+    /// Where their orders are found by id. `None` if no key has them so, and they must be sorted.
+    pub by_id: Option<Vec<Source>>,
     /// With a period, an order of theirs must be in one of these.
     pub in_period: Vec<Source>,
     /// The orders of other vouchers that are wanted.
@@ -37,6 +40,7 @@ pub struct Conditions {
 }
 
 /// Some orders, and the key that finds them.
+#[derive(Clone)]
 pub struct Source {
     pub tables: String,
     pub holds: String,
@@ -50,8 +54,16 @@ fn any_of(sources: &[Source]) -> String {
     sources.iter().fold("FALSE".into(), |any, source| format!("{any} OR {}", source.holds))
 }
 
-fn of_these(vouchers: &[VoucherId]) -> String {
+pub fn of_these(vouchers: &[VoucherId]) -> String {
     format!("voucher_id IN ({})", list(vouchers))
+}
+
+pub fn of_some(vouchers: &[VoucherId]) -> Source {
+    Source { tables: indexed("orders_by_voucher"), holds: of_these(vouchers) }
+}
+
+fn of_shop(shop: ShopId) -> Source {
+    Source { tables: indexed("orders_by_shop"), holds: format!("shop_id = {shop}") }
 }
 
 /// The orders with an undone scan that meets `condition`, and that counts in the period's report.
@@ -86,6 +98,12 @@ impl Conditions {
             }
         }
         let of_vouchers = own.as_deref().map(of_these);
+        let by_id = match (own.as_deref(), &filter.shops) {
+            (None, _) => Some(vec![Source { tables: indexed("PRIMARY"), holds: "TRUE".into() }]),
+            (Some(one @ ([] | [_])), _) => Some(vec![of_some(one)]),
+            (_, Shops::Only(shops)) if !only_lapsed => Some(shops.iter().map(|shop| of_shop(*shop)).collect()),
+            _ => None,
+        };
 
         let hex = |text: &String| base16ct::lower::encode_string(text.as_bytes());
         let of_both_tables = [
@@ -122,14 +140,18 @@ impl Conditions {
             statuses,
             of_rejected: wants_rejected.then(|| and([of_vouchers.clone(), has_voucher])),
             of_vouchers,
-            has_several_vouchers: own.is_some_and(|own| own.len() > 1),
+            vouchers: own.unwrap_or_default(),
+            by_id,
         })
     }
 
     /// On a row of `orders`, but for the branches and the status.
     pub fn of_own(&self) -> String {
-        let in_period = if self.in_period.is_empty() { "TRUE".into() } else { any_of(&self.in_period) };
-        format!("{} AND ({in_period})", self.of_vouchers.as_deref().unwrap_or("TRUE"))
+        format!("{} AND {}", self.of_vouchers.as_deref().unwrap_or("TRUE"), self.of_period())
+    }
+
+    pub fn of_period(&self) -> String {
+        if self.in_period.is_empty() { "TRUE".into() } else { format!("({})", any_of(&self.in_period)) }
     }
 
     /// On a row of `orders`.

@@ -5,7 +5,7 @@
 use diesel::{dsl::sql, sql_types::Bool};
 
 use super::{
-    order_conditions::{Conditions, Source, by_status, indexed},
+    order_conditions::{Conditions, Source, by_status, indexed, of_some, of_these},
     order_rows::{OrderRow, RejectedRow, read_all},
 };
 use crate::{
@@ -16,7 +16,10 @@ use crate::{
         page::{Page, PageRequest, Position},
     },
     ledger::Ledger,
-    mysql::{literals::time, prelude::*},
+    mysql::{
+        literals::{list, time},
+        prelude::*,
+    },
 };
 
 /// A filter that fills a page from this many of the newest orders needs no further search.
@@ -25,6 +28,8 @@ const SHORT_WALK: i64 = 1000;
 const MOST_SORTED: i64 = 30_000;
 /// So many rows can be read within the time of a page.
 const FEW: i64 = 8000;
+/// A page is merged from so many parts of a key for each status. Beyond that, vouchers share a part and are sorted.
+const MOST_PARTS: usize = 100;
 
 impl Ledger {
     pub async fn list_orders(&self, filter: &OrderFilter, page: PageRequest) -> Result<Page<Order>> {
@@ -57,8 +62,8 @@ struct Search<'a> {
     parts: &'a Conditions,
     of_vouchers: &'a str,
     of_statuses: &'a str,
-    /// The index that has the wanted vouchers' orders by id.
-    by_id: String,
+    /// Where the wanted vouchers' orders are found by id.
+    by_id: Vec<Source>,
     after: String,
     order: &'static str,
     page: PageRequest,
@@ -73,7 +78,7 @@ impl<'a> Search<'a> {
         let order = if filter.updated_since.is_some() { "updated_at, id" } else { "id DESC" };
         let [of_vouchers, of_statuses] =
             [&parts.of_vouchers, &parts.of_statuses].map(|it| it.as_deref().unwrap_or("TRUE"));
-        let by_id = indexed(if parts.of_vouchers.is_some() { "orders_by_voucher" } else { "PRIMARY" });
+        let by_id = parts.by_id.clone().unwrap_or_else(|| vec![of_some(&parts.vouchers)]);
         Self { session, filter, parts, of_vouchers, of_statuses, by_id, after, order, page }
     }
 
@@ -88,16 +93,26 @@ impl<'a> Search<'a> {
             {
                 indexed("orders_by_change")
             }
-            // The index is in the order of change within each status.
-            OrderFilter { updated_since: Some(_), .. } => {
-                let of_status = |status| Source { tables: by_status.clone(), holds: format!("status = {status}") };
-                return self.gather(&Vec::from_iter(parts.statuses.iter().map(of_status)), &parts.of_own()).await;
-            }
+            OrderFilter { updated_since: Some(_), .. } => return self.by_change(by_status).await,
             OrderFilter { period: Some(period), .. } => return self.in_period(period.end, by_status).await,
-            _ if parts.of_statuses.is_none() => self.by_id.clone(),
+            _ if parts.of_statuses.is_none() => return self.read_by_id().await,
             _ => return self.of_statuses(by_status).await,
         };
         self.read_from(tables).await
+    }
+
+    /// The key is in the order of change within each voucher and status. A poller who keeps up has few changes to sort.
+    async fn by_change(&mut self, tables: String) -> Result<Vec<Order>> {
+        let parts = self.parts;
+        let of_statuses = format!("status IN ({})", list(&parts.statuses));
+        let ahead = format!("{} AND {of_statuses} AND {} AND {}", self.of_vouchers, parts.common, self.after);
+        let mut groups = vec![self.of_vouchers.to_owned()];
+        if parts.vouchers.len() > 1 && self.has_more_than(SHORT_WALK, &tables, &ahead).await? {
+            groups = parts.vouchers.chunks(parts.vouchers.len().div_ceil(MOST_PARTS)).map(of_these).collect();
+        }
+        let source = |group, status| Source { tables: tables.clone(), holds: format!("{group} AND status = {status}") };
+        let sources = groups.iter().flat_map(|group| parts.statuses.iter().map(move |status| source(group, status)));
+        self.gather(&Vec::from_iter(sources), &parts.of_period()).await
     }
 
     async fn of_statuses(&mut self, by_status: String) -> Result<Vec<Order>> {
@@ -107,12 +122,12 @@ impl<'a> Search<'a> {
         }
         let wanted = format!("{} AND {}", self.of_vouchers, self.of_statuses);
         let is_common = self.has_more_than(MOST_SORTED, &by_status, &wanted).await?;
-        self.read_from(if is_common { self.by_id.clone() } else { by_status }).await
+        if is_common { self.read_by_id().await } else { self.read_from(by_status).await }
     }
 
     /// No key has a period's orders by id. In a busy one they lie close together, and a quiet one has few to sort.
     async fn in_period(&mut self, until: Time, by_status: String) -> Result<Vec<Order>> {
-        let (parts, by_id, of_vouchers) = (self.parts, self.by_id.clone(), self.of_vouchers);
+        let (parts, of_vouchers) = (self.parts, self.of_vouchers);
         let mut is_busy = false;
         for Source { tables, holds } in &parts.in_period {
             is_busy = is_busy || self.has_more_than(FEW, tables, holds).await?;
@@ -121,8 +136,8 @@ impl<'a> Search<'a> {
             // Nothing happens to an order before it is made.
             let end = OrderId::first_at(until);
             for length in [SHORT_WALK, FEW] {
-                let (found, ahead) = (self.walk(end, length).await?, self.ahead(end));
-                if found.len() > self.page.first || !self.has_more_than(length, &by_id, &ahead).await? {
+                let (found, ahead) = (self.walk(end, length).await?, self.ahead(&self.by_id, end, length + 1));
+                if found.len() > self.page.first || !self.has_more_than(length, &ahead, "TRUE").await? {
                     return Ok(found);
                 }
             }
@@ -134,24 +149,34 @@ impl<'a> Search<'a> {
         self.gather(&parts.in_period, of_vouchers).await
     }
 
-    /// The wanted vouchers' orders that a walk from `end` has before it.
-    fn ahead(&self, end: OrderId) -> String {
-        format!("{} AND {} AND id < {end}", self.of_vouchers, self.after)
+    /// A table of the ids that a walk from `end` has before it, up to `length` of them.
+    fn ahead(&self, sources: &[Source], end: OrderId, length: i64) -> String {
+        let walks = sources.iter().map(|Source { tables, holds }| {
+            format!(
+                "(SELECT id FROM {tables} WHERE {holds} AND {} AND id < {end} ORDER BY id DESC LIMIT {length})",
+                self.after
+            )
+        });
+        let walks = Vec::from_iter(walks).join(" UNION ALL ");
+        format!("(SELECT id FROM ({walks}) AS walks ORDER BY id DESC LIMIT {length}) AS ahead")
     }
 
     /// The beginning of the page, as far as so many orders hold it.
     async fn walk(&mut self, end: OrderId, length: i64) -> Result<Vec<Order>> {
-        // The orders of several vouchers must be sorted by either key, and those of a status are fewer.
-        let (index, only) = match &self.parts.of_statuses {
-            Some(statuses) if self.parts.has_several_vouchers => (by_status(true), &**statuses),
-            _ => (self.by_id.clone(), "TRUE"),
+        let ahead = match &self.parts.of_statuses {
+            // They must be sorted by either key, and those of a status are fewer.
+            Some(statuses) if self.parts.by_id.is_none() => {
+                let holds = format!("{} AND {statuses}", self.of_vouchers);
+                self.ahead(&[Source { tables: by_status(true), holds }], end, length)
+            }
+            _ => self.ahead(&self.by_id, end, length),
         };
-        let tables = format!(
-            "(SELECT id AS newest FROM {index} WHERE {} AND {only} ORDER BY id DESC LIMIT {length}) AS walked
-             STRAIGHT_JOIN orders FORCE INDEX (PRIMARY) ON id = newest",
-            self.ahead(end)
-        );
-        self.read_from(tables).await
+        let walked = format!("(SELECT id AS newest FROM {ahead}) AS walked");
+        self.read_from(format!("{walked} STRAIGHT_JOIN orders FORCE INDEX (PRIMARY) ON id = newest")).await
+    }
+
+    async fn read_by_id(&mut self) -> Result<Vec<Order>> {
+        self.gather(&self.by_id.clone(), &self.parts.of_own()).await
     }
 
     async fn has_more_than(&mut self, count: i64, tables: &str, holds: &str) -> Result<bool> {
