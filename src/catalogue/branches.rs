@@ -6,6 +6,7 @@ use diesel::{
 };
 use diesel_async::SimpleAsyncConnection;
 
+use super::Catalogue;
 use crate::{
     domain::{
         catalogue::voucher::Voucher,
@@ -15,6 +16,16 @@ use crate::{
     },
     mysql::{literals::list, prelude::*},
 };
+
+impl Catalogue {
+    /// The shops that once took the voucher, and no longer do.
+    pub async fn former_branches(&self, voucher: VoucherId) -> Result<Vec<ShopId>> {
+        let rows = voucher_shops::table
+            .filter(voucher_shops::voucher_id.eq(voucher.0).and(voucher_shops::is_current.eq(false)));
+        let shops = self.mysql.read().await?.run(|db| rows.select(voucher_shops::shop_id).load(db)).await?;
+        Ok(shops.into_iter().map(ShopId).collect())
+    }
+}
 
 /// For a voucher that had the branches `before`.
 pub async fn save(session: &mut Session, before: &[ShopId], Voucher { id, details, .. }: &Voucher) -> Result<()> {

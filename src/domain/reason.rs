@@ -20,6 +20,7 @@ pub enum Reason {
     WaveOutsideSale,
     WavesExceedStock,
     OrdersDiffer,
+    ShopNeeded,
 
     NoSuchShop,
     NoSuchShopType,
@@ -28,6 +29,8 @@ pub enum Reason {
     NoSuchOrder,
     NoSuchCode,
     NoSuchEntry,
+    #[strum(serialize = "NO_LONGER_A_BRANCH")]
+    NoLongerABranch,
 
     KeyReused,
     ReferenceTaken,

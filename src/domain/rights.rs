@@ -133,18 +133,15 @@ impl Caller {
         self.roles().filter_map(Role::parse).filter_map(Role::shop)
     }
 
-    /// Where the caller's scan of a voucher is made. `None` for a stranger to all its shops, or to the `named` one.
-    pub fn scans_in(&self, own: ShopId, branches: &[ShopId], named: Option<ShopId>) -> Option<ShopId> {
+    /// The shops in which the caller's scan of a voucher could be made. There is none for a stranger to all its shops, or to
+    /// the `named` one. There are several for a cashier of several branches who has no role in the voucher's own shop.
+    pub fn scans_in(&self, own: ShopId, branches: &[ShopId], named: Option<ShopId>) -> Vec<ShopId> {
         let takes = |shop: &ShopId| *shop == own || branches.contains(shop);
         if named.is_some() {
-            return named.filter(|shop| takes(shop) && self.may(Right::Scan, *shop));
+            return Vec::from_iter(named.filter(|shop| takes(shop) && self.may(Right::Scan, *shop)));
         }
         let workplaces = BTreeSet::from_iter(self.workplaces().filter(takes));
-        match workplaces.len() {
-            0 => self.may_everywhere(Right::Scan).then_some(own),
-            1 => workplaces.first().copied(),
-            _ => Some(own),
-        }
+        if workplaces.len() != 1 && self.may(Right::Scan, own) { vec![own] } else { Vec::from_iter(workplaces) }
     }
 
     pub fn may_read_code(&self, order: &Order) -> bool {

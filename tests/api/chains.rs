@@ -169,13 +169,17 @@ async fn each_branch_takes_its_code_and_no_stranger() {
         assert_eq!(scan(&till(&[shop]), &codes[0], json!({ "key": "scan-1" })).await, answer);
     }
     assert_eq!(scan(&till(&[4, 3]), &codes[1], none()).await, "3");
-    assert_eq!(scan(&till(&[2, 3]), &codes[2], none()).await, "1");
+    let unsure = till(&[2, 3]).act("redeem", &[("code", &text(&codes[2]))]).await;
+    assert_eq!(user_errors(&unsure), ["INVALID shopId"]);
+    assert_eq!(scan(&till(&[1, 2, 3]), &codes[2], none()).await, "1");
     assert_eq!(scan(&till(&[2, 3]), &codes[3], json!({ "shop": 3 })).await, "3");
     assert_eq!(scan(&server.admin(), &codes[4], none()).await, "1");
 
     // Another server, so that no cache can have been told.
     site.serve(&[]).await.admin().change("Voucher", "1", json!({ "alsoAt": [4] })).await;
-    assert_eq!(scan(&till(&[2]), &codes[5], none()).await, "NO_SUCH_CODE");
+    assert_eq!(scan(&till(&[2]), &codes[5], none()).await, "NO_LONGER_A_BRANCH");
+    assert_eq!(scan(&till(&[2]), &codes[0], json!({ "key": "scan-1" })).await, "2");
+    assert_eq!(scan(&till(&[5]), &codes[5], none()).await, "NO_SUCH_CODE");
     assert_eq!(scan(&till(&[4]), &codes[5], none()).await, "4");
     assert_eq!(user_errors(&server.admin().delete("Shop", "2").await), ["WRONG_STATE id"]);
 }

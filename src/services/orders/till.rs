@@ -4,7 +4,7 @@ use super::Orders;
 use crate::domain::{
     caller::Caller,
     clock::Time,
-    error::{Result, UserError},
+    error::{Result, UserError, UserErrorCode},
     ids::{OrderId, ShopId, random_token},
     input::{self, Checks},
     order::{
@@ -17,9 +17,9 @@ use crate::domain::{
 };
 
 impl Orders {
-    /// Where the caller would scan it, which is nowhere for a stranger. The branches are read anew, so that one that was
+    /// Where the caller could scan it, which is nowhere for a stranger. The branches are read anew, so that one that was
     /// taken off the list is refused at once, and only for a caller who may be in one.
-    pub async fn scans_in(&self, caller: &Caller, order: &Order, named: Option<ShopId>) -> Result<Option<ShopId>> {
+    pub async fn scans_in(&self, caller: &Caller, order: &Order, named: Option<ShopId>) -> Result<Vec<ShopId>> {
         let own = match &order.deal {
             Some(deal) => deal.shop,
             None => self.cache.voucher(order.voucher).await?.map_or(ShopId(0), |voucher| voucher.details.shop),
@@ -29,16 +29,36 @@ impl Orders {
         Ok(caller.scans_in(own, voucher.as_ref().map_or(&[], |voucher| &voucher.details.also_at), named))
     }
 
-    /// With the shop that would take it. To any other, a code is as good as none.
-    pub async fn find_by_code(
-        &self,
-        caller: &Caller,
-        code: &str,
-        named: Option<ShopId>,
-    ) -> Result<Option<(Order, ShopId)>> {
+    /// To a caller who could not scan it, a code is as good as none.
+    pub async fn find_by_code(&self, caller: &Caller, code: &str) -> Result<Option<Order>> {
+        let Some(order) = self.order_behind(code).await? else { return Ok(None) };
+        Ok((!self.scans_in(caller, &order, None).await?.is_empty()).then_some(order))
+    }
+
+    async fn order_behind(&self, code: &str) -> Result<Option<Order>> {
         let Some(code) = Code::parse(code) else { return Ok(None) };
-        let Some(order) = self.ledger.order_by_code(&code).await? else { return Ok(None) };
-        Ok(self.scans_in(caller, &order, named).await?.map(|shop| (order, shop)))
+        self.ledger.order_by_code(&code).await
+    }
+
+    /// The one shop that a scan is booked to, or why there is none.
+    async fn place_scan(&self, caller: &Caller, order: &Order, named: Option<ShopId>, key: &str) -> Result<ShopId> {
+        match self.scans_in(caller, order, named).await?[..] {
+            [shop] => return Ok(shop),
+            [_, _, ..] => {
+                let advice = "You work for several of the voucher's shops. Say in which this scan is made.";
+                return Err(UserErrorCode::Invalid.at("shopId", Reason::ShopNeeded, advice).into());
+            }
+            [] => {}
+        }
+        let mut former = self.catalogue.former_branches(order.voucher).await?;
+        former.retain(|shop| caller.may(Right::Scan, *shop) && named.is_none_or(|named| named == *shop));
+        let advice = "The code is of a voucher that this shop no longer takes.";
+        match &order.scan {
+            // A till that lost the answer may repeat a scan that was made while the shop still took it.
+            Some(scan) if scan.key == key && former.contains(&scan.shop) => Ok(scan.shop),
+            _ if former.is_empty() => Err(UserError::missing(Reason::NoSuchCode, "code").into()),
+            _ => Err(UserErrorCode::NotFound.at("code", Reason::NoLongerABranch, advice).into()),
+        }
     }
 
     /// The order's scans in the shops that the caller manages, undone ones too.
@@ -74,10 +94,10 @@ impl Orders {
         let mut checks = Checks::default();
         checks.optional_text("idempotencyKey", key.as_deref(), input::PHRASE);
         checks.finish()?;
-        let found = self.find_by_code(caller, code, named).await?;
-        let (order, shop) = found.ok_or_else(|| UserError::missing(Reason::NoSuchCode, "code"))?;
+        let order = self.order_behind(code).await?.ok_or_else(|| UserError::missing(Reason::NoSuchCode, "code"))?;
         // A key of our own lets the ledger repeat a commit whose answer was lost.
         let key = key.unwrap_or_else(random_token);
+        let shop = self.place_scan(caller, &order, named, &key).await?;
         self.apply(order.id, Action::Redeem { key, by: caller.buyer.clone(), shop }).await
     }
 

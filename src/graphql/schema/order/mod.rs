@@ -48,9 +48,9 @@ impl OrderQuery {
         #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
     ) -> Nullable<Order> {
         nullable(async {
-            let read = ctx.services().orders.find_by_code(ctx.require(Right::Scan)?, &code, None);
+            let read = ctx.services().orders.find_by_code(ctx.require(Right::Scan)?, &code);
             let found = once(ctx, Cost::QUERY, code.clone(), read).await?;
-            Ok(Option::as_ref(&found).map(|(order, _)| Order::typed(order.clone())))
+            Ok(Arc::unwrap_or_clone(found).map(Order::typed))
         })
         .await
     }
@@ -261,7 +261,7 @@ impl Order {
             let (caller, scan) = (ctx.buyer()?, self.0.scan.as_ref());
             let is_own_scan = scan.is_some_and(|scan| caller.may(Right::Scan, scan.shop));
             let read = ctx.services().orders.scans_in(caller, &self.0, None);
-            if !is_own_scan && once(ctx, Cost::LOOKUP, self.0.voucher.to_string(), read).await?.is_none() {
+            if !is_own_scan && once(ctx, Cost::LOOKUP, self.0.voucher.to_string(), read).await?.is_empty() {
                 return Err(Right::Scan.into());
             }
             Ok(scan.and_then(|scan| Some(scan.by.as_ref()?.as_str().into())))

@@ -75,7 +75,7 @@ impl OrderMutation {
         #[graphql(desc = "Makes a retry safe: a repeat with the same key in the same shop succeeds too.")]
         idempotency_key: Option<String>,
         #[graphql(
-            desc = "The shop at which the scan is made. By default that is the only one of the voucher's shops that the caller works for, or else the voucher's own."
+            desc = "The shop at which the scan is made. By default that is the only one of the voucher's shops that the caller works for, or else the voucher's own. A caller who works for several branches, and not for the voucher's own shop, must give it."
         )]
         shop_id: Option<ID>,
     ) -> Result<OrderPayload> {
