@@ -244,6 +244,33 @@ async fn a_branch_sees_its_own_scans_and_nothing_else() {
     );
     assert_eq!(server.listed(&owner, json!({})).await.len(), 5);
     let export = server.export(&second, "statuses=REDEEMED,REJECTED").await.text().await.unwrap();
-    assert!(export.contains(",2,No. 2\r\n") && export.contains(",3,No. 3\r\n"), "{export}");
+    assert!(export.contains(",2,No. 2,") && export.contains(",3,No. 3,"), "{export}");
     assert_eq!(report(&second, "shopId: 2").await, ["all: 0 1 10.00"]);
+}
+
+#[tokio::test]
+async fn the_rows_of_an_export_explain_a_report() {
+    let (_site, server) = chain().await;
+    let code = codes(&server, 1).await.remove(0);
+    let [owner, north, south] = [1, 3, 2].map(|shop| server.with_role("m", &format!("manager:{shop}")));
+    let (mut times, mut order) = (Vec::new(), Value::Null);
+    for branch in [&north, &south] {
+        order = branch.ask(SCAN, json!({ "code": code })).await["order"].take();
+        let undone = branch.undo(&text(&order["id"]), &order["redeemedAt"]).await;
+        times.push([text(&order["redeemedAt"]), text(&undone["order"]["updatedAt"])]);
+    }
+    south.ask(SCAN, json!({ "code": code })).await;
+
+    let undone = async |manager: &Client, period: String| {
+        let bytes = server.export(manager, &period).await.bytes().await.unwrap();
+        let row = csv::Reader::from_reader(&bytes[..]).records().next().unwrap().unwrap();
+        assert_eq!(row[0][1..], text(&order["id"]));
+        Vec::from_iter(row.iter().skip(row.len() - 3).map(str::to_owned))
+    };
+    let [scanned, taken_back] = &times[0];
+    for period in [format!("until={taken_back}"), format!("from={taken_back}")] {
+        assert_eq!(undone(&north, period).await, [scanned, taken_back, "3"]);
+    }
+    let both = |column: usize| format!("{} {}", times[0][column], times[1][column]);
+    assert_eq!(undone(&owner, String::new()).await, [both(0), both(1), "3 2".into()]);
 }

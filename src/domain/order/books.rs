@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 
 use crate::domain::{
     clock::Time,
-    ids::{ShopId, VoucherId},
+    ids::{OrderId, ShopId, VoucherId},
 };
 
 const MOST_STEPS: i64 = 120;
@@ -19,6 +19,14 @@ pub struct ReportRow {
     pub paid: i64,
     pub refunded: i64,
     pub redeemed: i64,
+}
+
+/// A scan that was taken back. A report counts it when it was made, and against its shop when it was undone.
+pub struct UndoneScan {
+    pub order: OrderId,
+    pub shop: ShopId,
+    pub scanned_at: Time,
+    pub undone_at: Time,
 }
 
 /// A sale's orders from the first to the last, in equal steps.

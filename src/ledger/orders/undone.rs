@@ -7,7 +7,7 @@ use chrono::NaiveDateTime;
 use crate::{
     domain::{
         ids::{OrderId, ShopId},
-        order::{Order, Scan},
+        order::{Order, Scan, books::UndoneScan},
     },
     ledger::Ledger,
     mysql::{
@@ -19,6 +19,19 @@ use crate::{
 impl Ledger {
     pub async fn undone_scans(&self, order: OrderId) -> Result<Vec<Scan>> {
         Ok(read(&mut self.mysql.read().await?, &[order]).await?.remove(&order).unwrap_or_default())
+    }
+
+    /// Those that reports count, oldest first. Early releases kept no time for an undo, and reports leave out both it and its scan.
+    pub async fn undone_in_the_books(&self, orders: &[Order]) -> Result<Vec<UndoneScan>> {
+        let query = table.filter(order_id.eq_any(Vec::from_iter(orders.iter().map(|order| order.id.0))));
+        let query = query.select((order_id, shop_id, redeemed_at, undone_at)).order((order_id, redeemed_at));
+        let rows: Vec<(i64, i64, NaiveDateTime, Option<NaiveDateTime>)> =
+            self.mysql.read().await?.run(|db| query.load(db)).await?;
+        let read = |(order, shop, scanned, undone): (_, _, NaiveDateTime, Option<NaiveDateTime>)| {
+            let (order, shop) = (OrderId(order), ShopId(shop));
+            Some(UndoneScan { order, shop, scanned_at: scanned.and_utc(), undone_at: undone?.and_utc() })
+        };
+        Ok(rows.into_iter().filter_map(read).collect())
     }
 }
 

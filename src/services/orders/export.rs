@@ -19,7 +19,8 @@ use crate::domain::{
     catalogue::{offer::Offers, shop::Shop},
     error::{Result, within},
     ids::{ShopId, VoucherId},
-    order::{Order, OrderFilter},
+    order::{Order, OrderFilter, books::UndoneScan},
+    rights::Shops,
 };
 
 const ORDERS_PER_CHUNK: usize = 500;
@@ -37,11 +38,20 @@ struct Names {
 }
 
 impl Names {
-    fn row<'a>(&'a self, order: &'a Order) -> Row<'a> {
+    fn row<'a>(&'a self, order: &'a Order, undone: Vec<&'a UndoneScan>) -> Row<'a> {
         let sold =
             self.sold.get(&order.voucher).and_then(Option::as_ref).map(|(shop, offers)| (&**shop, offers.of(order)));
-        Row { order, sold, redeemed_in: order.scan.as_ref().and_then(|scan| Some(&**self.branches.get(&scan.shop)?)) }
+        let redeemed_in = order.scan.as_ref().and_then(|scan| Some(&**self.branches.get(&scan.shop)?));
+        Row { order, sold, redeemed_in, undone }
     }
+}
+
+/// Those of its undone scans that belong in an export for these shops. A branch sees only its own. They are read after the
+/// order, so an undo that is later than the order's row is left out.
+fn undone_of<'a>(order: &Order, all: &'a [UndoneScan], shops: &Shops) -> Vec<&'a UndoneScan> {
+    let sees_all = order.deal.as_ref().is_some_and(|deal| shops.contains(deal.shop));
+    let own = all.iter().filter(|scan| scan.order == order.id && scan.undone_at <= order.updated_at);
+    own.filter(|scan| sees_all || shops.contains(scan.shop)).collect()
 }
 
 impl Orders {
@@ -52,7 +62,7 @@ impl Orders {
         zone: Tz,
     ) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
         let mut chunks = Box::pin(self.ledger.export(filter).await?.chunks(ORDERS_PER_CHUNK));
-        let (deadline, mut names) = (Instant::now() + LONGEST_EXPORT, Names::default());
+        let (deadline, mut names, shops) = (Instant::now() + LONGEST_EXPORT, Names::default(), filter.shops.clone());
         Ok(try_stream! {
             yield spreadsheet::HEADER.into();
             loop {
@@ -60,7 +70,9 @@ impl Orders {
                 let Some(chunk) = within(limit, "The export", async { Ok(chunks.next().await) }).await? else { break };
                 let orders: Vec<_> = chunk.into_iter().collect::<Result<_>>()?;
                 self.look_up(&orders, &mut names).await?;
-                yield spreadsheet::rows(orders.iter().map(|order| names.row(order)), zone)?;
+                let undone = self.ledger.undone_in_the_books(&orders).await?;
+                let rows = orders.iter().map(|order| names.row(order, undone_of(order, &undone, &shops)));
+                yield spreadsheet::rows(rows, zone)?;
                 // Buyers come first.
                 tokio::task::yield_now().await;
             }

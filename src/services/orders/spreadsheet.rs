@@ -9,12 +9,13 @@ use crate::domain::{
     catalogue::{offer::Offer, shop::Shop},
     clock::Time,
     error::{Error, Result},
-    order::Order,
+    order::{Order, books::UndoneScan},
 };
 
 /// Without the byte order mark, Excel reads UTF-8 in the system's code page.
 pub const HEADER: &str = "\u{feff}order_id,status,buyer_id,shop_id,shop,voucher_id,voucher,amount,currency,payment_reference,\
-    created_at,confirmed_at,pay_by,paid_at,redeemed_at,refunded_at,updated_at,usable_from,usable_until,redeemed_shop_id,redeemed_shop\r\n";
+    created_at,confirmed_at,pay_by,paid_at,redeemed_at,refunded_at,updated_at,usable_from,usable_until,redeemed_shop_id,redeemed_shop,\
+    undone_redeemed_at,undone_at,undone_shop_id\r\n";
 /// A spreadsheet that splits at semicolons or tabs heeds none of our quotes, so a cell can begin after any of these.
 const BREAKS: [char; 4] = [';', '\t', '\r', '\n'];
 /// What begins a formula, and the mark itself, so that a program can drop it again.
@@ -26,11 +27,14 @@ pub struct Row<'a> {
     /// `None` for an order that was rejected because its sale had been deleted.
     pub sold: Option<(&'a Shop, &'a Offer)>,
     pub redeemed_in: Option<&'a Shop>,
+    /// Oldest first.
+    pub undone: Vec<&'a UndoneScan>,
 }
 
 pub fn rows<'a>(rows: impl Iterator<Item = Row<'a>>, zone: Tz) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
-    for Row { order, sold, redeemed_in } in rows {
+    let in_zone = |time: Time| time.with_timezone(&zone).to_rfc3339_opts(SecondsFormat::Micros, true);
+    for Row { order, sold, redeemed_in, undone } in rows {
         let (shop, offer) = sold.unzip();
         let (payment, validity) = (order.payment.as_ref(), offer.map(|offer| offer.validity).unwrap_or_default());
         let price = order.deal.as_ref().map(|deal| &deal.price).or(offer.map(|offer| &offer.price));
@@ -57,12 +61,18 @@ pub fn rows<'a>(rows: impl Iterator<Item = Row<'a>>, zone: Tz) -> Result<Vec<u8>
             validity.from,
             validity.end_for(order),
         ];
-        let times = times.map(|time| {
-            time.map(|time: Time| time.with_timezone(&zone).to_rfc3339_opts(SecondsFormat::Micros, true).into())
-        });
+        let times = times.map(|time| time.map(|time| in_zone(time).into()));
         let scan =
             [redeemed_in.map(|shop| shop.id.to_string().into()), redeemed_in.map(|shop| text(&shop.details.name))];
-        for cell in cells.into_iter().chain(times).chain(scan) {
+        let of_each = |cell: &dyn Fn(&UndoneScan) -> String| {
+            Some(Vec::from_iter(undone.iter().map(|scan| cell(scan))).join(" ").into())
+        };
+        let undone = [
+            of_each(&|scan| in_zone(scan.scanned_at)),
+            of_each(&|scan| in_zone(scan.undone_at)),
+            of_each(&|scan| scan.shop.to_string()),
+        ];
+        for cell in cells.into_iter().chain(times).chain(scan).chain(undone) {
             writer.write_field(cell.unwrap_or_default().as_bytes()).map_err(Error::internal)?;
         }
         writer.write_record(None::<&[u8]>).map_err(Error::internal)?;
