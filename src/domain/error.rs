@@ -14,6 +14,9 @@ pub enum Error {
     Unavailable { part: &'static str, cause: Arc<str> },
     #[error("{0}")]
     Internal(Arc<str>),
+    /// For a right that can be judged only under a lock.
+    #[error("{0}")]
+    Forbidden(&'static str),
     #[error("refused: {}", .0.iter().map(|user_error| &*user_error.message).collect::<Vec<_>>().join(" "))]
     User(Vec<UserError>),
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::{
     caller::Caller,
     catalogue::voucher::VoucherDetails,
+    error::{Error, Result},
     ids::ShopId,
     order::{Order, Status},
 };
@@ -142,6 +143,14 @@ impl Caller {
         }
         let workplaces = BTreeSet::from_iter(self.workplaces().filter(takes));
         if workplaces.len() != 1 && self.may(Right::Scan, own) { vec![own] } else { Vec::from_iter(workplaces) }
+    }
+
+    /// Nobody can make another merchant's tills take a voucher. `had` are its branches so far.
+    pub fn check_branches(&self, wanted: &[ShopId], had: &[ShopId]) -> Result<()> {
+        let managed = self.scope(Right::Manage);
+        let refusal =
+            Error::Forbidden("This needs the admin role, or the manager role of each shop that `alsoAt` adds.");
+        if wanted.iter().all(|shop| managed.contains(*shop) || had.contains(shop)) { Ok(()) } else { Err(refusal) }
     }
 
     pub fn may_read_code(&self, order: &Order) -> bool {

@@ -95,7 +95,7 @@ impl RequestError {
 
 /// Gives every error its code, and moves what users must not see into the log.
 pub fn present(errors: &mut [ServerError]) {
-    use domain::error::Error::{Internal, Unavailable, User};
+    use domain::error::Error::{Forbidden, Internal, Unavailable, User};
 
     let mut request_id = None;
     for error in errors {
@@ -105,7 +105,7 @@ pub fn present(errors: &mut [ServerError]) {
             // Without a cause it is async-graphql's, about the document or its arguments.
             None | Some(ApiError::BadRequest(_) | ApiError::Malformed(..) | ApiError::Domain(User(_))) => "BAD_REQUEST",
             Some(ApiError::Unauthenticated(_)) => "UNAUTHENTICATED",
-            Some(ApiError::Forbidden(_)) => "FORBIDDEN",
+            Some(ApiError::Forbidden(_) | ApiError::Domain(Forbidden(_))) => "FORBIDDEN",
             Some(ApiError::NotFound(_)) => "NOT_FOUND",
             Some(ApiError::RateLimited(_)) => "RATE_LIMITED",
             Some(ApiError::PersistedQueryNotFound) => "PERSISTED_QUERY_NOT_FOUND",

@@ -274,3 +274,30 @@ async fn the_rows_of_an_export_explain_a_report() {
     let both = |column: usize| format!("{} {}", times[0][column], times[1][column]);
     assert_eq!(undone(&owner, String::new()).await, [both(0), both(1), "3 2".into()]);
 }
+
+#[tokio::test]
+async fn a_branchs_page_shows_an_edit_at_once() {
+    let (_site, server) = chain().await;
+    let (public, page) = (server.anonymous(), "{ shop(id: 2) { vouchers { nodes { title } } } }");
+    for title in ["Tea", "Coffee", "Cocoa", "Milk", "Juice"] {
+        public.ask(page, json!({})).await;
+        server.admin().change("Voucher", "1", json!({ "title": title })).await;
+        assert_eq!(public.ask(page, json!({})).await["vouchers"]["nodes"][0]["title"], title);
+    }
+}
+
+#[tokio::test]
+async fn a_managers_save_cannot_restore_a_branch_that_an_admin_has_just_removed() {
+    let (site, server) = chain().await;
+    let (_, mysql) = site.proxies().await;
+    let slow = site.serve(&[("role", "api"), ("database_url", &mysql.url)]).await;
+    let save = "mutation { updateVoucher(id: 1, input: { alsoAt: [3, 2] }) { voucher { id } } }";
+    mysql.trap("BEGIN", proxy::Trap::HoldReply);
+    let removal = async {
+        mysql.until_held().await;
+        server.admin().change("Voucher", "1", json!({ "alsoAt": [3] })).await;
+        mysql.release();
+    };
+    let manager = slow.with_role("m", "manager:1");
+    assert_eq!(code(&tokio::join!(manager.raw(save, json!({})), removal).0), "FORBIDDEN");
+}

@@ -170,3 +170,16 @@ async fn a_pause_that_redis_has_held_gets_into_the_history_with_its_own_time_and
         assert_eq!(since_creation(&api.admin()).await, expected);
     }
 }
+
+#[tokio::test]
+async fn only_an_admin_can_delete_a_blocked_voucher() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, manager) = (server.admin(), server.with_role("m", "manager:1"));
+    let voucher = admin.sale_with(1, json!({ "beginsAt": in_seconds(600) })).await;
+    admin.change("Voucher", &voucher, json!({ "blocked": true })).await;
+    let refused = manager.delete("Voucher", &voucher).await;
+    assert_eq!(user_errors(&refused), ["WRONG_STATE id"]);
+    assert_eq!(refused["userErrors"][0]["reason"], "VOUCHER_BLOCKED");
+    assert_eq!(admin.delete("Voucher", &voucher).await["deletedId"], voucher);
+}

@@ -181,7 +181,7 @@ test("an admin blocks a voucher, its history tells, and a buyer is erased", () =
     await press(page, "Block it");
     await see(page, "Blocked");
     await press(page, "List it");
-    await see(page, "An admin has blocked this voucher, so it cannot be listed.");
+    await see(page, "An admin has blocked this voucher, so it cannot be listed or deleted.");
     await follow(page, "Its history");
     await see(page.getByRole("region", { name: "History" }), "No → Yes");
     await see(page.getByRole("region", { name: "History" }), "$19.90");

@@ -6,6 +6,7 @@ use super::Merchant;
 use crate::{
     catalogue::VoucherEdit,
     domain::{
+        caller::Caller,
         catalogue::{
             history::{Action, Author},
             subject::Subject,
@@ -15,6 +16,7 @@ use crate::{
         error::{Result, UserError, UserErrorCode, within},
         ids::VoucherId,
         reason::Reason,
+        rights::Right,
         sale::{input::NewSale, patch::SalePatch},
     },
     telemetry::log_failure,
@@ -43,13 +45,15 @@ impl Merchant {
         Ok(voucher)
     }
 
-    pub async fn update_voucher(&self, id: VoucherId, patch: &VoucherPatch, by: &str) -> Result<Voucher> {
+    pub async fn update_voucher(&self, id: VoucherId, patch: &VoucherPatch, caller: &Caller) -> Result<Voucher> {
         let effect = match patch {
             VoucherPatch { listed: Some(false), .. } | VoucherPatch { blocked: Some(true), .. } => Effect::Stopped,
             VoucherPatch { listed: None, price: None, value: None, sale: None, .. } => Effect::Kept,
             _ => Effect::Changed,
         };
         let edit = self.edit(id, "id", effect).await?;
+        // Under the lock, or a save could restore a branch that an admin has just removed.
+        caller.check_branches(patch.also_at.as_deref().unwrap_or_default(), &edit.old.details.also_at)?;
         let voucher = patch.apply(edit.old.clone(), edit.now)?;
         let (old, new) = (&edit.old.details.offer, &voucher.details.offer);
         if old.price != new.price || old.value != new.value {
@@ -57,7 +61,8 @@ impl Merchant {
             self.seal_untouched(&edit.old, edit.now, field, "Create another voucher instead.").await?;
         }
         let seed = patch.sale.as_ref().and_then(NewSale::seed);
-        let outdated = edit.save(&voucher, seed, Author { by, action: Action::UpdateVoucher }).await?;
+        let author = Author { by: caller.buyer.as_str(), action: Action::UpdateVoucher };
+        let outdated = edit.save(&voucher, seed, author).await?;
         self.announce(&voucher, effect, &outdated).await.map(|()| voucher)
     }
 
@@ -119,8 +124,13 @@ impl Merchant {
         self.announce(&voucher, Effect::Stopped, &outdated).await.map(|()| voucher)
     }
 
-    pub async fn delete_voucher(&self, id: VoucherId) -> Result<()> {
+    pub async fn delete_voucher(&self, id: VoucherId, caller: &Caller) -> Result<()> {
         let edit = self.edit(id, "id", Effect::Kept).await?;
+        // Its history would go with it, and that is what the admin may need.
+        if edit.old.blocked && !caller.may_everywhere(Right::Administer) {
+            let advice = "An admin has blocked the voucher, and must lift that first.";
+            return Err(UserErrorCode::WrongState.at("id", Reason::VoucherBlocked, advice).into());
+        }
         self.seal_untouched(&edit.old, edit.now, "id", "Unlist the voucher instead.").await?;
         let voucher = edit.old.clone();
         edit.delete().await?;

@@ -18,7 +18,7 @@ use crate::{
     graphql::{
         budget::List,
         context::Access,
-        error::{ApiError, Result},
+        error::Result,
         schema::{
             money::Money,
             payload::{DeletePayload, UserError, clearable, conclude, not_null},
@@ -40,7 +40,7 @@ impl VoucherMutation {
     ) -> Result<VoucherPayload> {
         ctx.require_in(Right::Manage, ShopId::parse(&input.shop_id))?;
         let new = NewVoucher::from(input);
-        require_in_all(ctx, new.details.also_at.iter())?;
+        ctx.buyer()?.check_branches(&new.details.also_at, &[])?;
         VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.create_voucher(new, author(ctx)?)).await)
     }
 
@@ -56,23 +56,20 @@ impl VoucherMutation {
         if !input.blocked.is_undefined() {
             ctx.require(Right::Administer)?;
         }
-        if let MaybeUndefined::Value(wanted) = &input.also_at
-            && let Some(old) = Box::pin(ctx.services().catalogue.voucher(id)).await?
-        {
-            require_in_all(ctx, shop_ids(wanted).iter().filter(|shop| !old.details.also_at.contains(shop)))?;
-        }
-        let by = author(ctx)?;
+        let by = ctx.buyer()?;
         let update = async { Box::pin(ctx.services().merchant.update_voucher(id, &input.into_patch()?, by)).await };
         VoucherPayload::of(ctx, update.await)
     }
 
-    /// For staff of the shop: deletes a voucher, unless its sale has ever been open or taken an entry.
+    /// For staff of the shop: deletes a voucher, unless its sale has ever been open or taken an entry. Only an admin
+    /// can delete one that is blocked.
     async fn delete_voucher(
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "The voucher.")] id: ID,
     ) -> Result<DeletePayload> {
-        let outcome = Box::pin(ctx.services().merchant.delete_voucher(Voucher::managed(ctx, &id).await?)).await;
+        let voucher = Voucher::managed(ctx, &id).await?;
+        let outcome = Box::pin(ctx.services().merchant.delete_voucher(voucher, ctx.buyer()?)).await;
         DeletePayload::of(ctx, id, outcome)
     }
 
@@ -108,14 +105,6 @@ fn author<'a>(ctx: &'a Context<'_>) -> Result<&'a str> {
 
 fn shop_ids(ids: &[ID]) -> Vec<ShopId> {
     ids.iter().map(|id| ShopId::parse(id)).collect()
-}
-
-/// Nobody can make another merchant's tills take a voucher.
-fn require_in_all<'a>(ctx: &Context<'_>, mut branches: impl Iterator<Item = &'a ShopId>) -> Result<()> {
-    let managed = ctx.managed();
-    let refusal =
-        ApiError::Forbidden("This needs the admin role, or the manager role of each shop that `alsoAt` adds.");
-    if branches.all(|shop| managed.contains(*shop)) { Ok(()) } else { Err(refusal) }
 }
 
 /// A new voucher.

@@ -122,7 +122,11 @@ async fn from_shelf(
 ) -> Result<Option<Arc<Page<Listed>>>> {
     let cache = ctx.cache_of(Subject::Shelf(shop));
     let read = async move { Ok(cache.page_of_shelf(shop, managed, page).await?.map(Arc::new)) };
-    Ok(Arc::unwrap_or_clone(once(ctx, Cost::cached(page.first), format!("{shop} {page:?}"), read).await?))
+    let found = Arc::unwrap_or_clone(once(ctx, Cost::cached(page.first), format!("{shop} {page:?}"), read).await?);
+    // An edit of a voucher leaves its branches' shelves as they are, so the answer also depends on each voucher.
+    let vouchers = found.iter().flat_map(|page| &page.items).map(|(_, listed)| Subject::Voucher(listed.voucher.id));
+    ctx.note(|marks| marks.topics.extend(vouchers.map(Topic::Item)));
+    Ok(found)
 }
 
 connection!(VoucherConnection, VoucherEdge, Voucher, Listed, count_vouchers(voucher_list::VoucherFilter));

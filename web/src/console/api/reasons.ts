@@ -46,7 +46,7 @@ export const REASONS: Record<string, (id: string) => string> = {
   SCAN_UNDONE: () => t("This scan has been undone. Scan the code anew."),
   NOT_REDEEMED: () => t("There is no scan to undo."),
   REDEEMED_AT_ANOTHER_TIME: () => t("The code has been scanned again since."),
-  VOUCHER_BLOCKED: () => t("An admin has blocked this voucher, so it cannot be listed."),
+  VOUCHER_BLOCKED: () => t("An admin has blocked this voucher, so it cannot be listed or deleted."),
   HAS_SALE_ALREADY: () => t("The voucher has a sale already."),
   SALE_HAS_BEEN_OPEN: () =>
     t(
