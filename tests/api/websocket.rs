@@ -87,3 +87,21 @@ async fn the_older_protocol_is_refused_with_the_remedy() {
     assert_eq!(response.status(), 400);
     assert!(response.text().await.unwrap().contains("graphql-transport-ws"));
 }
+
+#[tokio::test]
+async fn a_winner_who_waits_is_answered_before_sigterm_closes_the_socket() {
+    let site = Site::new().await;
+    let (_, mysql) = site.proxies().await;
+    let server = site.serve(&[("database_url", &mysql.url)]).await;
+    server.admin().open_sale(1).await;
+    mysql.trap("INSERT INTO `orders`", proxy::Trap::HoldReply);
+    let mut socket =
+        Socket::watching(&server.buyer("ann"), "mutation { seckill(voucherId: 1) { order { status } } }").await;
+    mysql.until_held().await;
+    server.process.signal(rustix::process::Signal::TERM);
+    until("it hears the signal", async || server.log().contains("stopping")).await;
+    mysql.release();
+    assert_eq!(socket.next().await["payload"]["data"]["seckill"]["order"]["status"], "CONFIRMED");
+    assert_eq!(socket.next().await["type"], "complete");
+    assert_eq!(socket.next().await, json!({ "closed": 1001 }));
+}

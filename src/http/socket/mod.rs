@@ -30,7 +30,10 @@ use tokio::{
     sync::{Notify, Semaphore, mpsc},
     time::{sleep, timeout},
 };
-use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+use tokio_util::{
+    sync::CancellationToken,
+    task::{AbortOnDropHandle, TaskTracker},
+};
 
 use self::referee::{Farewell, Referee, refusal};
 use super::{connections::server::Place, guard::Guard};
@@ -41,6 +44,8 @@ use crate::{
 
 /// Keeps proxies from closing a quiet socket, and finds peers that are gone.
 const PING_PERIOD: Duration = Duration::from_secs(20);
+/// Longer than a winner waits for the commit.
+const LONGEST_WAIT_FOR_ANSWERS: Duration = Duration::from_secs(8);
 const MOST_AWAITING_REFUSAL: usize = 100;
 const PROTOCOL: WebSocketProtocols = WebSocketProtocols::GraphQLWS;
 const BUFFER_BYTES: usize = 1024;
@@ -66,6 +71,7 @@ pub async fn upgrade(request: Request, guard: Arc<Guard>) -> poem::Result<Respon
         guard,
         greeting: OnceLock::new(),
         greeted: Notify::new(),
+        answering: TaskTracker::new(),
     }));
     let ((stop, tracked), place) = (session.0.guard.server.keep_running(), request.data::<Arc<Place>>().cloned());
     let upgraded =
@@ -93,6 +99,8 @@ struct State {
     /// Who the client has said it is.
     greeting: OnceLock<Result<Option<Caller>, ApiError>>,
     greeted: Notify,
+    /// The queries and mutations that have not been answered. It is closed when the socket is about to be.
+    answering: TaskTracker,
 }
 
 impl Session {
@@ -100,14 +108,20 @@ impl Session {
         let (outgoing, incoming) = socket.split();
         let outgoing = Arc::new(Outgoing::new(outgoing));
         // In a task of its own, so that an update does not poll all that waits here.
-        let talk = AbortOnDropHandle::new(tokio::spawn(self.clone().talk(incoming, outgoing.clone())));
-        let farewell: Option<Farewell> = tokio::select! {
-            _ = talk => None,
-            _ = keep_pinging(&outgoing) => None,
-            (code, reason) = self.until_unwelcome() => Some((code, reason.into())),
-            farewell = foul.recv() => farewell,
-            () = stop.cancelled() => Some((1001, "The server is stopping".into())),
+        let mut talk = AbortOnDropHandle::new(tokio::spawn(self.clone().talk(incoming, outgoing.clone())));
+        let (farewell, answers_first): (Option<Farewell>, _) = tokio::select! {
+            _ = &mut talk => (None, false),
+            _ = keep_pinging(&outgoing) => (None, false),
+            (code, reason) = self.until_unwelcome() => (Some((code, reason.into())), self.caller().is_some()),
+            farewell = foul.recv() => (farewell, false),
+            () = stop.cancelled() => (Some((1001, "The server is stopping".into())), self.0.greeting.get().is_some()),
         };
+        self.0.answering.close();
+        // As over HTTP, a winner who is waiting hears of the win before the server stops or the token's time ends.
+        if answers_first {
+            timeout(LONGEST_WAIT_FOR_ANSWERS, &mut talk).await.ok();
+        }
+        drop(talk);
         let close = async {
             let mut outgoing = outgoing.lock().await;
             if let Some((code, reason)) = farewell {
@@ -119,8 +133,10 @@ impl Session {
     }
 
     async fn talk(self, incoming: SplitStream<WebSocketStream>, outgoing: Arc<Outgoing>) {
+        // The talk ends with this stream, once the last answer has been sent.
         // `select_all` polls it only when it has woken, and not for every update.
-        let incoming = select_all([Box::pin(incoming.and_then(|message| self.clone().judge(message)))]);
+        let incoming = incoming.and_then(|message| self.clone().judge(message)).take_until(self.0.answering.wait());
+        let incoming = select_all([Box::pin(incoming)]);
         // A slow client holds up its own subscriptions, and buffers nothing. A write that stalls times out.
         let sink = sink::unfold((), |(), message| async {
             let message = match message {
@@ -220,7 +236,12 @@ impl Executor for Session {
         let session = self.clone();
         Box::pin(stream! {
             let _received = received;
-            let guard = &session.0.guard;
+            let (guard, mut answering) = (&session.0.guard, Some(session.0.answering.token()));
+            // It is not begun, so the client can safely send it again on its next socket.
+            if session.0.answering.is_closed() {
+                drop(answering);
+                return pending().await;
+            }
             let start = async {
                 let most = guard.settings.max_socket_operations;
                 let too_many = |_| ApiError::BadRequest(format!("A socket can run {most} operations at once (max_socket_operations)."));
@@ -228,7 +249,10 @@ impl Executor for Session {
                 let (prepared, caller) = (session.prepare(request)?, session.caller().cloned());
                 Ok(match prepared.kind {
                     // It mostly waits, so it is no work in flight.
-                    OperationType::Subscription => (guard.engine.subscribe(prepared, caller)?.boxed(), slot),
+                    OperationType::Subscription => {
+                        answering = None;
+                        (guard.engine.subscribe(prepared, caller)?.boxed(), slot)
+                    }
                     _ => {
                         let budget = guard.engine.budget([&prepared]);
                         (futures_util::stream::iter([guard.execute(prepared, caller, &budget).await?]).boxed(), slot)
@@ -243,6 +267,7 @@ impl Executor for Session {
                 }
                 Err(error) => yield refusal(error),
             }
+            drop(answering);
         })
     }
 }
