@@ -351,3 +351,13 @@ async fn a_nested_list_costs_no_query_for_each_row() {
     // Five kinds of lookup for each of 60 rows would be 300. A kind can split over a few batches.
     assert!((1..40).contains(&queries()), "{} queries", queries());
 }
+
+#[tokio::test]
+async fn an_empty_cursor_gives_the_first_page() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let shop = server.admin().shop(json!({})).await;
+    let page = r#"{ shops(after: "") { nodes { id } pageInfo { hasPreviousPage } } }"#;
+    let expected = json!({ "nodes": [{ "id": shop }], "pageInfo": { "hasPreviousPage": false } });
+    assert_eq!(server.anonymous().ask(page, json!({})).await, expected);
+}

@@ -48,6 +48,8 @@ impl Sorting {
             return Err(ApiError::BadRequest(format!("`first` must be from 0 to {LARGEST_SIZE}.")));
         }
         let foreign = || ApiError::BadRequest("`after` is not a cursor of this list.".into());
+        // A form or an address gives a cursor that is not there as an empty one.
+        let after = after.filter(|cursor| !cursor.is_empty());
         let after = after.map(|cursor| self.position(&cursor).ok_or_else(foreign)).transpose()?;
         Ok(PageRequest { first: first as usize, after })
     }
