@@ -7,15 +7,17 @@ import { Server } from "./support/server";
 
 interface Drawn {
   voucher: { sale: { sold: number; draw: { seed: string | null; seedHash: string } } };
-  orders: { nodes: { buyerId: string }[] };
+  orders: { nodes: { id: string; buyerId: string }[] };
+  entries: { nodes: { buyerId: string; ticket: string }[] };
 }
 
 const DRAWN = `query ($id: ID!) {
   voucher(id: $id) { sale { sold draw { seed seedHash } } }
-  orders(filter: { voucherId: $id }) { nodes { buyerId } }
+  orders(filter: { voucherId: $id }) { nodes { id buyerId } }
+  entries(voucherId: $id) { nodes { buyerId ticket } }
 }`;
 
-test("the docs' program names a draw's winners", { timeout: 120_000 }, async () => {
+test("the docs' program names a draw's winners, also once one has been erased", { timeout: 120_000 }, async () => {
   const server = await Server.start();
   const { drawId: id } = (await (await fetch(`${server.url}/session.json`)).json()) as { drawId: string };
   const buyers = ["张三", ...Array.from({ length: 14 }, (_, number) => `buyer-${String(number)}`)];
@@ -34,9 +36,20 @@ test("the docs' program names a draw's winners", { timeout: 120_000 }, async () 
   const docs = await readFile(new URL("../../docs/fair-sales.md", import.meta.url), "utf8");
   const program = /```js\n(.*?)```/s.exec(docs)?.[1] ?? "";
   const { seed, seedHash } = drawn.voucher.sale.draw;
-  const printed = execFileSync(process.execPath, ["--input-type=module", `--eval=${program}`, seed, seedHash, "10"], {
-    input: `${buyers.join("\r\n")}\r\n`,
-    encoding: "utf8",
-  });
-  assert.deepEqual(printed.trim().split("\n"), drawn.orders.nodes.map((order) => order.buyerId).toReversed());
+  const check = (lines: string[]): string[] => {
+    const flags = ["--input-type=module", `--eval=${program}`, seed, seedHash, "10"];
+    const input = `${lines.join("\r\n")}\r\n`;
+    return execFileSync(process.execPath, flags, { input, encoding: "utf8", stdio: "pipe" }).trim().split("\n");
+  };
+  const winners = drawn.orders.nodes.toReversed();
+  assert.deepEqual(check(buyers), winners.map((order) => order.buyerId));
+
+  const [first = assert.fail("nobody has won"), ...others] = winners;
+  await server.change(`cancelOrder(id: "${first.id}")`);
+  await server.change(`eraseBuyer(buyerId: "${first.buyerId}")`);
+  const entries = (await server.request<Drawn>(DRAWN, { id })).entries.nodes;
+  const isErased = (buyer: string): boolean => buyer.startsWith("erased-");
+  assert.throws(() => check(entries.map((entry) => entry.buyerId)), /Give the ticket/);
+  const named = check(entries.map(({ buyerId, ticket }) => (isErased(buyerId) ? `${buyerId} ${ticket}` : buyerId)));
+  assert.deepEqual(named, [entries.find((it) => isErased(it.buyerId))?.buyerId, ...others.map((it) => it.buyerId)]);
 });
