@@ -12,7 +12,6 @@ mod books;
 mod budget;
 mod cache;
 mod call_off;
-mod campaign_model;
 mod catalogue;
 mod chains;
 mod commands;
