@@ -50,6 +50,9 @@ enum Command {
 }
 
 /// 0 is success, and 2 means that the command could not do its work.
+///
+/// The runtime starts here. An async `main` would make the binary compile the whole program's futures a second time.
+#[tokio::main]
 pub async fn run() -> ExitCode {
     dispatch(Cli::parse()).await.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
