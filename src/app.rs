@@ -22,7 +22,7 @@ use crate::{
     services::{
         Loops, Stores,
         audit::Auditor,
-        checkout::{Admissions, Checkout, Confirmer, Direct, Locked, Queued, WaitingRoom, Writer},
+        checkout::{Admissions, Checkout, Selling, Writer},
         eraser::Eraser,
         line::{EntryWatch, Lines, Usher},
         merchant::{Merchant, evictor, measurer},
@@ -89,26 +89,21 @@ fn cache_strategy(settings: &Settings) -> Option<Arc<dyn Strategy>> {
 }
 
 /// The parts that differ from mode to mode.
-struct Selling {
-    checkout: Box<dyn Checkout>,
+struct ModeParts {
+    selling: Selling,
     keeper: Arc<dyn Gatekeeper>,
     watch: Arc<OrderWatch>,
 }
 
 /// Also starts the loops that the mode needs.
-async fn choose_mode(
-    stores: &Stores,
-    settings: &Settings,
-    room: &WaitingRoom,
-    loops: &Loops,
-) -> anyhow::Result<Selling> {
+async fn choose_mode(stores: &Stores, settings: &Settings, loops: &Loops) -> anyhow::Result<ModeParts> {
     let watch_and_writer = |keeper: &Arc<dyn Gatekeeper>| {
         let watch = Arc::new(OrderWatch::new(OrderFinder::new(stores, keeper.clone())));
         (watch.clone(), Writer::new(stores, watch, settings.write_batch_size))
     };
-    let checkout: Box<dyn Checkout> = match settings.mode {
-        Mode::Direct => Box::new(Direct::new(stores)),
-        Mode::Locked => Box::new(Locked::new(stores)),
+    let selling = match settings.mode {
+        Mode::Direct => Selling::Direct,
+        Mode::Locked => Selling::Locked,
         Mode::Queued => {
             let queue = order_queue(settings, stores.redis.clone(), telemetry::PROCESS_NAME.clone()).await;
             let loader = Arc::new(Loader::new(stores));
@@ -118,15 +113,14 @@ async fn choose_mode(
                 writer.start(loops, &queue);
                 Reconciler::new(stores, loader.clone()).start(loops);
             }
-            let admissions = Admissions::new(queue, settings.admit_batch_size);
-            let checkout = Box::new(Queued::new(stores, admissions, loader, room.clone()));
-            return Ok(Selling { checkout, keeper, watch });
+            let selling = Selling::Queued(Admissions::new(queue, settings.admit_batch_size), loader);
+            return Ok(ModeParts { selling, keeper, watch });
         }
     };
     let keeper: Arc<dyn Gatekeeper> = Arc::new(Ungated);
     let (watch, writer) = watch_and_writer(&keeper);
     writer.vacate_gate().await.context("cannot write the orders that `queued` has left")?;
-    Ok(Selling { checkout, keeper, watch })
+    Ok(ModeParts { selling, keeper, watch })
 }
 
 async fn start_webhooks(stores: &Stores, settings: &Settings, loops: &Loops) -> anyhow::Result<()> {
@@ -147,10 +141,11 @@ async fn start_services(
     loops: &Loops,
 ) -> anyhow::Result<Services> {
     let Stores { redis, clock, ledger, background, catalogue, cache, .. } = stores;
-    let (waiting_room, grace) = (WaitingRoom::new(settings.max_in_flight), payment_grace(settings));
-    let Selling { checkout, keeper, watch } = choose_mode(stores, settings, &waiting_room, loops).await?;
+    let grace = payment_grace(settings);
+    let ModeParts { selling, keeper, watch } = choose_mode(stores, settings, loops).await?;
     let sales = Arc::new(Sales::new(stores, keeper.clone()));
     let orders = Arc::new(Orders::new(stores, sales.clone(), watch.clone(), grace));
+    let lines = Arc::new(Lines::new(stores, sales.clone()));
     let entry_watch = Arc::new(EntryWatch::new(ledger.clone()));
 
     monitor::start_backlog_gauges(loops, clock.clone(), keeper.clone());
@@ -171,8 +166,7 @@ async fn start_services(
         loops.spawn(signals::listen(redis, move |ids| watch.wake_for(ids)).await);
     }
     Ok(Services {
-        checkout,
-        confirmer: Confirmer::new(stores, watch.clone(), health, waiting_room.clone()),
+        checkout: Checkout::new(stores, selling, orders.clone(), lines.clone(), health, settings.max_in_flight),
         processes: Processes::start(
             stores,
             keeper.clone(),
@@ -181,7 +175,6 @@ async fn start_services(
             loops,
         ),
         keeper,
-        waiting_room,
         cache: cache.clone(),
         catalogue: catalogue.clone(),
         ledger: ledger.clone(),
@@ -191,7 +184,7 @@ async fn start_services(
         sale_watch: Arc::new(SaleWatch::new(stores, sales.snapshots().clone())),
         orders,
         order_watch: watch,
-        lines: Lines::new(stores, sales),
+        lines,
         entry_watch,
         clock: clock.clone(),
         settings: settings.clone(),

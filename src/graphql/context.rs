@@ -22,7 +22,7 @@ use crate::{
     },
     ledger::Ledger,
     services::{
-        checkout::{Checkout, Confirmer, WaitingRoom},
+        checkout::Checkout,
         eraser::Eraser,
         line::{EntryWatch, Lines},
         merchant::Merchant,
@@ -33,10 +33,8 @@ use crate::{
 };
 
 pub struct Services {
-    pub checkout: Box<dyn Checkout>,
-    pub confirmer: Confirmer,
+    pub checkout: Checkout,
     pub keeper: Arc<dyn Gatekeeper>,
-    pub waiting_room: WaitingRoom,
     pub cache: Arc<Cache>,
     pub catalogue: Catalogue,
     pub ledger: Ledger,
@@ -46,7 +44,7 @@ pub struct Services {
     pub sale_watch: Arc<SaleWatch<Resolved>>,
     pub orders: Arc<Orders>,
     pub order_watch: Arc<OrderWatch>,
-    pub lines: Lines,
+    pub lines: Arc<Lines>,
     pub entry_watch: Arc<EntryWatch>,
     pub processes: Processes,
     pub clock: Clock,

@@ -70,13 +70,22 @@ impl Ask {
 }
 
 /// The first that applies wins.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Outcome {
     AlreadyOrdered,
+    #[strum(transparent)]
     Closed(Closed),
     OverLimit,
     NotEnough,
     Accepted,
+}
+
+impl Outcome {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let closed = <Closed as strum::IntoEnumIterator>::iter().map(Self::Closed);
+        closed.chain([Self::AlreadyOrdered, Self::OverLimit, Self::NotEnough, Self::Accepted])
+    }
 }
 
 /// What came of pressing the button.

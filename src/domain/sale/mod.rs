@@ -106,7 +106,8 @@ impl Tally {
 }
 
 /// Why a sale sells nothing to a new buyer. The first that applies wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Closed {
     NotFound,
     NotEligible,

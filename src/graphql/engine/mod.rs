@@ -27,9 +27,9 @@ use super::{
     Budget, Footprint, Schema, Services,
     budget::{Budgets, lookups::ROWS_PER_COST},
     error::{ApiError, RequestError, present},
-    schema::sale::seckill::{Decided, Place, Wanted, buy},
+    schema::sale::seckill::{Decided, Place},
 };
-use crate::domain::caller::Caller;
+use crate::{domain::caller::Caller, services::checkout::Wanted};
 
 /// So many entries of a key are read in the time of one row.
 const KEYS_PER_ROW: u64 = 4;
@@ -205,7 +205,7 @@ impl Engine {
 
     /// Gives the whole response, as JSON. `leave` gives up the request's place.
     pub async fn purchase(&self, purchase: &Arc<BoundPurchase>, caller: &Caller, leave: impl FnOnce()) -> Vec<u8> {
-        let attempt = buy(&self.services, purchase.wanted, caller, leave).await;
+        let attempt = self.services.checkout.buy(purchase.wanted, caller, leave).await;
         let shape = purchase.compiled.purchase.as_ref();
         if let Some(json) = shape.zip(attempt.as_ref().ok()).and_then(|(shape, attempt)| shape.answer(attempt)) {
             self.compiled_answers.increment(1);

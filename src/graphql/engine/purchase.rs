@@ -17,11 +17,8 @@ use crate::{
             purchase::{Attempt, Own},
         },
     },
-    graphql::schema::{
-        order::OrderStatus,
-        sale::seckill::{SeckillOutcome, Wanted},
-        scalars::DateTime,
-    },
+    graphql::schema::{order::OrderStatus, scalars::DateTime},
+    services::checkout::Wanted,
 };
 
 /// A compiled answer has no budget, so only an operation of about a hundred fields is compiled.
@@ -115,7 +112,7 @@ impl Serialize for Filled<'_> {
         let &Self(part, attempt, own) = self;
         match (part, own.and_then(Own::at_hand)) {
             (Part::TypeName(name), _) => to.serialize_str(name),
-            (Part::Outcome, _) => to.serialize_str(SeckillOutcome::from(attempt.outcome).into()),
+            (Part::Outcome, _) => to.serialize_str(attempt.outcome.into()),
             (Part::Object(inner), _) => {
                 to.collect_map(inner.iter().map(|(key, part)| (key.as_str(), Filled(part, attempt, own))))
             }

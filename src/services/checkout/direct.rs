@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::Checkout;
+use super::Seller;
 use crate::{
     cache::Cache,
     domain::{
@@ -42,7 +42,7 @@ impl Direct {
 }
 
 #[async_trait]
-impl Checkout for Direct {
+impl Seller for Direct {
     async fn buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
         let (ids, found) =
             tokio::try_join!(self.gate.make_order_ids(voucher, ask.quantity.into()), self.cache.voucher(voucher))?;

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{Checkout, Direct, PURCHASE_TIMEOUT};
+use super::{Direct, PURCHASE_TIMEOUT, Seller};
 use crate::{
     domain::{
         caller::Caller,
@@ -26,7 +26,7 @@ impl Locked {
 }
 
 #[async_trait]
-impl Checkout for Locked {
+impl Seller for Locked {
     async fn buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
         let name = format!("buy:{voucher}:{}", caller.buyer.as_str());
         // The unique key holds without the lock, so a click that tires of waiting goes ahead.

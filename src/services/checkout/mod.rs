@@ -1,4 +1,4 @@
-//! The ways to buy, one for each `mode`, and the loops that carry `queued` orders into the ledger.
+//! Buying: the purchase itself, the seller of each `mode`, and the loops that carry `queued` orders into the ledger.
 
 mod admissions;
 mod confirmer;
@@ -9,26 +9,119 @@ mod refusals;
 mod waiting_room;
 mod writer;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use metrics::{Counter, counter};
 
-pub use self::{
-    admissions::Admissions, confirmer::Confirmer, direct::Direct, locked::Locked, queued::Queued,
-    waiting_room::WaitingRoom, writer::Writer,
-};
+pub use self::{admissions::Admissions, writer::Writer};
+use self::{confirmer::Confirmer, direct::Direct, locked::Locked, queued::Queued, waiting_room::WaitingRoom};
+use super::{Stores, line::Lines, monitor::Health, orders::Orders, sales::Loader};
 use crate::domain::{
     caller::Caller,
     error::Result,
-    ids::VoucherId,
-    order::purchase::{Ask, Attempt},
+    ids::{OrderId, VoucherId},
+    line::turns::{Reply, Wish},
+    order::{
+        Order,
+        purchase::{Ask, Attempt, Outcome},
+    },
 };
 
 /// How long a buyer waits for Redis before hearing UNAVAILABLE.
 const PURCHASE_TIMEOUT: Duration = Duration::from_millis(2500);
 
+/// Who decides a purchase. Each mode has its own.
 #[async_trait]
-pub trait Checkout: Send + Sync {
+trait Seller: Send + Sync {
     /// Safe to repeat. After an error, the buyer may or may not have won.
     async fn buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt>;
+}
+
+/// The `mode` setting, with what that mode's seller needs.
+pub enum Selling {
+    Direct,
+    Locked,
+    Queued(Admissions, Arc<Loader>),
+}
+
+/// The arguments of `seckill`.
+#[derive(Clone, Copy)]
+pub struct Wanted {
+    pub voucher: VoucherId,
+    pub quantity: i32,
+    pub after: Option<OrderId>,
+    /// Whether the buyer waits until MySQL has the orders.
+    pub waits: bool,
+}
+
+/// All that a request does in the lane for purchases. Whatever of it waits for MySQL does so in the waiting room.
+pub struct Checkout {
+    seller: Box<dyn Seller>,
+    confirmer: Confirmer,
+    waiting_room: WaitingRoom,
+    orders: Arc<Orders>,
+    lines: Arc<Lines>,
+    outcomes: Vec<(Outcome, Counter)>,
+}
+
+impl Checkout {
+    pub fn new(
+        stores: &Stores,
+        selling: Selling,
+        orders: Arc<Orders>,
+        lines: Arc<Lines>,
+        health: Arc<Health>,
+        max_in_flight: usize,
+    ) -> Self {
+        let waiting_room = WaitingRoom::new(max_in_flight);
+        let counted =
+            |outcome: Outcome| (outcome, counter!("flashgate_seckill_total", "outcome" => <&str>::from(outcome)));
+        Self {
+            seller: match selling {
+                Selling::Direct => Box::new(Direct::new(stores)),
+                Selling::Locked => Box::new(Locked::new(stores)),
+                Selling::Queued(admissions, loader) => {
+                    Box::new(Queued::new(stores, admissions, loader, waiting_room.clone()))
+                }
+            },
+            confirmer: Confirmer::new(stores, orders.watch().clone(), health, waiting_room.clone()),
+            outcomes: Outcome::all().map(counted).collect(),
+            waiting_room,
+            orders,
+            lines,
+        }
+    }
+
+    /// `leave` gives up the request's place in its lane, which a new winner does before waiting for the commit.
+    pub async fn buy(&self, wanted: Wanted, caller: &Caller, leave: impl FnOnce()) -> Result<Attempt> {
+        let (Wanted { voucher, quantity, after, waits }, mut replaced) = (wanted, Vec::new());
+        if let Some(after) = after {
+            let _place = self.waiting_room.enter()?;
+            replaced = Box::pin(self.orders.watch().finder().replaced(voucher, &caller.buyer, after)).await?;
+        }
+        let ask = Ask::new(quantity, after, replaced.len())?;
+        let mut attempt = self.seller.buy(voucher, caller, ask).await?;
+        if waits && self.confirmer.is_worth_waiting_for(&attempt) {
+            // Boxed, so that it does not enlarge the future of every purchase that is refused.
+            attempt = Box::pin(self.confirmer.confirm((voucher, &caller.buyer, ask), attempt, leave)).await?;
+        }
+        attempt.leave_out(&replaced);
+        if let Some((_, count)) = self.outcomes.iter().find(|(outcome, _)| *outcome == attempt.outcome) {
+            count.increment(1);
+        }
+        Ok(attempt)
+    }
+
+    /// Safe to repeat. After an error, the buyer may or may not be in line.
+    pub async fn join_line(&self, voucher: VoucherId, caller: &Caller) -> Result<Reply> {
+        let _place = self.waiting_room.enter()?;
+        self.lines.ask(voucher, caller, Wish::Join).await
+    }
+
+    /// Reads an earlier order that the answer to a purchase names.
+    pub async fn read_order(&self, caller: &Caller, id: OrderId) -> Result<Option<Order>> {
+        let _place = self.waiting_room.enter()?;
+        self.orders.find(caller, id).await
+    }
 }

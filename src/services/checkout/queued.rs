@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use tokio::time::sleep;
 
-use super::{Admissions, Checkout, PURCHASE_TIMEOUT, WaitingRoom, refusals::Refusals};
+use super::{Admissions, PURCHASE_TIMEOUT, Seller, WaitingRoom, refusals::Refusals};
 use crate::{
     domain::{
         caller::Caller,
@@ -109,7 +109,7 @@ impl Queued {
 }
 
 #[async_trait]
-impl Checkout for Queued {
+impl Seller for Queued {
     async fn buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
         if let Some(reason) = self.refusals.refuse(voucher, caller) {
             return Ok(reason.into());

@@ -69,6 +69,10 @@ impl Orders {
         }
     }
 
+    pub fn watch(&self) -> &Arc<OrderWatch> {
+        &self.watch
+    }
+
     /// Someone else's order is as good as none, but to those who handle its shop's, or manage a shop that has scanned it.
     pub async fn find(&self, caller: &Caller, id: OrderId) -> Result<Option<Order>> {
         let Some(order) = self.watch.finder().find(id).await? else { return Ok(None) };

@@ -153,7 +153,7 @@ impl Order {
     }
 
     /// Null unless the caller may read it.
-    pub async fn find(ctx: &Context<'_>, id: OrderId) -> Result<Option<Self>> {
+    async fn find(ctx: &Context<'_>, id: OrderId) -> Result<Option<Self>> {
         let found = once(ctx, Cost::LOOKUP, id.to_string(), ctx.services().orders.find(ctx.buyer()?, id)).await?;
         Ok(Arc::unwrap_or_clone(found).map(Into::into))
     }

@@ -1,5 +1,7 @@
 //! Joining and leaving a line.
 
+use std::sync::Arc;
+
 use async_graphql::{ComplexObject, Context, Enum, ID, Object, SimpleObject};
 
 use super::entry::Entry;
@@ -14,7 +16,10 @@ use crate::{
         reason::Reason,
     },
     graphql::{
-        budget::List,
+        budget::{
+            List,
+            lookups::{Cost, once},
+        },
         context::Access,
         error::{Nullable, Result, nullable},
         schema::{order::Order, payload::UserError},
@@ -32,10 +37,8 @@ impl EntryMutation {
         ctx: &Context<'_>,
         #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
     ) -> Result<JoinPayload> {
-        let (services, caller) = (ctx.services(), ctx.buyer()?);
-        let _place = services.waiting_room.enter()?;
-        let Reply { outcome, entry, order } =
-            Box::pin(services.lines.ask(VoucherId::parse(&voucher_id), caller, Wish::Join)).await?;
+        let reply = ctx.services().checkout.join_line(VoucherId::parse(&voucher_id), ctx.buyer()?);
+        let Reply { outcome, entry, order } = Box::pin(reply).await?;
         let outcome = outcome.unwrap_or(turns::JoinOutcome::NotFound);
         metrics::counter!("flashgate_join_line_total", "outcome" => <&str>::from(outcome)).increment(1);
         Ok(JoinPayload { outcome: outcome.into(), entry: entry.map(Into::into), order })
@@ -103,8 +106,8 @@ impl JoinPayload {
     async fn find_order(&self, ctx: &Context<'_>) -> Nullable<Order> {
         let id = self.order?;
         nullable(async {
-            let _place = ctx.services().waiting_room.enter()?;
-            Order::find(ctx, id).await
+            let read = ctx.services().checkout.read_order(ctx.buyer()?, id);
+            Ok(Arc::unwrap_or_clone(once(ctx, Cost::PAID, id.to_string(), read).await?).map(Into::into))
         })
         .await
     }

@@ -1,22 +1,19 @@
 //! Buying.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use async_graphql::{Context, Enum, ID, Object};
 use futures_util::future::try_join_all;
-use metrics::{Counter, counter};
 use parking_lot::Mutex;
-use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 use tokio::sync::OwnedSemaphorePermit;
 
 use crate::{
     domain::{
-        caller::Caller,
         error::{self, Error},
         ids::{OrderId, VoucherId},
         order::{
             self,
-            purchase::{Ask, Attempt, Outcome, Own},
+            purchase::{Attempt, Outcome, Own},
         },
         sale::Closed,
     },
@@ -25,10 +22,11 @@ use crate::{
             List,
             lookups::{Cost, once},
         },
-        context::{Access, Services},
+        context::Access,
         error::{Nullable, Result, nullable},
         schema::{catalogue::voucher::Voucher, order::Order},
     },
+    services::checkout::Wanted,
 };
 
 #[derive(Default)]
@@ -63,7 +61,7 @@ impl SeckillMutation {
                 let leave = || ctx.data_opt::<Arc<Place>>().map_or((), |place| place.leave());
                 let (quantity, after) = (quantity.unwrap_or(1), after.map(|id| OrderId::parse(&id)));
                 let wanted = Wanted { voucher, quantity, after, waits: await_confirmation != Some(false) };
-                buy(ctx.services(), wanted, ctx.buyer()?, leave).await?
+                ctx.services().checkout.buy(wanted, ctx.buyer()?, leave).await?
             }
         };
         Ok(SeckillPayload { voucher, attempt })
@@ -86,47 +84,8 @@ impl Place {
 /// The attempt of a compiled purchase whose answer needs the resolvers after all. It must not be made twice.
 pub struct Decided(pub error::Result<Attempt>);
 
-/// The arguments of `seckill`.
-#[derive(Clone, Copy)]
-pub struct Wanted {
-    pub voucher: VoucherId,
-    pub quantity: i32,
-    pub after: Option<OrderId>,
-    pub waits: bool,
-}
-
-/// `leave` gives up the request's place, which a new winner does before waiting for the commit.
-pub async fn buy(
-    services: &Services,
-    Wanted { voucher, quantity, after, waits }: Wanted,
-    caller: &Caller,
-    leave: impl FnOnce(),
-) -> error::Result<Attempt> {
-    let mut replaced = Vec::new();
-    if let Some(after) = after {
-        let _place = services.waiting_room.enter()?;
-        replaced = Box::pin(services.order_watch.finder().replaced(voucher, &caller.buyer, after)).await?;
-    }
-    let ask = Ask::new(quantity, after, replaced.len())?;
-    let mut attempt = services.checkout.buy(voucher, caller, ask).await?;
-    if waits && services.confirmer.is_worth_waiting_for(&attempt) {
-        // Boxed, so that it does not enlarge the future of every purchase that is refused.
-        attempt = Box::pin(services.confirmer.confirm((voucher, &caller.buyer, ask), attempt, leave)).await?;
-    }
-    attempt.leave_out(&replaced);
-    OUTCOMES[SeckillOutcome::from(attempt.outcome) as usize].increment(1);
-    Ok(attempt)
-}
-
-static OUTCOMES: LazyLock<Vec<Counter>> = LazyLock::new(|| {
-    SeckillOutcome::iter()
-        .map(|outcome| counter!("flashgate_seckill_total", "outcome" => <&str>::from(outcome)))
-        .collect()
-});
-
 /// What came of an attempt to buy. Where several apply, the first in this list is given.
-#[derive(Clone, Copy, PartialEq, Eq, Enum, EnumIter, IntoStaticStr)]
-#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+#[derive(Clone, Copy, PartialEq, Eq, Enum)]
 pub enum SeckillOutcome {
     /// The buyer has `quantity` orders that count, in any status but REJECTED, or one later than `after`, or all that the
     /// sale allows.
@@ -177,12 +136,8 @@ async fn read(ctx: &Context<'_>, own: &Own) -> Result<Arc<order::Order>> {
     match own {
         Own::AtHand(order) => Ok(order.clone()),
         Own::Unread(id) => {
-            let (services, caller) = (ctx.services(), ctx.buyer()?);
-            let find = async {
-                let _place = services.waiting_room.enter()?;
-                let order = services.orders.find(caller, *id).await?;
-                order.ok_or_else(|| Error::unavailable("The order", "its sale awaits repair"))
-            };
+            let found = ctx.services().checkout.read_order(ctx.buyer()?, *id);
+            let find = async { found.await?.ok_or_else(|| Error::unavailable("The order", "its sale awaits repair")) };
             once(ctx, Cost::PAID, id.to_string(), find).await
         }
     }
