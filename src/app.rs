@@ -17,6 +17,7 @@ use crate::{
     domain::{clock::Clock, order::event::Kind, queue::OrderQueue},
     gate::Gate,
     graphql::Services,
+    kept::KeptAnswers,
     queue,
     redis::{Redis, signals},
     services::{
@@ -165,7 +166,10 @@ async fn start_services(
         let watch = watch.clone();
         loops.spawn(signals::listen(redis, move |ids| watch.wake_for(ids)).await);
     }
+    let buyers = Arc::new(OrderFinder::new(stores, keeper.clone()));
+    let kept = Arc::new(KeptAnswers::new(cache.changes().clone(), buyers, clock.clone()));
     Ok(Services {
+        kept: (settings.cache != config::Cache::Off).then_some(kept),
         checkout: Checkout::new(stores, selling, orders.clone(), lines.clone(), health, settings.max_in_flight),
         processes: Processes::start(
             stores,

@@ -14,6 +14,7 @@ mod gate;
 mod graphql;
 mod hmdp;
 mod http;
+mod kept;
 mod ledger;
 pub mod local;
 mod mysql;

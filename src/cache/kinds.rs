@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, future::try_join_all};
 
-use super::{Changes, Strategy, Topic, known_ids::KnownIds, levels::Levels, shared::SharedLevel};
+use super::{Strategy, known_ids::KnownIds, levels::Levels, shared::SharedLevel};
 use crate::{
     catalogue::Catalogue,
     domain::{
@@ -17,6 +17,7 @@ use crate::{
         error::Result,
         ids::{ShopId, VoucherId},
     },
+    kept::{Changes, Topic},
     redis::Redis,
     telemetry::log_failure,
 };

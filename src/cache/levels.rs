@@ -20,6 +20,7 @@ use crate::{
         catalogue::subject::Subject,
         error::{Error, Result, within},
     },
+    kept::{Topic, note_topic},
 };
 
 /// The most loads at once while Redis is away, and how long another waits for its turn.
@@ -61,6 +62,7 @@ where
     }
 
     pub async fn get(&self, key: K) -> Result<Found<V>> {
+        note_topic(Topic::Item((self.subject)(key)));
         match &self.shared.strategy {
             Some(strategy) => self.local.get((self.subject)(key), || self.fetch(key, &**strategy)).await,
             None => {

@@ -12,8 +12,10 @@ use metrics::{Counter, counter};
 use moka::{future::Cache, policy::EvictionPolicy};
 use serde::Serialize;
 
-use super::fresh_until;
-use crate::domain::{catalogue::subject::Subject, error::Result};
+use crate::{
+    domain::{catalogue::subject::Subject, error::Result},
+    kept::fresh_until,
+};
 
 /// How long a value can stand in when neither Redis nor MySQL gives one.
 const FALLBACK_LIFE: Duration = Duration::from_secs(3600);

@@ -5,21 +5,21 @@ use std::sync::Arc;
 use async_graphql::{Context, ContextBase};
 
 use super::{
-    Budget, Footprint, Marks,
+    Budget,
     error::{ApiError, Result},
     schema::sale::updates::Resolved,
 };
 use crate::{
-    cache::{Cache, Topic},
+    cache::Cache,
     catalogue::Catalogue,
     config::Settings,
     domain::{
         caller::Caller,
-        catalogue::subject::Subject,
         clock::Clock,
         ids::ShopId,
         rights::{Right, Shops},
     },
+    kept::{self, KeptAnswers},
     ledger::Ledger,
     services::{
         checkout::Checkout,
@@ -47,6 +47,8 @@ pub struct Services {
     pub lines: Arc<Lines>,
     pub entry_watch: Arc<EntryWatch>,
     pub processes: Processes,
+    /// `None` with the cache off.
+    pub kept: Option<Arc<KeptAnswers>>,
     pub clock: Clock,
     pub settings: Settings,
 }
@@ -64,23 +66,14 @@ pub trait Access {
     /// For a resolver that notes by itself what the caller has changed in its answer.
     fn unnoted_caller(&self) -> Option<&Caller>;
 
-    /// Does nothing unless the answer may be shared.
-    fn note(&self, mark: impl FnOnce(&mut Marks));
-
-    /// For reading that subject, and no other.
-    fn cache_of(&self, subject: Subject) -> &Cache {
-        self.note(|marks| _ = marks.topics.insert(Topic::Item(subject)));
-        &self.services().cache
-    }
-
     fn caller(&self) -> Option<&Caller> {
-        self.note(|marks| marks.saw_caller = true);
+        kept::note(|reads| reads.saw_caller = true);
         self.unnoted_caller()
     }
 
     /// Whose drafts the caller sees.
     fn managed(&self) -> Shops {
-        self.note(|marks| marks.saw_rights = true);
+        kept::note(|reads| reads.saw_rights = true);
         self.unnoted_caller().map(|caller| caller.scope(Right::Manage)).unwrap_or_default()
     }
 
@@ -110,11 +103,5 @@ impl Access for Context<'_> {
 
     fn unnoted_caller(&self) -> Option<&Caller> {
         self.data_opt()
-    }
-
-    fn note(&self, mark: impl FnOnce(&mut Marks)) {
-        if let Some(footprint) = self.data_opt::<Arc<Footprint>>() {
-            mark(&mut footprint.lock());
-        }
     }
 }

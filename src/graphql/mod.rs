@@ -4,8 +4,6 @@ mod budget;
 mod context;
 mod engine;
 mod error;
-mod footprint;
-
 mod schema;
 
 use self::schema::{Schema, schema};
@@ -14,6 +12,5 @@ pub use self::{
     context::{NO_TOKEN, Services},
     engine::{BoundPurchase, Engine, OperationType, Params, Prepared},
     error::{ApiError, RequestError},
-    footprint::{Footprint, Marks},
     schema::{order::export_query::ExportQuery, sale::seckill::Place, sdl},
 };

@@ -13,24 +13,22 @@ use poem::{
 use super::{
     cors,
     guard::Guard,
-    kept::{Found, KeptAnswers},
-    known::{Asked, Known, KnownRequests, LARGEST_BYTES},
     rate_limit::{Meter, Rate},
     reply::{self, Answer, Format},
     request::{self, Payload},
     socket,
 };
 use crate::{
-    config::Cache,
     domain::caller::Caller,
-    graphql::{ApiError, OperationType, Params, Prepared, RequestError, Services},
+    graphql::{ApiError, BoundPurchase, OperationType, Params, Prepared, RequestError},
+    kept::{Asked, Found, KeptAnswers, Known, KnownRequests, LARGEST_BYTES},
 };
 
 pub struct GraphqlEndpoint {
     guard: Arc<Guard>,
-    known: KnownRequests,
+    known: KnownRequests<Arc<BoundPurchase>>,
     /// `None` with the cache off.
-    kept: Option<KeptAnswers>,
+    kept: Option<Arc<KeptAnswers>>,
     latency: Histogram,
 }
 
@@ -43,9 +41,8 @@ impl Endpoint for GraphqlEndpoint {
 }
 
 impl GraphqlEndpoint {
-    pub fn new(guard: Arc<Guard>, services: &Arc<Services>) -> Self {
-        let kept = (guard.settings.cache != Cache::Off).then(|| KeptAnswers::new(services.clone()));
-        Self { guard, kept, known: KnownRequests::default(), latency: histogram!("flashgate_request_seconds") }
+    pub fn new(guard: Arc<Guard>, kept: Option<Arc<KeptAnswers>>) -> Self {
+        Self { guard, kept, known: KnownRequests::new(), latency: histogram!("flashgate_request_seconds") }
     }
 
     async fn answer(&self, mut request: Request) -> Response {
@@ -98,7 +95,7 @@ impl GraphqlEndpoint {
             }
             (Some(Known::Answer(last)), Some(kept), _) => {
                 meter.advance(Rate::Other)?;
-                match kept.offer(last, caller.as_ref(), || self.known.get(asked)).await {
+                match kept.offer(last, caller.as_ref(), || self.known.answer(asked)).await {
                     Found::Answer { body, has_time } => return Ok(respond(body, !has_time)),
                     Found::Nothing(renewal) => _renewal = renewal,
                 }
@@ -115,30 +112,44 @@ impl GraphqlEndpoint {
             match payload.or_else(|error| meter.mistake().and(Err(error)))? {
                 Payload::Single(params) => {
                     let is_repeatable = !params.persists_a_query();
-                    let mut prepared = self.prepare(params, &mut meter)?;
+                    let prepared = self.prepare(params, &mut meter)?;
                     if body.is_none() && prepared.kind == OperationType::Mutation {
                         return Err(ApiError::Malformed(405, "Send a mutation by POST.".into()).into());
                     }
                     if let Some((purchase, caller)) = prepared.purchase().zip(caller.as_ref()) {
                         if is_repeatable {
-                            self.known.remember(asked, Known::Purchase(purchase.clone()));
+                            self.known.remember_purchase(asked, purchase.clone(), purchase.bytes(asked.bytes.len()));
                         }
                         return Ok(format.respond(guard.purchase(purchase, caller).await?.into()));
                     }
-                    let candidate = self.kept.as_ref().and_then(|kept| Some((kept, kept.consider(&mut prepared)?)));
                     let has_time = !prepared.clock_keys.is_empty();
-                    let budget = guard.engine.budget([&prepared]);
-                    let response = guard.execute(prepared, caller.clone(), &budget).await?;
-                    let candidate = candidate.filter(|_| budget.bytes() < LARGEST_BYTES as u64);
-                    if let Some(answer) = candidate.and_then(|(kept, it)| kept.keep(caller.as_ref(), it, &response)) {
-                        self.known.remember(asked, Known::Answer(answer));
-                    }
+                    let response = self.run_and_keep(prepared, caller, asked).await?;
                     Ok(respond(reply::json(&response), response.is_ok() && !has_time))
                 }
                 Payload::Batch(batch) => Ok(format.answer(&self.run_batch(batch, caller, &mut meter).await?)),
             }
         })
         .await
+    }
+
+    async fn run_and_keep(
+        &self,
+        prepared: Prepared,
+        caller: Option<Caller>,
+        asked: Asked<'_>,
+    ) -> Result<async_graphql::Response, ApiError> {
+        let (budget, clock_keys) = (self.guard.engine.budget([&prepared]), prepared.clock_keys.clone());
+        let Some(kept) = self.kept.as_ref().filter(|_| prepared.may_be_kept) else {
+            return self.guard.execute(prepared, caller, &budget).await;
+        };
+        let (response, candidate) = kept.consider(self.guard.execute(prepared, caller.clone(), &budget)).await;
+        let response = response?;
+        if budget.bytes() < LARGEST_BYTES as u64
+            && let Some(answer) = kept.keep(caller.as_ref(), candidate, &response, &clock_keys)
+        {
+            self.known.remember_answer(asked, answer);
+        }
+        Ok(response)
     }
 
     fn prepare(&self, params: Params, meter: &mut Meter) -> Result<Prepared, RequestError> {

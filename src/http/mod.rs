@@ -6,8 +6,6 @@ mod cors;
 mod export;
 mod graphql;
 mod guard;
-mod kept;
-mod known;
 mod pages;
 mod rate_limit;
 mod reply;

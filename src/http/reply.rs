@@ -1,9 +1,6 @@
 //! Writes GraphQL answers as HTTP responses.
 
-use std::{
-    io::Write,
-    sync::{Arc, OnceLock},
-};
+use std::io::Write;
 
 use async_graphql::ServerError;
 use bytes::Bytes;
@@ -15,7 +12,10 @@ use poem::{
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::graphql::{ApiError, RequestError};
+use crate::{
+    graphql::{ApiError, RequestError},
+    kept::Body,
+};
 
 /// Smaller answers fit a packet or two anyway.
 const COMPRESS_FROM_BYTES: usize = 2048;
@@ -32,18 +32,6 @@ pub enum Answer {
 impl From<RequestError> for Answer {
     fn from(error: RequestError) -> Self {
         Self::NotRun { errors: error.into_errors() }
-    }
-}
-
-pub struct Body {
-    pub json: Bytes,
-    /// For JSON that is sent many times.
-    pub compressed: Option<Arc<OnceLock<Bytes>>>,
-}
-
-impl From<Vec<u8>> for Body {
-    fn from(json: Vec<u8>) -> Self {
-        Self { json: json.into(), compressed: None }
     }
 }
 

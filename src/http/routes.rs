@@ -30,7 +30,7 @@ impl Routes<'_> {
         }
         let guard = Arc::new(Guard::new(services.clone(), server.clone())?);
         let routes = routes.at("/orders.csv", ExportEndpoint::new(guard.clone(), services.orders.clone()));
-        let routes = routes.at("/graphql", GraphqlEndpoint::new(guard, services));
+        let routes = routes.at("/graphql", GraphqlEndpoint::new(guard, services.kept.clone()));
         Ok(pages::add(routes, services.settings.playground, session))
     }
 

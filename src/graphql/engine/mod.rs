@@ -24,7 +24,7 @@ use self::{
     operation::Bound,
 };
 use super::{
-    Budget, Footprint, Schema, Services,
+    Budget, Schema, Services,
     budget::{Budgets, lookups::ROWS_PER_COST},
     error::{ApiError, RequestError, present},
     schema::sale::seckill::{Decided, Place},
@@ -33,7 +33,7 @@ use crate::{domain::caller::Caller, services::checkout::Wanted};
 
 /// So many entries of a key are read in the time of one row.
 const KEYS_PER_ROW: u64 = 4;
-/// The root fields whose resolvers leave a whole footprint.
+/// The root fields below which the public reads nothing but the cache, the snapshots and its own orders and entries.
 const KEPT_ROOTS: [&str; 6] =
     [names::SHOP, names::SHOP_TYPES, names::VOUCHER, names::VOUCHERS, names::SERVER_TIME, "__typename"];
 
@@ -71,15 +71,6 @@ impl Params {
 impl Prepared {
     pub fn purchase(&self) -> Option<&Arc<BoundPurchase>> {
         if let Work::Purchase(purchase) = &self.work { Some(purchase) } else { None }
-    }
-
-    /// Has the resolvers note what they read.
-    pub fn trace(&mut self) -> Arc<Footprint> {
-        let footprint = Arc::<Footprint>::default();
-        if let Work::General(request) = &mut self.work {
-            request.data.insert(footprint.clone());
-        }
-        footprint
     }
 }
 
@@ -232,10 +223,9 @@ impl Engine {
 
     pub fn subscribe(
         &self,
-        mut prepared: Prepared,
+        prepared: Prepared,
         caller: Option<Caller>,
     ) -> Result<impl Stream<Item = Response> + use<>, RequestError> {
-        prepared.trace();
         let budget = self.budget([&prepared]);
         let request = self.request(prepared.work, caller)?.data(budget.clone());
         Ok(self.schema.execute_stream(request).map(move |mut response| {

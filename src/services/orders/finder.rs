@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use async_trait::async_trait;
 use futures_util::future::try_join_all;
 
 use crate::{
@@ -16,6 +17,7 @@ use crate::{
         order::Order,
         reason::Reason,
     },
+    kept::{Absence, Buyers},
     ledger::Ledger,
     services::{Stores, sales::Gatekeeper},
 };
@@ -64,6 +66,29 @@ impl OrderFinder {
         }
         let released = own.iter().filter(|order| order.id <= after && order.status.has_released_its_unit());
         Ok(released.map(|order| order.id).collect())
+    }
+}
+
+#[async_trait]
+impl Buyers for OrderFinder {
+    async fn are_absent(&self, absence: &Absence, buyers: &[BuyerId]) -> Result<Vec<bool>> {
+        let Self { keeper, ledger, .. } = self;
+        let in_sales = absence.sales.iter().map(|sale| async move {
+            let roll = keeper.orders_of(*sale, buyers).await?;
+            let recorded = if roll.is_whole { Vec::new() } else { ledger.order_ids_of(*sale, buyers).await? };
+            let orders = roll.ids.iter().enumerate().chain(recorded.iter().enumerate());
+            Result::<_>::Ok(Vec::from_iter(orders.filter(|(_, own)| !own.is_empty()).map(|(reader, _)| reader)))
+        });
+        let in_lines = absence.lines.iter().map(|sale| async move {
+            let entries = try_join_all(buyers.iter().map(|buyer| ledger.entry_of(*sale, buyer))).await?;
+            Result::<_>::Ok(Vec::from_iter(
+                entries.into_iter().enumerate().filter_map(|(reader, entry)| entry.and(Some(reader))),
+            ))
+        });
+        let (in_sales, in_lines) = tokio::try_join!(try_join_all(in_sales), try_join_all(in_lines))?;
+        let mut absent = vec![true; buyers.len()];
+        in_sales.into_iter().chain(in_lines).flatten().for_each(|reader| absent[reader] = false);
+        Ok(absent)
     }
 }
 

@@ -6,7 +6,6 @@ pub mod expirer;
 mod export;
 mod finder;
 mod payments;
-mod roll_call;
 mod spreadsheet;
 mod till;
 mod watch;
@@ -17,11 +16,7 @@ use chrono::TimeDelta;
 use futures_util::future::join_all;
 
 use self::actions::Actions;
-pub use self::{
-    finder::OrderFinder,
-    roll_call::{Absence, RollCall},
-    watch::OrderWatch,
-};
+pub use self::{finder::OrderFinder, watch::OrderWatch};
 use super::sales::Sales;
 use crate::{
     cache::Cache,

@@ -10,13 +10,13 @@ use tokio::sync::OnceCell;
 
 use super::gatekeeper::Gatekeeper;
 use crate::{
-    cache::{Changes, Topic},
     domain::{
         clock::Clock,
         error::{Result, within},
         ids::VoucherId,
         sale::{Sale, Snapshot},
     },
+    kept::{self, Changes, Topic},
     ledger::Ledger,
     services::Stores,
 };
@@ -54,16 +54,18 @@ impl Snapshots {
         self.changes.note(Topic::Sale(voucher));
     }
 
-    /// Also tells until when it may be shown. `known` is the sale as last read, which answers when neither Redis nor
-    /// MySQL does.
-    pub async fn get(&self, known: &Sale) -> (Snapshot, Instant) {
+    /// `known` is the sale as last read, which answers when neither Redis nor MySQL does.
+    pub async fn get(&self, known: &Sale) -> Snapshot {
+        let before = (self.clock.now(), Instant::now());
         let cell = self.recent.get_with(known.voucher, Arc::default);
         let read = async || {
             let (last, until) = (Snapshot::from_ledger(known, None), Instant::now() + FRESH_FOR);
             (Box::pin(self.read(known.voucher, &last)).await.ok().flatten().unwrap_or(last), until)
         };
         let (snapshot, until) = cell.get_or_init(read).await.clone();
-        (snapshot.at(self.clock.now()), until)
+        let snapshot = snapshot.at(self.clock.now());
+        kept::note(|reads| reads.note_sale(known.voucher, &snapshot.terms, before, until));
+        snapshot
     }
 
     /// Without Redis there are none, and a list follows MySQL as a sale's state does.

@@ -60,7 +60,7 @@ impl<T: Default + Send + Sync + 'static> SaleWatch<T> {
         self: &Arc<Self>,
         voucher: Arc<Voucher>,
     ) -> Option<impl Stream<Item = Arc<Update<T>>> + use<T>> {
-        let (snapshot, _) = self.snapshots.get(voucher.sale.as_ref()?).await;
+        let snapshot = self.snapshots.get(voucher.sale.as_ref()?).await;
         let mut watched = self.watched.lock();
         let Watchers { latest, groups } = watched.entry(voucher.id).or_insert_with(|| {
             let latest = Arc::new(Update { voucher, snapshot, shared: T::default() });

@@ -10,7 +10,6 @@ use crate::{
         catalogue::{
             place::{self, Circle},
             shop,
-            subject::Subject,
         },
         ids::{ShopId, ShopTypeId},
         page::Position,
@@ -60,7 +59,7 @@ impl ShopQuery {
 
     /// All shop types, by position.
     async fn shop_types(&self, ctx: &Context<'_>) -> Result<List<ShopType>> {
-        let all = ctx.cache_of(Subject::ShopTypes).shop_types().await?;
+        let all = ctx.services().cache.shop_types().await?;
         Ok((0..all.len()).map(|index| ShopType { all: all.clone(), index }).collect())
     }
 }
@@ -133,7 +132,7 @@ impl From<Arc<shop::Shop>> for Shop {
 
 impl Shop {
     pub async fn find(ctx: &Context<'_>, id: ShopId) -> Result<Option<Self>> {
-        Ok(ctx.cache_of(Subject::Shop(id)).shop(id).await?.map(Self))
+        Ok(ctx.services().cache.shop(id).await?.map(Self))
     }
 }
 
@@ -155,7 +154,7 @@ impl Shop {
     async fn shop_type(&self, ctx: &Context<'_>) -> Nullable<ShopType> {
         nullable(async {
             let Some(id) = self.0.details.shop_type else { return Ok(None) };
-            let all = ctx.cache_of(Subject::ShopTypes).shop_types().await?;
+            let all = ctx.services().cache.shop_types().await?;
             Ok(all.iter().position(|it| it.id == id).map(|index| ShopType { all: all.clone(), index }))
         })
         .await

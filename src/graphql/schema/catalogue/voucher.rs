@@ -1,6 +1,6 @@
 //! Reading vouchers.
 
-use std::{sync::Arc, time::Instant};
+use std::sync::Arc;
 
 use async_graphql::{Context, ID, Object};
 
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     domain::{
-        catalogue::{subject::Subject, voucher},
+        catalogue::voucher,
         error::Error,
         ids::{BuyerId, VoucherId},
         line::entry,
@@ -35,6 +35,7 @@ use crate::{
             sale::{Sale, allowance::Allowance, entry::Entry},
         },
     },
+    kept,
 };
 
 #[derive(Default)]
@@ -72,7 +73,7 @@ impl From<Arc<voucher::Voucher>> for Voucher {
 
 impl Voucher {
     pub async fn visible(ctx: &Context<'_>, id: VoucherId) -> Result<Option<Self>> {
-        let voucher = ctx.cache_of(Subject::Voucher(id)).voucher(id).await?;
+        let voucher = ctx.services().cache.voucher(id).await?;
         Ok(voucher.filter(|voucher| voucher.details.is_visible(|| ctx.managed())).map(Self))
     }
 
@@ -102,16 +103,12 @@ impl Voucher {
 
     /// For a voucher that an order or an entry names. Only a rejected order can outlast its voucher.
     pub async fn existing(ctx: &Context<'_>, id: VoucherId) -> Result<Self> {
-        let voucher = ctx.cache_of(Subject::Voucher(id)).voucher(id).await?;
+        let voucher = ctx.services().cache.voucher(id).await?;
         Ok(Self(voucher.ok_or(ApiError::NotFound("voucher"))?))
     }
 
     async fn snapshot(&self, ctx: &Context<'_>) -> Option<Snapshot> {
-        let (services, known) = (ctx.services(), self.0.sale.as_ref()?);
-        let before = (services.clock.now(), Instant::now());
-        let (snapshot, fresh_until) = services.snapshots.get(known).await;
-        ctx.note(|marks| marks.note_sale(self.0.id, &snapshot.terms, before, fresh_until));
-        Some(snapshot)
+        Some(ctx.services().snapshots.get(self.0.sale.as_ref()?).await)
     }
 
     async fn find_orders(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Arc<Vec<Arc<order::Order>>>> {
@@ -126,19 +123,19 @@ impl Voucher {
         if ctx.data_opt::<SelectsMyEntry>().is_some() {
             Box::pin(self.find_own_entry(ctx)).await;
         }
-        ctx.note(|marks| marks.absence.sales.extend(self.0.sale.as_ref().map(|sale| sale.voucher)));
+        kept::note(|reads| reads.absence.sales.extend(self.0.sale.as_ref().map(|sale| sale.voucher)));
         let orders = self.find_orders(ctx, ctx.unnoted_caller().map(|caller| &caller.buyer)).await;
-        ctx.note(|marks| marks.saw_caller |= !orders.as_ref().is_ok_and(|orders| orders.is_empty()));
+        kept::note(|reads| reads.saw_caller |= !orders.as_ref().is_ok_and(|orders| orders.is_empty()));
         orders
     }
 
     async fn find_own_entry(&self, ctx: &Context<'_>) -> Nullable<entry::Entry> {
         // Only a sale with a line asks MySQL.
         self.snapshot(ctx).await?.terms.has_line.then_some(())?;
-        ctx.note(|marks| _ = marks.absence.lines.insert(self.0.id));
+        kept::note(|reads| _ = reads.absence.lines.insert(self.0.id));
         let read = ctx.services().ledger.entry_of(self.0.id, &ctx.unnoted_caller()?.buyer);
         let entry = once(ctx, Cost::LOOKUP, self.0.id.to_string(), read).await.map(Arc::unwrap_or_clone).transpose();
-        entry.inspect(|_| ctx.note(|marks| marks.saw_caller = true))
+        entry.inspect(|_| kept::note(|reads| reads.saw_caller = true))
     }
 }
 

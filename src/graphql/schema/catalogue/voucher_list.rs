@@ -6,12 +6,8 @@ use async_graphql::{Context, Enum, ID, InputObject, SimpleObject, resolver_utils
 
 use super::{shop::NearInput, voucher::Voucher};
 use crate::{
-    cache::Topic,
     domain::{
-        catalogue::{
-            subject::Subject,
-            voucher_list::{self, Listed},
-        },
+        catalogue::voucher_list::{self, Listed},
         ids::{ShopId, ShopTypeId},
         page::{Page, PageRequest, Position},
         rights::Shops,
@@ -25,6 +21,7 @@ use crate::{
             sale::SaleState,
         },
     },
+    kept::{Topic, note_topic},
 };
 
 /// A voucher must match every field that is given.
@@ -105,7 +102,7 @@ impl VoucherFilter {
         {
             return Ok(VoucherConnection(sorting, found, filter));
         }
-        ctx.note(|marks| _ = marks.topics.insert(Topic::Catalogue));
+        note_topic(Topic::Catalogue);
         let found =
             page_once(ctx, Cost::QUERY, format!("{:?}", filter.shop), services.catalogue.vouchers(&filter, page))
                 .await?;
@@ -120,13 +117,9 @@ async fn from_shelf(
     managed: &Shops,
     page: PageRequest,
 ) -> Result<Option<Arc<Page<Listed>>>> {
-    let cache = ctx.cache_of(Subject::Shelf(shop));
+    let cache = &ctx.services().cache;
     let read = async move { Ok(cache.page_of_shelf(shop, managed, page).await?.map(Arc::new)) };
-    let found = Arc::unwrap_or_clone(once(ctx, Cost::cached(page.first), format!("{shop} {page:?}"), read).await?);
-    // An edit of a voucher leaves its branches' shelves as they are, so the answer also depends on each voucher.
-    let vouchers = found.iter().flat_map(|page| &page.items).map(|(_, listed)| Subject::Voucher(listed.voucher.id));
-    ctx.note(|marks| marks.topics.extend(vouchers.map(Topic::Item)));
-    Ok(found)
+    once(ctx, Cost::cached(page.first), format!("{shop} {page:?}"), read).await.map(Arc::unwrap_or_clone)
 }
 
 connection!(VoucherConnection, VoucherEdge, Voucher, Listed, count_vouchers(voucher_list::VoucherFilter));

@@ -13,11 +13,11 @@ use super::Sale;
 use crate::{
     domain::ids::VoucherId,
     graphql::{
-        Footprint,
         context::{Access, budget},
         error::{ApiError, Result},
         schema::catalogue::voucher::Voucher,
     },
+    kept,
     services::sales::Update,
 };
 
@@ -108,8 +108,8 @@ impl OutputType for SaleUpdate {
             return Ok(value.clone());
         }
         let sale = Sale { voucher: voucher.clone(), snapshot: snapshot.clone() };
-        let value = Box::pin(OutputType::resolve(&sale, ctx, field)).await?;
-        let is_for_all = ctx.data_opt::<Arc<Footprint>>().is_some_and(|footprint| !footprint.lock().saw_caller);
+        let (value, reads) = Box::pin(kept::trace(OutputType::resolve(&sale, ctx, field))).await;
+        let (value, is_for_all) = (value?, !reads.saw_caller);
         let is_short = budget(ctx).bytes_with(&value).is_some_and(|bytes| bytes <= LONGEST_SHARED_BYTES);
         let mut shared = shared.lock();
         if is_for_all && is_short && shared.len() < MOST_SELECTIONS_SHARED {

@@ -11,19 +11,39 @@ use metrics::{Counter, counter};
 use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{known::Known, reply::Body};
-use crate::{
-    cache::{Seen, fresh_until},
-    domain::{caller::Caller, clock::as_text, ids::random_token},
-    graphql::{Footprint, Marks, Prepared, Services},
-    services::orders::RollCall,
+use super::{
+    Buyers, Changes,
+    absence::AbsenceCheck,
+    changes::Seen,
+    fresh_until,
+    reads::{Reads, trace},
+};
+use crate::domain::{
+    caller::Caller,
+    clock::{Clock, as_text},
+    ids::random_token,
 };
 
 const LONGEST_WAIT_FOR_RENEWAL: Duration = Duration::from_millis(100);
 
 pub struct KeptAnswers {
-    services: Arc<Services>,
+    changes: Arc<Changes>,
+    buyers: Arc<dyn Buyers>,
+    clock: Clock,
     hits: Counter,
+}
+
+/// An answer as JSON.
+pub struct Body {
+    pub json: Bytes,
+    /// For JSON that is sent many times.
+    pub compressed: Option<Arc<OnceLock<Bytes>>>,
+}
+
+impl From<Vec<u8>> for Body {
+    fn from(json: Vec<u8>) -> Self {
+        Self { json: json.into(), compressed: None }
+    }
 }
 
 pub struct Kept {
@@ -34,7 +54,7 @@ pub struct Kept {
     until: Instant,
     seen: Seen,
     readers: Readers,
-    roll_call: Option<RollCall>,
+    absence: Option<AbsenceCheck>,
     /// Ends when the first who found it stale has run the query.
     renewal: OnceLock<CancellationToken>,
 }
@@ -65,17 +85,17 @@ pub enum Found {
     Nothing(Option<DropGuard>),
 }
 
-/// What is noted before a query runs.
+/// What is known of a query that has run, besides its answer.
 pub struct Candidate {
-    footprint: Arc<Footprint>,
-    clock_keys: Vec<Name>,
+    reads: Reads,
     began: Instant,
+    /// The count of this process's changes when it began.
     changes: u64,
 }
 
 impl KeptAnswers {
-    pub fn new(services: Arc<Services>) -> Self {
-        Self { services, hits: counter!("flashgate_cache_reads_total", "level" => "answer") }
+    pub fn new(changes: Arc<Changes>, buyers: Arc<dyn Buyers>, clock: Clock) -> Self {
+        Self { changes, buyers, clock, hits: counter!("flashgate_cache_reads_total", "level" => "answer") }
     }
 
     /// `kept` may be stale. `look_again` gives whatever has taken its place.
@@ -83,7 +103,7 @@ impl KeptAnswers {
         &self,
         mut kept: Arc<Kept>,
         caller: Option<&Caller>,
-        look_again: impl FnOnce() -> Option<Known>,
+        look_again: impl FnOnce() -> Option<Arc<Kept>>,
     ) -> Found {
         if !kept.readers.include(caller) {
             return Found::Nothing(None);
@@ -97,35 +117,44 @@ impl KeptAnswers {
             }
             Box::pin(timeout(LONGEST_WAIT_FOR_RENEWAL, renewal.cancelled())).await.ok();
             match look_again() {
-                Some(Known::Answer(new)) if self.is_fresh(&new) && new.readers.include(caller) => kept = new,
+                Some(new) if self.is_fresh(&new) && new.readers.include(caller) => kept = new,
                 _ => return Found::Nothing(None),
             }
         }
-        if let Some((roll_call, caller)) = kept.roll_call.as_ref().zip(caller)
-            && !roll_call.is_absent(&caller.buyer).await
+        if let Some((absence, caller)) = kept.absence.as_ref().zip(caller)
+            && !absence.is_absent(&caller.buyer).await
         {
             return Found::Nothing(None);
         }
         self.hits.increment(1);
         let body = match &kept.pieces[..] {
             [whole] => Body { json: whole.clone(), compressed: Some(kept.compressed.clone()) },
-            pieces => pieces.join(as_text(self.services.clock.now()).as_bytes()).into(),
+            pieces => pieces.join(as_text(self.clock.now()).as_bytes()).into(),
         };
         Found::Answer { body, has_time: kept.pieces.len() > 1 }
     }
 
     fn is_fresh(&self, kept: &Kept) -> bool {
-        Instant::now() < kept.until && self.services.cache.changes().have_spared(&kept.seen)
+        Instant::now() < kept.until && self.changes.have_spared(&kept.seen)
     }
 
-    pub fn consider(&self, prepared: &mut Prepared) -> Option<Candidate> {
-        let (changes, began) = prepared.may_be_kept.then(|| (self.services.cache.changes().count(), Instant::now()))?;
-        Some(Candidate { footprint: prepared.trace(), clock_keys: prepared.clock_keys.clone(), began, changes })
+    /// Runs a query whose answer may be kept.
+    pub async fn consider<T>(&self, query: impl Future<Output = T>) -> (T, Candidate) {
+        let (changes, began) = (self.changes.count(), Instant::now());
+        let (outcome, reads) = trace(query).await;
+        (outcome, Candidate { reads, began, changes })
     }
 
     /// Keeps no failure, and no missing item either, since what is created can be read everywhere at once.
-    pub fn keep(&self, caller: Option<&Caller>, candidate: Candidate, response: &Response) -> Option<Arc<Kept>> {
-        let Marks { saw_caller, saw_rights, absence, topics, until } = std::mem::take(&mut *candidate.footprint.lock());
+    /// `clock_keys` name the root fields that hold the present time.
+    pub fn keep(
+        &self,
+        caller: Option<&Caller>,
+        candidate: Candidate,
+        response: &Response,
+        clock_keys: &[Name],
+    ) -> Option<Arc<Kept>> {
+        let Reads { saw_caller, saw_rights, absence, topics, until } = candidate.reads;
         let readers = match (saw_caller, saw_rights) {
             (true, _) => Readers::WithoutToken,
             (false, true) => Readers::WithoutKnownRole,
@@ -136,20 +165,20 @@ impl KeptAnswers {
             return None;
         }
         let (mut roots, mark) = (roots.clone(), random_token() + &random_token());
-        for key in &candidate.clock_keys {
+        for key in clock_keys {
             roots.entry(key.clone()).and_modify(|time| *time = mark.as_str().into());
         }
         let json = serde_json::to_string(&Response::new(Value::Object(roots))).ok()?;
-        let (Services { cache, keeper, ledger, .. }, period_end) = (&*self.services, fresh_until(candidate.began));
+        let period_end = fresh_until(candidate.began);
         let kept = Kept {
             // With a compressed copy, and what stands for its topics and its pieces.
-            bytes: 1024 + 2 * json.len() + 64 * (topics.len() + candidate.clock_keys.len()),
+            bytes: 1024 + 2 * json.len() + 64 * (topics.len() + clock_keys.len()),
             pieces: json.split(&mark).map(|piece| Bytes::copy_from_slice(piece.as_bytes())).collect(),
             compressed: Arc::default(),
             until: until.map_or(period_end, |until| until.min(period_end)),
-            seen: cache.changes().seen(candidate.changes, topics),
+            seen: self.changes.seen(candidate.changes, topics),
             readers,
-            roll_call: RollCall::new(absence, keeper, ledger),
+            absence: AbsenceCheck::new(absence, self.buyers.clone()),
             renewal: OnceLock::new(),
         };
         Some(Arc::new(kept))

@@ -1,0 +1,49 @@
+//! What a query has read, which tells for whom and for how long its answer can be kept.
+//!
+//! The cache and the snapshots note each read themselves, in the task that runs the query. So a resolver cannot forget to.
+
+use std::{cell::RefCell, collections::HashSet, time::Instant};
+
+use super::{Absence, Topic};
+use crate::domain::{clock::Time, ids::VoucherId, sale::Terms};
+
+tokio::task_local! {
+    static READS: RefCell<Reads>;
+}
+
+#[derive(Default)]
+pub struct Reads {
+    /// The answer used the caller's identity, so it cannot be shared with other callers.
+    pub saw_caller: bool,
+    /// The answer used the caller's roles, so it is the same only for those who have none that we know.
+    pub saw_rights: bool,
+    /// The answer is the same only for those who have no order and no entry there.
+    pub absence: Absence,
+    pub(super) topics: HashSet<Topic>,
+    /// When the counts of one of its sales grow too old, or the clock opens, restocks or ends one.
+    pub(super) until: Option<Instant>,
+}
+
+/// Runs `work`, and also gives what it has read.
+pub async fn trace<T>(work: impl Future<Output = T>) -> (T, Reads) {
+    READS.scope(RefCell::default(), async { (work.await, READS.with(RefCell::take)) }).await
+}
+
+/// Does nothing outside `trace`.
+pub fn note(mark: impl FnOnce(&mut Reads)) {
+    READS.try_with(|reads| mark(&mut reads.borrow_mut())).ok();
+}
+
+pub fn note_topic(topic: Topic) {
+    note(|reads| _ = reads.topics.insert(topic));
+}
+
+impl Reads {
+    /// `before` must be from before the sale's state was read.
+    pub fn note_sale(&mut self, sale: VoucherId, terms: &Terms, before: (Time, Instant), fresh_until: Instant) {
+        let turns = [terms.begins_at, terms.ends_at].into_iter().chain(terms.waves.all().first().map(|wave| wave.at));
+        let turns = turns.filter_map(|turn| before.1.checked_add((turn - before.0).to_std().ok()?));
+        self.until = turns.chain(self.until).chain([fresh_until]).min();
+        self.topics.insert(Topic::Sale(sale));
+    }
+}
