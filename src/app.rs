@@ -130,7 +130,7 @@ async fn start_webhooks(stores: &Stores, settings: &Settings, loops: &Loops) -> 
         let endpoint = Endpoint::new(url.0.clone(), settings.webhook_secret.0.clone())?;
         let is_wanted = |kind: &Kind| settings.webhook_events.is_empty() || settings.webhook_events.contains(kind);
         let kinds = Kind::iter().filter(is_wanted).collect();
-        Sender::new(stores.events.clone(), stores.catalogue.clone(), endpoint, kinds).start(loops).await;
+        Sender::new(stores.events.clone(), endpoint, kinds).start(loops).await;
     }
     Ok(())
 }

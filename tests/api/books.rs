@@ -310,3 +310,20 @@ async fn a_sale_has_sold_out_only_when_no_unit_was_left() {
         assert_eq!(look().await, ([4, 1], last["createdAt"].clone()));
     }
 }
+
+#[tokio::test]
+async fn sums_and_events_go_by_what_the_orders_cost() {
+    let (site, receiver) = (Site::new().await.damaged_on_purpose(), receiver::Receiver::start().await);
+    let server = site.serve(&receiver.settings(&[])).await;
+    let admin = server.admin();
+    let order = server.buyer("ann").win(&admin.open_sale(1).await).await;
+    admin.pay(&order, "paid").await;
+    site.execute("UPDATE vouchers SET price = 99; UPDATE sales SET amount = 99").await;
+
+    let period = json!({ "from": in_seconds(-600), "until": in_seconds(600) });
+    assert_eq!(rows(&admin.ask(REPORT, period).await), ["1 1 1 0 0 10.00 0.00 CNY"]);
+    admin.act("refund", &[("id", &order)]).await;
+    let events = receiver.until_taken(3).await;
+    let refund = events.iter().find(|event| event["data"]["status"] == "REFUNDED").unwrap();
+    assert_eq!(refund["data"]["price"], money("10.00", "CNY"));
+}

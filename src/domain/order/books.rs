@@ -5,6 +5,7 @@ use chrono::TimeDelta;
 use crate::domain::{
     clock::Time,
     ids::{OrderId, ShopId, VoucherId},
+    money::Money,
 };
 
 const MOST_STEPS: i64 = 120;
@@ -15,6 +16,8 @@ pub struct ReportRow {
     pub voucher: VoucherId,
     /// The shop whose scans alone it counts.
     pub redeemed_in: Option<ShopId>,
+    /// What each of its orders cost. They all cost the same, since the price is fixed once there is one.
+    pub price: Money,
     pub confirmed: i64,
     pub paid: i64,
     pub refunded: i64,

@@ -13,7 +13,7 @@ use strum::{EnumIter, EnumString, IntoStaticStr, VariantNames};
 
 use super::{Order, Rejection, Status};
 use crate::domain::{
-    catalogue::voucher::Voucher,
+    catalogue::offer::Deal,
     clock::{Time, as_text},
     erasure::Erasure,
     ids::{BuyerId, OrderId, ShopId, VoucherId},
@@ -51,7 +51,7 @@ pub enum Kind {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Event {
     #[serde(rename = "o")]
-    order: OrderId,
+    pub order: OrderId,
     #[serde(rename = "v")]
     pub voucher: VoucherId,
     #[serde(rename = "b")]
@@ -121,16 +121,16 @@ impl Event {
         is_theirs
     }
 
-    /// A voucher's shop and price are fixed once it has orders. It is gone only for an order that was rejected for that.
-    pub fn body(&self, kind: Kind, voucher: Option<&Voucher>) -> String {
+    /// `deal` is the order's own. A rejected order has none, and gives its sale's, unless that is gone too.
+    pub fn body(&self, kind: Kind, deal: Option<&Deal>) -> String {
         let (paid_at, reference) = self.payment.as_ref().map(|(at, reference)| (as_text(*at), reference)).unzip();
         let mut data = json!({
             "id": self.order.to_string(),
             "status": self.status,
             "buyerId": self.buyer,
             "voucherId": self.voucher.to_string(),
-            "shopId": voucher.map(|voucher| voucher.details.shop.to_string()),
-            "price": voucher.map(|voucher| &voucher.details.offer.price),
+            "shopId": deal.map(|deal| deal.shop.to_string()),
+            "price": deal.map(|deal| &deal.price),
             "createdAt": as_text(self.order.time()),
             "updatedAt": as_text(self.at),
             "payBy": self.pay_by.map(as_text),

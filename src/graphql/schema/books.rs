@@ -78,15 +78,9 @@ impl From<books::ReportRow> for ReportRow {
 }
 
 impl ReportRow {
-    /// All the orders of a voucher have one price, since it cannot change once there are any.
-    async fn amount(&self, ctx: &Context<'_>, orders: i64) -> Result<Money> {
-        let (catalogue, voucher) = (&ctx.services().catalogue, self.0.voucher);
-        let read = async { Ok(catalogue.offers(voucher).await?.map(|offers| offers.present.price.clone())) };
-        let price = once(ctx, Cost::LOOKUP, voucher.to_string(), read).await?;
-        let amount = Option::as_ref(&price).and_then(|price| price.times(orders));
-        Ok((&amount
-            .ok_or_else(|| Error::internal(format_args!("the orders of voucher {} have no sum", self.0.voucher)))?)
-            .into())
+    fn amount(&self, orders: i64) -> Result<Money> {
+        let too_large = || Error::internal(format_args!("the orders of voucher {} have no sum", self.0.voucher));
+        Ok((&self.0.price.times(orders).ok_or_else(too_large)?).into())
     }
 }
 
@@ -124,18 +118,18 @@ impl ReportRow {
     }
 
     /// The sum of the payments.
-    async fn paid_amount(&self, ctx: &Context<'_>) -> Result<Money> {
-        self.amount(ctx, self.0.paid).await
+    async fn paid_amount(&self) -> Result<Money> {
+        self.amount(self.0.paid)
     }
 
     /// What buyers had paid for the codes in `redeemed`.
-    async fn redeemed_amount(&self, ctx: &Context<'_>) -> Result<SignedMoney> {
-        self.amount(ctx, self.0.redeemed).await.map(Into::into)
+    async fn redeemed_amount(&self) -> Result<SignedMoney> {
+        self.amount(self.0.redeemed).map(Into::into)
     }
 
     /// The sum of the refunds.
-    async fn refunded_amount(&self, ctx: &Context<'_>) -> Result<Money> {
-        self.amount(ctx, self.0.refunded).await
+    async fn refunded_amount(&self) -> Result<Money> {
+        self.amount(self.0.refunded)
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use diesel::sql_types::BigInt;
+use diesel::sql_types::{BigInt, Text};
 
 use crate::{
     domain::{
         clock::Time,
         ids::{ShopId, VoucherId},
+        money::Money,
         order::books::ReportRow,
         page::{Page, PageRequest, Position},
     },
@@ -36,6 +37,10 @@ struct Row {
     refunded: i64,
     #[diesel(sql_type = BigInt)]
     redeemed: i64,
+    #[diesel(sql_type = Text)]
+    amount: String,
+    #[diesel(sql_type = Text)]
+    currency: String,
 }
 
 impl Ledger {
@@ -86,19 +91,26 @@ impl Ledger {
             undone("-", "undone_at"),
         ];
         let sum = |kind| format!("CAST(SUM(IF(kind = '{kind}', n, 0)) AS SIGNED) AS {kind}");
-        let query = format!(
+        let counted = format!(
             "SELECT voucher_id, branch, {} FROM ({}) AS counts WHERE voucher_id < {id} OR branch > {rank}
              GROUP BY voucher_id, branch ORDER BY voucher_id DESC, branch LIMIT {}",
             ["confirmed", "paid", "refunded", "redeemed"].map(sum).join(", "),
             counts.join(" UNION ALL "),
             page.limit()
         );
+        // One order tells the price. A sum over them all would read their rows, where a count reads only a key.
+        let query = format!(
+            "SELECT counted.*, CAST(amount AS CHAR) AS amount, currency FROM ({counted}) AS counted STRAIGHT_JOIN orders
+             ON orders.id = (SELECT own.id FROM orders AS own FORCE INDEX (orders_by_voucher) WHERE own.voucher_id = counted.voucher_id LIMIT 1)
+             ORDER BY counted.voucher_id DESC, branch"
+        );
         let rows = session.run(|db| diesel::sql_query(query).load::<Row>(db)).await?.into_iter();
-        let read = |Row { voucher_id, branch, confirmed, paid, refunded, redeemed }| {
+        let read = |Row { voucher_id, branch, confirmed, paid, refunded, redeemed, amount, currency }| {
             let (voucher, redeemed_in) = (VoucherId(voucher_id), (branch > 0).then_some(ShopId(branch)));
-            let row = ReportRow { voucher, redeemed_in, confirmed, paid, refunded, redeemed };
-            (Position { rank: branch, id: voucher_id }, row)
+            let price = Money::stored(&amount, currency)?;
+            let row = ReportRow { voucher, redeemed_in, price, confirmed, paid, refunded, redeemed };
+            Ok((Position { rank: branch, id: voucher_id }, row))
         };
-        Ok(page.fill(rows.map(read).collect()))
+        Ok(page.fill(rows.map(read).collect::<Result<_>>()?))
     }
 }

@@ -23,7 +23,9 @@ use self::order_rows::{KeyRow, ORDER_KEY, OrderRow, RejectedRow, admitted, read_
 use super::{Ledger, ROWS_PER_READ};
 use crate::{
     domain::{
-        ids::{BuyerId, OrderId, VoucherId},
+        catalogue::offer::Deal,
+        ids::{BuyerId, OrderId, ShopId, VoucherId},
+        money::Money,
         order::{Admitted, Order, Status, code::Code},
     },
     mysql::prelude::*,
@@ -56,6 +58,18 @@ impl Ledger {
     pub async fn order_by_code(&self, code: &Code) -> Result<Option<Order>> {
         let query = orders::table.filter(orders::code.eq(code.as_str()));
         Ok(read_all(self.mysql.read().await?.run(|db| query.load::<OrderRow>(db)).await?)?.pop())
+    }
+
+    /// What each of these orders was bought under. A rejected one is left out.
+    pub async fn deals(&self, ids: Vec<OrderId>) -> Result<HashMap<OrderId, Deal>> {
+        let query = orders::table.filter(orders::id.eq_any(Vec::from_iter(ids.iter().map(|id| id.0))));
+        let query =
+            query.select((orders::id, orders::shop_id, orders::amount, orders::currency, orders::offer_version));
+        let rows: Vec<(i64, i64, String, String, i32)> = self.mysql.read().await?.run(|db| query.load(db)).await?;
+        let read = |(id, shop, amount, currency, offer_version): (_, _, String, _, _)| {
+            Ok((OrderId(id), Deal { shop: ShopId(shop), price: Money::stored(&amount, currency)?, offer_version }))
+        };
+        rows.into_iter().map(read).collect()
     }
 
     pub async fn count_orders(&self, sale: VoucherId) -> Result<Vec<(Status, i64)>> {

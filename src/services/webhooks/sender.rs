@@ -1,12 +1,10 @@
 //! Claims events, posts them outside any transaction, and records what came of each.
 
 use std::{
-    collections::{BTreeSet, HashMap},
     sync::{Arc, OnceLock},
     time::Duration,
 };
 
-use futures_util::future::try_join_all;
 use metrics::gauge;
 use rand::seq::SliceRandom;
 use tokio::{
@@ -17,7 +15,6 @@ use tokio::{
 
 use super::{Endpoint, endpoint::Letter, pace::Condition};
 use crate::{
-    catalogue::Catalogue,
     domain::{
         clock::Time,
         error::Result,
@@ -43,7 +40,6 @@ const RENEWAL_PERIOD: Duration = Duration::from_secs(2);
 
 pub struct Sender {
     ledger: Ledger,
-    catalogue: Catalogue,
     endpoint: Endpoint,
     kinds: Vec<Kind>,
     /// Earlier events are history.
@@ -51,8 +47,8 @@ pub struct Sender {
 }
 
 impl Sender {
-    pub fn new(ledger: Ledger, catalogue: Catalogue, endpoint: Endpoint, kinds: Vec<Kind>) -> Self {
-        Self { ledger, catalogue, endpoint, kinds, since: OnceLock::new() }
+    pub fn new(ledger: Ledger, endpoint: Endpoint, kinds: Vec<Kind>) -> Self {
+        Self { ledger, endpoint, kinds, since: OnceLock::new() }
     }
 
     /// Call it before the process makes events, or those of its first moments could pass for history.
@@ -166,9 +162,10 @@ impl Sender {
         if is_probe {
             turns.shuffle(&mut rand::rng());
         }
-        let vouchers: BTreeSet<_> = turns.iter().map(|(.., event)| event.voucher).collect();
-        let vouchers = try_join_all(vouchers.into_iter().map(|id| self.catalogue.voucher(id))).await?;
-        let vouchers: HashMap<_, _> = vouchers.into_iter().flatten().map(|voucher| (voucher.id, voucher)).collect();
+        let (rejected, confirmed): (Vec<&_>, Vec<&_>) =
+            turns.iter().partition(|(_, _, kind, _)| *kind == Kind::Rejected);
+        let deals = self.ledger.deals(confirmed.iter().map(|(.., event)| event.order).collect()).await?;
+        let sales = self.ledger.sales_among(rejected.iter().map(|(.., event)| event.voucher).collect()).await?;
 
         let mut requests = JoinSet::new();
         for (row, place, kind, event) in turns {
@@ -178,7 +175,11 @@ impl Sender {
                 Condition::Down if is_probe && requests.is_empty() => {}
                 _ => break,
             }
-            let body = event.body(kind, vouchers.get(&event.voucher).map(|it| &**it));
+            let deal = match kind {
+                Kind::Rejected => sales.iter().find(|sale| sale.voucher == event.voucher).map(|sale| &sale.deal),
+                _ => deals.get(&event.order),
+            };
+            let body = event.body(kind, deal);
             let (sender, letter) = (self.clone(), Arc::new(Letter { id: event.id(), body }));
             requests.spawn(async move { (row, place, sender.endpoint.post(letter, turn).await) });
         }
