@@ -23,15 +23,18 @@ use crate::{
     services::{
         Loops, Stores,
         audit::Auditor,
+        books::Books,
         checkout::{Admissions, Checkout, Selling, Writer},
         eraser::Eraser,
-        line::{EntryWatch, Lines, Usher},
+        line::{Lines, Usher},
         merchant::{Merchant, evictor, measurer},
         monitor::{self, Health},
+        operations::Operations,
         orders::{OrderFinder, OrderWatch, Orders, canceller, expirer},
         processes::Processes,
         sales::{Gated, Gatekeeper, Loader, Reconciler, SaleWatch, Sales, Ungated, warmer},
         sole_mode::SoleMode,
+        storefront::Storefront,
         webhooks::{Endpoint, Sender, pruner},
     },
     telemetry,
@@ -147,7 +150,6 @@ async fn start_services(
     let sales = Arc::new(Sales::new(stores, keeper.clone()));
     let orders = Arc::new(Orders::new(stores, sales.clone(), watch.clone(), grace));
     let lines = Arc::new(Lines::new(stores, sales.clone()));
-    let entry_watch = Arc::new(EntryWatch::new(ledger.clone()));
 
     monitor::start_backlog_gauges(loops, clock.clone(), keeper.clone());
     evictor::start(loops, cache.clone());
@@ -161,35 +163,27 @@ async fn start_services(
     if settings.role.serves_api() {
         expirer::start_stamping(loops, redis.clone(), background.clone(), grace).await;
         measurer::start(loops, catalogue.clone());
-        entry_watch.clone().start_polling(loops);
+        lines.start_polling(loops);
         watch.clone().start_polling(loops);
-        let watch = watch.clone();
         loops.spawn(signals::listen(redis, move |ids| watch.wake_for(ids)).await);
     }
-    let buyers = Arc::new(OrderFinder::new(stores, keeper.clone()));
-    let kept = Arc::new(KeptAnswers::new(cache.changes().clone(), buyers, clock.clone()));
+    let kept = (settings.cache != config::Cache::Off).then(|| {
+        let buyers = Arc::new(OrderFinder::new(stores, keeper.clone()));
+        Arc::new(KeptAnswers::new(cache.changes().clone(), buyers, clock.clone()))
+    });
+    let processes =
+        Processes::start(stores, keeper.clone(), settings.role.to_string(), settings.queue.to_string(), loops);
     Ok(Services {
-        kept: (settings.cache != config::Cache::Off).then_some(kept),
-        checkout: Checkout::new(stores, selling, orders.clone(), lines.clone(), health, settings.max_in_flight),
-        processes: Processes::start(
-            stores,
-            keeper.clone(),
-            settings.role.to_string(),
-            settings.queue.to_string(),
-            loops,
-        ),
-        keeper,
-        cache: cache.clone(),
-        catalogue: catalogue.clone(),
-        ledger: ledger.clone(),
-        eraser: Eraser::new(stores, ledger),
-        merchant: Merchant::new(stores, sales.clone()),
-        snapshots: sales.snapshots().clone(),
+        storefront: Storefront::new(stores, sales.clone()),
         sale_watch: Arc::new(SaleWatch::new(stores, sales.snapshots().clone())),
-        orders,
-        order_watch: watch,
+        checkout: Checkout::new(stores, selling, orders.clone(), lines.clone(), health, settings.max_in_flight),
         lines,
-        entry_watch,
+        orders,
+        merchant: Merchant::new(stores, sales),
+        books: Books::new(ledger.clone()),
+        eraser: Eraser::new(stores, ledger),
+        operations: Operations::new(keeper, ledger.clone(), processes),
+        kept,
         clock: clock.clone(),
         settings: settings.clone(),
     })

@@ -25,7 +25,7 @@ use crate::{
 const MOST_EVICTION_ROUNDS: usize = 100;
 
 pub struct Cache {
-    pub(super) catalogue: Catalogue,
+    catalogue: Catalogue,
     shared: Arc<SharedLevel>,
     shop_ids: Arc<KnownIds>,
     voucher_ids: Arc<KnownIds>,

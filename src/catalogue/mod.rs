@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use self::sizes::Sizes;
+pub use self::sizes::Sizes;
 pub use self::voucher_edit::VoucherEdit;
 use crate::{
     domain::{

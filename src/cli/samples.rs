@@ -118,7 +118,7 @@ impl Sampler<'_> {
         serves: impl Fn(&Sale) -> bool,
     ) -> Result<Voucher> {
         if let Some(id) = self.made.get(title)
-            && let Some(earlier) = self.services.catalogue.voucher(*id).await?
+            && let Some(earlier) = self.services.merchant.voucher(*id).await?
             && earlier.details.listed
             && earlier.sale.as_ref().is_some_and(serves)
         {

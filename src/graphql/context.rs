@@ -10,8 +10,6 @@ use super::{
     schema::sale::updates::Resolved,
 };
 use crate::{
-    cache::Cache,
-    catalogue::Catalogue,
     config::Settings,
     domain::{
         caller::Caller,
@@ -20,33 +18,23 @@ use crate::{
         rights::{Right, Shops},
     },
     kept::{self, KeptAnswers},
-    ledger::Ledger,
     services::{
-        checkout::Checkout,
-        eraser::Eraser,
-        line::{EntryWatch, Lines},
-        merchant::Merchant,
-        orders::{OrderWatch, Orders},
-        processes::Processes,
-        sales::{Gatekeeper, SaleWatch, Snapshots},
+        books::Books, checkout::Checkout, eraser::Eraser, line::Lines, merchant::Merchant, operations::Operations,
+        orders::Orders, sales::SaleWatch, storefront::Storefront,
     },
 };
 
+/// All that the API can call. No store is among them.
 pub struct Services {
-    pub checkout: Checkout,
-    pub keeper: Arc<dyn Gatekeeper>,
-    pub cache: Arc<Cache>,
-    pub catalogue: Catalogue,
-    pub ledger: Ledger,
-    pub eraser: Eraser,
-    pub merchant: Merchant,
-    pub snapshots: Arc<Snapshots>,
+    pub storefront: Storefront,
     pub sale_watch: Arc<SaleWatch<Resolved>>,
-    pub orders: Arc<Orders>,
-    pub order_watch: Arc<OrderWatch>,
+    pub checkout: Checkout,
     pub lines: Arc<Lines>,
-    pub entry_watch: Arc<EntryWatch>,
-    pub processes: Processes,
+    pub orders: Arc<Orders>,
+    pub merchant: Merchant,
+    pub books: Books,
+    pub eraser: Eraser,
+    pub operations: Operations,
     /// `None` with the cache off.
     pub kept: Option<Arc<KeptAnswers>>,
     pub clock: Clock,

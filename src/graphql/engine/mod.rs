@@ -140,7 +140,7 @@ impl Engine {
         };
         let mut searched_rows = 0;
         if demand.shop_searches + demand.voucher_searches + demand.keyed_searches > 0 {
-            let sizes = self.services.catalogue.sizes();
+            let sizes = self.services.storefront.sizes();
             for (searches, rows) in [
                 (demand.shop_searches, sizes.shops),
                 (demand.voucher_searches, sizes.vouchers),

@@ -58,10 +58,10 @@ impl BooksQuery {
         let period = period(from.0, until.0)?;
         let by_shop = by_redeeming_shop == Some(true);
         let sorting = if by_shop { Sorting::ReportByShop } else { Sorting::Report };
-        let (ledger, page) = (&ctx.services().ledger, sorting.request(first, after)?);
+        let (books, page) = (&ctx.services().books, sorting.request(first, after)?);
         // A report may read every order.
-        let orders = *once(ctx, Cost::QUERY, "all orders".into(), ledger.count_committed()).await? as u64;
-        let read = ledger.report(period, shop, by_shop, page);
+        let orders = *once(ctx, Cost::QUERY, "all orders".into(), books.size()).await?;
+        let read = books.report(period, shop, by_shop, page);
         Ok(ReportConnection(sorting, page_once(ctx, Cost::scan(ctx, orders), String::new(), read).await?))
     }
 }

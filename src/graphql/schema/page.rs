@@ -111,7 +111,7 @@ macro_rules! connection {
                     use $crate::graphql::{budget::lookups::{Cost, once}, context::Access};
 
                     let (cost, key) = (Cost::scan(ctx, $crate::domain::page::MOST_COUNTED), format!("{:?}", self.2));
-                    Ok(*once(ctx, cost, key, ctx.services().catalogue.$count(&self.2)).await?)
+                    Ok(*once(ctx, cost, key, ctx.services().storefront.$count(&self.2)).await?)
                 }
             )?
         }

@@ -8,7 +8,6 @@ use futures_util::future::try_join_all;
 use super::{scalars::DateTime, webhooks::Webhooks};
 use crate::{
     domain::{error, ids, rights::Right},
-    gate::Backlog,
     graphql::{
         budget::{
             List,
@@ -17,7 +16,7 @@ use crate::{
         context::Access,
         error::{Nullable, Result, nullable},
     },
-    services::processes,
+    services::{operations::Backlog, processes},
 };
 
 #[derive(Default)]
@@ -40,7 +39,7 @@ pub struct System;
 
 impl System {
     async fn backlog(&self, ctx: &Context<'_>) -> Result<Arc<Backlog>> {
-        once(ctx, Cost::QUERY, String::new(), ctx.services().keeper.backlog()).await
+        once(ctx, Cost::QUERY, String::new(), ctx.services().operations.backlog()).await
     }
 }
 
@@ -69,7 +68,7 @@ impl System {
 
     /// How the sending of events stands. Null while no worker with a `webhook_url` is running.
     async fn webhooks(&self, ctx: &Context<'_>) -> Nullable<Webhooks> {
-        let backlog = once(ctx, Cost::QUERY, String::new(), ctx.services().ledger.webhook_backlog());
+        let backlog = once(ctx, Cost::QUERY, String::new(), ctx.services().operations.webhooks());
         nullable(async { Ok(Arc::unwrap_or_clone(backlog.await?).map(Into::into)) }).await
     }
 
@@ -77,7 +76,7 @@ impl System {
     async fn partitions(&self, ctx: &Context<'_>) -> Result<List<Partition>> {
         let services = ctx.services();
         let look = async |partition: ids::Partition| {
-            let (backlog, depth) = services.keeper.partition(partition).await?;
+            let (backlog, depth) = services.operations.partition(partition).await?;
             error::Result::<_>::Ok(Partition {
                 number: partition.index(),
                 pending_orders: backlog.orders,
@@ -92,7 +91,7 @@ impl System {
 
     /// Those that have been heard from in the last 3 s, oldest first. Each reports twice a second.
     async fn processes(&self, ctx: &Context<'_>) -> Result<List<Process>> {
-        let all = once(ctx, Cost::QUERY, String::new(), ctx.services().processes.list()).await?;
+        let all = once(ctx, Cost::QUERY, String::new(), ctx.services().operations.processes()).await?;
         Ok(all.iter().cloned().map(Into::into).collect())
     }
 

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     domain::rights::Right,
     graphql::{budget::List, context::Access, error::Result},
-    ledger::WebhookBacklog,
+    services::operations::WebhookBacklog,
 };
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl WebhookMutation {
         only_failed: Option<bool>,
     ) -> Result<ResendPayload> {
         ctx.require(Right::Administer)?;
-        let outcome = Box::pin(ctx.services().ledger.resend_events(since.0, only_failed.unwrap_or(true))).await;
+        let outcome = Box::pin(ctx.services().operations.resend_webhooks(since.0, only_failed.unwrap_or(true))).await;
         let (events, user_errors) = conclude(ctx, outcome, |_| None)?;
         Ok(ResendPayload { events: events.unwrap_or(0), user_errors })
     }

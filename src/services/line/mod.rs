@@ -4,4 +4,81 @@ mod turns;
 mod usher;
 mod watch;
 
-pub use self::{turns::Lines, usher::Usher, watch::EntryWatch};
+use std::sync::Arc;
+
+pub use self::usher::Usher;
+use self::{turns::Desks, watch::EntryWatch};
+use super::{Loops, Stores, sales::Sales};
+use crate::{
+    domain::{
+        caller::Caller,
+        error::Result,
+        ids::{BuyerId, VoucherId},
+        line::{
+            entry::{Ahead, Entry},
+            turns::{Reply, Wish},
+        },
+        order::Order,
+        page::{Page, PageRequest},
+    },
+    ledger::Ledger,
+};
+
+pub struct Lines {
+    desks: Desks,
+    watch: Arc<EntryWatch>,
+    ledger: Ledger,
+}
+
+impl Lines {
+    pub fn new(stores: &Stores, sales: Arc<Sales>) -> Self {
+        let ledger = stores.ledger.clone();
+        Self { desks: Desks::new(stores, sales), watch: Arc::new(EntryWatch::new(ledger.clone())), ledger }
+    }
+
+    /// For a process that serves subscriptions.
+    pub fn start_polling(&self, loops: &Loops) {
+        self.watch.clone().start_polling(loops);
+    }
+
+    /// Joins or leaves a line. Safe to repeat. After an error, the wish may or may not have been granted.
+    pub async fn ask(&self, sale: VoucherId, caller: &Caller, wish: Wish) -> Result<Reply> {
+        self.desks.ask(sale, caller, wish).await
+    }
+
+    pub async fn entry_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Option<Entry>> {
+        self.ledger.entry_of(sale, buyer).await
+    }
+
+    /// Tells of each state that is read from now on, changed or not.
+    pub fn follow(&self, entry: &Entry) -> tokio::sync::watch::Receiver<Entry> {
+        self.watch.watch(entry)
+    }
+
+    /// In all lines, newest first.
+    pub async fn entries_of(&self, buyer: &BuyerId, page: PageRequest) -> Result<Page<Entry>> {
+        self.ledger.entries_of(buyer, page).await
+    }
+
+    /// Whether the line's order may be shown. That of a draw is secret until it has closed.
+    pub async fn is_ranked(&self, sale: VoucherId) -> Result<bool> {
+        Ok(self.ledger.sale(sale).await?.and_then(|sale| sale.line).is_some_and(|line| !line.is_drawing()))
+    }
+
+    /// By rank if the line `is_ranked`, and otherwise by arrival.
+    pub async fn entries(&self, sale: VoucherId, is_ranked: bool, page: PageRequest) -> Result<Page<Entry>> {
+        match is_ranked {
+            true => self.ledger.entries_by_rank(sale, page).await,
+            false => self.ledger.entries_by_arrival(sale, page).await,
+        }
+    }
+
+    pub async fn count_ahead(&self, sale: VoucherId, ahead: Ahead) -> Result<i64> {
+        self.ledger.count_ahead(sale, ahead).await
+    }
+
+    /// The order that an entry has won, which is its buyer's first.
+    pub async fn order_won_by(&self, entry: &Entry) -> Result<Option<Order>> {
+        Ok(self.ledger.orders_of(entry.voucher, &entry.buyer).await?.into_iter().next())
+    }
+}

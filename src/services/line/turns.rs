@@ -22,16 +22,15 @@ const MOST_TRANSACTIONS: usize = 2;
 const LONGEST_WAIT: Duration = Duration::from_secs(8);
 
 /// Each partition has its own, so that one sale's locked row holds up few others.
-pub struct Lines(Vec<Batcher<(VoucherId, Turn), Result<Reply>>>);
+pub struct Desks(Vec<Batcher<(VoucherId, Turn), Result<Reply>>>);
 
-impl Lines {
+impl Desks {
     pub fn new(stores: &Stores, sales: Arc<Sales>) -> Self {
         let desk = Desk { sales, ledger: stores.ledger.clone(), clock: stores.clock.clone() };
         let batcher = |_| Batcher::new(MOST_PER_TRANSACTION, MOST_TRANSACTIONS, desk.clone(), Desk::take_all);
         Self(Partition::all().map(batcher).collect())
     }
 
-    /// Safe to repeat. After an error, the wish may or may not have been granted.
     pub async fn ask(&self, sale: VoucherId, caller: &Caller, wish: Wish) -> Result<Reply> {
         let turn = Turn { caller: caller.clone(), wish };
         within(LONGEST_WAIT, "The line", self.0[sale.partition().index()].ask((sale, turn))).await?

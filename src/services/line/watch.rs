@@ -40,7 +40,6 @@ impl EntryWatch {
         });
     }
 
-    /// Tells of each state that is read from now on, changed or not.
     pub fn watch(&self, entry: &Entry) -> watch::Receiver<Entry> {
         let new = || Watched { sender: watch::Sender::new(entry.clone()), read_at: None };
         let mut all = self.watched.lock();

@@ -8,10 +8,23 @@ mod vouchers;
 use std::sync::Arc;
 
 use super::sales::Sales;
-use crate::{cache::Cache, catalogue::Catalogue, domain::clock::Clock, services::Stores};
+use crate::{
+    cache::Cache,
+    catalogue::Catalogue,
+    domain::{
+        catalogue::{history::Change, voucher::Voucher},
+        clock::Clock,
+        error::Result,
+        ids::{ShopId, VoucherId},
+        page::{Page, PageRequest},
+    },
+    ledger::Ledger,
+    services::Stores,
+};
 
 pub struct Merchant {
     catalogue: Catalogue,
+    ledger: Ledger,
     cache: Arc<Cache>,
     sales: Arc<Sales>,
     clock: Clock,
@@ -19,6 +32,22 @@ pub struct Merchant {
 
 impl Merchant {
     pub fn new(stores: &Stores, sales: Arc<Sales>) -> Self {
-        Self { catalogue: stores.catalogue.clone(), cache: stores.cache.clone(), clock: stores.clock.clone(), sales }
+        let Stores { catalogue, ledger, cache, clock, .. } = stores;
+        Self { catalogue: catalogue.clone(), ledger: ledger.clone(), cache: cache.clone(), clock: clock.clone(), sales }
+    }
+
+    /// As MySQL has it now.
+    pub async fn voucher(&self, id: VoucherId) -> Result<Option<Arc<Voucher>>> {
+        self.catalogue.voucher(id).await
+    }
+
+    /// Whose sale it is, if the gate knows. That needs no MySQL, so a manager can pause a sale while MySQL is away.
+    pub async fn shop_of_sale(&self, sale: VoucherId) -> Result<Option<ShopId>> {
+        self.sales.keeper().shop_of(sale).await
+    }
+
+    /// Who has changed the voucher or its sale, newest first.
+    pub async fn history(&self, voucher: VoucherId, page: PageRequest) -> Result<Page<Arc<Change>>> {
+        self.ledger.history(voucher, page).await
     }
 }

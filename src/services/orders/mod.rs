@@ -25,11 +25,12 @@ use crate::{
         caller::Caller,
         catalogue::offer::Offer,
         error::{Error, Result, UserError, within},
-        ids::{OrderId, VoucherId},
+        ids::{BuyerId, OrderId, VoucherId},
         order::{
-            Order, Status,
+            Order, OrderFilter, Status,
             transition::{Action, Circumstances, Step, transition},
         },
+        page::{Page, PageRequest},
         reason::Reason,
         rights::{Right, Shops},
     },
@@ -75,6 +76,16 @@ impl Orders {
             || self.allows(caller, Right::Handle, &order).await?
             || !self.managed_scans(caller, &order).await?.is_empty();
         Ok(may_read.then_some(order))
+    }
+
+    /// A buyer's orders in a sale, oldest first, pending ones too.
+    pub async fn of_buyer(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Vec<Order>> {
+        self.watch.finder().orders_of(sale, buyer).await
+    }
+
+    /// A page of the orders in MySQL. The filter has been narrowed to the caller's shops.
+    pub async fn list(&self, filter: &OrderFilter, page: PageRequest) -> Result<Page<Order>> {
+        self.ledger.list_orders(filter, page).await
     }
 
     /// Only for an order that is not confirmed does it have to ask which shop that is.

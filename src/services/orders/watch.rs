@@ -65,7 +65,7 @@ impl OrderWatch {
         });
     }
 
-    pub fn watch(&self, order: &Order) -> watch::Receiver<Option<Order>> {
+    pub fn follow(&self, order: &Order) -> watch::Receiver<Option<Order>> {
         let state = &mut *self.state.lock();
         // It may have changed since the caller read it.
         if order.status != Status::Pending || order.id <= state.newest_heard {
@@ -82,7 +82,7 @@ impl OrderWatch {
         }
         // After a fault, the id can belong to another order.
         let is_same = |it: &Order| it.buyer == order.buyer && it.voucher == order.voucher;
-        let mut states = self.watch(&order);
+        let mut states = self.follow(&order);
         let decided = states.wait_for(|state| !state.as_ref().is_some_and(|it| it.status == Status::Pending));
         match timeout(LONGEST_WAIT_FOR_CONFIRMATION, decided).await {
             Ok(state) => state.ok()?.clone().filter(is_same).map(Arc::new),

@@ -29,7 +29,7 @@ impl OutputType for Branch {
 
     async fn resolve(&self, ctx: &ContextSelectionSet<'_>, field: &Positioned<Field>) -> ServerResult<Value> {
         let field_ctx = ctx.with_field(field);
-        let read = field_ctx.services().cache.shop(self.0);
+        let read = field_ctx.services().storefront.shop(self.0);
         let found = once(&field_ctx, Cost::cached(1), self.0.to_string(), read).await;
         match found.map(Arc::unwrap_or_clone).transpose() {
             Some(shop) => OutputType::resolve(&shop.map(Shop::from), ctx, field).await,

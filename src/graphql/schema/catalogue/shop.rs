@@ -52,14 +52,14 @@ impl ShopQuery {
         let sorting = if near.is_some() { Sorting::NearShops } else { Sorting::Shops };
         let near = near.map(NearInput::into_circle).transpose()?;
         let filter = shop::ShopFilter { shop_type: type_id.map(|id| ShopTypeId::parse(&id)), name, near };
-        let read = ctx.services().catalogue.shops(&filter, sorting.request(first, after)?);
+        let read = ctx.services().storefront.shops(&filter, sorting.request(first, after)?);
         let page = page_once(ctx, Cost::QUERY, String::new(), read).await?;
         Ok(ShopConnection(sorting, page, filter))
     }
 
     /// All shop types, by position.
     async fn shop_types(&self, ctx: &Context<'_>) -> Result<List<ShopType>> {
-        let all = ctx.services().cache.shop_types().await?;
+        let all = ctx.services().storefront.shop_types().await?;
         Ok((0..all.len()).map(|index| ShopType { all: all.clone(), index }).collect())
     }
 }
@@ -132,7 +132,7 @@ impl From<Arc<shop::Shop>> for Shop {
 
 impl Shop {
     pub async fn find(ctx: &Context<'_>, id: ShopId) -> Result<Option<Self>> {
-        Ok(ctx.services().cache.shop(id).await?.map(Self))
+        Ok(ctx.services().storefront.shop(id).await?.map(Self))
     }
 }
 
@@ -154,7 +154,7 @@ impl Shop {
     async fn shop_type(&self, ctx: &Context<'_>) -> Nullable<ShopType> {
         nullable(async {
             let Some(id) = self.0.details.shop_type else { return Ok(None) };
-            let all = ctx.services().cache.shop_types().await?;
+            let all = ctx.services().storefront.shop_types().await?;
             Ok(all.iter().position(|it| it.id == id).map(|index| ShopType { all: all.clone(), index }))
         })
         .await

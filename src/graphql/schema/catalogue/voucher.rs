@@ -73,7 +73,7 @@ impl From<Arc<voucher::Voucher>> for Voucher {
 
 impl Voucher {
     pub async fn visible(ctx: &Context<'_>, id: VoucherId) -> Result<Option<Self>> {
-        let voucher = ctx.services().cache.voucher(id).await?;
+        let voucher = ctx.services().storefront.voucher(id).await?;
         Ok(voucher.filter(|voucher| voucher.details.is_visible(|| ctx.managed())).map(Self))
     }
 
@@ -93,7 +93,7 @@ impl Voucher {
     pub async fn managed_sale(ctx: &Context<'_>, id: &ID) -> Result<VoucherId> {
         let sale = VoucherId::parse(id);
         if !ctx.require(Right::Manage)?.may_everywhere(Right::Manage)
-            && let Ok(Some(shop)) = ctx.services().keeper.shop_of(sale).await
+            && let Ok(Some(shop)) = ctx.services().merchant.shop_of_sale(sale).await
             && ctx.managed().contains(shop)
         {
             return Ok(sale);
@@ -103,18 +103,18 @@ impl Voucher {
 
     /// For a voucher that an order or an entry names. Only a rejected order can outlast its voucher.
     pub async fn existing(ctx: &Context<'_>, id: VoucherId) -> Result<Self> {
-        let voucher = ctx.services().cache.voucher(id).await?;
+        let voucher = ctx.services().storefront.voucher(id).await?;
         Ok(Self(voucher.ok_or(ApiError::NotFound("voucher"))?))
     }
 
     async fn snapshot(&self, ctx: &Context<'_>) -> Option<Snapshot> {
-        Some(ctx.services().snapshots.get(self.0.sale.as_ref()?).await)
+        Some(ctx.services().storefront.sale(self.0.sale.as_ref()?).await)
     }
 
     async fn find_orders(&self, ctx: &Context<'_>, buyer: Option<&BuyerId>) -> Result<Arc<Vec<Arc<order::Order>>>> {
         let Some(buyer) = buyer.filter(|_| self.0.sale.is_some()) else { return Ok(Arc::default()) };
-        let (finder, voucher) = (ctx.services().order_watch.finder(), self.0.id);
-        let read = async move { Ok(finder.orders_of(voucher, buyer).await?.into_iter().map(Arc::new).collect()) };
+        let (orders, voucher) = (&ctx.services().orders, self.0.id);
+        let read = async move { Ok(orders.of_buyer(voucher, buyer).await?.into_iter().map(Arc::new).collect()) };
         once(ctx, Cost::LOOKUP, format!("{voucher} {buyer:?}"), read).await
     }
 
@@ -133,7 +133,7 @@ impl Voucher {
         // Only a sale with a line asks MySQL.
         self.snapshot(ctx).await?.terms.has_line.then_some(())?;
         kept::note(|reads| _ = reads.absence.lines.insert(self.0.id));
-        let read = ctx.services().ledger.entry_of(self.0.id, &ctx.unnoted_caller()?.buyer);
+        let read = ctx.services().lines.entry_of(self.0.id, &ctx.unnoted_caller()?.buyer);
         let entry = once(ctx, Cost::LOOKUP, self.0.id.to_string(), read).await.map(Arc::unwrap_or_clone).transpose();
         entry.inspect(|_| kept::note(|reads| reads.saw_caller = true))
     }
@@ -215,7 +215,7 @@ impl Voucher {
     ) -> Nullable<ChangeConnection> {
         nullable(async {
             ctx.require_in(Right::Manage, self.0.details.shop)?;
-            let read = ctx.services().ledger.history(self.0.id, Sorting::History.request(first, after)?);
+            let read = ctx.services().merchant.history(self.0.id, Sorting::History.request(first, after)?);
             Ok(Some(ChangeConnection(
                 Sorting::History,
                 page_once(ctx, Cost::QUERY, self.0.id.to_string(), read).await?,

@@ -21,7 +21,6 @@ use crate::{
             sale::SaleState,
         },
     },
-    kept::{Topic, note_topic},
 };
 
 /// A voucher must match every field that is given.
@@ -94,7 +93,7 @@ impl VoucherFilter {
             exhausted: Vec::new(),
         };
         if filter.tells_open_from_sold_out() {
-            let read = async { Ok(services.snapshots.exhausted().await) };
+            let read = async { Ok(services.storefront.exhausted_sales().await) };
             filter.exhausted = once(ctx, Cost::QUERY, "exhausted".into(), read).await?.to_vec();
         }
         if let Some(shop) = filter.shelf()
@@ -102,9 +101,8 @@ impl VoucherFilter {
         {
             return Ok(VoucherConnection(sorting, found, filter));
         }
-        note_topic(Topic::Catalogue);
         let found =
-            page_once(ctx, Cost::QUERY, format!("{:?}", filter.shop), services.catalogue.vouchers(&filter, page))
+            page_once(ctx, Cost::QUERY, format!("{:?}", filter.shop), services.storefront.vouchers(&filter, page))
                 .await?;
         Ok(VoucherConnection(sorting, found, filter))
     }
@@ -117,8 +115,8 @@ async fn from_shelf(
     managed: &Shops,
     page: PageRequest,
 ) -> Result<Option<Arc<Page<Listed>>>> {
-    let cache = &ctx.services().cache;
-    let read = async move { Ok(cache.page_of_shelf(shop, managed, page).await?.map(Arc::new)) };
+    let storefront = &ctx.services().storefront;
+    let read = async move { Ok(storefront.cached_vouchers(shop, managed, page).await?.map(Arc::new)) };
     once(ctx, Cost::cached(page.first), format!("{shop} {page:?}"), read).await.map(Arc::unwrap_or_clone)
 }
 

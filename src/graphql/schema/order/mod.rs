@@ -90,7 +90,7 @@ async fn list(
     let orders = [ctx.look_ahead().field("nodes"), ctx.look_ahead().field("edges").field("node")];
     filter.needs_voucher = orders.iter().any(|order| order.field("voucher").exists() || order.field("offer").exists());
     let sorting = if filter.updated_since.is_some() { Sorting::ChangedOrders } else { Sorting::Orders };
-    let read = ctx.services().ledger.list_orders(&filter, sorting.request(first, after)?);
+    let read = ctx.services().orders.list(&filter, sorting.request(first, after)?);
     Ok(OrderConnection(sorting, page_once(ctx, Cost::QUERY, filter.needs_voucher.to_string(), read).await?))
 }
 
@@ -110,7 +110,7 @@ impl OrderSubscription {
     ) -> Result<impl Stream<Item = Result<Order>> + use<>> {
         let (orders, caller) = (&ctx.services().orders, ctx.buyer()?);
         let first = orders.find(caller, OrderId::parse(&id)).await?.ok_or(ApiError::NotFound("order"))?;
-        let (mut states, mut seen) = (ctx.services().order_watch.watch(&first), first.clone());
+        let (mut states, mut seen) = (ctx.services().orders.watch().follow(&first), first.clone());
         Ok(try_stream! {
             yield first.into();
             loop {

@@ -1,5 +1,7 @@
 //! Reading and following places in a line.
 
+use std::sync::Arc;
+
 use async_graphql::{Context, Enum, ID, Object, Subscription};
 use async_stream::stream;
 use base16ct::lower::encode_string as hex;
@@ -33,7 +35,7 @@ impl EntryQuery {
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
     ) -> Result<EntryConnection> {
         let (buyer, page) = (&ctx.buyer()?.buyer, Sorting::OwnEntries.request(first, after)?);
-        let found = page_once(ctx, Cost::QUERY, String::new(), ctx.services().ledger.entries_of(buyer, page)).await?;
+        let found = page_once(ctx, Cost::QUERY, String::new(), ctx.services().lines.entries_of(buyer, page)).await?;
         Ok(EntryConnection(Sorting::OwnEntries, found))
     }
 
@@ -47,18 +49,10 @@ impl EntryQuery {
             String,
         >,
     ) -> Result<EntryConnection> {
-        let (ledger, voucher) = (&ctx.services().ledger, Voucher::managed(ctx, &voucher_id).await?);
-        let sale = once(ctx, Cost::LOOKUP, voucher.to_string(), ledger.sale(voucher)).await?;
-        let is_ranked =
-            Option::as_ref(&sale).and_then(|sale| sale.line.as_ref()).is_some_and(|line| !line.is_drawing());
+        let (lines, voucher) = (&ctx.services().lines, Voucher::managed(ctx, &voucher_id).await?);
+        let is_ranked = *once(ctx, Cost::LOOKUP, format!("ranked {voucher}"), lines.is_ranked(voucher)).await?;
         let sorting = if is_ranked { Sorting::EntriesByRank } else { Sorting::EntriesByArrival };
-        let page = sorting.request(first, after)?;
-        let read = async move {
-            match is_ranked {
-                true => ledger.entries_by_rank(voucher, page).await,
-                false => ledger.entries_by_arrival(voucher, page).await,
-            }
-        };
+        let read = lines.entries(voucher, is_ranked, sorting.request(first, after)?);
         Ok(EntryConnection(sorting, page_once(ctx, Cost::QUERY, String::new(), read).await?))
     }
 }
@@ -78,8 +72,8 @@ impl EntrySubscription {
         #[graphql(desc = "The voucher on sale.")] voucher_id: ID,
     ) -> Result<impl Stream<Item = Entry> + use<>> {
         let (services, voucher) = (ctx.services(), VoucherId::parse(&voucher_id));
-        let first = services.ledger.entry_of(voucher, &ctx.buyer()?.buyer).await?.ok_or(ApiError::NotFound("entry"))?;
-        let (mut states, mut seen) = (services.entry_watch.watch(&first), first.status);
+        let first = services.lines.entry_of(voucher, &ctx.buyer()?.buyer).await?.ok_or(ApiError::NotFound("entry"))?;
+        let (mut states, mut seen) = (services.lines.follow(&first), first.status);
         let first_as_of = first.as_of;
         Ok(stream! {
             yield Entry(first);
@@ -139,18 +133,15 @@ impl Entry {
     /// How many wait ahead of it. Null before the draw, for a while after a large one, and unless WAITING.
     async fn ahead(&self, ctx: &Context<'_>) -> Nullable<i64> {
         let (voucher, ahead) = (self.0.voucher, self.0.ahead?);
-        let read = ctx.services().ledger.count_ahead(voucher, ahead);
+        let read = ctx.services().lines.count_ahead(voucher, ahead);
         Some(once(ctx, Cost::LOOKUP, format!("ahead {voucher} {ahead:?}"), read).await.map(|count| *count))
     }
 
     /// The order that the line gave. Set when WON.
     async fn order(&self, ctx: &Context<'_>) -> Nullable<Order> {
-        let entry::Entry { voucher, buyer, .. } = Some(&self.0).filter(|it| it.status == entry::EntryStatus::Won)?;
-        nullable(async {
-            let read = ctx.services().ledger.orders_of(*voucher, buyer);
-            Ok(once(ctx, Cost::LOOKUP, format!("{voucher} {buyer:?}"), read).await?.first().cloned().map(Into::into))
-        })
-        .await
+        let entry = Some(&self.0).filter(|it| it.status == entry::EntryStatus::Won)?;
+        let (key, read) = (format!("won by {}-{}", entry.voucher, entry.id), ctx.services().lines.order_won_by(entry));
+        nullable(async { Ok(Arc::unwrap_or_clone(once(ctx, Cost::LOOKUP, key, read).await?).map(Into::into)) }).await
     }
 }
 

@@ -131,7 +131,7 @@ impl Sale {
     async fn timeline(&self, ctx: &Context<'_>) -> Nullable<List<TimelineStep>> {
         nullable(async {
             ctx.require_in(Right::Manage, self.voucher.details.shop)?;
-            let read = ctx.services().ledger.timeline(self.voucher.id);
+            let read = ctx.services().books.timeline(self.voucher.id);
             let timeline = once(ctx, Cost::QUERY, self.voucher.id.to_string(), read).await?;
             Ok(Some(Option::as_ref(&timeline).map(TimelineStep::all_of).unwrap_or_default()))
         })
@@ -142,9 +142,8 @@ impl Sale {
     async fn sold_out_at(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
         nullable(async {
             ctx.require_in(Right::Manage, self.voucher.details.shop)?;
-            let read = ctx.services().ledger.sale(self.voucher.id);
-            let sale = once(ctx, Cost::LOOKUP, self.voucher.id.to_string(), read).await?;
-            Ok(Option::as_ref(&sale).and_then(|sale| sale.sold_out_at).map(DateTime))
+            let read = ctx.services().books.sold_out_at(self.voucher.id);
+            Ok(once(ctx, Cost::LOOKUP, self.voucher.id.to_string(), read).await?.map(DateTime))
         })
         .await
     }
@@ -182,7 +181,7 @@ impl Sale {
     async fn order_counts(&self, ctx: &Context<'_>) -> Nullable<List<OrderCount>> {
         nullable(async {
             ctx.require_in(Right::Manage, self.voucher.details.shop)?;
-            let read = ctx.services().ledger.count_orders(self.voucher.id);
+            let read = ctx.services().books.count_orders(self.voucher.id);
             let mut counts = once(ctx, Cost::QUERY, self.voucher.id.to_string(), read).await?.to_vec();
             counts.extend(self.snapshot.pending.map(|count| (Status::Pending, count)));
             let count = |status| counts.iter().find(|(counted, _)| *counted == status).map_or(0, |(_, count)| *count);

@@ -1,0 +1,55 @@
+//! What the orders add up to, for staff.
+
+use std::ops::Range;
+
+use crate::{
+    domain::{
+        clock::Time,
+        error::Result,
+        ids::{ShopId, VoucherId},
+        order::{
+            Status,
+            books::{ReportRow, Timeline},
+        },
+        page::{Page, PageRequest},
+    },
+    ledger::Ledger,
+};
+
+pub struct Books(Ledger);
+
+impl Books {
+    pub fn new(ledger: Ledger) -> Self {
+        Self(ledger)
+    }
+
+    /// With `by_shop`, each shop's scans have a row of their own.
+    pub async fn report(
+        &self,
+        period: Range<Time>,
+        shop: Option<ShopId>,
+        by_shop: bool,
+        page: PageRequest,
+    ) -> Result<Page<ReportRow>> {
+        self.0.report(period, shop, by_shop, page).await
+    }
+
+    /// How many orders a report may have to read.
+    pub async fn size(&self) -> Result<u64> {
+        Ok(self.0.count_committed().await? as u64)
+    }
+
+    /// `None` for a sale without orders.
+    pub async fn timeline(&self, sale: VoucherId) -> Result<Option<Timeline>> {
+        self.0.timeline(sale).await
+    }
+
+    /// Of the orders in MySQL, so none is pending.
+    pub async fn count_orders(&self, sale: VoucherId) -> Result<Vec<(Status, i64)>> {
+        self.0.count_orders(sale).await
+    }
+
+    pub async fn sold_out_at(&self, sale: VoucherId) -> Result<Option<Time>> {
+        Ok(self.0.sale(sale).await?.and_then(|sale| sale.sold_out_at))
+    }
+}
