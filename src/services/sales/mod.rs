@@ -8,17 +8,19 @@ mod pauses;
 mod reconciler;
 mod snapshots;
 mod terms;
+mod ungated;
 pub mod warmer;
 mod watch;
 
 pub use self::{
     diagnosis::{Diagnosis, diagnose},
     gated::Gated,
-    gatekeeper::{Gatekeeper, Ungated},
+    gatekeeper::Gatekeeper,
     loader::{Loader, Presence},
     pauses::commit_held_pauses,
     reconciler::Reconciler,
     snapshots::Snapshots,
     terms::Sales,
+    ungated::Ungated,
     watch::{SaleWatch, Update},
 };
