@@ -53,14 +53,13 @@ pub async fn lock(session: &mut Session, id: ShopTypeId, field: &str) -> Result<
 impl Catalogue {
     pub async fn create_shop_type(&self, details: ShopTypeDetails, key: Option<&str>) -> Result<ShopType> {
         let mut session = self.mysql.begin().await?;
-        let new =
-            match keys::begin(&mut session, "shop_types", None, key, serde_json::json!(details).to_string()).await? {
-                Creation::New(id) => ShopType { id: ShopTypeId(id), details },
-                Creation::Repeat(id) => {
-                    let first = lock(&mut session, ShopTypeId(id), "input.idempotencyKey").await?;
-                    return session.rollback().await.map(|()| first);
-                }
-            };
+        let new = match keys::begin(&mut session, "shop_types", None, key, details.essence()).await? {
+            Creation::New(id) => ShopType { id: ShopTypeId(id), details },
+            Creation::Repeat(id) => {
+                let first = lock(&mut session, ShopTypeId(id), "input.idempotencyKey").await?;
+                return session.rollback().await.map(|()| first);
+            }
+        };
         if session.run(|db| shop_types::table.count().get_result::<i64>(db)).await? >= MOST_SHOP_TYPES {
             let too_many = format!("There can be at most {MOST_SHOP_TYPES} shop types.");
             return Err(UserErrorCode::WrongState.at("input", Reason::TooManyShopTypes, too_many).into());

@@ -109,7 +109,7 @@ async fn require_type(session: &mut Session, details: &ShopDetails) -> Result<()
 impl Catalogue {
     pub async fn create_shop(&self, details: ShopDetails, key: Option<&str>) -> Result<Shop> {
         let mut session = self.mysql.begin().await?;
-        let shop = match keys::begin(&mut session, "shops", None, key, serde_json::json!(details).to_string()).await? {
+        let shop = match keys::begin(&mut session, "shops", None, key, details.essence()).await? {
             Creation::New(id) => Shop { id: ShopId(id), details },
             Creation::Repeat(id) => {
                 let first = lock(&mut session, ShopId(id), "input.idempotencyKey").await?;

@@ -12,7 +12,7 @@ use super::{
 
 const AMOUNT_LIMIT: i64 = 1_000_000_000_000_000;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Money {
     pub amount: Decimal,
     pub currency: String,

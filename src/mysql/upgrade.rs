@@ -1,6 +1,7 @@
 //! What SQL cannot do on the way from formats 1 and 2. Nothing else knows what they wrote.
 //!
-//! It meets the tables as they are at its migration, and so does without `schema`. It is safe to run again.
+//! It meets the tables as they are at its migration, and so does without `schema`. It spells both digests out, so that no
+//! new field of today's types can change them. It is safe to run again.
 
 use anyhow::Result;
 use chrono::NaiveDateTime;
@@ -9,19 +10,11 @@ use diesel::{
     sql_types::{BigInt, Binary, Bool, Datetime, Integer, Nullable, Text},
 };
 use diesel_async::{AsyncMysqlConnection, RunQueryDsl, SimpleAsyncConnection};
-use serde_json::json;
+use rust_decimal::Decimal;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::domain::{
-    catalogue::{
-        offer::{Offer, Validity},
-        text::fold,
-        voucher::{NewVoucher, VoucherDetails},
-    },
-    ids::ShopId,
-    money::Money,
-    sale::{audience::Audience, input::NewSale},
-};
+use crate::domain::catalogue::text::fold;
 
 /// The migration that records it.
 pub const VERSION: &str = "20261229000500";
@@ -94,46 +87,59 @@ struct Keyed {
     line: Option<String>,
 }
 
-impl Keyed {
-    /// The input that would make it as it now stands, if it has no draw.
-    fn as_input(&self) -> Result<NewVoucher> {
-        let utc = |time: Option<NaiveDateTime>| time.map(|time| time.and_utc());
-        let money = |amount: &str| anyhow::Ok(Money { amount: amount.parse()?, currency: self.currency.clone() });
-        let offer = Offer {
-            title: self.title.clone(),
-            subtitle: self.subtitle.clone(),
-            rules: self.rules.clone(),
-            price: money(&self.price)?,
-            value: money(&self.value)?,
-            validity: Validity { from: utc(self.usable_from), until: utc(self.usable_until), days: self.usable_days },
-        };
-        let sale = self.stock.map(|stock| NewSale {
-            stock,
-            begins_at: utc(self.begins_at).unwrap_or_default(),
-            ends_at: utc(self.ends_at).unwrap_or_default(),
-            payment_window_seconds: self.payment_window_seconds,
-            waiting_list: self.line.is_some(),
-            audience: self.audience_role.as_deref().map(|role| Audience::new(role, utc(self.audience_until))),
-            ..NewSale::default()
-        });
-        let details = VoucherDetails { shop: ShopId(self.shop_id), also_at: Vec::new(), offer, listed: self.listed };
-        Ok(NewVoucher { details, sale, idempotency_key: None })
-    }
+/// An object of the members that are not null.
+fn given(mut object: Value) -> Value {
+    object.as_object_mut().into_iter().for_each(|members| members.retain(|_, member| !member.is_null()));
+    object
 }
 
-/// Of input without a draw.
-fn old_digest(NewVoucher { details, sale, .. }: &NewVoucher) -> Vec<u8> {
-    let VoucherDetails { shop, offer: Offer { title, subtitle, rules, price, value, validity }, listed, .. } = details;
-    let terms = sale.as_ref().map(|sale| {
-        (sale.stock, [sale.begins_at, sale.ends_at].map(|time| time.timestamp_micros()), sale.payment_window_seconds)
-    });
-    let amounts = [price, value].map(|money| format!("{} {}", money.amount.normalize(), money.currency));
-    let mut parts =
-        vec![json!(shop), json!(title), json!(subtitle), json!(rules), json!(amounts), json!(listed), json!(terms)];
-    let fair = sale.as_ref().filter(|sale| sale.waiting_list || sale.audience.is_some());
-    parts.extend(fair.map(|sale| json!([null, sale.waiting_list, sale.audience])));
-    parts.extend((*validity != Validity::default()).then(|| json!(validity)));
-    Sha256::digest(json!(parts).to_string()).to_vec()
+/// Both digests are of the input that would make the voucher as it now stands, if it has no draw.
+impl Keyed {
+    fn validity(&self) -> Value {
+        let [from, until] = [self.usable_from, self.usable_until].map(|time| time.map(|time| time.and_utc()));
+        json!({ "from": from, "until": until, "days": self.usable_days })
+    }
+
+    fn audience(&self) -> Option<Value> {
+        let until = self.audience_until.map(|time| time.and_utc().timestamp_micros());
+        self.audience_role.as_ref().map(|role| given(json!({ "role": role.trim(), "until": until })))
+    }
+
+    fn digest_of_format_2(&self) -> Result<Vec<u8>> {
+        let micros = |time: Option<NaiveDateTime>| time.unwrap_or_default().and_utc().timestamp_micros();
+        let terms =
+            self.stock.map(|stock| (stock, [self.begins_at, self.ends_at].map(micros), self.payment_window_seconds));
+        let money = |amount: &str| anyhow::Ok(format!("{} {}", amount.parse::<Decimal>()?.normalize(), self.currency));
+        let amounts = [money(&self.price)?, money(&self.value)?];
+        let mut parts = vec![json!(self.shop_id), json!(self.title), json!(self.subtitle), json!(self.rules)];
+        parts.extend([json!(amounts), json!(self.listed), json!(terms)]);
+        if self.line.is_some() || self.audience_role.is_some() {
+            parts.push(json!([null, self.line.is_some(), self.audience()]));
+        }
+        if given(self.validity()) != json!({}) {
+            parts.push(self.validity());
+        }
+        Ok(Sha256::digest(json!(parts).to_string()).to_vec())
+    }
+
+    fn digest_of_format_3(&self) -> Result<Vec<u8>> {
+        let money =
+            |amount: &str| anyhow::Ok(json!({ "amount": amount.parse::<Decimal>()?, "currency": self.currency }));
+        let details = given(json!({
+            "shop": self.shop_id, "title": self.title, "subtitle": self.subtitle, "rules": self.rules, "listed": self.listed,
+            "price": money(&self.price)?, "value": money(&self.value)?, "validity": given(self.validity()),
+        }));
+        let [begins_at, ends_at] = [self.begins_at, self.ends_at].map(|time| time.unwrap_or_default().and_utc());
+        let sale = self.stock.map(|stock| {
+            given(json!({
+                "stock": stock, "begins_at": begins_at, "ends_at": ends_at, "waiting_list": self.line.is_some(),
+                "payment_window_seconds": self.payment_window_seconds, "audience": self.audience(),
+            }))
+        });
+        let mut input = given(json!({ "details": details, "sale": sale }));
+        input.sort_all_objects();
+        Ok(Sha256::digest(input.to_string()).to_vec())
+    }
 }
 
 /// A digest can be made anew only while the voucher still shows its input. Any other key gets none.
@@ -150,8 +156,8 @@ async fn copy_voucher_keys(db: &mut AsyncMysqlConnection) -> Result<()> {
         after = last.id;
         db.batch_execute("BEGIN").await?;
         for voucher in &page {
-            let input = voucher.as_input()?;
-            let digest = (old_digest(&input) == voucher.input_digest).then(|| Sha256::digest(input.essence()).to_vec());
+            let shows_its_input = voucher.digest_of_format_2()? == voucher.input_digest;
+            let digest = shows_its_input.then(|| voucher.digest_of_format_3()).transpose()?;
             let copy = diesel::sql_query(
                 "REPLACE INTO creation_keys (kind, shop_id, idempotency_key, input_digest, id)
                  SELECT 'vouchers', shop_id, idempotency_key, ?, id FROM vouchers WHERE id = ?",

@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{offer::Offer, voucher::Voucher};
+use super::{
+    offer::{Offer, Validity},
+    voucher::{Voucher, VoucherDetails},
+};
 use crate::domain::{
     clock::{Time, as_text},
     ids::VoucherId,
     money::Money,
-    sale::Sale,
+    sale::{Sale, Terms, audience::Audience, limit::Limit, waves::Wave},
 };
 
 /// Named as the mutations are.
@@ -80,8 +83,10 @@ fn list(items: impl Iterator<Item = String>) -> Option<String> {
     items.reduce(|all, next| all + ", " + &next)
 }
 
-fn of_voucher(Voucher { details, blocked, sale, .. }: &Voucher, now: Time) -> Fields {
-    let Offer { title, subtitle, rules, price, value, validity } = &details.offer;
+/// The patterns here and in `of_sale` have no `..`, so a new field does not compile until it is recorded or passed over.
+fn of_voucher(Voucher { id: _, details, blocked, sale }: &Voucher, now: Time) -> Fields {
+    let VoucherDetails { shop: _, also_at, offer, listed } = details;
+    let Offer { title, subtitle, rules, price, value, validity: Validity { from, until, days } } = offer;
     let money = |Money { amount, currency }: &Money| Some(format!("{amount} {currency}"));
     let own = [
         ("title", text(title)),
@@ -89,32 +94,45 @@ fn of_voucher(Voucher { details, blocked, sale, .. }: &Voucher, now: Time) -> Fi
         ("rules", rules.clone()),
         ("price", money(price)),
         ("value", money(value)),
-        ("validity.from", validity.from.map(as_text)),
-        ("validity.until", validity.until.map(as_text)),
-        ("validity.days", validity.days.and_then(text)),
-        ("alsoAt", list(details.also_at.iter().map(ToString::to_string))),
-        ("listed", text(details.listed)),
+        ("validity.from", from.map(as_text)),
+        ("validity.until", until.map(as_text)),
+        ("validity.days", days.and_then(text)),
+        ("alsoAt", list(also_at.iter().map(ToString::to_string))),
+        ("listed", text(listed)),
         ("blocked", text(blocked)),
     ];
     own.into_iter().chain(sale.iter().flat_map(|sale| of_sale(sale, now))).collect()
 }
 
-fn of_sale(Sale { terms, line, payment_window_seconds, .. }: &Sale, now: Time) -> Fields {
-    let (audience, draw) = (terms.audience.as_ref(), line.as_ref().and_then(|line| line.draw.as_ref()));
-    let waves = terms.waves.to_come(now).iter().map(|wave| format!("{} at {}", wave.units, as_text(wave.at)));
+fn of_sale(sale: &Sale, now: Time) -> Fields {
+    #[rustfmt::skip]
+    let Sale {
+        terms, line, payment_window_seconds,
+        // Nobody sets these.
+        voucher: _, recorded: _, rejected: _, sold_out_at: _, deal: _, offered_after: _, was_open: _, changed_at: _,
+        retired: _, cut_off: _, pause_decided_at: _,
+    } = sale;
+    #[rustfmt::skip]
+    let Terms {
+        stock, waves, limit: Limit { per_buyer, retries }, begins_at, ends_at, paused, audience, called_off_at,
+        version: _, released: _, listed: _, has_line: _, lined: _,
+    } = terms;
+    let (role, until) = audience.as_ref().map(|Audience { role, until }| (role, *until)).unzip();
+    let draw = line.as_ref().and_then(|line| line.draw.as_ref());
+    let waves = waves.to_come(now).iter().map(|Wave { at, units }| format!("{units} at {}", as_text(*at)));
     vec![
-        ("stock", text(terms.stock)),
-        ("beginsAt", Some(as_text(terms.begins_at))),
-        ("endsAt", Some(as_text(terms.ends_at))),
-        ("paused", text(terms.paused)),
+        ("stock", text(stock)),
+        ("beginsAt", Some(as_text(*begins_at))),
+        ("endsAt", Some(as_text(*ends_at))),
+        ("paused", text(paused)),
         ("paymentWindowSeconds", payment_window_seconds.and_then(text)),
         ("draw.entriesOpenAt", draw.map(|draw| as_text(draw.entries_open_at))),
         ("waitingList", text(line.as_ref().is_some_and(|line| line.waiting_list))),
-        ("audience.role", audience.and_then(|audience| text(&audience.role))),
-        ("audience.until", audience.and_then(|audience| audience.until).map(as_text)),
+        ("audience.role", role.and_then(text)),
+        ("audience.until", until.flatten().map(as_text)),
         ("waves", list(waves)),
-        ("perBuyer", text(terms.limit.per_buyer)),
-        ("retries", text(terms.limit.retries)),
-        ("cancelledAt", terms.called_off_at.map(as_text)),
+        ("perBuyer", text(per_buyer)),
+        ("retries", text(retries)),
+        ("cancelledAt", called_off_at.map(as_text)),
     ]
 }

@@ -1,5 +1,6 @@
 //! Shops and their vouchers.
 
+mod essence;
 pub mod history;
 pub mod offer;
 pub mod place;

@@ -15,7 +15,7 @@ use crate::domain::{
 const MOST_DAYS: i32 = 36_500;
 
 /// Past offers are stored as JSON, so a new field needs a default.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Offer {
     pub title: String,
     pub subtitle: Option<String>,

@@ -21,7 +21,7 @@ pub struct ShopType {
     pub details: ShopTypeDetails,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ShopTypeDetails {
     pub name: String,
     pub icon: Option<String>,

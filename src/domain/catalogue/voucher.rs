@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::offer::{Deal, Offer, Validity};
 use crate::domain::{
@@ -23,17 +22,15 @@ pub struct Voucher {
     pub id: VoucherId,
     pub details: VoucherDetails,
     /// An admin keeps it unlisted.
-    #[serde(default)]
     pub blocked: bool,
     /// As it stood when the voucher was read. A `Snapshot` is live.
     pub sale: Option<Sale>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct VoucherDetails {
     pub shop: ShopId,
     /// Its branches: the further shops that take it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also_at: Vec<ShopId>,
     #[serde(flatten)]
     pub offer: Offer,
@@ -76,18 +73,6 @@ impl NewVoucher {
             self.details.offer.validity.check_against(sale.ends_at, "input.validity.until", &mut checks);
         }
         checks.finish().map(|()| self)
-    }
-
-    /// Tells a repeat from other input under the same key. What is not given is left out, so that a new optional field
-    /// changes nothing for stored keys.
-    pub fn essence(&self) -> String {
-        fn given(value: Value) -> Value {
-            let Value::Object(members) = value else { return value };
-            members.into_iter().filter(|(_, it)| !it.is_null()).map(|(name, it)| (name, given(it))).collect()
-        }
-        let mut essence = given(json!({ "details": self.details, "sale": self.sale }));
-        essence.sort_all_objects();
-        essence.to_string()
     }
 
     pub fn to_voucher(&self, id: VoucherId, now: Time) -> Result<Voucher> {

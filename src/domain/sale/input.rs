@@ -32,9 +32,7 @@ pub struct NewSale {
     pub draw: Option<NewDraw>,
     pub waiting_list: bool,
     pub audience: Option<Audience>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waves: Vec<Wave>,
-    #[serde(skip_serializing_if = "Limit::is_default")]
     pub limit: Limit,
 }
 
