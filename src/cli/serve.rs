@@ -41,10 +41,11 @@ pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 
 pub fn start(app: &App, listener: TcpListener, session: Option<DevSession>) -> anyhow::Result<Server> {
     let (settings, server, address) = (&app.services.settings, Server::default(), listener.local_addr()?);
+    let routes = Routes { services: &app.services, health: &app.health, metrics: &app.metrics };
     if let Some(address) = settings.metrics_listen {
-        server.accept(http::bind(address)?, Routes(app).operations(&server), settings);
+        server.accept(http::bind(address)?, routes.operations(&server), settings);
     }
-    server.accept(listener, Routes(app).main(&server, session)?, settings);
+    server.accept(listener, routes.main(&server, session)?, settings);
     let Settings { role, mode, queue, cache, .. } = settings;
     tracing::info!(%address, %role, %mode, %queue, %cache, "listening");
     Ok(server)

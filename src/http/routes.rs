@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use metrics_exporter_prometheus::PrometheusHandle;
 use poem::{
     IntoResponse, Request, Route, RouteMethod, endpoint::make_sync, error::NotFoundError, get, http::StatusCode,
 };
@@ -14,13 +15,17 @@ use super::{
     guard::Guard,
     pages,
 };
-use crate::app::App;
+use crate::{graphql::Services, services::monitor::Health};
 
-pub struct Routes<'a>(pub &'a App);
+pub struct Routes<'a> {
+    pub services: &'a Arc<Services>,
+    pub health: &'a Arc<Health>,
+    pub metrics: &'a PrometheusHandle,
+}
 
 impl Routes<'_> {
     pub fn main(&self, server: &Server, session: Option<DevSession>) -> anyhow::Result<Route> {
-        let services = &self.0.services;
+        let services = self.services;
         let mut routes = self.probes(server);
         if services.settings.metrics_listen.is_none() {
             routes = routes.at("/metrics", self.metrics(|it| is_from_inside(peer(it), it.version(), it.headers())));
@@ -39,7 +44,7 @@ impl Routes<'_> {
     }
 
     fn metrics(&self, may_read: fn(&Request) -> bool) -> RouteMethod {
-        let metrics = self.0.metrics.clone();
+        let metrics = self.metrics.clone();
         get(make_sync(move |request| {
             may_read(&request)
                 .then(|| metrics.render().with_content_type("text/plain; version=0.0.4"))
@@ -48,7 +53,7 @@ impl Routes<'_> {
     }
 
     fn probes(&self, server: &Server) -> Route {
-        let (health, server) = (self.0.health.clone(), server.clone());
+        let (health, server) = (self.health.clone(), server.clone());
         let readiness = move |_| match server.is_draining().then_some("The process is stopping").or(health.obstacle()) {
             None => (StatusCode::OK, "ok"),
             Some(obstacle) => (StatusCode::SERVICE_UNAVAILABLE, obstacle),

@@ -29,6 +29,7 @@ mod home_page;
 mod insight;
 mod isolation;
 mod kept_answers;
+mod layers;
 mod limits;
 mod model;
 mod monitoring;
