@@ -105,14 +105,10 @@ diesel::table! {
         recorded -> BigInt,
         checksum -> BigInt,
         rejected -> BigInt,
-        payment_window_seconds -> Nullable<Integer>,
         was_open -> Bool,
         changed_at -> Datetime,
         retired -> Bool,
         cut_off -> Nullable<Datetime>,
-        pause_decided_at -> Nullable<Datetime>,
-        audience_role -> Nullable<Text>,
-        audience_until -> Nullable<Datetime>,
         lined -> Bool,
         line -> Nullable<Text>,
         called_off_at -> Nullable<Datetime>,
@@ -120,11 +116,11 @@ diesel::table! {
         amount -> Text,
         currency -> Text,
         offer_version -> Integer,
-        offered_after -> Nullable<Datetime>,
         waves -> Nullable<Text>,
         per_buyer -> Integer,
         retries -> Integer,
         sold_out_at -> Nullable<Datetime>,
+        details -> Nullable<Text>,
     }
 }
 

@@ -1,11 +1,15 @@
 //! The rows of `sales`.
 
-use chrono::NaiveDateTime;
+use std::sync::Arc;
+
+use chrono::{NaiveDateTime, serde::ts_microseconds_option};
 use diesel_async::SimpleAsyncConnection;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     domain::{
         catalogue::offer::Deal,
+        clock::Time,
         ids::{ShopId, VoucherId},
         line::{Line, draw::Seed},
         money::Money,
@@ -28,14 +32,10 @@ pub struct SaleRow {
     recorded: i64,
     checksum: i64,
     rejected: i64,
-    payment_window_seconds: Option<i32>,
     was_open: bool,
     changed_at: NaiveDateTime,
     retired: bool,
     cut_off: Option<NaiveDateTime>,
-    pause_decided_at: Option<NaiveDateTime>,
-    audience_role: Option<String>,
-    audience_until: Option<NaiveDateTime>,
     lined: bool,
     line: Option<String>,
     called_off_at: Option<NaiveDateTime>,
@@ -43,11 +43,26 @@ pub struct SaleRow {
     amount: String,
     currency: String,
     offer_version: i32,
-    offered_after: Option<NaiveDateTime>,
     waves: Option<String>,
     per_buyer: i32,
     retries: i32,
     sold_out_at: Option<NaiveDateTime>,
+    details: Option<String>,
+}
+
+/// What no query looks for, stored as JSON in one column. diesel allows a table 32 columns, so a new field of a sale belongs
+/// here, unless SQL must read it. It then needs no migration.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Details {
+    payment_window_seconds: Option<i32>,
+    audience_role: Option<Arc<str>>,
+    #[serde(with = "ts_microseconds_option")]
+    audience_until: Option<Time>,
+    #[serde(with = "ts_microseconds_option")]
+    offered_after: Option<Time>,
+    #[serde(with = "ts_microseconds_option")]
+    pause_decided_at: Option<Time>,
 }
 
 pub fn write_waves(waves: &Waves) -> Option<String> {
@@ -66,8 +81,9 @@ impl TryFrom<SaleRow> for Sale {
     type Error = Error;
 
     fn try_from(row: SaleRow) -> Result<Self> {
-        let until = row.audience_until.map(|time| time.and_utc());
-        let audience = row.audience_role.map(|role| Audience { role: role.into(), until });
+        let Details { payment_window_seconds, audience_role, audience_until, offered_after, pause_decided_at } =
+            row.details.as_deref().map_or(Ok(Details::default()), serde_json::from_str).map_err(Error::internal)?;
+        let audience = audience_role.map(|role| Audience { role, until: audience_until });
         Ok(Self {
             voucher: VoucherId(row.voucher_id),
             terms: Terms {
@@ -92,18 +108,18 @@ impl TryFrom<SaleRow> for Sale {
             recorded: Tally { count: row.recorded, checksum: row.checksum as u32 },
             rejected: row.rejected,
             sold_out_at: row.sold_out_at.map(|time| time.and_utc()),
-            payment_window_seconds: row.payment_window_seconds,
+            payment_window_seconds,
             deal: Deal {
                 shop: ShopId(row.shop_id),
                 price: Money::stored(&row.amount, row.currency)?,
                 offer_version: row.offer_version,
             },
-            offered_after: row.offered_after.map(|time| time.and_utc()),
+            offered_after,
             was_open: row.was_open,
             changed_at: row.changed_at.and_utc(),
             retired: row.retired,
             cut_off: row.cut_off.map(|time| time.and_utc()),
-            pause_decided_at: row.pause_decided_at.map(|time| time.and_utc()),
+            pause_decided_at,
             line: row.line.as_deref().map(read_line).transpose()?,
         })
     }
@@ -112,7 +128,15 @@ impl TryFrom<SaleRow> for Sale {
 impl From<&Sale> for SaleRow {
     fn from(sale: &Sale) -> Self {
         let Terms { audience, lined, called_off_at, .. } = &sale.terms;
+        let details = Details {
+            payment_window_seconds: sale.payment_window_seconds,
+            audience_role: audience.as_ref().map(|audience| audience.role.clone()),
+            audience_until: audience.as_ref().and_then(|audience| audience.until),
+            offered_after: sale.offered_after,
+            pause_decided_at: sale.pause_decided_at,
+        };
         Self {
+            details: (details != Details::default()).then(|| serde_json::json!(details).to_string()),
             voucher_id: sale.voucher.0,
             stock: sale.terms.stock,
             per_buyer: sale.terms.limit.per_buyer,
@@ -128,19 +152,14 @@ impl From<&Sale> for SaleRow {
             checksum: sale.recorded.checksum.into(),
             rejected: sale.rejected,
             sold_out_at: sale.sold_out_at.map(|time| time.naive_utc()),
-            payment_window_seconds: sale.payment_window_seconds,
             shop_id: sale.deal.shop.0,
             amount: sale.deal.price.amount.to_string(),
             currency: sale.deal.price.currency.clone(),
             offer_version: sale.deal.offer_version,
-            offered_after: sale.offered_after.map(|time| time.naive_utc()),
             was_open: sale.was_open,
             changed_at: sale.changed_at.naive_utc(),
             retired: sale.retired,
             cut_off: sale.cut_off.map(|time| time.naive_utc()),
-            pause_decided_at: sale.pause_decided_at.map(|time| time.naive_utc()),
-            audience_role: audience.as_ref().map(|audience| audience.role.to_string()),
-            audience_until: audience.as_ref().and_then(|audience| audience.until).map(|time| time.naive_utc()),
             called_off_at: called_off_at.map(|time| time.naive_utc()),
             lined: *lined,
             line: sale.line.as_ref().map(|line| serde_json::json!(line).to_string()),
