@@ -30,7 +30,7 @@ use crate::{
         merchant::{Merchant, evictor, measurer},
         monitor::{self, Health},
         operations::Operations,
-        orders::{OrderFinder, OrderWatch, Orders, canceller, expirer},
+        orders::{OrderFinder, OrderWatch, Orders, expirer},
         processes::Processes,
         sales::{Gated, Gatekeeper, Loader, Reconciler, SaleWatch, Sales, Ungated, warmer},
         sole_mode::SoleMode,
@@ -154,7 +154,6 @@ async fn start_services(
     monitor::start_backlog_gauges(loops, clock.clone(), keeper.clone());
     evictor::start(loops, cache.clone());
     if settings.role.works() {
-        canceller::start(loops, orders.clone(), background.clone());
         expirer::start(loops, orders.clone(), background.clone(), grace);
         Eraser::new(stores, background).start(loops);
         Usher::new(stores, sales.clone()).start(loops);

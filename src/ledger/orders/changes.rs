@@ -100,7 +100,7 @@ impl Ledger {
         scanners::note(&mut session, changed.iter().filter(|(kind, _)| *kind == Kind::Redeemed).map(|it| &it.1))
             .await?;
         follow_up(&mut session, &changed).await?;
-        // Undoing the scan of a free order leaves it unpaid, and the canceller visits only sales that have changed.
+        // Undoing the scan of a free order leaves it unpaid, and the expirer visits only sales that have changed.
         for (_, order) in &changed {
             if order.status == Status::Confirmed && called_off.contains(&order.voucher) {
                 touch(&mut session, order.voucher).await?;

@@ -1,28 +1,56 @@
-//! Expires unpaid orders, but only for time in which they could have been paid.
+//! Ends the unpaid orders that are overdue, or whose sale was called off. An order expires only for time in which it could
+//! have been paid.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use chrono::TimeDelta;
 use tokio::time::timeout;
 
 use super::Orders;
-use crate::{domain::error::Result, ledger::Ledger, redis::Redis, services::Loops};
+use crate::{
+    domain::error::Result,
+    ledger::Ledger,
+    redis::Redis,
+    services::{Loops, loops::Bookmark},
+};
 
-const EXPIRY_PERIOD: Duration = Duration::from_millis(400);
+const PERIOD: Duration = Duration::from_millis(400);
 const STAMP_PERIOD: Duration = Duration::from_millis(500);
+const MOST_SALES_AT_ONCE: usize = 500;
 
 /// For workers.
 pub fn start(loops: &Loops, orders: Arc<Orders>, ledger: Ledger, grace: TimeDelta) {
-    loops.repeat("expirer", EXPIRY_PERIOD, (orders, ledger, grace), |(orders, ledger, grace)| async move {
-        loop {
-            let expired = ledger.expire(grace).await?;
-            if expired.is_empty() {
-                return Ok(());
-            }
-            metrics::counter!("flashgate_orders_expired_total").increment(expired.len() as u64);
-            orders.announce(&expired).await;
-        }
+    let context = (orders, ledger, grace, Arc::<Bookmark>::default());
+    loops.repeat("expirer", PERIOD, context, |(orders, ledger, grace, bookmark)| async move {
+        // Side by side, so that a failure of one does not end the other.
+        let cancelled = bookmark.advance(|since| cancel_called_off(&orders, &ledger, since));
+        let (expired, cancelled) = tokio::join!(expire(&orders, &ledger, grace), cancelled);
+        expired.and(cancelled)
     });
+}
+
+async fn expire(orders: &Orders, ledger: &Ledger, grace: TimeDelta) -> Result<()> {
+    loop {
+        let expired = ledger.expire(grace).await?;
+        if expired.is_empty() {
+            return Ok(());
+        }
+        metrics::counter!("flashgate_orders_expired_total").increment(expired.len() as u64);
+        orders.announce(&expired).await;
+    }
+}
+
+/// No sale is ever done, since a pending order can still arrive. But that changes its row, so only changed ones are visited.
+async fn cancel_called_off(orders: &Orders, ledger: &Ledger, since: Option<Instant>) -> Result<()> {
+    for sales in ledger.called_off_sales(since).await?.chunks(MOST_SALES_AT_ONCE) {
+        while let Some(cancelled) = ledger.cancel_called_off(sales).await? {
+            orders.announce(&cancelled).await;
+        }
+    }
+    Ok(())
 }
 
 /// For processes that take payments. No order expires unless one of them stamps.

@@ -1,7 +1,6 @@
 //! Takes orders from CONFIRMED to the till, or back on sale.
 
 mod actions;
-pub mod canceller;
 pub mod expirer;
 mod export;
 mod finder;
