@@ -1,5 +1,5 @@
 -- Removes orders that MySQL does not hold. A buyer is freed only while pointing at that very order.
--- Evicting an unsettled order is a rejection, which is a reason to doubt the sale.
+-- Evicting an unsettled order is a rejection, after which the sale needs a repair.
 --
 -- KEYS, ARGV  as for `for_each_sale` in lib/sale.lua
 local unsettled, channel = KEYS[1], ARGV[1]

@@ -1,6 +1,6 @@
 -- Reads all that is known of a sale, as `Reading` of src/gate/inspect.rs, or nil unless it is open.
 local function inspect(sale, unsettled, pauses, voucher)
-  local status, terms, held, orders, settled, checksum, newest, doubted =
+  local status, terms, held, orders, settled, checksum, newest, needs_repair =
     unpack(redis.call('HMGET', sale, 'status', 'terms', 'held', 'orders', 'settled', 'checksum', 'newest', 'doubted'))
   if status ~= 'open' then
     return nil
@@ -15,6 +15,6 @@ local function inspect(sale, unsettled, pauses, voucher)
     holds_pause = held == '1' and redis.call('HEXISTS', pauses, voucher) == 1,
     orders = tonumber(orders),
     settled = { count = tonumber(settled), checksum = tonumber(checksum) },
-    doubted = stranded or doubted == '1',
+    needs_repair = stranded or needs_repair == '1',
   }
 end

@@ -9,7 +9,7 @@
 --   settled, checksum  the number of those marked S, and the sum of their ids modulo 2^32
 --   expected           how many orders MySQL may have, once a line has given out those that it was about to
 --   newest             the highest id admitted
---   doubted            1 from a rejection until the next repair
+--   doubted            1 while the sale needs a repair, which a rejection shows
 -- A hash without a status is no sale, and the loader replaces it.
 
 local function order_field(number, first_field)

@@ -43,7 +43,7 @@ pub async fn connect_redis(settings: &Settings) -> anyhow::Result<Redis> {
     Ok(redis)
 }
 
-/// Tells how many migrations it has applied. It holds the mode's tenure meanwhile, which keeps earlier releases out.
+/// Tells how many migrations it has applied. It holds the mode's lock meanwhile, which keeps earlier releases out.
 pub async fn migrate(settings: &Settings) -> anyhow::Result<usize> {
     let (mysql, loops) = (connect_mysql(settings).await?, Loops::default());
     if mysql.standing().await? == Standing::Behind {
@@ -82,7 +82,7 @@ impl Servers {
         monitor.look_at_redis().await.ok();
         match health.redis_obstacle() {
             None => sole_mode.take().await?,
-            // A synchronous mode is about to empty the gate. `queued` can take its tenure once Redis takes writes.
+            // A synchronous mode is about to empty the gate. `queued` can take its lock once Redis takes writes.
             Some(obstacle) if settings.mode != Mode::Queued => bail!(obstacle),
             Some(_) => {}
         }

@@ -11,7 +11,7 @@ use crate::{
         catalogue::{
             shop::{Shop, ShopType},
             subject::Subject,
-            voucher::{Shelf, Voucher},
+            voucher::{ShopVouchers, Voucher},
         },
         clock::Clock,
         error::Result,
@@ -31,7 +31,7 @@ pub struct Cache {
     voucher_ids: Arc<KnownIds>,
     shops: Levels<ShopId, Shop>,
     vouchers: Levels<VoucherId, Voucher>,
-    shelves: Levels<ShopId, Shelf>,
+    shop_vouchers: Levels<ShopId, ShopVouchers>,
     shop_types: Levels<(), Vec<ShopType>>,
     changes: Arc<Changes>,
 }
@@ -59,12 +59,12 @@ impl Cache {
                 Subject::Shop,
                 |catalogue, id| catalogue.shop(id).boxed(),
             ),
-            shelves: Levels::new(
+            shop_vouchers: Levels::new(
                 catalogue.clone(),
                 shared.clone(),
                 Some(shop_ids.clone()),
-                Subject::Shelf,
-                |catalogue, id| catalogue.shelf(id).boxed(),
+                Subject::ShopVouchers,
+                |catalogue, id| catalogue.shop_vouchers(id).boxed(),
             ),
             vouchers: Levels::new(
                 catalogue.clone(),
@@ -94,7 +94,7 @@ impl Cache {
             && let Some(voucher) = self.vouchers.warm(voucher).await?
         {
             let shop = voucher.details.shop;
-            tokio::try_join!(self.shops.warm(shop), self.shelves.warm(shop), self.shop_types.warm(()))?;
+            tokio::try_join!(self.shops.warm(shop), self.shop_vouchers.warm(shop), self.shop_types.warm(()))?;
         }
         Ok(())
     }
@@ -127,8 +127,8 @@ impl Cache {
         self.vouchers.get(id).await
     }
 
-    pub async fn shelf(&self, shop: ShopId) -> Result<Option<Arc<Shelf>>> {
-        self.shelves.get(shop).await
+    pub async fn shop_vouchers(&self, shop: ShopId) -> Result<Option<Arc<ShopVouchers>>> {
+        self.shop_vouchers.get(shop).await
     }
 
     pub async fn shop_types(&self) -> Result<Arc<Vec<ShopType>>> {
@@ -144,7 +144,7 @@ impl Cache {
             match *subject {
                 Subject::Shop(id) => _ = tokio::join!(self.shops.forget(id), self.shop_ids.admit(id.0)),
                 Subject::Voucher(id) => _ = tokio::join!(self.vouchers.forget(id), self.voucher_ids.admit(id.0)),
-                Subject::Shelf(id) => self.shelves.forget(id).await,
+                Subject::ShopVouchers(id) => self.shop_vouchers.forget(id).await,
                 Subject::ShopTypes | Subject::All => self.shop_types.forget(()).await,
             }
             self.changes.note(Topic::Item(*subject));

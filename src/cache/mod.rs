@@ -8,7 +8,7 @@ mod logical_expiry;
 mod mutex;
 mod pass_through;
 mod shared;
-mod shelves;
+mod shop_vouchers;
 mod strategy;
 
 pub use self::{

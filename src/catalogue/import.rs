@@ -12,7 +12,7 @@ use super::{Catalogue, outdated, shop_types, shops::ShopRow};
 use crate::{
     domain::{
         catalogue::{
-            history::{Action, Author},
+            history::{Author, ChangeKind},
             shop::{Shop, ShopType},
             subject::Subject,
             voucher::Voucher,
@@ -37,7 +37,7 @@ pub trait Item: Sized {
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Fate {
+pub enum ImportOutcome {
     New,
     /// It stays as it is here, edits included.
     Present,
@@ -78,7 +78,7 @@ impl Catalogue {
 
 impl Import {
     /// Adds those that are new.
-    pub async fn add<T: Item>(&mut self, items: &[T]) -> Result<Vec<Fate>> {
+    pub async fn add<T: Item>(&mut self, items: &[T]) -> Result<Vec<ImportOutcome>> {
         use imported_items::{id, kind, label, source, table};
         let ids = Vec::from_iter(items.iter().map(T::id));
         let present = format!("id, {} FROM {} WHERE id IN ({})", T::LABEL, T::TABLE, list(&ids));
@@ -89,18 +89,19 @@ impl Import {
         let (present, earlier): (HashMap<_, _>, HashMap<_, _>) =
             (present.into_iter().collect(), earlier.into_iter().collect());
 
-        let fates = Vec::from_iter(items.iter().map(|item| {
+        let outcomes = Vec::from_iter(items.iter().map(|item| {
             match (present.get(&item.id()), earlier.get(&item.id()), item.label()) {
-                (None, None, _) => Fate::New,
-                (Some(here), _, there) if *here == there => Fate::Present,
-                (Some(_), Some((_, was)), there) if *was == there => Fate::Present,
-                (Some(_), Some((from, _)), _) if *from == self.source => Fate::Renamed,
-                (None, Some((from, was)), there) if *was == there || *from == self.source => Fate::Deleted,
-                (Some(other), ..) | (None, Some((_, other)), _) => Fate::Taken(other.clone()),
+                (None, None, _) => ImportOutcome::New,
+                (Some(here), _, there) if *here == there => ImportOutcome::Present,
+                (Some(_), Some((_, was)), there) if *was == there => ImportOutcome::Present,
+                (Some(_), Some((from, _)), _) if *from == self.source => ImportOutcome::Renamed,
+                (None, Some((from, was)), there) if *was == there || *from == self.source => ImportOutcome::Deleted,
+                (Some(other), ..) | (None, Some((_, other)), _) => ImportOutcome::Taken(other.clone()),
             }
         }));
-        let new =
-            Vec::from_iter(items.iter().zip(&fates).filter(|(_, fate)| **fate == Fate::New).map(|(item, _)| item));
+        let new = Vec::from_iter(
+            items.iter().zip(&outcomes).filter(|(_, outcome)| **outcome == ImportOutcome::New).map(|(item, _)| item),
+        );
         if !self.is_dry && !new.is_empty() {
             T::insert(self, &new).await?;
             let row =
@@ -109,7 +110,7 @@ impl Import {
             self.session.run(|db| diesel::insert_into(table).values(rows).execute(db)).await?;
             self.has_added = true;
         }
-        Ok(fates)
+        Ok(outcomes)
     }
 
     /// Keeps the ids through `highest` from being given out, also those of rows that were left out.
@@ -190,7 +191,7 @@ impl Item for Voucher {
         if !rows.is_empty() {
             session.run(|db| diesel::insert_into(sales::table).values(rows).execute(db)).await?;
         }
-        let author = Author { by: program, action: Action::Import };
+        let author = Author { by: program, action: ChangeKind::Import };
         history::keep(session, Vec::from_iter(items.iter().filter_map(|voucher| author.change_of(None, voucher, *now))))
             .await
     }

@@ -27,7 +27,7 @@ use crate::{
         catalogue::{
             offer::Offers,
             shop::{Shop, ShopType},
-            voucher::{Shelf, Voucher},
+            voucher::{ShopVouchers, Voucher},
         },
         clock::Clock,
         ids::{ShopId, VoucherId},
@@ -44,7 +44,7 @@ pub struct Catalogue {
     shops: Batcher<ShopId, Option<Arc<Shop>>>,
     vouchers: Batcher<VoucherId, Option<Arc<Voucher>>>,
     offers: Batcher<VoucherId, Option<Arc<Offers>>>,
-    shelves: Batcher<ShopId, Option<Arc<Shelf>>>,
+    shop_vouchers: Batcher<ShopId, Option<Arc<ShopVouchers>>>,
     shop_types: Batcher<(), Arc<Vec<ShopType>>>,
 }
 
@@ -54,7 +54,7 @@ impl Catalogue {
             shops: lookup(&mysql, "shops", self::shops::find_all),
             vouchers: lookup(&mysql, "vouchers", self::vouchers::find_all),
             offers: lookup(&mysql, "offers", offers::find_all),
-            shelves: lookup(&mysql, "shelves", self::vouchers::find_shelves),
+            shop_vouchers: lookup(&mysql, "shop_vouchers", self::vouchers::find_ids_by_shop),
             shop_types: lookup(&mysql, "shop_types", |mysql, callers| async move {
                 let types = Arc::new(self::shop_types::find_all(&mut mysql.read().await?).await?);
                 Ok(vec![types; callers.len()])
@@ -77,8 +77,8 @@ impl Catalogue {
         self.offers.ask(id).await
     }
 
-    pub async fn shelf(&self, shop: ShopId) -> Result<Option<Arc<Shelf>>> {
-        self.shelves.ask(shop).await
+    pub async fn shop_vouchers(&self, shop: ShopId) -> Result<Option<Arc<ShopVouchers>>> {
+        self.shop_vouchers.ask(shop).await
     }
 
     pub async fn shop_types(&self) -> Result<Arc<Vec<ShopType>>> {

@@ -17,7 +17,7 @@ impl Catalogue {
         *self.sizes.lock()
     }
 
-    /// Ids count up from 1, so the highest, less the gaps that imports have left, stands for the count, which would take a scan.
+    /// Ids count up from 1, so the highest, less the ids that imports have skipped, stands for the count, which would take a scan.
     pub async fn measure(&self) -> Result<()> {
         let highest = |table| {
             sql::<BigInt>(&format!(

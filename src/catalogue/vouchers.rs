@@ -13,9 +13,9 @@ use crate::{
     domain::{
         batcher::group_by,
         catalogue::{
-            history::{Action, Author},
+            history::{Author, ChangeKind},
             subject::Subject,
-            voucher::{NewVoucher, Shelf, Voucher},
+            voucher::{NewVoucher, ShopVouchers, Voucher},
         },
         error::UserError,
         ids::{ShopId, VoucherId},
@@ -40,7 +40,7 @@ pub async fn read_by_id(session: &mut Session, ids: &[VoucherId]) -> Result<Vec<
     Ok(in_order(ids, found.into_iter().map(|voucher| (voucher.id, voucher))))
 }
 
-pub async fn find_shelves(mysql: Mysql, shops: Vec<ShopId>) -> Result<Vec<Option<Arc<Shelf>>>> {
+pub async fn find_ids_by_shop(mysql: Mysql, shops: Vec<ShopId>) -> Result<Vec<Option<Arc<ShopVouchers>>>> {
     #[derive(QueryableByName)]
     struct Row {
         #[diesel(sql_type = BigInt)]
@@ -60,15 +60,16 @@ pub async fn find_shelves(mysql: Mysql, shops: Vec<ShopId>) -> Result<Vec<Option
                  FROM voucher_shops AS branch STRAIGHT_JOIN vouchers ON id = voucher_id
                  WHERE branch.shop_id IN ({shops}) AND is_current AND branch.shop_id <> vouchers.shop_id
              ) AS taken
-         ) AS shelves WHERE place <= {} ORDER BY id DESC",
-        Shelf::SIZE,
+         ) AS ranked WHERE place <= {} ORDER BY id DESC",
+        ShopVouchers::SIZE,
         shops = list(&shops),
     ));
     let rows: Vec<Row> = mysql.read().await?.run(|db| query.load(db)).await?;
-    let shelf =
-        |rows: Vec<Row>| Arc::new(Shelf(rows.iter().map(|it| (VoucherId(it.id), it.draft_of.map(ShopId))).collect()));
-    let shelves = group_by(rows, |row| ShopId(row.shop_id)).into_iter().map(|(shop, rows)| (shop, shelf(rows)));
-    Ok(in_order(&shops, shelves).into_iter().map(|shelf| Some(shelf.unwrap_or_default())).collect())
+    let list_of = |rows: Vec<Row>| {
+        Arc::new(ShopVouchers(rows.iter().map(|it| (VoucherId(it.id), it.draft_of.map(ShopId))).collect()))
+    };
+    let lists = group_by(rows, |row| ShopId(row.shop_id)).into_iter().map(|(shop, rows)| (shop, list_of(rows)));
+    Ok(in_order(&shops, lists).into_iter().map(|ids| Some(ids.unwrap_or_default())).collect())
 }
 
 impl Catalogue {
@@ -88,7 +89,7 @@ impl Catalogue {
 
         let now = self.clock.now();
         let voucher = new.to_voucher(id, now)?;
-        history::keep(&mut session, Author { by, action: Action::CreateVoucher }.change_of(None, &voucher, now))
+        history::keep(&mut session, Author { by, action: ChangeKind::CreateVoucher }.change_of(None, &voucher, now))
             .await?;
         branches::save(&mut session, &[], &voucher).await?;
         let row = VoucherRow::from(&voucher);

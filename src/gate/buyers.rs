@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// What the gate knows of some buyers of a sale.
-pub struct Roll {
+pub struct KnownOrders {
     /// Of each buyer's orders.
     pub ids: Vec<Vec<OrderId>>,
     pub is_loaded: bool,
@@ -31,7 +31,7 @@ struct Terms {
 }
 
 impl Gate {
-    pub async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Roll> {
+    pub async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<KnownOrders> {
         let (key, mut numbers) = (self.redis.keys().sale(sale), 1);
         // Only a sale that allows a buyer several is read again. It ends, since `numbers` rises and has a limit.
         loop {
@@ -51,7 +51,7 @@ impl Gate {
                 let count = |text: &Option<String>| text.as_deref()?.parse::<i64>().ok();
                 let is_behind_line = terms.is_some_and(|terms| terms.lined) && count(expected) > count(settled);
                 let is_loaded = matches!(status.as_deref(), Some("open" | "sealed"));
-                return Ok(Roll { ids: ids.collect(), is_loaded, is_whole: is_loaded && !is_behind_line });
+                return Ok(KnownOrders { ids: ids.collect(), is_loaded, is_whole: is_loaded && !is_behind_line });
             }
             numbers = allowed;
         }

@@ -25,7 +25,7 @@ struct Reading {
     holds_pause: bool,
     orders: i64,
     settled: Tally,
-    doubted: bool,
+    needs_repair: bool,
 }
 
 /// The gate's promise that a closed sale admits nobody for `life`.
@@ -63,9 +63,9 @@ impl Gate {
 }
 
 fn read(json: String) -> Result<LoadedSale> {
-    let Reading { terms, held, holds_pause, orders, settled, doubted } =
+    let Reading { terms, held, holds_pause, orders, settled, needs_repair } =
         serde_json::from_str(&json).map_err(Error::internal)?;
     let mut terms: Terms = serde_json::from_str(&terms).map_err(Error::internal)?;
     terms.paused |= held;
-    Ok(LoadedSale { terms, orders, settled, doubted, holds_pause })
+    Ok(LoadedSale { terms, orders, settled, needs_repair, holds_pause })
 }

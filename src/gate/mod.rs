@@ -16,7 +16,7 @@ pub mod wire;
 
 pub(crate) use self::admit::admit_script;
 pub use self::{
-    buyers::Roll,
+    buyers::KnownOrders,
     inspect::{LEASE_LIFE, SaleLease},
     sales::LoadNeed,
     unsettled::Backlog,

@@ -56,8 +56,8 @@ impl Gate {
         Ok(())
     }
 
-    pub async fn clear_doubt(&self, sale: VoucherId) -> Result<()> {
-        self.redis.eval(script!(drains, "gate/clear_doubt.lua"), &[self.redis.keys().sale(sale)], args![]).await
+    pub async fn begin_repair(&self, sale: VoucherId) -> Result<()> {
+        self.redis.eval(script!(drains, "gate/begin_repair.lua"), &[self.redis.keys().sale(sale)], args![]).await
     }
 
     /// One page of the sale's orders that are not unsettled. The cursor starts and ends at 0.

@@ -12,5 +12,5 @@ pub use self::{
     context::{NO_TOKEN, Services},
     engine::{BoundPurchase, Engine, OperationType, Params, Prepared},
     error::{ApiError, RequestError},
-    schema::{order::export_query::ExportQuery, sale::seckill::Place, sdl},
+    schema::{order::export_query::ExportQuery, sale::seckill::LanePermit, sdl},
 };

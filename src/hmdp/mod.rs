@@ -15,7 +15,7 @@ pub use self::source::Source;
 use crate::{
     catalogue::{
         Catalogue,
-        import::{Fate, Import, Item},
+        import::{Import, ImportOutcome, Item},
     },
     domain::catalogue::shop::MOST_SHOP_TYPES,
 };
@@ -33,7 +33,7 @@ pub struct Move<'a> {
 
 /// What has become of one table's rows.
 #[derive(Default)]
-struct Tally {
+struct Summary {
     new: u64,
     present: u64,
     left_out: u64,
@@ -70,8 +70,8 @@ impl Move<'_> {
         let shops = self.bring(table, &mut source, &mut import, &types.missing).await?;
         let table: Table<_> = ("tb_voucher", source::VOUCHERS, |row, id| row.voucher(id));
         let vouchers = self.bring(table, &mut source, &mut import, &shops.missing).await?;
-        let mut strays = source.rows(source::STRAY_SALES).await?;
-        while let Some(row) = strays.next().await? {
+        let mut orphans = source.rows(source::SALES_WITHOUT_VOUCHER).await?;
+        while let Some(row) = orphans.next().await? {
             let id = row.text("id").unwrap_or("NULL".into());
             (self.remark)(&format!("tb_seckill_voucher {id} is left out: there is no such voucher."));
         }
@@ -79,9 +79,9 @@ impl Move<'_> {
             import.commit().await?;
         }
 
-        let lines = [("Shop types:", types), ("Shops:", shops), ("Vouchers:", vouchers)].map(|(name, tally)| {
+        let lines = [("Shop types:", types), ("Shops:", shops), ("Vouchers:", vouchers)].map(|(name, summary)| {
             let [new, changed, present, left_out] =
-                [tally.new, tally.changed, tally.present, tally.left_out].map(HumanCount);
+                [summary.new, summary.changed, summary.present, summary.left_out].map(HumanCount);
             format!("{name:<12}{new} new ({changed} changed), {present} here already, {left_out} left out\n")
         });
         Ok(format!(
@@ -97,9 +97,10 @@ impl Move<'_> {
         source: &mut Source,
         import: &mut Option<Import>,
         missing: &HashSet<i64>,
-    ) -> Result<Tally> {
+    ) -> Result<Summary> {
         self.progress.set_message(table);
-        let (mut rows, mut tally, mut highest, mut step) = (source.rows(query).await?, Tally::default(), 0, Vec::new());
+        let (mut rows, mut summary, mut highest, mut step) =
+            (source.rows(query).await?, Summary::default(), 0, Vec::new());
         while let Some(row) = rows.next().await? {
             let mut row = Conversion { row, zone: self.zone, now: Utc::now(), missing, changes: Vec::new() };
             let item = row.id().and_then(|id| match std::mem::replace(&mut highest, id) == id {
@@ -109,7 +110,7 @@ impl Move<'_> {
             match item {
                 Ok(item) => step.push((item, row.changes)),
                 Err(why) => {
-                    tally.left_out += 1;
+                    summary.left_out += 1;
                     (self.remark)(&format!(
                         "{table} {} is left out: {why}.",
                         row.row.text("id").unwrap_or("NULL".into())
@@ -117,15 +118,15 @@ impl Move<'_> {
                 }
             }
             if step.len() == ROWS_PER_STEP {
-                self.add(table, std::mem::take(&mut step), import, &mut tally).await?;
+                self.add(table, std::mem::take(&mut step), import, &mut summary).await?;
             }
             self.progress.inc(1);
         }
-        self.add(table, step, import, &mut tally).await?;
+        self.add(table, step, import, &mut summary).await?;
         if let Some(import) = import {
-            import.close_table::<T>(highest, tally.new).await?;
+            import.close_table::<T>(highest, summary.new).await?;
         }
-        Ok(tally)
+        Ok(summary)
     }
 
     async fn add<T: Item>(
@@ -133,33 +134,34 @@ impl Move<'_> {
         table: &str,
         step: Vec<(T, Vec<String>)>,
         import: &mut Option<Import>,
-        tally: &mut Tally,
+        summary: &mut Summary,
     ) -> Result<()> {
         let (items, changes): (Vec<_>, Vec<_>) = step.into_iter().unzip();
-        let fates = match import {
+        let outcomes = match import {
             Some(import) => import.add(&items).await?,
-            None => vec![Fate::New; items.len()],
+            None => vec![ImportOutcome::New; items.len()],
         };
-        for ((item, changes), fate) in items.iter().zip(changes).zip(fates) {
+        for ((item, changes), outcome) in items.iter().zip(changes).zip(outcomes) {
             let (id, label) = (item.id(), item.label());
-            match fate {
-                Fate::New => {
-                    (tally.new, tally.changed) = (tally.new + 1, tally.changed + u64::from(!changes.is_empty()));
+            match outcome {
+                ImportOutcome::New => {
+                    (summary.new, summary.changed) =
+                        (summary.new + 1, summary.changed + u64::from(!changes.is_empty()));
                     changes.iter().for_each(|change| (self.remark)(&format!("{table} {id}: {change}.")));
                 }
-                Fate::Present => tally.present += 1,
-                Fate::Renamed => {
-                    tally.present += 1;
+                ImportOutcome::Present => summary.present += 1,
+                ImportOutcome::Renamed => {
+                    summary.present += 1;
                     (self.remark)(&format!(
                         "{table} {id} has become {label:?} since its import, and stays as it is here."
                     ));
                 }
-                Fate::Deleted => {
-                    tally.left_out += 1;
-                    tally.missing.insert(id);
+                ImportOutcome::Deleted => {
+                    summary.left_out += 1;
+                    summary.missing.insert(id);
                     (self.remark)(&format!("{table} {id} is left out: it has been deleted here since its import."));
                 }
-                Fate::Taken(other) => bail!(
+                ImportOutcome::Taken(other) => bail!(
                     "in the column id of {table}, {id} is {label:?}, but here that id means {other:?}. \
                      Nothing was imported. Import into a database that has no catalogue of its own"
                 ),

@@ -39,7 +39,7 @@ pub const VOUCHERS: &str =
     s.voucher_id AS found_sale, s.stock AS stock, s.begin_time AS begin_time, s.end_time AS end_time,
     (SELECT MAX(own.id) FROM tb_shop AS own WHERE own.id = v.shop_id) AS found_shop
     FROM tb_voucher AS v LEFT JOIN tb_seckill_voucher AS s ON s.voucher_id = v.id ORDER BY v.id";
-pub const STRAY_SALES: &str = "SELECT s.voucher_id AS id FROM tb_seckill_voucher AS s
+pub const SALES_WITHOUT_VOUCHER: &str = "SELECT s.voucher_id AS id FROM tb_seckill_voucher AS s
     WHERE NOT EXISTS (SELECT 1 FROM tb_voucher AS v WHERE v.id = s.voucher_id) ORDER BY 1";
 
 pub struct Source {

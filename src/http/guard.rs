@@ -16,7 +16,7 @@ use crate::{
     config::Settings,
     domain::{caller::Caller, error::Error},
     graphql::{
-        ApiError, BoundPurchase, Budget, Engine, OperationType, Params, Place, Prepared, RequestError, Services,
+        ApiError, BoundPurchase, Budget, Engine, LanePermit, OperationType, Params, Prepared, RequestError, Services,
     },
 };
 
@@ -92,7 +92,7 @@ impl Guard {
             _ if has_known_role => &self.lanes.staff,
             _ => &self.lanes.public,
         };
-        let place = Place::new(enter(lane)?);
+        let place = LanePermit::new(enter(lane)?);
         Ok(self.engine.execute(prepared, caller, &place, budget).await)
     }
 

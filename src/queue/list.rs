@@ -40,7 +40,7 @@ impl OrderQueue for List {
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
         Box::pin(try_stream! {
             let worker = Worker { redis: self.0.redis.dedicated().await?, partition, name: self.0.name.clone() };
-            let (mut appetite, mut next_reclaim) = (self.0.appetite(), Instant::now());
+            let (mut read_size, mut next_reclaim) = (self.0.read_size(), Instant::now());
             loop {
                 if Instant::now() >= next_reclaim {
                     match worker.find_silent().await? {
@@ -48,14 +48,14 @@ impl OrderQueue for List {
                         None => next_reclaim = Instant::now() + LONGEST_READ / 2,
                     }
                 }
-                let messages = worker.take(appetite.messages).await?;
+                let messages = worker.take(read_size.messages).await?;
                 if messages.is_empty() {
                     worker.wait().await;
                     continue;
                 }
                 let mut batch = Batch::default();
                 messages.iter().for_each(|message| wire::add_message(&mut batch, message));
-                appetite.learn(messages.len(), &batch);
+                read_size.learn(messages.len(), &batch);
                 yield Delivery::new(batch, worker.clone().ack());
             }
         })

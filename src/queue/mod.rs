@@ -37,8 +37,8 @@ pub struct Parts {
 }
 
 impl Parts {
-    fn appetite(&self) -> Appetite {
-        Appetite { batch_size: self.batch_size, messages: self.batch_size.div_ceil(64) }
+    fn read_size(&self) -> ReadSize {
+        ReadSize { batch_size: self.batch_size, messages: self.batch_size.div_ceil(64) }
     }
 }
 
@@ -48,12 +48,12 @@ fn depth_of((length, held): (u64, u64)) -> Option<Depth> {
 }
 
 /// How many messages to read for one batch of orders, judging by the last read.
-struct Appetite {
+struct ReadSize {
     batch_size: usize,
     messages: usize,
 }
 
-impl Appetite {
+impl ReadSize {
     fn learn(&mut self, messages: usize, batch: &Batch) {
         let fitting = self.batch_size * messages / batch.orders.len().max(1);
         // It grows by steps, so that a quiet spell does not make it swallow a whole burst.

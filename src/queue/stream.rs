@@ -48,7 +48,7 @@ impl OrderQueue for Stream {
         let keys = self.keys(partition);
         let [key, position_key, _] = keys.clone();
         Box::pin(try_stream! {
-            let mut appetite = self.0.appetite();
+            let mut read_size = self.0.read_size();
             loop {
                 let name = format!("read:stream:{}", partition.index());
                 let Some(lock) = redis.lock(&name, RECLAIM_AFTER * 30).await? else { continue };
@@ -56,11 +56,11 @@ impl OrderQueue for Stream {
                 let stored: Option<String> = reader.command("GET", &position_key, args![position_key]).await?;
                 let mut position = stored.unwrap_or_else(|| "0".into());
                 while lock.is_held() {
-                    let args = args!["COUNT", appetite.messages, "BLOCK", LONGEST_READ.as_millis(), "STREAMS", key, position];
+                    let args = args!["COUNT", read_size.messages, "BLOCK", LONGEST_READ.as_millis(), "STREAMS", key, position];
                     let Messages { mut ids, batch } = Messages::from_read(&reader.command("XREAD", &key, args).await?);
                     let messages = ids.len();
                     let Some(last) = ids.pop() else { continue };
-                    appetite.learn(messages, &batch);
+                    read_size.learn(messages, &batch);
                     position.clone_from(&last);
                     reader.eval::<()>(script!(drains, "queue/stream/hold.lua"), &keys[2..], args![messages]).await?;
                     yield Delivery::new(batch, ack(redis.clone(), keys.clone(), last));

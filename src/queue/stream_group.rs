@@ -48,7 +48,7 @@ impl OrderQueue for StreamGroup {
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
         Box::pin(try_stream! {
             let consumer = Consumer { redis: self.0.redis.dedicated().await?, key: self.key(partition), name: &self.0.name };
-            let (mut appetite, mut next_claim, mut next_join) = (self.0.appetite(), Instant::now(), Instant::now());
+            let (mut read_size, mut next_claim, mut next_join) = (self.0.read_size(), Instant::now(), Instant::now());
             loop {
                 // A destroyed group fails the next read, and the next stream makes it anew.
                 if Instant::now() >= next_join {
@@ -56,16 +56,16 @@ impl OrderQueue for StreamGroup {
                     next_join = Instant::now() + LONGEST_SILENCE / 3;
                 }
                 let Messages { ids, batch } = if Instant::now() >= next_claim {
-                    let claimed = consumer.claim(appetite.messages).await?;
+                    let claimed = consumer.claim(read_size.messages).await?;
                     if claimed.ids.is_empty() {
                         next_claim = Instant::now() + LONGEST_READ / 2;
                     }
                     claimed
                 } else {
-                    consumer.read(appetite.messages).await?
+                    consumer.read(read_size.messages).await?
                 };
                 if !ids.is_empty() {
-                    appetite.learn(ids.len(), &batch);
+                    read_size.learn(ids.len(), &batch);
                     yield Delivery::new(batch, ack(self.0.redis.clone(), consumer.key.clone(), ids));
                 }
             }

@@ -32,7 +32,7 @@ struct Connection {
     link: Mutex<Arc<Link>>,
     keys: Keys,
     turns: Semaphore,
-    lock_keepers: TaskTracker,
+    lock_renewals: TaskTracker,
 }
 
 impl Redis {
@@ -50,7 +50,7 @@ impl Redis {
     async fn open(origin: Arc<Origin>, keys: Keys) -> Result<Self> {
         let link = Mutex::new(Arc::new(origin.connect(Link::FEW_MESSAGES).await?));
         let turns = Semaphore::new(MOST_IN_FLIGHT);
-        Ok(Self(Arc::new(Connection { origin, link, keys, turns, lock_keepers: TaskTracker::new() })))
+        Ok(Self(Arc::new(Connection { origin, link, keys, turns, lock_renewals: TaskTracker::new() })))
     }
 
     pub fn keys(&self) -> &Keys {
@@ -61,14 +61,14 @@ impl Redis {
         &self.0.origin
     }
 
-    pub(super) fn lock_keepers(&self) -> &TaskTracker {
-        &self.0.lock_keepers
+    pub(super) fn lock_renewals(&self) -> &TaskTracker {
+        &self.0.lock_renewals
     }
 
     /// Gives dropped locks a moment to free their keys, so that no successor waits them out.
     pub async fn close(&self) {
-        self.0.lock_keepers.close();
-        timeout(COMMAND_TIMEOUT / 4, self.0.lock_keepers.wait()).await.ok();
+        self.0.lock_renewals.close();
+        timeout(COMMAND_TIMEOUT / 4, self.0.lock_renewals.wait()).await.ok();
     }
 
     /// Runs a command on the node that holds `key`.

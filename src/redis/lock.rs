@@ -28,8 +28,8 @@ impl Redis {
         for pause in pauses.with_max_delay(Duration::from_millis(200)).without_max_times().build() {
             if owner.acquire().await? {
                 let release = CancellationToken::new();
-                let keeper = self.lock_keepers().spawn(owner.keep(release.clone()));
-                return Ok(Some(HeldLock { release: release.drop_guard(), keeper }));
+                let renewal = self.lock_renewals().spawn(owner.keep(release.clone()));
+                return Ok(Some(HeldLock { release: release.drop_guard(), renewal }));
             }
             let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
             sleep(pause.min(left)).await;
@@ -42,18 +42,18 @@ impl Redis {
 pub struct HeldLock {
     release: DropGuard,
     /// Renews it, and ends when it is lost or released.
-    keeper: JoinHandle<()>,
+    renewal: JoinHandle<()>,
 }
 
 impl HeldLock {
     pub fn is_held(&self) -> bool {
-        !self.keeper.is_finished()
+        !self.renewal.is_finished()
     }
 
     /// Like dropping it, but waits until the lock is free.
     pub async fn release(self) {
         drop(self.release);
-        self.keeper.await.ok();
+        self.renewal.await.ok();
     }
 }
 

@@ -18,5 +18,5 @@ mod tls;
 pub use self::{
     connection::Redis,
     lock::HeldLock,
-    mode::{TENURE_LIFE, Tenure},
+    mode::{MODE_LOCK_LIFE, ModeLock},
 };

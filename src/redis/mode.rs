@@ -1,4 +1,4 @@
-//! The tenure that keeps processes of two modes from running at once.
+//! The lock that keeps processes of two modes from running at once.
 
 use std::time::Duration;
 
@@ -9,9 +9,9 @@ use super::{
 use crate::domain::error::Result;
 
 /// How long a mode keeps the others out after its last process has ended.
-pub const TENURE_LIFE: Duration = Duration::from_secs(3);
+pub const MODE_LOCK_LIFE: Duration = Duration::from_secs(3);
 
-pub enum Tenure {
+pub enum ModeLock {
     /// The next renewal must show `since`.
     Granted {
         since: i64,
@@ -22,11 +22,11 @@ pub enum Tenure {
 }
 
 impl Redis {
-    pub async fn take_tenure(&self, mode: &str, since: Option<i64>) -> Result<Tenure> {
-        let mut args = args![mode, TENURE_LIFE.as_millis()];
+    pub async fn take_mode_lock(&self, mode: &str, since: Option<i64>) -> Result<ModeLock> {
+        let mut args = args![mode, MODE_LOCK_LIFE.as_millis()];
         args.extend(since.map(Into::into));
-        let script = script!(drains, "lib/clock.lua", "lock/take_tenure.lua");
+        let script = script!(drains, "lib/clock.lua", "lock/take_mode.lua");
         let (holder, since): (String, i64) = self.eval(script, &[self.keys().lock("mode")], args).await?;
-        Ok(if holder == mode { Tenure::Granted { since } } else { Tenure::Refused { holder } })
+        Ok(if holder == mode { ModeLock::Granted { since } } else { ModeLock::Refused { holder } })
     }
 }

@@ -13,11 +13,11 @@ use tokio::{
 use super::Loops;
 use crate::{
     domain::error::Result,
-    redis::{Redis, TENURE_LIFE, Tenure},
+    redis::{MODE_LOCK_LIFE, ModeLock, Redis},
 };
 
 const PERIOD: Duration = Duration::from_millis(500);
-/// Follows the mode in the tenure. Raise it when a running process could not work on what this release stores.
+/// Follows the mode in the lock. Raise it when a running process could not work on what this release stores.
 const FORMAT: &str = ", format 4";
 
 pub struct SoleMode {
@@ -32,9 +32,9 @@ impl SoleMode {
         Self { redis, mode, since: Mutex::default(), rival: SetOnce::new() }
     }
 
-    /// Waits out the tenure of a mode whose last process has just ended.
+    /// Waits out the lock of a mode whose last process has just ended.
     pub async fn take(&self) -> anyhow::Result<()> {
-        let deadline = Instant::now() + TENURE_LIFE + PERIOD;
+        let deadline = Instant::now() + MODE_LOCK_LIFE + PERIOD;
         loop {
             let is_last_try = Instant::now() > deadline;
             match self.find_rival().await? {
@@ -50,7 +50,7 @@ impl SoleMode {
     }
 
     pub fn start_renewing(self: Arc<Self>, loops: &Loops) {
-        loops.repeat("mode tenure", PERIOD, self, |sole| async move {
+        loops.repeat("mode lock", PERIOD, self, |sole| async move {
             if let Some(rival) = sole.find_rival().await? {
                 sole.rival.set(rival).ok();
             }
@@ -65,12 +65,12 @@ impl SoleMode {
 
     async fn find_rival(&self) -> Result<Option<String>> {
         let since = *self.since.lock();
-        Ok(match self.redis.take_tenure(&format!("{}{FORMAT}", self.mode), since).await? {
-            Tenure::Granted { since } => {
+        Ok(match self.redis.take_mode_lock(&format!("{}{FORMAT}", self.mode), since).await? {
+            ModeLock::Granted { since } => {
                 *self.since.lock() = Some(since);
                 None
             }
-            Tenure::Refused { holder } => Some(holder),
+            ModeLock::Refused { holder } => Some(holder),
         })
     }
 

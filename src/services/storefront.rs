@@ -62,7 +62,7 @@ impl Storefront {
         managed: &Shops,
         page: PageRequest,
     ) -> Result<Option<Page<Listed>>> {
-        self.cache.page_of_shelf(shop, managed, page).await
+        self.cache.page_of_shop(shop, managed, page).await
     }
 
     pub async fn vouchers(&self, filter: &VoucherFilter, page: PageRequest) -> Result<Page<Listed>> {

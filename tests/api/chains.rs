@@ -26,18 +26,18 @@ async fn chain() -> (Site, Server) {
     (site, server)
 }
 
-async fn shelf(client: &Client, shop: u32) -> Vec<String> {
-    let shelf =
+async fn listed(client: &Client, shop: u32) -> Vec<String> {
+    let listed =
         client.ask(&format!("{{ shop(id: {shop}) {{ vouchers {{ totalCount nodes {{ id }} }} }} }}"), json!({})).await;
-    let ids = ids_of(&shelf["vouchers"]["nodes"]);
-    assert_eq!(shelf["vouchers"]["totalCount"], ids.len());
+    let ids = ids_of(&listed["vouchers"]["nodes"]);
+    assert_eq!(listed["vouchers"]["totalCount"], ids.len());
     ids
 }
 
-async fn shelves(client: &Client) -> [usize; 4] {
+async fn voucher_counts(client: &Client) -> [usize; 4] {
     let mut lengths = [0; 4];
     for shop in 1..=4 {
-        lengths[shop as usize - 1] = shelf(client, shop).await.len();
+        lengths[shop as usize - 1] = listed(client, shop).await.len();
     }
     lengths
 }
@@ -47,16 +47,16 @@ async fn it_is_listed_under_each_of_its_shops() {
     let (_site, server) = chain().await;
     let (admin, public) = (server.admin(), server.anonymous());
     assert_eq!(ids_of(&public.ask("{ voucher(id: 1) { alsoAt { id } } }", json!({})).await["alsoAt"]), ["3", "2"]);
-    assert_eq!(shelves(&public).await, [1, 1, 1, 0]);
+    assert_eq!(voucher_counts(&public).await, [1, 1, 1, 0]);
     admin.change("Voucher", "1", json!({ "alsoAt": [4, 2] })).await;
-    assert_eq!(shelves(&public).await, [1, 1, 0, 1]);
+    assert_eq!(voucher_counts(&public).await, [1, 1, 0, 1]);
     assert_eq!(user_errors(&admin.delete("Shop", "4").await), ["WRONG_STATE id"]);
 
     admin.change("Voucher", "1", json!({ "listed": false })).await;
-    assert_eq!([shelves(&public).await, shelves(&server.with_role("m", "manager:2")).await], [[0; 4]; 2]);
-    assert_eq!(shelves(&server.with_role("m", "manager:1")).await, [1, 1, 0, 1]);
+    assert_eq!([voucher_counts(&public).await, voucher_counts(&server.with_role("m", "manager:2")).await], [[0; 4]; 2]);
+    assert_eq!(voucher_counts(&server.with_role("m", "manager:1")).await, [1, 1, 0, 1]);
     admin.change("Voucher", "1", json!({ "listed": true, "alsoAt": null })).await;
-    assert_eq!(shelves(&public).await, [1, 0, 0, 0]);
+    assert_eq!(voucher_counts(&public).await, [1, 0, 0, 0]);
     assert_eq!(admin.delete("Shop", "4").await["deletedId"], "4");
 }
 
@@ -126,7 +126,7 @@ async fn only_staff_of_a_shop_can_make_it_a_branch() {
             assert_eq!(user_errors(&refused), [format!("{error} input.alsoAt")]);
         }
     }
-    assert_eq!(shelves(&admin).await, [1, 1, 0, 0]);
+    assert_eq!(voucher_counts(&admin).await, [1, 1, 0, 0]);
 }
 
 const SCAN: &str = "mutation($code: String!, $shop: ID, $key: String) {

@@ -48,7 +48,7 @@ async fn a_pending_buyer_whose_order_is_lost_gives_the_unit_back() {
 }
 
 #[tokio::test]
-async fn a_lost_and_a_stray_order_do_not_cancel_out() {
+async fn a_lost_and_an_extra_order_do_not_cancel_out() {
     let (site, server, voucher, key) = sale_under_way().await;
     let swap = "redis.call('HDEL', KEYS[1], ':buyer-0') \
         redis.call('HSET', KEYS[1], ':ghost', 'S0000000100000001', 'checksum', 7)";

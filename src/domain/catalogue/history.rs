@@ -16,7 +16,7 @@ use crate::domain::{
 /// Named as the mutations are.
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "camelCase")]
-pub enum Action {
+pub enum ChangeKind {
     CreateVoucher,
     UpdateVoucher,
     UpdateSale,
@@ -27,7 +27,7 @@ pub enum Action {
 #[derive(Clone, Copy)]
 pub struct Author<'a> {
     pub by: &'a str,
-    pub action: Action,
+    pub action: ChangeKind,
 }
 
 #[derive(Clone)]

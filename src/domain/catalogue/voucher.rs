@@ -156,9 +156,9 @@ impl VoucherPatch {
 
 /// The newest vouchers that a shop takes, newest first. A draft comes with the shop whose staff may see it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Shelf(pub Vec<(VoucherId, Option<ShopId>)>);
+pub struct ShopVouchers(pub Vec<(VoucherId, Option<ShopId>)>);
 
-impl Shelf {
+impl ShopVouchers {
     /// Pages beyond these are read from MySQL.
     pub const SIZE: usize = 500;
 }

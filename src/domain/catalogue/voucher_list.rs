@@ -37,7 +37,7 @@ pub enum VoucherOrder {
 
 impl VoucherFilter {
     /// The shop, if the list is just that shop's, newest first.
-    pub fn shelf(&self) -> Option<ShopId> {
+    pub fn only_shop(&self) -> Option<ShopId> {
         self.shop
             .filter(|_| *self == Self { shop: self.shop, unlisted_of: self.unlisted_of.clone(), ..Self::default() })
     }

@@ -89,8 +89,8 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn a_code_reads_back_however_it_is_typed(code in "[0-9A-HJKMNP-TV-Z]{12}", gap in "[ \t\n–ー−－〜\u{a0}\u{ad}\u{200b}\u{200e}\u{2060}\u{3000}\u{feff}-]{0,2}") {
-            let typed = Code(code.clone()).to_string().replace('-', &gap).replace('0', "O").replace('1', "L");
+        fn a_code_reads_back_however_it_is_typed(code in "[0-9A-HJKMNP-TV-Z]{12}", separator in "[ \t\n–ー−－〜\u{a0}\u{ad}\u{200b}\u{200e}\u{2060}\u{3000}\u{feff}-]{0,2}") {
+            let typed = Code(code.clone()).to_string().replace('-', &separator).replace('0', "O").replace('1', "L");
             prop_assert_eq!(Code::parse(&typed.to_lowercase()), Some(Code(code)));
         }
 

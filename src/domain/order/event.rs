@@ -152,7 +152,7 @@ impl Event {
 
 /// Events of one kind that share a fate so far.
 #[derive(Clone)]
-pub struct Parcel {
+pub struct EventBatch {
     pub kind: Kind,
     pub events: Vec<Event>,
     /// Of its last event. Its parts keep that when it is split, so that a walk by time cannot miss one.
@@ -186,7 +186,7 @@ pub enum Lane {
     Retry,
 }
 
-impl Parcel {
+impl EventBatch {
     /// What it has become, given each event's fate. One that was refused goes on alone, and so holds up no other.
     pub fn split(&self, fates: &[Fate], now: Time) -> Vec<Self> {
         let with =
@@ -205,7 +205,7 @@ impl Parcel {
         });
         let rest =
             [part(with(Fate::Delivered).collect(), State::Done), part(with(Fate::Untried).collect(), State::Waiting)];
-        rest.into_iter().filter(|parcel| !parcel.events.is_empty()).chain(retries).collect()
+        rest.into_iter().filter(|batch| !batch.events.is_empty()).chain(retries).collect()
     }
 }
 
@@ -234,8 +234,8 @@ mod tests {
         fn a_split_loses_no_event_and_retries_with_backoff(fates in vec(0..3_usize, 1..9), attempts in 0..2000, hours in 0..100_i64) {
             let fates = Vec::from_iter(fates.into_iter().map(|fate| [Fate::Untried, Fate::Delivered, Fate::Refused(Duration::ZERO)][fate]));
             let (events, now) = ((1..=fates.len() as i64).map(event).collect(), noon() + TimeDelta::hours(hours));
-            let parcel = Parcel { kind: Kind::Confirmed, events, happened_at: noon(), state: State::Waiting, asked_at: noon(), attempts, due_at: now };
-            let parts = parcel.split(&fates, now);
+            let batch = EventBatch { kind: Kind::Confirmed, events, happened_at: noon(), state: State::Waiting, asked_at: noon(), attempts, due_at: now };
+            let parts = batch.split(&fates, now);
             prop_assert_eq!(parts.iter().map(|part| part.events.len()).sum::<usize>(), fates.len());
             for (part, event) in parts.iter().flat_map(|part| part.events.iter().map(move |event| (part, event))) {
                 let pause = (part.due_at - now).as_seconds_f64() / (5.0 * 2_f64.powi(attempts)).min(3600.0);

@@ -44,7 +44,7 @@ pub struct Step {
     pub user_error: Option<UserError>,
 }
 
-/// Takes back the payments among `steps` if any is refused. An order that was found to have lapsed stays so.
+/// Takes back the payments among `steps` if any is refused. An order that was found to have ended stays so.
 pub fn pay_all_or_none(steps: &mut [Step], before: &[Order]) {
     if steps.iter().any(|step| step.user_error.is_some()) {
         for (step, order) in steps.iter_mut().zip(before).filter(|(step, _)| step.happened == Some(Kind::Paid)) {
@@ -69,18 +69,18 @@ pub struct Circumstances<'a> {
 /// A repeat of an action that has succeeded is no error, and changes nothing.
 pub fn transition(mut order: Order, action: &Action, circumstances: Circumstances) -> Step {
     let Circumstances { now, overdue_through, is_called_off, .. } = circumstances;
-    let mut lapse = None;
+    let mut ending = None;
     if order.status == Status::Confirmed && is_called_off {
-        (order.status, lapse) = (Status::Cancelled, Some(Kind::Cancelled));
+        (order.status, ending) = (Status::Cancelled, Some(Kind::Cancelled));
     } else if order.status == Status::Confirmed && order.pay_by.is_some() && order.pay_by <= overdue_through {
-        (order.status, lapse) = (Status::Expired, Some(Kind::Expired));
+        (order.status, ending) = (Status::Expired, Some(Kind::Expired));
     }
     // Strictly later, so that whoever follows changes by time sees each one.
     let now = now.max(order.updated_at + TimeDelta::microseconds(1));
-    // No action changes an order that has lapsed.
+    // No action changes an order that has just ended.
     let (happened, user_error) = match act(&mut order, action, Circumstances { now, ..circumstances }) {
-        Ok(happened) => (happened.or(lapse), None),
-        Err(user_error) => (lapse, Some(user_error)),
+        Ok(happened) => (happened.or(ending), None),
+        Err(user_error) => (ending, Some(user_error)),
     };
     if happened.is_some() {
         order.updated_at = now;

@@ -5,7 +5,7 @@ use chrono::TimeDelta;
 use crate::domain::clock::Time;
 
 /// A longer time between two stamps is an outage.
-pub const LONGEST_GAP: TimeDelta = TimeDelta::seconds(2);
+pub const LONGEST_BREAK: TimeDelta = TimeDelta::seconds(2);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Uptime {
@@ -16,7 +16,7 @@ pub struct Uptime {
 impl Uptime {
     /// Orders that were to be paid by this time are overdue. `None` during an outage, and for `grace` after one.
     pub fn overdue_through(&self, now: Time, grace: TimeDelta) -> Option<Time> {
-        let is_serving = (now - self.stamped_at).abs() <= LONGEST_GAP;
+        let is_serving = (now - self.stamped_at).abs() <= LONGEST_BREAK;
         Some(now - grace).filter(|deadline| is_serving && self.serving_since <= *deadline)
     }
 }

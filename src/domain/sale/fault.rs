@@ -9,7 +9,7 @@ pub struct LoadedSale {
     pub orders: i64,
     pub settled: Tally,
     /// An order was rejected, or a pending buyer's order is no longer on its way.
-    pub doubted: bool,
+    pub needs_repair: bool,
     /// The gate has paused it while MySQL was away, whatever the ledger says.
     pub holds_pause: bool,
 }
@@ -48,7 +48,7 @@ pub fn find_fault(before: &LoadedSale, sale: &Sale, after: &LoadedSale) -> Optio
         Some(Fault::ForeignTerms)
     } else if after.terms.version < sale.terms.version {
         Some(Fault::LateTerms)
-    } else if (settled.count >= recorded.count && settled != recorded) || after.doubted {
+    } else if (settled.count >= recorded.count && settled != recorded) || after.needs_repair {
         Some(Fault::WrongBuyers)
     } else if recorded.count > after.orders {
         Some(if sale.terms.lined { Fault::LateBuyers } else { Fault::WrongBuyers })

@@ -90,7 +90,7 @@ pub struct HeldPause {
     pub by: String,
 }
 
-/// Identifies a set of orders. A count alone would let a lost and a stray order cancel out.
+/// Identifies a set of orders. A count alone would let a lost order and an extra one cancel out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub count: i64,

@@ -42,7 +42,7 @@ pub struct Collector<'a> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Nesting {
     /// In fields.
     depth: usize,
     /// In fields and fragments.
@@ -76,7 +76,7 @@ impl<'a> Collector<'a> {
             let default = variable.default_value.as_ref().and_then(|value| values::resolve(value, &|_| None));
             variables.push(Variable { name: Name::new(&variable.name), ty: (*variable.ty).clone(), default });
         }
-        self.collect(&operation.selection_set, Place::default(), &mut fields)?;
+        self.collect(&operation.selection_set, Nesting::default(), &mut fields)?;
         if let (true, Some(second)) = (operation.is_subscription(), fields.get(1)) {
             self.complain("A subscription must select exactly one field.".into(), second.position);
         }
@@ -85,9 +85,9 @@ impl<'a> Collector<'a> {
     }
 
     /// The schema has no interface or union, so every fragment of a valid document applies.
-    fn collect(&mut self, set: &SelectionSet, outer: Place, fields: &mut Vec<Field>) -> Result<(), ApiError> {
+    fn collect(&mut self, set: &SelectionSet, outer: Nesting, fields: &mut Vec<Field>) -> Result<(), ApiError> {
         for selection in &set.selections {
-            let mut place = Place { nesting: outer.nesting + 1, ..outer };
+            let mut place = Nesting { nesting: outer.nesting + 1, ..outer };
             self.count(selection, place)?;
             for directive in selection.directives().iter() {
                 let Some(value) = directive.specified_argument_by_name("if").cloned() else { continue };
@@ -110,7 +110,7 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    fn count(&mut self, selection: &Selection, place: Place) -> Result<(), ApiError> {
+    fn count(&mut self, selection: &Selection, place: Nesting) -> Result<(), ApiError> {
         require(place.nesting <= DEEPEST_NESTING, || {
             "Selections or fragments are nested too deeply, or in a cycle (max_depth).".into()
         })?;
@@ -130,7 +130,7 @@ impl<'a> Collector<'a> {
     fn field(
         &mut self,
         field: &Node<executable::Field>,
-        place: Place,
+        place: Nesting,
         fields: &mut Vec<Field>,
     ) -> Result<(), ApiError> {
         let (inner, position) = (self.inside(&field.name, place)?, self.position(field.location()));
@@ -166,8 +166,8 @@ impl<'a> Collector<'a> {
         self.collect(&field.selection_set, inner, &mut fields[index].fields)
     }
 
-    fn inside(&self, name: &str, place: Place) -> Result<Place, ApiError> {
-        let mut inner = Place { depth: place.depth + 1, ..place };
+    fn inside(&self, name: &str, place: Nesting) -> Result<Nesting, ApiError> {
+        let mut inner = Nesting { depth: place.depth + 1, ..place };
         if let Some(lists) = &mut inner.introspection_lists {
             *lists += usize::from(matches!(name, "fields" | "inputFields" | "interfaces" | "possibleTypes"));
             inner.lists_of_fields += u32::from(name == "fields");

@@ -27,7 +27,7 @@ use super::{
     Budget, Schema, Services,
     budget::{Budgets, lookups::ROWS_PER_COST},
     error::{ApiError, RequestError, present},
-    schema::sale::seckill::{Decided, Place},
+    schema::sale::seckill::{Decided, LanePermit},
 };
 use crate::{domain::caller::Caller, services::checkout::Wanted};
 
@@ -187,7 +187,7 @@ impl Engine {
         &self,
         prepared: Prepared,
         caller: Option<Caller>,
-        place: &Arc<Place>,
+        place: &Arc<LanePermit>,
         budget: &Arc<Budget>,
     ) -> Response {
         let request = self.request(prepared.work, caller).map(|request| request.data(place.clone()));

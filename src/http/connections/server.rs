@@ -119,18 +119,18 @@ impl Server {
 }
 
 /// One of `max_connections`. A request for an upgrade carries it, so that its WebSocket can keep it.
-pub struct Place {
+pub struct ConnectionPermit {
     _permit: OwnedSemaphorePermit,
 }
 
-impl Place {
+impl ConnectionPermit {
     fn new(permit: OwnedSemaphorePermit) -> Self {
         metrics::gauge!("flashgate_connections").increment(1);
         Self { _permit: permit }
     }
 }
 
-impl Drop for Place {
+impl Drop for ConnectionPermit {
     fn drop(&mut self) {
         metrics::gauge!("flashgate_connections").decrement(1);
     }
@@ -169,7 +169,7 @@ impl<E: Endpoint + 'static> Acceptor<E> {
         let (watchdog, stream) = Watchdog::watch(stream);
         let backpressure = Backpressure::new(self.schedule.clone());
         let shared = Arc::new((self.routes.clone(), backpressure, watchdog.clone(), self.server.clone()));
-        let place = Arc::new(Place::new(place));
+        let place = Arc::new(ConnectionPermit::new(place));
         let service = service_fn(move |request| {
             let mut request =
                 poem::Request::from((request, LocalAddr::default(), RemoteAddr(peer.into()), Scheme::HTTP));

@@ -36,7 +36,7 @@ use tokio_util::{
 };
 
 use self::referee::{Farewell, Referee, refusal};
-use super::{connections::server::Place, guard::Guard};
+use super::{connections::server::ConnectionPermit, guard::Guard};
 use crate::{
     domain::caller::Caller,
     graphql::{ApiError, OperationType, Params, Prepared, RequestError},
@@ -73,7 +73,8 @@ pub async fn upgrade(request: Request, guard: Arc<Guard>) -> poem::Result<Respon
         greeted: Notify::new(),
         answering: TaskTracker::new(),
     }));
-    let ((stop, tracked), place) = (session.0.guard.server.keep_running(), request.data::<Arc<Place>>().cloned());
+    let ((stop, tracked), place) =
+        (session.0.guard.server.keep_running(), request.data::<Arc<ConnectionPermit>>().cloned());
     let upgraded =
         websocket.protocols([PROTOCOL.sec_websocket_protocol()]).config(config).on_upgrade(move |socket| async move {
             gauge!("flashgate_websockets").increment(1);

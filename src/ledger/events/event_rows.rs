@@ -7,7 +7,7 @@ use crate::{
         batcher::group_by,
         order::{
             Order,
-            event::{Event, Kind, MOST_ATTEMPTS, Parcel, State},
+            event::{Event, EventBatch, Kind, MOST_ATTEMPTS, State},
         },
     },
     mysql::prelude::*,
@@ -42,28 +42,31 @@ pub async fn store(session: &mut Session, changes: Vec<(Kind, &Order)>) -> Resul
             let events = Vec::from_iter(changes.iter().map(|(_, order)| Event::from(*order)));
             let happened_at = events.iter().map(|event| event.at).max().unwrap_or_default();
             let (state, now) = (State::Waiting, changes[0].1.updated_at);
-            insert(session, &[Parcel { kind, events, happened_at, state, asked_at: now, attempts: 0, due_at: now }])
-                .await?;
+            insert(
+                session,
+                &[EventBatch { kind, events, happened_at, state, asked_at: now, attempts: 0, due_at: now }],
+            )
+            .await?;
         }
     }
     Ok(())
 }
 
-pub async fn insert(session: &mut Session, parcels: &[Parcel]) -> Result<()> {
-    let row = |parcel: &Parcel| {
+pub async fn insert(session: &mut Session, batches: &[EventBatch]) -> Result<()> {
+    let row = |batch: &EventBatch| {
         Ok(NewRow {
-            kind: parcel.kind.into(),
-            size: parcel.events.len() as i32,
-            payload: serde_json::to_vec(&parcel.events).map_err(Error::internal)?,
-            happened_at: parcel.happened_at.naive_utc(),
-            state: parcel.state.into(),
-            asked_at: parcel.asked_at.naive_utc(),
-            attempts: parcel.attempts,
-            due_at: parcel.due_at.naive_utc(),
+            kind: batch.kind.into(),
+            size: batch.events.len() as i32,
+            payload: serde_json::to_vec(&batch.events).map_err(Error::internal)?,
+            happened_at: batch.happened_at.naive_utc(),
+            state: batch.state.into(),
+            asked_at: batch.asked_at.naive_utc(),
+            attempts: batch.attempts,
+            due_at: batch.due_at.naive_utc(),
         })
     };
     let insert = diesel::insert_into(events::table);
-    match &parcels.iter().map(row).collect::<Result<Vec<_>>>()?[..] {
+    match &batches.iter().map(row).collect::<Result<Vec<_>>>()?[..] {
         [] => Ok(()),
         // This form stays prepared.
         [row] => session.run(|db| insert.values(row).execute(db)).await.map(drop),

@@ -7,7 +7,7 @@ use super::event_rows::{self, is, tried_at_least};
 use crate::{
     domain::{
         clock::Time,
-        order::event::{Fate, Lane, Parcel, State},
+        order::event::{EventBatch, Fate, Lane, State},
     },
     ledger::Ledger,
     mysql::prelude::*,
@@ -22,7 +22,7 @@ type Times = (NaiveDateTime, NaiveDateTime, NaiveDateTime);
 pub struct Claim {
     token: i64,
     ids: Vec<i64>,
-    pub parcels: Vec<Parcel>,
+    pub batches: Vec<EventBatch>,
 }
 
 impl Ledger {
@@ -44,7 +44,7 @@ impl Ledger {
             ids.extend((taken < events).then_some(id));
             taken += size;
         }
-        let mut claim = Claim { token: rand::random(), ids: Vec::new(), parcels: Vec::new() };
+        let mut claim = Claim { token: rand::random(), ids: Vec::new(), batches: Vec::new() };
         if ids.is_empty() {
             return session.commit().await.map(|()| claim);
         }
@@ -63,7 +63,15 @@ impl Ledger {
             };
             let [happened_at, asked_at, due_at] = [happened_at, asked_at, due_at].map(|time| time.and_utc());
             claim.ids.push(id);
-            claim.parcels.push(Parcel { kind, events, happened_at, state: State::Waiting, asked_at, attempts, due_at });
+            claim.batches.push(EventBatch {
+                kind,
+                events,
+                happened_at,
+                state: State::Waiting,
+                asked_at,
+                attempts,
+                due_at,
+            });
         }
         session.commit().await.map(|()| claim)
     }
@@ -74,14 +82,14 @@ impl Ledger {
         self.mysql.read().await?.run(|db| update.execute(db)).await.map(drop)
     }
 
-    /// Records the fate of each event of each parcel, unless its row has been claimed or asked for anew. Safe to repeat.
+    /// Records the fate of each event of each batch, unless its row has been claimed or asked for anew. Safe to repeat.
     pub async fn close_claim(&self, claim: &Claim, fates: &[Vec<Fate>]) -> Result<()> {
         let mut session = self.mysql.begin().await?;
         let held = events::table.filter(events::id.eq_any(&claim.ids).and(events::claim.eq(claim.token)));
         let held: Vec<i64> = session.run(|db| held.select(events::id).for_update().load(db)).await?;
         let (mut done, mut split, mut parts) = (Vec::new(), Vec::new(), Vec::new());
-        for ((id, parcel), fates) in
-            claim.ids.iter().zip(&claim.parcels).zip(fates).filter(|((id, _), _)| held.contains(id))
+        for ((id, batch), fates) in
+            claim.ids.iter().zip(&claim.batches).zip(fates).filter(|((id, _), _)| held.contains(id))
         {
             if fates.iter().all(|fate| *fate == Fate::Delivered) {
                 done.push(id);
@@ -91,7 +99,7 @@ impl Ledger {
                     session.run(|db| events::table.find(id).select(events::payload).get_result(db)).await?;
                 let events = serde_json::from_slice(&payload).map_err(Error::internal)?;
                 split.push(id);
-                parts.extend(Parcel { events, ..*parcel }.split(fates, self.clock.now()));
+                parts.extend(EventBatch { events, ..*batch }.split(fates, self.clock.now()));
             }
         }
         if !done.is_empty() {

@@ -3,7 +3,6 @@
 pub mod changes;
 pub mod holdings;
 pub mod lapsed;
-pub mod lapses;
 pub mod order_conditions;
 pub mod order_list;
 pub mod order_rows;
@@ -13,6 +12,7 @@ pub mod scanners;
 pub mod sell;
 pub mod stages;
 pub mod undone;
+pub mod unpaid;
 pub mod uptime;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -90,7 +90,7 @@ impl Ledger {
     }
 
     /// Those of `orders` that the ledger does not hold.
-    pub async fn strays(&self, mut candidates: Vec<Admitted>) -> Result<Vec<Admitted>> {
+    pub async fn unrecorded(&self, mut candidates: Vec<Admitted>) -> Result<Vec<Admitted>> {
         let ids: Vec<_> = candidates.iter().map(|order| order.id.0).collect();
         let query = orders::table.filter(orders::id.eq_any(ids)).select(ORDER_KEY);
         let rows = self.mysql.read().await?.run(|db| query.load::<KeyRow>(db)).await?;

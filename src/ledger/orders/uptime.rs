@@ -4,7 +4,7 @@ use chrono::{NaiveDateTime, TimeDelta};
 use diesel_async::SimpleAsyncConnection;
 
 use crate::{
-    domain::order::uptime::{LONGEST_GAP, Uptime},
+    domain::order::uptime::{LONGEST_BREAK, Uptime},
     ledger::Ledger,
     mysql::prelude::*,
 };
@@ -13,7 +13,7 @@ impl Ledger {
     pub async fn stamp_uptime(&self, grace: TimeDelta) -> Result<()> {
         let mut session = self.mysql.reserved_for(Purpose::Probe).read().await?;
         let (now, grace) = (self.clock.now().naive_utc(), grace.num_seconds());
-        let is_unbroken = format!("stamped_at >= '{}'", now - LONGEST_GAP);
+        let is_unbroken = format!("stamped_at >= '{}'", now - LONGEST_BREAK);
         // MySQL assigns from left to right, so all the others see the old stamp.
         let stamp = format!(
             "UPDATE uptime SET outage_from = IF({is_unbroken}, outage_from, stamped_at),

@@ -3,7 +3,7 @@
 use super::{history, sale_rows};
 use crate::{
     domain::{
-        catalogue::history::{Action, Author, Change},
+        catalogue::history::{Author, Change, ChangeKind},
         clock::Time,
         ids::{OrderId, VoucherId},
         sale::{HeldPause, Sale},
@@ -29,7 +29,7 @@ impl Ledger {
         self.stop(pause.voucher, |sale| {
             let old = sale.clone();
             sale.adopt_pause(pause.held_at, self.clock.now());
-            Author { by: &pause.by, action: Action::UpdateSale }.change_of_sale(&old, sale, pause.since)
+            Author { by: &pause.by, action: ChangeKind::UpdateSale }.change_of_sale(&old, sale, pause.since)
         })
         .await
     }

@@ -21,8 +21,8 @@ async fn a_lock_is_renewed_while_held_and_freed_on_drop() {
     assert!(lock.is_held());
 
     drop(lock);
-    redis.lock_keepers().close();
-    redis.lock_keepers().wait().await;
+    redis.lock_renewals().close();
+    redis.lock_renewals().wait().await;
     assert_eq!(owner(&redis).await, None);
 }
 
@@ -43,8 +43,8 @@ async fn a_holder_learns_that_its_lock_is_gone() {
     let (lock, key) = (redis.lock("a", LONG).await.unwrap().unwrap(), redis.keys().lock("a"));
     redis.command::<()>("SET", &key, args![key, "another"]).await.unwrap();
 
-    redis.lock_keepers().close();
-    tokio::time::timeout(LONG, redis.lock_keepers().wait()).await.unwrap();
+    redis.lock_renewals().close();
+    tokio::time::timeout(LONG, redis.lock_renewals().wait()).await.unwrap();
     tokio::task::yield_now().await;
     assert!(!lock.is_held());
     lock.release().await;

@@ -39,7 +39,7 @@ struct Slot {
     sale: VoucherId,
     refusals: u32,
     counted_since: Instant,
-    has_keeper: bool,
+    is_renewed: bool,
     held: Option<Held>,
 }
 
@@ -56,9 +56,9 @@ struct Winners {
     tally: Tally,
 }
 
-/// What a keeper remembers between its rounds.
+/// What the task that renews a sale's lease remembers between its rounds.
 #[derive(Default)]
-struct Keeper {
+struct Renewer {
     /// `None` until they have been read.
     winners: Option<Arc<Winners>>,
     last_seen: Tally,
@@ -73,7 +73,7 @@ impl Refusals {
                 sale: VoucherId(0),
                 refusals: 0,
                 counted_since: Instant::now(),
-                has_keeper: false,
+                is_renewed: false,
                 held: None,
             })
         };
@@ -105,45 +105,45 @@ impl Refusals {
     /// Notes that the gate has refused a buyer, and takes a lease once that is frequent.
     pub fn note(self: &Arc<Self>, sale: VoucherId) {
         let slot = &mut *self.slot(sale).lock();
-        if !slot.has_keeper && slot.counted_since.elapsed() > LEASE_LIFE {
+        if !slot.is_renewed && slot.counted_since.elapsed() > LEASE_LIFE {
             (slot.sale, slot.refusals, slot.counted_since) = (sale, 0, Instant::now());
         }
         slot.refusals += u32::from(slot.sale == sale);
-        if !slot.has_keeper && slot.refusals >= BUSY_REFUSALS {
-            slot.has_keeper = true;
-            tokio::spawn(self.clone().keep(slot.sale));
+        if !slot.is_renewed && slot.refusals >= BUSY_REFUSALS {
+            slot.is_renewed = true;
+            tokio::spawn(self.clone().keep_renewing(slot.sale));
         }
     }
 
     /// Renews the lease halfway, for as long as the crowd lasts.
-    async fn keep(self: Arc<Self>, sale: VoucherId) {
-        let mut keeper = Keeper { refusals: BUSY_REFUSALS.into(), ..Keeper::default() };
+    async fn keep_renewing(self: Arc<Self>, sale: VoucherId) {
+        let mut renewer = Renewer { refusals: BUSY_REFUSALS.into(), ..Renewer::default() };
         loop {
-            log_failure("leasing a closed sale", self.renew(sale, &mut keeper).await);
+            log_failure("leasing a closed sale", self.renew(sale, &mut renewer).await);
             sleep(LEASE_LIFE / 2).await;
             let slot = &mut *self.slot(sale).lock();
-            keeper.refusals += i64::from(slot.refusals);
+            renewer.refusals += i64::from(slot.refusals);
             if std::mem::take(&mut slot.refusals) < BUSY_REFUSALS / 4 {
-                (slot.has_keeper, slot.held) = (false, None);
+                (slot.is_renewed, slot.held) = (false, None);
                 return;
             }
         }
     }
 
-    async fn renew(&self, sale: VoucherId, keeper: &mut Keeper) -> Result<()> {
+    async fn renew(&self, sale: VoucherId, renewer: &mut Renewer) -> Result<()> {
         // Counted from before asking, so that it ends here no later than in the gate.
         let asked = Instant::now();
         let Some(lease) = self.gate.lease(sale, MOST_ORDERS).await? else { return Ok(()) };
         let settled = lease.sale.settled;
-        if std::mem::replace(&mut keeper.last_seen, settled) != settled && keeper.winners.is_some() {
-            keeper.refusals = 0;
+        if std::mem::replace(&mut renewer.last_seen, settled) != settled && renewer.winners.is_some() {
+            renewer.refusals = 0;
         }
         // Reading a winner costs Redis as much as a refusal, so only a quiet spell of that many is worth it.
-        if keeper.winners.as_ref().is_none_or(|known| known.tally != settled) && keeper.refusals >= settled.count {
-            keeper.refusals = 0;
-            keeper.winners = Some(Arc::new(self.read_winners(sale).await?));
+        if renewer.winners.as_ref().is_none_or(|known| known.tally != settled) && renewer.refusals >= settled.count {
+            renewer.refusals = 0;
+            renewer.winners = Some(Arc::new(self.read_winners(sale).await?));
         }
-        if let Some(winners) = keeper.winners.as_ref().filter(|known| known.tally == settled) {
+        if let Some(winners) = renewer.winners.as_ref().filter(|known| known.tally == settled) {
             self.slot(sale).lock().held = Some(Held { until: asked + lease.life, lease, winners: winners.clone() });
         }
         Ok(())

@@ -8,7 +8,7 @@ use crate::{
     domain::{
         caller::Caller,
         catalogue::{
-            history::{Action, Author},
+            history::{Author, ChangeKind},
             subject::Subject,
             voucher::{NewVoucher, Voucher, VoucherPatch},
         },
@@ -61,7 +61,7 @@ impl Merchant {
             self.seal_untouched(&edit.old, edit.now, field, "Create another voucher instead.").await?;
         }
         let seed = patch.sale.as_ref().and_then(NewSale::seed);
-        let author = Author { by: caller.buyer.as_str(), action: Action::UpdateVoucher };
+        let author = Author { by: caller.buyer.as_str(), action: ChangeKind::UpdateVoucher };
         let outdated = edit.save(&voucher, seed, author).await?;
         self.announce(&voucher, effect, &outdated).await.map(|()| voucher)
     }
@@ -111,7 +111,7 @@ impl Merchant {
                 .into());
         }
         let voucher = Voucher { sale: Some(new), ..edit.old.clone() };
-        let outdated = edit.save(&voucher, None, Author { by, action: Action::UpdateSale }).await?;
+        let outdated = edit.save(&voucher, None, Author { by, action: ChangeKind::UpdateSale }).await?;
         self.announce(&voucher, effect, &outdated).await.map(|()| voucher)
     }
 
@@ -120,7 +120,7 @@ impl Merchant {
         let edit = self.edit(id, "voucherId", Effect::Stopped).await?;
         let mut voucher = edit.old.clone();
         voucher.sale.as_mut().ok_or_else(|| UserError::missing(Reason::NoSuchSale, "voucherId"))?.call_off(edit.now);
-        let outdated = edit.save(&voucher, None, Author { by, action: Action::CancelSale }).await?;
+        let outdated = edit.save(&voucher, None, Author { by, action: ChangeKind::CancelSale }).await?;
         self.announce(&voucher, Effect::Stopped, &outdated).await.map(|()| voucher)
     }
 

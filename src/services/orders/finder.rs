@@ -44,9 +44,9 @@ impl OrderFinder {
     /// Oldest first. The gate answers for the crowd that has no order, and keeps it away from MySQL.
     pub async fn orders_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Vec<Order>> {
         match within(FIRST_SOURCE_TIMEOUT, "Redis", self.keeper.orders_of(sale, std::slice::from_ref(buyer))).await {
-            Ok(roll) => {
-                let found = try_join_all(roll.ids.into_iter().flatten().map(|id| self.find(id))).await?;
-                let recorded = if roll.is_whole { Vec::new() } else { self.ledger.orders_of(sale, buyer).await? };
+            Ok(known) => {
+                let found = try_join_all(known.ids.into_iter().flatten().map(|id| self.find(id))).await?;
+                let recorded = if known.is_whole { Vec::new() } else { self.ledger.orders_of(sale, buyer).await? };
                 let own = found.into_iter().flatten().filter(|order| order.buyer == *buyer).chain(recorded);
                 Ok(BTreeMap::from_iter(own.map(|order| (order.id, order))).into_values().collect())
             }
@@ -74,9 +74,9 @@ impl Buyers for OrderFinder {
     async fn are_absent(&self, absence: &Absence, buyers: &[BuyerId]) -> Result<Vec<bool>> {
         let Self { keeper, ledger, .. } = self;
         let in_sales = absence.sales.iter().map(|sale| async move {
-            let roll = keeper.orders_of(*sale, buyers).await?;
-            let recorded = if roll.is_whole { Vec::new() } else { ledger.order_ids_of(*sale, buyers).await? };
-            let orders = roll.ids.iter().enumerate().chain(recorded.iter().enumerate());
+            let known = keeper.orders_of(*sale, buyers).await?;
+            let recorded = if known.is_whole { Vec::new() } else { ledger.order_ids_of(*sale, buyers).await? };
+            let orders = known.ids.iter().enumerate().chain(recorded.iter().enumerate());
             Result::<_>::Ok(Vec::from_iter(orders.filter(|(_, own)| !own.is_empty()).map(|(reader, _)| reader)))
         });
         let in_lines = absence.lines.iter().map(|sale| async move {

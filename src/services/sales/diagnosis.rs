@@ -22,7 +22,7 @@ pub struct Diagnosis {
 impl Diagnosis {
     /// Wrong buyers that no rejection or stranded order accounts for.
     pub fn has_wrong_tally(&self) -> bool {
-        self.fault == Some(Fault::WrongBuyers) && self.gate.as_ref().is_some_and(|loaded| !loaded.doubted)
+        self.fault == Some(Fault::WrongBuyers) && self.gate.as_ref().is_some_and(|loaded| !loaded.needs_repair)
     }
 }
 

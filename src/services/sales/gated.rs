@@ -15,7 +15,7 @@ use crate::{
         queue::{Depth, OrderQueue},
         sale::{Sale, fault::LoadedSale},
     },
-    gate::{Backlog, Gate, LEASE_LIFE, Roll},
+    gate::{Backlog, Gate, KnownOrders, LEASE_LIFE},
     ledger::Ledger,
     services::Stores,
     telemetry::log_failure,
@@ -111,7 +111,7 @@ impl Gatekeeper for Gated {
         self.gate.shop_of(sale).await
     }
 
-    async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Roll> {
+    async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<KnownOrders> {
         self.gate.orders_of(sale, buyers).await
     }
 

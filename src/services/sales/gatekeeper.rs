@@ -11,7 +11,7 @@ use crate::{
         queue::Depth,
         sale::{Sale, fault::LoadedSale},
     },
-    gate::{Backlog, Roll},
+    gate::{Backlog, KnownOrders},
 };
 
 /// It has no default methods, so that the compiler asks every mode for an answer to a new one.
@@ -52,7 +52,7 @@ pub trait Gatekeeper: Send + Sync {
 
     async fn shop_of(&self, sale: VoucherId) -> Result<Option<ShopId>>;
 
-    async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<Roll>;
+    async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<KnownOrders>;
 
     async fn find_unsettled(&self, ids: &[OrderId]) -> Result<Vec<Admitted>>;
 

@@ -200,10 +200,10 @@ impl Loader {
         if !self.has_wrong_buyers(voucher).await? {
             return Ok(());
         }
-        self.gate.clear_doubt(voucher).await?;
+        self.gate.begin_repair(voucher).await?;
         self.merge_buyers(voucher).await?;
         if self.has_wrong_buyers(voucher).await? {
-            self.evict_strays(voucher).await?;
+            self.evict_unrecorded(voucher).await?;
             // The buyers now match, so a tally that still differs is itself damaged. Only a load counts anew.
             let diagnosis = diagnose(&self.gate, &self.ledger, voucher).await?;
             if diagnosis.is_some_and(|it| it.has_wrong_tally()) {
@@ -215,11 +215,11 @@ impl Loader {
     }
 
     /// An order that is not unsettled, and after that not in the ledger, will never get there.
-    async fn evict_strays(&self, voucher: VoucherId) -> Result<()> {
+    async fn evict_unrecorded(&self, voucher: VoucherId) -> Result<()> {
         let mut cursor = 0;
         loop {
             let (next, orders) = self.gate.scan_settled(voucher, cursor).await?;
-            self.gate.evict(&self.ledger.strays(orders).await?).await?;
+            self.gate.evict(&self.ledger.unrecorded(orders).await?).await?;
             if next == 0 {
                 return Ok(());
             }

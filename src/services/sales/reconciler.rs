@@ -33,7 +33,7 @@ pub struct Reconciler {
 
 /// How far it has come through Redis's keys. Each pass asks another partition's server, for a cluster's sake.
 #[derive(Clone, Copy, Default)]
-struct Scan {
+struct KeyCursor {
     passes: i64,
     cursor: u64,
 }
@@ -56,7 +56,7 @@ impl Reconciler {
     }
 
     /// One sale's trouble does not keep the others from being checked.
-    async fn round(&self, cursor: VoucherId, scan: Arc<Mutex<Scan>>) -> Result<()> {
+    async fn round(&self, cursor: VoucherId, scan: Arc<Mutex<KeyCursor>>) -> Result<()> {
         let pauses = commit_held_pauses(&self.gate, &self.ledger).await;
         let (sales, next) = self.ledger.sales_for_round(cursor).await?;
         self.gate.note_cursor(next).await?;
@@ -66,10 +66,10 @@ impl Reconciler {
     }
 
     /// A Redis from the past can bring a deleted sale back, which only its keys can show.
-    async fn unload_deleted(&self, scan: &Mutex<Scan>) -> Result<()> {
-        let Scan { passes, cursor } = *scan.lock();
+    async fn unload_deleted(&self, scan: &Mutex<KeyCursor>) -> Result<()> {
+        let KeyCursor { passes, cursor } = *scan.lock();
         let (cursor, loaded) = self.gate.scan_sales(VoucherId(passes).partition(), cursor).await?;
-        *scan.lock() = Scan { passes: passes + i64::from(cursor == 0), cursor };
+        *scan.lock() = KeyCursor { passes: passes + i64::from(cursor == 0), cursor };
         let check = async |voucher| match self.ledger.sale(voucher).await? {
             Some(_) => Ok(()),
             None => self.gate.unload(voucher).await,

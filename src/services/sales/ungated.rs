@@ -12,7 +12,7 @@ use crate::{
         queue::Depth,
         sale::{Sale, fault::LoadedSale},
     },
-    gate::{Backlog, Roll},
+    gate::{Backlog, KnownOrders},
 };
 
 pub struct Ungated;
@@ -67,8 +67,8 @@ impl Gatekeeper for Ungated {
         Ok(None)
     }
 
-    async fn orders_of(&self, _: VoucherId, buyers: &[BuyerId]) -> Result<Roll> {
-        Ok(Roll { ids: vec![Vec::new(); buyers.len()], is_loaded: false, is_whole: false })
+    async fn orders_of(&self, _: VoucherId, buyers: &[BuyerId]) -> Result<KnownOrders> {
+        Ok(KnownOrders { ids: vec![Vec::new(); buyers.len()], is_loaded: false, is_whole: false })
     }
 
     async fn find_unsettled(&self, _: &[OrderId]) -> Result<Vec<Admitted>> {

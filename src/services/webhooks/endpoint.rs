@@ -41,12 +41,12 @@ pub struct Letter {
 }
 
 /// The room for one request.
-pub struct Turn {
+pub struct RequestPermit {
     pace: watch::Sender<Pace>,
     lane: Lane,
 }
 
-impl Drop for Turn {
+impl Drop for RequestPermit {
     fn drop(&mut self) {
         self.pace.send_modify(|pace| pace.end(self.lane));
     }
@@ -58,8 +58,8 @@ pub struct Endpoint {
     client: reqwest::Client,
     pace: watch::Sender<Pace>,
     /// The last event that it took.
-    witness: Mutex<Option<Arc<Letter>>>,
-    witness_called_at: Mutex<Option<Instant>>,
+    last_taken: Mutex<Option<Arc<Letter>>>,
+    repeated_at: Mutex<Option<Instant>>,
     unreported_error: Mutex<Option<String>>,
 }
 
@@ -71,8 +71,8 @@ impl Endpoint {
             keys,
             client: client.user_agent(crate::USER_AGENT).build()?,
             pace: watch::Sender::new(Pace::new(Instant::now())),
-            witness: Mutex::default(),
-            witness_called_at: Mutex::default(),
+            last_taken: Mutex::default(),
+            repeated_at: Mutex::default(),
             unreported_error: Mutex::default(),
         })
     }
@@ -90,31 +90,31 @@ impl Endpoint {
     }
 
     /// Waits at most until an open request has ended.
-    pub async fn turn(&self, lane: Lane) -> Turn {
+    pub async fn permit(&self, lane: Lane) -> RequestPermit {
         let mut changes = self.pace.subscribe();
         while !self.pace.send_if_modified(|pace| pace.begin(lane)) {
             changes.changed().await.ok();
         }
-        Turn { pace: self.pace.clone(), lane }
+        RequestPermit { pace: self.pace.clone(), lane }
     }
 
     /// Tells an outage from a run of bad events, by repeating one that is known to be good.
-    pub async fn call_witness(&self) {
-        let Some(letter) = self.witness.lock().clone() else { return };
+    pub async fn repeat_last_taken(&self) {
+        let Some(letter) = self.last_taken.lock().clone() else { return };
         {
-            let mut called_at = self.witness_called_at.lock();
-            if called_at.is_some_and(|it| it.elapsed() < TRUSTED_FOR) {
+            let mut repeated_at = self.repeated_at.lock();
+            if repeated_at.is_some_and(|it| it.elapsed() < TRUSTED_FOR) {
                 return;
             }
-            *called_at = Some(Instant::now());
+            *repeated_at = Some(Instant::now());
         }
-        self.post(letter, self.turn(Lane::First).await).await;
+        self.post(letter, self.permit(Lane::First).await).await;
         if self.condition() == Condition::Up {
             self.pace.send_modify(|pace| pace.trust(Instant::now()));
         }
     }
 
-    pub async fn post(&self, letter: Arc<Letter>, turn: Turn) -> Fate {
+    pub async fn post(&self, letter: Arc<Letter>, turn: RequestPermit) -> Fate {
         let answer = self.exchange(&letter).await;
         let (sign, outcome) = match &answer {
             Ok(response) if response.status().is_success() => (Sign::Works, "delivered"),
@@ -133,7 +133,7 @@ impl Endpoint {
         });
         let message = match answer {
             _ if sign == Sign::Works => {
-                *self.witness.lock() = Some(letter);
+                *self.last_taken.lock() = Some(letter);
                 return Fate::Delivered;
             }
             _ if was_gone => return Fate::Refused(pause),

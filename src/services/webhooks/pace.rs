@@ -9,7 +9,7 @@ const MOST_REQUESTS: f64 = 64.0;
 const MOST_RETRIES: usize = 16;
 /// So many in a row are no bad luck.
 const FAILURES_WHEN_DOWN: u32 = 20;
-/// For so long after a witness was taken, failures are put down to their events.
+/// For so long after a repeat of a good event was taken, failures are put down to their events.
 pub const TRUSTED_FOR: Duration = Duration::from_secs(5);
 const LEAST_QUIET: Duration = Duration::from_secs(1);
 

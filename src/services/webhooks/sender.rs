@@ -97,7 +97,7 @@ impl Sender {
                 (Condition::Down, Lane::First) => self.claim_probe(since).await?,
                 _ => return Ok(()),
             };
-            if claim.parcels.is_empty() {
+            if claim.batches.is_empty() {
                 return Ok(());
             }
             let (under_way, all_under_way) = oneshot::channel();
@@ -106,7 +106,7 @@ impl Sender {
             all_under_way.await.ok();
             if is_probe {
                 let sender = self.clone();
-                loops.spawn(async move { sender.endpoint.call_witness().await });
+                loops.spawn(async move { sender.endpoint.repeat_last_taken().await });
                 timeout(PROBE_PERIOD, self.endpoint.until_up()).await.ok();
             }
         }
@@ -115,7 +115,7 @@ impl Sender {
     /// From either end, so that a run of events that always fail cannot pass for an outage for long.
     async fn claim_probe(&self, since: Time) -> Result<Claim> {
         match self.ledger.claim_events(since, Lane::First, 1, rand::random()).await? {
-            claim if claim.parcels.is_empty() => self.ledger.claim_events(since, Lane::Retry, 1, false).await,
+            claim if claim.batches.is_empty() => self.ledger.claim_events(since, Lane::Retry, 1, false).await,
             claim => Ok(claim),
         }
     }
@@ -138,7 +138,7 @@ impl Sender {
         }
     }
 
-    /// Gives the fate of each event of each parcel. It stops early unless the endpoint is up.
+    /// Gives the fate of each event of each batch. It stops early unless the endpoint is up.
     async fn send(
         self: &Arc<Self>,
         claim: &Claim,
@@ -147,16 +147,16 @@ impl Sender {
         under_way: oneshot::Sender<()>,
     ) -> Result<Vec<Vec<Fate>>> {
         let (mut fates, mut turns) = (Vec::new(), Vec::new());
-        for (row, parcel) in claim.parcels.iter().enumerate() {
-            let is_wanted = self.kinds.contains(&parcel.kind);
-            fates.push(vec![if is_wanted { Fate::Untried } else { Fate::Delivered }; parcel.events.len()]);
+        for (row, batch) in claim.batches.iter().enumerate() {
+            let is_wanted = self.kinds.contains(&batch.kind);
+            fates.push(vec![if is_wanted { Fate::Untried } else { Fate::Delivered }; batch.events.len()]);
             turns.extend(
-                parcel
+                batch
                     .events
                     .iter()
                     .enumerate()
                     .filter(|_| is_wanted)
-                    .map(|(place, event)| (row, place, parcel.kind, event)),
+                    .map(|(place, event)| (row, place, batch.kind, event)),
             );
         }
         if is_probe {
@@ -169,7 +169,7 @@ impl Sender {
 
         let mut requests = JoinSet::new();
         for (row, place, kind, event) in turns {
-            let turn = self.endpoint.turn(lane).await;
+            let turn = self.endpoint.permit(lane).await;
             match self.endpoint.condition() {
                 Condition::Up => {}
                 Condition::Down if is_probe && requests.is_empty() => {}

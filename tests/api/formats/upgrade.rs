@@ -12,16 +12,16 @@ async fn on_format(format: u32) -> (Site, Fixture) {
 #[tokio::test]
 async fn nothing_is_migrated_beside_an_earlier_release() {
     let (site, _) = on_format(2).await;
-    let (tenure, before) = (format!("{}:lock:mode", site.prefix), site.count("__diesel_schema_migrations").await);
+    let (lock, before) = (format!("{}:lock:mode", site.prefix), site.count("__diesel_schema_migrations").await);
     // As a process of format 2 holds it. That one starts only if it finds its own mode there, or none.
-    site.redis::<()>(&["HSET", &tenure, "mode", "queued", "since", "1"]).await;
+    site.redis::<()>(&["HSET", &lock, "mode", "queued", "since", "1"]).await;
     let (served, migrated) = tokio::join!(site.refusal(&[]), site.run(&["migrate"], &[]));
     assert!([served, complaint(&migrated)].iter().all(|said| said.contains("another format is running")));
     assert_eq!(site.count("__diesel_schema_migrations").await, before);
 
-    site.redis::<()>(&["DEL", &tenure]).await;
+    site.redis::<()>(&["DEL", &lock]).await;
     let _server = site.serve(&[]).await;
-    assert_eq!(site.redis::<String>(&["HGET", &tenure, "mode"]).await, "queued, format 4");
+    assert_eq!(site.redis::<String>(&["HGET", &lock, "mode"]).await, "queued, format 4");
 }
 
 #[tokio::test]

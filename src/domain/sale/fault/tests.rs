@@ -16,7 +16,7 @@ impl Healthy {
             terms: ledger.terms.clone(),
             orders: 0,
             settled: Tally::default(),
-            doubted: false,
+            needs_repair: false,
             holds_pause: false,
         };
         let mut healthy = Self { gate, ledger };
@@ -70,7 +70,7 @@ proptest! {
             (|gate| gate.orders -= 1, Fault::WrongBuyers),
             (|gate| gate.settled.add(OrderId(999)), Fault::WrongBuyers),
             (|gate| gate.settled.checksum += 1, Fault::WrongBuyers),
-            (|gate| gate.doubted = true, Fault::WrongBuyers),
+            (|gate| gate.needs_repair = true, Fault::WrongBuyers),
         ];
         prop_assert_eq!(find_fault(&gate, &ledger, &gate), None);
         damages[damage].0(&mut gate);

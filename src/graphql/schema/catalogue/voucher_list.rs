@@ -96,8 +96,8 @@ impl VoucherFilter {
             let read = async { Ok(services.storefront.exhausted_sales().await) };
             filter.exhausted = once(ctx, Cost::QUERY, "exhausted".into(), read).await?.to_vec();
         }
-        if let Some(shop) = filter.shelf()
-            && let Some(found) = from_shelf(ctx, shop, &filter.unlisted_of, page).await?
+        if let Some(shop) = filter.only_shop()
+            && let Some(found) = from_cache(ctx, shop, &filter.unlisted_of, page).await?
         {
             return Ok(VoucherConnection(sorting, found, filter));
         }
@@ -109,7 +109,7 @@ impl VoucherFilter {
 }
 
 /// `None` if the page reaches beyond what the cache holds of the shop's vouchers.
-async fn from_shelf(
+async fn from_cache(
     ctx: &Context<'_>,
     shop: ShopId,
     managed: &Shops,

@@ -58,7 +58,7 @@ impl SeckillMutation {
         let attempt = match ctx.data_opt() {
             Some(Decided(attempt)) => attempt.clone()?,
             None => {
-                let leave = || ctx.data_opt::<Arc<Place>>().map_or((), |place| place.leave());
+                let leave = || ctx.data_opt::<Arc<LanePermit>>().map_or((), |place| place.leave());
                 let (quantity, after) = (quantity.unwrap_or(1), after.map(|id| OrderId::parse(&id)));
                 let wanted = Wanted { voucher, quantity, after, waits: await_confirmation != Some(false) };
                 ctx.services().checkout.buy(wanted, ctx.buyer()?, leave).await?
@@ -69,9 +69,9 @@ impl SeckillMutation {
 }
 
 /// A request's place among those in flight.
-pub struct Place(Mutex<Option<OwnedSemaphorePermit>>);
+pub struct LanePermit(Mutex<Option<OwnedSemaphorePermit>>);
 
-impl Place {
+impl LanePermit {
     pub fn new(permit: OwnedSemaphorePermit) -> Arc<Self> {
         Arc::new(Self(Mutex::new(Some(permit))))
     }

@@ -1,4 +1,4 @@
--- Clears a sale's doubt as its repair begins, so that a later rejection asks for another.
+-- Clears a sale's need of a repair as one begins, so that a later rejection asks for another.
 --
 -- KEYS    the sale
 local sale = KEYS[1]

@@ -34,7 +34,7 @@ impl Ledger {
         let query = orders::table.filter(overdue).order(orders::pay_by).limit(MOST_AT_ONCE).for_update().skip_locked();
         let mut session = self.mysql.begin().await?;
         let due = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
-        lapse(session, due, now, Some(through)).await
+        end(session, due, now, Some(through)).await
     }
 
     /// Cancels some of the unpaid orders of these sales, which have been called off. `None` when there are none left.
@@ -52,11 +52,11 @@ impl Ledger {
         let query = orders::table.filter(orders::id.eq_any(ids)).order(orders::id).for_update();
         let mut session = self.mysql.begin().await?;
         let due = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
-        lapse(session, due, self.clock.now(), None).await.map(Some)
+        end(session, due, self.clock.now(), None).await.map(Some)
     }
 }
 
-async fn lapse(mut session: Session, due: Vec<Order>, now: Time, overdue_through: Option<Time>) -> Result<Vec<Order>> {
+async fn end(mut session: Session, due: Vec<Order>, now: Time, overdue_through: Option<Time>) -> Result<Vec<Order>> {
     let called_off = if due.is_empty() { Vec::new() } else { called_off_among(&mut session, &due).await? };
     let wait = |order: Order| {
         let circumstances = Circumstances {
