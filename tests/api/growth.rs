@@ -49,12 +49,6 @@ impl Large {
         .await;
         Self { site, redis, _mysql: (mysql, folder) }
     }
-
-    async fn calls(&self, command: &str) -> u64 {
-        let stats: String = self.redis.ask(&["INFO", "commandstats"]).await;
-        let count = stats.split(&format!("cmdstat_{command}:calls=")).nth(1).unwrap_or("0");
-        count.split(',').next().unwrap().parse().unwrap()
-    }
 }
 
 #[tokio::test]
@@ -81,9 +75,9 @@ async fn the_reconciler_goes_on_where_its_last_round_stopped() {
     let large = Large::new().await;
     let site = &large.site;
     let _worker = site.serve(&[("role", "worker")]).await;
-    let rounds_after = async |before: u64| large.calls("scan").await - before;
+    let rounds_after = async |before: u64| large.redis.calls("scan").await - before;
     until("a round has ended", async || rounds_after(0).await > 0).await;
-    let (rows, rounds) = (site.rows_read().await, large.calls("scan").await);
+    let (rows, rounds) = (site.rows_read().await, large.redis.calls("scan").await);
     until("another has", async || rounds_after(rounds).await > 0).await;
     let (read, rounds) = (site.rows_read().await - rows, rounds_after(rounds).await);
     // Each round also loads its 1,000 sales into the gate.
@@ -99,12 +93,12 @@ async fn an_erasure_reads_only_what_belongs_to_its_buyer() {
     let order = ann.win(&admin.open_sale(1).await).await;
     ann.redeem(&admin.pay(&order, "paid").await["order"]["code"], "scan").await;
 
-    let (rows, lookups) = (site.rows_read().await, large.calls("hmget").await);
+    let (rows, lookups) = (site.rows_read().await, large.redis.calls("hmget").await);
     let erasures = (0..100).map(|number| format!(r#"a{number}: eraseBuyer(buyerId: "nobody-{number}") {{ orders }} "#));
     let all = format!(r#"mutation {{ ann: eraseBuyer(buyerId: "ann") {{ orders }} {} }}"#, String::from_iter(erasures));
     assert_eq!(admin.raw(&all, json!({})).await["data"]["ann"]["orders"], 1);
     until("all are finished", async || site.count("erasures").await == 0).await;
-    let (rows, lookups) = (site.rows_read().await - rows, large.calls("hmget").await - lookups);
+    let (rows, lookups) = (site.rows_read().await - rows, large.redis.calls("hmget").await - lookups);
     assert!(rows < 60_000 && lookups < 100, "{rows} rows and {lookups} lookups");
     assert_eq!(site.count("orders WHERE redeemed_by LIKE 'erased-%'").await, 1);
 }

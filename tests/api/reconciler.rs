@@ -177,16 +177,11 @@ async fn idle_sales_cost_a_share_of_each_round_however_many_workers_run() {
 
     let (began, worker) = (std::time::Instant::now(), [("role", "worker")]);
     let _workers = tokio::join!(site.serve(&worker), site.serve(&worker), site.serve(&worker));
-    let calls = async |command: &str| {
-        let stats: String = redis.ask(&["INFO", "commandstats"]).await;
-        let count = stats.split(&format!("cmdstat_{command}:calls=")).nth(1).unwrap_or("0");
-        count.split(',').next().unwrap().parse::<u64>().unwrap()
-    };
     // Each round ends with one SCAN.
-    let earlier = calls("scan").await;
-    let rounds = async || calls("scan").await - earlier;
+    let earlier = redis.calls("scan").await;
+    let rounds = async || redis.calls("scan").await - earlier;
     until("some rounds have run", async || rounds().await >= 4).await;
-    let looks = calls("hmget").await;
+    let looks = redis.calls("hmget").await;
     assert!(looks <= 1010 * (rounds().await + 1) && rounds().await <= began.elapsed().as_secs() + 1, "{looks} looks");
 
     // Every round sees a busy sale, and an idle one is seen in its turn.

@@ -111,7 +111,14 @@ async fn winners_that_keep_changing_are_not_read_again_and_again() {
     let winners = rush(&[&server], &voucher, 0..5000).await.winners;
     site.check_promises(&server).await;
     rush(&[&server], &voucher, 5000..6000).await;
-    redis.ask::<()>(&["CONFIG", "RESETSTAT"]).await;
+    let mut next = 20_000;
+    until("the winners have been read", async || {
+        next += 500;
+        rush(&[&server], &voucher, next..next + 500).await;
+        redis.calls("hscan").await > 0
+    })
+    .await;
+    let at_first = redis.calls("hscan").await;
     for (order, round) in winners.values().zip(6..12) {
         let (servers, admin) = ([&server], server.admin());
         let crowd = rush(&servers, &voucher, round * 1000..(round + 1) * 1000);
@@ -119,7 +126,6 @@ async fn winners_that_keep_changing_are_not_read_again_and_again() {
         tokio::join!(crowd, admin.act("cancel", &cancel));
     }
     // Each page has 1,000 winners, and the crowd had 6,000 buyers.
-    let stats: String = redis.ask(&["INFO", "commandstats"]).await;
-    let pages = stats.split("cmdstat_hscan:calls=").nth(1).map_or("0", |rest| rest.split(',').next().unwrap());
-    assert!(pages.parse::<u32>().unwrap() <= 7, "{pages} pages of winners were read");
+    let pages = redis.calls("hscan").await - at_first;
+    assert!(pages <= 7, "{pages} pages of winners were read");
 }

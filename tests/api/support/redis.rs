@@ -35,6 +35,13 @@ impl Node {
         command(&self.url(), words).await.unwrap_or_else(|error| panic!("{words:?}: {error}"))
     }
 
+    /// How often it has been sent a command. Redis leaves out one that it has never had, so first wait for a count above 0.
+    pub async fn calls(&self, command: &str) -> u64 {
+        let stats: String = self.ask(&["INFO", "commandstats"]).await;
+        let count = stats.split(&format!("cmdstat_{command}:calls=")).nth(1).unwrap_or("0");
+        count.split(',').next().unwrap().parse().unwrap()
+    }
+
     /// Waits until the reply to a command holds `text`. A promotion cuts connections on the way.
     pub async fn until_says(&self, words: &[&str], text: &str) {
         let says = async || command::<String>(&self.url(), words).await.is_ok_and(|reply| reply.contains(text));
