@@ -8,13 +8,13 @@ use crate::support::*;
 
 #[tokio::test]
 async fn the_committed_schema_is_current() {
-    let printed = stdout(&Site::new().await.run(&["schema"], &[("database_url", ""), ("redis_url", "")]).await);
+    let printed = stdout(&Site::empty().await.run(&["schema"], &[("database_url", ""), ("redis_url", "")]).await);
     assert!(printed == include_str!("../../schema.graphql"), "run `cargo run -- schema > schema.graphql`");
 }
 
 #[tokio::test]
 async fn every_setting_is_documented() {
-    let (site, file) = (Site::new().await, tempfile::NamedTempFile::new().unwrap());
+    let (site, file) = (Site::empty().await, tempfile::NamedTempFile::new().unwrap());
     std::fs::write(&file, "colour = 1").unwrap();
     let complaint = complaint(&site.run(&["--config", file.path().to_str().unwrap(), "schema"], &[]).await);
     let (named, settings) = complaint.trim().split_once("The settings are: ").unwrap();
@@ -26,7 +26,7 @@ async fn every_setting_is_documented() {
 
 #[tokio::test]
 async fn a_wrong_setting_stops_start_up_and_says_why() {
-    let site = Site::new().await;
+    let site = Site::empty().await;
     for (settings, message) in [
         (
             &[("queue", "kafka")][..],
@@ -48,7 +48,7 @@ async fn a_wrong_setting_stops_start_up_and_says_why() {
 
 #[tokio::test]
 async fn a_settings_file_reads_the_same_as_editors_save_it() {
-    let (site, file) = (Site::new().await, tempfile::NamedTempFile::new().unwrap());
+    let (site, file) = (Site::empty().await, tempfile::NamedTempFile::new().unwrap());
     let with_file = async |content: &[u8], settings: &[(&str, &str)]| {
         std::fs::write(&file, content).unwrap();
         site.run(&["schema", "--config", file.path().to_str().unwrap()], settings).await
@@ -76,7 +76,7 @@ async fn a_settings_file_reads_the_same_as_editors_save_it() {
 
 #[tokio::test]
 async fn an_unreachable_server_is_named_without_its_password() {
-    let site = Site::new().await.with("listen", "127.0.0.1:0");
+    let site = Site::empty().await.with("listen", "127.0.0.1:0");
     let port = free_port().unwrap();
     for (setting, url, message) in [
         ("redis_url", format!("redis://:hunter2@127.0.0.1:{port}"), format!("cannot reach Redis at 127.0.0.1:{port}")),
@@ -97,7 +97,7 @@ async fn an_unreachable_server_is_named_without_its_password() {
 
 #[tokio::test]
 async fn a_password_that_needs_escaping_gets_the_remedy_and_stays_secret() {
-    let site = Site::new().await;
+    let site = Site::empty().await;
     for password in
         ["hunter2/4711", "4711/hunter2", "/hunter2", "4711?hunter2", "4711#hunter2", "x@127.0.0.1:4711/hunter2"]
     {
@@ -111,7 +111,7 @@ async fn a_password_that_needs_escaping_gets_the_remedy_and_stays_secret() {
 
 #[tokio::test]
 async fn migrations_run_once_among_many() {
-    let site = Site::new().await.with("auto_migrate", "false");
+    let site = Site::empty().await.with("auto_migrate", "false");
     assert!(complaint(&site.run(&["serve"], &[("listen", "127.0.0.1:0")]).await).contains("run `flashgate migrate`"));
 
     let runs = futures_util::future::join_all((0..4).map(|_| site.run(&["migrate"], &[]))).await;
@@ -122,7 +122,7 @@ async fn migrations_run_once_among_many() {
 
 #[tokio::test]
 async fn no_table_of_another_program_is_adopted() {
-    let (ours, site) = (Site::new().await, Site::new().await);
+    let (ours, site) = (Site::empty().await, Site::empty().await);
     stdout(&ours.run(&["migrate"], &[]).await);
     for table in ours.sql::<String>("SHOW TABLES").await.iter().filter(|table| !table.starts_with("__")) {
         site.execute(&format!("CREATE TABLE {table} (id BIGINT PRIMARY KEY, name TEXT, status TEXT)")).await;
@@ -138,7 +138,7 @@ async fn no_table_of_another_program_is_adopted() {
 
 #[tokio::test]
 async fn dev_keeps_its_data_and_stops_what_it_started() {
-    let (folder, site) = (tempfile::tempdir().unwrap(), Site::new().await);
+    let (folder, site) = (tempfile::tempdir().unwrap(), Site::empty().await);
     let (data, log) = (folder.path().join("my data"), folder.path().join("log"));
     let http = site.serve(&[]).await.http.clone();
     let mut first_token = None;
@@ -196,7 +196,7 @@ async fn dev_passes_on_all_that_a_broken_installer_says() {
 
 #[tokio::test]
 async fn after_a_restart_dev_uses_only_its_own_samples() {
-    let (folder, site) = (tempfile::tempdir().unwrap(), Site::new().await);
+    let (folder, site) = (tempfile::tempdir().unwrap(), Site::empty().await);
     let (data, log, http) = (folder.path().join("data"), folder.path().join("log"), site.serve(&[]).await.http.clone());
     let start = async || {
         let address = format!("127.0.0.1:{}", free_port().unwrap());

@@ -49,7 +49,7 @@ async fn a_new_recording_opens() {
 }
 
 async fn opens_with_its_redis(fixture: &Fixture, queue: &str) {
-    let (site, answers) = (Site::new().await.with("queue", queue), &fixture.answers);
+    let (site, answers) = (Site::empty().await.with("queue", queue), &fixture.answers);
     fixture.load_mysql(&site).await;
     fixture.load_redis(&site).await;
     let api = site.serve(&[("role", "api")]).await;
@@ -87,7 +87,7 @@ async fn opens_with_its_redis(fixture: &Fixture, queue: &str) {
 }
 
 async fn opens_without_its_redis(fixture: &Fixture) {
-    let site = Site::new().await;
+    let site = Site::empty().await;
     fixture.load_mysql(&site).await;
     opens_on(&site, fixture).await;
 }

@@ -1,4 +1,4 @@
-//! Work that must not grow with the whole database. Each test has servers of its own, since they count for all their clients.
+//! Work that must not grow with the whole database. It has servers of its own, since they count for all their clients.
 
 use flashgate::local::LocalMysql;
 use tempfile::TempDir;
@@ -51,9 +51,17 @@ impl Large {
     }
 }
 
+/// One after the other, since filling the tables takes longer than any of them.
 #[tokio::test]
-async fn lines_and_called_off_sales_cost_no_reads_while_they_rest() {
+async fn no_work_grows_with_the_database() {
     let large = Large::new().await;
+    a_page_of_a_shops_orders_reads_few_of_them(&large).await;
+    the_reconciler_goes_on_where_its_last_round_stopped(&large).await;
+    lines_and_called_off_sales_cost_no_reads_while_they_rest(&large).await;
+    an_erasure_reads_only_what_belongs_to_its_buyer(&large).await;
+}
+
+async fn lines_and_called_off_sales_cost_no_reads_while_they_rest(large: &Large) {
     let site = &large.site;
     // This mode has no reconciler, which has a test of its own.
     let _server = site.serve(&[("mode", "direct")]).await;
@@ -70,9 +78,7 @@ async fn lines_and_called_off_sales_cost_no_reads_while_they_rest() {
     assert!(after - before < 5000, "{} rows", after - before);
 }
 
-#[tokio::test]
-async fn the_reconciler_goes_on_where_its_last_round_stopped() {
-    let large = Large::new().await;
+async fn the_reconciler_goes_on_where_its_last_round_stopped(large: &Large) {
     let site = &large.site;
     let _worker = site.serve(&[("role", "worker")]).await;
     let rounds_after = async |before: u64| large.redis.calls("scan").await - before;
@@ -84,9 +90,7 @@ async fn the_reconciler_goes_on_where_its_last_round_stopped() {
     assert!(read < 30_000 * rounds, "{read} rows in {rounds} rounds");
 }
 
-#[tokio::test]
-async fn an_erasure_reads_only_what_belongs_to_its_buyer() {
-    let large = Large::new().await;
+async fn an_erasure_reads_only_what_belongs_to_its_buyer(large: &Large) {
     let site = &large.site;
     let server = site.serve(&[("mode", "direct")]).await;
     let (admin, ann) = (server.admin(), server.with_role("ann", "admin"));
@@ -103,9 +107,7 @@ async fn an_erasure_reads_only_what_belongs_to_its_buyer() {
     assert_eq!(site.count("orders WHERE redeemed_by LIKE 'erased-%'").await, 1);
 }
 
-#[tokio::test]
-async fn a_page_of_a_shops_orders_reads_few_of_them() {
-    let large = Large::new().await;
+async fn a_page_of_a_shops_orders_reads_few_of_them(large: &Large) {
     let site = &large.site;
     let server = site.serve(&[("role", "api")]).await;
     let manager = server.with_claims(json!({ "sub": "m", "roles": ["manager:1", "manager:9"] }));

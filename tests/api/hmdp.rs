@@ -12,7 +12,7 @@ const SNOWFLAKE: &str = "1900000000000000001";
 
 /// With the URL of a user who can only read it.
 async fn source() -> (Site, String) {
-    let source = Site::new().await;
+    let source = Site::empty().await;
     source.execute(include_str!("hmdp.sql")).await;
     let url = source.mysql_user("SELECT").await;
     (source, url)
@@ -28,7 +28,7 @@ async fn checksums(site: &Site) -> Vec<(String, Option<u64>)> {
 
 #[tokio::test]
 async fn every_oddity_is_named_and_a_dry_run_says_the_same() {
-    let (site, (_source, url)) = (Site::new().await, source().await);
+    let (site, (_source, url)) = (Site::empty().await, source().await);
     let foretold = stdout(&import(&site, &url, &["--dry-run"]).await);
     assert_eq!(site.sql::<String>("SHOW TABLES").await, [""; 0]);
     stdout(&site.run(&["migrate"], &[]).await);
@@ -69,7 +69,7 @@ async fn every_oddity_is_named_and_a_dry_run_says_the_same() {
 
 #[tokio::test]
 async fn a_running_server_shows_what_has_come_and_sells_it() {
-    let (site, (source, url)) = (Site::new().await, source().await);
+    let (site, (source, url)) = (Site::empty().await, source().await);
     let server = site.serve(&[]).await;
     let (admin, public) = (server.admin(), server.anonymous());
     let shop = "{ shop(id: 1) { name type { id name icon } images area location { longitude latitude } rating
@@ -136,7 +136,7 @@ async fn a_running_server_shows_what_has_come_and_sells_it() {
 
 #[tokio::test]
 async fn a_repeat_adds_what_is_new_and_undoes_nothing() {
-    let (site, (source, url)) = (Site::new().await, source().await);
+    let (site, (source, url)) = (Site::empty().await, source().await);
     stdout(&import(&site, &url, &[]).await);
     let server = site.serve(&[]).await;
     let admin = server.admin();
@@ -166,7 +166,7 @@ async fn a_repeat_adds_what_is_new_and_undoes_nothing() {
 
 #[tokio::test]
 async fn it_is_all_or_nothing() {
-    let (site, (_source, url)) = (Site::new().await, source().await);
+    let (site, (_source, url)) = (Site::empty().await, source().await);
     stdout(&site.run(&["migrate"], &[]).await);
     let (empty, (_, mysql)) = (checksums(&site).await, site.proxies().await);
     mysql.trap("INSERT INTO `sales`", Trap::CutRequest);
@@ -191,7 +191,7 @@ async fn it_is_all_or_nothing() {
 
 #[tokio::test]
 async fn another_copy_s_ids_are_refused() {
-    let (site, (_first, url), (second, other_url)) = (Site::new().await, source().await, source().await);
+    let (site, (_first, url), (second, other_url)) = (Site::empty().await, source().await, source().await);
     stdout(&import(&site, &url, &[]).await);
     assert!(stdout(&import(&site, &other_url, &[]).await).contains("Shops:      0 new"));
     second.execute("UPDATE tb_shop SET address = 'Elsewhere' WHERE id = 2").await;
@@ -200,7 +200,7 @@ async fn another_copy_s_ids_are_refused() {
 
 #[tokio::test]
 async fn another_layout_is_refused_by_table_and_column() {
-    let (site, (source, url)) = (Site::new().await, source().await);
+    let (site, (source, url)) = (Site::empty().await, source().await);
     for (change, message) in [
         ("DROP TABLE tb_seckill_voucher", "it has no table tb_seckill_voucher"),
         ("ALTER TABLE tb_voucher MODIFY pay_value DECIMAL(10, 2)", "the column pay_value of tb_voucher is decimal"),
@@ -215,7 +215,7 @@ async fn another_layout_is_refused_by_table_and_column() {
 
 #[tokio::test]
 async fn a_source_without_rows_brings_none() {
-    let (site, (source, url)) = (Site::new().await, source().await);
+    let (site, (source, url)) = (Site::empty().await, source().await);
     source.execute("DROP TABLE tb_user").await;
     for table in source.sql::<String>("SHOW TABLES").await {
         source.execute(&format!("DELETE FROM {table}")).await;
@@ -226,7 +226,7 @@ async fn a_source_without_rows_brings_none() {
 
 #[tokio::test]
 async fn a_wrong_argument_is_named_and_the_password_is_not() {
-    let (site, (_source, url)) = (Site::new().await, source().await);
+    let (site, (_source, url)) = (Site::empty().await, source().await);
     for (url, zone, message) in [
         (url.clone(), "Beijing", "--time-zone must be an IANA name"),
         (url.replace("pass%2Fword", "hunter2"), "UTC", "cannot read the source"),

@@ -11,7 +11,7 @@ use crate::support::{
 
 #[tokio::test]
 async fn an_api_starts_without_mysql_and_sells_loaded_sales() {
-    let site = Site::new().await;
+    let site = Site::empty().await;
     let (_, mysql) = site.proxies().await;
     let worker = site.serve(&[]).await;
     let voucher = worker.admin().open_sale(5).await;
@@ -36,7 +36,7 @@ async fn an_api_starts_without_mysql_and_sells_loaded_sales() {
 
 #[tokio::test]
 async fn an_api_still_stops_at_what_mysql_refuses() {
-    let site = Site::new().await.with("role", "api");
+    let site = Site::empty().await.with("role", "api");
     for (setting, value, message) in [
         ("database_url", &*site.database_url.replace("root@", "root:wrong@"), "Access denied"),
         ("database_url", &site.database_url.replace(&site.prefix, "none"), "Unknown database"),
@@ -51,7 +51,7 @@ async fn an_api_still_stops_at_what_mysql_refuses() {
 #[tokio::test]
 async fn migrations_are_seen_to_once_mysql_is_back() {
     for auto_migrate in ["true", "false"] {
-        let site = Site::new().await;
+        let site = Site::empty().await;
         let (_, mysql) = site.proxies().await;
         mysql.set(Link::Down);
         let api = site.serve(&[("role", "api"), ("database_url", &mysql.url), ("auto_migrate", auto_migrate)]).await;
@@ -84,7 +84,7 @@ async fn only_one_mode_runs(site: Site) {
 
 #[tokio::test]
 async fn only_one_mode_runs_on_a_lone_redis() {
-    only_one_mode_runs(Site::new().await).await;
+    only_one_mode_runs(Site::empty().await).await;
 }
 
 #[tokio::test]
@@ -95,7 +95,7 @@ async fn only_one_mode_runs_on_a_cluster() {
 
 #[tokio::test]
 async fn a_mode_that_slips_in_after_a_wipe_leaves_again() {
-    let site = Site::new().await;
+    let site = Site::empty().await;
     let queued = site.serve(&[]).await;
     queued.process.signal(Signal::STOP);
     site.wipe_redis().await;

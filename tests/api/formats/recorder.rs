@@ -28,7 +28,7 @@ const LUNCH: &str = r#"shopId: 1, title: "Lunch for two", subtitle: "Until 14:00
     sale: { stock: 8, beginsAt: "2020-01-01T08:00:00.123456+08:00", endsAt: "2099-01-01T00:00:00Z", paymentWindowSeconds: 900 }"#;
 
 pub async fn record(binary: String) -> Fixture {
-    let mut site = Site::new().await.with("payment_grace_seconds", "0");
+    let mut site = Site::empty().await.with("payment_grace_seconds", "0");
     site.binary = binary;
     let api = site.serve(&[("role", "api")]).await;
     open_shops(&api.admin()).await;

@@ -4,7 +4,7 @@ use super::{fixture::Fixture, opens_on};
 use crate::support::{proxy::Trap, *};
 
 async fn on_format(format: u32) -> (Site, Fixture) {
-    let (site, fixture) = (Site::new().await, Fixture::released(format));
+    let (site, fixture) = (Site::empty().await, Fixture::released(format));
     fixture.load_mysql(&site).await;
     (site, fixture)
 }
@@ -26,7 +26,7 @@ async fn nothing_is_migrated_beside_an_earlier_release() {
 
 #[tokio::test]
 async fn a_later_release_s_database_is_refused() {
-    let site = Site::new().await;
+    let site = Site::empty().await;
     stdout(&site.run(&["migrate"], &[]).await);
     site.execute("INSERT INTO __diesel_schema_migrations (version) VALUES ('20990101000000')").await;
     for said in [site.refusal(&[]).await, complaint(&site.run(&["migrate"], &[]).await)] {
@@ -37,7 +37,7 @@ async fn a_later_release_s_database_is_refused() {
 /// To MySQL, a cut link is the same as a killed process.
 #[tokio::test]
 async fn it_survives_a_crash_in_every_migration() {
-    let fresh = Site::new().await;
+    let fresh = Site::empty().await;
     stdout(&fresh.run(&["migrate"], &[]).await);
     let versions = "SELECT version FROM __diesel_schema_migrations ORDER BY version";
     for format in [1, 2, 3] {

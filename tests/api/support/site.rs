@@ -11,8 +11,11 @@ use mysql_async::{
     Conn,
     prelude::{FromRow, Queryable},
 };
+use tokio::sync::OnceCell;
 
-use super::{BINARY, PATIENCE, Proxy, SECRET, Server, Value, code, complaint, json, until};
+use super::{BINARY, PATIENCE, Proxy, SECRET, Server, Value, code, complaint, json, stdout, until};
+
+static TABLES: OnceCell<String> = OnceCell::const_new();
 
 pub struct Site {
     pub prefix: String,
@@ -46,8 +49,33 @@ pub fn shared_url(variable: &str) -> String {
 }
 
 impl Site {
-    /// On the servers that all tests share.
+    /// On the servers that all tests share, with its tables in place.
     pub async fn new() -> Self {
+        let site = Self::empty().await;
+        site.execute(TABLES.get_or_init(Self::copy_tables).await).await;
+        site
+    }
+
+    /// The statements that make what the migrations leave behind. They take a fifth of the migrations' time.
+    async fn copy_tables() -> String {
+        let template = Self::empty().await;
+        // A file for each table would mean a wait for the disk for each.
+        template.execute("SET GLOBAL innodb_file_per_table = OFF").await;
+        stdout(&template.run(&["migrate"], &[]).await);
+        let mut statements = vec!["SET foreign_key_checks = 0".to_owned()];
+        for table in template.sql::<String>("SHOW TABLES").await {
+            let [(_, create)] =
+                template.sql::<(String, String)>(&format!("SHOW CREATE TABLE `{table}`")).await.try_into().unwrap();
+            statements.push(create);
+            if template.count(&format!("`{table}`")).await > 0 {
+                statements.push(format!("INSERT INTO `{table}` SELECT * FROM {}.`{table}`", template.prefix));
+            }
+        }
+        statements.join(";")
+    }
+
+    /// The same with no tables, for a test of how they come to be.
+    pub async fn empty() -> Self {
         Self::on(&shared_url("TEST_REDIS_URL"), &shared_url("TEST_DATABASE_URL")).await
     }
 
