@@ -11,16 +11,24 @@ use crate::support::{
 /// Only a load of shops by id says this.
 const SHOP_LOAD: &str = "`shops`.`id` IN (";
 
-suite!(logical_expiry = "logical-expiry", mutex = "mutex", pass_through = "pass-through" => [
+conformance!(logical_expiry = "logical-expiry", mutex = "mutex", pass_through = "pass-through" => [
     a_stampede_costs_one_load,
-    missing_ids_stay_away_from_mysql,
-    the_filter_never_hides_a_new_shop,
     a_slow_load_cannot_undo_an_update,
     an_update_during_a_redis_outage_arrives,
     pages_load_while_either_server_is_down,
     a_sale_is_warm_before_it_opens,
     unreadable_entries_are_misses_and_every_key_expires,
 ]);
+
+/// The filter of known ids lies in front of every strategy.
+mod filter {
+    use super::*;
+
+    suite!(logical_expiry = "logical-expiry", mutex = "mutex", pass_through = "pass-through" => [
+        missing_ids_stay_away_from_mysql,
+        the_filter_never_hides_a_new_shop,
+    ]);
+}
 
 async fn name(server: &Server, shop: &str) -> Value {
     server.anonymous().ask("query($id: ID!) { shop(id: $id) { name } }", json!({ "id": shop })).await["name"].take()

@@ -137,7 +137,7 @@ async fn introspection_has_the_fields_of_the_latest_specification() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn large_persisted_purchases_pin_little_memory() {
+async fn heavy_large_persisted_purchases_pin_little_memory() {
     let site = Site::new().await;
     let server = site.serve(&[]).await;
     let ann = server.buyer("ann");

@@ -53,7 +53,7 @@ impl Large {
 
 /// One after the other, since filling the tables takes longer than any of them.
 #[tokio::test]
-async fn no_work_grows_with_the_database() {
+async fn heavy_no_work_grows_with_the_database() {
     let large = Large::new().await;
     a_page_of_a_shops_orders_reads_few_of_them(&large).await;
     the_reconciler_goes_on_where_its_last_round_stopped(&large).await;

@@ -130,7 +130,7 @@ async fn fill(site: &Site, rng: &mut StdRng) -> Vec<Item> {
 }
 
 #[tokio::test]
-async fn every_filter_in_every_order_gives_what_sorting_all_vouchers_would() {
+async fn heavy_every_filter_in_every_order_gives_what_sorting_all_vouchers_would() {
     let (site, mut rng) = (Site::new().await.damaged_on_purpose(), StdRng::seed_from_u64(5));
     stdout(&site.run(&["migrate"], &[]).await);
     let items = fill(&site, &mut rng).await;

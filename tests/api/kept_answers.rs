@@ -93,7 +93,7 @@ async fn each_sees_their_own_orders_at_once_on_another_server(mode: &str) {
 }
 
 #[tokio::test]
-async fn a_kept_answer_has_the_bytes_that_the_executor_gives() {
+async fn heavy_a_kept_answer_has_the_bytes_that_the_executor_gives() {
     let (site, mut rng) = (Site::new().await, StdRng::seed_from_u64(3));
     let (keeping, plain) = (site.serve(&[]).await, site.serve(&[("cache", "off")]).await);
     let admin = keeping.admin();

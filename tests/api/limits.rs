@@ -294,7 +294,7 @@ async fn only_a_trusted_proxy_can_name_the_address() {
 }
 
 #[tokio::test]
-async fn mangled_requests_get_coded_answers() {
+async fn heavy_mangled_requests_get_coded_answers() {
     use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
     let site = Site::new().await;

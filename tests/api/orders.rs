@@ -361,7 +361,7 @@ async fn orders_are_filtered_counted_and_followed() {
 }
 
 #[tokio::test]
-async fn every_filter_pages_rightly_and_reads_few_of_many_orders() {
+async fn heavy_every_filter_pages_rightly_and_reads_few_of_many_orders() {
     let folder = tempfile::tempdir().unwrap();
     // Its own MySQL, since the count of rows read is the whole server's.
     let mysql = flashgate::local::LocalMysql::start(folder.path(), &[]).await.unwrap();

@@ -13,7 +13,7 @@ use crate::support::{
 /// How soon an accepted order must be in MySQL once a worker is there.
 const RECOVERY: Duration = Duration::from_secs(10);
 
-suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub = "pubsub", memory = "memory" => [
+conformance!(stream_group = "stream-group", stream = "stream", list = "list", pubsub = "pubsub", memory = "memory" => [
     a_crowd_on_two_servers_buys_exactly_the_stock,
     orders_outlive_a_kill_before_the_commit,
     orders_outlive_a_kill_between_commit_and_ack,

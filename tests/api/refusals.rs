@@ -103,7 +103,7 @@ async fn losers_cost_redis_nothing() {
 }
 
 #[tokio::test]
-async fn winners_that_keep_changing_are_not_read_again_and_again() {
+async fn heavy_winners_that_keep_changing_are_not_read_again_and_again() {
     let redis = crate::support::redis::Node::start(&[]).await;
     let site = Site::on_redis(&redis.url()).await;
     let server = site.serve(&[]).await;

@@ -2,7 +2,7 @@
 
 use crate::support::{client::*, *};
 
-suite!(queued = "queued", direct = "direct", locked = "locked" => [
+conformance!(queued = "queued", direct = "direct", locked = "locked" => [
     a_buyer_wins_once,
     outcomes_come_in_their_order,
     a_crowd_on_two_servers_buys_exactly_the_stock,

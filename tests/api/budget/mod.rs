@@ -55,7 +55,7 @@ async fn every_list_pays_for_its_items_and_every_field_asks_the_stores_once() {
 }
 
 #[tokio::test]
-async fn no_request_hurts_a_sale_and_an_honest_page_works() {
+async fn heavy_no_request_hurts_a_sale_and_an_honest_page_works() {
     let Largest { site, server, .. } = Largest::build().await;
     let ann = server.buyer("ann");
     let honest =

@@ -36,7 +36,7 @@ async fn a_later_release_s_database_is_refused() {
 
 /// To MySQL, a cut link is the same as a killed process.
 #[tokio::test]
-async fn it_survives_a_crash_in_every_migration() {
+async fn heavy_it_survives_a_crash_in_every_migration() {
     let fresh = Site::empty().await;
     stdout(&fresh.run(&["migrate"], &[]).await);
     let versions = "SELECT version FROM __diesel_schema_migrations ORDER BY version";

@@ -24,16 +24,27 @@ pub const SECRET: &str = "a-secret-for-tests-only-0123456789abcdef";
 /// How long a condition may take on a busy machine before the test fails.
 pub const PATIENCE: Duration = Duration::from_secs(40);
 
-/// Runs the listed tests once for each choice, in a module named after it.
+/// Runs the listed tests once for each choice, in a module named after it. It is for the one suite that every queue, cache or
+/// mode must pass.
+macro_rules! conformance {
+    ($($module:ident = $choice:literal),* => $tests:tt) => { $(mod $module { instances!($choice $tests); })* };
+}
+
+/// The same for stories. `scripts/test` plays them on the first choice, which is the default. The others are in modules named
+/// `rerun`, which only `scripts/test --all` runs.
 macro_rules! suite {
-    ($($module:ident = $choice:literal),* => $tests:tt) => { $(suite!(@ $module $choice $tests);)* };
-    (@ $module:ident $choice:literal [$($test:ident),* $(,)?]) => {
-        mod $module {
-            $(#[tokio::test]
-            async fn $test() {
-                super::$test($choice).await;
-            })*
-        }
+    ($default:ident = $first:literal, $($module:ident = $choice:literal),* => $tests:tt) => {
+        conformance!($default = $first => $tests);
+        $(mod $module { use super::*; mod rerun { instances!($choice $tests); } })*
+    };
+}
+
+macro_rules! instances {
+    ($choice:literal [$($test:ident),* $(,)?]) => {
+        $(#[tokio::test]
+        async fn $test() {
+            super::$test($choice).await;
+        })*
     };
 }
 

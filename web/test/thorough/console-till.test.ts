@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Locator, Page } from "playwright-core";
-import { startBrowser } from "./support/browser";
+import { startBrowser } from "../support/browser";
 import {
   button,
   delay,
@@ -14,8 +14,8 @@ import {
   see,
   signIn,
   visit,
-} from "./support/console";
-import { Server } from "./support/server";
+} from "../support/console";
+import { Server } from "../support/server";
 
 const withPage = await startBrowser();
 const server = await Server.start();

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { startBrowser } from "./support/browser";
-import { see, stat, visit } from "./support/console";
-import { Server } from "./support/server";
+import { startBrowser } from "../support/browser";
+import { see, stat, visit } from "../support/console";
+import { Server } from "../support/server";
 
 const withPage = await startBrowser();
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Page, WebSocketRoute } from "playwright-core";
-import { startBrowser } from "./support/browser";
+import { startBrowser } from "../support/browser";
 import {
   button,
   delay,
@@ -15,8 +15,8 @@ import {
   settled,
   stat,
   visit,
-} from "./support/console";
-import { Server } from "./support/server";
+} from "../support/console";
+import { Server } from "../support/server";
 
 const withPage = await startBrowser();
 const server = await Server.start();

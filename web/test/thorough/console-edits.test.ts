@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { startBrowser } from "./support/browser";
+import { startBrowser } from "../support/browser";
 import {
   button,
   field,
@@ -14,8 +14,8 @@ import {
   seeNo,
   stat,
   visit,
-} from "./support/console";
-import { Server } from "./support/server";
+} from "../support/console";
+import { Server } from "../support/server";
 
 const withPage = await startBrowser();
 const server = await Server.start();

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { startBrowser } from "./support/browser";
-import { button, field, fill, follow, press, see, seeNo, visit } from "./support/console";
-import { Server } from "./support/server";
+import { startBrowser } from "../support/browser";
+import { button, field, fill, follow, press, see, seeNo, visit } from "../support/console";
+import { Server } from "../support/server";
 
 const withPage = await startBrowser();
 const server = await Server.start();

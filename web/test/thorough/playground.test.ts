@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Page } from "playwright-core";
-import { startBrowser } from "./support/browser";
-import { Server } from "./support/server";
+import { startBrowser } from "../support/browser";
+import { Server } from "../support/server";
 
 type Editor = Element & { CodeMirror: { operationName?: string } };
 

@@ -5,9 +5,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Page } from "playwright-core";
-import { startBrowser } from "./support/browser";
-import { button, fill, follow, press, problemBeside, see, signIn, stat, visit } from "./support/console";
-import { Server } from "./support/server";
+import { startBrowser } from "../support/browser";
+import { button, fill, follow, press, problemBeside, see, signIn, stat, visit } from "../support/console";
+import { Server } from "../support/server";
 
 const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
 const keys = JSON.stringify({ keys: [{ ...publicKey.export({ format: "jwk" }), kid: "one", alg: "ES256" }] });

@@ -16,12 +16,12 @@ import {
   validate,
   valueFromASTUntyped,
 } from "graphql";
-import { Request } from "./support/documents";
-import { Server } from "./support/server";
+import { Request } from "../support/documents";
+import { Server } from "../support/server";
 
 const REQUESTS = 1500;
 const server = await Server.start({ FLASHGATE_MAX_COST: "100000000" });
-const schema = buildSchema(readFileSync(new URL("../../schema.graphql", import.meta.url), "utf8"));
+const schema = buildSchema(readFileSync(new URL("../../../schema.graphql", import.meta.url), "utf8"));
 
 function defineScalar(name: string, fits: (value: unknown) => boolean): void {
   const parseValue = (value: unknown): unknown => (fits(value) ? value : undefined);

@@ -4,9 +4,9 @@ import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { startBrowser } from "./support/browser";
-import { field, fill, follow, press, problemBeside, see, seeNo, stat, visit } from "./support/console";
-import { Server } from "./support/server";
+import { startBrowser } from "../support/browser";
+import { field, fill, follow, press, problemBeside, see, seeNo, stat, visit } from "../support/console";
+import { Server } from "../support/server";
 
 const withPage = await startBrowser();
 const server = await Server.start();

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import jsQR from "jsqr";
 import type { Page } from "playwright-core";
-import { startBrowser } from "./support/browser";
-import { button, delay, fill, follow, intercept, press, see, seeNo, stat, visit } from "./support/console";
-import { Server } from "./support/server";
+import { startBrowser } from "../support/browser";
+import { button, delay, fill, follow, intercept, press, see, seeNo, stat, visit } from "../support/console";
+import { Server } from "../support/server";
 
 const withPage = await startBrowser();
 const server = await Server.start();
