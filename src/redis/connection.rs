@@ -4,6 +4,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use fred::prelude::*;
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::{
     sync::Semaphore,
@@ -43,8 +44,8 @@ impl Redis {
     }
 
     /// Another connection, for a blocking read that would hold up everything behind it.
-    pub async fn dedicated(&self) -> Result<Self> {
-        Box::pin(Self::open(self.0.origin.clone(), self.0.keys.clone())).await
+    pub fn dedicated(&self) -> BoxFuture<'static, Result<Self>> {
+        Box::pin(Self::open(self.0.origin.clone(), self.0.keys.clone()))
     }
 
     async fn open(origin: Arc<Origin>, keys: Keys) -> Result<Self> {
@@ -73,13 +74,26 @@ impl Redis {
 
     /// Runs a command on the node that holds `key`.
     pub async fn command<T: FromValue>(&self, name: &'static str, key: &str, args: Args) -> Result<T> {
-        let args = &args;
-        self.call(|link| async move { link.command(name, key, args.clone()).await }).await
+        self.send_command(name, key, &args).await?.convert().map_err(unavailable)
     }
 
     pub async fn eval<T: FromValue>(&self, script: &Script, keys: &[String], args: Args) -> Result<T> {
-        let args = &args;
-        self.call(|link| async move {
+        self.send_script(script, keys, &args).await?.convert().map_err(unavailable)
+    }
+
+    // fred's futures are large and of deeply nested types. These two box them and are not generic, so that they are compiled
+    // once, and the compiler need not prove them `Send` again inside every caller.
+    fn send_command<'a>(&'a self, name: &'static str, key: &'a str, args: &'a Args) -> BoxFuture<'a, Result<Value>> {
+        Box::pin(self.call(move |link| async move { link.command(name, key, args.clone()).await }))
+    }
+
+    fn send_script<'a>(
+        &'a self,
+        script: &'a Script,
+        keys: &'a [String],
+        args: &'a Args,
+    ) -> BoxFuture<'a, Result<Value>> {
+        Box::pin(self.call(move |link| async move {
             match link.client.evalsha(script.sha.as_str(), keys.to_vec(), args.clone()).await {
                 // Not `evalsha_with_reload`, which stalls every node of a cluster.
                 Err(error) if error.details().starts_with("NOSCRIPT") => {
@@ -87,11 +101,10 @@ impl Redis {
                 }
                 other => other,
             }
-        })
-        .await
+        }))
     }
 
-    async fn call<T, F: Future<Output = FredResult<T>>>(&self, command: impl Fn(Arc<Link>) -> F) -> Result<T> {
+    async fn call<F: Future<Output = FredResult<Value>>>(&self, command: impl Fn(Arc<Link>) -> F) -> Result<Value> {
         let turn =
             within(COMMAND_TIMEOUT / 4, "Redis", async { self.0.turns.acquire().await.map_err(Error::internal) });
         let _turn = turn.await?;
@@ -101,8 +114,7 @@ impl Redis {
             if link.is_deposed() {
                 link = self.replace(&link);
             }
-            // fred's futures take kilobytes each, so they are boxed rather than built into every caller's.
-            let error = match Box::pin(command(link.clone())).await {
+            let error = match command(link.clone()).await {
                 Ok(value) => return Ok(value),
                 Err(error) => error,
             };

@@ -78,13 +78,16 @@ impl Purchase<'_> {
     /// The answer, unless the buyer can win.
     async fn look(&self, session: &mut Session) -> Result<Result<Chance, Attempt>> {
         let &Self { voucher, caller, ask, ids, made_at } = self;
-        let is_own = orders::voucher_id.eq(voucher.0).and(orders::buyer_id.eq(caller.buyer.as_str().as_bytes()));
-        let query = sales::table.left_join(orders::table.on(is_own)).filter(sales::voucher_id.eq(voucher.0));
-        let rows = session.run(|db| query.load::<(SaleRow, Option<OrderRow>)>(db)).await?;
-        let (mut sales, own): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
-        let Some(sale) = sales.pop().map(Sale::try_from).transpose()? else { return Ok(Err(Closed::NotFound.into())) };
-        let mut own = read_all(own.into_iter().flatten().collect())?;
-        own.sort_by_key(|order| order.id);
+        let buyer = caller.buyer.as_str().as_bytes();
+        let own = || orders::table.filter(orders::voucher_id.eq(voucher.0).and(orders::buyer_id.eq(buyer)));
+        // A join would do in one statement, but diesel takes ten seconds to compile it. Most of a crowd needs only the first.
+        let query = sales::table.find(voucher.0).select((sales::all_columns, diesel::dsl::exists(own())));
+        let Some((sale, has_orders)) = session.run(|db| query.load::<(SaleRow, bool)>(db)).await?.pop() else {
+            return Ok(Err(Closed::NotFound.into()));
+        };
+        let rows =
+            if has_orders { session.run(|db| own().order(orders::id).load::<OrderRow>(db)).await? } else { Vec::new() };
+        let (sale, own) = (Sale::try_from(sale)?, read_all(rows)?);
         Ok(match ask.decide(&sale.terms, caller, made_at, sale.recorded.count, &own) {
             // Our own commit, whose answer was lost.
             _ if own.iter().any(|order| ids.contains(&order.id)) => Err(Attempt::new(Outcome::Accepted, own)),
