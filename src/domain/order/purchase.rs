@@ -130,9 +130,13 @@ impl Attempt {
     /// Leaves out the orders that no longer count. ALREADY_ORDERED always names an order, so a buyer who has used up all
     /// tries is shown the last one.
     pub fn leave_out(&mut self, replaced: &[OrderId]) {
+        let is_shown = |outcome, own: &Own| own.at_hand().is_none_or(|order| Self::shows(outcome, order));
+        // Another request can give a new order up while its winner still waits. The winner then hears what a repeat would.
+        if self.outcome == Outcome::Accepted && !self.orders.iter().any(|own| is_shown(Outcome::Accepted, own)) {
+            self.outcome = Outcome::AlreadyOrdered;
+        }
         let (outcome, last) = (self.outcome, self.orders.last().cloned());
-        let is_shown = |own: &Own| own.at_hand().is_none_or(|order| Self::shows(outcome, order));
-        self.orders.retain(|own| is_shown(own) && !replaced.contains(&own.id()));
+        self.orders.retain(|own| is_shown(outcome, own) && !replaced.contains(&own.id()));
         if self.orders.is_empty() && outcome == Outcome::AlreadyOrdered {
             self.orders.extend(last);
         }
@@ -142,5 +146,26 @@ impl Attempt {
 impl From<Closed> for Attempt {
     fn from(closed: Closed) -> Self {
         Self::new(Outcome::Closed(closed), [])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{
+        order::Status,
+        samples::{admitted, noon, sale},
+    };
+
+    #[test]
+    fn a_win_that_was_given_up_before_its_answer_is_never_accepted_without_an_order() {
+        let order = |number, status| Order { status, ..admitted(number, 1, "ann").confirmed(&sale(1, 9), noon()) };
+        let answer = |orders: Vec<Order>| {
+            let mut attempt = Attempt::new(Outcome::Accepted, orders);
+            attempt.leave_out(&[]);
+            (attempt.outcome, attempt.orders.len())
+        };
+        assert_eq!(answer(vec![order(1, Status::Cancelled), order(2, Status::Confirmed)]), (Outcome::Accepted, 1));
+        assert_eq!(answer(vec![order(1, Status::Cancelled)]), (Outcome::AlreadyOrdered, 1));
     }
 }
