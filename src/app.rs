@@ -164,7 +164,7 @@ async fn start_services(
         measurer::start(loops, catalogue.clone());
         lines.start_polling(loops);
         watch.clone().start_polling(loops);
-        loops.spawn(signals::listen(redis, move |ids| watch.wake_for(ids)).await);
+        loops.spawn(signals::listen(redis, move |news| watch.hear(news)).await);
     }
     let kept = (settings.cache != config::Cache::Off).then(|| {
         let buyers = Arc::new(OrderFinder::new(stores, keeper.clone()));

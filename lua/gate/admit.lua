@@ -3,16 +3,17 @@
 --
 -- KEYS    the partition's unsettled set, its id counter, its queue, its leases, its exhausted sales, its fences, then
 --         each sale
--- ARGV    partition, nonce, backlog limit, a role that all the buyers have or "", then for each sale its voucher id,
---         the number of its buyers, their asks, and the fields of their first orders. An ask is a byte for the quantity,
---         one for the orders to have with the replaced ones, and the id of the latest order that the buyer may have. The
---         asks are "" if every buyer wants one.
+-- ARGV    partition, nonce, backlog limit, a role that all the buyers have or "", 1 if any of them waits for the commit,
+--         then for each sale its voucher id, the number of its buyers, their asks, and the fields of their first orders.
+--         An ask is a byte for the quantity, one for the orders to have with the replaced ones, and the id of the latest
+--         order that the buyer may have. The asks are "" if every buyer wants one.
 -- Result  for each sale one string, with an answer per buyer: a letter that src/gate/admit.rs reads, and for each of the
 --         buyer's orders + if this call has made it or else =, its number as a byte above "0", and its id.
 --         After answers of R come a space and the role.
 local unsettled, counter, queue, leases, exhausted, fences = unpack(KEYS, 1, 6)
 local partition, nonce, backlog_limit, role = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3]), ARGV[4]
-local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS, ORDER_BYTES, ASK_BYTES, ZERO = 7, 5, 4, 18, 18, 48
+local is_awaited = ARGV[5] == '1'
+local FIRST_SALE, FIRST_VOUCHER, OWN_FIELDS, ORDER_BYTES, ASK_BYTES, ZERO = 7, 6, 4, 18, 18, 48
 local ACCEPTED, ALREADY_ORDERED, OVER_LIMIT, NOT_ENOUGH = 'A', 'O', 'V', 'U'
 local BACKLOG_FULL, NOT_LOADED, LEASED, OVERTAKEN, BEHIND_LINE = 'B', 'L', 'W', 'X', 'M'
 
@@ -157,6 +158,6 @@ if next_id then
       end
     end
   end
-  enqueue(queue, cjson.encode({ version = 1, orders = order_keys }), backlog_limit)
+  enqueue(queue, cjson.encode({ version = 1, orders = order_keys, awaited = is_awaited or nil }), backlog_limit)
 end
 return results

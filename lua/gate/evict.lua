@@ -2,7 +2,7 @@
 -- Evicting an unsettled order is a rejection, after which the sale needs a repair.
 --
 -- KEYS, ARGV  as for `for_each_sale` in lib/sale.lua
-local unsettled, channel = KEYS[1], ARGV[1]
+local unsettled = KEYS[1]
 
 for_each_sale(function(sale, voucher, ids, fields)
   local removed = 0
@@ -18,10 +18,7 @@ for_each_sale(function(sale, voucher, ids, fields)
     removed = removed + redis.call('ZREM', unsettled, order_key(id, voucher, fields[i]))
   end
 
-  if removed > 0 then
-    if redis.call('EXISTS', sale) == 1 then
-      redis.call('HSET', sale, 'doubted', 1)
-    end
-    redis.call('PUBLISH', channel, table.concat(ids, ' '))
+  if removed > 0 and redis.call('EXISTS', sale) == 1 then
+    redis.call('HSET', sale, 'doubted', 1)
   end
 end)

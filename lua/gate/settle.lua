@@ -2,13 +2,12 @@
 -- MySQL's order. The writer and the loader both use it, and repeating it changes nothing.
 --
 -- KEYS, ARGV  as for `for_each_sale` in lib/sale.lua
-local unsettled, channel = KEYS[1], ARGV[1]
+local unsettled = KEYS[1]
 
-local order_keys, settled_ids = {}, {}
+local order_keys = {}
 for_each_sale(function(sale, voucher, ids, fields)
   for i, id in ipairs(ids) do
     order_keys[#order_keys + 1] = order_key(id, voucher, fields[i])
-    settled_ids[#order_keys] = id
   end
   if redis.call('EXISTS', sale) == 0 then
     return
@@ -35,6 +34,4 @@ for_each_sale(function(sale, voucher, ids, fields)
   end
 end)
 
-if redis.call('ZREM', unsettled, unpack(order_keys)) > 0 then
-  redis.call('PUBLISH', channel, table.concat(settled_ids, ' '))
-end
+redis.call('ZREM', unsettled, unpack(order_keys))

@@ -43,10 +43,9 @@ end
 -- buyers' fields.
 --
 -- KEYS    the partition's unsettled set, then each sale
--- ARGV    the channel for wake-ups, then for each sale its voucher id, the number of its orders, and an id and a buyer's
---         field for each of them
+-- ARGV    for each sale its voucher id, the number of its orders, and an id and a buyer's field for each of them
 local function for_each_sale(visit)
-  local at = 2
+  local at = 1
   for index = 2, #KEYS do
     local ids, fields = {}, {}
     for i = 1, tonumber(ARGV[at + 1]) do

@@ -54,6 +54,13 @@ pub struct Applicants {
     pub sales: Vec<(VoucherId, Vec<(BuyerId, Ask)>)>,
 }
 
+impl Applicants {
+    /// Whether any of them waits for the commit.
+    pub fn await_commit(&self) -> bool {
+        self.sales.iter().flat_map(|(_, buyers)| buyers).any(|(_, ask)| ask.waits)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Admission {
     /// The orders that are at hand are those that this call has made.
@@ -83,6 +90,8 @@ pub struct Batch {
     pub unreadable: Vec<Unreadable>,
     /// How many they came in.
     pub messages: usize,
+    /// Whether a buyer may be waiting for one of the orders.
+    pub is_awaited: bool,
 }
 
 #[derive(Clone, Debug)]

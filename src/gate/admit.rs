@@ -32,9 +32,9 @@ impl Gate {
         script: &Script,
         queue: String,
         backlog_limit: usize,
-        Applicants { partition, role, sales }: &Applicants,
+        applicants: &Applicants,
     ) -> Result<Vec<Admission>> {
-        let names = self.redis.keys();
+        let (names, Applicants { partition, role, sales }) = (self.redis.keys(), applicants);
         let mut keys = vec![
             names.unsettled(*partition),
             names.id_counter(*partition),
@@ -44,11 +44,11 @@ impl Gate {
             names.fences(*partition),
         ];
         // Twelve digits keep a buyer's value within one 32-byte allocation in Redis.
-        let mut args =
-            args![partition.index(), random_token()[..12], backlog_limit, role.as_deref().unwrap_or_default()];
+        let (nonce, role) = (&random_token()[..12], role.as_deref().unwrap_or_default());
+        let mut args = args![partition.index(), nonce, backlog_limit, role, u8::from(applicants.await_commit())];
         for (sale, buyers) in sales {
             keys.push(names.sale(*sale));
-            let are_plain = buyers.iter().all(|(_, ask)| *ask == Ask::ONE);
+            let are_plain = buyers.iter().all(|(_, ask)| *ask == Ask { waits: ask.waits, ..Ask::ONE });
             let asks = buyers.iter().filter(|_| !are_plain).map(|(_, ask)| write_ask(*ask));
             args.extend(args![sale, buyers.len(), String::from_iter(asks)]);
             args.extend(buyers.iter().map(|(buyer, _)| wire::order_field(buyer, 0).into()));

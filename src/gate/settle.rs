@@ -24,7 +24,7 @@ impl Gate {
         let partitions =
             group_by(orders, |order| order.voucher.partition()).into_iter().map(|(partition, orders)| async move {
                 for orders in orders.chunks(MOST_ITEMS) {
-                    let (mut keys, mut args) = (vec![names.unsettled(partition)], args![names.orders_channel()]);
+                    let (mut keys, mut args) = (vec![names.unsettled(partition)], args![]);
                     for (sale, orders) in group_by(orders, |order| order.voucher) {
                         keys.push(names.sale(sale));
                         args.extend(args![sale, orders.len()]);

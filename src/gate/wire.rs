@@ -53,12 +53,15 @@ pub fn set_aside(batch: &mut Batch, message: &[u8], reason: impl ToString) {
 struct Message {
     version: u32,
     orders: Vec<String>,
+    #[serde(default)]
+    awaited: bool,
 }
 
 pub fn add_message(batch: &mut Batch, message: &[u8]) {
     batch.messages += 1;
     match serde_json::from_slice(message) {
-        Ok(Message { version: 1, orders }) => {
+        Ok(Message { version: 1, orders, awaited }) => {
+            batch.is_awaited |= awaited;
             orders.iter().for_each(|order_key| add_order_key(batch, order_key.as_bytes()))
         }
         Ok(Message { version, .. }) => set_aside(batch, message, format!("unknown message version {version}")),

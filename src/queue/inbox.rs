@@ -80,6 +80,7 @@ impl Tray {
             batch.orders.append(&mut message.orders);
             batch.unreadable.append(&mut message.unreadable);
             batch.messages += 1;
+            batch.is_awaited |= message.is_awaited;
         }
         self.orders -= batch.orders.len();
         self.unreadable -= batch.unreadable.len();

@@ -33,7 +33,8 @@ impl OrderQueue for Memory {
         let admissions =
             gate.admit(admit_script!("queue/memory/enqueue.lua"), unused, *backlog_limit, applicants).await?;
         let winners = admissions.iter().flat_map(Admission::new_orders).map(Order::admitted);
-        self.inbox.put(partition, Batch { orders: winners.collect(), unreadable: Vec::new(), messages: 1 });
+        let (orders, is_awaited) = (winners.collect(), applicants.await_commit());
+        self.inbox.put(partition, Batch { orders, unreadable: Vec::new(), messages: 1, is_awaited });
         Ok(admissions)
     }
 

@@ -1,22 +1,24 @@
-//! Wake-ups about orders: a channel on which a message is their ids, in hex, between spaces.
-//! They may be lost: polling is the guarantee.
+//! The channel that carries news of orders between processes, as JSON. A message may be lost, so watchers also poll.
 
 use super::{Redis, script::args, subscriber::Subscriber};
-use crate::domain::{error::Result, ids::OrderId};
+use crate::{domain::order::news::News, telemetry::log_failure};
 
 impl Redis {
-    pub async fn orders_changed(&self, orders: &[OrderId]) -> Result<()> {
-        let (channel, ids) =
-            (self.keys().orders_channel(), orders.iter().map(|id| format!("{:x} ", id.0)).collect::<String>());
-        self.command("PUBLISH", &channel, args![channel, ids]).await
+    /// The change is committed, so nothing waits for this or fails with it.
+    pub fn announce(&self, news: News) {
+        if news.is_empty() {
+            return;
+        }
+        let (redis, channel) = (self.clone(), self.keys().orders_channel());
+        tokio::spawn(async move {
+            let args = args![channel, serde_json::to_string(&news).unwrap_or_default()];
+            log_failure("waking an order's watchers", redis.command::<()>("PUBLISH", &channel, args).await);
+        });
     }
 }
 
-/// Subscribes, and returns the work of passing each wake-up on.
-pub async fn listen<F: Fn(&[OrderId])>(redis: &Redis, wake: F) -> impl Future<Output = ()> + use<F> {
+/// Subscribes, and returns the work of passing each message on.
+pub async fn listen<F: Fn(News)>(redis: &Redis, hear: F) -> impl Future<Output = ()> + use<F> {
     let subscriber = Subscriber::start(redis, vec![redis.keys().orders_channel()]).await;
-    subscriber.forward(move |_, message| {
-        let ids = String::from_utf8_lossy(message);
-        wake(&Vec::from_iter(ids.split(' ').filter_map(|hex| i64::from_str_radix(hex, 16).ok()).map(OrderId)));
-    })
+    subscriber.forward(move |_, message| hear(serde_json::from_slice(message).unwrap_or_default()))
 }

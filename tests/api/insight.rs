@@ -171,9 +171,10 @@ async fn an_order_s_id_finds_its_whole_way_in_the_log(queue: &str) {
     let process = &names(&look(&api).await)[1];
     for (line, step) in lines(&worker).iter().zip(["delivered", "committed", "settled", "acknowledged"]) {
         let line: Value = serde_json::from_str(line).unwrap();
+        let span = if step == "committed" { "shared commit" } else { "delivery" };
         assert_eq!(
             [&line["message"], &line["order"], &line["process"], &line["span"]["name"]],
-            [step, &order, process, "delivery"]
+            [step, &order, process, span]
         );
         assert!(line["timestamp"].is_string());
     }

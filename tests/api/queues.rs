@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use mysql_async::prelude::Queryable;
 use rustix::process::Signal;
 
 use crate::support::{
-    client::{Rush, rush},
+    client::{ORDER, Rush, rush},
     proxy::{Link, Trap},
     *,
 };
@@ -113,8 +114,8 @@ async fn orders_outlive_a_kill_between_commit_and_ack(queue: &str) {
     let mut doomed = site.serve(&[("redis_url", &redis.url)]).await;
     let voucher = doomed.admin().open_sale(100).await;
 
-    // Only settling names this channel.
-    redis.trap(":orders:0", Trap::Swallow);
+    // Only settling follows an order's id, which ends with its partition, with the buyer.
+    redis.trap("1\r\n$4\r\n:ann", Trap::Swallow);
     let id = text(&doomed.buyer("ann").buy(&voucher).await["order"]["id"]);
     redis.until_sprung().await;
     doomed.process.kill();
@@ -299,4 +300,47 @@ async fn a_pubsub_worker_leaves_while_orders_keep_coming() {
     })
     .await;
     assert!((200..buyers as u64).contains(&site.count("orders").await));
+}
+
+#[tokio::test]
+async fn a_winner_on_a_fleet_hears_the_stored_order_without_a_read() {
+    let site = Site::new().await;
+    let (_, mysql) = site.proxies().await;
+    let api = site.serve(&[("role", "api"), ("database_url", &mysql.url)]).await;
+    let _worker = site.serve(&[("role", "worker")]).await;
+    let voucher = api.admin().sale_with(100, json!({ "paymentWindowSeconds": 600 })).await;
+    let (buy, reads) =
+        (format!("mutation {{ seckill(voucherId: {voucher}) {{ order {ORDER} }} }}"), mysql.counter("FROM `orders`"));
+
+    let mut heard = Vec::new();
+    for number in 0..40 {
+        heard.push(api.buyer(&format!("buyer-{number}")).ask(&buy, json!({})).await["order"].take());
+    }
+    // A poll reads whichever order is pending just then.
+    assert!(reads() < 20, "{} reads", reads());
+    for order in heard {
+        assert_eq!(order["status"], "CONFIRMED");
+        assert_eq!(api.buyer(&text(&order["buyerId"])).order(&text(&order["id"])).await, order);
+    }
+}
+
+#[tokio::test]
+async fn a_locked_sale_holds_up_no_other_in_the_shared_transaction() {
+    let site = Site::new().await;
+    let (api, mut sales) = (site.serve(&[("role", "api")]).await, Vec::new());
+    for _ in 0..16 {
+        let voucher = api.admin().open_sale(5).await;
+        api.buyer("ann").buy(&voucher).await;
+        sales.push(voucher);
+    }
+    let mut holder = site.connect().await;
+    holder.query_drop(format!("BEGIN; SELECT 1 FROM sales WHERE voucher_id = {} FOR UPDATE", sales[0])).await.unwrap();
+
+    let worker = site.serve(&[("role", "worker")]).await;
+    until("the free sales have their orders", async || worker.carried_by("queue").await == 15.0).await;
+    assert_eq!(site.orders(&sales[0]).await.len(), 0);
+
+    holder.query_drop("COMMIT").await.unwrap();
+    site.check_promises(&api).await;
+    assert_eq!(site.count("orders").await, 16);
 }

@@ -3,6 +3,7 @@
 pub mod books;
 pub mod code;
 pub mod event;
+pub mod news;
 pub mod purchase;
 pub mod transition;
 pub mod uptime;

@@ -22,17 +22,19 @@ pub struct Ask {
     /// How many orders up to `after` have given their unit back, and so no longer count. A release is final, so the gate
     /// need not know which they are.
     pub replaced: u8,
+    /// Whether the buyer waits until MySQL has the orders.
+    pub waits: bool,
 }
 
 impl Ask {
-    pub const ONE: Self = Self { quantity: 1, after: None, replaced: 0 };
+    pub const ONE: Self = Self { quantity: 1, after: None, replaced: 0, waits: false };
 
-    pub fn new(quantity: i32, after: Option<OrderId>, replaced: usize) -> Result<Self> {
+    pub fn new(quantity: i32, after: Option<OrderId>, replaced: usize, waits: bool) -> Result<Self> {
         let mut checks = Checks::default();
         checks.require(quantity >= 1, "quantity", Reason::OutOfRange, "`quantity` must be at least 1.");
         // More than anybody can have is all the same.
         let quantity = quantity.min(MOST_ORDERS + 1) as u8;
-        checks.finish().map(|()| Self { quantity, after, replaced: replaced as u8 })
+        checks.finish().map(|()| Self { quantity, after, replaced: replaced as u8, waits })
     }
 
     pub fn total(self) -> usize {

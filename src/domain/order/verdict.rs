@@ -35,6 +35,20 @@ pub struct Verdicts {
     pub deleted: BTreeSet<VoucherId>,
 }
 
+impl Verdicts {
+    /// What the gate must learn about some of the sales.
+    pub fn about(&self, is_wanted: impl Fn(VoucherId) -> bool) -> Self {
+        let among = |orders: &[Admitted]| Vec::from_iter(orders.iter().filter(|it| is_wanted(it.voucher)).cloned());
+        Self {
+            confirmed: among(&self.confirmed),
+            rejected: among(&self.rejected),
+            erased: self.erased.iter().filter(|(_, order)| is_wanted(order.voucher)).cloned().collect(),
+            deleted: self.deleted.iter().copied().filter(|sale| is_wanted(*sale)).collect(),
+            new: Vec::new(),
+        }
+    }
+}
+
 /// Decides each order once, in order, and counts it in its sale.
 pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: &Precedents, now: Time) -> Verdicts {
     let mut by_number: HashMap<_, _> =

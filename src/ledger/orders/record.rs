@@ -1,6 +1,9 @@
 //! The writer's transaction: lock the sales, decide the batch, insert it, and count it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use diesel::dsl::Eq;
 use diesel_async::SimpleAsyncConnection;
@@ -13,6 +16,7 @@ use super::{
 use crate::{
     domain::{
         batcher::group_by,
+        error::within,
         ids::VoucherId,
         order::{
             Admitted, Order, Status,
@@ -33,19 +37,33 @@ use crate::{
 const LARGE_STATEMENT_ROWS: usize = 250;
 const SMALL_STATEMENT_ROWS: usize = 50;
 
+/// Winners are waiting, so a commit whose link has gone silent is soon tried again on another.
+const COMMIT_TIMEOUT: Duration = Duration::from_secs(2);
+
 type Sales = BTreeMap<VoucherId, Sale>;
 
 impl Ledger {
     /// Decides and commits orders that the gate has admitted. Safe to repeat.
     pub async fn record(&self, batch: &[Admitted]) -> Result<Verdicts> {
-        retrying(|| self.try_record(batch)).await
+        retrying(|| async {
+            let mut session = self.mysql.begin().await?;
+            let locked = sale_rows::lock(&mut session, sales_of(batch)).await?;
+            self.record_under(session, locked, batch).await
+        })
+        .await
     }
 
-    async fn try_record(&self, batch: &[Admitted]) -> Result<Verdicts> {
-        let mut session = self.mysql.begin().await?;
-        let ids: BTreeSet<_> = batch.iter().map(|order| order.voucher).collect();
-        let locked: Sales =
-            sale_rows::lock(&mut session, ids).await?.into_iter().map(|sale| (sale.voucher, sale)).collect();
+    /// The same, but it leaves out the orders of every sale whose row it cannot lock at once, and names those sales.
+    pub async fn record_unless_held(&self, mut batch: Vec<Admitted>) -> Result<(Verdicts, BTreeSet<VoucherId>)> {
+        let (mut session, mut passed_over) = (self.mysql.begin().await?, sales_of(&batch));
+        let locked = sale_rows::lock_free(&mut session, passed_over.iter().copied()).await?;
+        locked.iter().for_each(|sale| _ = passed_over.remove(&sale.voucher));
+        batch.retain(|order| !passed_over.contains(&order.voucher));
+        Ok((self.record_under(session, locked, &batch).await?, passed_over))
+    }
+
+    async fn record_under(&self, mut session: Session, locked: Vec<Sale>, batch: &[Admitted]) -> Result<Verdicts> {
+        let locked: Sales = locked.into_iter().map(|sale| (sale.voucher, sale)).collect();
 
         // Almost every batch is all new, so it is tried as such. The unique keys object if it is not.
         let mut sales = locked.clone();
@@ -64,7 +82,7 @@ impl Ledger {
 
         let counted = sales.values().filter(|sale| locked.get(&sale.voucher) != Some(sale));
         sale_rows::save_counts(&mut session, &Vec::from_iter(counted)).await?;
-        session.commit().await.map(|()| verdicts)
+        within(COMMIT_TIMEOUT, "MySQL", session.commit()).await.map(|()| verdicts)
     }
 
     /// Keeps what a queue delivered in place of an order, for an operator to read.
@@ -79,6 +97,10 @@ impl Ledger {
         // A clash means that it was set aside before.
         self.mysql.read().await?.run_unique(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
     }
+}
+
+fn sales_of(batch: &[Admitted]) -> BTreeSet<VoucherId> {
+    batch.iter().map(|order| order.voucher).collect()
 }
 
 /// As much of it as fits.

@@ -184,6 +184,20 @@ pub async fn lock(session: &mut Session, ids: impl IntoIterator<Item = VoucherId
     read_all(rows)
 }
 
+/// Locks those of the sales that no other transaction holds, and so waits for nobody.
+pub async fn lock_free(session: &mut Session, ids: impl IntoIterator<Item = VoucherId>) -> Result<Vec<Sale>> {
+    let ids: Vec<_> = ids.into_iter().map(|id| id.0).collect();
+    let rows: Vec<SaleRow> = match ids[..] {
+        // This form stays prepared.
+        [id] => session.run(|db| sales::table.find(id).for_update().skip_locked().load(db)).await?,
+        _ => {
+            let query = sales::table.filter(sales::voucher_id.eq_any(ids));
+            session.run(|db| query.for_update().skip_locked().load(db)).await?
+        }
+    };
+    read_all(rows)
+}
+
 pub async fn insert(session: &mut Session, sale: &Sale, seed: Option<Seed>) -> Result<()> {
     session.run(|db| diesel::insert_into(sales::table).values(SaleRow::from(sale)).execute(db)).await?;
     if let Some(Seed(seed)) = seed {

@@ -100,7 +100,7 @@ impl Checkout {
             let _place = self.waiting_room.enter()?;
             replaced = Box::pin(self.orders.watch().finder().replaced(voucher, &caller.buyer, after)).await?;
         }
-        let ask = Ask::new(quantity, after, replaced.len())?;
+        let ask = Ask::new(quantity, after, replaced.len(), waits)?;
         let mut attempt = self.seller.buy(voucher, caller, ask).await?;
         if waits && self.confirmer.is_worth_waiting_for(&attempt) {
             // Boxed, so that it does not enlarge the future of every purchase that is refused.

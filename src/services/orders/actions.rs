@@ -9,11 +9,13 @@ use crate::{
         batcher::Batcher,
         error::{Result, within},
         ids::{OrderId, Partition},
-        order::transition::{Action, Command, Step},
+        order::{
+            news::News,
+            transition::{Action, Command, Step},
+        },
     },
     ledger::Ledger,
     redis::Redis,
-    telemetry::log_failure,
 };
 
 const MOST_PER_TRANSACTION: usize = 250;
@@ -47,8 +49,6 @@ async fn apply_all(
     actions: Vec<Command>,
 ) -> Result<Vec<Result<Vec<Step>>>> {
     let steps = ledger.apply(&actions, grace).await?;
-    let ids = Vec::from_iter(actions.into_iter().flat_map(|(ids, _)| ids));
-    // Nobody waits for it, since watchers also poll.
-    tokio::spawn(async move { log_failure("waking an order's watchers", redis.orders_changed(&ids).await) });
+    redis.announce(News::of_changes(actions.into_iter().flat_map(|(ids, _)| ids).collect()));
     Ok(steps)
 }

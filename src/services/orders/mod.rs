@@ -27,6 +27,7 @@ use crate::{
         ids::{BuyerId, OrderId, VoucherId},
         order::{
             Order, OrderFilter, Status,
+            news::News,
             transition::{Action, Circumstances, Step, transition},
         },
         page::{Page, PageRequest},
@@ -173,9 +174,8 @@ impl Orders {
     /// The change is committed, so nothing here may fail it. Polling and the reconciler make up
     /// for what does not arrive.
     async fn announce(&self, orders: &[Order]) {
-        let ids: Vec<_> = orders.iter().map(|order| order.id).collect();
-        let ((), woken) = tokio::join!(self.restock_after(orders), self.redis.orders_changed(&ids));
-        log_failure("waking an order's watchers", woken);
+        self.redis.announce(News::of_changes(orders.iter().map(|order| order.id).collect()));
+        self.restock_after(orders).await;
     }
 
     async fn restock_after(&self, orders: impl IntoIterator<Item = &Order>) {

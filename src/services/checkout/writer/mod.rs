@@ -1,15 +1,17 @@
 //! Carries admitted orders into the ledger, and tells the gate.
 
+mod committer;
 mod sweeper;
 
 use std::{sync::Arc, time::Duration};
 
 use futures_util::StreamExt;
-use metrics::{counter, histogram};
+use metrics::counter;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tracing::{Instrument, debug_span};
 
+use self::committer::Committer;
 use crate::{
     domain::{
         clock::Clock,
@@ -29,9 +31,8 @@ use crate::{
     telemetry::trace,
 };
 
-/// Under load, the least time from one transaction to the next, over all partitions together, unless batches are full.
-/// Much of a transaction's cost is fixed, and buyers would pay for it. A lone order does not wait, nor
-/// do buyers who are waiting for this very process.
+/// While no buyer waits for the commit: the least time from one transaction to the next, over all partitions together.
+/// Fewer and fuller transactions leave more time for admitting buyers. A lone order does not wait, nor does a full batch.
 const TRANSACTION_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone)]
@@ -39,7 +40,7 @@ pub struct Writer {
     ledger: Ledger,
     gate: Gate,
     clock: Clock,
-    watch: Arc<OrderWatch>,
+    committer: Committer,
     activity: Arc<Activity>,
     batch_size: usize,
 }
@@ -51,7 +52,7 @@ impl Writer {
             gate: stores.gate.clone(),
             clock: stores.clock.clone(),
             activity: stores.activity.clone(),
-            watch,
+            committer: Committer::new(stores, watch, batch_size),
             batch_size,
         }
     }
@@ -91,14 +92,14 @@ impl Writer {
                 () = stop.cancelled() => return Ok(()),
             };
             let (began, size, _counted) = (Instant::now(), delivery.batch.orders.len(), busy.token());
-            let newest = delivery.batch.orders.last().map(|order| order.id.time());
+            let (newest, is_awaited) = (delivery.batch.orders.last().map(|it| it.id.time()), delivery.batch.is_awaited);
             let span = debug_span!(
                 "delivery",
                 partition = partition.index(),
                 messages = delivery.batch.messages,
                 orders = size
             );
-            let is_awaited = self.deliver(delivery).instrument(span).await?;
+            self.deliver(delivery).instrument(span).await?;
             if stop.is_cancelled() && newest > Some(*stopped_at.get_or_insert(self.clock.now())) {
                 return Ok(());
             }
@@ -108,49 +109,34 @@ impl Writer {
         }
     }
 
-    async fn deliver(&self, Delivery { batch, ack }: Delivery) -> Result<bool> {
-        let _holding = self.activity.hold(batch.messages);
-        trace("delivered", ids(&batch.orders));
-        let is_awaited = persist("writer", || self.write(&batch, Carrier::Queue)).await;
+    async fn deliver(&self, Delivery { mut batch, ack }: Delivery) -> Result<()> {
+        let (_holding, delivered) = (self.activity.hold(batch.messages), Vec::from_iter(ids(&batch.orders)));
+        trace("delivered", &delivered);
+        if let Some((verdicts, left)) = self.committer.commit_shared(&batch.orders, batch.is_awaited).await {
+            persist("writer", || self.tell_gate(&verdicts)).await;
+            batch.orders = left;
+        }
+        persist("writer", || self.write(&batch, Carrier::Queue)).await;
         ack.await?;
-        trace("acknowledged", ids(&batch.orders));
-        Ok(is_awaited)
+        trace("acknowledged", &delivered);
+        Ok(())
     }
 
-    /// Commits, then settles. Safe to repeat from any point. Says whether anybody in this process was waiting.
-    async fn write(&self, batch: &Batch, carrier: Carrier) -> Result<bool> {
-        let (mut untold, mut is_awaited) = (Verdicts::default(), false);
+    /// Commits, then settles. Safe to repeat from any point.
+    async fn write(&self, batch: &Batch, carrier: Carrier) -> Result<()> {
+        let mut untold = Verdicts::default();
         for orders in batch.orders.chunks(self.batch_size) {
             // MySQL need not wait while Redis hears of the last transaction.
-            let (verdicts, told) = tokio::join!(self.commit(orders, carrier), self.tell_gate(&untold));
+            let commit = self.committer.commit(orders, carrier, batch.is_awaited);
+            let (verdicts, told) = tokio::join!(commit, self.tell_gate(&untold));
             untold = told.and(verdicts)?;
-            is_awaited |= self.watch.tell(std::mem::take(&mut untold.new));
         }
         self.tell_gate(&untold).await?;
         for message in &batch.unreadable {
             self.ledger.set_aside(message).await?;
             counter!("flashgate_unreadable_messages_total").increment(1);
         }
-        Ok(is_awaited)
-    }
-
-    async fn commit(&self, orders: &[Admitted], carrier: Carrier) -> Result<Verdicts> {
-        let verdicts = self.ledger.record(orders).await?;
-        histogram!("flashgate_write_batch_size").record(orders.len() as f64);
-        self.activity.note_written(carrier, verdicts.new.iter().map(|order| order.id));
-        counter!("flashgate_orders_repeated_total", "carrier" => <&str>::from(carrier))
-            .increment((orders.len() - verdicts.new.len()) as u64);
-        if carrier == Carrier::Sweeper && !verdicts.new.is_empty() {
-            tracing::warn!(orders = verdicts.new.len(), "the sweeper has rescued orders that no queue delivered");
-        }
-        let latency = histogram!("flashgate_confirmation_seconds");
-        for order in &verdicts.new {
-            match order.rejection {
-                None => latency.record((order.updated_at - order.created_at).as_seconds_f64()),
-                Some(reason) => counter!("flashgate_rejections_total", "reason" => <&str>::from(reason)).increment(1),
-            }
-        }
-        Ok(verdicts)
+        Ok(())
     }
 
     async fn tell_gate(&self, verdicts: &Verdicts) -> Result<()> {
