@@ -17,6 +17,8 @@ use crate::{
 pub struct KnownOrders {
     /// Of each buyer's orders.
     pub ids: Vec<Vec<OrderId>>,
+    /// Those among them that the ledger may not have yet.
+    pub pending: Vec<OrderId>,
     pub is_loaded: bool,
     /// False if the ledger may have more: the sale is not loaded, or its line is being served.
     pub is_whole: bool,
@@ -48,10 +50,12 @@ impl Gate {
             if allowed <= numbers {
                 let id = |value: &String| wire::id_from_hex(value.get(1..=wire::ID_DIGITS)?);
                 let ids = values.chunks(numbers.into()).map(|own| own.iter().flatten().filter_map(id).collect());
+                let pending = values.iter().flatten().filter(|value| value.starts_with('P')).filter_map(id).collect();
                 let count = |text: &Option<String>| text.as_deref()?.parse::<i64>().ok();
                 let is_behind_line = terms.is_some_and(|terms| terms.lined) && count(expected) > count(settled);
                 let is_loaded = matches!(status.as_deref(), Some("open" | "sealed"));
-                return Ok(KnownOrders { ids: ids.collect(), is_loaded, is_whole: is_loaded && !is_behind_line });
+                let is_whole = is_loaded && !is_behind_line;
+                return Ok(KnownOrders { ids: ids.collect(), pending, is_loaded, is_whole });
             }
             numbers = allowed;
         }

@@ -11,7 +11,7 @@ use futures_util::future::try_join_all;
 
 use crate::{
     domain::{
-        batcher::Batcher,
+        batcher::{Batcher, call_by_group},
         error::{Result, UserErrorCode, within},
         ids::{BuyerId, OrderId, VoucherId},
         order::Order,
@@ -24,28 +24,46 @@ use crate::{
 
 /// How long an answer waits for the one server when the other could give it.
 const FIRST_SOURCE_TIMEOUT: Duration = Duration::from_secs(1);
+/// A buyer can have 60 orders, and Redis serves nobody else while it reads them.
+const BUYERS_PER_CALL: usize = 128;
 
 pub struct OrderFinder {
     keeper: Arc<dyn Gatekeeper>,
     ledger: Ledger,
-    by_id: Batcher<OrderId, Result<Option<Order>>>,
+    by_id: Batcher<Sought, Result<Option<Order>>>,
+    by_buyer: Batcher<(VoucherId, BuyerId), Result<InGate>>,
+}
+
+#[derive(Clone, Copy)]
+struct Sought {
+    id: OrderId,
+    /// False if the gate has settled it, so that only the ledger need be asked.
+    may_be_pending: bool,
+}
+
+/// One buyer's orders in a sale, as far as the gate knows them.
+struct InGate {
+    orders: Vec<Sought>,
+    /// False if the ledger may have more.
+    is_whole: bool,
 }
 
 impl OrderFinder {
     pub fn new(stores: &Stores, keeper: Arc<dyn Gatekeeper>) -> Self {
         let by_id = Batcher::new(500, 4, (keeper.clone(), stores.ledger.clone()), find_all);
-        Self { keeper, ledger: stores.ledger.clone(), by_id }
+        let by_buyer = Batcher::new(BUYERS_PER_CALL, 4, keeper.clone(), ask_gate);
+        Self { keeper, ledger: stores.ledger.clone(), by_id, by_buyer }
     }
 
     pub async fn find(&self, id: OrderId) -> Result<Option<Order>> {
-        self.by_id.ask(id).await?
+        self.by_id.ask(Sought { id, may_be_pending: true }).await?
     }
 
     /// Oldest first. The gate answers for the crowd that has no order, and keeps it away from MySQL.
     pub async fn orders_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Vec<Order>> {
-        match within(FIRST_SOURCE_TIMEOUT, "Redis", self.keeper.orders_of(sale, std::slice::from_ref(buyer))).await {
+        match within(FIRST_SOURCE_TIMEOUT, "Redis", self.by_buyer.ask((sale, buyer.clone()))).await.flatten() {
             Ok(known) => {
-                let found = try_join_all(known.ids.into_iter().flatten().map(|id| self.find(id))).await?;
+                let found = try_join_all(known.orders.into_iter().map(async |it| self.by_id.ask(it).await?)).await?;
                 let recorded = if known.is_whole { Vec::new() } else { self.ledger.orders_of(sale, buyer).await? };
                 let own = found.into_iter().flatten().filter(|order| order.buyer == *buyer).chain(recorded);
                 Ok(BTreeMap::from_iter(own.map(|order| (order.id, order))).into_values().collect())
@@ -92,13 +110,26 @@ impl Buyers for OrderFinder {
     }
 }
 
+async fn ask_gate(keeper: Arc<dyn Gatekeeper>, batch: Vec<(VoucherId, BuyerId)>) -> Result<Vec<Result<InGate>>> {
+    let keeper = &keeper;
+    let in_sale = |sale, buyers: Vec<BuyerId>| async move {
+        let known = keeper.orders_of(sale, &buyers).await?;
+        let sought = |id: &OrderId| Sought { id: *id, may_be_pending: known.pending.contains(id) };
+        let own = |ids: &Vec<OrderId>| InGate { orders: ids.iter().map(sought).collect(), is_whole: known.is_whole };
+        Ok(known.ids.iter().map(own).collect())
+    };
+    Ok(call_by_group(batch, in_sale).await)
+}
+
 /// Reads the gate first: the other way round, an order could slip between the two.
 async fn find_all(
     (keeper, ledger): (Arc<dyn Gatekeeper>, Ledger),
-    ids: Vec<OrderId>,
+    sought: Vec<Sought>,
 ) -> Result<Vec<Result<Option<Order>>>> {
+    let ids = Vec::from_iter(sought.iter().map(|it| it.id));
+    let unsettled = Vec::from_iter(sought.iter().filter(|it| it.may_be_pending).map(|it| it.id));
     let by_id = |orders: Vec<Order>| orders.into_iter().map(|order| (order.id, order)).collect::<HashMap<_, _>>();
-    let pending = within(FIRST_SOURCE_TIMEOUT, "Redis", keeper.find_unsettled(&ids)).await;
+    let pending = within(FIRST_SOURCE_TIMEOUT, "Redis", keeper.find_unsettled(&unsettled)).await;
     let pending = pending.map(|orders| by_id(orders.into_iter().map(|order| order.pending()).collect()));
     let recorded = match &pending {
         Ok(pending) if ids.iter().all(|id| pending.contains_key(id)) => {

@@ -68,7 +68,7 @@ impl Gatekeeper for Ungated {
     }
 
     async fn orders_of(&self, _: VoucherId, buyers: &[BuyerId]) -> Result<KnownOrders> {
-        Ok(KnownOrders { ids: vec![Vec::new(); buyers.len()], is_loaded: false, is_whole: false })
+        Ok(KnownOrders { ids: vec![Vec::new(); buyers.len()], pending: Vec::new(), is_loaded: false, is_whole: false })
     }
 
     async fn find_unsettled(&self, _: &[OrderId]) -> Result<Vec<Admitted>> {
