@@ -170,8 +170,7 @@ async fn start_services(
         let buyers = Arc::new(OrderFinder::new(stores, keeper.clone()));
         Arc::new(KeptAnswers::new(cache.changes().clone(), buyers, clock.clone()))
     });
-    let processes =
-        Processes::start(stores, keeper.clone(), settings.role.to_string(), settings.queue.to_string(), loops);
+    Processes::start_reporting(stores, keeper.clone(), settings, loops);
     Ok(Services {
         storefront: Storefront::new(stores, sales.clone()),
         sale_watch: Arc::new(SaleWatch::new(stores, sales.snapshots().clone())),
@@ -181,7 +180,7 @@ async fn start_services(
         merchant: Merchant::new(stores, sales),
         books: Books::new(ledger.clone()),
         eraser: Eraser::new(stores, ledger),
-        operations: Operations::new(keeper, ledger.clone(), processes),
+        operations: Operations::new(keeper, ledger.clone(), Processes::new(stores)),
         kept,
         clock: clock.clone(),
         settings: settings.clone(),

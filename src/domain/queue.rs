@@ -7,7 +7,7 @@ use futures_util::{future::BoxFuture, stream::BoxStream};
 
 use super::{
     error::Result,
-    ids::{BuyerId, Partition, VoucherId},
+    ids::{BuyerId, OrderId, Partition, VoucherId},
     order::{
         Admitted, Order,
         purchase::{Ask, Attempt, Own},
@@ -30,9 +30,28 @@ pub trait OrderQueue: Send + Sync {
         Ok(None)
     }
 
-    /// Messages that wait inside this process for their delivery.
-    fn buffered(&self) -> usize {
-        0
+    /// The first order of the oldest message that Redis keeps, whether a worker has taken it or not. The sweeper leaves
+    /// that order and all later ones to the queue.
+    async fn oldest(&self, _partition: Partition) -> Result<Option<OrderId>> {
+        Ok(None)
+    }
+
+    /// What waits inside this process for its delivery.
+    fn buffered(&self, _partition: Partition) -> Held {
+        Held::default()
+    }
+}
+
+/// Some messages of one partition that a process has in its memory.
+#[derive(Clone, Copy, Default)]
+pub struct Held {
+    pub messages: usize,
+    pub oldest: Option<OrderId>,
+}
+
+impl Held {
+    pub fn and(self, other: Self) -> Self {
+        Self { messages: self.messages + other.messages, oldest: self.oldest.into_iter().chain(other.oldest).min() }
     }
 }
 
@@ -92,6 +111,12 @@ pub struct Batch {
     pub messages: usize,
     /// Whether a buyer may be waiting for one of the orders.
     pub is_awaited: bool,
+}
+
+impl Batch {
+    pub fn oldest(&self) -> Option<OrderId> {
+        self.orders.iter().map(|order| order.id).min()
+    }
 }
 
 #[derive(Clone, Debug)]

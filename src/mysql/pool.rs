@@ -19,15 +19,15 @@ const CHECKOUT_TIMEOUT: Duration = Duration::from_secs(3);
 /// A ping at each checkout would double the round trips. A link that dies sooner costs one UNAVAILABLE.
 const PING_AFTER: Duration = Duration::from_millis(250);
 /// Shorter than the server's patience with an idle writing connection.
-const DISCARD_AFTER: Duration = Duration::from_secs(4);
+const DISCARD_AFTER: Duration = Duration::from_millis(1500);
 
 /// READ COMMITTED takes no gap locks, and reads what was committed while we waited for a row lock.
 const SETUP: &str = "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED; \
     SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', innodb_lock_wait_timeout = 3, time_zone = '+00:00'";
-/// Without it, a link that dies inside a transaction keeps a sale's row locked for hours.
+/// Without it, a link that dies inside a transaction keeps a sale's row locked for hours. It is well below a winner's wait.
 /// MariaDB can limit the timeout to transactions, and only MariaDB reads the comment.
 const WRITER_SETUP: &str =
-    "SET SESSION wait_timeout = 5 /*M! , wait_timeout = DEFAULT, idle_transaction_timeout = 5 */";
+    "SET SESSION wait_timeout = 2 /*M! , wait_timeout = DEFAULT, idle_transaction_timeout = 2 */";
 
 const PATIENT_SETUP: &str = "SET SESSION wait_timeout = 120 /*M! , idle_transaction_timeout = 120 */";
 

@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 use super::Parts;
 use crate::domain::{
     ids::Partition,
-    queue::{Batch, Delivery},
+    queue::{Batch, Delivery, Held},
 };
 
 const MOST_UNREADABLE: usize = 100;
@@ -53,8 +53,9 @@ impl Inbox {
         *self.tray(partition) = Tray::default();
     }
 
-    pub fn messages(&self) -> usize {
-        Partition::all().map(|partition| self.tray(partition).messages.len()).sum()
+    pub fn held(&self, partition: Partition) -> Held {
+        let messages = &self.tray(partition).messages;
+        Held { messages: messages.len(), oldest: messages.front().and_then(Batch::oldest) }
     }
 
     /// Waits for a batch. There is nothing to acknowledge: the unsettled set is the only other copy.

@@ -10,7 +10,7 @@ use super::{LONGEST_READ, Parts, RECLAIM_AFTER};
 use crate::{
     domain::{
         error::Result,
-        ids::Partition,
+        ids::{OrderId, Partition},
         queue::{Admission, Applicants, Batch, Delivery, Depth, OrderQueue},
     },
     gate::{admit_script, wire},
@@ -35,6 +35,17 @@ impl OrderQueue for List {
         let length = async |key: String| redis.command::<u64>("LLEN", &key, args![key]).await;
         let held = try_join_all(processing_lists(redis, partition).await?.into_iter().map(length)).await?;
         Ok(Some(Depth { waiting: length(redis.keys().queue("list", partition)).await?, held: held.iter().sum() }))
+    }
+
+    async fn oldest(&self, partition: Partition) -> Result<Option<OrderId>> {
+        let (redis, mut oldest) = (&self.0.redis, Batch::default());
+        let item =
+            async |key: String, index: i8| redis.command::<Option<Bytes>>("LINDEX", &key, args![key, index]).await;
+        // The list first, since messages move from there to the workers' lists.
+        let waiting = item(redis.keys().queue("list", partition), -1).await?;
+        let held = try_join_all(processing_lists(redis, partition).await?.into_iter().map(|key| item(key, 0))).await?;
+        held.into_iter().chain([waiting]).flatten().for_each(|message| wire::add_message(&mut oldest, &message));
+        Ok(oldest.oldest())
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {

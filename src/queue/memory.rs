@@ -9,7 +9,7 @@ use crate::{
         error::Result,
         ids::Partition,
         order::Order,
-        queue::{Admission, Applicants, Batch, Delivery, OrderQueue},
+        queue::{Admission, Applicants, Batch, Delivery, Held, OrderQueue},
     },
     gate::admit_script,
 };
@@ -38,8 +38,8 @@ impl OrderQueue for Memory {
         Ok(admissions)
     }
 
-    fn buffered(&self) -> usize {
-        self.inbox.messages()
+    fn buffered(&self, partition: Partition) -> Held {
+        self.inbox.held(partition)
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {

@@ -11,11 +11,19 @@ mod stream_reply;
 
 use std::time::Duration;
 
+use self::stream_reply::Messages;
 pub use self::{list::List, memory::Memory, pubsub::PubSub, stream::Stream, stream_group::StreamGroup};
 use crate::{
-    domain::queue::{Batch, Depth},
+    domain::{
+        error::Result,
+        ids::OrderId,
+        queue::{Batch, Depth},
+    },
     gate::Gate,
-    redis::{Redis, script::MOST_ITEMS},
+    redis::{
+        Redis,
+        script::{MOST_ITEMS, args},
+    },
 };
 
 /// How long one blocking read lasts. Between reads, a worker looks for work that others have left.
@@ -45,6 +53,12 @@ impl Parts {
 /// Of a stream with so many entries. It may have been trimmed beneath those that are held.
 fn depth_of((length, held): (u64, u64)) -> Option<Depth> {
     Some(Depth { waiting: length.saturating_sub(held), held: held.min(length) })
+}
+
+/// A stream's messages are deleted when they are acknowledged, so its first is the oldest that is not.
+async fn oldest_in_stream(redis: &Redis, key: &str) -> Result<Option<OrderId>> {
+    let first = redis.command("XRANGE", key, args![key, "-", "+", "COUNT", 1]).await?;
+    Ok(Messages::from_range(&first).batch.oldest())
 }
 
 /// How many messages to read for one batch of orders, judging by the last read.

@@ -13,7 +13,7 @@ use crate::{
     domain::{
         error::Result,
         ids::Partition,
-        queue::{Admission, Applicants, Batch, Delivery, OrderQueue},
+        queue::{Admission, Applicants, Batch, Delivery, Held, OrderQueue},
     },
     gate::{admit_script, wire},
     redis::subscriber::Subscriber,
@@ -53,8 +53,8 @@ impl OrderQueue for PubSub {
         self.parts.gate.admit(script, key, self.parts.backlog_limit, applicants).await
     }
 
-    fn buffered(&self) -> usize {
-        self.inbox.messages()
+    fn buffered(&self, partition: Partition) -> Held {
+        self.inbox.held(partition)
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {

@@ -4,11 +4,11 @@ use async_stream::try_stream;
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 
-use super::{LONGEST_READ, Parts, RECLAIM_AFTER, depth_of, stream_reply::Messages};
+use super::{LONGEST_READ, Parts, RECLAIM_AFTER, depth_of, oldest_in_stream, stream_reply::Messages};
 use crate::{
     domain::{
         error::Result,
-        ids::Partition,
+        ids::{OrderId, Partition},
         queue::{Admission, Applicants, Delivery, Depth, OrderQueue},
     },
     gate::admit_script,
@@ -41,6 +41,10 @@ impl OrderQueue for Stream {
 
     async fn depth(&self, partition: Partition) -> Result<Option<Depth>> {
         self.0.redis.eval(script!(reads, "queue/stream/depth.lua"), &self.keys(partition), args![]).await.map(depth_of)
+    }
+
+    async fn oldest(&self, partition: Partition) -> Result<Option<OrderId>> {
+        oldest_in_stream(&self.0.redis, &self.key(partition)).await
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {

@@ -7,11 +7,11 @@ use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 use tokio::time::Instant;
 
-use super::{LONGEST_READ, Parts, RECLAIM_AFTER, depth_of, stream_reply::Messages};
+use super::{LONGEST_READ, Parts, RECLAIM_AFTER, depth_of, oldest_in_stream, stream_reply::Messages};
 use crate::{
     domain::{
         error::Result,
-        ids::Partition,
+        ids::{OrderId, Partition},
         queue::{Admission, Applicants, Delivery, Depth, OrderQueue},
     },
     gate::admit_script,
@@ -43,6 +43,10 @@ impl OrderQueue for StreamGroup {
     async fn depth(&self, partition: Partition) -> Result<Option<Depth>> {
         let script = script!(reads, "queue/stream_group/depth.lua");
         self.0.redis.eval(script, &[self.key(partition)], args![GROUP]).await.map(depth_of)
+    }
+
+    async fn oldest(&self, partition: Partition) -> Result<Option<OrderId>> {
+        oldest_in_stream(&self.0.redis, &self.key(partition)).await
     }
 
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {

@@ -37,8 +37,13 @@ impl Messages {
     }
 
     fn from_second_item(reply: &Value) -> Self {
+        items(reply).get(1).map(Self::from_range).unwrap_or_default()
+    }
+
+    /// From XRANGE.
+    pub fn from_range(list: &Value) -> Self {
         let mut messages = Self::default();
-        for (id, message) in items(reply).get(1).into_iter().flat_map(entries) {
+        for (id, message) in entries(list) {
             messages.ids.push(id);
             wire::add_message(&mut messages.batch, message);
         }

@@ -1,4 +1,4 @@
-//! The list of running processes. It is only there to be looked at.
+//! The list of running processes. Operators look at it, and it tells the sweeper what the workers hold.
 
 use std::time::Duration;
 

@@ -8,11 +8,18 @@ use std::{
     time::Duration,
 };
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Loops, Stores, sales::Gatekeeper};
 use crate::{
-    domain::{clock::Time, error::Result, ids::OrderId},
+    config::Settings,
+    domain::{
+        clock::Time,
+        error::Result,
+        ids::{OrderId, Partition},
+        queue::{Batch, Held},
+    },
     redis::Redis,
     telemetry::{PROCESS_NAME, trace},
 };
@@ -32,18 +39,23 @@ pub enum Carrier {
 
 #[derive(Default)]
 pub struct Activity {
-    held: AtomicU64,
+    /// What each partition's writer is working on.
+    held: Mutex<[Held; Partition::COUNT]>,
     written: AtomicU64,
     rescued: AtomicU64,
 }
 
-/// Counts messages as held until it is dropped.
-pub struct Holding<'a>(&'a Activity, u64);
+/// Reports a batch as held until it is dropped.
+pub struct Holding<'a>(&'a Activity, Partition);
 
 impl Activity {
-    pub fn hold(&self, messages: usize) -> Holding<'_> {
-        self.held.fetch_add(messages as u64, Relaxed);
-        Holding(self, messages as u64)
+    pub fn hold(&self, partition: Partition, batch: &Batch) -> Holding<'_> {
+        self.held.lock()[partition.index()] = Held { messages: batch.messages, oldest: batch.oldest() };
+        Holding(self, partition)
+    }
+
+    pub fn held(&self, partition: Partition) -> Held {
+        self.held.lock()[partition.index()]
     }
 
     pub fn note_written(&self, carrier: Carrier, orders: impl ExactSizeIterator<Item = OrderId>) {
@@ -57,11 +69,11 @@ impl Activity {
 
 impl Drop for Holding<'_> {
     fn drop(&mut self) {
-        self.0.held.fetch_sub(self.1, Relaxed);
+        self.0.held.lock()[self.1.index()] = Held::default();
     }
 }
 
-/// Processes of several releases read each other's JSON, so a new field needs a default.
+/// What a process last said of itself.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Process {
     pub name: String,
@@ -69,29 +81,47 @@ pub struct Process {
     pub role: String,
     pub queue: String,
     pub started_at: Time,
+    pub reported_at: Time,
     pub held_messages: u64,
+    /// The oldest order that it holds of each partition. `None` if it is no worker.
+    pub oldest_held: Option<Vec<OrderId>>,
     pub orders_written: u64,
     pub orders_rescued: u64,
 }
 
+#[derive(Clone)]
 pub struct Processes(Redis);
 
 impl Processes {
-    /// Also starts reporting this one.
-    pub fn start(stores: &Stores, keeper: Arc<dyn Gatekeeper>, role: String, queue: String, loops: &Loops) -> Self {
-        let (name, version, started_at) = (PROCESS_NAME.clone(), env!("CARGO_PKG_VERSION").into(), stores.clock.now());
-        let own = Process { name, version, role, queue, started_at, ..Process::default() };
-        let context = (own, stores.redis.clone(), stores.activity.clone(), keeper);
-        loops.repeat("process report", PERIOD, context, |(own, redis, activity, keeper)| async move {
+    pub fn new(stores: &Stores) -> Self {
+        Self(stores.redis.clone())
+    }
+
+    /// Starts reporting this one.
+    pub fn start_reporting(stores: &Stores, keeper: Arc<dyn Gatekeeper>, settings: &Settings, loops: &Loops) {
+        let own = Process {
+            name: PROCESS_NAME.clone(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            role: settings.role.to_string(),
+            queue: settings.queue.to_string(),
+            started_at: stores.clock.now(),
+            oldest_held: settings.role.works().then(Vec::new),
+            ..Process::default()
+        };
+        let context = (own, stores.redis.clone(), stores.clock.clone(), stores.activity.clone(), keeper);
+        loops.repeat("process report", PERIOD, context, |(own, redis, clock, activity, keeper)| async move {
+            let reported_at = clock.now();
+            let held = Vec::from_iter(Partition::all().map(|it| keeper.buffered(it).and(activity.held(it))));
             let report = Process {
-                held_messages: activity.held.load(Relaxed) + keeper.buffered_messages() as u64,
+                reported_at,
+                held_messages: held.iter().map(|it| it.messages as u64).sum(),
+                oldest_held: own.oldest_held.map(|_| held.iter().filter_map(|it| it.oldest).collect()),
                 orders_written: activity.written.load(Relaxed),
                 orders_rescued: activity.rescued.load(Relaxed),
                 ..own
             };
             redis.report_process(&report.name, serde_json::json!(report).to_string()).await
         });
-        Self(stores.redis.clone())
     }
 
     /// Oldest first.

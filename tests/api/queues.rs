@@ -26,13 +26,15 @@ conformance!(stream_group = "stream-group", stream = "stream", list = "list", pu
 
 mod between_processes {
     use super::{
-        an_unreadable_message_is_set_aside, orders_from_before_any_worker_arrive, several_workers_write_each_order_once,
+        a_slow_queue_is_not_taken_for_a_dead_one, an_unreadable_message_is_set_aside,
+        orders_from_before_any_worker_arrive, several_workers_write_each_order_once,
     };
 
     suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub = "pubsub" => [
         orders_from_before_any_worker_arrive,
         several_workers_write_each_order_once,
         an_unreadable_message_is_set_aside,
+        a_slow_queue_is_not_taken_for_a_dead_one,
     ]);
 }
 
@@ -264,6 +266,39 @@ async fn several_workers_write_each_order_once(queue: &str) {
     site.check_promises(&two).await;
     assert_eq!(workers[0].carried_by("queue").await + workers[1].carried_by("queue").await, 300.0);
     assert_eq!(one.carried_by("queue").await + two.carried_by("queue").await, 0.0);
+}
+
+async fn a_slow_queue_is_not_taken_for_a_dead_one(queue: &str) {
+    let site = Site::new().await.with("queue", queue).with("write_batch_size", "1");
+    let (api, worker) = (site.serve(&[("role", "api")]).await, [("role", "worker")]);
+    let workers = [site.serve(&worker).await, site.serve(&worker).await];
+    let voucher = api.admin().open_sale(100).await;
+    // The last order then waits for 3 s, which is three times what a dropped one does.
+    site.execute("CREATE TRIGGER slowly BEFORE INSERT ON orders FOR EACH ROW DO SLEEP(0.1)").await;
+    for number in 0..30 {
+        api.buyer(&format!("buyer-{number}")).buy(&voucher).await;
+    }
+
+    site.check_promises(&api).await;
+    assert_eq!(workers[0].carried_by("queue").await + workers[1].carried_by("queue").await, 30.0);
+}
+
+/// Newer orders keep the queue busy all the while, so it is never seen empty for long.
+#[tokio::test]
+async fn dropped_orders_are_swept_while_others_flow() {
+    let site = Site::new().await.with("queue", "pubsub");
+    let api = site.serve(&[("role", "api")]).await;
+    let (voucher, mut buyers) = (api.admin().open_sale(1_000_000).await, 20);
+    rush(&[&api], &voucher, 0..buyers).await;
+
+    let worker = site.serve(&[("role", "worker")]).await;
+    until("the dropped ones are swept", async || {
+        buyers += rush(&[&api], &voucher, buyers..buyers + 20).await.winners.len();
+        worker.carried_by("sweeper").await >= 20.0
+    })
+    .await;
+    site.check_promises(&api).await;
+    assert_eq!(site.count("orders").await, buyers as u64);
 }
 
 async fn an_unreadable_message_is_set_aside(queue: &str) {

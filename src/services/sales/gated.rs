@@ -12,7 +12,7 @@ use crate::{
         error::{Error, Result},
         ids::{BuyerId, OrderId, Partition, ShopId, VoucherId},
         order::Admitted,
-        queue::{Depth, OrderQueue},
+        queue::{Depth, Held, OrderQueue},
         sale::{Sale, fault::LoadedSale},
     },
     gate::{Backlog, Gate, KnownOrders, LEASE_LIFE},
@@ -131,7 +131,7 @@ impl Gatekeeper for Gated {
         tokio::try_join!(self.gate.backlog_of(partition), self.queue.depth(partition))
     }
 
-    fn buffered_messages(&self) -> usize {
-        self.queue.buffered()
+    fn buffered(&self, partition: Partition) -> Held {
+        self.queue.buffered(partition)
     }
 }

@@ -8,7 +8,7 @@ use crate::{
         error::Result,
         ids::{BuyerId, OrderId, Partition, ShopId, VoucherId},
         order::Admitted,
-        queue::Depth,
+        queue::{Depth, Held},
         sale::{Sale, fault::LoadedSale},
     },
     gate::{Backlog, KnownOrders},
@@ -64,5 +64,6 @@ pub trait Gatekeeper: Send + Sync {
     /// One partition's backlog, and what the queue holds of it.
     async fn partition(&self, partition: Partition) -> Result<(Backlog, Option<Depth>)>;
 
-    fn buffered_messages(&self) -> usize;
+    /// What waits in this process's memory for its writer.
+    fn buffered(&self, partition: Partition) -> Held;
 }

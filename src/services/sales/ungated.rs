@@ -9,7 +9,7 @@ use crate::{
         error::Result,
         ids::{BuyerId, OrderId, Partition, ShopId, VoucherId},
         order::Admitted,
-        queue::Depth,
+        queue::{Depth, Held},
         sale::{Sale, fault::LoadedSale},
     },
     gate::{Backlog, KnownOrders},
@@ -87,7 +87,7 @@ impl Gatekeeper for Ungated {
         Ok(Default::default())
     }
 
-    fn buffered_messages(&self) -> usize {
-        0
+    fn buffered(&self, _: Partition) -> Held {
+        Held::default()
     }
 }

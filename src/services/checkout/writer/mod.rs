@@ -26,7 +26,7 @@ use crate::{
         Stores,
         loops::{Loops, persist},
         orders::OrderWatch,
-        processes::{Activity, Carrier},
+        processes::{Activity, Carrier, Processes},
     },
     telemetry::trace,
 };
@@ -42,6 +42,7 @@ pub struct Writer {
     clock: Clock,
     committer: Committer,
     activity: Arc<Activity>,
+    processes: Processes,
     batch_size: usize,
 }
 
@@ -52,6 +53,7 @@ impl Writer {
             gate: stores.gate.clone(),
             clock: stores.clock.clone(),
             activity: stores.activity.clone(),
+            processes: Processes::new(stores),
             committer: Committer::new(stores, watch, batch_size),
             batch_size,
         }
@@ -62,7 +64,7 @@ impl Writer {
 
     /// Each partition has a task of its own, so that one's backlog does not hold up another.
     pub fn start(&self, loops: &Loops, queue: &Arc<dyn OrderQueue>) {
-        sweeper::start(loops, self);
+        sweeper::start(loops, self, queue);
         let busy = TaskTracker::new();
         for partition in Partition::all() {
             let (writer, queue, busy) = (self.clone(), queue.clone(), busy.clone());
@@ -99,7 +101,7 @@ impl Writer {
                 messages = delivery.batch.messages,
                 orders = size
             );
-            self.deliver(delivery).instrument(span).await?;
+            self.deliver(partition, delivery).instrument(span).await?;
             if stop.is_cancelled() && newest > Some(*stopped_at.get_or_insert(self.clock.now())) {
                 return Ok(());
             }
@@ -109,8 +111,8 @@ impl Writer {
         }
     }
 
-    async fn deliver(&self, Delivery { mut batch, ack }: Delivery) -> Result<()> {
-        let (_holding, delivered) = (self.activity.hold(batch.messages), Vec::from_iter(ids(&batch.orders)));
+    async fn deliver(&self, partition: Partition, Delivery { mut batch, ack }: Delivery) -> Result<()> {
+        let (_holding, delivered) = (self.activity.hold(partition, &batch), Vec::from_iter(ids(&batch.orders)));
         trace("delivered", &delivered);
         if let Some((verdicts, left)) = self.committer.commit_shared(&batch.orders, batch.is_awaited).await {
             persist("writer", || self.tell_gate(&verdicts)).await;

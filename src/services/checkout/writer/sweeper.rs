@@ -1,4 +1,8 @@
 //! Hands the writer whatever a queue has dropped.
+//!
+//! An unsettled order is on its way as long as the queue or a live worker has it. Both take orders oldest first, so an
+//! order that is older than all that they have has been dropped. However slow the queue is, it then keeps its own orders.
+//! A sweep that comes too early only repeats work.
 
 use std::{sync::Arc, time::Duration};
 
@@ -11,36 +15,33 @@ use crate::{
         clock::Time,
         error::Result,
         ids::{OrderId, Partition},
+        queue::OrderQueue,
     },
     services::{Loops, processes::Carrier, sales::commit_held_pauses},
     telemetry::trace,
 };
 
-/// Longer than a backend takes to reclaim its own deliveries.
+const PERIOD: Duration = Duration::from_millis(250);
+/// How long a message may be on the wire to a worker, where nobody can see it.
+const LONGEST_TRANSIT: Duration = Duration::from_secs(1);
+/// A worker that has not reported for so long is taken for dead, and what it held for dropped.
+const LONGEST_SILENCE: Duration = Duration::from_millis(1750);
+/// An order that stays its partition's oldest for so long is swept, whoever has it. That is longer than a backend takes to
+/// reclaim its own deliveries.
 const STUCK_AFTER: Duration = Duration::from_secs(5);
-const PERIOD: Duration = Duration::from_millis(500);
-
-/// The oldest member of a partition's unsettled orders.
-#[derive(Clone, Copy, PartialEq)]
-enum Head {
-    Order(OrderId),
-    Unreadable,
-}
 
 /// What it has seen outlasts a failed round, so that an outage does not start the wait anew.
 struct Sweeper {
     writer: Writer,
+    queue: Arc<dyn OrderQueue>,
     partition: Partition,
-    head: Option<Head>,
-    head_since: Instant,
-    /// Drops come in runs. Until then it takes those that come of age, rather than wait for each to stall.
-    alert_until: Instant,
+    /// The partition's oldest unsettled order, and since when it has been that.
+    head: Option<(OrderId, Instant)>,
 }
 
-pub fn start(loops: &Loops, writer: &Writer) {
+pub fn start(loops: &Loops, writer: &Writer, queue: &Arc<dyn OrderQueue>) {
     for partition in Partition::all() {
-        let (writer, now) = (writer.clone(), Instant::now());
-        let sweeper = Sweeper { writer, partition, head: None, head_since: now, alert_until: now };
+        let sweeper = Sweeper { writer: writer.clone(), queue: queue.clone(), partition, head: None };
         loops.repeat("sweeper", PERIOD, Arc::new(Mutex::new(sweeper)), |sweeper| async move {
             sweeper.lock().await.round().await
         });
@@ -49,38 +50,48 @@ pub fn start(loops: &Loops, writer: &Writer) {
 
 impl Sweeper {
     async fn round(&mut self) -> Result<()> {
-        let oldest = self.writer.gate.oldest_unsettled(self.partition, 1).await?;
-        let head = oldest.orders.first().map(|order| Head::Order(order.id));
-        let head = head.or(oldest.unreadable.first().map(|_| Head::Unreadable));
-        if head != self.head {
-            (self.head, self.head_since) = (head, Instant::now());
-        }
-        // A long backlog that moves is no fault. One whose oldest order stays put is.
-        let is_stuck = self.head_since.elapsed() >= STUCK_AFTER;
-        let of_age = self.writer.clock.now() - STUCK_AFTER;
-        let cutoff = match head {
+        let first = self.writer.gate.oldest_unsettled(self.partition, 1).await?;
+        self.head = first.oldest().map(|id| self.head.filter(|(head, _)| *head == id).unwrap_or((id, Instant::now())));
+        let now = self.writer.clock.now();
+        let before = match self.head {
             // The oldest is due even if a clock has been set back.
-            Some(Head::Order(id)) if is_stuck => of_age.max(id.time()),
-            Some(_) if is_stuck || Instant::now() < self.alert_until => of_age,
+            Some((id, since)) if since.elapsed() >= STUCK_AFTER => (now - STUCK_AFTER).max(id.time() + PERIOD),
+            Some((id, _)) if id.time() < now - LONGEST_TRANSIT => self.dropped_before(now).await?,
+            // This sets aside what cannot be read, and takes no order.
+            None if !first.unreadable.is_empty() => Time::MIN_UTC,
             _ => return Ok(()),
         };
-        if self.writer.sweep(self.partition, |admitted_at| admitted_at <= cutoff).await? {
-            self.alert_until = Instant::now() + STUCK_AFTER;
+        if self.head.is_some_and(|(id, _)| id.time() >= before) {
+            return Ok(());
         }
-        Ok(())
+        self.writer.sweep(self.partition, |admitted_at| admitted_at < before).await
+    }
+
+    /// Orders that were admitted before this time are neither in the queue nor with a live worker.
+    async fn dropped_before(&self, now: Time) -> Result<Time> {
+        let Self { writer, queue, partition, .. } = self;
+        let mut on_their_way = Vec::from_iter(queue.oldest(*partition).await?);
+        on_their_way.extend(queue.buffered(*partition).and(writer.activity.held(*partition)).oldest);
+        let mut seen_until = now;
+        for process in writer.processes.list().await? {
+            if let Some(held) = process.oldest_held.filter(|_| process.reported_at > now - LONGEST_SILENCE) {
+                on_their_way.extend(held.into_iter().filter(|id| id.partition() == *partition));
+                seen_until = seen_until.min(process.reported_at);
+            }
+        }
+        Ok(on_their_way.into_iter().map(OrderId::time).fold(seen_until - LONGEST_TRANSIT, Time::min))
     }
 }
 
 impl Writer {
     /// Writes the partition's oldest unsettled orders, whatever the queue did with them, for as
-    /// long as `is_due` holds. Tells whether there were any.
-    async fn sweep(&self, partition: Partition, is_due: impl Fn(Time) -> bool) -> Result<bool> {
-        let mut swept = false;
+    /// long as `is_due` holds.
+    async fn sweep(&self, partition: Partition, is_due: impl Fn(Time) -> bool) -> Result<()> {
         loop {
             let mut batch = self.gate.oldest_unsettled(partition, self.batch_size.max(100)).await?;
             batch.orders.retain(|order| is_due(order.id.time()));
             if batch.orders.is_empty() && batch.unreadable.is_empty() {
-                return Ok(swept);
+                return Ok(());
             }
             let span = debug_span!("sweep", partition = partition.index(), orders = batch.orders.len());
             span.in_scope(|| trace("delivered by the sweeper", ids(&batch.orders)));
@@ -88,7 +99,6 @@ impl Writer {
             for order_key in &batch.unreadable {
                 self.gate.discard_unsettled(partition, &order_key.message).await?;
             }
-            swept = true;
         }
     }
 

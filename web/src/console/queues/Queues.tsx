@@ -44,8 +44,8 @@ const LESSONS: Record<string, Message> = {
   "stream-group": "Redis notes which worker holds each message. After 2 s another worker claims it.",
   stream: "One worker reads each partition. If it dies, the next goes on from the stored position.",
   list: "A worker moves messages to a list of its own. After 2 s another worker puts them back.",
-  pubsub: "Redis keeps no message. What a dead worker held is lost, until the sweeper rescues it after 5 s.",
-  memory: "Messages never leave their process. What a dead one held is lost, until a sweeper rescues it after 5 s.",
+  pubsub: "Redis keeps no message. What a dead worker held is lost, until the sweeper rescues it, within 3 s.",
+  memory: "Messages never leave their process. What a dead one held is lost, until a sweeper rescues it, within 3 s.",
 };
 
 function describe({ kind, process, count }: QueueEvent): string {
