@@ -52,6 +52,15 @@ tests:
 
   - interval: 15s
     input_series:
+      - { series: 'flashgate_mysql_setbacks_total', values: 0x3 1x60 }
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 30s, exp_samples: [] }
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 3m
+        exp_samples: [{ labels: '{alertname="FlashgateMysqlWentBack"}', value: 1 }]
+
+  - interval: 15s
+    input_series:
       - { series: 'flashgate_unreadable_messages_total', values: 0x3 1x60 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30s, exp_samples: [] }

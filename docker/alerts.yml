@@ -24,12 +24,19 @@ groups:
           summary: "MySQL has rejected orders."
           description: "Redis has lost data, and some buyers heard of a win that was none. `flashgate audit` lists them."
 
+      - alert: FlashgateMysqlWentBack
+        expr: sum(increase(flashgate_mysql_setbacks_total[5m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "MySQL has lost committed changes."
+          description: "Sales may be paused. `flashgate audit` names them, and the time from which to replay payments and scans."
+
       - alert: FlashgateGateRepaired
         expr: sum(increase(flashgate_repairs_total{fault=~"wrong_buyers|foreign_terms"}[5m])) > 0
         labels: { severity: warning }
         annotations:
           summary: "Redis differed from MySQL."
-          description: "One of them went back in time. It heals itself; find out why."
+          description: "One of them went back in time. If that was Redis, it heals itself; find out why."
 
       - alert: FlashgateOrdersRescued
         expr: sum(increase(flashgate_orders_written_total{carrier="sweeper"}[5m])) > 0

@@ -34,6 +34,7 @@ use crate::{
         processes::Processes,
         sales::{Gated, Gatekeeper, Loader, Reconciler, SaleWatch, Sales, Ungated, warmer},
         sole_mode::SoleMode,
+        stamper,
         storefront::Storefront,
         webhooks::{Endpoint, Sender, pruner},
     },
@@ -160,7 +161,7 @@ async fn start_services(
         warmer::start(loops, cache.clone(), background.clone(), clock.clone());
     }
     if settings.role.serves_api() {
-        expirer::start_stamping(loops, redis.clone(), background.clone(), grace).await;
+        stamper::start(loops, stores, grace).await;
         measurer::start(loops, catalogue.clone());
         lines.start_polling(loops);
         watch.clone().start_polling(loops);

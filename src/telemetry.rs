@@ -90,6 +90,10 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
     for fault in ["not_loaded", "foreign_terms", "late_terms", "late_buyers", "wrong_buyers"] {
         metrics::counter!("flashgate_repairs_total", "fault" => fault).absolute(0);
     }
+    for outcome in ["restored", "lost"] {
+        metrics::counter!("flashgate_forgotten_orders_total", "outcome" => outcome).absolute(0);
+    }
+    metrics::counter!("flashgate_mysql_setbacks_total").absolute(0);
     metrics::counter!("flashgate_unreadable_messages_total").absolute(0);
     Ok(handle)
 }

@@ -5,7 +5,7 @@ use std::{process::ExitCode, time::Duration};
 use comfy_table::{Table, presets::NOTHING};
 use serde_json::{Value, json};
 
-use crate::{app, config::Settings, ledger::Newest, services::audit::Audit};
+use crate::{app, config::Settings, domain::clock::as_text as time, ledger::Newest, services::audit::Audit};
 
 /// Enough of a message to recognise it. The table `unreadable_messages` has the rest.
 const MESSAGE_CHARS: usize = 100;
@@ -25,7 +25,7 @@ pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<ExitC
         .audit(Duration::from_secs(options.stuck_after.into()))
         .await?;
     super::print(&if options.json { format!("{:#}", as_json(&audit)) } else { as_text(&audit) })?;
-    Ok(ExitCode::from(u8::from(!audit.violations.is_empty())))
+    Ok(ExitCode::from(u8::from(!audit.is_ok())))
 }
 
 fn excerpt(message: &[u8]) -> String {
@@ -50,11 +50,18 @@ fn as_json(audit: &Audit) -> Value {
     });
     let set_aside =
         audit.set_aside.items.iter().map(|it| json!({ "message": excerpt(&it.message), "reason": it.reason }));
+    let setbacks = audit.setbacks.items.iter().map(|(it, awaits_staff)| {
+        json!({
+            "voucher_id": it.voucher.map(|id| id.to_string()), "noticed_at": time(it.noticed_at),
+            "missing_from": time(it.missing_from), "restored": it.restored, "lost": it.lost, "awaits_staff": awaits_staff,
+        })
+    });
     json!({
-        "ok": audit.violations.is_empty(),
+        "ok": audit.is_ok(),
         "violations": Value::from_iter(violations),
         "sales": Value::from_iter(sales),
         "rejected": { "total": audit.rejected.total, "newest": Value::from_iter(rejected) },
+        "setbacks": { "total": audit.setbacks.total, "newest": Value::from_iter(setbacks) },
         "set_aside": { "total": audit.set_aside.total, "newest": Value::from_iter(set_aside) },
     })
 }
@@ -72,12 +79,23 @@ fn as_text(audit: &Audit) -> String {
     let set_aside = list("Messages set aside", &audit.set_aside, ["message", "reason"], |it| {
         [format!("{:?}", excerpt(&it.message)), format!("{:?}", it.reason)]
     });
+    let header = ["voucher", "noticed at", "payments and scans may be missing from", "wins restored", "wins lost"];
+    let setbacks = list("Times that MySQL went back", &audit.setbacks, header, |(it, _)| {
+        let voucher = it.voucher.map_or("all".into(), |id| id.to_string());
+        [voucher, time(it.noticed_at), time(it.missing_from), it.restored.to_string(), it.lost.to_string()]
+    });
+    let paused = audit.awaiting_staff().map(|voucher| {
+        format!(
+            "Voucher {voucher} is paused, since MySQL went back in time. Replay what is missing, and resume its sale."
+        )
+    });
     let broken = audit.violations.iter();
     let broken =
         broken.map(|it| format!("Promise {} is broken for voucher {}. {}", it.promise, it.voucher, it.message));
-    let verdict = broken.reduce(|all, next| all + "\n" + &next).unwrap_or_else(|| "All promises hold.".into());
+    let verdict =
+        broken.chain(paused).reduce(|all, next| all + "\n" + &next).unwrap_or_else(|| "All promises hold.".into());
     let sales = table(["voucher", "stock − sold − pending − withheld = remaining", "in the gate"], sales);
-    [sales, rejected, set_aside, verdict].join("\n\n")
+    [sales, rejected, set_aside, setbacks, verdict].join("\n\n")
 }
 
 fn list<T, const N: usize>(title: &str, list: &Newest<T>, header: [&str; N], row: fn(&T) -> [String; N]) -> String {

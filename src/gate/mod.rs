@@ -18,7 +18,7 @@ pub(crate) use self::admit::admit_script;
 pub use self::{
     buyers::KnownOrders,
     inspect::{LEASE_LIFE, SaleLease},
-    sales::LoadNeed,
+    sales::{LoadNeed, ScanPage},
     unsettled::Backlog,
 };
 use crate::{domain::ids::VoucherId, redis::Redis};

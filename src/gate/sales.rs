@@ -15,6 +15,15 @@ pub enum LoadNeed {
     Everything,
 }
 
+pub struct ScanPage {
+    /// The cursor of the next page.
+    pub next: u64,
+    /// Orders that MySQL has committed.
+    pub settled: Vec<Admitted>,
+    /// Orders that are pending, though the unsettled set has lost them.
+    pub vanished: Vec<Admitted>,
+}
+
 impl Gate {
     pub async fn begin_load(&self, sale: VoucherId, token: &str) -> Result<LoadNeed> {
         let status: String = self
@@ -61,13 +70,16 @@ impl Gate {
     }
 
     /// One page of the sale's orders that are not unsettled. The cursor starts and ends at 0.
-    pub async fn scan_settled(&self, sale: VoucherId, cursor: u64) -> Result<(u64, Vec<Admitted>)> {
+    pub async fn scan_settled(&self, sale: VoucherId, cursor: u64) -> Result<ScanPage> {
         let script = script!(reads, "lib/sale.lua", "gate/scan_settled.lua");
-        let (cursor, order_keys): (u64, Vec<Bytes>) =
+        let (next, settled, vanished): (u64, Vec<Bytes>, Vec<Bytes>) =
             self.redis.eval(script, &self.sale_keys(sale), args![sale, cursor, MOST_ITEMS]).await?;
-        let mut batch = Batch::default();
-        order_keys.iter().for_each(|order_key| wire::add_order_key(&mut batch, order_key));
-        Ok((cursor, batch.orders))
+        let [settled, vanished] = [settled, vanished].map(|order_keys| {
+            let mut batch = Batch::default();
+            order_keys.iter().for_each(|order_key| wire::add_order_key(&mut batch, order_key));
+            batch.orders
+        });
+        Ok(ScanPage { next, settled, vanished })
     }
 
     /// Closes the sale until its next load, unless it has more orders. `None` if it is not loaded.

@@ -6,6 +6,7 @@ mod events;
 pub mod line;
 mod orders;
 pub mod sales;
+mod setbacks;
 
 pub use self::{
     books::census::{Newest, OrderCount},

@@ -37,6 +37,7 @@ const MARKS: &[(&str, &[&str])] = &[
     ("rejected_orders", &["voucher_id", "buyer_id", "reason"]),
     ("sales", &["voucher_id", "checksum", "was_open"]),
     ("scanners", &["scanned_by", "voucher_id"]),
+    ("setbacks", &["noticed_at", "missing_from"]),
     ("shop_types", &["name", "icon", "position"]),
     ("shops", &["open_hours", "average_price", "average_currency"]),
     ("undone_scans", &["order_id", "redemption_key"]),

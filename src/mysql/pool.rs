@@ -1,6 +1,12 @@
 //! Connections to MySQL on which every statement ends in time, and no transaction is left open.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use backon::{ExponentialBuilder, Retryable};
 use deadpool::Status;
@@ -71,9 +77,10 @@ pub struct Mysql {
 impl Mysql {
     /// Connects to nothing yet.
     pub fn new(opts: &Opts, pool_size: usize) -> anyhow::Result<Self> {
+        let demotions = Arc::<AtomicU64>::default();
         let pool = |purpose: Purpose| {
-            let connector =
-                Connector { opts: opts.clone(), writes: !matches!(purpose, Purpose::Read | Purpose::Search) };
+            let writes = !matches!(purpose, Purpose::Read | Purpose::Search);
+            let connector = Connector { opts: opts.clone(), writes, demotions: demotions.clone() };
             Pool::builder(connector).max_size(purpose.connections(pool_size)).queue_mode(QueueMode::Lifo).build()
         };
         Ok(Self { pools: Purpose::iter().map(pool).collect::<Result<_, _>>()?, purpose: None })
@@ -173,7 +180,8 @@ impl Session {
         let pooled = self.pooled.as_mut().ok_or_else(|| Error::internal("the session is closed"))?;
         self.in_statement = true;
         pooled.last_used = Instant::now();
-        let statement = statement(&mut pooled.connection);
+        let Pooled { connection, demotions, .. } = &mut **pooled;
+        let statement = statement(connection);
         let outcome = match within(STATEMENT_TIMEOUT, "MySQL", async { Ok(statement.await) }).await? {
             Ok(value) => Ok(value),
             Err(DatabaseError(DatabaseErrorKind::UniqueViolation, details)) => {
@@ -185,6 +193,9 @@ impl Session {
             Err(DatabaseError(_, details))
                 if details.sqlstate().is_none_or(|it| !matches!(&it.to_string()[..2], "22" | "42")) =>
             {
+                if details.message().to_lowercase().replace('-', " ").contains("read only") {
+                    demotions.fetch_add(1, Relaxed);
+                }
                 return Err(unavailable(details.message()));
             }
             Err(other) => return Err(Error::internal(other)),
@@ -219,11 +230,16 @@ impl Drop for Session {
 struct Connector {
     opts: Opts,
     writes: bool,
+    /// How often a write has found the server read-only. The address may lead to a new primary by then, so every older
+    /// connection is closed. Those that only read would otherwise stay with the old one for good.
+    demotions: Arc<AtomicU64>,
 }
 
 struct Pooled {
     connection: AsyncMysqlConnection,
     last_used: Instant,
+    demotions: Arc<AtomicU64>,
+    demotions_at_opening: u64,
 }
 
 impl Connector {
@@ -242,11 +258,18 @@ impl managed::Manager for Connector {
     type Error = Error;
 
     async fn create(&self) -> Result<Pooled> {
-        Ok(Pooled { connection: Box::pin(self.open()).await?, last_used: Instant::now() })
+        let (demotions, demotions_at_opening) = (self.demotions.clone(), self.demotions.load(Relaxed));
+        Ok(Pooled {
+            connection: Box::pin(self.open()).await?,
+            last_used: Instant::now(),
+            demotions,
+            demotions_at_opening,
+        })
     }
 
     async fn recycle(&self, pooled: &mut Pooled, _: &Metrics) -> RecycleResult<Error> {
         match pooled.last_used.elapsed() {
+            _ if pooled.demotions_at_opening < self.demotions.load(Relaxed) => Err(RecycleError::message("demoted")),
             idle if idle < PING_AFTER => Ok(()),
             idle if idle < DISCARD_AFTER => {
                 let ping = async { pooled.connection.batch_execute("DO 0").await.map_err(unavailable) };

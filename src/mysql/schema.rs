@@ -242,6 +242,18 @@ diesel::table! {
         id -> TinyInt,
         stamped_at -> Nullable<Datetime>,
         serving_since -> Nullable<Datetime>,
+        outage_from -> Nullable<Datetime>,
+        newest_stamp -> Nullable<Datetime>,
+    }
+}
+
+diesel::table! {
+    setbacks (voucher_id, noticed_at) {
+        voucher_id -> BigInt,
+        noticed_at -> Datetime,
+        missing_from -> Datetime,
+        restored -> BigInt,
+        lost -> BigInt,
     }
 }
 

@@ -126,6 +126,11 @@ impl Keys {
         ["round", "round:cursor"].map(|name| self.tagged(VoucherId(0).partition(), name))
     }
 
+    /// A copy of MySQL's newest uptime stamp.
+    pub fn stamp(&self) -> String {
+        self.tagged(VoucherId(0).partition(), "stamp")
+    }
+
     /// When each process was last heard from, and what it said.
     pub fn processes(&self) -> [String; 2] {
         ["processes:heard", "processes:said"].map(|name| self.tagged(VoucherId(0).partition(), name))

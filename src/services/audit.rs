@@ -13,7 +13,7 @@ use crate::{
         ids::{OrderId, Partition, VoucherId},
         order::Order,
         queue::Unreadable,
-        sale::{Sale, fault::Fault},
+        sale::{Sale, fault::Fault, setback::Setback},
     },
     gate::Gate,
     ledger::{Ledger, Newest, OrderCount},
@@ -39,6 +39,19 @@ pub struct Audit {
     pub violations: Vec<Violation>,
     pub rejected: Newest<Order>,
     pub set_aside: Newest<Unreadable>,
+    /// The times that MySQL went back, each with whether its sale is still paused for it. Those come first.
+    pub setbacks: Newest<(Setback, bool)>,
+}
+
+impl Audit {
+    /// The vouchers whose sales are paused until somebody has looked.
+    pub fn awaiting_staff(&self) -> impl Iterator<Item = VoucherId> {
+        self.setbacks.items.iter().filter_map(|(setback, awaits_staff)| setback.voucher.filter(|_| *awaits_staff))
+    }
+
+    pub fn is_ok(&self) -> bool {
+        self.violations.is_empty() && self.awaiting_staff().next().is_none()
+    }
 }
 
 pub struct AuditedSale {
@@ -87,7 +100,8 @@ impl Auditor {
             census.line_findings.into_iter().map(|(voucher, message)| Violation { promise: 8, voucher, message });
         let violations =
             violations.into_iter().flatten().chain(without_sale).chain(lines).chain(stuck.into_iter().flatten());
-        Ok(Audit { sales, violations: violations.collect(), rejected: census.rejected, set_aside: census.set_aside })
+        let (violations, setbacks) = (violations.collect(), list_setbacks(census.setbacks, &census.sales));
+        Ok(Audit { sales, violations, rejected: census.rejected, set_aside: census.set_aside, setbacks })
     }
 
     async fn check_sale(&self, sale: &Sale, orders: OrderCount) -> Result<(AuditedSale, Vec<Violation>)> {
@@ -142,6 +156,18 @@ impl Auditor {
             message: format!("Order {} has been pending for {seconds} s. Is a worker running?", order.id),
         }))
     }
+}
+
+/// All that await staff, and the newest of the others. `sales` is in the order of their ids.
+fn list_setbacks(all: Vec<Setback>, sales: &[Sale]) -> Newest<(Setback, bool)> {
+    let awaits_staff = |setback: &Setback| {
+        let place = sales.binary_search_by_key(&setback.voucher, |sale| Some(sale.voucher));
+        place.is_ok_and(|place| setback.awaits_staff(&sales[place]))
+    };
+    let total = all.len() as i64;
+    let (open, closed): (Vec<_>, Vec<_>) = all.into_iter().partition(awaits_staff);
+    let closed = closed.into_iter().take(MOST_LISTED as usize).map(|setback| (setback, false));
+    Newest { total, items: open.into_iter().map(|setback| (setback, true)).chain(closed).collect() }
 }
 
 /// The sale's row and its orders change in one transaction, so any difference is damage.

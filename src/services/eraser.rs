@@ -14,7 +14,7 @@ use crate::{
         queue::Batch,
         reason::Reason,
     },
-    gate::Gate,
+    gate::{Gate, ScanPage},
     ledger::{Erased, Ledger},
     queue::leftovers,
     redis::{Redis, keys::Keys},
@@ -127,8 +127,8 @@ impl Eraser {
         for (sale, orders) in group_by(aliased, |order| order.voucher) {
             let (by_id, mut cursor) = (HashMap::<_, _>::from_iter(orders.iter().map(|order| (order.id, order))), 0);
             loop {
-                let (next, held) = self.gate.scan_settled(sale, cursor).await?;
-                for old in held {
+                let ScanPage { next, settled, vanished } = self.gate.scan_settled(sale, cursor).await?;
+                for old in settled.into_iter().chain(vanished) {
                     if let Some(order) = by_id.get(&old.id).filter(|order| order.buyer != old.buyer) {
                         self.gate.rename(&old.buyer, order).await?;
                     }

@@ -13,6 +13,7 @@ pub mod orders;
 pub mod processes;
 pub mod sales;
 pub mod sole_mode;
+pub mod stamper;
 pub mod storefront;
 mod stores;
 pub mod webhooks;

@@ -46,6 +46,7 @@ mod reconciler;
 mod refusals;
 mod roles;
 mod sale;
+mod setbacks;
 mod several_orders;
 mod start_up;
 mod stops;

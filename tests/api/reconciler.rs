@@ -51,7 +51,7 @@ async fn a_pending_buyer_whose_order_is_lost_gives_the_unit_back() {
 async fn a_lost_and_an_extra_order_do_not_cancel_out() {
     let (site, server, voucher, key) = sale_under_way().await;
     let swap = "redis.call('HDEL', KEYS[1], ':buyer-0') \
-        redis.call('HSET', KEYS[1], ':ghost', 'S0000000100000001', 'checksum', 7)";
+        redis.call('HSET', KEYS[1], ':ghost', redis.call('HGET', KEYS[1], ':buyer-1'), 'checksum', 7)";
     site.redis::<()>(&["EVAL", swap, "1", &key]).await;
     heals(&site, &server, &voucher).await;
     assert_eq!(server.buyer("ghost").outcome(&voucher).await, "SOLD_OUT");
@@ -64,22 +64,20 @@ async fn a_single_lost_buyer_is_restored() {
     heals(&site, &server, &voucher).await;
 }
 
+/// As the manual has it: stop, load the backup, delete Redis's keys, and start.
 #[tokio::test]
 async fn a_ledger_restored_from_a_backup_wins() {
     let (site, server, voucher, _) = sale_under_way().await;
-    site.execute("CREATE TABLE old_sales AS SELECT * FROM sales; CREATE TABLE old_orders AS SELECT * FROM orders")
-        .await;
+    site.copy_mysql().await;
     server.admin().change("Sale", &voucher, json!({ "stock": 30 })).await;
     rush(&[&server], &voucher, 5..12).await;
     site.check_promises(&server).await;
 
-    let restore = async |table| {
-        let columns = site.writable_columns(table).await;
-        format!("DELETE FROM {table}; INSERT INTO {table} ({columns}) SELECT {columns} FROM old_{table};")
-    };
-    site.execute(&format!("BEGIN; {} {} COMMIT", restore("sales").await, restore("orders").await)).await;
-    heals(&site, &server, &voucher).await;
-    assert_eq!(site.count("orders").await, 20);
+    drop(server);
+    site.rewind_mysql().await;
+    site.wipe_redis().await;
+    heals(&site, &site.serve(&[]).await, &voucher).await;
+    assert_eq!((site.count("orders").await, site.count("setbacks").await), (20, 0));
 }
 
 #[tokio::test]
@@ -165,9 +163,9 @@ async fn idle_sales_cost_a_share_of_each_round_however_many_workers_run() {
     // Loading each would take long, so they are copies of the first, in both places.
     site.execute(&format!(
         "INSERT INTO sales (voucher_id, stock, released, begins_at, ends_at, paused, listed, version, recorded, checksum,
-           rejected, offer_version, was_open, changed_at, retired, touched_at)
+           rejected, offer_version, was_open, changed_at, retired, touched_at, details)
          WITH RECURSIVE d (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM d WHERE n < 99)
-         SELECT 2 + a.n * 100 + b.n, stock, 0, begins_at, ends_at, 0, 1, 1, 0, 0, 0, 0, 0, changed_at, 0, '2020-01-01'
+         SELECT 2 + a.n * 100 + b.n, stock, 0, begins_at, ends_at, 0, 1, 1, 0, 0, 0, 0, 0, changed_at, 0, '2020-01-01', details
          FROM sales, d AS a, d AS b WHERE a.n * 100 < {idle}"
     ))
     .await;

@@ -77,7 +77,7 @@ async fn a_rejection_is_an_event_and_a_repeated_delivery_is_none() {
     let api = site.serve(&[("role", "api")]).await;
     let voucher = api.admin().open_sale(2).await;
     rush(&[&api], &voucher, 0..2).await;
-    site.execute("UPDATE sales SET stock = 1").await;
+    site.execute("UPDATE sales SET stock = 1, version = version + 1").await;
     // The first sender's moment, from which on events are sent.
     site.execute("INSERT INTO webhooks VALUES (1, '2020-01-01', '2020-01-01', '', NULL)").await;
 

@@ -115,7 +115,7 @@ fn of_sale(sale: &Sale, now: Time) -> Fields {
     #[rustfmt::skip]
     let Terms {
         stock, waves, limit: Limit { per_buyer, retries }, begins_at, ends_at, paused, audience, called_off_at,
-        version: _, released: _, listed: _, has_line: _, lined: _,
+        version: _, released: _, listed: _, has_line: _, lined: _, made_at: _,
     } = terms;
     let (role, until) = audience.as_ref().map(|Audience { role, until }| (role, *until)).unzip();
     let draw = line.as_ref().and_then(|line| line.draw.as_ref());

@@ -74,6 +74,9 @@ pub struct Event {
     /// Its id, once the buyer that it was made from has been erased.
     #[serde(rename = "e", skip_serializing_if = "Option::is_none")]
     kept_id: Option<String>,
+    /// MySQL had forgotten the order, so the receiver may know of later changes.
+    #[serde(rename = "x", default, skip_serializing_if = "std::ops::Not::not")]
+    is_restored: bool,
 }
 
 fn is_first(number: &u8) -> bool {
@@ -98,11 +101,16 @@ impl From<&Order> for Event {
                 .and_then(|(scan, deal)| (scan.shop != deal.shop).then_some(scan.shop)),
             rejection: order.rejection,
             kept_id: None,
+            is_restored: false,
         }
     }
 }
 
 impl Event {
+    pub fn restored(order: &Order) -> Self {
+        Self { is_restored: true, ..order.into() }
+    }
+
     /// It follows from the change alone, and so is the same wherever the event is stored. Its form is fixed.
     pub fn id(&self) -> String {
         if let Some(id) = &self.kept_id {
@@ -145,6 +153,9 @@ impl Event {
         }
         if let Some(branch) = self.branch {
             data["branchId"] = branch.to_string().into();
+        }
+        if self.is_restored {
+            data["restored"] = true.into();
         }
         json!({ "type": <&str>::from(kind), "timestamp": as_text(self.at), "data": data }).to_string()
     }

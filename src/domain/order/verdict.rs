@@ -82,6 +82,7 @@ pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: 
         let reason = match sales.get_mut(&order.voucher) {
             Some(_) if recorded.is_some() => Rejection::Duplicate,
             Some(sale) if order.number > 0 && !sale.terms.limit.allows(order.number, released()) => Rejection::Other,
+            Some(sale) if sale.terms.is_younger_than(time) => Rejection::Other,
             // Only a gate that has gone back in time admits after a stop.
             Some(sale) if sale.cut_off.is_some_and(|cut_off| time > cut_off) => Rejection::Other,
             Some(sale) if sale.terms.room_at(time, sale.recorded.count, stages) <= 0 => Rejection::SoldOut,

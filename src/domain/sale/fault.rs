@@ -19,6 +19,12 @@ impl LoadedSale {
         self.orders - self.settled.count
     }
 
+    /// Whether it has terms that the ledger never had, or has forgotten. `sale` must have been read after it.
+    pub fn has_foreign_terms(&self, sale: &Sale) -> bool {
+        let expected = Terms { paused: sale.terms.paused || self.holds_pause, ..sale.terms.clone() };
+        self.terms.version >= sale.terms.version && self.terms != expected
+    }
+
     pub fn snapshot(&self) -> Snapshot {
         // An order can be cancelled before it is settled.
         let held = (self.orders - self.terms.released).max(0);
@@ -31,7 +37,7 @@ impl LoadedSale {
 #[strum(serialize_all = "snake_case")]
 pub enum Fault {
     NotLoaded,
-    /// The gate holds terms that the ledger never had: MySQL was restored or replaced.
+    /// The gate holds terms that the ledger lacks, so MySQL has gone back in time.
     ForeignTerms,
     LateTerms,
     /// The line has been given orders that the gate has not heard of yet.
@@ -43,8 +49,7 @@ pub enum Fault {
 /// order settled before is in the ledger, and every order in the ledger has a buyer after.
 pub fn find_fault(before: &LoadedSale, sale: &Sale, after: &LoadedSale) -> Option<Fault> {
     let (settled, recorded) = (before.settled, sale.recorded);
-    let expected = Terms { paused: sale.terms.paused || before.holds_pause, ..sale.terms.clone() };
-    if before.terms.version >= sale.terms.version && before.terms != expected {
+    if before.has_foreign_terms(sale) {
         Some(Fault::ForeignTerms)
     } else if after.terms.version < sale.terms.version {
         Some(Fault::LateTerms)

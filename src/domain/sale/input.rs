@@ -138,6 +138,7 @@ impl NewSale {
                 audience,
                 has_line,
                 lined: has_draw,
+                made_at: Some(now),
                 ..Terms::default()
             },
             recorded: Tally::default(),

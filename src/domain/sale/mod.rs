@@ -5,6 +5,7 @@ pub mod fault;
 pub mod input;
 pub mod limit;
 pub mod patch;
+pub mod setback;
 mod snapshot;
 pub mod waves;
 
@@ -25,6 +26,9 @@ use super::{
 };
 
 const RETIRES_AFTER: TimeDelta = TimeDelta::days(1);
+/// How far a change by staff raises the version. A cancellation raises it by 1, so after MySQL has forgotten a stop, no run
+/// of cancellations can overwrite the gate's terms before the reconciler has seen them.
+const STAFF_VERSION_STEP: i64 = 1 << 20;
 
 /// A sale as the ledger has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,6 +82,9 @@ pub struct Terms {
     pub lined: bool,
     #[serde(default, with = "ts_microseconds_option", skip_serializing_if = "Option::is_none")]
     pub called_off_at: Option<Time>,
+    /// When the sale was made, which tells it from a forgotten one with the same voucher id. Older sales have none.
+    #[serde(default, with = "ts_microseconds_option", skip_serializing_if = "Option::is_none")]
+    pub made_at: Option<Time>,
 }
 
 /// A pause that the gate has taken while MySQL was away.
@@ -215,7 +222,8 @@ impl Sale {
             // A sale that is reopened still ends, perhaps earlier than a gate from the past believes.
             let end = storable(terms.ends_at + OrderId::MOST_AHEAD);
             self.cut_off = self.cut_off.map(|cut_off| if terms.is_stopped() { cut_off } else { cut_off.max(end) });
-            self.terms = Terms { version: terms.version + 1, ..terms };
+            let is_by_staff = Terms { lined: self.terms.lined, ..terms.clone() } != self.terms;
+            self.terms = Terms { version: terms.version + if is_by_staff { STAFF_VERSION_STEP } else { 1 }, ..terms };
             self.retired &= self.is_due_to_retire(now);
         }
     }

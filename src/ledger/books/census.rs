@@ -17,7 +17,7 @@ use crate::{
         ids::{OrderId, VoucherId},
         order::{Order, Status},
         queue::Unreadable,
-        sale::{Sale, Tally},
+        sale::{Sale, Tally, setback::Setback},
     },
     ledger::{
         Ledger,
@@ -26,6 +26,7 @@ use crate::{
             stages,
         },
         sales::sale_rows::{self, SaleRow},
+        setbacks,
     },
     mysql::prelude::*,
 };
@@ -44,6 +45,8 @@ pub struct Census {
     pub line_findings: Vec<(VoucherId, String)>,
     pub rejected: Newest<Order>,
     pub set_aside: Newest<Unreadable>,
+    /// Newest first.
+    pub setbacks: Vec<Setback>,
 }
 
 /// One voucher's orders, counted from their rows.
@@ -109,6 +112,7 @@ async fn take(db: &mut AsyncMysqlConnection, most_listed: i64) -> Result<Census>
         sales,
         orders,
         line_findings,
+        setbacks: setbacks::read_all(db).await.map_err(failed)?,
         rejected: Newest {
             total: rejected::table.count().get_result(db).await.map_err(failed)?,
             items: read_all(rejections.load::<RejectedRow>(db).await.map_err(failed)?)?,

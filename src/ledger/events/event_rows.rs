@@ -31,15 +31,27 @@ struct NewRow {
 
 /// For orders that the transaction has confirmed or rejected.
 pub async fn store_new(session: &mut Session, new: &[Order]) -> Result<()> {
-    let kind = |order: &Order| order.rejection.map_or(Kind::Confirmed, |_| Kind::Rejected);
-    store(session, Vec::from_iter(new.iter().map(|order| (kind(order), order)))).await
+    store(session, with_kinds(new)).await
+}
+
+/// The same for orders that MySQL had forgotten.
+pub async fn store_restored(session: &mut Session, new: &[Order]) -> Result<()> {
+    store_as(session, with_kinds(new), Event::restored).await
+}
+
+fn with_kinds(new: &[Order]) -> Vec<(Kind, &Order)> {
+    new.iter().map(|order| (order.rejection.map_or(Kind::Confirmed, |_| Kind::Rejected), order)).collect()
 }
 
 /// Call it in the transaction that has changed the orders, with each state that it gave them.
 pub async fn store(session: &mut Session, changes: Vec<(Kind, &Order)>) -> Result<()> {
+    store_as(session, changes, |order| order.into()).await
+}
+
+async fn store_as(session: &mut Session, changes: Vec<(Kind, &Order)>, event: fn(&Order) -> Event) -> Result<()> {
     for (kind, changes) in group_by(changes, |(kind, _)| *kind) {
         for changes in changes.chunks(MOST_PER_ROW) {
-            let events = Vec::from_iter(changes.iter().map(|(_, order)| Event::from(*order)));
+            let events = Vec::from_iter(changes.iter().map(|(_, order)| event(order)));
             let happened_at = events.iter().map(|event| event.at).max().unwrap_or_default();
             let (state, now) = (State::Waiting, changes[0].1.updated_at);
             insert(

@@ -15,7 +15,7 @@ pub mod undone;
 pub mod unpaid;
 pub mod uptime;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use futures_util::future::try_join_all;
 
@@ -87,16 +87,6 @@ impl Ledger {
         let query = orders::table.filter(orders::voucher_id.eq(sale.0).and(orders::id.gt(after.0)));
         let query = query.order(orders::id).select(ORDER_KEY).limit(ROWS_PER_READ);
         self.mysql.read().await?.run(|db| query.load::<KeyRow>(db)).await?.into_iter().map(admitted).collect()
-    }
-
-    /// Those of `orders` that the ledger does not hold.
-    pub async fn unrecorded(&self, mut candidates: Vec<Admitted>) -> Result<Vec<Admitted>> {
-        let ids: Vec<_> = candidates.iter().map(|order| order.id.0).collect();
-        let query = orders::table.filter(orders::id.eq_any(ids)).select(ORDER_KEY);
-        let rows = self.mysql.read().await?.run(|db| query.load::<KeyRow>(db)).await?;
-        let held: HashSet<_> = rows.into_iter().map(admitted).collect::<Result<_>>()?;
-        candidates.retain(|order| !held.contains(order));
-        Ok(candidates)
     }
 }
 

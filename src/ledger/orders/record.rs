@@ -40,7 +40,7 @@ const SMALL_STATEMENT_ROWS: usize = 50;
 /// Winners are waiting, so a commit whose link has gone silent is soon tried again on another.
 const COMMIT_TIMEOUT: Duration = Duration::from_secs(2);
 
-type Sales = BTreeMap<VoucherId, Sale>;
+pub type Sales = BTreeMap<VoucherId, Sale>;
 
 impl Ledger {
     /// Decides and commits orders that the gate has admitted. Safe to repeat.
@@ -152,7 +152,7 @@ async fn insert_chunks<const ROWS: usize>(
     Ok(Ok(()))
 }
 
-async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()> {
+pub async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()> {
     let rows: Vec<_> = new.iter().filter_map(RejectedRow::of).collect();
     if !rows.is_empty() {
         session.run(|db| diesel::insert_into(rejected_orders::table).values(rows).execute(db)).await?;
@@ -160,7 +160,8 @@ async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()> {
     Ok(())
 }
 
-async fn precedents(session: &mut Session, batch: &[Admitted], sales: &Sales) -> Result<Precedents> {
+/// What the ledger holds already under the ids and the buyers of a batch.
+pub async fn precedents(session: &mut Session, batch: &[Admitted], sales: &Sales) -> Result<Precedents> {
     use rejected_orders as rejected;
     let ids: Vec<_> = batch.iter().map(|order| order.id.0).collect();
     let by_id: Vec<KeyRow> =

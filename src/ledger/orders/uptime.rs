@@ -1,26 +1,32 @@
 //! The row that API processes stamp while they can take payments.
 
 use chrono::{NaiveDateTime, TimeDelta};
-use diesel_async::SimpleAsyncConnection;
 
 use crate::{
-    domain::order::uptime::{LONGEST_BREAK, Uptime},
+    domain::{
+        clock::Time,
+        order::uptime::{LONGEST_BREAK, Uptime},
+    },
     ledger::Ledger,
-    mysql::prelude::*,
+    mysql::{literals::time, prelude::*},
 };
 
 impl Ledger {
-    pub async fn stamp_uptime(&self, grace: TimeDelta) -> Result<()> {
+    /// Gives the new stamp. `copy` is one that MySQL is known to have had, and if it has lost that, nothing is stamped.
+    pub async fn stamp_uptime(&self, grace: TimeDelta, copy: Time) -> Result<Option<Time>> {
         let mut session = self.mysql.reserved_for(Purpose::Probe).read().await?;
-        let (now, grace) = (self.clock.now().naive_utc(), grace.num_seconds());
-        let is_unbroken = format!("stamped_at >= '{}'", now - LONGEST_BREAK);
+        let (stamp, grace) = (self.clock.now(), grace.num_seconds());
+        let (now, copy, is_unbroken) =
+            (time(stamp), time(copy), format!("stamped_at >= {}", time(stamp - LONGEST_BREAK)));
         // MySQL assigns from left to right, so all the others see the old stamp.
-        let stamp = format!(
+        let update = diesel::sql_query(format!(
             "UPDATE uptime SET outage_from = IF({is_unbroken}, outage_from, stamped_at),
                grace_seconds = IF({is_unbroken}, LEAST(grace_seconds, {grace}), {grace}),
-               serving_since = IF({is_unbroken}, serving_since, '{now}'), stamped_at = '{now}' WHERE id = 1"
-        );
-        session.run(|db| db.batch_execute(&stamp)).await
+               serving_since = IF({is_unbroken}, serving_since, {now}), stamped_at = {now},
+               newest_stamp = IF(newest_stamp > {now}, newest_stamp, {now})
+             WHERE id = 1 AND (newest_stamp IS NULL OR newest_stamp >= {copy})"
+        ));
+        Ok((session.run(|db| update.execute(db)).await? > 0).then_some(stamp))
     }
 }
 

@@ -63,6 +63,8 @@ struct Details {
     offered_after: Option<Time>,
     #[serde(with = "ts_microseconds_option")]
     pause_decided_at: Option<Time>,
+    #[serde(with = "ts_microseconds_option")]
+    made_at: Option<Time>,
 }
 
 pub fn write_waves(waves: &Waves) -> Option<String> {
@@ -81,7 +83,7 @@ impl TryFrom<SaleRow> for Sale {
     type Error = Error;
 
     fn try_from(row: SaleRow) -> Result<Self> {
-        let Details { payment_window_seconds, audience_role, audience_until, offered_after, pause_decided_at } =
+        let Details { payment_window_seconds, audience_role, audience_until, offered_after, pause_decided_at, made_at } =
             row.details.as_deref().map_or(Ok(Details::default()), serde_json::from_str).map_err(Error::internal)?;
         let audience = audience_role.map(|role| Audience { role, until: audience_until });
         Ok(Self {
@@ -104,6 +106,7 @@ impl TryFrom<SaleRow> for Sale {
                 has_line: row.line.is_some(),
                 lined: row.lined,
                 called_off_at: row.called_off_at.map(|time| time.and_utc()),
+                made_at,
             },
             recorded: Tally { count: row.recorded, checksum: row.checksum as u32 },
             rejected: row.rejected,
@@ -134,6 +137,7 @@ impl From<&Sale> for SaleRow {
             audience_until: audience.as_ref().and_then(|audience| audience.until),
             offered_after: sale.offered_after,
             pause_decided_at: sale.pause_decided_at,
+            made_at: sale.terms.made_at,
         };
         Self {
             details: (details != Details::default()).then(|| serde_json::json!(details).to_string()),

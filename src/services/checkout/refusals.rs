@@ -18,7 +18,7 @@ use crate::{
         ids::VoucherId,
         sale::{Closed, Tally},
     },
-    gate::{Gate, LEASE_LIFE, SaleLease},
+    gate::{Gate, LEASE_LIFE, SaleLease, ScanPage},
     telemetry::log_failure,
 };
 
@@ -152,8 +152,8 @@ impl Refusals {
     async fn read_winners(&self, sale: VoucherId) -> Result<Winners> {
         let (mut winners, mut seen, mut cursor) = (Winners::default(), HashSet::new(), 0);
         loop {
-            let (next, orders) = self.gate.scan_settled(sale, cursor).await?;
-            for order in orders {
+            let ScanPage { next, settled, .. } = self.gate.scan_settled(sale, cursor).await?;
+            for order in settled {
                 // A scan can give an order twice.
                 if seen.insert(order.id) {
                     winners.hashes.insert(self.hasher.hash_one(&order.buyer));

@@ -14,7 +14,7 @@ use crate::{
         clock::{Clock, Time},
         error::Result,
         ids::VoucherId,
-        sale::Sale,
+        sale::{Sale, fault::LoadedSale},
     },
     gate::Gate,
     ledger::Ledger,
@@ -142,7 +142,9 @@ impl Usher {
         // The ids come first, so that they are older than any pause that the gate comes to hold.
         let ids = self.gate.make_order_ids(sale.voucher, units as usize).await?;
         let loaded = self.sales.keeper().load_and_inspect(sale.voucher).await?;
-        if loaded.as_ref().is_some_and(|it| !it.terms.lined || it.holds_pause || it.pending() > 0) {
+        // The gate has more orders than the ledger while some are pending, and after MySQL has forgotten some.
+        let is_unready = |it: &LoadedSale| it.pending() > 0 || it.orders > sale.recorded.count;
+        if loaded.as_ref().is_some_and(|it| !it.terms.lined || it.terms.paused || is_unready(it)) {
             return Ok(None);
         }
         if loaded.is_some() {

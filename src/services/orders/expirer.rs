@@ -7,18 +7,15 @@ use std::{
 };
 
 use chrono::TimeDelta;
-use tokio::time::timeout;
 
 use super::Orders;
 use crate::{
     domain::error::Result,
     ledger::Ledger,
-    redis::Redis,
     services::{Loops, loops::Bookmark},
 };
 
 const PERIOD: Duration = Duration::from_millis(400);
-const STAMP_PERIOD: Duration = Duration::from_millis(500);
 const MOST_SALES_AT_ONCE: usize = 500;
 
 /// For workers.
@@ -51,18 +48,4 @@ async fn cancel_called_off(orders: &Orders, ledger: &Ledger, since: Option<Insta
         }
     }
     Ok(())
-}
-
-/// For processes that take payments. No order expires unless one of them stamps.
-pub async fn start_stamping(loops: &Loops, redis: Redis, ledger: Ledger, grace: TimeDelta) {
-    let context = (redis, ledger, grace);
-    // Before the first payment if MySQL is there. If not, the loop will say so.
-    timeout(STAMP_PERIOD, stamp(context.clone())).await.ok();
-    loops.repeat("uptime stamp", STAMP_PERIOD, context, stamp);
-}
-
-/// A payment needs both servers.
-async fn stamp((redis, ledger, grace): (Redis, Ledger, TimeDelta)) -> Result<()> {
-    redis.reach_all().await?;
-    ledger.stamp_uptime(grace).await
 }

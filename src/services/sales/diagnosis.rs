@@ -20,6 +20,12 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
+    /// Whether the gate has something that the ledger may have forgotten.
+    pub fn is_gate_ahead(&self) -> bool {
+        let has_no_fewer = self.gate.as_ref().is_some_and(|loaded| loaded.settled.count >= self.sale.recorded.count);
+        self.fault == Some(Fault::ForeignTerms) || (self.fault == Some(Fault::WrongBuyers) && has_no_fewer)
+    }
+
     /// Wrong buyers that no rejection or stranded order accounts for.
     pub fn has_wrong_tally(&self) -> bool {
         self.fault == Some(Fault::WrongBuyers) && self.gate.as_ref().is_some_and(|loaded| !loaded.needs_repair)

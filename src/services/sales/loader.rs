@@ -14,7 +14,7 @@ use futures_util::{
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use super::diagnosis::diagnose;
+use super::{Restorer, diagnose};
 use crate::{
     cache::Cache,
     domain::{
@@ -66,6 +66,7 @@ pub struct Loader {
     ledger: Ledger,
     cache: Arc<Cache>,
     redis: Redis,
+    restorer: Restorer,
     jobs: Mutex<Jobs>,
     turns: Semaphore,
     /// Sales that do not belong in the gate. A new sale is not hidden by it: buyers ask the gate first.
@@ -80,6 +81,7 @@ impl Loader {
             ledger: stores.background.clone(),
             cache: stores.cache.clone(),
             redis: stores.redis.clone(),
+            restorer: Restorer::new(stores),
             jobs: Mutex::default(),
             turns: Semaphore::new(MOST_LOADS_AT_ONCE),
             absent,
@@ -116,7 +118,7 @@ impl Loader {
         }
     }
 
-    /// Makes an open sale's buyers match the ledger, while it goes on selling.
+    /// Makes an open sale and the ledger agree. It goes on selling meanwhile, unless MySQL has gone back in time.
     pub async fn repair(self: &Arc<Self>, voucher: VoucherId) -> Result<()> {
         within(LONGEST_WAIT_FOR_LOAD, "The sale", self.start(voucher, Job::Repair)).await.map(drop)
     }
@@ -163,7 +165,7 @@ impl Loader {
             // Read last and at rest, so that a sale sealed for a change opens with that change.
             let sale = match self.ledger.sale_at_rest(voucher).await? {
                 Some(sale) if !sale.retired => sale,
-                gone => return self.gate.unload(voucher).await.map(|()| Presence::of_absent(gone)),
+                gone => return self.restorer.unload(voucher).await.map(|()| Presence::of_absent(gone)),
             };
             self.gate.note_shop(voucher, sale.deal.shop).await?;
             if self.gate.set_terms_and_outwait_leases(&sale, Some(&token)).await? {
@@ -196,6 +198,10 @@ impl Loader {
     }
 
     async fn mend(&self, voucher: VoucherId) -> Result<()> {
+        // Before the merge, which could write over a forgotten order.
+        if diagnose(&self.gate, &self.ledger, voucher).await?.is_some_and(|it| it.is_gate_ahead()) {
+            self.restorer.restore(voucher).await?;
+        }
         // Another process may have done it while we waited for the lock.
         if !self.has_wrong_buyers(voucher).await? {
             return Ok(());
@@ -203,27 +209,14 @@ impl Loader {
         self.gate.begin_repair(voucher).await?;
         self.merge_buyers(voucher).await?;
         if self.has_wrong_buyers(voucher).await? {
-            self.evict_unrecorded(voucher).await?;
+            self.gate.evict(&self.restorer.restore(voucher).await?).await?;
             // The buyers now match, so a tally that still differs is itself damaged. Only a load counts anew.
             let diagnosis = diagnose(&self.gate, &self.ledger, voucher).await?;
             if diagnosis.is_some_and(|it| it.has_wrong_tally()) {
-                self.gate.unload(voucher).await?;
+                self.restorer.unload(voucher).await?;
                 self.open(voucher).await?;
             }
         }
         Ok(())
-    }
-
-    /// An order that is not unsettled, and after that not in the ledger, will never get there.
-    async fn evict_unrecorded(&self, voucher: VoucherId) -> Result<()> {
-        let mut cursor = 0;
-        loop {
-            let (next, orders) = self.gate.scan_settled(voucher, cursor).await?;
-            self.gate.evict(&self.ledger.unrecorded(orders).await?).await?;
-            if next == 0 {
-                return Ok(());
-            }
-            cursor = next;
-        }
     }
 }

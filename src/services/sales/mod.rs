@@ -6,6 +6,7 @@ mod gatekeeper;
 mod loader;
 mod pauses;
 mod reconciler;
+mod restorer;
 mod snapshots;
 mod terms;
 mod ungated;
@@ -19,6 +20,7 @@ pub use self::{
     loader::{Loader, Presence},
     pauses::commit_held_pauses,
     reconciler::Reconciler,
+    restorer::{Restorer, report_setback},
     snapshots::Snapshots,
     terms::Sales,
     ungated::Ungated,

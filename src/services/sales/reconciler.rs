@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use futures_util::{StreamExt, future::try_join_all, stream};
 use parking_lot::Mutex;
 
-use super::{Diagnosis, Loader, commit_held_pauses, diagnose};
+use super::{Diagnosis, Loader, Restorer, commit_held_pauses, diagnose};
 use crate::{
     domain::{
         clock::Clock,
@@ -28,6 +28,7 @@ pub struct Reconciler {
     gate: Gate,
     ledger: Ledger,
     loader: Arc<Loader>,
+    restorer: Restorer,
     clock: Clock,
 }
 
@@ -40,7 +41,8 @@ struct KeyCursor {
 
 impl Reconciler {
     pub fn new(stores: &Stores, loader: Arc<Loader>) -> Self {
-        Self { gate: stores.gate.clone(), ledger: stores.background.clone(), clock: stores.clock.clone(), loader }
+        let (gate, ledger, clock) = (stores.gate.clone(), stores.background.clone(), stores.clock.clone());
+        Self { gate, ledger, clock, loader, restorer: Restorer::new(stores) }
     }
 
     pub fn start(self, loops: &Loops) {
@@ -65,14 +67,15 @@ impl Reconciler {
         outcomes.into_iter().chain([pauses, self.unload_deleted(&scan).await]).collect()
     }
 
-    /// A Redis from the past can bring a deleted sale back, which only its keys can show.
+    /// After either server has gone back in time, the gate can have a sale that the ledger has not, or has retired. Only
+    /// Redis's keys can show that.
     async fn unload_deleted(&self, scan: &Mutex<KeyCursor>) -> Result<()> {
         let KeyCursor { passes, cursor } = *scan.lock();
         let (cursor, loaded) = self.gate.scan_sales(VoucherId(passes).partition(), cursor).await?;
         *scan.lock() = KeyCursor { passes: passes + i64::from(cursor == 0), cursor };
         let check = async |voucher| match self.ledger.sale(voucher).await? {
-            Some(_) => Ok(()),
-            None => self.gate.unload(voucher).await,
+            Some(sale) if !sale.retired => Ok(()),
+            _ => self.restorer.unload(voucher).await,
         };
         try_join_all(loaded.into_iter().map(check)).await.map(drop)
     }
@@ -108,11 +111,7 @@ impl Reconciler {
         match fault {
             Fault::NotLoaded => self.loader.load(voucher).await.map(drop),
             Fault::LateTerms => self.gate.set_terms_and_outwait_leases(sale, None).await.map(drop),
-            Fault::WrongBuyers | Fault::LateBuyers => self.loader.repair(voucher).await,
-            Fault::ForeignTerms => {
-                self.gate.unload(voucher).await?;
-                self.loader.load(voucher).await.map(drop)
-            }
+            Fault::ForeignTerms | Fault::WrongBuyers | Fault::LateBuyers => self.loader.repair(voucher).await,
         }
     }
 }

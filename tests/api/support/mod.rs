@@ -5,6 +5,7 @@ pub mod line;
 pub mod proxy;
 pub mod receiver;
 pub mod redis;
+mod rewind;
 pub mod server;
 pub mod site;
 pub mod socket;

@@ -27,6 +27,7 @@ use crate::{
         loops::{Loops, persist},
         orders::OrderWatch,
         processes::{Activity, Carrier, Processes},
+        sales::Restorer,
     },
     telemetry::trace,
 };
@@ -43,6 +44,7 @@ pub struct Writer {
     committer: Committer,
     activity: Arc<Activity>,
     processes: Processes,
+    restorer: Restorer,
     batch_size: usize,
 }
 
@@ -54,6 +56,7 @@ impl Writer {
             clock: stores.clock.clone(),
             activity: stores.activity.clone(),
             processes: Processes::new(stores),
+            restorer: Restorer::new(stores),
             committer: Committer::new(stores, watch, batch_size),
             batch_size,
         }
@@ -143,7 +146,7 @@ impl Writer {
 
     async fn tell_gate(&self, verdicts: &Verdicts) -> Result<()> {
         for sale in &verdicts.deleted {
-            self.gate.unload(*sale).await?;
+            self.restorer.unload(*sale).await?;
         }
         for (old, order) in &verdicts.erased {
             self.gate.rename(old, order).await?;

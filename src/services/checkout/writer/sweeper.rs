@@ -6,6 +6,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::{sync::Mutex, time::Instant};
 use tracing::{Instrument, debug_span};
 
@@ -29,6 +30,7 @@ const LONGEST_SILENCE: Duration = Duration::from_millis(1750);
 /// An order that stays its partition's oldest for so long is swept, whoever has it. That is longer than a backend takes to
 /// reclaim its own deliveries.
 const STUCK_AFTER: Duration = Duration::from_secs(5);
+const MOST_UNLOADS_AT_ONCE: usize = 32;
 
 /// What it has seen outlasts a failed round, so that an outage does not start the wait anew.
 struct Sweeper {
@@ -109,9 +111,7 @@ impl Writer {
             self.sweep(partition, |_| true).await?;
         }
         commit_held_pauses(&self.gate, &self.ledger).await?;
-        for sale in self.ledger.live_sales().await? {
-            self.gate.unload(sale).await?;
-        }
-        Ok(())
+        let sales = stream::iter(self.ledger.live_sales().await?).map(Ok);
+        sales.try_for_each_concurrent(MOST_UNLOADS_AT_ONCE, |sale| self.restorer.unload(sale)).await
     }
 }

@@ -1,0 +1,36 @@
+//! Stamps MySQL while this process can take payments. No order expires unless some process does. Redis gets a copy of each
+//! stamp, which shows when MySQL has gone back in time, and by how far.
+
+use std::{sync::Arc, time::Duration};
+
+use chrono::TimeDelta;
+use tokio::time::timeout;
+
+use super::{Loops, Stores, sales::report_setback};
+use crate::{
+    cache::Cache,
+    domain::{catalogue::subject::Subject, error::Result},
+    ledger::Ledger,
+    redis::Redis,
+};
+
+const PERIOD: Duration = Duration::from_millis(500);
+
+pub async fn start(loops: &Loops, stores: &Stores, grace: TimeDelta) {
+    let context = (stores.redis.clone(), stores.background.clone(), stores.cache.clone(), grace);
+    // Before the first payment if MySQL is there. If not, the loop will say so.
+    timeout(PERIOD, stamp(context.clone())).await.ok();
+    loops.repeat("uptime stamp", PERIOD, context, stamp);
+}
+
+async fn stamp((redis, ledger, cache, grace): (Redis, Ledger, Arc<Cache>, TimeDelta)) -> Result<()> {
+    // A payment needs both servers.
+    let (_, copy) = tokio::try_join!(redis.reach_all(), redis.stamp())?;
+    if let Some(stamp) = ledger.stamp_uptime(grace, copy).await? {
+        return redis.copy_stamp(stamp).await;
+    }
+    // The cache may show shops and vouchers that MySQL no longer has.
+    cache.changed(&[Subject::All]).await;
+    ledger.note_lost_stamps(copy).await?.iter().for_each(report_setback);
+    Ok(())
+}
