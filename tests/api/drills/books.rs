@@ -42,7 +42,7 @@ async fn no_outage_expires_an_order_or_changes_a_closed_period() {
     let faults = redis.into_iter().zip(mysql).take(knob("DRILL_FAULTS", 1) as usize).flat_map(<[Fault; 2]>::from);
 
     let settings = [("payment_grace_seconds", GRACE_SECONDS)];
-    let (mut rig, site, admins) = Rig::start("stream-group", &settings).await;
+    let (rig, site, admins) = Rig::start("stream-group", &settings).await;
     let (admin, mut closed) = (&admins[0], Vec::new());
     let (mut scans, mut from) = (Vec::<(String, Value)>::new(), in_seconds(0));
     for fault in faults {

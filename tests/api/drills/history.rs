@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::round::Data;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Heard {
     Pending(u64),
@@ -10,6 +12,8 @@ pub enum Heard {
     /// Or any status that follows CONFIRMED.
     Confirmed(u64),
     Refused,
+    /// The sale is paused, or an order that was confirmed is unknown. Only a MySQL that has gone back in time excuses that.
+    SetBack,
     Unknown,
 }
 
@@ -36,11 +40,13 @@ pub struct History {
     pub tried_after: HashSet<u64>,
     /// One for each order in an answer, and for each answer without a win.
     pub answers: Vec<(String, Heard)>,
-    /// Redis has lost data, which promise 4 does not hold through.
-    pub lost_data: bool,
+    /// Promise 4 holds only if it is kept. If MySQL has lost some, promise 12 takes the place of 3 and 10.
+    pub data: Data,
+    /// A winner may then be told PENDING at once.
+    pub was_mysql_away: bool,
     /// Read after the faults have ended, and new buyers have heard SOLD_OUT.
     pub ledger: Vec<Row>,
-    pub rejected: u64,
+    pub rejected: Vec<u64>,
     /// As the API tells them then.
     pub sold_and_remaining: (u64, u64),
 }
@@ -54,13 +60,19 @@ impl History {
     /// The number of each broken promise, with one piece of evidence.
     pub fn violations(&self) -> Vec<(u8, String)> {
         let held = self.ledger.iter().filter(|row| row.released_at.is_none()).count() as u64;
+        let (is_kept, is_set_back) = (self.data == Data::Kept, self.data == Data::LostByMysql);
+        let confirmed = |heard| if let Heard::Confirmed(id) = heard { Some(id) } else { None };
+        let hasty = self.missing(|heard| if let Heard::Hasty(id) = heard { Some(id) } else { None });
+        let unreported = self.missing(|heard| confirmed(heard).filter(|id| !self.rejected.contains(id)));
+        let met_setback = self.answers.iter().find(|(_, heard)| *heard == Heard::SetBack);
         let findings = [
             (1, self.oversold()),
             (2, self.over_the_limit()),
-            (3, self.missing(|heard| if let Heard::Confirmed(id) = heard { Some(id) } else { None })),
-            (4, self.unconfirmed().filter(|_| !self.lost_data)),
+            (3, self.missing(confirmed).filter(|_| !is_set_back)),
+            (4, self.unconfirmed().filter(|_| is_kept)),
             (5, self.stranded(held)),
-            (10, self.missing(|heard| if let Heard::Hasty(id) = heard { Some(id) } else { None })),
+            (10, hasty.filter(|_| is_kept || !(is_set_back || self.was_mysql_away))),
+            (12, if is_set_back { unreported } else { met_setback.map(|it| format!("{} met a setback", it.0)) }),
         ];
         findings.into_iter().filter_map(|(promise, evidence)| Some((promise, evidence?))).collect()
     }
@@ -81,8 +93,8 @@ impl History {
 
     fn over_the_limit(&self) -> Option<String> {
         let told = self.answers.iter().filter_map(|(buyer, heard)| match heard {
-            Heard::Pending(id) | Heard::Hasty(id) if !self.lost_data => Some((buyer, *id)),
-            Heard::Confirmed(id) => Some((buyer, *id)),
+            Heard::Pending(id) | Heard::Hasty(id) if self.data == Data::Kept => Some((buyer, *id)),
+            Heard::Confirmed(id) if !self.rejected.contains(id) => Some((buyer, *id)),
             _ => None,
         });
         let (mut orders, mut rows) = (HashMap::<_, BTreeSet<_>>::new(), HashMap::<_, Vec<_>>::new());
@@ -107,7 +119,7 @@ impl History {
 
     fn unconfirmed(&self) -> Option<String> {
         let missing = self.missing(|heard| if let Heard::Pending(id) = heard { Some(id) } else { None });
-        missing.or((self.rejected > 0).then(|| format!("{} orders were rejected", self.rejected)))
+        missing.or(self.rejected.first().map(|id| format!("order {id} was rejected")))
     }
 
     fn stranded(&self, held: u64) -> Option<String> {
@@ -116,13 +128,13 @@ impl History {
             return Some(format!("sold out with {held} of {stock} units held, and the API counts {counts:?}"));
         }
         let hopeful: BTreeSet<_> = self.answers.iter().filter(|it| it.1 != Heard::Refused).map(|it| &it.0).collect();
-        let unaware = self.ledger.iter().find(|row| !self.lost_data && !hopeful.contains(&row.buyer));
+        let unaware = self.ledger.iter().find(|row| self.data == Data::Kept && !hopeful.contains(&row.buyer));
         unaware.map(|row| format!("{} holds a unit, and only ever heard refusals", row.buyer))
     }
 }
 
 mod the_checker {
-    use super::*;
+    use super::{Data::*, *};
 
     fn row(id: u64, buyer: &str) -> Row {
         Row { id, buyer: buyer.into(), created_at: id * 10, confirmed_at: id * 10 + 1, released_at: None }
@@ -159,7 +171,11 @@ mod the_checker {
     fn passes_what_the_promises_allow() {
         assert_eq!(broken_by(|_| ()), [0; 0]);
         assert_eq!(broken_by(|it| it.ledger.push(released(3, "cy"))), [0; 0]);
-        assert_eq!(broken_by(|it| (it.ledger[1], it.rejected, it.lost_data) = (row(3, "bob"), 1, true)), [0; 0]);
+        assert_eq!(
+            broken_by(|it| (it.ledger[1], it.rejected, it.data) = (row(3, "bob"), vec![2], LostByRedis)),
+            [0; 0]
+        );
+        assert_eq!(broken_by(|it| (it.ledger[0], it.rejected, it.data) = (row(3, "cy"), vec![1], LostByMysql)), [0; 0]);
     }
 
     #[test]
@@ -167,13 +183,15 @@ mod the_checker {
         assert_eq!(broken_by(|it| it.stock = 1), [1]);
         assert_eq!(broken_by(|it| it.ledger.push(released(3, "ann"))), [2]);
         assert_eq!(broken_by(|it| it.answers.push(("bob".into(), Heard::Pending(3)))), [2, 4]);
-        assert_eq!(broken_by(|it| (it.ledger[0], it.lost_data) = (row(3, "cy"), true)), [3]);
+        assert_eq!(broken_by(|it| (it.ledger[0], it.data) = (row(3, "cy"), LostByRedis)), [3]);
         assert_eq!(broken_by(|it| it.ledger[1] = row(3, "cy")), [4]);
-        assert_eq!(broken_by(|it| it.rejected = 1), [4]);
+        assert_eq!(broken_by(|it| it.rejected = vec![3]), [4]);
         assert_eq!(broken_by(|it| it.stock = 3), [5]);
         assert_eq!(broken_by(|it| it.sold_and_remaining = (2, 1)), [5]);
         assert_eq!(broken_by(|it| it.ledger.push(released(3, "di"))), [5]);
-        assert_eq!(broken_by(|it| (it.answers[2].1, it.lost_data) = (Heard::Hasty(3), true)), [10]);
+        assert_eq!(broken_by(|it| (it.answers[2].1, it.data) = (Heard::Hasty(3), LostByRedis)), [10]);
+        assert_eq!(broken_by(|it| (it.ledger[0], it.data) = (row(3, "cy"), LostByMysql)), [12]);
+        assert_eq!(broken_by(|it| it.answers[2].1 = Heard::SetBack), [12]);
     }
 
     #[test]

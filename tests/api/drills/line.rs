@@ -35,7 +35,7 @@ suite!(stream_group = "stream-group", stream = "stream", list = "list", pubsub =
 
 /// Each queue meets one of the faults, and under scripts/drill all of them.
 async fn the_line_is_served_in_order(queue: &str) {
-    let (mut rig, site, admins) = Rig::start(queue, &[]).await;
+    let (rig, site, admins) = Rig::start(queue, &[]).await;
     let (mut rng, own) = (seeded(), FAULTS.iter().position(|(name, _)| *name == queue).unwrap());
     for (_, fault) in FAULTS.into_iter().cycle().skip(own).take(knob("DRILL_FAULTS", 1).min(5) as usize) {
         println!("a line on {queue} meets {fault:?}");

@@ -3,10 +3,13 @@
 //! The seed fixes the faults, their order and their lengths. It cannot fix how the processes interleave.
 
 mod books;
+mod errands;
+mod failover;
 mod history;
 mod line;
 mod rig;
 mod round;
+mod swarm;
 mod topologies;
 mod webhooks;
 
@@ -38,7 +41,7 @@ async fn the_promises_hold_through_faults(queue: &str) {
     let (mut rng, mut faults, share) = (seeded(), FAULTS, FAULTS.len().div_ceil(QUEUES.len()));
     faults.shuffle(&mut rng);
     let faults = faults.into_iter().cycle().skip(share * QUEUES.iter().position(|it| *it == queue).unwrap());
-    let (mut rig, site, admins) = Rig::start(queue, &[]).await;
+    let (rig, site, admins) = Rig::start(queue, &[]).await;
 
     let mut outcomes = Vec::new();
     for (turn, fault) in faults.take(knob("DRILL_FAULTS", share as u64) as usize).enumerate() {

@@ -3,9 +3,13 @@
 use std::time::Duration;
 
 use flashgate::local::{LocalMysql, Process};
+use fred::prelude::FromValue;
 use rustix::process::Signal;
 use tempfile::TempDir;
-use tokio::time::sleep;
+use tokio::{
+    sync::{MappedMutexGuard, Mutex, MutexGuard},
+    time::sleep,
+};
 
 use super::round::Data;
 use crate::support::{
@@ -39,6 +43,18 @@ pub enum Fault {
     LoseSale,
     LoseUnsettled,
     FullRedis,
+    /// MySQL loses all that it commits while the fault lasts. It is no member of `FAULTS`, since staff must end it.
+    RewindMysql,
+}
+
+impl Fault {
+    pub fn data(self) -> Data {
+        match self {
+            Self::FlushAll | Self::PromoteLaggingReplica | Self::LoseUnsettled => Data::LostByRedis,
+            Self::RewindMysql => Data::LostByMysql,
+            _ => Data::Kept,
+        }
+    }
 }
 
 #[rustfmt::skip]
@@ -60,14 +76,17 @@ const DURABLE: [&str; 2] = ["--appendfsync", "always"];
 /// Long enough for orders to gather while the writer is held up.
 const MOMENT: Duration = Duration::from_millis(300);
 
+/// Faults can overlap. One that needs a process waits until no other has it.
 pub struct Rig {
     queue: String,
     /// The API processes come first.
-    servers: Vec<Server>,
+    servers: Vec<Mutex<Server>>,
     redis_link: Proxy,
     mysql_link: Proxy,
-    redis: Node,
-    mysql: LocalMysql,
+    redis: Mutex<Node>,
+    mysql: Mutex<LocalMysql>,
+    /// If so, what a fault is to destroy may be gone already.
+    pub has_overlapping_faults: bool,
     _folder: TempDir,
 }
 
@@ -84,39 +103,50 @@ impl Rig {
             servers.push(site.serve(&[&[("role", *role), ("database_url", &mysql_link.url)], settings].concat()).await);
         }
         let admins = servers[..2].iter().map(Server::admin).collect();
-        (Self { queue: queue.into(), servers, redis_link, mysql_link, redis, mysql, _folder: folder }, site, admins)
+        let (queue, servers) = (queue.into(), servers.into_iter().map(Mutex::new).collect());
+        let (redis, mysql, has_overlapping_faults) = (redis.into(), mysql.into(), false);
+        let rig =
+            Self { queue, servers, redis_link, mysql_link, redis, mysql, has_overlapping_faults, _folder: folder };
+        (rig, site, admins)
     }
 
     /// `which` picks one of two like processes.
-    fn process(&mut self, part: Part, which: usize) -> &mut Process {
+    async fn process(&self, part: Part, which: usize) -> MappedMutexGuard<'_, Process> {
         let first_worker = self.servers.len() - 2;
         match part {
-            Part::Api => &mut self.servers[which].process,
-            Part::Worker => &mut self.servers[first_worker + which].process,
-            Part::Redis => &mut self.redis.process,
-            Part::Mysql => &mut self.mysql.process,
+            Part::Api => MutexGuard::map(self.servers[which].lock().await, |it| &mut it.process),
+            Part::Worker => MutexGuard::map(self.servers[first_worker + which].lock().await, |it| &mut it.process),
+            Part::Redis => MutexGuard::map(self.redis.lock().await, |it| &mut it.process),
+            Part::Mysql => MutexGuard::map(self.mysql.lock().await, |it| &mut it.process),
         }
     }
 
+    async fn ask_redis<T: FromValue>(&self, words: &[&str]) -> T {
+        self.redis.lock().await.ask(words).await
+    }
+
     /// The sleeps here are the faults' own lengths.
-    pub async fn suffer(&mut self, fault: Fault, length: Duration, which: usize, site: &Site, voucher: &str) -> Data {
+    pub async fn suffer(&self, fault: Fault, length: Duration, which: usize, site: &Site, voucher: &str) -> Data {
         match fault {
             Fault::Kill(part) => {
-                self.process(part, which).kill();
+                let mut process = self.process(part, which).await;
+                process.kill();
                 sleep(length).await;
-                self.process(part, which).restart().await.unwrap();
+                // As a supervisor would, since a process exits if it finds a server away.
+                until("it starts again", async || process.restart().await.is_ok()).await;
             }
             Fault::Freeze(part) => {
-                self.process(part, which).signal(Signal::STOP);
+                let process = self.process(part, which).await;
+                process.signal(Signal::STOP);
                 sleep(length).await;
-                self.process(part, which).signal(Signal::CONT);
+                process.signal(Signal::CONT);
             }
             Fault::RedisLink(link) => during(&self.redis_link, link, sleep(length)).await,
             Fault::MysqlLink(link) => during(&self.mysql_link, link, sleep(length)).await,
             Fault::Script(trap) => spring(&self.redis_link, &site.key(voucher, "ids"), trap).await,
             Fault::Commit(trap) => spring(&self.mysql_link, "COMMIT$", trap).await,
-            Fault::FlushAll => self.redis.ask(&["FLUSHALL"]).await,
-            Fault::ScriptFlush => self.redis.ask(&["SCRIPT", "FLUSH"]).await,
+            Fault::FlushAll => self.ask_redis(&["FLUSHALL"]).await,
+            Fault::ScriptFlush => self.ask_redis(&["SCRIPT", "FLUSH"]).await,
             Fault::PromoteLaggingReplica => self.promote_lagging_replica().await,
             Fault::UnreadableMessage => self.send_junk(site, voucher).await,
             Fault::DeletePendingMessages => self.with_writers_held(self.delete_messages(site, voucher)).await,
@@ -127,19 +157,24 @@ impl Rig {
                 self.with_writers_held(self.lose(&[&unsettled, &ids])).await;
             }
             Fault::FullRedis => {
-                self.redis.ask::<()>(&["CONFIG", "SET", "maxmemory", "1"]).await;
+                let redis = self.redis.lock().await;
+                redis.ask::<()>(&["CONFIG", "SET", "maxmemory", "1"]).await;
                 sleep(length).await;
-                self.redis.ask(&["CONFIG", "SET", "maxmemory", "0"]).await
+                redis.ask(&["CONFIG", "SET", "maxmemory", "0"]).await
+            }
+            Fault::RewindMysql => {
+                let _mysql = self.mysql.lock().await;
+                site.copy_mysql().await;
+                sleep(length).await;
+                site.rewind_mysql().await;
             }
         }
-        match fault {
-            Fault::FlushAll | Fault::PromoteLaggingReplica | Fault::LoseUnsettled => Data::Lost,
-            _ => Data::Kept,
-        }
+        fault.data()
     }
 
     async fn lose(&self, keys: &[&str]) {
-        assert_ne!(self.redis.ask::<u64>(&[&["DEL"], keys].concat()).await, 0, "Redis has none of {keys:?}");
+        let deleted: u64 = self.ask_redis(&[&["DEL"], keys].concat()).await;
+        assert!(deleted > 0 || self.has_overlapping_faults, "Redis has none of {keys:?}");
     }
 
     async fn with_writers_held(&self, damage: impl Future<Output = ()>) {
@@ -150,13 +185,13 @@ impl Rig {
         .await;
     }
 
-    async fn promote_lagging_replica(&mut self) {
-        let replica = Node::start(&DURABLE).await;
-        replica.follow(&self.redis).await;
+    async fn promote_lagging_replica(&self) {
+        let (replica, mut primary) = (Node::start(&DURABLE).await, self.redis.lock().await);
+        replica.follow(&primary).await;
         replica.ask::<()>(&["REPLICAOF", "NO", "ONE"]).await;
         sleep(MOMENT).await;
         self.redis_link.redirect(replica.port);
-        std::mem::replace(&mut self.redis, replica).process.kill();
+        std::mem::replace(&mut *primary, replica).process.kill();
     }
 
     fn queue_key(&self, site: &Site, voucher: &str) -> String {
@@ -166,17 +201,17 @@ impl Rig {
     async fn send_junk(&self, site: &Site, voucher: &str) {
         let (key, junk) = (self.queue_key(site, voucher), format!("junk for {voucher}"));
         match &*self.queue {
-            "list" => self.redis.ask::<()>(&["LPUSH", &key, &junk]).await,
-            "pubsub" => self.redis.ask(&["PUBLISH", &format!("{key}:0"), &junk]).await,
-            "memory" => self.redis.ask(&["ZADD", &site.key(voucher, "unsettled"), "0", &junk]).await,
-            _ => self.redis.ask(&["XADD", &key, "*", "orders", &junk]).await,
+            "list" => self.ask_redis::<()>(&["LPUSH", &key, &junk]).await,
+            "pubsub" => self.ask_redis(&["PUBLISH", &format!("{key}:0"), &junk]).await,
+            "memory" => self.ask_redis(&["ZADD", &site.key(voucher, "unsettled"), "0", &junk]).await,
+            _ => self.ask_redis(&["XADD", &key, "*", "orders", &junk]).await,
         }
     }
 
     async fn delete_messages(&self, site: &Site, voucher: &str) {
         match &*self.queue {
             "stream" | "stream-group" => {
-                self.redis.ask(&["XTRIM", &self.queue_key(site, voucher), "MAXLEN", "0"]).await
+                self.ask_redis(&["XTRIM", &self.queue_key(site, voucher), "MAXLEN", "0"]).await
             }
             _ => self.destroy_queue(site, voucher).await,
         }
@@ -184,10 +219,10 @@ impl Rig {
 
     /// A stream takes its consumer group with it.
     async fn destroy_queue(&self, site: &Site, voucher: &str) {
-        for key in self.redis.ask::<Vec<String>>(&["KEYS", &site.key(voucher, "queue:*")]).await {
-            self.redis.ask::<()>(&["DEL", &key]).await;
+        for key in self.ask_redis::<Vec<String>>(&["KEYS", &site.key(voucher, "queue:*")]).await {
+            self.ask_redis::<()>(&["DEL", &key]).await;
         }
-        self.redis.ask(&["CLIENT", "KILL", "TYPE", "pubsub"]).await
+        self.ask_redis(&["CLIENT", "KILL", "TYPE", "pubsub"]).await
     }
 }
 

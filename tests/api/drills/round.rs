@@ -25,10 +25,13 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const GIVE_UP: Duration = Duration::from_secs(8);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(20);
 
-#[derive(PartialEq)]
+/// What has become of the servers' data.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Data {
+    #[default]
     Kept,
-    Lost,
+    LostByRedis,
+    LostByMysql,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +39,8 @@ pub enum Kind {
     Plain,
     /// With several units for a buyer, retries and waves.
     Campaign,
+    /// A campaign that meets many faults, so that MySQL may be away whenever Redis loses data.
+    Swarmed,
 }
 
 fn now_in_micros() -> u64 {
@@ -72,7 +77,8 @@ pub async fn play(
     let shop = admins[0].shop(json!({})).await;
     let probe = admins[1].voucher(&shop, json!({ "sale": client::sale_input(1_000_000) })).await;
     let mut history = History { stock: stock.into(), per_buyer: 1, ..History::default() };
-    if kind == Kind::Campaign {
+    history.was_mysql_away = kind == Kind::Swarmed;
+    if kind != Kind::Plain {
         (history.per_buyer, history.retries) = (rng.random_range(2..=3), rng.random_range(1..=2));
         let wave = |number| (now_in_micros() + number * BETWEEN_WAVES_MICROS, history.stock / (WAVES + 5));
         history.waves = (1..=WAVES).map(wave).collect();
@@ -94,23 +100,23 @@ pub async fn play(
     let story = async {
         until("the crowd is under way", async || round.requests() >= fault_after).await;
         let data = fault(&round.voucher).await;
+        round.history.borrow_mut().data = data;
         let recovery = round.recover(&probe).await;
         until("the crowd has had its turn", async || round.requests() >= knob("DRILL_REQUESTS", 0)).await;
         let last_wave = round.history.borrow().waves.last().map_or(0, |(at, _)| *at);
         until("all waves have come", async || now_in_micros() >= last_wave).await;
         round.is_over.set(true);
-        (data, recovery)
+        recovery
     };
     let clickers = admins.iter().cycle().take(admins.len() * CLICKERS_FOR_EACH_SERVER).enumerate();
     let clickers = clickers.map(|(number, api)| round.click(api, number % PATIENT == 0));
-    let ((data, recovery), _) = tokio::join!(story, join_all(clickers));
+    let (recovery, _) = tokio::join!(story, join_all(clickers));
     let sold_and_remaining = round.finish_the_sale().await;
 
     let voucher = round.voucher;
     let history = History {
-        lost_data: data == Data::Lost,
         ledger: ledger(site, &voucher).await,
-        rejected: site.count(&format!("rejected_orders WHERE voucher_id = {voucher}")).await,
+        rejected: site.sql(&format!("SELECT id FROM rejected_orders WHERE voucher_id = {voucher}")).await,
         sold_and_remaining,
         ..round.history.into_inner()
     };
@@ -131,18 +137,24 @@ pub async fn ledger(site: &Site, voucher: &str) -> Vec<Row> {
 }
 
 /// Null if there is no answer.
+pub async fn send(api: &Client, claims: Value, query: &str, variables: Value) -> Value {
+    let caller = Client { token: Some(sign(claims)), ..api.clone() };
+    let request = caller.post(&json!({ "query": query, "variables": variables })).timeout(GIVE_UP);
+    async { request.send().await?.json().await }.await.unwrap_or_default()
+}
+
+/// The same for a buyer, who may hear no error but UNAVAILABLE.
 pub async fn try_to(api: &Client, buyer: &str, query: &str, variables: Value) -> Value {
-    let buyer = Client { token: Some(sign(json!({ "sub": buyer }))), ..api.clone() };
-    let request = buyer.post(&json!({ "query": query, "variables": variables })).timeout(GIVE_UP);
-    let reply: Value = async { request.send().await?.json().await }.await.unwrap_or_default();
+    let reply = send(api, json!({ "sub": buyer }), query, variables).await;
     assert!(matches!(code(&reply), "none" | "UNAVAILABLE"), "{reply}");
     reply
 }
 
 /// Each order in the answer, and last whether it was no win.
 async fn buy(api: &Client, buyer: &str, arguments: Value) -> Vec<Heard> {
-    let (began, waits) = (Instant::now(), arguments["wait"] == true);
-    let answer = &try_to(api, buyer, BUY_SEVERAL, arguments).await["data"]["seckill"];
+    let (began, waits, is_a_try) = (Instant::now(), arguments["wait"] == true, !arguments["after"].is_null());
+    let reply = send(api, json!({ "sub": buyer }), BUY_SEVERAL, arguments).await;
+    let answer = &reply["data"]["seckill"];
     let heard = |order: &Value| {
         let id = text(&order["id"]).parse().unwrap();
         match &*text(&order["status"]) {
@@ -152,10 +164,14 @@ async fn buy(api: &Client, buyer: &str, arguments: Value) -> Vec<Heard> {
         }
     };
     let last = match answer["outcome"].as_str() {
-        None => Some(Heard::Unknown),
+        None if matches!(code(&reply), "none" | "UNAVAILABLE") => Some(Heard::Unknown),
+        None if text(&reply["errors"][0]["message"]).contains("one of your own orders") => Some(Heard::SetBack),
+        Some("PAUSED") => Some(Heard::SetBack),
         Some("SOLD_OUT" | "NOT_ENOUGH") => Some(Heard::Refused),
+        // It asks for more orders than the buyer has tries left.
+        Some("OVER_LIMIT") if is_a_try => Some(Heard::Refused),
         Some("ACCEPTED" | "ALREADY_ORDERED") if answer["orders"][0].is_object() => None,
-        _ => panic!("an open sale answered {answer}"),
+        _ => panic!("an open sale answered {reply}"),
     };
     answer["orders"].as_array().into_iter().flatten().map(heard).chain(last).collect()
 }
@@ -194,7 +210,7 @@ impl Round<'_> {
                     try_to(api, &buyer, cancel, json!({ "id": id.to_string() })).await;
                     join_all(self.admins.iter().map(|api| self.ask(api, &buyer, per_buyer, Some(id), waits))).await;
                 }
-                Heard::Unknown => sleep(PAUSE_AFTER_FAILURE).await,
+                Heard::Unknown | Heard::SetBack => sleep(PAUSE_AFTER_FAILURE).await,
                 _ => {}
             }
         }
@@ -217,8 +233,19 @@ impl Round<'_> {
             system["errors"].is_null() && age < (chrono::Utc::now() - healed_at).as_seconds_f64()
         })
         .await;
-        until("the audit passes", async || self.site.audit(&[]).await["ok"] == true).await;
+        until("the audit passes", async || self.passes_audit().await).await;
         healed.elapsed()
+    }
+
+    /// If MySQL has gone back in time, it also resumes the sales that wait for that, as staff would.
+    async fn passes_audit(&self) -> bool {
+        let (audit, is_set_back) = (self.site.audit(&[]).await, self.history.borrow().data == Data::LostByMysql);
+        let setbacks = audit["setbacks"]["newest"].as_array().into_iter().flatten();
+        for setback in setbacks.filter(|it| is_set_back && it["awaits_staff"] == true) {
+            let resume = "mutation($id: ID!) { updateSale(voucherId: $id, input: { paused: false }) { __typename } }";
+            self.admins[0].raw(resume, json!({ "id": setback["voucher_id"] })).await;
+        }
+        audit["ok"] == true
     }
 
     /// New buyers take what is left, until the sale is sold out with nothing pending.
@@ -230,7 +257,7 @@ impl Round<'_> {
                 let Heard::Pending(_) = late().await else { break };
             }
             // A unit that was given back during the fault may still be on its way to the gate.
-            let is_in_step = self.site.audit(&[]).await["ok"] == true;
+            let is_in_step = self.passes_audit().await;
             sale = api.sale(&self.voucher).await;
             let last = late().await;
             let sold =

@@ -53,7 +53,7 @@ async fn sentinel_fails_over(queue: &str) {
             _ => primary.process.signal(Signal::STOP),
         }
         replica.until_says(&["INFO", "replication"], "role:master").await;
-        Data::Lost
+        Data::LostByRedis
     })
     .await;
     the_cache_and_subscriptions_work(&one, &two).await;
@@ -96,7 +96,7 @@ async fn a_cluster_moves_a_slot_and_fails_over(queue: &str) {
     play(&site, &admins, Kind::Plain, &mut rng, async |_| {
         nodes[0].process.kill();
         nodes[3].until_says(&["INFO", "replication"], "role:master").await;
-        Data::Lost
+        Data::LostByRedis
     })
     .await;
     the_cache_and_subscriptions_work(&one, &two).await;

@@ -31,11 +31,8 @@ async fn the_servers_agree_with_the_model(mode: &str) {
     let games = join_all((1..=4).map(|seed| Game::play(&site, &servers, seed))).await;
     let met = BTreeSet::from_iter(games.into_iter().flatten());
 
-    let schema = apollo_compiler::Schema::parse(include_str!("../../../schema.graphql"), "schema.graphql").unwrap();
-    for mutation in schema.get_object("Mutation").unwrap().fields.keys() {
-        let is_excused = EXCUSED.iter().any(|(name, _)| mutation == name);
-        assert!(met.contains(mutation.as_str()) || is_excused, "play {mutation} in the model, or excuse it");
-    }
+    let excused = EXCUSED.map(|(name, _)| name);
+    assert_eq!(mutations_but(&met), excused, "play each mutation in the model, or excuse it");
     let rare = ["NOT_ENOUGH", "OVER_LIMIT", "SOLD_OUT", "PAUSED", "ENDED", "served", "erased", "scanned at the branch"];
     assert_eq!(Vec::from_iter(rare.into_iter().filter(|it| !met.contains(*it))), [""; 0], "the seeds never met these");
     site.check_all(&servers[0]).await;

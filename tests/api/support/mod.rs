@@ -11,6 +11,7 @@ pub mod site;
 pub mod socket;
 
 use std::{
+    collections::BTreeSet,
     process::Output,
     time::{Duration, Instant},
 };
@@ -83,6 +84,13 @@ pub fn sign(claims: Value) -> String {
 pub fn merged(mut base: Value, changes: Value) -> Value {
     base.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
     base
+}
+
+/// The schema's mutations that are not among these, for the tests that must play them all.
+pub fn mutations_but(played: &BTreeSet<String>) -> Vec<String> {
+    let schema = apollo_compiler::Schema::parse(include_str!("../../../schema.graphql"), "schema.graphql").unwrap();
+    let all = schema.get_object("Mutation").unwrap().fields.keys().map(ToString::to_string);
+    all.filter(|name| !played.contains(name)).collect()
 }
 
 /// A field under the names a0, a1 and so on.

@@ -84,6 +84,12 @@ impl Receiver {
         BTreeSet::from_iter(self.state.lock().unwrap().requests.iter().map(|(id, ..)| id)).len()
     }
 
+    /// Each order's id with each status that it has been sent, whatever it answered.
+    pub fn changes(&self) -> BTreeSet<(String, String)> {
+        let change = |data: &Value| (super::text(&data["id"]), super::text(&data["status"]));
+        self.state.lock().unwrap().requests.iter().map(|(_, event, _)| change(&event["data"])).collect()
+    }
+
     /// The events that it has taken, once each. An id must always come with the same body, and a body with the same id.
     pub fn taken(&self) -> Vec<Value> {
         let (state, mut by_id, mut by_body) = (self.state.lock().unwrap(), BTreeMap::new(), BTreeMap::new());
