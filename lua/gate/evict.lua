@@ -12,7 +12,7 @@ for_each_sale(function(sale, voucher, ids, fields)
       redis.call('HDEL', sale, fields[i])
       redis.call('HINCRBY', sale, 'orders', -1)
       if is_settled(value) then
-        add_to_tally(sale, -1, -weight(id))
+        take_from_tally(sale, id)
       end
     end
     removed = removed + redis.call('ZREM', unsettled, order_key(id, voucher, fields[i]))

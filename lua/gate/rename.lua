@@ -12,7 +12,7 @@ if value and id_of(value) == id then
   if redis.call('HSETNX', sale, new, value) == 0 then
     redis.call('HINCRBY', sale, 'orders', -1)
     if is_settled(value) then
-      add_to_tally(sale, -1, -weight(id))
+      take_from_tally(sale, id)
     end
   end
 end

@@ -9,28 +9,26 @@ for_each_sale(function(sale, voucher, ids, fields)
   for i, id in ipairs(ids) do
     order_keys[#order_keys + 1] = order_key(id, voucher, fields[i])
   end
-  if redis.call('EXISTS', sale) == 0 then
+  local stored = redis.call('HMGET', sale, 'status', 'settled', 'checksum', unpack(fields))
+  if not stored[1] then
     return
   end
-  local changes, count, sum = {}, 0, 0
-  for i, value in ipairs(redis.call('HMGET', sale, unpack(fields))) do
-    local same = value and id_of(value) == ids[i]
-    local settled = value and is_settled(value)
+  local changes, count, sum = {}, tonumber(stored[2]), tonumber(stored[3])
+  for i, id in ipairs(ids) do
+    local value = stored[3 + i]
+    local same, settled = value and id_of(value) == id, value and is_settled(value)
     if not (same and settled) then
       if settled then
         count, sum = count - 1, sum - weight(id_of(value))
       end
-      count, sum = count + 1, sum + weight(ids[i])
+      count, sum = count + 1, sum + weight(id)
       changes[#changes + 1] = fields[i]
-      changes[#changes + 1] = 'S' .. (same and string.sub(value, 2) or ids[i])
+      changes[#changes + 1] = 'S' .. (same and string.sub(value, 2) or id)
     end
   end
-  if #changes > 0 then
-    local added = redis.call('HSET', sale, unpack(changes))
-    if added > 0 then
-      redis.call('HINCRBY', sale, 'orders', added)
-    end
-    add_to_tally(sale, count, sum)
+  local added = #changes > 0 and redis.call('HSET', sale, 'settled', count, 'checksum', as_checksum(sum), unpack(changes)) or 0
+  if added > 0 then
+    redis.call('HINCRBY', sale, 'orders', added)
   end
 end)
 

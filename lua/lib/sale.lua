@@ -28,10 +28,13 @@ local function weight(id)
   return tonumber(string.sub(id, 9, 16), 16)
 end
 
-local function add_to_tally(sale, count, sum)
-  local checksum = (tonumber(redis.call('HGET', sale, 'checksum')) + sum) % 4294967296
-  redis.call('HINCRBY', sale, 'settled', count)
-  redis.call('HSET', sale, 'checksum', string.format('%.0f', checksum))
+local function as_checksum(sum)
+  return string.format('%.0f', sum % 4294967296)
+end
+
+local function take_from_tally(sale, id)
+  redis.call('HINCRBY', sale, 'settled', -1)
+  redis.call('HSET', sale, 'checksum', as_checksum(redis.call('HGET', sale, 'checksum') - weight(id)))
 end
 
 -- An order as the unsettled set and the queues carry it: its id, voucher and buyer. Keys sort by id, and so by time.

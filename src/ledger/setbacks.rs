@@ -9,8 +9,8 @@ use super::{
     Ledger,
     events::event_rows,
     orders::{
-        order_rows::{KeyRow, ORDER_KEY, admitted},
-        record::{Sales, insert_confirmed, insert_rejected, precedents},
+        order_rows::{KeyRow, ORDER_KEY, admitted, insert_confirmed, insert_rejected},
+        record::{Sales, precedents},
     },
     sales::{history, offers, sale_rows},
 };

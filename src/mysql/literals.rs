@@ -1,5 +1,5 @@
-//! For SQL that is written by hand, since diesel has no index hints. It holds only numbers, times, our own words, and
-//! text as hex.
+//! For SQL that is written by hand, where diesel lacks an index hint or is too slow. It holds only numbers, times, our own
+//! words, and text as hex.
 
 use std::ops::Range;
 
@@ -15,7 +15,7 @@ pub fn bytes(bytes: impl AsRef<[u8]>) -> String {
 }
 
 pub fn time(time: Time) -> String {
-    storable(time).format("'%F %T%.6f'").to_string()
+    format!("'{}'", storable(time).naive_utc())
 }
 
 pub fn during(column: &str, period: &Range<Time>) -> String {

@@ -131,7 +131,7 @@ async fn orders_outlive_a_kill_between_commit_and_ack(queue: &str) {
     assert_eq!(json!(site.orders(&voucher).await), json!({ "ann": id }));
 }
 
-/// A large batch takes several statements, and the clash comes in each kind of them.
+/// The clash comes early in the batch, and late.
 #[tokio::test]
 async fn a_batch_that_is_partly_written_adds_only_the_rest() {
     let site = Site::new().await.with("queue", "pubsub");

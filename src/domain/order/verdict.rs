@@ -22,7 +22,7 @@ pub struct Precedents {
 }
 
 /// What the gate must learn, whether decided now or on an earlier delivery.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Verdicts {
     /// Also holds the recorded order that each duplicate is one of.
     pub confirmed: Vec<Admitted>,

@@ -213,7 +213,8 @@ impl Engine {
 
     async fn run(&self, request: Result<Request, RequestError>, kind: OperationType, budget: &Arc<Budget>) -> Response {
         let mut response = match request {
-            Ok(request) => self.schema.execute(request.data(budget.clone())).await,
+            // Boxed, since it is large, and every future around it would copy it once more.
+            Ok(request) => Box::pin(self.schema.execute(request.data(budget.clone()))).await,
             Err(error) => Response::from_errors(error.0),
         };
         budget.close(&mut response, kind);

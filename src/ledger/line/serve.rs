@@ -13,7 +13,7 @@ use crate::{
     ledger::{
         Ledger,
         events::event_rows,
-        orders::{ids_of, record::insert_confirmed},
+        orders::{ids_of, order_rows::insert_confirmed},
     },
     mysql::prelude::*,
 };

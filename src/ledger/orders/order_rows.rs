@@ -88,46 +88,41 @@ impl TryFrom<OrderRow> for Order {
     }
 }
 
-#[derive(Clone, Insertable)]
-#[diesel(table_name = orders, treat_none_as_default_value = false)]
-pub struct NewOrderRow {
-    id: i64,
-    voucher_id: i64,
-    buyer_id: Vec<u8>,
-    status: &'static str,
-    created_at: NaiveDateTime,
-    confirmed_at: NaiveDateTime,
-    updated_at: NaiveDateTime,
-    pay_by: Option<NaiveDateTime>,
-    code: Option<String>,
-    shop_id: i64,
-    amount: String,
-    currency: String,
-    offer_version: i32,
-    number: u8,
+/// Inserts those of the orders that are confirmed. It is one statement, so if a unique key objects, none stays inserted.
+///
+/// The rows are written out, since a prepared statement would be another for each number of rows, and preparing one costs
+/// both sides more than the text does.
+pub async fn insert_confirmed(session: &mut Session, new: &[Order]) -> Result<Result<(), String>> {
+    let rows = Vec::from_iter(new.iter().filter_map(|order| {
+        let (Order { id, voucher, number, .. }, Deal { shop, price, offer_version }) = (order, order.deal.as_ref()?);
+        let (buyer, status, currency) =
+            (bytes(order.buyer.as_str()), <&str>::from(order.status), bytes(&price.currency));
+        let (created_at, confirmed_at, amount) = (time(order.created_at), time(order.updated_at), price.amount);
+        let (pay_by, code) = (order.pay_by.map(time), order.code.as_ref().map(|code| bytes(code.as_str())));
+        let [pay_by, code] = [&pay_by, &code].map(|value| value.as_deref().unwrap_or("NULL"));
+        Some(format!(
+            "({id},{voucher},{buyer},{number},'{status}',{created_at},{confirmed_at},{confirmed_at},{pay_by},{code},\
+             {shop},{amount},{currency},{offer_version})"
+        ))
+    }));
+    if rows.is_empty() {
+        return Ok(Ok(()));
+    }
+    let insert = format!(
+        "INSERT INTO `orders` (id, voucher_id, buyer_id, number, status, created_at, confirmed_at, updated_at, pay_by, code,
+           shop_id, amount, currency, offer_version) VALUES {}",
+        rows.join(",")
+    );
+    session.run_unique(|db| db.batch_execute(&insert)).await
 }
 
-impl NewOrderRow {
-    /// `None` unless the order is confirmed.
-    pub fn of(order: &Order) -> Option<Self> {
-        let Deal { shop, price, offer_version } = order.deal.as_ref()?;
-        Some(Self {
-            shop_id: shop.0,
-            amount: price.amount.to_string(),
-            currency: price.currency.clone(),
-            offer_version: *offer_version,
-            number: order.number,
-            id: order.id.0,
-            voucher_id: order.voucher.0,
-            buyer_id: order.buyer.as_str().into(),
-            status: order.status.into(),
-            created_at: order.created_at.naive_utc(),
-            confirmed_at: order.updated_at.naive_utc(),
-            updated_at: order.updated_at.naive_utc(),
-            pay_by: order.pay_by.map(|time| time.naive_utc()),
-            code: order.code.as_ref().map(|code| code.as_str().into()),
-        })
+/// Inserts those of the orders that are rejected.
+pub async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()> {
+    let rows: Vec<_> = new.iter().filter_map(RejectedRow::of).collect();
+    if !rows.is_empty() {
+        session.run(|db| diesel::insert_into(rejected_orders::table).values(rows).execute(db)).await?;
     }
+    Ok(())
 }
 
 /// Saves all that a transition can change, in one statement. The rows must be locked.

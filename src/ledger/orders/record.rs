@@ -6,11 +6,10 @@ use std::{
 };
 
 use diesel::dsl::Eq;
-use diesel_async::SimpleAsyncConnection;
 use sha2::{Digest, Sha256};
 
 use super::{
-    order_rows::{KeyRow, NewOrderRow, ORDER_KEY, RejectedRow, admitted, read_all},
+    order_rows::{KeyRow, ORDER_KEY, RejectedRow, admitted, insert_confirmed, insert_rejected, read_all},
     stages,
 };
 use crate::{
@@ -32,10 +31,6 @@ use crate::{
     },
     mysql::prelude::*,
 };
-
-/// On a busy server a round trip takes longer than the insert, so a full batch goes in few statements.
-const LARGE_STATEMENT_ROWS: usize = 250;
-const SMALL_STATEMENT_ROWS: usize = 50;
 
 /// Winners are waiting, so a commit whose link has gone silent is soon tried again on another.
 const COMMIT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -111,53 +106,6 @@ pub fn columns_of(
         unreadable_messages::message.eq(&message[..message.len().min(usize::from(u16::MAX))]),
         unreadable_messages::reason.eq(String::from_iter(reason.chars().take(255))),
     )
-}
-
-/// If a unique key objects, nothing of the batch stays inserted.
-pub async fn insert_confirmed(session: &mut Session, new: &[Order]) -> Result<Result<(), String>> {
-    let rows: Vec<_> = new.iter().filter_map(NewOrderRow::of).collect();
-    // A statement of a fixed size stays prepared, which saves MySQL from parsing it again.
-    let (large, rest) = rows.as_chunks::<LARGE_STATEMENT_ROWS>();
-    let (small, rest) = rest.as_chunks::<SMALL_STATEMENT_ROWS>();
-    let takes_several = rows.len() > SMALL_STATEMENT_ROWS;
-    if takes_several {
-        session.run(|db| db.batch_execute("SAVEPOINT untouched")).await?;
-    }
-    let mut outcome = insert_chunks(session, large).await?;
-    if outcome.is_ok() {
-        outcome = insert_chunks(session, small).await?;
-    }
-    let insert = || diesel::insert_into(orders::table);
-    outcome = match (outcome, rest) {
-        (Ok(()), [row]) => session.run_unique(|db| insert().values(row).execute(db)).await?.map(drop),
-        (Ok(()), [_, ..]) => session.run_unique(|db| insert().values(rest).execute(db)).await?.map(drop),
-        (outcome, _) => outcome,
-    };
-    if outcome.is_err() && takes_several {
-        session.run(|db| db.batch_execute("ROLLBACK TO untouched")).await?;
-    }
-    Ok(outcome)
-}
-
-async fn insert_chunks<const ROWS: usize>(
-    session: &mut Session,
-    chunks: &[[NewOrderRow; ROWS]],
-) -> Result<Result<(), String>> {
-    for chunk in chunks {
-        let insert = diesel::insert_into(orders::table).values(Box::new(chunk.clone()));
-        if let Err(clash) = session.run_unique(|db| insert.execute(db)).await? {
-            return Ok(Err(clash));
-        }
-    }
-    Ok(Ok(()))
-}
-
-pub async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()> {
-    let rows: Vec<_> = new.iter().filter_map(RejectedRow::of).collect();
-    if !rows.is_empty() {
-        session.run(|db| diesel::insert_into(rejected_orders::table).values(rows).execute(db)).await?;
-    }
-    Ok(())
 }
 
 /// What the ledger holds already under the ids and the buyers of a batch.

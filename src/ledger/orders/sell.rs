@@ -1,9 +1,6 @@
 //! A synchronous mode's transaction: the unique key, then the guarded update of the sale's row.
 
-use super::{
-    order_rows::{OrderRow, read_all},
-    record::insert_confirmed,
-};
+use super::order_rows::{OrderRow, insert_confirmed, read_all};
 use crate::{
     domain::{
         caller::Caller,

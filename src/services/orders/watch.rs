@@ -1,7 +1,7 @@
 //! Follows orders for all who wait on them in this process, with one poller.
 
 use std::{
-    collections::{HashMap, HashSet, hash_map::Entry},
+    collections::{HashMap, HashSet},
     sync::Arc,
     time::Duration,
 };
@@ -9,7 +9,7 @@ use std::{
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::{
-    sync::{Notify, watch},
+    sync::{Notify, oneshot, watch},
     time::{Instant, timeout, timeout_at},
 };
 
@@ -17,7 +17,7 @@ use super::OrderFinder;
 use crate::{
     domain::{
         ids::{OrderId, Partition},
-        order::{Order, Status, news::News},
+        order::{Order, news::News},
     },
     services::Loops,
 };
@@ -34,19 +34,17 @@ pub struct OrderWatch {
     wake: Notify,
 }
 
+#[derive(Default)]
 struct State {
-    watched: HashMap<OrderId, Watched>,
+    /// The states of the orders that subscriptions follow. `None` once one is gone, as a pending one is when Redis loses its data.
+    followed: HashMap<OrderId, watch::Sender<Option<Order>>>,
+    /// Those who wait for a pending order to be decided, or gone.
+    awaited: HashMap<OrderId, Vec<oneshot::Sender<Option<Arc<Order>>>>>,
+    /// The orders that must be read again.
     changed: HashSet<OrderId>,
     /// Each partition's highest id that there has been news of. Ids rise with time, so a higher one has missed none.
     newest_heard: [OrderId; Partition::COUNT],
-    next_poll: Instant,
-}
-
-struct Watched {
-    /// `None` once the order is gone, as a pending one is when Redis loses its data.
-    states: watch::Sender<Option<Order>>,
-    /// Whether a subscription follows it. Otherwise only its winner does, and only until it is decided.
-    is_followed: bool,
+    last_poll: Option<Instant>,
 }
 
 impl State {
@@ -55,30 +53,22 @@ impl State {
         *newest = id.max(*newest);
     }
 
-    /// Gives the order back unless a winner was all that watched it.
-    fn tell(&mut self, order: Order) -> Option<Order> {
-        self.note_heard(order.id);
-        match self.watched.entry(order.id) {
-            Entry::Vacant(_) => return Some(order),
-            Entry::Occupied(watched) if watched.get().is_followed => update(&watched.get().states, Some(order.clone())),
-            Entry::Occupied(watched) => {
-                update(&watched.remove().states, Some(order));
-                return None;
-            }
+    /// Passes on what an order is now. Gives it back unless a winner has taken it.
+    fn tell(&mut self, id: OrderId, found: Option<Order>) -> Option<Order> {
+        if let Some(states) = self.followed.get(&id) {
+            update(states, found.as_ref());
         }
-        Some(order)
+        let is_pending = found.as_ref().is_some_and(Order::is_pending);
+        let Some(winners) = (!is_pending).then(|| self.awaited.remove(&id)).flatten() else { return found };
+        let found = found.map(Arc::new);
+        winners.into_iter().for_each(|winner| drop(winner.send(found.clone())));
+        None
     }
 }
 
 impl OrderWatch {
     pub fn new(finder: OrderFinder) -> Self {
-        let state = State {
-            watched: HashMap::new(),
-            changed: HashSet::new(),
-            newest_heard: Default::default(),
-            next_poll: Instant::now(),
-        };
-        Self { finder, state: Mutex::new(state), wake: Notify::new() }
+        Self { finder, state: Mutex::default(), wake: Notify::new() }
     }
 
     pub fn finder(&self) -> &OrderFinder {
@@ -94,34 +84,34 @@ impl OrderWatch {
 
     /// The order's states from now on.
     pub fn follow(&self, order: &Order) -> watch::Receiver<Option<Order>> {
-        self.watch(order, true)
-    }
-
-    fn watch(&self, order: &Order, is_followed: bool) -> watch::Receiver<Option<Order>> {
         let state = &mut *self.state.lock();
-        // It may have changed since the caller read it.
-        if order.status != Status::Pending || order.id <= state.newest_heard[order.id.partition().index()] {
-            state.changed.insert(order.id);
-            self.wake.notify_one();
-        }
-        let new = || Watched { states: watch::Sender::new(Some(order.clone())), is_followed };
-        let watched = state.watched.entry(order.id).or_insert_with(new);
-        watched.is_followed |= is_followed;
-        watched.states.subscribe()
+        self.catch_up(state, order);
+        state.followed.entry(order.id).or_insert_with(|| watch::Sender::new(Some(order.clone()))).subscribe()
     }
 
     /// The order once MySQL has decided on it, or still pending if that takes too long. `None` if it is gone.
     pub async fn decided(&self, order: Arc<Order>) -> Option<Arc<Order>> {
-        if order.status != Status::Pending {
+        if !order.is_pending() {
             return Some(order);
         }
-        // After a fault, the id can belong to another order.
-        let is_same = |it: &Order| it.buyer == order.buyer && it.voucher == order.voucher;
-        let mut states = self.watch(&order, false);
-        let decided = states.wait_for(|state| !state.as_ref().is_some_and(|it| it.status == Status::Pending));
+        let (sender, decided) = oneshot::channel();
+        {
+            let state = &mut *self.state.lock();
+            self.catch_up(state, &order);
+            state.awaited.entry(order.id).or_default().push(sender);
+        }
         match timeout(LONGEST_WAIT_FOR_CONFIRMATION, decided).await {
-            Ok(state) => state.ok()?.clone().filter(is_same).map(Arc::new),
+            // After a fault, the id can belong to another order.
+            Ok(found) => found.ok()?.filter(|it| it.buyer == order.buyer && it.voucher == order.voucher),
             Err(_) => Some(order),
+        }
+    }
+
+    /// Has the order read again if it may have changed since the caller read it.
+    fn catch_up(&self, state: &mut State, order: &Order) {
+        if !order.is_pending() || order.id <= state.newest_heard[order.id.partition().index()] {
+            state.changed.insert(order.id);
+            self.wake.notify_one();
         }
     }
 
@@ -131,7 +121,8 @@ impl OrderWatch {
         let (state, mut news) = (&mut *self.state.lock(), News::default());
         for order in orders {
             let id = order.id;
-            match state.tell(order) {
+            state.note_heard(id);
+            match state.tell(id, Some(order)) {
                 Some(order) if is_awaited => news.add_awaited(order),
                 _ => news.changed.push(id),
             }
@@ -142,13 +133,14 @@ impl OrderWatch {
     /// Takes the news that any process has announced, this one too.
     pub fn hear(&self, News { changed, confirmed }: News) {
         let state = &mut *self.state.lock();
-        confirmed.into_iter().for_each(|confirmation| drop(state.tell(confirmation.into())));
+        for order in confirmed.into_iter().map(Order::from) {
+            state.note_heard(order.id);
+            state.tell(order.id, Some(order));
+        }
         for id in changed {
             state.note_heard(id);
-            match state.watched.get(&id).map(|watched| watched.states.is_closed()) {
-                Some(true) => drop(state.watched.remove(&id)),
-                Some(false) => state.changed.extend([id]),
-                None => {}
+            if state.awaited.contains_key(&id) || state.followed.get(&id).is_some_and(|states| !states.is_closed()) {
+                state.changed.insert(id);
             }
         }
         if !state.changed.is_empty() {
@@ -158,35 +150,37 @@ impl OrderWatch {
 
     /// Waits until there is reason to look, and tells the watchers what has changed.
     async fn refresh(&self) {
-        let next_poll = self.state.lock().next_poll;
+        let next_poll = *self.state.lock().last_poll.get_or_insert_with(Instant::now) + POLL_PERIOD;
         timeout_at(next_poll, self.wake.notified()).await.ok();
-        let due = self.take_due();
-        for ((_, sender), found) in due.iter().zip(join_all(due.iter().map(|(id, _)| self.finder.find(*id))).await) {
-            if let Ok(found) = found {
-                update(sender, found);
-            }
+        let due = self.take_due(Instant::now() >= next_poll);
+        let found = join_all(due.iter().map(|id| self.finder.find(*id))).await;
+        let state = &mut *self.state.lock();
+        for (id, found) in due.into_iter().zip(found) {
+            found.into_iter().for_each(|found| drop(state.tell(id, found)));
         }
     }
 
-    fn take_due(&self) -> Vec<(OrderId, watch::Sender<Option<Order>>)> {
+    /// A poll takes all that are watched, and forgets those that no longer are.
+    fn take_due(&self, is_poll: bool) -> Vec<OrderId> {
         let state = &mut *self.state.lock();
         let mut due = std::mem::take(&mut state.changed);
-        if Instant::now() >= state.next_poll {
-            state.next_poll = Instant::now() + POLL_PERIOD;
-            state.watched.retain(|_, watched| !watched.states.is_closed());
-            due.extend(state.watched.keys());
+        if is_poll {
+            state.last_poll = Some(Instant::now());
+            state.followed.retain(|_, states| !states.is_closed());
+            state.awaited.values_mut().for_each(|winners| winners.retain(|winner| !winner.is_closed()));
+            state.awaited.retain(|_, winners| !winners.is_empty());
+            due.extend(state.followed.keys().chain(state.awaited.keys()));
         }
-        let watched = due.into_iter().filter_map(|id| Some((id, state.watched.get(&id)?.states.clone())));
-        watched.filter(|(_, sender)| !sender.is_closed()).collect()
+        Vec::from_iter(due)
     }
 }
 
-fn update(sender: &watch::Sender<Option<Order>>, found: Option<Order>) {
-    sender.send_if_modified(|state| {
-        let is_news = match (&*state, &found) {
+fn update(states: &watch::Sender<Option<Order>>, found: Option<&Order>) {
+    states.send_if_modified(|state| {
+        let is_news = match (&*state, found) {
             (Some(old), Some(new)) => new.is_later_than(old),
             (old, new) => old.is_some() != new.is_some(),
         };
-        is_news.then(|| *state = found).is_some()
+        is_news.then(|| *state = found.cloned()).is_some()
     });
 }

@@ -117,31 +117,32 @@ impl Writer {
     async fn deliver(&self, partition: Partition, Delivery { mut batch, ack }: Delivery) -> Result<()> {
         let (_holding, delivered) = (self.activity.hold(partition, &batch), Vec::from_iter(ids(&batch.orders)));
         trace("delivered", &delivered);
-        if let Some((verdicts, left)) = self.committer.commit_shared(&batch.orders, batch.is_awaited).await {
-            persist("writer", || self.tell_gate(&verdicts)).await;
-            batch.orders = left;
+        let mut untold = Verdicts::default();
+        if let Some(shared) = self.committer.commit_shared(&batch.orders, batch.is_awaited).await {
+            (untold, batch.orders) = shared;
         }
-        persist("writer", || self.write(&batch, Carrier::Queue)).await;
-        ack.await?;
-        trace("acknowledged", &delivered);
-        Ok(())
+        if !(batch.orders.is_empty() && batch.unreadable.is_empty()) {
+            untold = persist("writer", || self.write(&batch, Carrier::Queue, &untold)).await;
+        }
+        // Both at once, which saves a round trip. If only the acknowledgement arrives, the sweeper settles the orders.
+        let ((), acknowledged) = tokio::join!(persist("writer", || self.tell_gate(&untold)), ack);
+        acknowledged.inspect(|()| trace("acknowledged", &delivered))
     }
 
-    /// Commits, then settles. Safe to repeat from any point.
-    async fn write(&self, batch: &Batch, carrier: Carrier) -> Result<()> {
-        let mut untold = Verdicts::default();
+    /// Commits the batch, and meanwhile tells the gate of `earlier` and of each transaction but the last, whose verdicts it
+    /// gives. Safe to repeat from any point.
+    async fn write(&self, batch: &Batch, carrier: Carrier, earlier: &Verdicts) -> Result<Verdicts> {
+        let mut untold = earlier.clone();
         for orders in batch.orders.chunks(self.batch_size) {
-            // MySQL need not wait while Redis hears of the last transaction.
             let commit = self.committer.commit(orders, carrier, batch.is_awaited);
             let (verdicts, told) = tokio::join!(commit, self.tell_gate(&untold));
             untold = told.and(verdicts)?;
         }
-        self.tell_gate(&untold).await?;
         for message in &batch.unreadable {
             self.ledger.set_aside(message).await?;
             counter!("flashgate_unreadable_messages_total").increment(1);
         }
-        Ok(())
+        Ok(untold)
     }
 
     async fn tell_gate(&self, verdicts: &Verdicts) -> Result<()> {

@@ -16,6 +16,7 @@ use crate::{
         clock::Time,
         error::Result,
         ids::{OrderId, Partition},
+        order::verdict::Verdicts,
         queue::OrderQueue,
     },
     services::{Loops, processes::Carrier, sales::commit_held_pauses},
@@ -97,7 +98,9 @@ impl Writer {
             }
             let span = debug_span!("sweep", partition = partition.index(), orders = batch.orders.len());
             span.in_scope(|| trace("delivered by the sweeper", ids(&batch.orders)));
-            self.write(&batch, Carrier::Sweeper).instrument(span).await?;
+            let write =
+                async { self.tell_gate(&self.write(&batch, Carrier::Sweeper, &Verdicts::default()).await?).await };
+            write.instrument(span).await?;
             for order_key in &batch.unreadable {
                 self.gate.discard_unsettled(partition, &order_key.message).await?;
             }
