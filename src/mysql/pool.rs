@@ -18,6 +18,7 @@ use mysql_async::Opts;
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 use tokio::time::Instant;
 
+use super::probe::is_read_only;
 use crate::domain::error::{Error, Result, within};
 
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -258,13 +259,13 @@ impl managed::Manager for Connector {
     type Error = Error;
 
     async fn create(&self) -> Result<Pooled> {
-        let (demotions, demotions_at_opening) = (self.demotions.clone(), self.demotions.load(Relaxed));
-        Ok(Pooled {
-            connection: Box::pin(self.open()).await?,
-            last_used: Instant::now(),
-            demotions,
-            demotions_at_opening,
-        })
+        let (demotions, mut demotions_at_opening) = (self.demotions.clone(), self.demotions.load(Relaxed));
+        let mut connection = Box::pin(self.open()).await?;
+        // Until the address has moved, a new connection still leads to the old primary. It then serves only once.
+        if demotions_at_opening > 0 && is_read_only(&mut connection).await.map_err(unavailable)? {
+            demotions_at_opening = 0;
+        }
+        Ok(Pooled { connection, last_used: Instant::now(), demotions, demotions_at_opening })
     }
 
     async fn recycle(&self, pooled: &mut Pooled, _: &Metrics) -> RecycleResult<Error> {

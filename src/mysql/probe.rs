@@ -3,7 +3,7 @@
 use std::{io::ErrorKind, time::Duration};
 
 use diesel::{dsl::sql, sql_types::Bool};
-use diesel_async::SimpleAsyncConnection;
+use diesel_async::{AsyncMysqlConnection, SimpleAsyncConnection};
 use mysql_async::{Conn, DriverError, IoError, Opts};
 use tokio::time::timeout;
 
@@ -47,6 +47,11 @@ pub async fn greet(options: &Opts) -> Result<(), Unreached> {
         let error = anyhow::anyhow!("{error}");
         if is_away { Unreached::Away(error) } else { Unreached::Refused(error) }
     })
+}
+
+pub async fn is_read_only(db: &mut AsyncMysqlConnection) -> QueryResult<bool> {
+    // Newer releases of MariaDB give it as a word.
+    diesel::select(sql::<Bool>("CAST(@@global.read_only AS CHAR) NOT IN ('0', 'OFF')")).get_result(db).await
 }
 
 impl Mysql {

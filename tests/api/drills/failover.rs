@@ -81,6 +81,9 @@ async fn a_planned_switchover_loses_nothing_and_pauses_nothing() {
     let pair = Pair::start().await;
     play(&pair.site, &pair.admins(), Kind::Campaign, &mut seeded(), async |_| {
         ask(&pair.primary, "SET GLOBAL read_only = ON").await;
+        for server in &pair.servers {
+            until("it has noticed", async || server.server_up("mysql").await == 0.0).await;
+        }
         pair.until_caught_up().await;
         ask(&pair.replica, "STOP REPLICA").await;
         pair.address.redirect(pair.replica.port);
