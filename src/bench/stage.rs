@@ -56,14 +56,20 @@ impl Stage {
             max_in_flight: given.max_in_flight,
             ..config::defaults()?
         };
-        Ok(Self { redis: app::connect_redis(&settings).await?, settings, mysql, _private: None })
+        let stage = Self { redis: app::connect_redis(&settings).await?, settings, mysql, _private: None };
+        stage.create_database().await.map(|()| stage)
     }
 
     /// Gives a run an empty database and no keys.
     pub async fn reset(&self) -> anyhow::Result<()> {
         self.clear().await?;
+        self.create_database().await
+    }
+
+    async fn create_database(&self) -> anyhow::Result<()> {
         let name = &self.settings.redis_prefix;
-        self.mysql.create_database(name).await.with_context(|| format!("cannot create the database {name}"))
+        let advice = || format!("cannot create the database {name}: the user needs all rights on `flashgate_bench_%`");
+        self.mysql.create_database(name).await.with_context(advice)
     }
 
     pub async fn clear(&self) -> anyhow::Result<()> {

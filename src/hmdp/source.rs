@@ -6,6 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use mysql_async::{Conn, Opts, QueryResult, TextProtocol, prelude::Queryable};
 use tokio::time::timeout;
 
+use crate::mysql::session;
+
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 /// What a column holds, and the types that can hold it.
@@ -65,6 +67,7 @@ impl Source {
         let address =
             format!("{}:{}/{}", options.ip_or_hostname(), options.tcp_port(), options.db_name().unwrap_or_default());
         let mut connection = in_time(Conn::new(options)).await?;
+        in_time(connection.query_drop(session::WHOLE_ANSWERS)).await?;
         let columns = "SELECT CONCAT(table_name), LOWER(column_name), LOWER(data_type) FROM information_schema.columns
                        WHERE table_schema = DATABASE() AND table_name LIKE 'tb%'";
         let columns: Vec<(String, String, String)> = in_time(connection.query(columns)).await?;

@@ -1,20 +1,40 @@
 //! Brings the tables up to date.
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 use diesel::{
     dsl::sql,
-    migration::MigrationSource,
     sql_types::{BigInt, Bool, Nullable, Text},
 };
-use diesel_async::{AsyncMigrationHarness, AsyncMysqlConnection, RunQueryDsl};
-use diesel_migrations::{EmbeddedMigrations, MigrationHarness, embed_migrations};
+use diesel_async::{AsyncMysqlConnection, RunQueryDsl, SimpleAsyncConnection};
+use rust_embed::Embed;
 
-use super::{Mysql, upgrade};
+use super::{
+    Mysql,
+    migration_progress::{LONGEST_WAIT_FOR_TABLE, Progress},
+    session, upgrade,
+};
 use crate::domain::error::Result;
 
-const MIGRATIONS: EmbeddedMigrations = embed_migrations!();
+#[derive(Embed)]
+#[folder = "migrations"]
+struct Files;
+
+struct Migration {
+    /// Its folder.
+    name: String,
+    /// The digits that its name begins with.
+    version: String,
+    sql: String,
+}
+
 /// Named after the database, since lock names are shared by the whole server. It ends with the connection.
-const TAKE_LOCK: &str = "CAST(GET_LOCK(CONCAT('flashgate-migrate-', CRC32(DATABASE())), 120) AS SIGNED)";
+const TAKE_LOCK: &str = "CAST(GET_LOCK(CONCAT('flashgate-migrate-', CRC32(DATABASE())), 5) AS SIGNED)";
+/// As diesel's own tools have it.
+const CREATE_VERSIONS: &str = "CREATE TABLE IF NOT EXISTS __diesel_schema_migrations (
+    version VARCHAR(50) PRIMARY KEY NOT NULL, run_on TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP) ENGINE = InnoDB";
+/// Our keys are too long for the older row formats. A table that names none takes the server's default whenever it is rebuilt.
+const OF_OLD_ROW_FORMAT: &str = "CONCAT(table_name) FROM information_schema.tables WHERE table_schema = DATABASE()
+    AND LOWER(create_options) NOT LIKE '%row_format=%' AND LOWER(@@innodb_default_row_format) <> 'dynamic'";
 const HAS_VERSIONS: &str = "EXISTS(SELECT 1 FROM information_schema.tables \
     WHERE table_schema = DATABASE() AND table_name = '__diesel_schema_migrations')";
 const COLUMNS: &str =
@@ -60,19 +80,41 @@ pub enum Standing {
 impl Mysql {
     /// Applies pending migrations, one process at a time, and tells how many.
     pub async fn migrate(&self) -> anyhow::Result<usize> {
-        let mut connection = self.unpooled().await?;
-        let locked: Option<i64> =
-            diesel::select(sql::<Nullable<BigInt>>(TAKE_LOCK)).get_result(&mut connection).await?;
-        ensure!(locked == Some(1), "another process has been migrating this database for two minutes");
+        let mut db = self.unpooled().await?;
+        // The server ends the session of a migrator that has frozen, so another never waits for one that does no work.
+        let seconds = LONGEST_WAIT_FOR_TABLE.as_secs();
+        db.batch_execute(&format!("{}; SET SESSION lock_wait_timeout = {seconds}", session::LONG_SILENCE)).await?;
+        while diesel::select(sql::<Nullable<BigInt>>(TAKE_LOCK)).get_result::<Option<i64>>(&mut db).await? != Some(1) {
+            tracing::info!("waiting for another process, which is migrating this database");
+        }
         // Migrations can be run again, so they take a table that exists for their own.
-        refuse_strangers(&diesel::select(sql::<Text>(COLUMNS)).load(&mut connection).await?)?;
-        apply_pending(connection).await.context("cannot migrate the database")
+        refuse_strangers(&diesel::select(sql::<Text>(COLUMNS)).load(&mut db).await?)?;
+        self.apply_pending(&mut db).await.context("cannot migrate the database")
+    }
+
+    async fn apply_pending(&self, db: &mut AsyncMysqlConnection) -> anyhow::Result<usize> {
+        let (applied, mut pending) = (self.applied_versions().await?, all_migrations());
+        pending.retain(|migration| !applied.contains(&migration.version));
+        if pending.is_empty() {
+            return Ok(0);
+        }
+        let progress = Progress::of(self, db).await?;
+        db.batch_execute(CREATE_VERSIONS).await?;
+        let tables: Vec<String> = diesel::select(sql::<Text>(OF_OLD_ROW_FORMAT)).load(db).await?;
+        for table in tables.iter().filter(|table| MARKS.iter().any(|(own, _)| own == table)) {
+            let rebuild = async { Ok(db.batch_execute(&format!("ALTER TABLE {table} ROW_FORMAT = DYNAMIC")).await?) };
+            progress.show(&format!("the row format of {table}"), rebuild).await?;
+        }
+        for (number, migration) in (1..).zip(&pending) {
+            progress.show(&format!("{} ({number} of {})", migration.name, pending.len()), migration.apply(db)).await?;
+        }
+        Ok(pending.len())
     }
 
     /// Needs no more than SELECT. It refuses what a later release has migrated.
     pub async fn standing(&self) -> anyhow::Result<Standing> {
         let applied = self.applied_versions().await.context("cannot read the database's migrations")?;
-        let known = known_versions()?;
+        let known = Vec::from_iter(all_migrations().into_iter().map(|migration| migration.version));
         if let Some(unknown) = applied.iter().find(|version| !known.contains(version)) {
             bail!(
                 "the database has the migration {unknown:?}, which this release does not know: run the release that made it"
@@ -85,7 +127,6 @@ impl Mysql {
         })
     }
 
-    /// diesel's own way to ask begins with CREATE TABLE.
     async fn applied_versions(&self) -> Result<Vec<String>> {
         let mut session = self.read().await?;
         if !session.run(|db| diesel::select(sql::<Bool>(HAS_VERSIONS)).get_result::<bool>(db)).await? {
@@ -95,24 +136,19 @@ impl Mysql {
     }
 }
 
-async fn apply_pending(connection: AsyncMysqlConnection) -> anyhow::Result<usize> {
-    let mut harness = AsyncMigrationHarness::new(connection);
-    let failed = |error| anyhow!("{error}");
-    let versions: Vec<_> = harness
-        .pending_migrations(MIGRATIONS)
-        .map_err(failed)?
-        .iter()
-        .map(|it| it.name().version().to_string())
-        .collect();
-    for version in &versions {
-        if version == upgrade::VERSION {
-            let mut connection = harness.into_inner();
-            upgrade::run(&mut connection).await?;
-            harness = AsyncMigrationHarness::new(connection);
+impl Migration {
+    async fn apply(&self, db: &mut AsyncMysqlConnection) -> anyhow::Result<()> {
+        if self.version == upgrade::VERSION {
+            upgrade::run(db).await?;
         }
-        harness.run_next_migration(MIGRATIONS).map_err(failed)?;
+        // A released migration is never edited, and no session can choose the default row format.
+        let sql = self.sql.replace("ENGINE = InnoDB", "ENGINE = InnoDB ROW_FORMAT = DYNAMIC");
+        let record = format!("INSERT INTO __diesel_schema_migrations (version) VALUES ('{}')", self.version);
+        for statements in ["BEGIN", &sql, &record, "COMMIT"] {
+            db.batch_execute(statements).await?;
+        }
+        Ok(())
     }
-    Ok(versions.len())
 }
 
 fn refuse_strangers(columns: &[String]) -> anyhow::Result<()> {
@@ -128,7 +164,13 @@ fn refuse_strangers(columns: &[String]) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn known_versions() -> anyhow::Result<Vec<String>> {
-    let all = MigrationSource::<diesel::mysql::Mysql>::migrations(&MIGRATIONS).map_err(|error| anyhow!(error))?;
-    Ok(all.iter().map(|migration| migration.name().version().to_string()).collect())
+/// Oldest first.
+fn all_migrations() -> Vec<Migration> {
+    let mut all = Vec::from_iter(Files::iter().filter_map(|path| {
+        let name = path.strip_suffix("/up.sql")?.to_owned();
+        let (version, sql) = (name.split('_').next()?.replace('-', ""), Files::get(&path)?.data);
+        Some(Migration { name, version, sql: String::from_utf8_lossy(&sql).into() })
+    }));
+    all.sort_by(|one, other| one.version.cmp(&other.version));
+    all
 }

@@ -3,11 +3,13 @@
 pub mod literals;
 pub mod marks;
 mod migrate;
+mod migration_progress;
 mod options;
 mod pool;
 mod probe;
 pub mod schema;
 mod scratch;
+pub mod session;
 mod upgrade;
 
 use std::{collections::HashMap, hash::Hash};

@@ -18,7 +18,7 @@ use mysql_async::Opts;
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 use tokio::time::Instant;
 
-use super::probe::is_read_only;
+use super::{probe::is_read_only, session};
 use crate::domain::error::{Error, Result, within};
 
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -27,16 +27,6 @@ const CHECKOUT_TIMEOUT: Duration = Duration::from_secs(3);
 const PING_AFTER: Duration = Duration::from_millis(250);
 /// Shorter than the server's patience with an idle writing connection.
 const DISCARD_AFTER: Duration = Duration::from_millis(1500);
-
-/// READ COMMITTED takes no gap locks, and reads what was committed while we waited for a row lock.
-const SETUP: &str = "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED; \
-    SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', innodb_lock_wait_timeout = 3, time_zone = '+00:00'";
-/// Without it, a link that dies inside a transaction keeps a sale's row locked for hours. It is well below a winner's wait.
-/// MariaDB can limit the timeout to transactions, and only MariaDB reads the comment.
-const WRITER_SETUP: &str =
-    "SET SESSION wait_timeout = 2 /*M! , wait_timeout = DEFAULT, idle_transaction_timeout = 2 */";
-
-const PATIENT_SETUP: &str = "SET SESSION wait_timeout = 120 /*M! , idle_transaction_timeout = 120 */";
 
 /// Each has a pool of its own, so that none waits behind a crowd that wants another.
 #[derive(Clone, Copy, EnumIter, IntoStaticStr)]
@@ -120,7 +110,7 @@ impl Mysql {
     /// For a command that waits for something else between its statements.
     pub async fn begin_patiently(&self) -> Result<Session> {
         let mut session = self.begin().await?;
-        session.run(|db| db.batch_execute(PATIENT_SETUP)).await.map(|()| session)
+        session.run(|db| db.batch_execute(session::LONG_SILENCE)).await.map(|()| session)
     }
 
     /// A connection outside the pools, with no limit on its statements.
@@ -247,9 +237,7 @@ impl Connector {
     async fn open(&self) -> Result<AsyncMysqlConnection> {
         let raw = mysql_async::Conn::new(self.opts.clone()).await.map_err(unavailable)?;
         let mut connection = AsyncMysqlConnection::try_from(raw).await.map_err(unavailable)?;
-        for statement in SETUP.split("; ").chain(self.writes.then_some(WRITER_SETUP)) {
-            connection.batch_execute(statement).await.map_err(unavailable)?;
-        }
+        connection.batch_execute(&session::setup(self.writes)).await.map_err(unavailable)?;
         Ok(connection)
     }
 }

@@ -37,6 +37,7 @@ mod offers;
 mod orders;
 mod outages;
 mod oversight;
+mod own_mysql;
 mod pay_orders;
 mod privileges;
 mod probes;
