@@ -127,16 +127,17 @@ pub struct Settings {
     #[serde(deserialize_with = "read::trimmed")]
     pub redis_prefix: String,
 
-    #[serde(deserialize_with = "read::secret")]
-    pub jwt_secret: Option<Secret>,
+    /// The first signs, and all verify.
+    #[serde(deserialize_with = "read::secrets")]
+    pub jwt_secret: Vec<Secret>,
     #[serde(deserialize_with = "read::secret")]
     pub jwks_url: Option<Secret>,
     #[serde(deserialize_with = "read::within::<1, 86_400, _, _>")]
     pub jwks_refresh_seconds: u64,
     #[serde(deserialize_with = "read::optional")]
     pub jwt_issuer: Option<String>,
-    #[serde(deserialize_with = "read::optional")]
-    pub jwt_audience: Option<String>,
+    #[serde(deserialize_with = "read::audiences")]
+    pub jwt_audience: Vec<String>,
     #[serde(deserialize_with = "read::trimmed")]
     pub jwt_subject_claim: String,
     #[serde(deserialize_with = "read::trimmed")]
@@ -213,12 +214,17 @@ impl Settings {
     /// What no setting can tell by itself.
     fn check(&self) -> anyhow::Result<()> {
         ensure!(self.queue != Queue::Memory || self.role == Role::All, "queue \"memory\" needs role \"all\"");
-        let long_enough = self.jwt_secret.as_ref().is_none_or(|secret| secret.0.len() >= SHORTEST_SECRET);
+        let long_enough = self.jwt_secret.iter().all(|secret| secret.0.len() >= SHORTEST_SECRET);
         ensure!(long_enough, "jwt_secret must be at least {SHORTEST_SECRET} bytes long");
         ensure!(
-            self.jwks_url.is_none() || self.jwt_audience.is_some(),
+            self.jwks_url.is_none() || !self.jwt_audience.is_empty(),
             "jwks_url needs jwt_audience, or a token that the provider signed for any other application would be \
              taken. Set it to the `aud` of your tokens, or if they have none to their `client_id` or `azp`"
+        );
+        ensure!(
+            !self.jwt_audience.iter().any(|audience| audience == "account"),
+            "jwt_audience must not be \"account\", which Keycloak gives to the tokens of every client in the realm. Add an \
+             audience mapper to your client's scope in Keycloak, and name the audience that it adds"
         );
         ensure!(!self.jwt_subject_claim.is_empty(), "jwt_subject_claim must name a claim, such as sub");
         ensure!(
@@ -241,10 +247,10 @@ impl Settings {
     }
 }
 
-/// The value of a setting that has no default.
-pub fn required<'a>(name: &str, value: &'a Option<Secret>) -> anyhow::Result<&'a str> {
+/// The value of a setting that has no default, or the first of its values.
+pub fn required<'a>(name: &str, value: impl IntoIterator<Item = &'a Secret>) -> anyhow::Result<&'a str> {
     let missing = || format!("{name} is not set: put it in the --config file, or in FLASHGATE_{}", name.to_uppercase());
-    value.as_ref().map(|secret| secret.0.as_str()).with_context(missing)
+    value.into_iter().next().map(|secret| secret.0.as_str()).with_context(missing)
 }
 
 /// The same for a server's URL. A `/`, `?` or `#` in a password ends it early, and a driver's error would then quote

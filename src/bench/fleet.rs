@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::crowd::{Crowd, Tokens};
 use crate::{
-    config::{Role, Settings},
+    config::{Role, Settings, required},
     http::auth::Signer,
     local::{Process, free_port},
 };
@@ -128,7 +128,7 @@ fn as_toml(settings: &Settings) -> String {
     macro_rules! lines {
         ($($name:ident)*; $($secret:ident)*; $($file:ident)*) => {[
             $((stringify!($name), Some(settings.$name.to_string())),)*
-            $((stringify!($secret), settings.$secret.as_ref().map(|secret| secret.0.clone())),)*
+            $((stringify!($secret), required("", &settings.$secret).ok().map(String::from)),)*
             $((stringify!($file), settings.$file.as_ref().map(|file| file.display().to_string())),)*
         ]};
     }
@@ -138,6 +138,6 @@ fn as_toml(settings: &Settings) -> String {
         database_url redis_url jwt_secret jwks_url;
         database_ca_file redis_ca_file
     );
-    let lines = lines.into_iter().chain([("jwt_audience", settings.jwt_audience.clone())]);
+    let lines = lines.into_iter().chain([("jwt_audience", settings.jwt_audience.first().cloned())]);
     lines.filter_map(|(name, value)| Some(format!("{name} = {}\n", json!(value?)))).collect()
 }

@@ -39,7 +39,7 @@ impl Provider {
     }
 
     pub fn trusted_by(&self, settings: &Settings) -> Settings {
-        Settings { jwks_url: Some(Secret(self.url.clone())), jwt_audience: Some(AUDIENCE.into()), ..settings.clone() }
+        Settings { jwks_url: Some(Secret(self.url.clone())), jwt_audience: vec![AUDIENCE.into()], ..settings.clone() }
     }
 
     pub fn sign(&self, buyer: &str) -> anyhow::Result<Arc<str>> {

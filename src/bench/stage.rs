@@ -49,7 +49,7 @@ impl Stage {
             redis_url: given.redis_url.clone(),
             redis_ca_file: given.redis_ca_file.clone(),
             redis_prefix: name,
-            jwt_secret: Some(Secret(random_token() + &random_token())),
+            jwt_secret: vec![Secret(random_token() + &random_token())],
             admit_batch_size: given.admit_batch_size,
             write_batch_size: given.write_batch_size,
             backlog_limit: given.backlog_limit,

@@ -57,8 +57,8 @@ pub async fn run(Options { data }: Options, mut settings: Settings) -> anyhow::R
             "listen = \"{listen}\"\ndatabase_url = {database_url:?}\nredis_url = {redis_url:?}\njwt_secret = {secret:?}\n"
         ),
     )?;
-    [settings.database_url, settings.redis_url, settings.jwt_secret] =
-        [database_url, redis_url, secret].map(|it| Some(Secret(it)));
+    [settings.database_url, settings.redis_url] = [database_url, redis_url].map(|it| Some(Secret(it)));
+    settings.jwt_secret = vec![Secret(secret)];
     (settings.database_ca_file, settings.redis_ca_file, settings.auto_migrate) = (None, None, true);
 
     let app = App::start(&settings).await?;

@@ -16,6 +16,34 @@ const ADDRESS: &str = "an IP address and a port, such as 127.0.0.1:8080";
 /// As the Standard Webhooks specification asks.
 const SHORTEST_KEY_BYTES: usize = 24;
 
+/// A setting as it was written. Only a TOML array, or a file of several lines, is `Many`.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Given {
+    One(String),
+    Many(Vec<String>),
+}
+
+fn one<'a, D: Deserializer<'a>>(from: D) -> Result<String, D::Error> {
+    match Given::deserialize(from)? {
+        Given::One(text) => Ok(text),
+        Given::Many(_) => Err(D::Error::custom("one value, and not a list")),
+    }
+}
+
+/// The items as they were written, without the empty ones.
+fn items<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<String>, D::Error> {
+    let items = match Given::deserialize(from)? {
+        Given::One(text) => vec![text],
+        Given::Many(items) => items,
+    };
+    Ok(items.into_iter().filter(|item| !item.is_empty()).collect())
+}
+
+fn split(text: &str) -> impl Iterator<Item = String> {
+    text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Into::into)
+}
+
 fn parsed<'a, D: Deserializer<'a>, T>(
     from: D,
     expected: &str,
@@ -25,7 +53,7 @@ fn parsed<'a, D: Deserializer<'a>, T>(
 }
 
 pub fn trimmed<'a, D: Deserializer<'a>>(from: D) -> Result<String, D::Error> {
-    Ok(String::deserialize(from)?.trim().into())
+    Ok(one(from)?.trim().into())
 }
 
 pub fn optional<'a, D: Deserializer<'a>, T: From<String>>(from: D) -> Result<Option<T>, D::Error> {
@@ -34,7 +62,18 @@ pub fn optional<'a, D: Deserializer<'a>, T: From<String>>(from: D) -> Result<Opt
 
 /// Spaces count in a secret.
 pub fn secret<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Secret>, D::Error> {
-    Ok(Some(String::deserialize(from)?).filter(|text| !text.is_empty()).map(Secret))
+    Ok(Some(one(from)?).filter(|text| !text.is_empty()).map(Secret))
+}
+
+/// Commas count too, so a single text is always one secret.
+pub fn secrets<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<Secret>, D::Error> {
+    Ok(items(from)?.into_iter().map(Secret).collect())
+}
+
+/// An audience may itself hold a comma, so an item with one counts both in its parts and whole.
+pub fn audiences<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<String>, D::Error> {
+    let readings = |item: &String| Vec::from_iter(split(item).chain(item.contains(',').then(|| item.trim().into())));
+    Ok(items(from)?.iter().flat_map(readings).collect())
 }
 
 pub fn secret_url<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Secret<Url>>, D::Error> {
@@ -52,7 +91,8 @@ pub fn signing_keys<'a, D: Deserializer<'a>>(from: D) -> Result<Secret<Vec<Hmac<
     let expected = format!(
         "one or more of whsec_ and {SHORTEST_KEY_BYTES} or more bytes in base64, such as `openssl rand -base64 32` gives"
     );
-    parsed(from, &expected, |text| text.replace(',', " ").split_whitespace().map(key).collect()).map(Secret)
+    let keys: Option<_> = list(from)?.iter().flat_map(|item| item.split_whitespace()).map(key).collect();
+    keys.map(Secret).ok_or_else(|| D::Error::custom(expected))
 }
 
 pub fn within<'a, const LEAST: u64, const MOST: u64, D: Deserializer<'a>, T: TryFrom<u64>>(
@@ -90,7 +130,7 @@ pub fn optional_address<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Socke
 }
 
 pub fn list<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<String>, D::Error> {
-    Ok(trimmed(from)?.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Into::into).collect())
+    Ok(items(from)?.iter().flat_map(|item| split(item)).collect())
 }
 
 pub fn networks<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<IpNet>, D::Error> {

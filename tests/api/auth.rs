@@ -10,7 +10,7 @@ use jsonwebtoken::{Algorithm, EncodingKey, Header, jwk::Jwk};
 use poem::{IntoResponse, http::StatusCode, listener::TcpAcceptor};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::support::*;
+use crate::support::{socket::Socket, *};
 
 /// What a token lets its holder do: `admin`, `buyer`, or the HTTP status of its refusal.
 async fn standing(server: &Server, token: &str) -> String {
@@ -34,6 +34,14 @@ async fn only_a_sound_token_is_accepted() {
         (json!({ "roles": ["admin"] }), "admin"),
         (json!({ "roles": ["Admin", "administrator", 1] }), "buyer"),
         (json!({ "roles": "admin" }), "admin"),
+        (json!({ "roles": [{ "owner": "shop", "name": "admin" }] }), "admin"),
+        (json!({ "roles": [{ "name": "admin", "isEnabled": false }, { "owner": "admin" }] }), "buyer"),
+        (json!({ "typ": "Bearer", "tokenType": "access-token", "token_use": "id", "type": "offline" }), "buyer"),
+        (json!({ "typ": "Refresh" }), "401"),
+        (json!({ "typ": "Offline" }), "401"),
+        (json!({ "tokenType": "refresh-token" }), "401"),
+        (json!({ "token_type": "refresh" }), "401"),
+        (json!({ "events": { "http://schemas.openid.net/event/backchannel-logout": {} } }), "401"),
         (json!({ "roles": "helpdesk admin" }), "buyer"),
         (json!({ "exp": 253_402_300_799_u64 }), "buyer"),
         (json!({ "exp": (now - 600) * 1_000_000 }), "401"),
@@ -63,6 +71,12 @@ async fn only_a_sound_token_is_accepted() {
     for algorithm in [Algorithm::HS256, Algorithm::HS384, Algorithm::HS512] {
         assert_eq!(standing(&server, &signed(algorithm, SECRET)).await, "buyer");
         assert_eq!(standing(&server, &signed(algorithm, &SECRET.to_uppercase())).await, "401");
+    }
+    for (typ, expected) in [("at+jwt", "buyer"), ("logout+jwt", "401"), ("application/rt+jwt", "401")] {
+        let mut header = Header::new(Algorithm::HS256);
+        header.typ = Some(typ.into());
+        let token = jsonwebtoken::encode(&header, &claims, &EncodingKey::from_secret(SECRET.as_bytes()).unwrap());
+        assert_eq!(standing(&server, &token.unwrap()).await, expected, "{typ}");
     }
     for token in [unsigned, "a.b.c".into()] {
         assert_eq!(standing(&server, &token).await, "401");
@@ -132,6 +146,8 @@ async fn a_malformed_role_is_no_role() {
 async fn a_provider_is_not_trusted_without_an_audience() {
     let output = Site::new().await.run(&["migrate"], &[("jwks_url", "http://127.0.0.1:1/keys")]).await;
     assert!(complaint(&output).contains("jwks_url needs jwt_audience"));
+    let output = Site::empty().await.run(&["schema"], &[("jwt_audience", "shop, account")]).await;
+    assert!(complaint(&output).contains("audience mapper"));
 }
 
 #[tokio::test]
@@ -435,4 +451,66 @@ async fn a_flood_of_unknown_keys_leaves_room_for_buyers_and_a_pause() {
         is_over.set(true);
     };
     tokio::join!(futures_util::future::join_all((0..250).map(flood)), sell);
+}
+
+#[tokio::test]
+async fn the_first_secret_signs_and_all_verify() {
+    let (site, file) = (Site::new().await.with("jwt_secret", ""), tempfile::NamedTempFile::new().unwrap());
+    let (new, path) = ("a new secret, with a comma, that is long enough", file.path().to_str().unwrap());
+    let token = async |secret| stdout(&site.run(&["token", "ann"], &[("jwt_secret", secret)]).await).trim().to_owned();
+    std::fs::write(&file, format!("\u{feff}{new}\r\n\r\n{SECRET}\r\n")).unwrap();
+    let (rotating, rotated) =
+        (site.serve(&[("jwt_secret_file", path)]).await, site.serve(&[("jwt_secret", new)]).await);
+
+    let (old_token, new_token) = (token(SECRET).await, token(new).await);
+    assert_eq!([standing(&rotating, &old_token).await, standing(&rotating, &new_token).await], ["buyer", "buyer"]);
+    assert_eq!([standing(&rotated, &old_token).await, standing(&rotated, &new_token).await], ["401", "buyer"]);
+
+    std::fs::write(&file, format!("jwt_secret = {}", json!([new, SECRET]))).unwrap();
+    let printed = tokio::process::Command::new(BINARY).args(["--config", path, "token", "ann"]).output().await.unwrap();
+    assert_eq!(standing(&rotated, stdout(&printed).trim()).await, "buyer");
+}
+
+#[tokio::test]
+async fn keys_are_taken_as_providers_really_publish_them() {
+    let (site, provider) = (Site::new().await.with("jwt_audience", "shop"), Provider::start().await);
+    let (padded, named) = (SigningKey::rsa("padded"), SigningKey::edwards("named"));
+    let twins = [SigningKey::elliptic("twin"), SigningKey::elliptic("twin")];
+    let modulus = base64::prelude::BASE64_STANDARD.encode(BASE64.decode(text(&padded.public()["n"])).unwrap());
+    let odd = [merged(padded.public(), json!({ "n": modulus })), merged(named.public(), json!({ "alg": "Ed25519" }))];
+    provider.publish(twins.iter().map(SigningKey::public).chain(odd).collect());
+    let server = site.serve(&[("jwks_url", &provider.url)]).await;
+    for key in twins.iter().chain([&padded, &named]) {
+        assert_eq!(standing(&server, &key.token()).await, "buyer", "{}", key.id);
+    }
+
+    let by_new_name = |key: &SigningKey, audience: &str| {
+        let claims = json!({ "sub": "ann", "aud": audience, "exp": chrono::Utc::now().timestamp() + 600 });
+        let message =
+            [json!({ "alg": "Ed25519", "kid": "named" }), claims].map(|it| BASE64.encode(it.to_string())).join(".");
+        format!("{message}.{}", jsonwebtoken::crypto::sign(message.as_bytes(), &key.key, Algorithm::EdDSA).unwrap())
+    };
+    assert_eq!(standing(&server, &by_new_name(&named, "shop")).await, "buyer");
+    assert_eq!(standing(&server, &by_new_name(&named, "other")).await, "401");
+    assert_eq!(standing(&server, &by_new_name(&SigningKey::edwards("named"), "shop")).await, "401");
+
+    // The next fetch that is due is five minutes away.
+    let successor = SigningKey::elliptic("padded");
+    provider.publish(vec![successor.public()]);
+    until("a new key under a known id works", async || standing(&server, &successor.token()).await == "buyer").await;
+}
+
+#[tokio::test]
+async fn a_socket_is_closed_when_its_key_is_withdrawn() {
+    let (site, provider) = (Site::new().await.with("jwt_audience", "shop"), Provider::start().await);
+    let (leaving, staying) = (SigningKey::edwards("leaving"), SigningKey::edwards("staying"));
+    provider.publish(vec![leaving.public(), staying.public()]);
+    let server = site.serve(&[("jwks_url", &provider.url), ("jwks_refresh_seconds", "1")]).await;
+    let open = async |key: &SigningKey| Socket::open(&server.with_token(Some(key.token()))).await;
+    let (mut closing, mut lasting) = (open(&leaving).await, open(&staying).await);
+
+    provider.publish(vec![staying.public()]);
+    assert_eq!(closing.next().await, json!({ "closed": 4403 }));
+    lasting.subscribe("1", "{ viewer { id } }").await;
+    assert_eq!(lasting.event().await["id"], "ann");
 }

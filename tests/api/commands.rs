@@ -234,3 +234,49 @@ async fn after_a_restart_dev_uses_only_its_own_samples() {
     assert_eq!(counts, json!({ "shops": { "totalCount": 5 }, "vouchers": { "totalCount": 7 } }));
     stop(dev).await;
 }
+
+#[tokio::test]
+async fn every_secret_can_come_from_a_file_and_no_list_is_joined() {
+    let (site, folder) = (Site::new().await, tempfile::tempdir().unwrap());
+    let file = |name: &str, text: &str| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name).display().to_string()
+    };
+    let (mysql, redis) = (file("mysql", &format!("{}\n", site.database_url)), file("redis", &site.redis_url));
+    let by_file = [("database_url", ""), ("database_url_file", &*mysql), ("redis_url", ""), ("redis_url_file", &redis)];
+    assert!(stdout(&site.run(&["audit"], &by_file).await).contains("All promises hold"));
+
+    for (setting, path, message) in [
+        (
+            "jwks_url_file",
+            file("two", "http://127.0.0.1/hunter2\nhttp://127.0.0.1/b"),
+            "must be one value, and not a list",
+        ),
+        ("webhook_url_file", file("empty", "\n"), "cannot read webhook_url_file: it is empty"),
+        ("webhook_secret_file", "whsec_hunter2".into(), "cannot read webhook_secret_file: No such file"),
+        ("jwt_secret_file", file("secret", SECRET), "give jwt_secret or jwt_secret_file, not both"),
+    ] {
+        let complaint = complaint(&site.run(&["schema"], &[(setting, &path)]).await);
+        assert!(complaint.contains(message) && !complaint.contains("hunter2"), "{complaint}");
+    }
+    for setting in ["jwt_issuer", "redis_url", "redis_prefix", "jwt_roles_claim", "queue"] {
+        let toml = file("toml", &format!(r#"{setting} = ["a", "b"]"#));
+        assert!(complaint(&site.run(&["--config", &toml, "schema"], &[]).await).contains("not a list"), "{setting}");
+    }
+}
+
+#[tokio::test]
+async fn the_variables_of_a_kubernetes_service_raise_no_warning() {
+    let injected = [
+        ("service_host", "10.0.0.7"),
+        ("service_port_http", "80"),
+        ("port", "tcp://10.0.0.7:80"),
+        ("port_80_tcp_addr", "10.0.0.7"),
+        ("redis_port", "tcp://10.0.0.8:6379"),
+    ];
+    let site = Site::empty().await;
+    assert_eq!(site.run(&["schema"], &injected).await.stderr, b"");
+    assert!(
+        String::from_utf8_lossy(&site.run(&["schema"], &[("port", "8080")]).await.stderr).contains("FLASHGATE_PORT")
+    );
+}

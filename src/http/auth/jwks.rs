@@ -12,7 +12,10 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use super::key::{Expected, Key};
+use super::{
+    Claims, INVALID,
+    key::{Expected, Key},
+};
 use crate::{domain::error::Error, graphql::ApiError, telemetry};
 
 const ALGORITHMS: &str = "RS256 or PS256 (of 2048 bits or more), ES256, ES384 or EdDSA";
@@ -26,8 +29,11 @@ const MOST_WAITING: usize = 128;
 const UNKNOWN_FOR: Duration = Duration::from_secs(10);
 const MOST_UNKNOWN_BYTES: u64 = 1 << 20;
 const MOST_SKIPPED_KEYS_LOGGED: usize = 20;
+/// So that no token costs more than this many signatures.
+const MOST_KEYS_WITH_ONE_ID: usize = 4;
 
-type Keys = Vec<(Option<String>, Arc<Key>)>;
+/// Each key, with how it was published.
+type Keys = Vec<(Value, Arc<Key>)>;
 
 #[derive(Default)]
 struct KeySet {
@@ -36,11 +42,11 @@ struct KeySet {
 }
 
 impl KeySet {
-    fn find(&self, id: &Option<String>) -> Option<Arc<Key>> {
-        match &self.keys[..] {
-            [(_, only)] if id.is_none() => Some(only.clone()),
-            keys => keys.iter().find(|(known, _)| known == id).map(|(_, key)| key.clone()),
-        }
+    /// The keys that may have signed a token with that key id.
+    fn find(&self, id: &Option<String>) -> Vec<Arc<Key>> {
+        let is_only = self.keys.len() == 1 && id.is_none();
+        let named = self.keys.iter().filter(|(jwk, _)| is_only || jwk["kid"].as_str() == id.as_deref());
+        named.take(MOST_KEYS_WITH_ONE_ID).map(|(_, key)| key.clone()).collect()
     }
 }
 
@@ -64,19 +70,17 @@ impl Jwks {
         let wanted = Arc::new(Notify::new());
         let wake = wanted.clone();
         let fetcher = tokio::spawn(async move {
-            let (mut last_published, mut last_skipped) = (Vec::new(), Vec::new());
+            let mut last_skipped = Vec::new();
             loop {
                 let fetched = fetch(client.get(url.clone())).await;
                 let pause = if fetched.is_ok() { refresh.saturating_sub(FETCH_INTERVAL) } else { FETCH_INTERVAL };
                 match fetched {
-                    // New keys would mean that all remembered tokens are checked again.
-                    Ok(published) if published == last_published => sender.send_modify(|set| set.is_current = true),
                     Ok(published) => {
-                        let (keys, skipped) = read_keys(&published, &expected);
+                        let (keys, skipped) = read_keys(published, &sender.borrow().keys, &expected);
                         for key in skipped.iter().filter(|key| !last_skipped.contains(*key)) {
                             tracing::warn!(key, "skipping a key of jwks_url that is not for {ALGORITHMS} signatures");
                         }
-                        (last_published, last_skipped) = (published, skipped);
+                        last_skipped = skipped;
                         sender.send_replace(KeySet { keys, is_current: true });
                     }
                     Err(error) => {
@@ -100,30 +104,41 @@ impl Jwks {
         })
     }
 
-    /// An unknown key may be one that the provider has just begun to use, so it waits for the next fetch. One
-    /// that has been waited for in vain still causes fetches, but waits no more.
-    pub async fn key(&self, id: Option<String>) -> Result<Option<Arc<Key>>, ApiError> {
+    /// Gives the token's claims, and the key that has signed it. `check` is as `Key::verify`.
+    ///
+    /// If no known key has, the provider may just have begun to use a new one, even under the same id. So the token waits
+    /// for the next fetch. An id that has been waited for in vain still causes fetches, but waits no more.
+    pub async fn verify(
+        &self,
+        id: Option<String>,
+        check: impl Fn(&Key) -> Result<Option<Claims>, ApiError>,
+    ) -> Result<(Claims, Arc<Key>), ApiError> {
+        let signer_among =
+            |keys: &[Arc<Key>]| keys.iter().find_map(|key| Some(check(key).transpose()?.map(|it| (it, key.clone()))));
         let mut set = self.set.clone();
-        if let Some(key) = set.borrow_and_update().find(&id) {
-            return Ok(Some(key));
+        let known = set.borrow_and_update().find(&id);
+        if let Some(verdict) = signer_among(&known) {
+            return verdict;
         }
+        let known = Vec::from_iter(known.into_iter().map(|key| Arc::downgrade(&key)));
         self.wanted.notify_one();
         if self.unknown.get(&id).is_none() {
             let crowded = |_| Error::unavailable("The identity provider", "too many requests wait for its keys");
             let _turn = self.waiting.try_acquire().map_err(crowded)?;
             timeout(FETCH_INTERVAL + FETCH_TIMEOUT, set.changed()).await.ok();
         }
-        let set = set.borrow();
-        match set.find(&id) {
-            None if !set.is_current => {
-                Err(Error::unavailable("The identity provider", "its keys cannot be fetched").into())
-            }
-            None => {
-                self.unknown.insert(id, ());
-                Ok(None)
-            }
-            found => Ok(found),
+        let (mut new, is_current) = {
+            let set = set.borrow();
+            (set.find(&id), set.is_current)
+        };
+        if new.is_empty() && !is_current {
+            return Err(Error::unavailable("The identity provider", "its keys cannot be fetched").into());
         }
+        new.retain(|key| !known.iter().any(|old| old.ptr_eq(&Arc::downgrade(key))));
+        signer_among(&new).unwrap_or_else(|| {
+            self.unknown.insert(id, ());
+            Err(INVALID)
+        })
     }
 }
 
@@ -140,12 +155,14 @@ async fn fetch(request: reqwest::RequestBuilder) -> anyhow::Result<Vec<Value>> {
     set["keys"].as_array().cloned().context("the answer is not a key set")
 }
 
-/// The keys that we can use, and a description of the first few others.
-fn read_keys(published: &[Value], expected: &Expected) -> (Keys, Vec<String>) {
+/// The keys that we can use, and a description of the first few others. One that is among the `last` stays the same key, so
+/// that its remembered tokens and its sockets go on.
+fn read_keys(published: Vec<Value>, last: &Keys, expected: &Expected) -> (Keys, Vec<String>) {
     let (mut keys, mut skipped) = (Keys::new(), Vec::new());
     for jwk in published {
-        match read_key(jwk, expected) {
-            Some(key) => keys.push((jwk["kid"].as_str().map(Into::into), Arc::new(key))),
+        let kept = last.iter().find(|(own, _)| *own == jwk).map(|(_, key)| key.clone());
+        match kept.or_else(|| read_key(&jwk, expected).map(Arc::new)) {
+            Some(key) => keys.push((jwk, key)),
             None if skipped.len() < MOST_SKIPPED_KEYS_LOGGED => {
                 let field = |name| Some(format!("{name}={:.100}", jwk[name].as_str()?));
                 skipped
@@ -159,16 +176,18 @@ fn read_keys(published: &[Value], expected: &Expected) -> (Keys, Vec<String>) {
 
 fn read_key(jwk: &Value, expected: &Expected) -> Option<Key> {
     let text = |name| jwk[name].as_str();
-    let long_enough = |name, bits: usize| text(name).filter(|base64| base64.len() * 6 >= bits);
-    let rsa = || DecodingKey::from_rsa_components(long_enough("n", 2048)?, text("e")?).ok();
-    let edwards = || DecodingKey::from_ed_components(long_enough("x", 256)?).ok();
-    let elliptic = || DecodingKey::from_ec_components(text("x")?, text("y")?).ok();
+    // Some providers write plain base64, with its padding.
+    let number = |name| Some(text(name)?.trim_end_matches('=').replace('+', "-").replace('/', "_"));
+    let long_enough = |name, bits: usize| number(name).filter(|base64| base64.len() * 6 >= bits);
+    let rsa = || DecodingKey::from_rsa_components(&long_enough("n", 2048)?, &number("e")?).ok();
+    let edwards = || DecodingKey::from_ed_components(&long_enough("x", 256)?).ok();
+    let elliptic = || DecodingKey::from_ec_components(&number("x")?, &number("y")?).ok();
     let (key, algorithm) = match (text("kty")?, text("crv"), text("alg")) {
         ("RSA", _, None | Some("RS256")) => (rsa()?, Algorithm::RS256),
         ("RSA", _, Some("PS256")) => (rsa()?, Algorithm::PS256),
         ("EC", Some("P-256"), None | Some("ES256")) => (elliptic()?, Algorithm::ES256),
         ("EC", Some("P-384"), None | Some("ES384")) => (elliptic()?, Algorithm::ES384),
-        ("OKP", Some("Ed25519"), None | Some("EdDSA")) => (edwards()?, Algorithm::EdDSA),
+        ("OKP", Some("Ed25519"), None | Some("EdDSA" | "Ed25519")) => (edwards()?, Algorithm::EdDSA),
         _ => return None,
     };
     text("use").is_none_or(|purpose| purpose == "sig").then(|| expected.key(key, &[algorithm]))

@@ -1,19 +1,23 @@
 //! Tokens: who signed one, and whom it names.
 
+mod header;
 mod jwks;
 mod key;
+mod purpose;
 mod remembered;
 pub mod signatures;
 mod signer;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use chrono::{DateTime, Utc};
 use jsonwebtoken::{Algorithm, DecodingKey};
 use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
 
 pub use self::signer::Signer;
 use self::{
+    header::Header,
     jwks::Jwks,
     key::{Expected, Key},
     remembered::{Fingerprint, Remembered},
@@ -37,7 +41,7 @@ const NO_SUBJECT: ApiError = ApiError::Unauthenticated(
 type Claims = Map<String, Value>;
 
 pub struct Auth {
-    secret: Option<Key>,
+    secrets: Vec<Key>,
     jwks: Option<Jwks>,
     remembered: Remembered,
     subject_claim: String,
@@ -47,11 +51,10 @@ pub struct Auth {
 impl Auth {
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
         let expected = Expected::new(settings);
-        let secret =
-            settings.jwt_secret.as_ref().map(|secret| DecodingKey::from_secret(secret.0.as_bytes())).transpose()?;
+        let secrets = settings.jwt_secret.iter().map(|secret| DecodingKey::from_secret(secret.0.as_bytes()));
         let refresh = Duration::from_secs(settings.jwks_refresh_seconds);
         Ok(Self {
-            secret: secret.map(|key| expected.key(key, &WITH_SECRET)),
+            secrets: secrets.map(|key| anyhow::Ok(expected.key(key?, &WITH_SECRET))).collect::<Result<_, _>>()?,
             jwks: settings.jwks_url.as_ref().map(|url| Jwks::start(&url.0, expected, refresh)).transpose()?,
             remembered: Remembered::new(),
             subject_claim: settings.jwt_subject_claim.clone(),
@@ -61,35 +64,53 @@ impl Auth {
 
     /// Reads the value of an `Authorization` header.
     pub async fn authenticate(&self, authorization: &[u8]) -> Result<Caller, ApiError> {
+        Ok(self.identify(authorization).await?.0)
+    }
+
+    /// The same for a connection that lasts. If a provider's key has signed the token, it also gives what fires when the
+    /// provider withdraws that key.
+    pub async fn authenticate_for_long(
+        &self,
+        authorization: &[u8],
+    ) -> Result<(Caller, Option<CancellationToken>), ApiError> {
+        let (caller, key) = self.identify(authorization).await?;
+        Ok((caller, key.map(|key| key.withdrawn.clone())))
+    }
+
+    async fn identify(&self, authorization: &[u8]) -> Result<(Caller, Option<Arc<Key>>), ApiError> {
         let token = str::from_utf8(authorization).ok().and_then(|text| text.split_once(' '));
         let token = token.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         let token = token.ok_or(ApiError::Unauthenticated("Write the token as `Bearer <token>`."))?.1.trim();
 
-        let caller = match &self.jwks {
+        let (caller, key) = match &self.jwks {
             Some(jwks) => self.by_provider(jwks, token).await?,
-            None => self.by_secret(token)?,
+            None => (self.by_secret(token)?, None),
         };
-        if Utc::now() < caller.expires_at { Ok(caller) } else { Err(EXPIRED) }
+        if Utc::now() < caller.expires_at { Ok((caller, key)) } else { Err(EXPIRED) }
     }
 
-    async fn by_provider(&self, jwks: &Jwks, token: &str) -> Result<Caller, ApiError> {
+    async fn by_provider(&self, jwks: &Jwks, token: &str) -> Result<(Caller, Option<Arc<Key>>), ApiError> {
         let fingerprint = Fingerprint::of(token);
-        if let Some(caller) = self.remembered.caller(&fingerprint) {
-            return Ok(caller);
+        if let Some((caller, key)) = self.remembered.caller(&fingerprint) {
+            return Ok((caller, Some(key)));
         }
-        let header = jsonwebtoken::decode_header(token).map_err(|_| INVALID)?;
-        if WITH_SECRET.contains(&header.alg) {
-            return self.by_secret(token);
+        let header = Header::of(token).ok_or(INVALID)?;
+        if header.algorithm().starts_with("HS") {
+            return Ok((self.by_secret(token)?, None));
         }
-        let key = Box::pin(jwks.key(header.kid)).await?.ok_or(INVALID)?;
-        let caller = self.caller(&key.verify(token)?)?;
+        let check = |key: &Key| match header.algorithm() {
+            "Ed25519" => key.verify_ed25519(token, header.clone()),
+            _ => key.verify(token),
+        };
+        let (claims, key) = Box::pin(jwks.verify(header.key_id(), check)).await?;
+        let caller = self.caller(&claims)?;
         self.remembered.insert(fingerprint, caller.clone(), &key);
-        Ok(caller)
+        Ok((caller, Some(key)))
     }
 
     /// It is as quick to check as to remember.
     fn by_secret(&self, token: &str) -> Result<Caller, ApiError> {
-        self.caller(&self.secret.as_ref().ok_or(INVALID)?.verify(token)?)
+        self.caller(&self.secrets.iter().find_map(|secret| secret.verify(token).transpose()).ok_or(INVALID)??)
     }
 
     fn caller(&self, claims: &Claims) -> Result<Caller, ApiError> {
@@ -107,16 +128,20 @@ impl Auth {
             .and_then(|exp| DateTime::from_timestamp(exp as i64, 0))
             .ok_or(ApiError::Unauthenticated("The token's `exp` must be in seconds, not milliseconds."))?;
         let roles = match claim(claims, &self.roles_claim) {
-            Some(Value::Array(roles)) => roles.iter().filter_map(Value::as_str).collect(),
+            Some(Value::Array(roles)) => roles.iter().filter_map(role_name).collect(),
             // Only OAuth's scopes are a list in one string. Elsewhere "helpdesk admin" is the name of one role.
             Some(Value::String(scopes)) if matches!(&*self.roles_claim, "scope" | "scp") => {
                 scopes.split_whitespace().collect()
             }
-            Some(Value::String(role)) => vec![role.as_str()],
-            _ => Vec::new(),
+            role => Vec::from_iter(role.and_then(role_name)),
         };
         Ok(Caller::new(buyer.ok_or(NO_SUBJECT)?, roles.into_iter(), expires_at))
     }
+}
+
+/// A role is a text or, as Casdoor sends it, an object with a `name`, which counts unless it is switched off.
+fn role_name(role: &Value) -> Option<&str> {
+    role.as_str().or_else(|| role["name"].as_str().filter(|_| role["isEnabled"] != false))
 }
 
 /// The claim of that very name, which may be a URL, or else the one at that dotted path.

@@ -40,10 +40,11 @@ impl Remembered {
     }
 
     /// The key set alone holds on to a key, so its tokens are forgotten when it leaves.
-    pub fn caller(&self, token: &Fingerprint) -> Option<Caller> {
-        let (caller, _) = self.callers.get(token).filter(|(_, key)| key.strong_count() > 0)?;
+    pub fn caller(&self, token: &Fingerprint) -> Option<(Caller, Arc<Key>)> {
+        let (caller, key) = self.callers.get(token)?;
+        let key = key.upgrade()?;
         self.hits.increment(1);
-        Some(caller)
+        Some((caller, key))
     }
 
     pub fn insert(&self, token: Fingerprint, caller: Caller, key: &Arc<Key>) {

@@ -58,7 +58,8 @@ impl Verifier<Vec<u8>> for Checker {
 
         // Some providers publish a modulus with the zero that makes it positive in Java, which ring refuses.
         let rsa = |padding, n: &[u8], e| {
-            RsaPublicKeyComponents { n: n.strip_prefix(&[0]).unwrap_or(n), e }.verify(padding, message, signed)
+            RsaPublicKeyComponents { n: &n[n.iter().take_while(|byte| **byte == 0).count()..], e }
+                .verify(padding, message, signed)
         };
         let curve = |curve, key| UnparsedPublicKey::new(curve, key).verify(message, signed);
         match (self.0, self.1.kind()) {

@@ -7,7 +7,7 @@ use chrono::Utc;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use serde_json::json;
 
-use super::{Claims, key::audiences};
+use super::Claims;
 use crate::{
     config::{Settings, required},
     domain::ids::BuyerId,
@@ -22,7 +22,7 @@ pub struct Signer {
 
 impl Signer {
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
-        let audience = settings.jwt_audience.as_deref().and_then(|setting| audiences(setting).next());
+        let audience = settings.jwt_audience.first().map(String::as_str);
         let claims = [("iss", settings.jwt_issuer.as_deref()), ("aud", audience)];
         Ok(Self {
             key: EncodingKey::from_secret(required("jwt_secret", &settings.jwt_secret)?.as_bytes())?,

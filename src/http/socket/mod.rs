@@ -88,6 +88,9 @@ pub async fn upgrade(request: Request, guard: Arc<Guard>) -> poem::Result<Respon
 #[derive(Clone)]
 struct Session(Arc<State>);
 
+/// A caller, and what fires if the key that has signed their token is withdrawn.
+type SignedIn = (Caller, Option<CancellationToken>);
+
 struct State {
     guard: Arc<Guard>,
     address: IpAddr,
@@ -98,7 +101,7 @@ struct State {
     /// The first that is sent closes the socket.
     fouls: mpsc::Sender<Farewell>,
     /// Who the client has said it is.
-    greeting: OnceLock<Result<Option<Caller>, ApiError>>,
+    greeting: OnceLock<Result<Option<SignedIn>, ApiError>>,
     greeted: Notify,
     /// The queries and mutations that have not been answered. It is closed when the socket is about to be.
     answering: TaskTracker,
@@ -165,7 +168,7 @@ impl Session {
 
     async fn greet(self, parameters: Value) -> async_graphql::Result<Data> {
         let caller = match authorization(&parameters).or_else(|| authorization(&parameters["headers"])) {
-            Some(value) => self.0.guard.auth.authenticate(value.as_bytes()).await.map(Some),
+            Some(value) => self.0.guard.auth.authenticate_for_long(value.as_bytes()).await.map(Some),
             None => Ok(None),
         };
         let is_welcome = self.0.greeting.get_or_init(|| caller).is_ok();
@@ -183,15 +186,18 @@ impl Session {
             Some(Err(ApiError::Unauthenticated(reason))) => (4403, reason),
             Some(Err(_)) => (1013, "The identity provider is unavailable"),
             Some(Ok(None)) => pending().await,
-            Some(Ok(Some(caller))) => {
-                sleep((caller.expires_at - Utc::now()).to_std().unwrap_or_default()).await;
-                (4403, "The token has expired.")
+            Some(Ok(Some((caller, withdrawn)))) => {
+                let expiry = sleep((caller.expires_at - Utc::now()).to_std().unwrap_or_default());
+                match withdrawn.clone().unwrap_or_default().run_until_cancelled_owned(expiry).await {
+                    Some(()) => (4403, "The token has expired."),
+                    None => (4403, "The token's key has been withdrawn."),
+                }
             }
         }
     }
 
     fn caller(&self) -> Option<&Caller> {
-        self.0.greeting.get()?.as_ref().ok()?.as_ref()
+        Some(&self.0.greeting.get()?.as_ref().ok()?.as_ref()?.0)
     }
 
     fn prepare(&self, request: async_graphql::Request) -> Result<Prepared, RequestError> {
