@@ -26,9 +26,10 @@ use crate::{
         books::Books,
         checkout::{Admissions, Checkout, Selling, Writer},
         eraser::Eraser,
+        health::Health,
         line::{Lines, Usher},
         merchant::{Merchant, evictor, measurer},
-        monitor::{self, Health},
+        monitor,
         operations::Operations,
         orders::{OrderFinder, OrderWatch, Orders, expirer},
         processes::Processes,
@@ -161,7 +162,7 @@ async fn start_services(
         warmer::start(loops, cache.clone(), background.clone(), clock.clone());
     }
     if settings.role.serves_api() {
-        stamper::start(loops, stores, grace).await;
+        stamper::start(loops, stores, health.clone(), grace).await;
         measurer::start(loops, catalogue.clone());
         lines.start_polling(loops);
         watch.clone().start_polling(loops);

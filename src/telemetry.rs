@@ -4,13 +4,14 @@ use std::{
     collections::BTreeMap,
     fmt::{self, Display},
     io::IsTerminal,
-    sync::LazyLock,
+    sync::{Arc, LazyLock},
     time::{Duration, Instant},
 };
 
 use anyhow::Context;
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
 use parking_lot::Mutex;
+use tokio::task::futures::TaskLocalFuture;
 use tracing::{Event, Subscriber};
 use tracing_subscriber::{
     EnvFilter,
@@ -32,7 +33,20 @@ pub static PROCESS_NAME: LazyLock<String> = LazyLock::new(|| {
     format!("{host}-{}-{:04x}", std::process::id(), rand::random::<u16>())
 });
 
-/// Names the process in every line. A span would have to be handed to every task.
+tokio::task_local! {
+    static REQUEST_ID: Option<Arc<str>>;
+}
+
+/// Runs a request's work, so that its log lines and its errors carry the id that the client has given it.
+pub fn with_request_id<F: Future>(id: Option<Arc<str>>, work: F) -> TaskLocalFuture<Option<Arc<str>>, F> {
+    REQUEST_ID.scope(id, work)
+}
+
+pub fn request_id() -> Option<Arc<str>> {
+    REQUEST_ID.try_with(Clone::clone).ok().flatten()
+}
+
+/// Names the process in every line, and the request if it has an id. A span would have to be handed to every task.
 struct Named<F> {
     format: F,
     is_json: bool,
@@ -47,9 +61,11 @@ where
     fn format_event(&self, context: &FmtContext<S, N>, mut out: Writer, event: &Event) -> fmt::Result {
         let (mut line, name) = (String::new(), &*PROCESS_NAME);
         self.format.format_event(context, Writer::new(&mut line), event)?;
-        match line.trim_end().strip_suffix('}').filter(|_| self.is_json) {
-            Some(members) => writeln!(out, r#"{members},"process":"{name}"}}"#),
-            None => writeln!(out, "{} process={name}", line.trim_end()),
+        match (line.trim_end().strip_suffix('}').filter(|_| self.is_json), request_id()) {
+            (Some(members), None) => writeln!(out, r#"{members},"process":"{name}"}}"#),
+            (Some(members), Some(id)) => writeln!(out, r#"{members},"request_id":"{id}","process":"{name}"}}"#),
+            (None, None) => writeln!(out, "{} process={name}", line.trim_end()),
+            (None, Some(id)) => writeln!(out, "{} request_id={id} process={name}", line.trim_end()),
         }
     }
 }

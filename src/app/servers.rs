@@ -9,11 +9,7 @@ use crate::{
     domain::clock::Clock,
     mysql::{self, Mysql, Purpose, Standing, Unreached},
     redis::Redis,
-    services::{
-        Loops,
-        monitor::{Health, Monitor},
-        sole_mode::SoleMode,
-    },
+    services::{Loops, health::Health, monitor::Monitor, sole_mode::SoleMode},
 };
 
 pub async fn connect_mysql(settings: &Settings) -> anyhow::Result<Mysql> {
@@ -71,7 +67,8 @@ impl Servers {
         let needs_mysql = settings.role.works() || settings.mode != Mode::Queued;
         let (redis, (mysql, has_answered)) =
             tokio::try_join!(connect_redis(settings), reach_mysql(settings, needs_mysql))?;
-        let (clock, health) = (Clock::default(), Arc::new(Health::new(needs_mysql)));
+        let clock = Clock::default();
+        let health = Arc::new(Health::new(needs_mysql, settings.role.serves_api(), clock.clone()));
         clock.follow(redis.time()).await?;
         redis.warn_of_risks().await;
 
@@ -80,7 +77,7 @@ impl Servers {
         let monitor =
             Monitor::new(health.clone(), redis.clone(), probe, clock.clone(), sole_mode.clone(), settings.auto_migrate);
         monitor.look_at_redis().await.ok();
-        match health.redis_obstacle() {
+        match health.redis.obstacle() {
             None => sole_mode.take().await?,
             // A synchronous mode is about to empty the gate. `queued` can take its lock once Redis takes writes.
             Some(obstacle) if settings.mode != Mode::Queued => bail!(obstacle),

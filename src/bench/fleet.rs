@@ -89,16 +89,27 @@ impl Fleet {
     }
 
     pub async fn ask_as_admin(&self, query: &str, variables: Value) -> anyhow::Result<Value> {
-        let token = Signer::new(&self.settings)?.sign("bench", &["admin".into()], REQUEST_TIMEOUT)?;
-        let request = self.http.post(format!("http://{}/graphql", self.members[0].address)).bearer_auth(token);
+        let request =
+            self.http.post(format!("http://{}/graphql", self.members[0].address)).bearer_auth(self.admin_token()?);
         Ok(request.json(&json!({ "query": query, "variables": variables })).send().await?.json().await?)
+    }
+
+    fn admin_token(&self) -> anyhow::Result<String> {
+        Signer::new(&self.settings)?.sign("bench", &["admin".into()], REQUEST_TIMEOUT)
     }
 
     /// The sum of one series over all processes.
     pub async fn metric(&self, series: &str) -> anyhow::Result<f64> {
         let mut sum = 0.0;
         for Member { address, .. } in &self.members {
-            let page = self.http.get(format!("http://{address}/metrics")).send().await?.text().await?;
+            let page = self
+                .http
+                .get(format!("http://{address}/metrics"))
+                .bearer_auth(self.admin_token()?)
+                .send()
+                .await?
+                .text()
+                .await?;
             sum += page.lines().find_map(|line| line.strip_prefix(series)).map_or(Ok(0.0), |it| it.trim().parse())?;
         }
         Ok(sum)

@@ -97,8 +97,9 @@ impl RequestError {
 pub fn present(errors: &mut [ServerError]) {
     use domain::error::Error::{Forbidden, Internal, Unavailable, User};
 
-    let mut request_id = None;
+    let mut logged_as = None;
     for error in errors {
+        let mut request_id = telemetry::request_id();
         let cause = error.source::<ApiError>().cloned();
         let extensions = error.extensions.get_or_insert_default();
         let code = match &cause {
@@ -115,17 +116,21 @@ pub fn present(errors: &mut [ServerError]) {
                 "UNAVAILABLE"
             }
             Some(ApiError::Domain(Internal(details))) => {
-                let request_id = request_id.get_or_insert_with(|| {
-                    let request_id = random_token();
-                    tracing::error!(request_id, error = &**details, "internal error");
-                    request_id
-                });
-                extensions.set("requestId", request_id.as_str());
+                let log = || {
+                    // The log adds a request's own id by itself.
+                    let made_up = request_id.is_none().then(random_token);
+                    tracing::error!(request_id = made_up, error = &**details, "internal error");
+                    request_id.clone().or(made_up.map(Into::into))
+                };
+                request_id = logged_as.get_or_insert_with(log).clone();
                 error.message = "Something went wrong on our side.".into();
                 "INTERNAL"
             }
         };
         extensions.set("code", code);
+        if let Some(id) = request_id {
+            extensions.set("requestId", &*id);
+        }
         if let Some(wait) = cause.and_then(|cause| cause.retry_after()) {
             extensions.set("retryAfterMs", wait.as_millis() as u64);
         }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use futures_util::StreamExt;
 use poem::{
     Body, Endpoint, Request, Response,
-    http::{Method, StatusCode, Version, header},
+    http::{Method, Version, header},
 };
 use tokio::sync::Semaphore;
 
-use super::{cors, guard::Guard, rate_limit::Rate, reply::Format};
+use super::{cors, guard::Guard, rate_limit::Rate, reply::plain_refusal};
 use crate::{
     domain::error::Error,
     graphql::{ApiError, ExportQuery, NO_TOKEN},
@@ -31,20 +31,11 @@ impl Endpoint for ExportEndpoint {
     async fn call(&self, request: Request) -> poem::Result<Response> {
         let mut response = match request.method() == Method::OPTIONS {
             true => cors::preflight(&request),
-            false => self.run(&request).await.unwrap_or_else(refusal),
+            false => self.run(&request).await.unwrap_or_else(plain_refusal),
         };
         cors::grant(&mut response, &request, &self.guard.settings.cors_origins);
         Ok(response)
     }
-}
-
-fn refusal(error: ApiError) -> Response {
-    let is_forbidden = matches!(error, ApiError::Forbidden(_));
-    let mut response = Format::STRICT.refusal(error.into());
-    if is_forbidden {
-        response.set_status(StatusCode::FORBIDDEN);
-    }
-    response
 }
 
 /// The log never names a buyer, since an erasure cannot reach it.

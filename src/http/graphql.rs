@@ -21,7 +21,7 @@ use super::{
 use crate::{
     domain::caller::Caller,
     graphql::{ApiError, BoundPurchase, OperationType, Params, Prepared, RequestError},
-    kept::{Asked, Found, KeptAnswers, Known, KnownRequests, LARGEST_BYTES},
+    kept::{Asked, Found, KeptAnswers, Known, KnownRequests, LARGEST_BYTES, trace},
 };
 
 pub struct GraphqlEndpoint {
@@ -96,7 +96,7 @@ impl GraphqlEndpoint {
             (Some(Known::Answer(last)), Some(kept), _) => {
                 meter.advance(Rate::Other)?;
                 match kept.offer(last, caller.as_ref(), || self.known.answer(asked)).await {
-                    Found::Answer { body, has_time } => return Ok(respond(body, !has_time)),
+                    Found::Answer { body, is_public } => return Ok(respond(body, is_public)),
                     Found::Nothing(renewal) => _renewal = renewal,
                 }
             }
@@ -123,8 +123,8 @@ impl GraphqlEndpoint {
                         return Ok(format.respond(guard.purchase(purchase, caller).await?.into()));
                     }
                     let has_time = !prepared.clock_keys.is_empty();
-                    let response = self.run_and_keep(prepared, caller, asked).await?;
-                    Ok(respond(reply::json(&response), response.is_ok() && !has_time))
+                    let (response, is_personal) = self.run_and_keep(prepared, caller, asked).await?;
+                    Ok(respond(reply::json(&response), response.is_ok() && !has_time && !is_personal))
                 }
                 Payload::Batch(batch) => Ok(format.answer(&self.run_batch(batch, caller, &mut meter).await?)),
             }
@@ -132,24 +132,26 @@ impl GraphqlEndpoint {
         .await
     }
 
+    /// Also tells whether a token could change the answer.
     async fn run_and_keep(
         &self,
         prepared: Prepared,
         caller: Option<Caller>,
         asked: Asked<'_>,
-    ) -> Result<async_graphql::Response, ApiError> {
+    ) -> Result<(async_graphql::Response, bool), ApiError> {
         let (budget, clock_keys) = (self.guard.engine.budget([&prepared]), prepared.clock_keys.clone());
         let Some(kept) = self.kept.as_ref().filter(|_| prepared.may_be_kept) else {
-            return self.guard.execute(prepared, caller, &budget).await;
+            let (response, reads) = trace(self.guard.execute(prepared, caller, &budget)).await;
+            return Ok((response?, reads.is_personal()));
         };
         let (response, candidate) = kept.consider(self.guard.execute(prepared, caller.clone(), &budget)).await;
-        let response = response?;
+        let (response, is_personal) = (response?, candidate.reads.is_personal());
         if budget.bytes() < LARGEST_BYTES as u64
             && let Some(answer) = kept.keep(caller.as_ref(), candidate, &response, &clock_keys)
         {
             self.known.remember_answer(asked, answer);
         }
-        Ok(response)
+        Ok((response, is_personal))
     }
 
     fn prepare(&self, params: Params, meter: &mut Meter) -> Result<Prepared, RequestError> {

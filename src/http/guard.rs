@@ -14,10 +14,12 @@ use super::{
 };
 use crate::{
     config::Settings,
-    domain::{caller::Caller, error::Error},
+    domain::{caller::Caller, error::Error, rights::Right},
     graphql::{
-        ApiError, BoundPurchase, Budget, Engine, LanePermit, OperationType, Params, Prepared, RequestError, Services,
+        ApiError, BoundPurchase, Budget, Engine, LanePermit, NO_TOKEN, OperationType, Params, Prepared, RequestError,
+        Services,
     },
+    telemetry::{request_id, with_request_id},
 };
 
 pub struct Guard {
@@ -69,9 +71,8 @@ impl Guard {
         }
         // It goes on if the client hangs up, so that what it commits is also announced and logged.
         let (guard, budget, (_, tracked)) = (self.clone(), budget.clone(), self.server.keep_running());
-        let task =
-            tokio::spawn(async move { (Box::pin(guard.execute_in_lane(prepared, caller, &budget)).await, tracked).0 });
-        task.await.map_err(Error::internal)?
+        let work = async move { (Box::pin(guard.execute_in_lane(prepared, caller, &budget)).await, tracked).0 };
+        tokio::spawn(with_request_id(request_id(), work)).await.map_err(Error::internal)?
     }
 
     pub async fn purchase(&self, purchase: &Arc<BoundPurchase>, caller: &Caller) -> Result<Vec<u8>, ApiError> {
@@ -103,6 +104,11 @@ impl Guard {
         };
         let caller = self.auth.authenticate(value.as_bytes()).await;
         caller.map(Some).or_else(|error| self.meter(None, address).mistake().and(Err(error)))
+    }
+
+    pub async fn require_admin(&self, request: &poem::Request) -> Result<(), ApiError> {
+        let caller = self.identify(request, self.address(request)).await?.ok_or(NO_TOKEN)?;
+        caller.may_everywhere(Right::Administer).then_some(()).ok_or(Right::Administer.into())
     }
 
     pub fn address(&self, request: &poem::Request) -> IpAddr {

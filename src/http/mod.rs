@@ -10,6 +10,7 @@ mod pages;
 mod rate_limit;
 mod reply;
 mod request;
+mod request_id;
 mod routes;
 mod socket;
 

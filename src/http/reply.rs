@@ -51,9 +51,6 @@ fn weight(header: Option<&str>, name: &str) -> f32 {
 }
 
 impl Format {
-    /// For a route on which no refusal may have the status 200.
-    pub const STRICT: Self = Self { strict: true, gzip: false };
-
     pub fn of(request: &Request) -> Self {
         // `Request::header` would parse each name again.
         let text = |name| request.headers().get(name)?.to_str().ok();
@@ -124,6 +121,16 @@ impl Format {
         response.headers_mut().extend(advice);
         response
     }
+}
+
+/// For a route that is not GraphQL, on which no refusal may have the status 200.
+pub fn plain_refusal(error: ApiError) -> Response {
+    let is_forbidden = matches!(error, ApiError::Forbidden(_));
+    let mut response = Format { strict: true, gzip: false }.refusal(error.into());
+    if is_forbidden {
+        response.set_status(StatusCode::FORBIDDEN);
+    }
+    response
 }
 
 pub fn json(answer: &impl Serialize) -> Body {

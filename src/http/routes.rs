@@ -4,18 +4,14 @@ use std::sync::Arc;
 
 use metrics_exporter_prometheus::PrometheusHandle;
 use poem::{
-    IntoResponse, Request, Route, RouteMethod, endpoint::make_sync, error::NotFoundError, get, http::StatusCode,
+    IntoResponse, Response, Route, RouteMethod,
+    endpoint::{make, make_sync},
+    get,
+    http::StatusCode,
 };
 
-use super::{
-    DevSession, Server,
-    connections::proxies::{is_from_inside, peer},
-    export::ExportEndpoint,
-    graphql::GraphqlEndpoint,
-    guard::Guard,
-    pages,
-};
-use crate::{graphql::Services, services::monitor::Health};
+use super::{DevSession, Server, export::ExportEndpoint, graphql::GraphqlEndpoint, guard::Guard, pages, reply};
+use crate::{graphql::Services, services::health::Health};
 
 pub struct Routes<'a> {
     pub services: &'a Arc<Services>,
@@ -25,38 +21,45 @@ pub struct Routes<'a> {
 
 impl Routes<'_> {
     pub fn main(&self, server: &Server, session: Option<DevSession>) -> anyhow::Result<Route> {
-        let services = self.services;
-        let mut routes = self.probes(server);
+        let (services, mut routes) = (self.services, self.probes(server));
+        let guard = services.settings.role.serves_api().then(|| Guard::new(services.clone(), server.clone()));
+        let guard = guard.transpose()?.map(Arc::new);
         if services.settings.metrics_listen.is_none() {
-            routes = routes.at("/metrics", self.metrics(|it| is_from_inside(peer(it), it.version(), it.headers())));
+            // The public can reach an API's address, and behind a proxy nothing tells it from a local scraper.
+            routes = routes.at("/metrics", self.metrics(guard.clone().filter(|_| session.is_none())));
         }
-        if !services.settings.role.serves_api() {
-            return Ok(routes);
-        }
-        let guard = Arc::new(Guard::new(services.clone(), server.clone())?);
+        let Some(guard) = guard else { return Ok(routes) };
         let routes = routes.at("/orders.csv", ExportEndpoint::new(guard.clone(), services.orders.clone()));
         let routes = routes.at("/graphql", GraphqlEndpoint::new(guard, services.kept.clone()));
         Ok(pages::add(routes, services.settings.playground, session))
     }
 
     pub fn operations(&self, server: &Server) -> Route {
-        self.probes(server).at("/metrics", self.metrics(|_| true))
+        self.probes(server).at("/metrics", self.metrics(None))
     }
 
-    fn metrics(&self, may_read: fn(&Request) -> bool) -> RouteMethod {
+    /// With a guard, only for admins.
+    fn metrics(&self, guard: Option<Arc<Guard>>) -> RouteMethod {
         let metrics = self.metrics.clone();
-        get(make_sync(move |request| {
-            may_read(&request)
-                .then(|| metrics.render().with_content_type("text/plain; version=0.0.4"))
-                .ok_or(NotFoundError)
+        get(make(move |request| {
+            let (metrics, guard) = (metrics.clone(), guard.clone());
+            async move {
+                if let Some(guard) = guard
+                    && let Err(error) = guard.require_admin(&request).await
+                {
+                    return reply::plain_refusal(error);
+                }
+                Response::builder().content_type("text/plain; version=0.0.4").body(metrics.render())
+            }
         }))
     }
 
     fn probes(&self, server: &Server) -> Route {
         let (health, server) = (self.health.clone(), server.clone());
-        let readiness = move |_| match server.is_draining().then_some("The process is stopping").or(health.obstacle()) {
-            None => (StatusCode::OK, "ok"),
-            Some(obstacle) => (StatusCode::SERVICE_UNAVAILABLE, obstacle),
+        let readiness = move |_| {
+            let (is_ready, text) =
+                if server.is_draining() { (false, "The process is stopping") } else { health.readiness() };
+            text.with_status(if is_ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE })
         };
         Route::new().at("/healthz", get(make_sync(|_| "ok"))).at("/readyz", get(make_sync(readiness)))
     }

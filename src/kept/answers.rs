@@ -54,6 +54,7 @@ pub struct Kept {
     until: Instant,
     seen: Seen,
     readers: Readers,
+    is_personal: bool,
     absence: Option<AbsenceCheck>,
     /// Ends when the first who found it stale has run the query.
     renewal: OnceLock<CancellationToken>,
@@ -79,7 +80,8 @@ impl Readers {
 pub enum Found {
     Answer {
         body: Body,
-        has_time: bool,
+        /// Whether it is the same for every caller, and holds no time.
+        is_public: bool,
     },
     /// Others may be waiting for this caller's answer, until the guard is dropped.
     Nothing(Option<DropGuard>),
@@ -87,7 +89,7 @@ pub enum Found {
 
 /// What is known of a query that has run, besides its answer.
 pub struct Candidate {
-    reads: Reads,
+    pub reads: Reads,
     began: Instant,
     /// The count of this process's changes when it began.
     changes: u64,
@@ -131,7 +133,7 @@ impl KeptAnswers {
             [whole] => Body { json: whole.clone(), compressed: Some(kept.compressed.clone()) },
             pieces => pieces.join(as_text(self.clock.now()).as_bytes()).into(),
         };
-        Found::Answer { body, has_time: kept.pieces.len() > 1 }
+        Found::Answer { body, is_public: kept.pieces.len() == 1 && !kept.is_personal }
     }
 
     fn is_fresh(&self, kept: &Kept) -> bool {
@@ -154,6 +156,7 @@ impl KeptAnswers {
         response: &Response,
         clock_keys: &[Name],
     ) -> Option<Arc<Kept>> {
+        let is_personal = candidate.reads.is_personal();
         let Reads { saw_caller, saw_rights, absence, topics, until } = candidate.reads;
         let readers = match (saw_caller, saw_rights) {
             (true, _) => Readers::WithoutToken,
@@ -178,6 +181,7 @@ impl KeptAnswers {
             until: until.map_or(period_end, |until| until.min(period_end)),
             seen: self.changes.seen(candidate.changes, topics),
             readers,
+            is_personal,
             absence: AbsenceCheck::new(absence, self.buyers.clone()),
             renewal: OnceLock::new(),
         };

@@ -39,6 +39,11 @@ pub fn note_topic(topic: Topic) {
 }
 
 impl Reads {
+    /// Whether some token could change the answer.
+    pub fn is_personal(&self) -> bool {
+        self.saw_caller || self.saw_rights || !self.absence.sales.is_empty() || !self.absence.lines.is_empty()
+    }
+
     /// `before` must be from before the sale's state was read.
     pub fn note_sale(&mut self, sale: VoucherId, terms: &Terms, before: (Time, Instant), fresh_until: Instant) {
         let turns = [terms.begins_at, terms.ends_at].into_iter().chain(terms.waves.all().first().map(|wave| wave.at));

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod books;
 pub mod checkout;
 pub mod eraser;
+pub mod health;
 pub mod line;
 mod loops;
 pub mod merchant;

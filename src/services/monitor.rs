@@ -4,79 +4,26 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::ensure;
 use metrics::gauge;
-use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
-use super::{Loops, sales::Gatekeeper, sole_mode::SoleMode};
+use super::{Loops, health::Health, sales::Gatekeeper, sole_mode::SoleMode};
 use crate::{
     domain::{
         clock::Clock,
         error::{Error, Result},
     },
+    ledger::Ledger,
     mysql::{Mysql, Standing},
     redis::Redis,
 };
 
 const PERIOD: Duration = Duration::from_millis(500);
 
-pub struct Health {
-    redis: Condition,
-    mysql: Condition,
-    needs_mysql: bool,
-}
-
-impl Health {
-    pub fn new(needs_mysql: bool) -> Self {
-        let redis = Condition::new("redis", "Redis is out of reach");
-        Self { redis, mysql: Condition::new("mysql", "MySQL is out of reach"), needs_mysql }
-    }
-
-    /// What keeps the process from its work. Anybody may read it, so it never quotes a server.
-    pub fn obstacle(&self) -> Option<&'static str> {
-        self.redis.obstacle().or(self.mysql.obstacle().filter(|_| self.needs_mysql))
-    }
-
-    pub fn mysql_obstacle(&self) -> Option<&'static str> {
-        self.mysql.obstacle()
-    }
-
-    pub fn redis_obstacle(&self) -> Option<&'static str> {
-        self.redis.obstacle()
-    }
-}
-
-/// Of one server.
-struct Condition {
-    server: &'static str,
-    out_of_reach: &'static str,
-    /// `None` until the first look.
-    last_look: Mutex<Option<Option<&'static str>>>,
-}
-
-impl Condition {
-    fn new(server: &'static str, out_of_reach: &'static str) -> Self {
-        gauge!("flashgate_server_up", "server" => server).set(0);
-        Self { server, out_of_reach, last_look: Mutex::default() }
-    }
-
-    fn obstacle(&self) -> Option<&'static str> {
-        self.last_look.lock().unwrap_or(Some(self.out_of_reach))
-    }
-
-    fn note(&self, look: Result<Option<&'static str>>) -> Result<()> {
-        let obstacle = *look.as_ref().unwrap_or(&Some(self.out_of_reach));
-        gauge!("flashgate_server_up", "server" => self.server).set(u8::from(obstacle.is_none()));
-        if self.last_look.lock().replace(obstacle).flatten().is_some() && obstacle.is_none() {
-            tracing::info!(server = self.server, "reachable again");
-        }
-        look?.map_or(Ok(()), |obstacle| Err(Error::internal(obstacle)))
-    }
-}
-
 pub struct Monitor {
     health: Arc<Health>,
     redis: Redis,
     mysql: Mysql,
+    ledger: Ledger,
     clock: Clock,
     sole_mode: Arc<SoleMode>,
     auto_migrate: bool,
@@ -92,7 +39,8 @@ impl Monitor {
         sole_mode: Arc<SoleMode>,
         auto_migrate: bool,
     ) -> Self {
-        Self { health, redis, mysql, clock, sole_mode, auto_migrate, migrated: OnceCell::new() }
+        let ledger = Ledger::new(mysql.clone(), clock.clone());
+        Self { health, redis, mysql, ledger, clock, sole_mode, auto_migrate, migrated: OnceCell::new() }
     }
 
     pub fn start(self, loops: &Loops) {
@@ -104,6 +52,9 @@ impl Monitor {
     pub async fn look_at_redis(&self) -> Result<()> {
         let look = async {
             self.clock.follow(self.redis.time()).await?;
+            if self.health.mysql.obstacle().is_some() {
+                self.redis.stamp().await.into_iter().for_each(|stamp| self.health.note_stamp(stamp));
+            }
             self.redis.find_obstacle(self.health.redis.obstacle().is_some()).await
         };
         self.health.redis.note(look.await)
@@ -114,6 +65,9 @@ impl Monitor {
         self.mysql.record_pool_metrics();
         let look = async {
             self.ensure_migrated().await.map_err(|error| Error::internal(format!("{error:#}")))?;
+            if self.health.redis.obstacle().is_some() {
+                self.health.note_stamp(self.ledger.newest_stamp().await?);
+            }
             self.mysql.find_obstacle().await
         };
         self.health.mysql.note(look.await)

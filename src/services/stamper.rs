@@ -6,7 +6,7 @@ use std::{sync::Arc, time::Duration};
 use chrono::TimeDelta;
 use tokio::time::timeout;
 
-use super::{Loops, Stores, sales::report_setback};
+use super::{Loops, Stores, health::Health, sales::report_setback};
 use crate::{
     cache::Cache,
     domain::{catalogue::subject::Subject, error::Result},
@@ -16,15 +16,20 @@ use crate::{
 
 const PERIOD: Duration = Duration::from_millis(500);
 
-pub async fn start(loops: &Loops, stores: &Stores, grace: TimeDelta) {
-    let context = (stores.redis.clone(), stores.background.clone(), stores.cache.clone(), grace);
+pub async fn start(loops: &Loops, stores: &Stores, health: Arc<Health>, grace: TimeDelta) {
+    let context = (stores.redis.clone(), stores.background.clone(), stores.cache.clone(), health, grace);
     // Before the first payment if MySQL is there. If not, the loop will say so.
     timeout(PERIOD, stamp(context.clone())).await.ok();
     loops.repeat("uptime stamp", PERIOD, context, stamp);
 }
 
-async fn stamp((redis, ledger, cache, grace): (Redis, Ledger, Arc<Cache>, TimeDelta)) -> Result<()> {
-    // A payment needs both servers.
+async fn stamp(
+    (redis, ledger, cache, health, grace): (Redis, Ledger, Arc<Cache>, Arc<Health>, TimeDelta),
+) -> Result<()> {
+    // A stamp says that some process has both servers.
+    if health.redis.obstacle().is_some() {
+        return Ok(());
+    }
     let (_, copy) = tokio::try_join!(redis.reach_all(), redis.stamp())?;
     if let Some(stamp) = ledger.stamp_uptime(grace, copy).await? {
         return redis.copy_stamp(stamp).await;

@@ -198,22 +198,24 @@ async fn behind_the_docs_nginx_a_crowd_costs_a_few_requests_and_sees_nothing_pri
     let get = |host: &str, query: &str| {
         server.http.get(url::Url::parse_with_params(&format!("http://{host}/graphql"), [("query", query)]).unwrap())
     };
-    let (cdn, page) = (format!("127.0.0.1:{port}"), "{ voucher(id: 1) { sale { state } myOrder { status } } }");
-    let read = async |token: Option<String>| {
-        let request = token.iter().fold(get(&cdn, page), |request, token| request.bearer_auth(token));
+    let (cdn, page) = (format!("127.0.0.1:{port}"), "{ voucher(id: 1) { sale { state } } }");
+    let own = "{ voucher(id: 1) { myOrder { status } } }";
+    let read = async |query: &str, token: Option<String>| {
+        let request = token.iter().fold(get(&cdn, query), |request, token| request.bearer_auth(token));
         request.send().await.unwrap().json::<Value>().await.unwrap()["data"]["voucher"].take()
     };
     until("nginx listens", async || get(&cdn, "{ serverTime }").send().await.is_ok()).await;
     let before = server.metric("flashgate_request_seconds_count").await;
-    assert_eq!(read(server.buyer("ann").token).await["myOrder"]["status"], "CONFIRMED");
+    assert_eq!(read(own, server.buyer("ann").token).await["myOrder"]["status"], "CONFIRMED");
     let crowd = stream::iter(0..10_000).for_each_concurrent(32, async |_| {
-        assert_eq!(read(None).await, json!({ "sale": { "state": "OPEN" }, "myOrder": null }));
+        assert_eq!(read(page, None).await, json!({ "sale": { "state": "OPEN" } }));
     });
     crowd.await;
-    assert_eq!(read(server.buyer("ann").token).await["myOrder"]["status"], "CONFIRMED");
-    assert_eq!(read(server.buyer("bob").token).await["myOrder"], Value::Null);
+    assert_eq!(read(own, None).await["myOrder"], Value::Null);
+    assert_eq!(read(own, server.buyer("ann").token).await["myOrder"]["status"], "CONFIRMED");
+    assert_eq!(read(own, server.buyer("bob").token).await["myOrder"], Value::Null);
     let requests = server.metric("flashgate_request_seconds_count").await - before;
-    assert!(requests <= 8.0, "{requests} requests");
+    assert!(requests <= 9.0, "{requests} requests");
 
     let tag = get(&server.address, page).send().await.unwrap().headers()["etag"].clone();
     assert_eq!(get(&server.address, page).header("if-none-match", tag).send().await.unwrap().status(), 304);

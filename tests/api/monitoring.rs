@@ -46,7 +46,7 @@ async fn both_name_only_metrics_and_labels_that_are_exported() {
     assert_eq!(server.anonymous().outcome("1").await, "UNAUTHENTICATED");
     let _socket = Socket::open(&server.anonymous()).await;
     until("it has counted the events", async || server.metric_if_any("flashgate_webhook_failed").await.is_some()).await;
-    let page = server.get("/metrics").await.text().await.unwrap();
+    let page = server.metrics_page().await;
 
     let is_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
     let alerts = ALERTS.lines().filter_map(|line| line.trim().strip_prefix("expr: ")).map(String::from);

@@ -34,12 +34,12 @@ async fn without_redis_buyers_hear_so_promptly_and_can_ask_again(mode: &str) {
     for (link, buyer) in [(Link::Frozen, server.buyer("ann")), (Link::Down, server.buyer("bob"))] {
         redis.set(link);
         assert_eq!(timeout(PROMPTLY, buyer.outcome(&voucher)).await.unwrap(), "UNAVAILABLE");
-        until("it is not ready", async || server.get("/readyz").await.status() == 503).await;
+        until("it has noticed", async || server.server_up("redis").await == 0.0).await;
         assert_eq!(server.get("/healthz").await.status(), 200);
 
         redis.set(Link::Up);
         until("asking again wins", async || buyer.outcome(&voucher).await == "ALREADY_ORDERED").await;
-        until("it is ready", async || server.get("/readyz").await.status() == 200).await;
+        server.until_ready().await;
     }
     site.check_promises(&server).await;
     assert_eq!(site.count("orders").await, 2);

@@ -3,14 +3,20 @@
 use flashgate::local::LocalMysql;
 
 use crate::support::{
+    proxy::Link,
     redis::{Node, start_cluster},
     *,
 };
 
 async fn until_fails(server: &Server, part: &str, remedy: &str) {
+    until_says(server, 503, part, remedy).await;
+}
+
+/// A process that has worked stays ready through an outage in which no other works either.
+async fn until_says(server: &Server, status: u16, part: &str, remedy: &str) {
     until(&format!("/readyz and the log say {remedy:?}"), async || {
         let response = server.get("/readyz").await;
-        response.status() == 503 && response.text().await.unwrap().contains(remedy) && server.log().contains(remedy)
+        response.status() == status && response.text().await.unwrap().contains(remedy) && server.log().contains(remedy)
     })
     .await;
     assert_eq!(server.server_up(part).await, 0.0);
@@ -32,7 +38,7 @@ async fn a_redis_replica_is_not_ready() {
     assert_eq!(late.get("/readyz").await.status(), 503);
 
     let remedy = "Redis is a replica: point redis_url at the primary";
-    until_fails(&early, "redis", remedy).await;
+    until_says(&early, 200, "redis", remedy).await;
     until_fails(&late, "redis", remedy).await;
     assert!(site.refusal(&[("mode", "direct")]).await.contains(remedy));
     redis.ask::<()>(&["REPLICAOF", "NO", "ONE"]).await;
@@ -41,12 +47,12 @@ async fn a_redis_replica_is_not_ready() {
 }
 
 #[tokio::test]
-async fn too_few_replicas_fail_readiness_and_a_full_redis_does_not() {
+async fn too_few_replicas_are_an_outage_and_a_full_redis_is_none() {
     let redis = Node::start(&[]).await;
     let site = Site::on_redis(&redis.url()).await;
     let server = site.serve(&[]).await;
     redis.ask::<()>(&["CONFIG", "SET", "min-replicas-to-write", "1"]).await;
-    until_fails(&server, "redis", "lower min-replicas-to-write").await;
+    until_says(&server, 200, "redis", "lower min-replicas-to-write").await;
 
     redis.ask::<()>(&["CONFIG", "SET", "maxmemory", "1", "min-replicas-to-write", "0"]).await;
     server.until_ready().await;
@@ -55,13 +61,13 @@ async fn too_few_replicas_fail_readiness_and_a_full_redis_does_not() {
 }
 
 #[tokio::test]
-async fn a_redis_that_cannot_save_is_not_ready() {
+async fn a_redis_that_cannot_save_is_named() {
     let redis = Node::start(&["--save", "3600 1"]).await;
     let server = Site::on_redis(&redis.url()).await.serve(&[]).await;
     let (_, folder): (String, String) = redis.ask(&["CONFIG", "GET", "dir"]).await;
     std::fs::create_dir(format!("{folder}/dump.rdb")).unwrap();
     redis.ask::<()>(&["BGSAVE"]).await;
-    until_fails(&server, "redis", "Redis cannot write to its disk").await;
+    until_says(&server, 200, "redis", "Redis cannot write to its disk").await;
 }
 
 #[tokio::test]
@@ -107,16 +113,43 @@ async fn a_mysql_that_takes_no_writes_is_not_ready() {
 }
 
 #[tokio::test]
-async fn metrics_are_hidden_from_a_proxy_unless_they_have_their_own_address() {
+async fn metrics_need_an_admin_wherever_the_api_is_served() {
     let site = Site::new().await;
     let apart = format!("127.0.0.1:{}", flashgate::local::free_port().unwrap());
-    let (server, _other) = (site.serve(&[]).await, site.serve(&[("metrics_listen", &apart)]).await);
-    let ask = |address: &str| server.http.get(format!("http://{address}/metrics"));
-    let status = async |request: reqwest::RequestBuilder| request.send().await.unwrap().status();
-    assert_eq!(status(ask(&server.address)).await, 200);
-    assert_eq!(status(ask(&server.address).version(reqwest::Version::HTTP_10)).await, 404);
-    for header in ["x-forwarded-for", "x-real-ip", "forwarded", "via"] {
-        assert_eq!(status(ask(&server.address).header(header, "10.0.0.1")).await, 404, "{header}");
-        assert_eq!(status(ask(&apart).header(header, "10.0.0.1")).await, 200, "{header}");
+    let (api, _other) = (site.serve(&[]).await, site.serve(&[("metrics_listen", &apart)]).await);
+    let worker = site.serve(&[("role", "worker")]).await;
+    let status = async |address: &str, client: Client| {
+        let request = api.http.get(format!("http://{address}/metrics"));
+        client.token.iter().fold(request, |request, token| request.bearer_auth(token)).send().await.unwrap().status()
+    };
+    for (client, expected) in [(api.anonymous(), 401), (api.with_role("ann", "payments"), 403), (api.admin(), 200)] {
+        assert_eq!(status(&api.address, client).await, expected);
     }
+    assert_eq!([status(&apart, api.anonymous()).await, status(&worker.address, api.anonymous()).await], [200; 2]);
+}
+
+#[tokio::test]
+async fn a_shared_outage_leaves_the_tills_open_and_one_who_is_cut_off_alone_drops_out() {
+    let site = Site::new().await.with("role", "api");
+    let links = [Proxy::to(&site.redis_url).await, Proxy::to(&site.redis_url).await];
+    let apis = [site.serve(&[("redis_url", &links[0].url)]).await, site.serve(&[("redis_url", &links[1].url)]).await];
+    let _worker = site.serve(&[("role", "worker")]).await;
+    let order = apis[0].buyer("ann").win(&apis[0].admin().open_sale(1).await).await;
+    let until_they_answer = async |expected: [(u16, &str); 2]| {
+        for (api, (status, text)) in apis.iter().zip(expected) {
+            until("readiness follows", async || {
+                let response = api.get("/readyz").await;
+                response.status() == status && response.text().await.unwrap() == text
+            })
+            .await;
+        }
+    };
+
+    links[0].set(Link::Down);
+    until_they_answer([(503, "Redis is out of reach"), (200, "ok")]).await;
+    links[1].set(Link::Down);
+    until_they_answer([(200, "Redis is out of reach"); 2]).await;
+    assert_eq!(apis[0].admin().pay(&order, "first").await["order"]["status"], "PAID");
+    links[0].set(Link::Up);
+    until_they_answer([(200, "ok"), (503, "Redis is out of reach")]).await;
 }

@@ -229,3 +229,58 @@ async fn a_cdn_gets_one_vary_line_and_no_answer_without_its_cors_header() {
         }
     }
 }
+
+#[tokio::test]
+async fn an_answer_that_a_token_would_change_is_never_public() {
+    for cache in ["logical-expiry", "off"] {
+        let site = Site::new().await.with("public_max_age_seconds", "1").with("cache", cache);
+        let server = site.serve(&[]).await;
+        server.admin().sale_with(1, json!({ "waitingList": true })).await;
+        server.admin().voucher("1", json!({ "listed": false })).await;
+        for (query, is_public) in [
+            ("{voucher(id:1){title sale{state}}}", true),
+            ("{vouchers(filter:{listed:true}){nodes{title}}}", true),
+            ("{shops{nodes{name}}}", true),
+            ("{voucher(id:1){myOrder{id}}}", false),
+            ("{voucher(id:1){myOrders{id}}}", false),
+            ("{voucher(id:1){myEntry{id}}}", false),
+            ("{voucher(id:1){allowance{more}}}", false),
+            ("{viewer{id}}", false),
+            ("{voucher(id:2){title}}", false),
+            ("{vouchers{nodes{title}}}", false),
+        ] {
+            // The second may be a kept answer.
+            for _ in 0..2 {
+                let response = server.get(&format!("/graphql?query={query}")).await;
+                let control = response.headers()["cache-control"].to_str().unwrap().to_owned();
+                assert!(response.json::<Value>().await.unwrap()["errors"].is_null(), "{query}");
+                assert_eq!(control.starts_with("public"), is_public, "{query}");
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_request_s_id_is_echoed_logged_and_in_its_errors() {
+    let site = Site::new().await.with("log_format", "json");
+    let (server, trace) = (site.serve(&[]).await, "4bf92f3577b34da6a3ce929d0e0e4736");
+    let parent = format!("00-{trace}-00f067aa0ba902b7-01");
+    for (header, value, expected) in [
+        ("x-request-id", "checkout-17", json!("checkout-17")),
+        ("traceparent", &parent, json!(trace)),
+        ("x-request-id", r#"a","who":"forged"#, Value::Null),
+    ] {
+        let send = async |client: Client, query: &str| {
+            client.post(&json!({ "query": query })).header(header, value).send().await.unwrap()
+        };
+        let response =
+            send(server.admin(), r#"mutation { createShopType(input: { name: "Tea" }) { __typename } }"#).await;
+        assert_eq!(json!(response.headers().get("x-request-id").map(|id| id.to_str().unwrap())), expected);
+        let log = server.log();
+        let line: Value =
+            serde_json::from_str(log.lines().rfind(|line| line.contains("admin mutation")).unwrap()).unwrap();
+        assert_eq!((&line["request_id"], &line["who"]), (&expected, &json!("operator")));
+        let refusal: Value = send(server.anonymous(), "{ system { mode } }").await.json().await.unwrap();
+        assert_eq!(refusal["errors"][0]["extensions"]["requestId"], expected);
+    }
+}

@@ -3,25 +3,10 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-use poem::{
-    Request,
-    http::{HeaderMap, Version},
-};
-
-use crate::config::PRIVATE_NETWORKS;
-
-const PROXY_HEADERS: [&str; 6] =
-    ["x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "forwarded", "via"];
+use poem::{Request, http::HeaderMap};
 
 pub fn peer(request: &Request) -> IpAddr {
     request.remote_addr().as_socket_addr().map_or(IpAddr::from([0; 4]), |peer| peer.ip().to_canonical())
-}
-
-/// Whether a request comes straight from a private address. An nginx that is told to add no header speaks HTTP/1.0.
-pub fn is_from_inside(peer: IpAddr, version: Version, headers: &HeaderMap) -> bool {
-    PRIVATE_NETWORKS.iter().any(|network| network.contains(&peer))
-        && version != Version::HTTP_10
-        && !PROXY_HEADERS.iter().any(|name| headers.contains_key(*name))
 }
 
 /// Follows X-Forwarded-For back from the peer for as long as a trusted proxy vouches for the next hop.
@@ -45,15 +30,15 @@ fn read_hop(hop: &[u8]) -> Option<IpAddr> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::config::PRIVATE_NETWORKS;
 
     #[test]
-    fn a_public_address_is_outside_and_cannot_name_another() {
+    fn a_public_address_cannot_name_another() {
         let forged = HeaderMap::from_iter([("x-forwarded-for".parse().unwrap(), "10.0.0.1".parse().unwrap())]);
         for (peer, is_private) in
             [("172.17.0.1", true), ("fd00::1", true), ("172.32.0.1", false), ("2001:db8::1", false)]
         {
             let peer = peer.parse().unwrap();
-            assert_eq!(is_from_inside(peer, Version::HTTP_11, &HeaderMap::new()), is_private);
             assert_eq!(client_address(peer, &forged, &PRIVATE_NETWORKS) != peer, is_private);
         }
     }

@@ -45,6 +45,7 @@ use crate::{
     config::Settings,
     domain::error::Error,
     graphql::{ApiError, RequestError},
+    http::request_id,
     telemetry,
 };
 
@@ -181,7 +182,10 @@ impl<E: Endpoint + 'static> Acceptor<E> {
                 let (routes, backpressure, watchdog, server) = &*shared;
                 watchdog.note_request();
                 backpressure.wait().await;
-                let mut response = routes.get_response(request).await;
+                let id = request_id::of(request.headers());
+                let echo = id.as_deref().and_then(|id| HeaderValue::from_str(id).ok());
+                let mut response = telemetry::with_request_id(id, routes.get_response(request)).await;
+                response.headers_mut().extend(echo.map(|id| (request_id::HEADER, id)));
                 backpressure.note(&response);
                 if response.status() != StatusCode::SWITCHING_PROTOCOLS {
                     watchdog.note_answer();

@@ -40,6 +40,7 @@ use super::{connections::server::ConnectionPermit, guard::Guard};
 use crate::{
     domain::caller::Caller,
     graphql::{ApiError, OperationType, Params, Prepared, RequestError},
+    telemetry::{request_id, with_request_id},
 };
 
 /// Keeps proxies from closing a quiet socket, and finds peers that are gone.
@@ -64,6 +65,7 @@ pub async fn upgrade(request: Request, guard: Arc<Guard>) -> poem::Result<Respon
     let (fouls, foul) = mpsc::channel(1);
     let session = Session(Arc::new(State {
         address: guard.address(&request),
+        request_id: request_id(),
         operations: Semaphore::new(guard.settings.max_socket_operations),
         received: Arc::new(Semaphore::new(guard.settings.max_socket_operations + MOST_AWAITING_REFUSAL)),
         referee: Mutex::default(),
@@ -94,6 +96,8 @@ type SignedIn = (Caller, Option<CancellationToken>);
 struct State {
     guard: Arc<Guard>,
     address: IpAddr,
+    /// That of the request which has opened the socket.
+    request_id: Option<Arc<str>>,
     operations: Semaphore,
     /// Also counts the operations that wait to be refused, since async-graphql reads faster than it answers.
     received: Arc<Semaphore>,
@@ -112,7 +116,8 @@ impl Session {
         let (outgoing, incoming) = socket.split();
         let outgoing = Arc::new(Outgoing::new(outgoing));
         // In a task of its own, so that an update does not poll all that waits here.
-        let mut talk = AbortOnDropHandle::new(tokio::spawn(self.clone().talk(incoming, outgoing.clone())));
+        let talk = with_request_id(self.0.request_id.clone(), self.clone().talk(incoming, outgoing.clone()));
+        let mut talk = AbortOnDropHandle::new(tokio::spawn(talk));
         let (farewell, answers_first): (Option<Farewell>, _) = tokio::select! {
             _ = &mut talk => (None, false),
             _ = keep_pinging(&outgoing) => (None, false),

@@ -12,6 +12,10 @@ use crate::{
 };
 
 impl Ledger {
+    pub async fn newest_stamp(&self) -> Result<Time> {
+        Ok(read(&mut self.mysql.read().await?).await?.map(|uptime| uptime.stamped_at).unwrap_or_default())
+    }
+
     /// Gives the new stamp. `copy` is one that MySQL is known to have had, and if it has lost that, nothing is stamped.
     pub async fn stamp_uptime(&self, grace: TimeDelta, copy: Time) -> Result<Option<Time>> {
         let mut session = self.mysql.reserved_for(Purpose::Probe).read().await?;

@@ -16,7 +16,7 @@ use crate::{
         sale::Closed,
     },
     ledger::Ledger,
-    services::{Stores, monitor::Health, orders::OrderWatch},
+    services::{Stores, health::Health, orders::OrderWatch},
 };
 
 pub struct Confirmer {
@@ -34,7 +34,7 @@ impl Confirmer {
     /// With MySQL known to be away, a wait would only hold up the sale.
     pub fn is_worth_waiting_for(&self, attempt: &Attempt) -> bool {
         let is_open = |own: &Own| own.at_hand().is_none_or(|order| order.is_pending());
-        attempt.orders.iter().any(is_open) && self.health.mysql_obstacle().is_none()
+        attempt.orders.iter().any(is_open) && self.health.mysql.obstacle().is_none()
     }
 
     /// A new winner calls `leave` to give up the request's place, so that a crowd of them keeps no buyer out.

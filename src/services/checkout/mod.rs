@@ -16,7 +16,7 @@ use metrics::{Counter, counter};
 
 pub use self::{admissions::Admissions, writer::Writer};
 use self::{confirmer::Confirmer, direct::Direct, locked::Locked, queued::Queued, waiting_room::WaitingRoom};
-use super::{Stores, line::Lines, monitor::Health, orders::Orders, sales::Loader};
+use super::{Stores, health::Health, line::Lines, orders::Orders, sales::Loader};
 use crate::domain::{
     caller::Caller,
     error::Result,

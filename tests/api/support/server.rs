@@ -12,6 +12,8 @@ pub struct Server {
     pub address: String,
     pub http: reqwest::Client,
     folder: TempDir,
+    /// An admin's, for /metrics.
+    token: String,
 }
 
 impl Server {
@@ -26,7 +28,9 @@ impl Server {
         let command = command.into_iter().map(OsString::from).collect();
         let process = Process::start(command, &folder.path().join("log"), "listening").await.unwrap();
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(super::PATIENCE).build().unwrap();
-        Self { process, address, http, folder }
+        let audience = variables.iter().find(|(name, _)| name == "FLASHGATE_JWT_AUDIENCE").map(|(_, value)| value);
+        let token = sign(json!({ "sub": "scraper", "roles": ["admin"], "aud": audience }));
+        Self { process, address, http, folder, token }
     }
 
     #[cfg(target_os = "linux")]
@@ -113,17 +117,22 @@ impl Server {
         self.metric_if_any(series).await.unwrap_or_else(|| panic!("/metrics has no {series}"))
     }
 
+    pub async fn metrics_page(&self) -> String {
+        self.http.get(self.url("/metrics")).bearer_auth(&self.token).send().await.unwrap().text().await.unwrap()
+    }
+
     /// For waiting on a series that appears with its first event.
     pub async fn metric_if_any(&self, series: &str) -> Option<f64> {
-        let page = self.get("/metrics").await.text().await.unwrap();
-        page.lines()
+        self.metrics_page()
+            .await
+            .lines()
             .filter(|line| line.starts_with(series))
             .map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
             .reduce(|sum, sample| sum + sample)
     }
 
     pub async fn until_ready(&self) {
-        until("it is ready", async || self.get("/readyz").await.status() == 200).await;
+        until("it is ready", async || self.get("/readyz").await.text().await.unwrap() == "ok").await;
     }
 
     pub async fn server_up(&self, server: &str) -> f64 {

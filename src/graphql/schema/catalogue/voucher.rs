@@ -236,7 +236,8 @@ impl Voucher {
 
     /// What the caller's own orders leave them in its sale, whatever its stock and state. Null without a token or a sale.
     async fn allowance(&self, ctx: &Context<'_>) -> Nullable<Allowance> {
-        // Answers are kept apart for callers with a token and without one, so this needs no note.
+        // Answers are kept apart for callers with a token and without one, so only their orders are noted.
+        kept::note(|reads| reads.absence.sales.extend(self.0.sale.as_ref().map(|sale| sale.voucher)));
         ctx.unnoted_caller()?;
         let limit = self.snapshot(ctx).await?.terms.limit;
         Some(self.find_own_orders(ctx).await.map(|own| limit.allowance(&own).into()))

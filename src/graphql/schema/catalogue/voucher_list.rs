@@ -89,7 +89,11 @@ impl VoucherFilter {
             title,
             listed,
             order: order.into(),
-            unlisted_of: ctx.managed(),
+            // Without drafts no token changes the page, so a CDN may keep it.
+            unlisted_of: match (listed, ctx.unnoted_caller()) {
+                (Some(true), None) => Default::default(),
+                _ => ctx.managed(),
+            },
             exhausted: Vec::new(),
         };
         if filter.tells_open_from_sold_out() {
