@@ -18,3 +18,4 @@ pub mod rights;
 pub mod sale;
 #[cfg(test)]
 pub mod samples;
+pub mod zone;

@@ -2,11 +2,9 @@
 
 use std::{collections::HashSet, str::FromStr};
 
-use chrono::{NaiveDateTime, TimeDelta};
-use chrono_tz::Tz;
 use rust_decimal::Decimal;
 
-use super::source::Row;
+use super::{Choices, source::Row};
 use crate::domain::{
     catalogue::{
         offer::{Offer, Validity},
@@ -29,7 +27,7 @@ type Converted<T> = Result<T, String>;
 
 pub struct Conversion<'a> {
     pub row: Row,
-    pub zone: Tz,
+    pub choices: &'a Choices,
     pub now: Time,
     /// The ids of the table before this one that have been deleted here since an earlier import.
     pub missing: &'a HashSet<i64>,
@@ -78,10 +76,10 @@ impl Conversion<'_> {
         })
     }
 
-    /// `column` counts in units of 10^-`scale` yuan.
+    /// `column` counts in units of 10^-`scale` of the currency.
     fn money(&self, column: &str, scale: u32) -> Option<Money> {
         let amount = self.number::<Decimal>(column)?.checked_mul(Decimal::new(1, scale))?;
-        let (mut money, mut checks) = (Money { amount, currency: "CNY".into() }, Checks::default());
+        let (mut money, mut checks) = (Money { amount, currency: self.choices.currency.clone() }, Checks::default());
         money.check(column, &mut checks);
         checks.finish().ok().map(|()| money)
     }
@@ -154,7 +152,8 @@ impl Conversion<'_> {
         let offer = Offer {
             title: self.required_text("title", input::PHRASE, format!("Voucher {id}")),
             subtitle: self.text("sub_title", input::PHRASE),
-            rules: self.text("rules", input::PARAGRAPHS),
+            // The course's own rows spell a line break out.
+            rules: self.text("rules", input::PARAGRAPHS).map(|rules| rules.replace("\\n", "\n")),
             value: self
                 .money("actual_value", 2)
                 .unwrap_or_else(|| self.instead("actual_value", "it is worth its price", price.clone())),
@@ -193,21 +192,20 @@ impl Conversion<'_> {
         if left != Some(stock.into()) {
             self.instead("stock", &format!("it becomes {stock}"), ());
         }
-        Some(NewSale { stock, begins_at, ends_at, ..NewSale::default() })
+        Some(NewSale {
+            stock,
+            begins_at,
+            ends_at,
+            payment_window_seconds: self.choices.payment_window,
+            ..NewSale::default()
+        })
     }
 
     fn time(&mut self, column: &str) -> Option<Time> {
-        let local = NaiveDateTime::parse_from_str(&self.row.text(column)?, "%F %T%.f").ok()?;
-        let zone = self.zone;
-        let in_zone = |local: NaiveDateTime| local.and_local_timezone(zone).earliest().map(|time| time.to_utc());
-        let time = match in_zone(local) {
-            Some(time) => time,
-            None => self.instead(
-                column,
-                "it is an hour later: the clocks skipped it",
-                in_zone(local + TimeDelta::hours(1)),
-            )?,
-        };
+        let (time, is_skipped) = self.choices.time(&self.row, column)?;
+        if is_skipped {
+            self.instead(column, "it is an hour later: the clocks skipped it", ());
+        }
         Some(if storable(time) == time {
             time
         } else {

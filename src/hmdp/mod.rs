@@ -1,5 +1,6 @@
 //! Brings over the catalogue of hmdp, a Java course project. docs/from-hmdp.md is its manual.
 
+mod choices;
 mod convert;
 mod source;
 
@@ -7,11 +8,13 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
 use chrono::Utc;
-use chrono_tz::Tz;
 use indicatif::{HumanCount, ProgressBar};
 
 use self::convert::Conversion;
-pub use self::source::Source;
+pub use self::{
+    choices::{Choices, Times},
+    source::{Source, without_java},
+};
 use crate::{
     catalogue::{
         Catalogue,
@@ -24,7 +27,7 @@ use crate::{
 const ROWS_PER_STEP: usize = 100;
 
 pub struct Move<'a> {
-    pub zone: Tz,
+    pub choices: &'a Choices,
     pub is_dry: bool,
     pub progress: &'a ProgressBar,
     /// Gets a line for each row that is changed or left out.
@@ -48,6 +51,12 @@ type Table<T> = (&'static str, &'static str, fn(&mut Conversion, i64) -> Result<
 impl Move<'_> {
     /// Gives the summary. `catalogue` is `None` for a dry run into a database without tables.
     pub async fn run(&self, mut source: Source, catalogue: Option<&Catalogue>) -> Result<String> {
+        if !source.added_columns.is_empty() {
+            let columns = source.added_columns.join(", ");
+            (self.remark)(&format!(
+                "This copy has added columns, which are not read: {columns}. If one marks rows as deleted, they come over too."
+            ));
+        }
         for table in ["tb_shop_type", "tb_shop", "tb_voucher"] {
             self.progress.inc_length(source.count(table).await?);
         }
@@ -102,7 +111,7 @@ impl Move<'_> {
         let (mut rows, mut summary, mut highest, mut step) =
             (source.rows(query).await?, Summary::default(), 0, Vec::new());
         while let Some(row) = rows.next().await? {
-            let mut row = Conversion { row, zone: self.zone, now: Utc::now(), missing, changes: Vec::new() };
+            let mut row = Conversion { row, choices: self.choices, now: Utc::now(), missing, changes: Vec::new() };
             let item = row.id().and_then(|id| match std::mem::replace(&mut highest, id) == id {
                 true => Err("an earlier row has its id".into()),
                 false => convert(&mut row, id),

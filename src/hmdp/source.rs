@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use mysql_async::{Conn, Opts, QueryResult, TextProtocol, prelude::Queryable};
+use mysql_async::{Conn, Opts, QueryResult, TextProtocol, consts::ColumnType, prelude::Queryable};
 use tokio::time::timeout;
 
 use crate::mysql::session;
@@ -31,6 +31,12 @@ const LAYOUT: &[(&str, Kind, &[&str])] = &[
     ("tb_voucher_order", WHOLE, &["voucher_id"]),
 ];
 
+/// The course's own columns that nothing here needs.
+const NOT_NEEDED: [&str; 4] = ["create_time", "update_time", "sold", "comments"];
+
+pub const SALE_TIMES: &str =
+    "SELECT voucher_id AS id, begin_time, end_time, UNIX_TIMESTAMP(begin_time) AS begin_time_instant,
+    UNIX_TIMESTAMP(end_time) AS end_time_instant FROM tb_seckill_voucher ORDER BY 1";
 pub const SHOP_TYPES: &str = "SELECT id, name, icon, sort FROM tb_shop_type ORDER BY id";
 pub const SHOPS: &str = "SELECT id, name, type_id, images, area, address, x, y, avg_price, score, open_hours,
     (SELECT MAX(own.id) FROM tb_shop_type AS own WHERE own.id = type_id) AS found_type
@@ -39,6 +45,7 @@ pub const VOUCHERS: &str =
     "SELECT v.id AS id, v.shop_id AS shop_id, v.title AS title, v.sub_title AS sub_title, v.rules AS rules,
     v.pay_value AS pay_value, v.actual_value AS actual_value, v.type AS type, v.status AS status,
     s.voucher_id AS found_sale, s.stock AS stock, s.begin_time AS begin_time, s.end_time AS end_time,
+    UNIX_TIMESTAMP(s.begin_time) AS begin_time_instant, UNIX_TIMESTAMP(s.end_time) AS end_time_instant,
     (SELECT MAX(own.id) FROM tb_shop AS own WHERE own.id = v.shop_id) AS found_shop
     FROM tb_voucher AS v LEFT JOIN tb_seckill_voucher AS s ON s.voucher_id = v.id ORDER BY v.id";
 pub const SALES_WITHOUT_VOUCHER: &str = "SELECT s.voucher_id AS id FROM tb_seckill_voucher AS s
@@ -49,6 +56,8 @@ pub struct Source {
     /// Without the user and the password.
     pub address: String,
     pub has_users: bool,
+    /// The columns that this copy has added to the tables that come over, as `table.column`.
+    pub added_columns: Vec<String>,
 }
 
 pub struct Rows<'a>(QueryResult<'a, 'static, TextProtocol>);
@@ -62,14 +71,14 @@ async fn in_time<T>(step: impl Future<Output = mysql_async::Result<T>>) -> Resul
 }
 
 impl Source {
-    /// The session keeps the server's time zone, in which hmdp reads its times too.
+    /// The session keeps the server's time zone, so that times read as they do for anybody who looks.
     pub async fn open(options: Opts) -> Result<Self> {
         let address =
             format!("{}:{}/{}", options.ip_or_hostname(), options.tcp_port(), options.db_name().unwrap_or_default());
         let mut connection = in_time(Conn::new(options)).await?;
         in_time(connection.query_drop(session::WHOLE_ANSWERS)).await?;
         let columns = "SELECT CONCAT(table_name), LOWER(column_name), LOWER(data_type) FROM information_schema.columns
-                       WHERE table_schema = DATABASE() AND table_name LIKE 'tb%'";
+                       WHERE table_schema = DATABASE() AND table_name LIKE 'tb%' ORDER BY 1, 2";
         let columns: Vec<(String, String, String)> = in_time(connection.query(columns)).await?;
         check_layout(&columns).context("the source is not laid out as hmdp is")?;
         for statement in [
@@ -79,7 +88,8 @@ impl Source {
         ] {
             in_time(connection.query_drop(statement)).await?;
         }
-        Ok(Self { connection, address, has_users: columns.iter().any(|(table, ..)| table == "tb_user") })
+        let has_users = columns.iter().any(|(table, ..)| table == "tb_user");
+        Ok(Self { connection, address, has_users, added_columns: added_columns(&columns) })
     }
 
     pub async fn count(&mut self, table: &str) -> Result<u64> {
@@ -105,6 +115,34 @@ fn check_layout(columns: &[(String, String, String)]) -> Result<()> {
     Ok(())
 }
 
+fn added_columns(columns: &[(String, String, String)]) -> Vec<String> {
+    let is_added = |table: &str, column: &str| {
+        let layout = Vec::from_iter(LAYOUT.iter().filter(|(own, ..)| *own == table && table != "tb_voucher_order"));
+        !layout.is_empty()
+            && !layout.iter().flat_map(|(.., names)| *names).chain(&NOT_NEEDED).any(|name| *name == column)
+    };
+    let added = columns.iter().filter(|(table, column, _)| is_added(table, column));
+    added.map(|(table, column, _)| format!("{table}.{column}")).collect()
+}
+
+/// The URL of hmdp's application.yaml, as our driver can read it. Java's parameters are in camel case, and change nothing
+/// that is read here. One that asks for TLS stays, so that it is refused with advice, and never dropped in silence.
+pub fn without_java(url: &str) -> Result<String> {
+    let mut url = url::Url::parse(url)?;
+    let is_kept = |(name, value): &(String, String)| {
+        let asks_for_tls =
+            name.to_lowercase().contains("ssl") && !["false", "disabled"].contains(&&*value.to_lowercase());
+        asks_for_tls || !name.contains(char::is_uppercase)
+    };
+    let kept = Vec::from_iter(url.query_pairs().into_owned().filter(is_kept));
+    url.query_pairs_mut().clear().extend_pairs(kept);
+    // The course names its user on another line.
+    if url.username().is_empty() {
+        url.set_username("root").ok();
+    }
+    Ok(url.into())
+}
+
 impl Rows<'_> {
     pub async fn next(&mut self) -> Result<Option<Row>> {
         Ok(in_time(self.0.next()).await?.map(Row))
@@ -114,7 +152,15 @@ impl Rows<'_> {
 impl Row {
     /// `None` for NULL.
     pub fn text(&self, column: &str) -> Option<String> {
-        let place = self.0.columns_ref().iter().position(|own| own.name_str().eq_ignore_ascii_case(column))?;
-        Some(String::from_utf8_lossy(&self.0.get_opt::<Vec<u8>, _>(place)?.ok()?).into())
+        Some(String::from_utf8_lossy(&self.0.get_opt::<Vec<u8>, _>(self.place(column)?)?.ok()?).into())
+    }
+
+    pub fn is_timestamp(&self, column: &str) -> bool {
+        self.place(column)
+            .is_some_and(|place| self.0.columns_ref()[place].column_type() == ColumnType::MYSQL_TYPE_TIMESTAMP)
+    }
+
+    fn place(&self, column: &str) -> Option<usize> {
+        self.0.columns_ref().iter().position(|own| own.name_str().eq_ignore_ascii_case(column))
     }
 }

@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 
 use super::{cors, guard::Guard, rate_limit::Rate, reply::plain_refusal};
 use crate::{
-    domain::error::Error,
+    domain::{error::Error, zone::Zone},
     graphql::{ApiError, ExportQuery, NO_TOKEN},
     services::orders::Orders,
 };
@@ -72,13 +72,10 @@ impl ExportEndpoint {
         let place = place.map_err(|_| Error::unavailable("The export", "too many are under way"))?;
 
         tracing::info!(who = caller.buyer.as_str(), filter = format!("{:.600}", without_buyer(query)), "export");
-        let chunks =
-            self.orders.clone().export(&filter, time_zone.unwrap_or(chrono_tz::UTC)).await?.map(move |chunk| {
-                let _held_until_the_end = &place;
-                chunk
-                    .inspect_err(|error| tracing::warn!(%error, "an export was cut short"))
-                    .map_err(std::io::Error::other)
-            });
+        let chunks = self.orders.clone().export(&filter, time_zone.unwrap_or(Zone::UTC)).await?.map(move |chunk| {
+            let _held_until_the_end = &place;
+            chunk.inspect_err(|error| tracing::warn!(%error, "an export was cut short")).map_err(std::io::Error::other)
+        });
         Ok(Response::builder()
             .content_type("text/csv; charset=utf-8")
             .header(header::CONTENT_DISPOSITION, "attachment; filename=\"orders.csv\"")

@@ -154,6 +154,14 @@ async fn the_export_has_a_row_for_each_order_and_keeps_text_as_text() {
     assert!(paid_at.ends_with("+05:45") && rows[0][13].ends_with('Z'), "{paid_at}");
     assert_eq!(paid_at.parse::<chrono::DateTime<chrono::Utc>>(), rows[0][13].parse());
 
+    for (zone, ending) in [("%2B08:00", "+08:00"), ("+08:00", "+08:00"), ("-03:30", "-03:30"), ("Etc/Unknown", "Z")] {
+        let local = server.export(&admin, &format!("shopId=1&timeZone={zone}")).await.bytes().await.unwrap();
+        assert!(
+            csv::Reader::from_reader(&local[..]).records().next().unwrap().unwrap()[13].ends_with(ending),
+            "{zone}"
+        );
+    }
+
     let ids = async |query: &str| {
         let bytes = server.export(&admin, query).await.bytes().await.unwrap();
         Vec::from_iter(csv::Reader::from_reader(&bytes[..]).records().map(|row| row.unwrap()[0][1..].to_owned()))

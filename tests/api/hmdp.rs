@@ -39,6 +39,7 @@ async fn every_oddity_is_named_and_a_dry_run_says_the_same() {
     let said = stdout(&import(&site, &url, &[]).await);
     assert_eq!(foretold, format!("{said}That was a dry run: nothing was changed.\n"));
     insta::assert_snapshot!(said, @r#"
+    This copy has added columns, which are not read: tb_seckill_voucher.status, tb_shop.owner, tb_voucher.stock. If one marks rows as deleted, they come over too.
     tb_shop_type 2: name is empty, and becomes "Type 2".
     tb_shop_type 2: sort is NULL, so it becomes 0.
     tb_shop 18446744073709551615 is left out: its id is not from 1 to 4611686018427387904.
@@ -105,6 +106,8 @@ async fn a_running_server_shows_what_has_come_and_sells_it() {
     until("it is loaded", async || server.buyer("1010").outcome("2").await == "ACCEPTED").await;
     assert_eq!(rush(&[&server], "2", 0..20).await.winners.len(), 2);
     server.buyer("ann").win(SNOWFLAKE).await;
+    let exported = server.export(&admin, &format!("voucherId={SNOWFLAKE}")).await.text().await.unwrap();
+    assert!(exported.contains(",300,") && exported.contains(&format!(",'{SNOWFLAKE},")), "{exported}");
     for (voucher, outcome) in
         [("3", "SOLD_OUT"), ("4", "ENDED"), ("5", "NOT_FOUND"), ("6", "NOT_FOUND"), ("7", "NOT_FOUND")]
     {
@@ -221,7 +224,7 @@ async fn a_source_without_rows_brings_none() {
         source.execute(&format!("DELETE FROM {table}")).await;
     }
     let said = stdout(&import(&site, &format!(" jdbc:{url}"), &[]).await);
-    assert!(said.starts_with("Shop types: 0 new") && said.contains("Orders (0) and users stay behind"), "{said}");
+    assert!(said.contains("\nShop types: 0 new") && said.contains("Orders (0) and users stay behind"), "{said}");
 }
 
 #[tokio::test]
@@ -231,9 +234,57 @@ async fn a_wrong_argument_is_named_and_the_password_is_not() {
         (url.clone(), "Beijing", "--time-zone must be an IANA name"),
         (url.replace("pass%2Fword", "hunter2"), "UTC", "cannot read the source"),
         (url.replace("pass%2Fword", "hunter2/x"), "UTC", "write / as %2F"),
-        (url.replace("pass%2Fword", "hunter2") + "&serverTimezone=UTC", "UTC", "serverTimezone"),
+        (url.replace("pass%2Fword", "hunter2") + "&useSSL=true", "UTC", "write ?require_ssl=true"),
     ] {
         let complaint = complaint(&site.run(&["import", "hmdp", &url, "--time-zone", zone], &[]).await);
         assert!(complaint.contains(message) && !complaint.contains("hunter2"), "{complaint}");
     }
+}
+
+#[tokio::test]
+async fn the_course_s_own_url_and_rules_are_taken_with_a_currency_and_a_deadline() {
+    let (site, (source, _)) = (Site::new().await, source().await);
+    let url =
+        source.database_url.replace("root@", "").replace("prefer_socket=false", "useSSL=false&serverTimezone=UTC");
+    assert!(complaint(&import(&site, &url, &["--currency", "yuan"]).await).contains("ISO 4217"));
+    stdout(&import(&site, &format!("jdbc:{url}"), &["--currency", "hkd", "--payment-window", "900"]).await);
+
+    let server = site.serve(&[]).await;
+    let voucher = server.anonymous().ask("{ voucher(id: 1) { rules price { amount currency } } }", json!({})).await;
+    assert_eq!(voucher, json!({ "rules": "全场通用\n无需预约", "price": money("47.50", "HKD") }));
+    assert_eq!(server.admin().sale("2").await["paymentWindowSeconds"], 900);
+}
+
+#[tokio::test]
+async fn timestamps_that_can_be_read_in_two_ways_need_a_choice() {
+    let (source, url) = source().await;
+    source
+        .execute(
+            "DELETE FROM tb_seckill_voucher; ALTER TABLE tb_seckill_voucher MODIFY begin_time TIMESTAMP NULL, MODIFY end_time TIMESTAMP NULL;
+             INSERT INTO tb_seckill_voucher (voucher_id, stock, begin_time, end_time) VALUES (2, 3, '2022-01-26 10:00:00', '2022-01-27 10:00:00')",
+        )
+        .await;
+    let [(instant, offset)]: [(i64, String); 1] = source
+        .sql("SELECT CAST(UNIX_TIMESTAMP(begin_time) AS SIGNED), TIME_FORMAT(TIMEDIFF(begin_time, CONVERT_TZ(begin_time, @@time_zone, '+00:00')), '%H:%i') FROM tb_seckill_voucher")
+        .await
+        .try_into()
+        .unwrap();
+    let instant = chrono::DateTime::from_timestamp(instant, 0).unwrap().naive_utc().to_string();
+    // No test runs on a server in this zone.
+    let (elsewhere, own) = ("+13:45", if offset.starts_with('-') { offset } else { format!("+{offset}") });
+    let begins_at = async |flags: &[&str]| {
+        let site = Site::new().await;
+        let output = site.run(&[&["import", "hmdp", &url], flags].concat(), &[]).await;
+        site.sql::<String>("SELECT DATE_FORMAT(begins_at, '%Y-%m-%d %T') FROM sales")
+            .await
+            .pop()
+            .ok_or_else(|| complaint(&output))
+    };
+
+    let question = begins_at(&["--time-zone", elsewhere]).await.unwrap_err();
+    assert!(question.contains("(2022-01-25T20:15:00Z) with --times wall-clock"), "{question}");
+    assert!(question.contains(&format!("({}Z) with --times instants", instant.replace(' ', "T"))), "{question}");
+    assert_eq!(begins_at(&["--time-zone", elsewhere, "--times", "wall-clock"]).await.unwrap(), "2022-01-25 20:15:00");
+    assert_eq!(begins_at(&["--time-zone", elsewhere, "--times", "instants"]).await.unwrap(), instant);
+    assert_eq!(begins_at(&[&format!("--time-zone={own}")]).await.unwrap(), instant);
 }

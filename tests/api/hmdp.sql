@@ -29,7 +29,7 @@ INSERT INTO tb_shop (id, name, type_id, images, area, address, x, y, avg_price, 
     (18446744073709551615, 'Too far', 1, '', '', 'Beyond', 1, 1, 1, 1, '');
 
 INSERT INTO tb_voucher (id, shop_id, title, sub_title, rules, pay_value, actual_value, type, status) VALUES
-    (1, 1, '50元代金券', '周一至周日', '全场通用', 4750, 5000, 0, 1),
+    (1, 1, '50元代金券', '周一至周日', '全场通用\\n无需预约', 4750, 5000, 0, 1),
     (2, 1, 'On sale', NULL, NULL, 1, 10000, 1, 1),
     (3, 1, 'Sold out', '', '', 100, 200, 1, 1),
     (4, 1, 'Long over', NULL, NULL, 100, 200, 1, 1),

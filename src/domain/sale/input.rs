@@ -21,7 +21,7 @@ use crate::domain::{
     reason::Reason,
 };
 
-const LONGEST_PAYMENT_WINDOW_SECONDS: i32 = 366 * 24 * 3600;
+pub const LONGEST_PAYMENT_WINDOW_SECONDS: i32 = 366 * 24 * 3600;
 
 #[derive(Clone, Default, Serialize)]
 pub struct NewSale {

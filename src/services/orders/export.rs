@@ -7,7 +7,6 @@ use std::{
 };
 
 use async_stream::try_stream;
-use chrono_tz::Tz;
 use futures_util::{Stream, StreamExt, future::try_join_all};
 use tokio::time::Instant;
 
@@ -21,6 +20,7 @@ use crate::domain::{
     ids::{ShopId, VoucherId},
     order::{Order, OrderFilter, books::UndoneScan},
     rights::Shops,
+    zone::Zone,
 };
 
 const ORDERS_PER_CHUNK: usize = 500;
@@ -59,7 +59,7 @@ impl Orders {
     pub async fn export(
         self: Arc<Self>,
         filter: &OrderFilter,
-        zone: Tz,
+        zone: Zone,
     ) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
         let mut chunks = Box::pin(self.ledger.export(filter).await?.chunks(ORDERS_PER_CHUNK));
         let (deadline, mut names, shops) = (Instant::now() + LONGEST_EXPORT, Names::default(), filter.shops.clone());
@@ -72,7 +72,7 @@ impl Orders {
                 self.look_up(&orders, &mut names).await?;
                 let undone = self.ledger.undone_in_the_books(&orders).await?;
                 let rows = orders.iter().map(|order| names.row(order, undone_of(order, &undone, &shops)));
-                yield spreadsheet::rows(rows, zone)?;
+                yield spreadsheet::rows(rows, &zone)?;
                 // Buyers come first.
                 tokio::task::yield_now().await;
             }

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use chrono::SecondsFormat;
-use chrono_tz::Tz;
 
 use crate::domain::{
     catalogue::{offer::Offer, shop::Shop},
     clock::Time,
     error::{Error, Result},
     order::{Order, books::UndoneScan},
+    zone::Zone,
 };
 
 /// Without the byte order mark, Excel reads UTF-8 in the system's code page.
@@ -31,9 +31,9 @@ pub struct Row<'a> {
     pub undone: Vec<&'a UndoneScan>,
 }
 
-pub fn rows<'a>(rows: impl Iterator<Item = Row<'a>>, zone: Tz) -> Result<Vec<u8>> {
+pub fn rows<'a>(rows: impl Iterator<Item = Row<'a>>, zone: &Zone) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
-    let in_zone = |time: Time| time.with_timezone(&zone).to_rfc3339_opts(SecondsFormat::Micros, true);
+    let in_zone = |time: Time| zone.local(time).to_rfc3339_opts(SecondsFormat::Micros, true);
     for Row { order, sold, redeemed_in, undone } in rows {
         let (shop, offer) = sold.unzip();
         let (payment, validity) = (order.payment.as_ref(), offer.map(|offer| offer.validity).unwrap_or_default());
@@ -42,9 +42,9 @@ pub fn rows<'a>(rows: impl Iterator<Item = Row<'a>>, zone: Tz) -> Result<Vec<u8>
             Some(format!("'{}", order.id).into()),
             Some(<&str>::from(order.status).into()),
             Some(text(order.buyer.as_str())),
-            shop.map(|shop| shop.id.to_string().into()),
+            shop.map(|shop| id(shop.id).into()),
             shop.map(|shop| text(&shop.details.name)),
-            Some(order.voucher.to_string().into()),
+            Some(id(order.voucher).into()),
             offer.map(|offer| text(&offer.title)),
             price.map(|price| price.amount.to_string().into()),
             price.map(|price| price.currency.as_str().into()),
@@ -62,15 +62,14 @@ pub fn rows<'a>(rows: impl Iterator<Item = Row<'a>>, zone: Tz) -> Result<Vec<u8>
             validity.end_for(order),
         ];
         let times = times.map(|time| time.map(|time| in_zone(time).into()));
-        let scan =
-            [redeemed_in.map(|shop| shop.id.to_string().into()), redeemed_in.map(|shop| text(&shop.details.name))];
+        let scan = [redeemed_in.map(|shop| id(shop.id).into()), redeemed_in.map(|shop| text(&shop.details.name))];
         let of_each = |cell: &dyn Fn(&UndoneScan) -> String| {
             Some(Vec::from_iter(undone.iter().map(|scan| cell(scan))).join(" ").into())
         };
         let undone = [
             of_each(&|scan| in_zone(scan.scanned_at)),
             of_each(&|scan| in_zone(scan.undone_at)),
-            of_each(&|scan| scan.shop.to_string()),
+            of_each(&|scan| id(scan.shop)),
         ];
         for cell in cells.into_iter().chain(times).chain(scan).chain(undone) {
             writer.write_field(cell.unwrap_or_default().as_bytes()).map_err(Error::internal)?;
@@ -78,6 +77,12 @@ pub fn rows<'a>(rows: impl Iterator<Item = Row<'a>>, zone: Tz) -> Result<Vec<u8>
         writer.write_record(None::<&[u8]>).map_err(Error::internal)?;
     }
     writer.into_inner().map_err(Error::internal)
+}
+
+/// A spreadsheet keeps 15 digits of a number, so a longer id is marked as text.
+fn id(id: impl ToString) -> String {
+    let digits = id.to_string();
+    if digits.len() > 15 { format!("'{digits}") } else { digits }
 }
 
 /// Puts an apostrophe before what a spreadsheet could take for a formula, a number, a date or a truth value.

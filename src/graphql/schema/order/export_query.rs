@@ -1,12 +1,14 @@
 //! The parameters of /orders.csv, which are the fields of `OrderFilter` and a time zone.
 
 use async_graphql::{InputType, Name, Value};
-use chrono_tz::Tz;
 
 use super::{OrderStatus, order_filter::OrderFilter};
-use crate::graphql::{
-    error::{ApiError, Result},
-    schema::scalars::DateTime,
+use crate::{
+    domain::zone::Zone,
+    graphql::{
+        error::{ApiError, Result},
+        schema::scalars::DateTime,
+    },
 };
 
 const NAMES: &str =
@@ -15,7 +17,7 @@ const NAMES: &str =
 #[derive(Default)]
 pub struct ExportQuery {
     pub filter: OrderFilter,
-    pub time_zone: Option<Tz>,
+    pub time_zone: Option<Zone>,
 }
 
 impl ExportQuery {
@@ -45,8 +47,10 @@ impl ExportQuery {
                     filter.lapsed.replace(is_lapsed).is_some()
                 }
                 "timeZone" => {
-                    let zone = Tz::from_str_insensitive(&with_plus)
-                        .map_err(|_| wrong("write an IANA name, such as Asia/Shanghai"))?;
+                    let zone = Zone::parse(&with_plus).or_else(|| Zone::parse(&text.trim_end().replace(' ', "+")));
+                    let zone = zone.ok_or_else(|| {
+                        wrong("write an IANA name, such as Asia/Shanghai, or an offset, such as +08:00")
+                    })?;
                     parsed.time_zone.replace(zone).is_some()
                 }
                 "statuses" => {
