@@ -5,6 +5,7 @@ evaluation_interval: 15s
 tests:
   - interval: 15s
     input_series:
+      - &alive { series: 'flashgate_server_up{instance="b", server="mysql"}', values: 1x63 }
       - { series: 'flashgate_server_up{instance="a", server="redis"}', values: 1x3 0x60 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30s, exp_samples: [] }
@@ -14,6 +15,7 @@ tests:
 
   - interval: 15s
     input_series:
+      - *alive
       - { series: 'flashgate_backlog_age_seconds{instance="a"}', values: 0x3 0+15x60 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30s, exp_samples: [] }
@@ -23,6 +25,7 @@ tests:
 
   - interval: 15s
     input_series:
+      - *alive
       - { series: 'flashgate_rejections_total{reason="SOLD_OUT"}', values: 0x3 2x60 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30s, exp_samples: [] }
@@ -32,6 +35,7 @@ tests:
 
   - interval: 15s
     input_series:
+      - *alive
       - { series: 'flashgate_repairs_total{fault="late_terms"}', values: 0+1x63 }
       - { series: 'flashgate_repairs_total{fault="wrong_buyers"}', values: 0x3 1x60 }
     promql_expr_test:
@@ -42,6 +46,7 @@ tests:
 
   - interval: 15s
     input_series:
+      - *alive
       - { series: 'flashgate_orders_written_total{carrier="queue"}', values: 0+100x63 }
       - { series: 'flashgate_orders_written_total{carrier="sweeper"}', values: 0x3 9x60 }
     promql_expr_test:
@@ -52,6 +57,7 @@ tests:
 
   - interval: 15s
     input_series:
+      - *alive
       - { series: 'flashgate_mysql_setbacks_total', values: 0x3 1x60 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30s, exp_samples: [] }
@@ -61,6 +67,7 @@ tests:
 
   - interval: 15s
     input_series:
+      - *alive
       - { series: 'flashgate_unreadable_messages_total', values: 0x3 1x60 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30s, exp_samples: [] }
@@ -70,6 +77,7 @@ tests:
 
   - interval: 15s
     input_series:
+      - *alive
       - { series: 'flashgate_webhook_waiting_seconds', values: 0x3 301+15x60 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30s, exp_samples: [] }
@@ -79,6 +87,7 @@ tests:
 
   - interval: 15s
     input_series:
+      - *alive
       - { series: 'flashgate_webhook_waiting_seconds', values: 0x3 stale }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30s, exp_samples: [] }
@@ -88,6 +97,7 @@ tests:
 
   - interval: 15s
     input_series:
+      - *alive
       - { series: 'flashgate_webhook_failed', values: 0x3 4x60 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 30s, exp_samples: [] }
@@ -97,6 +107,7 @@ tests:
 
   - interval: 15s
     input_series:
+      - *alive
       - { series: 'flashgate_errors_total{code="RATE_LIMITED"}', values: 0+900x63 }
       - { series: 'flashgate_errors_total{code="UNAVAILABLE"}', values: 0x3 0+30x60 }
     promql_expr_test:
@@ -104,3 +115,12 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 3m
         exp_samples: [{ labels: '{alertname="FlashgateErrors"}', value: 1 }]
+
+  - interval: 15s
+    input_series:
+      - { series: 'flashgate_server_up{instance="a", server="redis"}', values: 1x3 stale }
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 30s, exp_samples: [] }
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 3m
+        exp_samples: [{ labels: '{alertname="FlashgateGone"}', value: 1 }]

@@ -2,6 +2,15 @@
 groups:
   - name: flashgate
     rules:
+      # A dead process exports nothing, so no other rule can notice that all are gone.
+      - alert: FlashgateGone
+        expr: absent(flashgate_server_up)
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "No Flashgate process can be scraped."
+          description: "All are dead, or Prometheus is refused. An API process needs `metrics_listen`, or an admin's token."
+
       - alert: FlashgateServerDown
         expr: flashgate_server_up == 0
         for: 30s

@@ -1,6 +1,7 @@
-# From the project's root:
-#   export JWT_SECRET=$(openssl rand -hex 32) MYSQL_PASSWORD=$(openssl rand -hex 16)
-#   docker compose -f docker/compose.yaml up --build
+# docs/operations.md says how to start it. The secrets come from the file .env beside this one.
+
+# Otherwise it is named after its folder, and shares its volumes with any other project in a folder called docker.
+name: flashgate
 
 x-flashgate: &flashgate
   build:
@@ -30,6 +31,7 @@ services:
     environment:
       <<: *servers
       FLASHGATE_ROLE: api
+      FLASHGATE_METRICS_LISTEN: 0.0.0.0:9090
       FLASHGATE_JWT_SECRET: ${JWT_SECRET:?set JWT_SECRET to at least 32 bytes}
     ports:
       - "127.0.0.1:8080:8080"

@@ -1,4 +1,4 @@
-//! The alerts and the dashboard in docker/.
+//! The alerts, the dashboard and the compose file in docker/.
 
 use std::{collections::BTreeSet, process::Command};
 
@@ -65,4 +65,9 @@ async fn both_name_only_metrics_and_labels_that_are_exported() {
         }
     }
     assert!(checked.len() > 15, "{checked:?}");
+}
+
+#[test]
+fn the_compose_project_has_a_name_of_its_own() {
+    assert!(include_str!("../../docker/compose.yaml").lines().any(|line| line == "name: flashgate"));
 }
