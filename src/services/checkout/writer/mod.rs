@@ -3,7 +3,10 @@
 mod committer;
 mod sweeper;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use futures_util::StreamExt;
 use metrics::counter;
@@ -14,7 +17,7 @@ use tracing::{Instrument, debug_span};
 use self::committer::Committer;
 use crate::{
     domain::{
-        clock::Clock,
+        clock::{Clock, Time},
         error::Result,
         ids::{OrderId, Partition},
         order::{Admitted, verdict::Verdicts},
@@ -68,12 +71,21 @@ impl Writer {
     /// Each partition has a task of its own, so that one's backlog does not hold up another.
     pub fn start(&self, loops: &Loops, queue: &Arc<dyn OrderQueue>) {
         sweeper::start(loops, self, queue);
-        let busy = TaskTracker::new();
+        let (busy, stopped_at) = (TaskTracker::new(), Arc::new(OnceLock::new()));
+        let (clock, noted) = (self.clock.clone(), stopped_at.clone());
+        loops.spawn_finishing(|stop| async move {
+            stop.cancelled().await;
+            noted.get_or_init(|| clock.now());
+        });
         for partition in Partition::all() {
-            let (writer, queue, busy) = (self.clone(), queue.clone(), busy.clone());
+            let (writer, queue, busy, stopped_at) = (self.clone(), queue.clone(), busy.clone(), stopped_at.clone());
             loops.spawn_finishing(|stop| async move {
                 let drain = || async {
-                    if stop.is_cancelled() { Ok(()) } else { writer.drain(&*queue, partition, &busy, &stop).await }
+                    if stop.is_cancelled() {
+                        Ok(())
+                    } else {
+                        writer.drain(&*queue, partition, &busy, &stop, &stopped_at).await
+                    }
                 };
                 persist("writer", drain).await;
             });
@@ -88,8 +100,9 @@ impl Writer {
         partition: Partition,
         busy: &TaskTracker,
         stop: &CancellationToken,
+        stopped_at: &OnceLock<Time>,
     ) -> Result<()> {
-        let (mut deliveries, mut stopped_at) = (queue.deliveries(partition), None);
+        let mut deliveries = queue.deliveries(partition);
         loop {
             let delivery = tokio::select! {
                 biased;
@@ -105,7 +118,7 @@ impl Writer {
                 orders = size
             );
             self.deliver(partition, delivery).instrument(span).await?;
-            if stop.is_cancelled() && newest > Some(*stopped_at.get_or_insert(self.clock.now())) {
+            if stopped_at.get().is_some_and(|stopped_at| newest > Some(*stopped_at)) {
                 return Ok(());
             }
             if !is_awaited && 1 < size && size < self.batch_size / 2 {
