@@ -94,8 +94,13 @@ async fn losers_cost_redis_nothing() {
         until("the server refuses by itself", async || server.metric(LEASED).await > 0.0).await;
         let again = rush(&[&server], &voucher, 0..600).await.outcomes;
         assert_eq!([again["ALREADY_ORDERED"], again["SOLD_OUT"]], [winners.len(), 300]);
+        // Counted over a stretch, since a stall of the machine lets a lease run out.
+        let counts = async || (server.metric(LEASED).await, server.metric("flashgate_admission_batch_size_sum").await);
         until("most of the crowd never reaches Redis", async || {
-            server.metric(LEASED).await > 4.0 * server.metric("flashgate_admission_batch_size_sum").await
+            let (leased, admitted) = counts().await;
+            until("more are refused", async || server.metric(LEASED).await > leased + 300.0).await;
+            let now = counts().await;
+            now.0 - leased > 4.0 * (now.1 - admitted)
         })
         .await;
     };
