@@ -64,7 +64,7 @@ pub async fn forget_shop(session: &mut Session, id: ShopId) -> Result<()> {
         return Err(UserErrorCode::WrongState.at("id", Reason::ShopHasVouchers, advice).about(voucher).into());
     }
     let has_scanned = format!(
-        "EXISTS(SELECT 1 FROM undone_scans WHERE shop_id = {id}) OR EXISTS(
+        "EXISTS(SELECT 1 FROM order_journal WHERE scanned_in = {id}) OR EXISTS(
              SELECT 1 FROM voucher_shops AS branch STRAIGHT_JOIN orders ON orders.voucher_id = branch.voucher_id
              WHERE branch.shop_id = {id} AND status = 'REDEEMED' AND redeemed_shop_id = {id}
          )"

@@ -8,7 +8,7 @@ use crate::{config::Settings, http::auth::Signer};
 pub struct Options {
     /// The buyer's id, which becomes the token's `sub`
     buyer: String,
-    /// `admin`, `payments`, `manager:<shop id>`, `till:<shop id>`, or a sale's audience. Can be repeated
+    /// `admin`, `payments`, `support`, `manager:<shop id>`, `till:<shop id>`, or a sale's audience. Can be repeated
     #[arg(long = "role", value_name = "ROLE")]
     roles: Vec<String>,
     /// How long the token is valid

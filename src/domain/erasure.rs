@@ -37,8 +37,9 @@ impl Obstacle {
     pub fn of(order: &Order, circumstances: Circumstances) -> Option<Self> {
         let refusal = |action| transition(order.clone(), &action, circumstances).user_error.map(|error| error.reason);
         // No real reference or key is empty, so neither is taken for a repeat.
-        let payment = Action::Pay { reference: String::new(), is_by_manager: false };
-        let scan = Action::Redeem { key: String::new(), by: order.buyer.clone(), shop: order.deal.as_ref()?.shop };
+        let by = order.buyer.clone();
+        let payment = Action::Pay { reference: String::new(), is_by_manager: false, amount: None, by: by.clone() };
+        let scan = Action::Redeem { code: None, key: String::new(), by, shop: order.deal.as_ref()?.shop };
         match (refusal(payment), refusal(scan)) {
             (None, _) => Some(Self::Payable(order.id)),
             (_, None | Some(Reason::NotYetUsable)) => Some(Self::Usable(order.id)),

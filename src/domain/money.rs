@@ -30,10 +30,14 @@ impl Money {
         Ok(Self { amount, currency })
     }
 
-    pub fn times(&self, count: i64) -> Option<Self> {
-        let mut amount = self.amount.checked_mul(count.into())?;
+    /// Another amount in the same currency, with as many decimals.
+    pub fn with_amount(&self, mut amount: Decimal) -> Self {
         amount.rescale(self.amount.scale());
-        Some(Self { amount, currency: self.currency.clone() })
+        Self { amount, currency: self.currency.clone() }
+    }
+
+    pub fn times(&self, count: i64) -> Option<Self> {
+        Some(self.with_amount(self.amount.checked_mul(count.into())?))
     }
 
     /// Also gives the amount its currency's decimals, so that 47.5 CNY reads 47.50.

@@ -21,6 +21,8 @@ pub enum Reason {
     WavesExceedStock,
     OrdersDiffer,
     ShopNeeded,
+    WrongAmount,
+    MoreThanIsLeft,
 
     NoSuchShop,
     NoSuchShopType,
@@ -35,6 +37,7 @@ pub enum Reason {
     KeyReused,
     ReferenceTaken,
     PaidUnderAnotherReference,
+    RefundedAnotherAmount,
 
     AlreadyRedeemed,
     NotYetUsable,
@@ -50,6 +53,7 @@ pub enum Reason {
     ScanUndone,
     NotRedeemed,
     RedeemedAtAnotherTime,
+    TooManyChanges,
     VoucherBlocked,
     HasSaleAlready,
     SaleHasBeenOpen,

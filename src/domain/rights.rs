@@ -16,11 +16,17 @@ pub enum Right {
     Administer,
     /// To change a shop and its vouchers, see its drafts, and see and undo the scans that were made there.
     Manage,
-    /// To find and cancel its orders, and to read its report.
+    /// To find its orders, and read their history.
+    Inspect,
+    /// To cancel its orders, and to read its report.
     Handle,
+    /// To give a code more time, or replace it.
+    Assist,
     /// To speak for the platform's own money.
     Collect,
-    /// To look up and use its codes.
+    /// To find the order behind a code.
+    LookUp,
+    /// To use its codes.
     Scan,
     /// To read an unused code that is somebody else's, and so to spend it.
     ReadCodes,
@@ -38,6 +44,9 @@ impl Right {
             Self::Administer => "This needs the admin role.",
             Self::Manage => "This needs the admin role, or the shop's manager role.",
             Self::Handle => "This needs the admin or payments role, or the shop's manager role.",
+            Self::Inspect => "This needs the admin, payments or support role, or the shop's manager role.",
+            Self::Assist => "This needs the admin or support role, or the shop's manager role.",
+            Self::LookUp => "This needs the admin or support role, or the shop's till or manager role.",
             Self::Scan => "This needs the admin role, or the shop's till or manager role.",
             Self::Collect | Self::ReadCodes => "This needs the admin or payments role.",
         }
@@ -48,6 +57,7 @@ impl Right {
 enum Role {
     Admin,
     Payments,
+    Support,
     Manager(ShopId),
     Till(ShopId),
 }
@@ -58,6 +68,7 @@ impl Role {
         match name.split_once(':') {
             None if name == "admin" => Some(Self::Admin),
             None if name == "payments" => Some(Self::Payments),
+            None if name == "support" => Some(Self::Support),
             Some(("manager", id)) => shop(id).map(Self::Manager),
             Some(("till", id)) => shop(id).map(Self::Till),
             _ => None,
@@ -65,18 +76,21 @@ impl Role {
     }
 
     fn has(self, right: Right) -> bool {
+        use Right::*;
+
         match self {
             Self::Admin => true,
-            Self::Payments => matches!(right, Right::Handle | Right::Collect | Right::ReadCodes),
-            Self::Manager(_) => matches!(right, Right::Manage | Right::Handle | Right::Scan),
-            Self::Till(_) => right == Right::Scan,
+            Self::Payments => matches!(right, Inspect | Handle | Collect | ReadCodes),
+            Self::Support => matches!(right, Inspect | Assist | LookUp),
+            Self::Manager(_) => matches!(right, Manage | Inspect | Handle | Assist | LookUp | Scan),
+            Self::Till(_) => matches!(right, LookUp | Scan),
         }
     }
 
     /// `None` for a role in all shops.
     fn shop(self) -> Option<ShopId> {
         match self {
-            Self::Admin | Self::Payments => None,
+            Self::Admin | Self::Payments | Self::Support => None,
             Self::Manager(shop) | Self::Till(shop) => Some(shop),
         }
     }

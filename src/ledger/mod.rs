@@ -12,6 +12,7 @@ pub use self::{
     books::census::{Newest, OrderCount},
     erasure::Erased,
     events::{WebhookBacklog, outbox::Claim},
+    orders::journal::Journals,
 };
 use crate::{
     domain::{

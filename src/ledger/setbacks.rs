@@ -23,6 +23,7 @@ use crate::{
         sale::{
             Sale,
             fault::LoadedSale,
+            pruning::Pruning,
             setback::{Setback, decide_again},
         },
     },
@@ -64,6 +65,9 @@ impl Ledger {
     ) -> Result<Option<(Setback, Option<Sale>)>> {
         let mut session = self.mysql.begin().await?;
         let old = sale_rows::lock(&mut session, [voucher]).await?.pop();
+        if old.as_ref().is_some_and(|sale| sale.pruning == Pruning::Deleting) {
+            return session.rollback().await.map(|()| None);
+        }
         let has_lost_terms = old.as_ref().zip(in_gate).is_some_and(|(sale, loaded)| loaded.has_foreign_terms(sale));
         let mut sales = Sales::from_iter(old.clone().map(|sale| (voucher, sale)));
         sales.values_mut().for_each(|sale| sale.pause_for_setback(in_gate.map(|it| &it.terms), noticed_at));

@@ -50,6 +50,7 @@ const MARKS: &[(&str, &[&str])] = &[
     ("id_counters", &["name", "last_id"]),
     ("imported_items", &["kind", "source", "label"]),
     ("line_gaps", &["line_rank", "entry_id"]),
+    ("order_journal", &["order_id", "place", "scan_key"]),
     ("orders", &["voucher_id", "payment_reference", "redemption_key"]),
     ("outdated_entries", &["kind", "subject"]),
     ("outdated_items", &["kind", "subject"]),

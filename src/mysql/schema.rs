@@ -51,6 +51,7 @@ diesel::table! {
         search_name -> Binary,
         also_at -> Nullable<Text>,
         blocked -> Bool,
+        extensions -> Nullable<Text>,
     }
 }
 
@@ -121,6 +122,7 @@ diesel::table! {
         retries -> Integer,
         sold_out_at -> Nullable<Datetime>,
         details -> Nullable<Text>,
+        pruning -> Unsigned<TinyInt>,
     }
 }
 
@@ -173,16 +175,27 @@ diesel::table! {
         offer_version -> Integer,
         number -> Unsigned<TinyInt>,
         redeemed_shop_id -> Nullable<BigInt>,
+        refunded_amount -> Text,
+        extended_until -> Nullable<Datetime>,
     }
 }
 
 diesel::table! {
-    undone_scans (order_id, redeemed_at) {
+    order_journal (order_id, place) {
         order_id -> BigInt,
-        redeemed_at -> Datetime,
-        redemption_key -> Binary,
-        undone_at -> Nullable<Datetime>,
-        shop_id -> BigInt,
+        place -> Integer,
+        kind -> Text,
+        happened_at -> Nullable<Datetime>,
+        done_by -> Nullable<Binary>,
+        amount -> Nullable<Text>,
+        currency -> Nullable<Text>,
+        reference -> Nullable<Binary>,
+        reason -> Nullable<Binary>,
+        usable_until -> Nullable<Datetime>,
+        scanned_at -> Nullable<Datetime>,
+        scanned_in -> Nullable<BigInt>,
+        scan_key -> Nullable<Binary>,
+        scanned_by -> Nullable<Binary>,
     }
 }
 

@@ -7,6 +7,7 @@ use crate::{
         clock::Time,
         error::Result,
         ids::{ShopId, VoucherId},
+        money::Money,
         order::{
             Status,
             books::{ReportRow, Timeline},
@@ -47,6 +48,14 @@ impl Books {
     /// Of the orders in MySQL, so none is pending.
     pub async fn count_orders(&self, sale: VoucherId) -> Result<Vec<(Status, i64)>> {
         self.0.count_orders(sale).await
+    }
+
+    /// What the buyers of a sale that was called off must still get back. `None` for any other sale.
+    pub async fn owed(&self, sale: VoucherId) -> Result<Option<Money>> {
+        let Some(sale) = self.0.sale(sale).await?.filter(|it| it.terms.called_off_at.is_some()) else {
+            return Ok(None);
+        };
+        self.0.held_for_unused(sale.voucher, &sale.deal.price).await.map(Some)
     }
 
     pub async fn sold_out_at(&self, sale: VoucherId) -> Result<Option<Time>> {

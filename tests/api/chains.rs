@@ -265,7 +265,7 @@ async fn the_rows_of_an_export_explain_a_report() {
         let bytes = server.export(manager, &period).await.bytes().await.unwrap();
         let row = csv::Reader::from_reader(&bytes[..]).records().next().unwrap().unwrap();
         assert_eq!(row[0][1..], text(&order["id"]));
-        Vec::from_iter(row.iter().skip(row.len() - 3).map(str::to_owned))
+        Vec::from_iter(row.iter().skip(21).take(3).map(str::to_owned))
     };
     let [scanned, taken_back] = &times[0];
     for period in [format!("until={taken_back}"), format!("from={taken_back}")] {

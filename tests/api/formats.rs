@@ -130,6 +130,13 @@ async fn business_goes_on(fixture: &Fixture, site: &Site, server: &Server) {
         let again = server.buyer(&buyer).buy(&voucher).await;
         assert_eq!(again, json!({ "outcome": "ALREADY_ORDERED", "order": { "id": id, "status": status } }));
         let mut order = admin.order(&id).await;
+        if status == "REFUNDED" {
+            // A refund from before there were parts is a whole one.
+            let query = format!(r#"{{ order(id: "{id}") {{ offer {{ price {{ amount }} }} }} }}"#);
+            let price = text(&admin.ask(&query, json!({})).await["offer"]["price"]["amount"]);
+            assert_eq!(admin.refund(&id, "").await, format!("REFUNDED {price}"));
+            assert!(admin.history(&id).await.iter().any(|step| step.starts_with("REFUNDED") && step.ends_with(&price)));
+        }
         if status == "CONFIRMED" && order["code"].is_null() {
             order = admin.pay(&id, &id).await["order"].take();
         }

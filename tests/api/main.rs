@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod aftercare;
 mod audience;
 mod audit;
 mod auth;
@@ -44,6 +45,7 @@ mod probes;
 mod queues;
 mod reasons;
 mod reconciler;
+mod refunds;
 mod refusals;
 mod roles;
 mod sale;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::support::{client::sale_input, socket::Socket, *};
 
 /// Each has a letter in the table. All that the table names is of shop 1.
-const CALLERS: [(char, &str); 9] = [
+const CALLERS: [(char, &str); 10] = [
     ('-', "no token"),
     ('b', "gold"),
     ('o', "the order's buyer"),
@@ -14,10 +14,11 @@ const CALLERS: [(char, &str); 9] = [
     ('m', "manager:1"),
     ('M', "manager:2"),
     ('p', "payments"),
+    ('s', "support"),
     ('a', "admin"),
 ];
-const ALL: &str = "-botTmMpa";
-const TOKENS: &str = "botTmMpa";
+const ALL: &str = "-botTmMpsa";
+const TOKENS: &str = "botTmMpsa";
 
 /// The field, who may, a selection, and what only they find in the answer. None of them changes what another finds.
 #[rustfmt::skip]
@@ -29,13 +30,13 @@ const TABLE: &[(&str, &str, &str, &str)] = &[
     ("Query.voucher", ALL, "voucher(id: 1) { title }", "Lunch"),
     ("Query.voucher", "ma", "voucher(id: 2) { title }", "Draft"),
     ("Query.vouchers", "ma", "vouchers { nodes { title } }", "Draft"),
-    ("Query.order", "ompa", "order(id: ORDER) { status }", "REDEEMED"),
-    ("Query.orderByCode", "tma", "orderByCode(code: CODE) { status }", "REDEEMED"),
+    ("Query.order", "ompsa", "order(id: ORDER) { status }", "REDEEMED"),
+    ("Query.orderByCode", "tmsa", "orderByCode(code: CODE) { status }", "REDEEMED"),
     ("Query.myOrders", "o", "myOrders { nodes { status } }", "REDEEMED"),
-    ("Query.orders", "mpa", "orders { nodes { status } }", "REDEEMED"),
-    ("Query.orders", "mpa", "orders(filter: { voucherId: 1 }) { nodes { status } }", "REDEEMED"),
-    ("Query.orders", "mpa", "orders(filter: { shopId: 1 }) { nodes { status } }", "REDEEMED"),
-    ("Query.orders", "mpa", r#"orders(filter: { paymentReference: "paid" }) { nodes { status } }"#, "REDEEMED"),
+    ("Query.orders", "mpsa", "orders { nodes { status } }", "REDEEMED"),
+    ("Query.orders", "mpsa", "orders(filter: { voucherId: 1 }) { nodes { status } }", "REDEEMED"),
+    ("Query.orders", "mpsa", "orders(filter: { shopId: 1 }) { nodes { status } }", "REDEEMED"),
+    ("Query.orders", "mpsa", r#"orders(filter: { paymentReference: "paid" }) { nodes { status } }"#, "REDEEMED"),
     ("Query.myEntries", "b", "myEntries { nodes { status } }", "WAITING"),
     ("Query.entries", "ma", "entries(voucherId: 1) { nodes { status } }", "WAITING"),
     ("Query.salesReport", "mpa", "salesReport(PERIOD, shopId: 1) { nodes { paid } }", r#""paid":1"#),
@@ -64,20 +65,25 @@ const TABLE: &[(&str, &str, &str, &str)] = &[
     ("Mutation.payOrders", "mpa", r#"payOrders(ids: [ORDER], paymentReference: "paid") { orders { status } }"#, "REDEEMED"),
     ("Mutation.cancelOrder", "ompa", "cancelOrder(id: ORDER) { order { status } }", "REDEEMED"),
     ("Mutation.refundOrder", "mpa", "refundOrder(id: ORDER) { order { status } }", "REDEEMED"),
+    ("Mutation.extendOrder", "msa", r#"extendOrder(id: ORDER, until: "2099-01-01T00:00:00Z", reason: "a") { order { status } }"#, "REDEEMED"),
+    ("Mutation.extendOrders", "ma", r#"extendOrders(voucherId: 1, until: "2020-01-01T00:00:00Z") { ERRORS }"#, "INVALID"),
+    ("Mutation.replaceCode", "omsa", r#"replaceCode(id: ORDER, idempotencyKey: "a") { order { status } }"#, "REDEEMED"),
     ("Mutation.redeemOrder", "tma", "redeemOrder(code: CODE) { order { status } }", "REDEEMED"),
     ("Mutation.undoRedemption", "ma", r#"undoRedemption(id: ORDER, redeemedAt: "2020-01-01T00:00:00Z", reason: "a") { order { status } }"#, "REDEEMED"),
     ("Mutation.resendWebhooks", "a", r#"resendWebhooks(since: "2020-01-01T00:00:00Z") { ERRORS }"#, "WRONG_STATE"),
     ("Mutation.eraseBuyer", "a", r#"eraseBuyer(buyerId: "b") { ERRORS }"#, "WRONG_STATE"),
-    ("Subscription.orderUpdated", "ompa", "orderUpdated(id: ORDER) { status }", "REDEEMED"),
+    ("Subscription.orderUpdated", "ompsa", "orderUpdated(id: ORDER) { status }", "REDEEMED"),
     ("Subscription.saleUpdated", ALL, "saleUpdated(voucherId: 1) { state }", "SOLD_OUT"),
     ("Subscription.saleUpdated", "ma", "saleUpdated(voucherId: 2) { listed }", "false"),
     ("Subscription.salesUpdated", ALL, "salesUpdated(voucherIds: [1]) { state }", "SOLD_OUT"),
     ("Subscription.entryUpdated", "b", "entryUpdated(voucherId: 1) { status }", "WAITING"),
-    ("Voucher.orderOf", "mpa", r#"voucher(id: 1) { orderOf(buyerId: "o") { status } }"#, "REDEEMED"),
+    ("Voucher.orderOf", "mpsa", r#"voucher(id: 1) { orderOf(buyerId: "o") { status } }"#, "REDEEMED"),
     ("Voucher.history", "ma", "voucher(id: 1) { history { nodes { by } } }", "operator"),
     ("Sale.orderCounts", "ma", "voucher(id: 1) { sale { orderCounts { status } } }", "REDEEMED"),
     ("Sale.timeline", "ma", "voucher(id: 1) { sale { timeline { orders } } }", r#""orders":1"#),
     ("Sale.soldOutAt", "ma", "voucher(id: 1) { sale { soldOutAt } }", "Z"),
+    ("Sale.owedAmount", "ma", "voucher(id: 2) { sale { owedAmount { amount } } }", "0.00"),
+    ("Order.history", "mpsa", "order(id: ORDER) { history { kind } }", "REDEEMED"),
     ("Order.redeemedBy", "ma", "order(id: ORDER) { redeemedBy }", "operator"),
     ("Order.redeemedBy", "tma", "orderByCode(code: CODE) { redeemedBy }", "operator"),
 ];
@@ -137,7 +143,7 @@ async fn each_role_may_do_what_the_table_says_and_no_more() {
             );
         }
         let export = server.export(&client, "").await.text().await.unwrap();
-        assert_eq!(export.contains(&order), "mpa".contains(letter), "{role} exported {export}");
+        assert_eq!(export.contains(&order), "mpsa".contains(letter), "{role} exported {export}");
     }
 }
 

@@ -21,6 +21,7 @@ pub enum ChangeKind {
     UpdateVoucher,
     UpdateSale,
     CancelSale,
+    ExtendOrders,
     Import,
 }
 
@@ -84,7 +85,7 @@ fn list(items: impl Iterator<Item = String>) -> Option<String> {
 }
 
 /// The patterns here and in `of_sale` have no `..`, so a new field does not compile until it is recorded or passed over.
-fn of_voucher(Voucher { id: _, details, blocked, sale }: &Voucher, now: Time) -> Fields {
+fn of_voucher(Voucher { id: _, details, blocked, extensions, sale }: &Voucher, now: Time) -> Fields {
     let VoucherDetails { shop: _, also_at, offer, listed } = details;
     let Offer { title, subtitle, rules, price, value, validity: Validity { from, until, days } } = offer;
     let money = |Money { amount, currency }: &Money| Some(format!("{amount} {currency}"));
@@ -100,6 +101,8 @@ fn of_voucher(Voucher { id: _, details, blocked, sale }: &Voucher, now: Time) ->
         ("alsoAt", list(also_at.iter().map(ToString::to_string))),
         ("listed", text(listed)),
         ("blocked", text(blocked)),
+        ("extension.until", extensions.last().map(|it| as_text(it.until))),
+        ("extension.orders", extensions.last().and_then(|it| text(it.orders))),
     ];
     own.into_iter().chain(sale.iter().flat_map(|sale| of_sale(sale, now))).collect()
 }
@@ -110,7 +113,7 @@ fn of_sale(sale: &Sale, now: Time) -> Fields {
         terms, line, payment_window_seconds,
         // Nobody sets these.
         voucher: _, recorded: _, rejected: _, sold_out_at: _, deal: _, offered_after: _, was_open: _, changed_at: _,
-        retired: _, cut_off: _, pause_decided_at: _,
+        retired: _, cut_off: _, pause_decided_at: _, pruning: _,
     } = sale;
     #[rustfmt::skip]
     let Terms {

@@ -1,6 +1,7 @@
 //! Shops and their vouchers.
 
 mod essence;
+pub mod extension;
 pub mod history;
 pub mod offer;
 pub mod place;

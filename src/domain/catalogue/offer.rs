@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
+use super::extension::Extension;
 use crate::domain::{
     clock::{Time, storable},
     ids::ShopId,
@@ -113,6 +114,8 @@ pub struct Offers {
     /// By version, each with the time of the last admission that has it.
     pub past: Vec<(Time, Offer)>,
     pub present: Offer,
+    /// Oldest first.
+    pub extensions: Vec<Extension>,
 }
 
 impl Offers {
@@ -124,5 +127,18 @@ impl Offers {
     pub fn of(&self, order: &Order) -> &Offer {
         let version = order.deal.as_ref().map_or_else(|| self.version_at(order.created_at), |deal| deal.offer_version);
         self.past.get(version as usize).map_or(&self.present, |(_, offer)| offer)
+    }
+
+    /// The voucher's extensions that give the order more time than it was sold with.
+    pub fn extensions_of(&self, order: &Order) -> impl Iterator<Item = &Extension> {
+        let (end, created_at) = (self.of(order).validity.end_for(order), order.created_at);
+        self.extensions.iter().filter(move |it| created_at <= it.at && end.is_some_and(|end| end < it.until))
+    }
+
+    /// When the order's code can be used: as it was sold, or until the latest time that it has been given since.
+    pub fn validity_of(&self, order: &Order) -> Validity {
+        let sold = self.of(order).validity;
+        let given = self.extensions_of(order).map(|extension| extension.until).chain(order.extended_until).max();
+        given.map_or(sold, |until| Validity { from: sold.from, until: Some(until), days: None })
     }
 }

@@ -4,7 +4,10 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::offer::{Deal, Offer, Validity};
+use super::{
+    extension::Extension,
+    offer::{Deal, Offer, Validity},
+};
 use crate::domain::{
     clock::Time,
     error::{Result, UserErrorCode},
@@ -23,6 +26,9 @@ pub struct Voucher {
     pub details: VoucherDetails,
     /// An admin keeps it unlisted.
     pub blocked: bool,
+    /// The further time that its orders have been given, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extensions: Vec<Extension>,
     /// As it stood when the voucher was read. A `Snapshot` is live.
     pub sale: Option<Sale>,
 }
@@ -78,7 +84,7 @@ impl NewVoucher {
     pub fn to_voucher(&self, id: VoucherId, now: Time) -> Result<Voucher> {
         let Self { details, sale, .. } = self;
         let sale = sale.as_ref().map(|sale| sale.to_sale(id, details.listed, details.first_deal(), now));
-        Ok(Voucher { id, details: details.clone(), blocked: false, sale: sale.transpose()? })
+        Ok(Voucher { id, details: details.clone(), blocked: false, extensions: Vec::new(), sale: sale.transpose()? })
     }
 }
 

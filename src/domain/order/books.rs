@@ -1,11 +1,15 @@
 //! What a merchant's orders add up to.
 
+use std::ops::Range;
+
 use chrono::TimeDelta;
 
+use super::{Order, journal::Fact};
 use crate::domain::{
     clock::Time,
-    ids::{OrderId, ShopId, VoucherId},
+    ids::{ShopId, VoucherId},
     money::Money,
+    rights::Shops,
 };
 
 const MOST_STEPS: i64 = 120;
@@ -22,14 +26,34 @@ pub struct ReportRow {
     pub paid: i64,
     pub refunded: i64,
     pub redeemed: i64,
+    /// The sum of all refunds, whole or not.
+    pub returned: Money,
 }
 
-/// A scan that was taken back. A report counts it when it was made, and against its shop when it was undone.
-pub struct UndoneScan {
-    pub order: OrderId,
-    pub shop: ShopId,
-    pub scanned_at: Time,
-    pub undone_at: Time,
+/// What one order adds to the three amounts of a report.
+pub struct Share {
+    pub paid: Money,
+    pub refunded: Money,
+    /// A scan counts when it was made, and against its shop when it was undone. So this can be negative.
+    pub redeemed: Money,
+}
+
+impl Share {
+    /// In the report of these shops. Of another shop's order they have only their own scans. `None` for a rejected order.
+    pub fn of(order: &Order, journal: &[Fact], period: &Range<Time>, shops: &Shops) -> Option<Self> {
+        let deal = order.deal.as_ref()?;
+        let (is_own, count) = (shops.contains(deal.shop), |time: Time| i64::from(period.contains(&time)));
+        let sees = |shop| is_own || shops.contains(shop);
+        let paid = order.payment.as_ref().filter(|_| is_own).map_or(0, |payment| count(payment.at));
+        let refunds = journal.iter().filter(|fact| is_own && period.contains(&fact.at)).filter_map(Fact::refunded);
+        let scanned = order.scan.as_ref().filter(|scan| sees(scan.shop)).map_or(0, |scan| count(scan.at));
+        let undone = journal.iter().filter_map(Fact::undone_in_the_books).filter(|(scan, _)| sees(scan.shop));
+        Some(Self {
+            paid: deal.price.times(paid)?,
+            refunded: deal.price.with_amount(refunds.map(|money| money.amount).sum()),
+            redeemed: deal.price.times(scanned + undone.map(|(scan, at)| count(scan.at) - count(at)).sum::<i64>())?,
+        })
+    }
 }
 
 /// A sale's orders from the first to the last, in equal steps.

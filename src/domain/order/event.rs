@@ -11,12 +11,13 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use strum::{EnumIter, EnumString, IntoStaticStr, VariantNames};
 
-use super::{Order, Rejection, Status};
+use super::{Order, Rejection, Status, journal::Fact};
 use crate::domain::{
     catalogue::offer::Deal,
     clock::{Time, as_text},
     erasure::Erasure,
     ids::{BuyerId, OrderId, ShopId, VoucherId},
+    money::Money,
 };
 
 pub const KEPT_FOR: TimeDelta = TimeDelta::days(7);
@@ -45,6 +46,12 @@ pub enum Kind {
     Refunded,
     #[strum(serialize = "order.rejected")]
     Rejected,
+    #[strum(serialize = "order.money_returned")]
+    MoneyReturned,
+    #[strum(serialize = "order.extended")]
+    Extended,
+    #[strum(serialize = "order.code_replaced")]
+    CodeReplaced,
 }
 
 /// An order as a change left it, without its code. Its JSON is stored with every order, so the names are short.
@@ -77,6 +84,21 @@ pub struct Event {
     /// MySQL had forgotten the order, so the receiver may know of later changes.
     #[serde(rename = "x", default, skip_serializing_if = "std::ops::Not::not")]
     is_restored: bool,
+    #[serde(rename = "a", skip_serializing_if = "Option::is_none")]
+    amended: Option<Box<Amended>>,
+}
+
+/// What only an order with a refund or an extension has to tell. It is boxed, so that the others do not pay for it.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Amended {
+    /// The refund that this event is, with its reference.
+    refund: Option<(Money, Option<String>)>,
+    /// The sum of all the order's refunds.
+    refunded: Option<Money>,
+    /// When the code was used, if that is earlier than this event.
+    redeemed_at: Option<Time>,
+    /// The time that this extension gives.
+    usable_until: Option<Time>,
 }
 
 fn is_first(number: &u8) -> bool {
@@ -102,11 +124,24 @@ impl From<&Order> for Event {
             rejection: order.rejection,
             kept_id: None,
             is_restored: false,
+            amended: None,
         }
     }
 }
 
 impl Event {
+    /// For a change after the confirmation. `fact` is what that has added to the journal.
+    pub fn of_change(order: &Order, fact: Option<&Fact>) -> Self {
+        let price = order.deal.as_ref().map(|deal| &deal.price);
+        let amended = Amended {
+            refund: fact.and_then(|fact| Some((fact.refunded()?.clone(), fact.reference.clone()))),
+            refunded: price.filter(|_| !order.refunded.is_zero()).map(|price| price.with_amount(order.refunded)),
+            redeemed_at: order.scan.as_ref().map(|scan| scan.at).filter(|at| *at != order.updated_at),
+            usable_until: fact.and_then(|fact| fact.until),
+        };
+        Self { amended: (amended != Amended::default()).then(|| Box::new(amended)), ..order.into() }
+    }
+
     pub fn restored(order: &Order) -> Self {
         Self { is_restored: true, ..order.into() }
     }
@@ -132,6 +167,8 @@ impl Event {
     /// `deal` is the order's own. A rejected order has none, and gives its sale's, unless that is gone too.
     pub fn body(&self, kind: Kind, deal: Option<&Deal>) -> String {
         let (paid_at, reference) = self.payment.as_ref().map(|(at, reference)| (as_text(*at), reference)).unzip();
+        let Amended { refund, refunded, redeemed_at, usable_until } =
+            self.amended.as_deref().cloned().unwrap_or_default();
         let mut data = json!({
             "id": self.order.to_string(),
             "status": self.status,
@@ -144,7 +181,7 @@ impl Event {
             "payBy": self.pay_by.map(as_text),
             "paidAt": paid_at,
             "paymentReference": reference,
-            "redeemedAt": (self.status == Status::Redeemed).then(|| as_text(self.at)),
+            "redeemedAt": (self.status == Status::Redeemed).then(|| as_text(redeemed_at.unwrap_or(self.at))),
             "rejectionReason": self.rejection,
         });
         // Only where they tell something, so that an event that is sent again has the body that it had.
@@ -153,6 +190,15 @@ impl Event {
         }
         if let Some(branch) = self.branch {
             data["branchId"] = branch.to_string().into();
+        }
+        if let Some((amount, reference)) = refund {
+            data["refund"] = json!({ "amount": amount, "reference": reference });
+        }
+        if let Some(refunded) = refunded {
+            data["refundedAmount"] = json!(refunded);
+        }
+        if let Some(until) = usable_until {
+            data["usableUntil"] = as_text(until).into();
         }
         if self.is_restored {
             data["restored"] = true.into();

@@ -1,8 +1,10 @@
 //! Orders.
 
+pub mod amendment;
 pub mod books;
 pub mod code;
 pub mod event;
+pub mod journal;
 pub mod news;
 pub mod purchase;
 pub mod transition;
@@ -12,6 +14,7 @@ pub mod verdict;
 use std::ops::Range;
 
 use chrono::{SubsecRound, TimeDelta};
+use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumString, IntoStaticStr};
 
@@ -82,6 +85,10 @@ pub struct Order {
     pub payment: Option<Receipt>,
     pub scan: Option<Scan>,
     pub rejection: Option<Rejection>,
+    /// The sum of its refunds, in the deal's currency.
+    pub refunded: Decimal,
+    /// The latest time that its code has been given by an extension of this order alone.
+    pub extended_until: Option<Time>,
 }
 
 /// When an order was paid, and the caller's name for it, by which a repeat is recognised.
@@ -97,7 +104,7 @@ pub struct Scan {
     pub at: Time,
     pub shop: ShopId,
     pub key: String,
-    /// Not kept for a scan that was undone, nor by format 1.
+    /// Earlier releases did not always keep it.
     pub by: Option<BuyerId>,
 }
 
@@ -125,6 +132,8 @@ impl Admitted {
             payment: None,
             scan: None,
             rejection: None,
+            refunded: Decimal::ZERO,
+            extended_until: None,
         }
     }
 
@@ -167,13 +176,18 @@ impl Order {
         self.progress() > other.progress()
     }
 
+    /// Whether money was paid for it, and all of that has been refunded.
+    pub fn is_fully_refunded(&self) -> bool {
+        self.deal.as_ref().is_some_and(|deal| !deal.is_free() && self.refunded >= deal.price.amount)
+    }
+
     pub fn refunded_at(&self) -> Option<Time> {
         (self.status == Status::Refunded).then_some(self.updated_at)
     }
 
     /// The states that the order has been in since `seen`, ending with the present one.
     pub fn states_after(&self, seen: &Self) -> Vec<Order> {
-        let unused = Order { scan: None, ..self.clone() };
+        let unused = Order { scan: None, refunded: Decimal::ZERO, extended_until: None, ..self.clone() };
         let confirmed = self.confirmed_at.map(|updated_at| Order {
             status: Status::Confirmed,
             updated_at,
@@ -196,6 +210,7 @@ pub struct OrderFilter {
     pub buyer: Option<String>,
     /// `None` is every status but REJECTED.
     pub statuses: Option<Vec<Status>>,
+    /// Of its payment, or of one that was refused.
     pub payment_reference: Option<String>,
     pub updated_since: Option<Time>,
     /// Those behind the report of that period.

@@ -2,12 +2,13 @@
 
 use chrono::TimeDelta;
 
-use super::{Order, Receipt, Scan, Status, code::Code, event::Kind};
+use super::{Order, Receipt, Scan, Status, amendment::Amendment, code::Code, event::Kind, journal::Fact};
 use crate::domain::{
     catalogue::offer::{Deal, Validity},
     clock::{Time, as_text},
     error::{UserError, UserErrorCode},
     ids::{BuyerId, OrderId, ShopId},
+    money::Money,
     reason::Reason,
 };
 
@@ -17,17 +18,19 @@ pub enum Action {
         reference: String,
         /// A manager's reference need only be unique within the shop.
         is_by_manager: bool,
+        /// What was collected for all the orders of the payment, if the caller says.
+        amount: Option<Money>,
+        by: BuyerId,
     },
     Cancel,
-    Refund,
     Redeem {
+        /// The code that was typed, which may have been replaced since. `None` in a trial.
+        code: Option<Code>,
         key: String,
         by: BuyerId,
         shop: ShopId,
     },
-    Undo {
-        redeemed_at: Time,
-    },
+    Amend(Amendment),
     /// Nothing happens but that time passes.
     Wait,
 }
@@ -41,7 +44,21 @@ pub struct Step {
     pub order: Order,
     /// `None` if the order is as it was.
     pub happened: Option<Kind>,
+    /// What it adds to the order's journal.
+    pub fact: Option<Fact>,
     pub user_error: Option<UserError>,
+}
+
+/// Refuses a payment that nothing else has refused, if another sum was collected than its orders cost together.
+pub fn check_sum(steps: &mut [Step], collected: &Money) {
+    let due = steps.iter().filter_map(|step| step.order.deal.as_ref()).map(|deal| deal.price.clone());
+    let due = due.reduce(|sum, price| sum.with_amount(sum.amount + price.amount));
+    if let Some(Money { amount, currency }) = due.filter(|due| due != collected)
+        && steps.iter().all(|step| step.user_error.is_none())
+    {
+        let advice = format!("The sum to collect is {amount} {currency}.");
+        steps[0].user_error = Some(UserErrorCode::Invalid.at("amount", Reason::WrongAmount, advice));
+    }
 }
 
 /// Takes back the payments among `steps` if any is refused. An order that was found to have ended stays so.
@@ -60,10 +77,17 @@ pub struct Circumstances<'a> {
     /// As `Uptime` tells it.
     pub overdue_through: Option<Time>,
     pub is_called_off: bool,
-    /// Of the order's own offer.
+    /// Of the order's own offer, with its extensions.
     pub validity: Validity,
+    /// Oldest first. Only a scan and an amendment need it.
+    pub journal: &'a [Fact],
+}
+
+impl<'a> Circumstances<'a> {
     /// The order's scans that have been undone.
-    pub undone: &'a [Scan],
+    pub(super) fn undone(self) -> impl Iterator<Item = &'a Scan> {
+        self.journal.iter().filter_map(|fact| fact.undone.as_ref())
+    }
 }
 
 /// A repeat of an action that has succeeded is no error, and changes nothing.
@@ -78,34 +102,39 @@ pub fn transition(mut order: Order, action: &Action, circumstances: Circumstance
     // Strictly later, so that whoever follows changes by time sees each one.
     let now = now.max(order.updated_at + TimeDelta::microseconds(1));
     // No action changes an order that has just ended.
-    let (happened, user_error) = match act(&mut order, action, Circumstances { now, ..circumstances }) {
-        Ok(happened) => (happened.or(ending), None),
-        Err(user_error) => (ending, Some(user_error)),
+    let circumstances = Circumstances { now, ..circumstances };
+    let outcome = match action {
+        Action::Amend(amendment) => amendment.apply(&mut order, circumstances).map(Option::unzip),
+        _ => act(&mut order, action, circumstances).map(|happened| (happened, None)),
+    };
+    let (happened, fact, user_error) = match outcome {
+        Ok((happened, fact)) => (happened.or(ending), fact, None),
+        Err(user_error) => (ending, None, Some(user_error)),
     };
     if happened.is_some() {
         order.updated_at = now;
     }
-    Step { order, happened, user_error }
+    Step { order, happened, fact, user_error }
 }
 
 fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Result<Option<Kind>, UserError> {
-    use Status::{Cancelled, Confirmed, Expired, Paid, Redeemed, Refunded};
+    use Status::{Cancelled, Confirmed, Expired, Paid, Redeemed};
     use UserErrorCode::{Conflict, TooLate, WrongState};
 
-    let Circumstances { now, is_called_off, validity, undone, .. } = circumstances;
+    let Circumstances { now, is_called_off, validity, .. } = circumstances;
     let is_free = order.deal.as_ref().is_some_and(Deal::is_free);
     let is_repeat =
         |scan: &Scan| matches!(action, Action::Redeem { key, shop, .. } if *key == scan.key && *shop == scan.shop);
-    let status = format!("The order is {}.", <&str>::from(order.status));
-    let because = reason_of(order.status, is_called_off);
 
     Ok(match (action, order.status) {
-        (Action::Wait, _) | (Action::Cancel, Cancelled) | (Action::Refund, Refunded) => None,
+        (Action::Redeem { code, .. }, _) if code.is_some() && *code != order.code => {
+            return Err(UserError::missing(Reason::NoSuchCode, "code"));
+        }
+        (Action::Wait, _) | (Action::Cancel, Cancelled) => None,
         (Action::Pay { reference, .. }, _) if order.payment.as_ref().is_some_and(|it| it.reference == *reference) => {
             None
         }
         _ if order.scan.as_ref().is_some_and(is_repeat) => None,
-        (Action::Undo { redeemed_at }, _) if undone.iter().any(|scan| scan.was_at(*redeemed_at)) => None,
 
         (Action::Pay { reference, .. }, Confirmed) if !is_free => {
             if let Some(until) = validity.until.filter(|until| *until <= now) {
@@ -123,27 +152,17 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
             order.status = Cancelled;
             Some(Kind::Cancelled)
         }
-        (Action::Refund, Paid) => {
-            order.status = Refunded;
-            Some(Kind::Refunded)
-        }
-        _ if undone.iter().any(is_repeat) => {
+        _ if circumstances.undone().any(is_repeat) => {
             return Err(WrongState.at("code", Reason::ScanUndone, "This scan has been undone. Scan the code anew."));
         }
         (Action::Redeem { .. }, Paid) if is_called_off => {
             return Err(WrongState.at("code", Reason::SaleCalledOff, "The sale was called off."));
         }
-        (Action::Redeem { key, by, shop }, Paid | Confirmed) if order.code.is_some() => {
+        (Action::Redeem { key, by, shop, .. }, Paid | Confirmed) if order.code.is_some() => {
             check_validity(order, &validity, now)?;
             (order.status, order.scan) =
                 (Redeemed, Some(Scan { at: now, shop: *shop, key: key.clone(), by: Some(by.clone()) }));
             Some(Kind::Redeemed)
-        }
-        (Action::Undo { redeemed_at }, Redeemed)
-            if order.scan.as_ref().is_some_and(|scan| scan.was_at(*redeemed_at)) =>
-        {
-            (order.status, order.scan) = (if is_free { Confirmed } else { Paid }, None);
-            Some(Kind::RedemptionUndone)
         }
 
         (Action::Pay { .. }, _) if order.payment.is_some() => {
@@ -154,26 +173,20 @@ fn act(order: &mut Order, action: &Action, circumstances: Circumstances) -> Resu
             ));
         }
         (Action::Pay { .. }, Cancelled | Expired) => {
-            return Err(TooLate.at("id", because, status + " Return the money."));
+            let UserError { reason, message, .. } = wrong_status("id", order, is_called_off);
+            return Err(TooLate.at("id", reason, message + " Return the money."));
         }
         (Action::Pay { .. }, _) if is_free => {
             return Err(WrongState.at("id", Reason::VoucherIsFree, "The voucher is free."));
         }
-        (Action::Redeem { .. }, _) => return Err(WrongState.at("code", because, status)),
-        (Action::Undo { .. }, Redeemed) => {
-            return Err(WrongState.at(
-                "redeemedAt",
-                Reason::RedeemedAtAnotherTime,
-                "The code was used at another time.",
-            ));
-        }
-        (Action::Undo { .. }, Confirmed | Paid) => return Err(WrongState.at("id", Reason::NotRedeemed, status)),
-        _ => return Err(WrongState.at("id", because, status)),
+        (Action::Redeem { .. }, _) => return Err(wrong_status("code", order, is_called_off)),
+        _ => return Err(wrong_status("id", order, is_called_off)),
     })
 }
 
-fn reason_of(status: Status, is_called_off: bool) -> Reason {
-    match status {
+/// The refusal of an action that the order's status rules out.
+pub(super) fn wrong_status(field: &str, order: &Order, is_called_off: bool) -> UserError {
+    let reason = match order.status {
         Status::Pending | Status::Confirmed => Reason::OrderUnpaid,
         Status::Paid => Reason::OrderPaid,
         Status::Redeemed => Reason::AlreadyRedeemed,
@@ -182,7 +195,8 @@ fn reason_of(status: Status, is_called_off: bool) -> Reason {
         Status::Expired => Reason::OrderExpired,
         Status::Refunded => Reason::OrderRefunded,
         Status::Rejected => Reason::OrderRejected,
-    }
+    };
+    UserErrorCode::WrongState.at(field, reason, format!("The order is {}.", <&str>::from(order.status)))
 }
 
 fn check_validity(order: &Order, validity: &Validity, now: Time) -> Result<(), UserError> {

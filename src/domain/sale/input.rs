@@ -152,6 +152,7 @@ impl NewSale {
             retired: false,
             cut_off: has_draw.then_some(now),
             pause_decided_at: None,
+            pruning: Default::default(),
         })
     }
 }

@@ -5,6 +5,7 @@ pub mod fault;
 pub mod input;
 pub mod limit;
 pub mod patch;
+pub mod pruning;
 pub mod setback;
 mod snapshot;
 pub mod waves;
@@ -16,7 +17,7 @@ use chrono::{
 use serde::{Deserialize, Serialize};
 
 pub use self::snapshot::Snapshot;
-use self::{audience::Audience, limit::Limit, waves::Waves};
+use self::{audience::Audience, limit::Limit, pruning::Pruning, waves::Waves};
 use super::{
     caller::Caller,
     catalogue::offer::Deal,
@@ -54,6 +55,8 @@ pub struct Sale {
     pub pause_decided_at: Option<Time>,
     /// `None` unless it has ever had a draw or a waiting list.
     pub line: Option<Box<Line>>,
+    #[serde(default)]
+    pub pruning: Pruning,
 }
 
 /// What the gate copies from the ledger. All are absolute values, so a repeated copy is harmless.

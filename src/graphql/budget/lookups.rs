@@ -94,6 +94,16 @@ pub fn page_once<'a, T: Send + Sync + 'static>(
     once_with_items(ctx, cost, key, read, |page| page.items.len())
 }
 
+/// `once` for a list that is read whole.
+pub fn list_once<'a, T: Send + Sync + 'static>(
+    ctx: &'a Context<'_>,
+    cost: Cost,
+    key: String,
+    read: impl Future<Output = error::Result<Vec<T>>> + Send + 'a,
+) -> BoxFuture<'a, Result<Arc<Vec<T>>>> {
+    once_with_items(ctx, cost, key, read, Vec::len)
+}
+
 fn once_with_items<'a, T: Send + Sync + 'static>(
     ctx: &'a Context<'_>,
     cost: Cost,

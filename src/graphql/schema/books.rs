@@ -107,7 +107,7 @@ impl ReportRow {
         self.0.paid
     }
 
-    /// Refunds.
+    /// Orders that became REFUNDED. A partial refund, or that of a used order, counts only in `refundedAmount`.
     async fn refunded(&self) -> i64 {
         self.0.refunded
     }
@@ -127,9 +127,9 @@ impl ReportRow {
         self.amount(self.0.redeemed).map(Into::into)
     }
 
-    /// The sum of the refunds.
-    async fn refunded_amount(&self) -> Result<Money> {
-        self.amount(self.0.refunded)
+    /// The sum of all refunds, whole or not.
+    async fn refunded_amount(&self) -> Money {
+        (&self.0.returned).into()
     }
 }
 

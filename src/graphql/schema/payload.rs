@@ -91,8 +91,18 @@ pub fn log(ctx: &Context<'_>, id: Option<i64>, error: Option<&Error>) {
     // Other arguments stay out: a code is as good as money, and texts are long.
     let arguments = field.arguments().unwrap_or_default().into_iter();
     let is_brief = |name: &str| {
-        matches!(name, "id" | "ids" | "voucherId" | "shopId" | "redeemedAt" | "reason" | "since" | "onlyFailed")
-            || field.name() == "updateSale"
+        matches!(
+            name,
+            "id" | "ids"
+                | "voucherId"
+                | "shopId"
+                | "redeemedAt"
+                | "reason"
+                | "since"
+                | "onlyFailed"
+                | "amount"
+                | "until"
+        ) || field.name() == "updateSale"
     };
     let arguments =
         arguments.filter(|(name, _)| is_brief(name)).map(|(name, value)| format!("{name}: {:.600}", value.to_string()));

@@ -30,7 +30,7 @@ impl ViewerQuery {
 pub struct Viewer {
     /// Its `sub`.
     id: ID,
-    /// Those of its roles that Flashgate knows: `admin`, `payments`, `manager:<shop id>` and `till:<shop id>`.
+    /// Those of its roles that Flashgate knows: `admin`, `payments`, `support`, `manager:<shop id>` and `till:<shop id>`.
     roles: List<String>,
     /// Whether it may record payments and refunds. For a manager, the setting `managers_take_payments` decides.
     takes_payments: bool,

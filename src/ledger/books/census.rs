@@ -17,7 +17,7 @@ use crate::{
         ids::{OrderId, VoucherId},
         order::{Order, Status},
         queue::Unreadable,
-        sale::{Sale, Tally, setback::Setback},
+        sale::{Sale, Tally, pruning::Pruning, setback::Setback},
     },
     ledger::{
         Ledger,
@@ -97,8 +97,12 @@ async fn take(db: &mut AsyncMysqlConnection, most_listed: i64) -> Result<Census>
     let rejections = rejected::table.order(rejected::updated_at.desc()).limit(most_listed);
     let messages = unreadable::table.order(unreadable::created_at.desc()).limit(most_listed);
     let messages = messages.select((unreadable::message, unreadable::reason)).load(db).await.map_err(failed)?;
-    let (sales, mut line_findings) = (sale_rows::read_all(sales)?, Vec::new());
+    let (mut sales, mut line_findings) = (sale_rows::read_all(sales)?, Vec::new());
     let mut orders: BTreeMap<_, _> = count_orders(db).await.map_err(failed)?.collect();
+    // A sale that is half pruned promises nothing any more.
+    for sale in sales.extract_if(.., |sale| sale.pruning == Pruning::Deleting) {
+        orders.remove(&sale.voucher);
+    }
     for (voucher, line) in sales.iter().filter_map(|sale| Some((sale.voucher, sale.line.as_ref()?))) {
         let (findings, newest) = line_census::check(db, voucher, line).await?;
         line_findings.extend(findings.into_iter().map(|finding| (voucher, finding)));

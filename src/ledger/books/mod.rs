@@ -6,19 +6,39 @@ pub mod line_census;
 pub mod progress;
 mod report;
 
-use diesel::{dsl::sql, sql_types::BigInt};
+use diesel::{
+    dsl::sql,
+    sql_types::{BigInt, Text},
+};
 use strum::IntoEnumIterator;
 
 use super::Ledger;
 use crate::{
     domain::{
         ids::{OrderId, VoucherId},
+        money::Money,
         order::{Status, books::Timeline},
     },
     mysql::prelude::*,
 };
 
 impl Ledger {
+    /// What has been paid for the sale's PAID orders, less their refunds. `price` is that of each.
+    pub async fn held_for_unused(&self, sale: VoucherId, price: &Money) -> Result<Money> {
+        // A count reads only a key, and few orders have a refund.
+        let is_unused = format!("voucher_id = {sale} AND status = 'PAID'");
+        let sum = format!(
+            "CAST((SELECT COUNT(*) FROM orders WHERE {is_unused}) * {} - (
+               SELECT COALESCE(SUM(order_journal.amount), 0) FROM order_journal STRAIGHT_JOIN orders ON id = order_id
+               WHERE kind = 'MONEY_RETURNED' AND {is_unused}
+             ) AS CHAR)",
+            price.amount
+        );
+        let mut session = self.mysql.reserved_for(Purpose::Search).read().await?;
+        let sum: String = session.run(|db| diesel::select(sql::<Text>(&sum)).get_result(db)).await?;
+        Ok(price.with_amount(sum.parse().map_err(Error::internal)?))
+    }
+
     /// `None` without orders. An order's time is in its id, so this reads keys alone.
     pub async fn timeline(&self, sale: VoucherId) -> Result<Option<Timeline>> {
         let mut session = self.mysql.reserved_for(Purpose::Search).read().await?;

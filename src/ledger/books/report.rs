@@ -14,7 +14,11 @@ use crate::{
     },
     ledger::{
         Ledger,
-        orders::{holdings::Holdings, order_conditions::by_status},
+        orders::{
+            holdings::Holdings,
+            journal::{IS_DATED_UNDO, IS_REFUND, refunded_since},
+            order_conditions::{by_status, in_journal},
+        },
     },
     mysql::{
         literals::{during, list},
@@ -37,6 +41,8 @@ struct Row {
     refunded: i64,
     #[diesel(sql_type = BigInt)]
     redeemed: i64,
+    #[diesel(sql_type = Text)]
+    returned: String,
     #[diesel(sql_type = Text)]
     amount: String,
     #[diesel(sql_type = Text)]
@@ -61,7 +67,7 @@ impl Ledger {
         }
         let Position { rank, id } = page.after.unwrap_or(Position::by_id(i64::MAX));
         // `place` is the column with a scan's shop.
-        let count = |kind: &str, sign: &str, tables: &str, place: Option<&str>, condition: String| {
+        let count = |figure: &str, sum: &str, tables: &str, place: Option<&str>, condition: String| {
             let wanted = match (&scanned, place) {
                 (Some((taken, shop)), Some(place)) => {
                     format!("({own} OR voucher_id IN ({taken}) AND {place} = {shop})")
@@ -69,30 +75,42 @@ impl Ledger {
                 _ => own.clone(),
             };
             format!(
-                "SELECT voucher_id, {} AS branch, '{kind}' AS kind, {sign}COUNT(*) AS n FROM {tables}
+                "SELECT voucher_id, {} AS branch, '{figure}' AS figure, {sum} AS n FROM {tables}
                  WHERE voucher_id <= {id} AND {wanted} AND {condition} GROUP BY voucher_id, branch",
                 place.filter(|_| by_redeeming_shop).unwrap_or("0")
             )
         };
-        // Nothing follows a refund, and an order is REDEEMED only from its scan on.
+        // Nothing changes an order that is REFUNDED, and only a refund changes one that stays REDEEMED.
         let became = |status| format!("status = '{status}' AND {}", during("updated_at", &period));
+        let (moved, by_status) = (refunded_since(period.start), by_status(shop.is_some()));
+        let scans =
+            |tables: &str, condition| count("redeemed", "COUNT(*)", tables, Some("redeemed_shop_id"), condition);
         // A scan stays in its own period, and its undo counts against the one in which that was made.
-        let undone = |sign, column| {
-            let condition = format!("undone_at IS NOT NULL AND {}", during(column, &period));
-            let tables = "undone_scans STRAIGHT_JOIN orders ON id = order_id";
-            count("redeemed", sign, tables, Some("undone_scans.shop_id"), condition)
+        let facts = "order_journal STRAIGHT_JOIN orders ON id = order_id";
+        let undone = |sum, column| {
+            count(
+                "redeemed",
+                sum,
+                facts,
+                Some("scanned_in"),
+                format!("{IS_DATED_UNDO} AND {}", during(column, &period)),
+            )
         };
+        let refunds = format!("{IS_REFUND} AND {}", during("happened_at", &period));
         let counts = [
-            count("confirmed", "", "orders", None, during("confirmed_at", &period)),
-            count("paid", "", "orders", None, during("paid_at", &period)),
-            count("refunded", "", &by_status(shop.is_some()), None, became("REFUNDED")),
-            count("redeemed", "", &by_status(shop.is_some()), Some("redeemed_shop_id"), became("REDEEMED")),
-            undone("", "undone_scans.redeemed_at"),
-            undone("-", "undone_at"),
+            count("confirmed", "COUNT(*)", "orders", None, during("confirmed_at", &period)),
+            count("paid", "COUNT(*)", "orders", None, during("paid_at", &period)),
+            count("refunded", "COUNT(*)", &by_status, None, became("REFUNDED")),
+            count("returned", "SUM(order_journal.amount)", facts, None, refunds),
+            scans(&by_status, format!("{} AND id NOT IN ({moved})", became("REDEEMED"))),
+            scans(&in_journal(&moved).tables, during("redeemed_at", &period)),
+            undone("COUNT(*)", "scanned_at"),
+            undone("-COUNT(*)", "happened_at"),
         ];
-        let sum = |kind| format!("CAST(SUM(IF(kind = '{kind}', n, 0)) AS SIGNED) AS {kind}");
+        let sum = |figure| format!("CAST(SUM(IF(figure = '{figure}', n, 0)) AS SIGNED) AS {figure}");
         let counted = format!(
-            "SELECT voucher_id, branch, {} FROM ({}) AS counts WHERE voucher_id < {id} OR branch > {rank}
+            "SELECT voucher_id, branch, {}, CAST(SUM(IF(figure = 'returned', n, 0)) AS CHAR) AS returned
+             FROM ({}) AS counts WHERE voucher_id < {id} OR branch > {rank}
              GROUP BY voucher_id, branch ORDER BY voucher_id DESC, branch LIMIT {}",
             ["confirmed", "paid", "refunded", "redeemed"].map(sum).join(", "),
             counts.join(" UNION ALL "),
@@ -105,10 +123,11 @@ impl Ledger {
              ORDER BY counted.voucher_id DESC, branch"
         );
         let rows = session.run(|db| diesel::sql_query(query).load::<Row>(db)).await?.into_iter();
-        let read = |Row { voucher_id, branch, confirmed, paid, refunded, redeemed, amount, currency }| {
+        let read = |Row { voucher_id, branch, confirmed, paid, refunded, redeemed, returned, amount, currency }| {
             let (voucher, redeemed_in) = (VoucherId(voucher_id), (branch > 0).then_some(ShopId(branch)));
             let price = Money::stored(&amount, currency)?;
-            let row = ReportRow { voucher, redeemed_in, price, confirmed, paid, refunded, redeemed };
+            let returned = price.with_amount(returned.parse().map_err(Error::internal)?);
+            let row = ReportRow { voucher, redeemed_in, price, confirmed, paid, refunded, redeemed, returned };
             Ok((Position { rank: branch, id: voucher_id }, row))
         };
         Ok(page.fill(rows.map(read).collect::<Result<_>>()?))

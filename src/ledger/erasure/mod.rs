@@ -13,7 +13,7 @@ use super::{
     Ledger,
     line::entry_rows::{self, EntryRow},
     orders::{
-        changes::called_off_among,
+        changes::closed_among,
         order_rows::{self, OrderRow, RejectedRow},
         scanners,
     },
@@ -133,10 +133,10 @@ fn waiting(sales: &[Sale], entries: &[StoredEntry], now: Time) -> Vec<Obstacle> 
 }
 
 async fn open_orders(session: &mut Session, orders: &[Order], now: Time) -> Result<Vec<Obstacle>> {
-    let called_off = called_off_among(session, orders).await?;
+    let called_off = closed_among(session, orders).await?.called_off;
     let offers = offers::read(session, &BTreeSet::from_iter(orders.iter().map(|order| order.voucher))).await?;
     let obstacle = |order: &Order| {
-        let validity = offers.get(&order.voucher).map(|it| it.of(order).validity).unwrap_or_default();
+        let validity = offers.get(&order.voucher).map(|it| it.validity_of(order)).unwrap_or_default();
         let is_called_off = called_off.contains(&order.voucher);
         Obstacle::of(order, Circumstances { now, validity, is_called_off, ..Circumstances::default() })
     };

@@ -6,7 +6,7 @@ use crate::{
     domain::{erasure::Erasure, queue::Unreadable},
     ledger::{
         Ledger,
-        orders::{record::columns_of, scanners},
+        orders::{journal, record::columns_of, scanners},
     },
     mysql::{
         literals::{bytes, time},
@@ -28,6 +28,7 @@ impl Ledger {
             );
             let mut session = self.mysql.read().await?;
             session.run(|db| db.batch_execute(&update)).await?;
+            journal::erase(&mut session, erasure).await?;
             // A buyer may also have worked a till.
             scanners::erase_from_scans(&mut session, erasure).await?;
         }

@@ -31,29 +31,26 @@ struct NewRow {
 
 /// For orders that the transaction has confirmed or rejected.
 pub async fn store_new(session: &mut Session, new: &[Order]) -> Result<()> {
-    store(session, with_kinds(new)).await
+    store(session, with_kinds(new, |order| order.into())).await
 }
 
 /// The same for orders that MySQL had forgotten.
 pub async fn store_restored(session: &mut Session, new: &[Order]) -> Result<()> {
-    store_as(session, with_kinds(new), Event::restored).await
+    store(session, with_kinds(new, Event::restored)).await
 }
 
-fn with_kinds(new: &[Order]) -> Vec<(Kind, &Order)> {
-    new.iter().map(|order| (order.rejection.map_or(Kind::Confirmed, |_| Kind::Rejected), order)).collect()
+fn with_kinds(new: &[Order], event: fn(&Order) -> Event) -> Vec<(Kind, Event)> {
+    new.iter().map(|order| (order.rejection.map_or(Kind::Confirmed, |_| Kind::Rejected), event(order))).collect()
 }
 
 /// Call it in the transaction that has changed the orders, with each state that it gave them.
-pub async fn store(session: &mut Session, changes: Vec<(Kind, &Order)>) -> Result<()> {
-    store_as(session, changes, |order| order.into()).await
-}
-
-async fn store_as(session: &mut Session, changes: Vec<(Kind, &Order)>, event: fn(&Order) -> Event) -> Result<()> {
+pub async fn store(session: &mut Session, changes: Vec<(Kind, Event)>) -> Result<()> {
     for (kind, changes) in group_by(changes, |(kind, _)| *kind) {
-        for changes in changes.chunks(MOST_PER_ROW) {
-            let events = Vec::from_iter(changes.iter().map(|(_, order)| event(order)));
+        let mut rest = changes.into_iter();
+        while rest.len() > 0 {
+            let events = Vec::from_iter(rest.by_ref().take(MOST_PER_ROW).map(|(_, event)| event));
             let happened_at = events.iter().map(|event| event.at).max().unwrap_or_default();
-            let (state, now) = (State::Waiting, changes[0].1.updated_at);
+            let (state, now) = (State::Waiting, events[0].at);
             insert(
                 session,
                 &[EventBatch { kind, events, happened_at, state, asked_at: now, attempts: 0, due_at: now }],

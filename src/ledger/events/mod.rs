@@ -2,6 +2,9 @@
 
 pub mod event_rows;
 pub mod outbox;
+pub mod walk;
+
+use std::collections::BTreeSet;
 
 use chrono::{NaiveDateTime, TimeDelta};
 use diesel::sql_types::{BigInt, Datetime, Nullable};
@@ -13,10 +16,14 @@ use crate::{
     domain::{
         clock::{Time, rest_after, storable},
         error::UserErrorCode,
-        order::event::{KEPT_FOR, Kind, RETRIED_FOR, State},
+        ids::VoucherId,
+        order::event::{Event, KEPT_FOR, Kind, RETRIED_FOR, State},
         reason::Reason,
     },
-    mysql::{literals::time, prelude::*},
+    mysql::{
+        literals::{bytes, list, time},
+        prelude::*,
+    },
 };
 
 /// A sender that has been silent for longer is gone.
@@ -111,6 +118,24 @@ impl Ledger {
             failed: failed.events,
             last_error: senders.last_error,
         }))
+    }
+
+    /// The vouchers with an event from `since` on that the receiver is owed, whether it still waits or has failed.
+    pub async fn with_undelivered_events(&self, since: Time) -> Result<BTreeSet<VoucherId>> {
+        let Some(senders) = senders(&mut self.mysql.read().await?).await? else { return Ok(BTreeSet::new()) };
+        let is_owed = format!(
+            "(state <> 'DONE' AND due_at >= {} AND kind IN ({}))",
+            time(senders.since.and_utc()),
+            list(&Vec::from_iter(senders.kinds.split(',').map(bytes)))
+        );
+        let found = parking_lot::Mutex::new(BTreeSet::new());
+        let note = |payload: &[u8]| -> Result<Option<Vec<u8>>> {
+            let events: Vec<Event> = serde_json::from_slice(payload).unwrap_or_default();
+            found.lock().extend(events.iter().map(|event| event.voucher));
+            Ok(None)
+        };
+        self.walk_events(since..=Time::MAX_UTC, &is_owed, &note).await?;
+        Ok(found.into_inner())
     }
 
     /// Makes the kept events from `since` on due now, and tells how many.

@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use chrono::TimeDelta;
 
 use super::{
+    journal::Journals,
     order_rows::{OrderRow, read_all, save_changes},
     references::References,
-    scanners, undone, uptime,
+    scanners, uptime,
 };
 use crate::{
     domain::{
@@ -16,10 +17,11 @@ use crate::{
         ids::VoucherId,
         order::{
             Order, Status,
-            event::Kind,
-            transition::{Action, Circumstances, Command, Step, pay_all_or_none, transition},
+            event::{Event, Kind},
+            transition::{Action, Circumstances, Command, Step, check_sum, pay_all_or_none, transition},
         },
         reason::Reason,
+        sale::pruning::Pruning,
     },
     ledger::{
         Ledger,
@@ -42,19 +44,20 @@ impl Ledger {
         let mut session = self.mysql.begin().await?;
         let ids: BTreeSet<_> = actions.iter().flat_map(|(ids, _)| ids).map(|id| id.0).collect();
         let query = orders::table.filter(orders::id.eq_any(ids)).order(orders::id).for_update();
-        let locked = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
+        let mut locked = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
         // The clock is read under the locks, so a payment and its expiry agree on which came first.
         let now = self.clock.now();
         let is_late =
             |order: &Order| order.status == Status::Confirmed && order.pay_by.is_some_and(|it| it + grace <= now);
         let uptime = if locked.iter().any(is_late) { uptime::read(&mut session).await? } else { None };
         let overdue_through = uptime.and_then(|uptime| uptime.overdue_through(now, grace));
-        let called_off = called_off_among(&mut session, &locked).await?;
-        let at_the_till = actions.iter().filter(|(_, it)| matches!(it, Action::Redeem { .. } | Action::Undo { .. }));
-        let at_the_till = Vec::from_iter(at_the_till.flat_map(|(ids, _)| ids).copied());
-        let mut undone = undone::read(&mut session, &at_the_till).await?;
+        let Closed { called_off, being_pruned } = closed_among(&mut session, &locked).await?;
+        locked.retain(|order| !being_pruned.contains(&order.voucher));
+        let with_journal = actions.iter().filter(|(_, it)| matches!(it, Action::Redeem { .. } | Action::Amend(_)));
+        let mut journals = Journals::default();
+        journals.load(&mut session, &Vec::from_iter(with_journal.flat_map(|(ids, _)| ids).copied())).await?;
         let mut references = References::read(&mut session, actions).await?;
-        let needs_offers = actions.iter().any(|(_, it)| matches!(it, Action::Pay { .. } | Action::Redeem { .. }));
+        let needs_offers = actions.iter().any(|(_, it)| !matches!(it, Action::Cancel));
         let vouchers = locked.iter().filter(|_| needs_offers).map(|order| order.voucher).collect();
         let offers = offers::read(&mut session, &vouchers).await?;
 
@@ -66,16 +69,18 @@ impl Ledger {
                 continue;
             };
             let mut steps = Vec::from_iter(before.iter().map(|order| {
-                let (undone, is_called_off) =
-                    (undone.get(&order.id).map_or(&[][..], |it| it), called_off.contains(&order.voucher));
-                let validity = offers.get(&order.voucher).map(|it| it.of(order).validity).unwrap_or_default();
+                let (journal, is_called_off) = (journals.of(order.id), called_off.contains(&order.voucher));
+                let validity = offers.get(&order.voucher).map(|it| it.validity_of(order)).unwrap_or_default();
                 transition(
                     order.clone(),
                     action,
-                    Circumstances { now, overdue_through, is_called_off, validity, undone },
+                    Circumstances { now, overdue_through, is_called_off, validity, journal },
                 )
             }));
-            if let Action::Pay { reference, is_by_manager } = action
+            if let Action::Pay { amount: Some(collected), .. } = action {
+                check_sum(&mut steps, collected);
+            }
+            if let Action::Pay { reference, is_by_manager, .. } = action
                 && steps.iter().all(|step| step.user_error.is_none())
                 && let Some(paid) = steps.iter_mut().find(|step| step.happened == Some(Kind::Paid))
                 && let Some(deal) = &paid.order.deal
@@ -85,23 +90,23 @@ impl Ledger {
                 paid.user_error = Some(UserErrorCode::Conflict.at("paymentReference", Reason::ReferenceTaken, advice));
             }
             pay_all_or_none(&mut steps, &before);
-            for (Step { order, happened, .. }, before) in steps.iter().zip(before) {
-                if let Some(scan) = before.scan.filter(|_| *happened == Some(Kind::RedemptionUndone)) {
-                    undone::keep(&mut session, order, &scan).await?;
-                    undone.entry(order.id).or_default().push(scan);
+            journals.add_refusal(&mut session, action, &steps, now).await?;
+            for step in steps.iter().filter(|step| step.happened.is_some()) {
+                if let Some(fact) = &step.fact {
+                    journals.add(&mut session, step.order.id, fact).await?;
                 }
-                changed.extend(happened.map(|kind| (kind, order.clone())));
-                orders.insert(order.id, order.clone());
+                orders.insert(step.order.id, step.order.clone());
+                changed.push(step.clone());
             }
             outcomes.push(Ok(steps));
         }
-        let ids = BTreeSet::from_iter(changed.iter().map(|(_, order)| order.id));
+        let ids = BTreeSet::from_iter(changed.iter().map(|step| step.order.id));
         save_changes(&mut session, &Vec::from_iter(ids.iter().map(|id| &orders[id]))).await?;
-        scanners::note(&mut session, changed.iter().filter(|(kind, _)| *kind == Kind::Redeemed).map(|it| &it.1))
-            .await?;
+        let redeemed = changed.iter().filter(|step| step.happened == Some(Kind::Redeemed));
+        scanners::note(&mut session, redeemed.map(|step| &step.order)).await?;
         follow_up(&mut session, &changed).await?;
         // Undoing the scan of a free order leaves it unpaid, and the expirer visits only sales that have changed.
-        for (_, order) in &changed {
+        for Step { order, .. } in &changed {
             if order.status == Status::Confirmed && called_off.contains(&order.voucher) {
                 touch(&mut session, order.voucher).await?;
             }
@@ -110,24 +115,39 @@ impl Ledger {
     }
 }
 
+/// The sales whose state changes what can be done to their orders.
+#[derive(Default)]
+pub struct Closed {
+    pub called_off: Vec<VoucherId>,
+    /// Their orders are as good as gone.
+    being_pruned: Vec<VoucherId>,
+}
+
 /// It takes no lock, or payments would wait for the writer. What slips past a call-off is found by `cancel_called_off`.
-pub async fn called_off_among(session: &mut Session, orders: &[Order]) -> Result<Vec<VoucherId>> {
+pub async fn closed_among(session: &mut Session, orders: &[Order]) -> Result<Closed> {
     let vouchers = Vec::from_iter(BTreeSet::from_iter(orders.iter().map(|order| order.voucher.0)));
-    let query = sales::table.filter(sales::called_off_at.is_not_null()).select(sales::voucher_id);
-    let called_off = match vouchers[..] {
+    let query = sales::table.select((sales::voucher_id, sales::called_off_at.is_not_null(), sales::pruning));
+    let rows: Vec<(i64, bool, u8)> = match vouchers[..] {
+        [] => Vec::new(),
         // This form stays prepared.
         [voucher] => session.run(|db| query.filter(sales::voucher_id.eq(voucher)).load(db)).await?,
         _ => session.run(|db| query.filter(sales::voucher_id.eq_any(vouchers)).load(db)).await?,
     };
-    Ok(called_off.into_iter().map(VoucherId).collect())
+    let mut closed = Closed::default();
+    for (voucher, is_called_off, pruning) in rows {
+        closed.called_off.extend(is_called_off.then_some(VoucherId(voucher)));
+        closed.being_pruned.extend((pruning != Pruning::No as u8).then_some(VoucherId(voucher)));
+    }
+    Ok(closed)
 }
 
-/// Stores the events of changed orders, and puts their units back on sale.
-pub async fn follow_up(session: &mut Session, changed: &[(Kind, Order)]) -> Result<()> {
-    event_rows::store(session, Vec::from_iter(changed.iter().map(|(kind, order)| (*kind, order)))).await?;
-    let released = changed.iter().filter(|(_, order)| order.status.has_released_its_unit());
-    for (sale, orders) in group_by(released, |(_, order)| order.voucher) {
-        release(session, sale, orders.len() as i64).await?;
+/// Stores the events of the steps that have changed an order, and puts released units back on sale.
+pub async fn follow_up(session: &mut Session, changed: &[Step]) -> Result<()> {
+    let event = |step: &Step| Some((step.happened?, Event::of_change(&step.order, step.fact.as_ref())));
+    event_rows::store(session, Vec::from_iter(changed.iter().filter_map(event))).await?;
+    let released = changed.iter().filter(|step| step.order.status.has_released_its_unit());
+    for (sale, steps) in group_by(released, |step| step.order.voucher) {
+        release(session, sale, steps.len() as i64).await?;
     }
     Ok(())
 }

@@ -35,26 +35,30 @@ pub async fn among(session: &mut Session, of_vouchers: &str, now: Time) -> Resul
     );
     let candidates: Vec<(i64, bool)> =
         session.run(|db| diesel::select(sql::<(BigInt, Bool)>(&candidates)).load(db)).await?;
-    let mut alike = BTreeMap::<_, Vec<_>>::new();
+    let mut alike = BTreeMap::<String, Vec<_>>::new();
     for chunk in candidates.chunks(ROWS_PER_READ as usize) {
         let offers = offers::read(session, &chunk.iter().map(|(id, _)| VoucherId(*id)).collect()).await?;
         for (voucher, is_called_off) in chunk.iter().map(|(id, is_called_off)| (VoucherId(*id), *is_called_off)) {
             let Some(offers) = offers.get(&voucher) else { continue };
+            if is_called_off {
+                alike.entry("TRUE".into()).or_default().push(voucher);
+                continue;
+            }
+            // The orders that were made by then have been given more time.
+            let spared = offers.extensions.iter().filter(|it| it.until > now).map(|it| it.at).max();
+            let not_spared = spared.map_or("TRUE".into(), |at| format!("created_at > {}", time(at)));
+            let not_extended = format!("(extended_until IS NULL OR extended_until <= {}) AND {not_spared}", time(now));
             for (version, offer) in offers.past.iter().map(|(_, offer)| offer).chain([&offers.present]).enumerate() {
-                if let Some(paid_by) =
-                    if is_called_off { Some(Time::MAX_UTC) } else { offer.validity.ended_if_paid_by(now) }
-                {
-                    alike.entry((version, paid_by)).or_default().push(voucher);
+                if let Some(paid_by) = offer.validity.ended_if_paid_by(now) {
+                    let holds =
+                        format!("offer_version = {version} AND paid_at <= {} AND {not_extended}", time(paid_by));
+                    alike.entry(holds).or_default().push(voucher);
                 }
             }
         }
     }
-    let any = alike.iter().fold("FALSE".into(), |any: String, ((version, paid_by), vouchers)| {
-        any + &format!(
-            " OR offer_version = {version} AND paid_at <= {} AND voucher_id IN ({})",
-            time(*paid_by),
-            list(vouchers)
-        )
+    let any = alike.iter().fold("FALSE".into(), |any: String, (holds, vouchers)| {
+        any + &format!(" OR {holds} AND voucher_id IN ({})", list(vouchers))
     });
     Ok(Lapsed {
         vouchers: alike.into_values().flatten().collect(),

@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod holdings;
+pub mod journal;
 pub mod lapsed;
 pub mod order_conditions;
 pub mod order_list;
@@ -11,7 +12,6 @@ pub mod references;
 pub mod scanners;
 pub mod sell;
 pub mod stages;
-pub mod undone;
 pub mod unpaid;
 pub mod uptime;
 

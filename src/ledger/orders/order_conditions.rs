@@ -4,7 +4,11 @@ use std::ops::Range;
 
 use strum::IntoEnumIterator;
 
-use super::{holdings::Holdings, lapsed};
+use super::{
+    holdings::Holdings,
+    journal::{self, IS_DATED_UNDO, IS_REFUND},
+    lapsed,
+};
 use crate::{
     domain::{
         clock::Time,
@@ -27,6 +31,8 @@ pub struct Conditions {
     pub by_id: Option<Vec<Source>>,
     /// With a period, an order of theirs must be in one of these.
     pub in_period: Vec<Source>,
+    /// With a payment reference, it must be in one of these.
+    pub by_reference: Vec<Source>,
     /// The orders of other vouchers that are wanted.
     pub at_branches: Vec<Source>,
     /// For both, and all but the status.
@@ -66,17 +72,29 @@ fn of_shop(shop: ShopId) -> Source {
     Source { tables: indexed("orders_by_shop"), holds: format!("shop_id = {shop}") }
 }
 
+/// The orders that a subquery on the journal names.
+pub fn in_journal(orders: &str) -> Source {
+    Source {
+        tables: format!(
+            "(SELECT DISTINCT order_id FROM ({orders}) AS facts) AS named STRAIGHT_JOIN orders ON id = order_id"
+        ),
+        holds: format!("id IN ({orders})"),
+    }
+}
+
 /// The orders with an undone scan that meets `condition`, and that counts in the period's report.
 fn undone(condition: &str, period: &Range<Time>) -> Source {
-    let scans = format!(
-        "order_id FROM undone_scans WHERE {condition} AND undone_at IS NOT NULL AND ({} OR {})",
-        during("redeemed_at", period),
-        during("undone_at", period)
-    );
-    Source {
-        tables: format!("(SELECT DISTINCT {scans}) AS undone STRAIGHT_JOIN orders ON id = order_id"),
-        holds: format!("id IN (SELECT {scans})"),
-    }
+    in_journal(&format!(
+        "SELECT order_id FROM order_journal WHERE {condition} AND {IS_DATED_UNDO} AND ({} OR {})",
+        during("scanned_at", period),
+        during("happened_at", period)
+    ))
+}
+
+/// The orders that were scanned in the period and meet `condition`, if a refund may have moved their `updated_at` since.
+fn scanned_and_refunded(condition: &str, period: &Range<Time>) -> Source {
+    let Source { tables, holds } = in_journal(&journal::refunded_since(period.start));
+    Source { tables, holds: format!("{condition} AND {} AND {holds}", during("redeemed_at", period)) }
 }
 
 impl Conditions {
@@ -111,10 +129,20 @@ impl Conditions {
             filter.buyer.as_ref().map(|buyer| format!("buyer_id = X'{}'", hex(buyer))),
             filter.updated_since.map(|since| format!("updated_at >= {}", time(since))),
         ];
-        let and = |more: [Option<String>; 2]| {
-            Vec::from_iter(of_both_tables.iter().cloned().chain(more).flatten()).join(" AND ")
+        let and = |more: &[Option<String>]| {
+            Vec::from_iter(of_both_tables.iter().chain(more).flatten().cloned()).join(" AND ")
         };
-        let of_reference = filter.payment_reference.as_ref().map(|it| format!("payment_reference = X'{}'", hex(it)));
+        let mut by_reference = Vec::new();
+        if let Some(reference) = &filter.payment_reference {
+            let refused = list(&journal::refused_under(session, reference).await?);
+            let paid = format!("payment_reference = X'{}'", hex(reference));
+            by_reference = vec![
+                Source { tables: indexed("one_payment_per_reference"), holds: paid },
+                Source { tables: indexed("PRIMARY"), holds: format!("id IN ({refused})") },
+            ];
+        }
+        let of_refusal = by_reference.last().map(|source| source.holds.clone());
+        let of_reference = of_refusal.as_ref().map(|_| format!("({})", any_of(&by_reference)));
 
         let is_wanted = |status: &Status| {
             filter.statuses.as_ref().is_none_or(|wanted| wanted.contains(status))
@@ -122,10 +150,7 @@ impl Conditions {
         };
         let stored = Status::iter().filter(|status| !matches!(status, Status::Pending | Status::Rejected));
         let statuses: Vec<_> = stored.filter(is_wanted).map(|status| format!("'{}'", <&str>::from(status))).collect();
-        let wants_rejected = filter.statuses.is_some()
-            && is_wanted(&Status::Rejected)
-            && of_reference.is_none()
-            && filter.period.is_none();
+        let wants_rejected = filter.statuses.is_some() && is_wanted(&Status::Rejected) && filter.period.is_none();
         let has_voucher =
             filter.needs_voucher.then(|| "(SELECT TRUE FROM vouchers WHERE vouchers.id = voucher_id)".into());
         Ok(Self {
@@ -135,10 +160,11 @@ impl Conditions {
                 .into_iter()
                 .flatten()
                 .collect(),
-            common: and([of_reference, of_lapse]),
+            common: and(&[of_reference, of_lapse]),
+            by_reference,
             of_statuses: (filter.statuses.is_some() || only_lapsed).then(|| format!("status IN ({})", list(&statuses))),
             statuses,
-            of_rejected: wants_rejected.then(|| and([of_vouchers.clone(), has_voucher])),
+            of_rejected: wants_rejected.then(|| and(&[of_vouchers.clone(), has_voucher, of_refusal])),
             of_vouchers,
             vouchers: own.unwrap_or_default(),
             by_id,
@@ -171,7 +197,7 @@ pub fn by_status(has_vouchers: bool) -> String {
 }
 
 /// All that the report counts.
-fn in_period(period: &Range<Time>, of_vouchers: Option<&str>) -> [Source; 4] {
+fn in_period(period: &Range<Time>, of_vouchers: Option<&str>) -> [Source; 6] {
     let ended = format!(
         "{} AND status IN ('REDEEMED', 'REFUNDED') AND {}",
         of_vouchers.unwrap_or("TRUE"),
@@ -182,13 +208,22 @@ fn in_period(period: &Range<Time>, of_vouchers: Option<&str>) -> [Source; 4] {
         Source { tables: indexed("orders_by_payment"), holds: during("paid_at", period) },
         Source { tables: by_status(of_vouchers.is_some()), holds: ended },
         undone("TRUE", period),
+        in_journal(&format!(
+            "SELECT order_id FROM order_journal WHERE {IS_REFUND} AND {}",
+            during("happened_at", period)
+        )),
+        scanned_and_refunded("TRUE", period),
     ]
 }
 
-fn at_branches(filter: &OrderFilter, taken: &[VoucherId], shops: &str) -> [Source; 2] {
+fn at_branches(filter: &OrderFilter, taken: &[VoucherId], shops: &str) -> Vec<Source> {
     let (period, taken) = (filter.period.clone().unwrap_or(Time::MIN_UTC..Time::MAX_UTC), of_these(taken));
-    let scanned =
-        format!("status = 'REDEEMED' AND redeemed_shop_id IN ({shops}) AND {}", during("updated_at", &period));
-    [Source { tables: by_status(true), holds: scanned }, undone(&format!("undone_scans.shop_id IN ({shops})"), &period)]
-        .map(|source| Source { holds: format!("{taken} AND {}", source.holds), ..source })
+    let mut scanned = format!("status = 'REDEEMED' AND redeemed_shop_id IN ({shops})");
+    let mut sources = vec![undone(&format!("scanned_in IN ({shops})"), &period)];
+    if filter.period.is_some() {
+        sources.push(scanned_and_refunded(&scanned, &period));
+        scanned += &format!(" AND {} AND {}", during("updated_at", &period), during("redeemed_at", &period));
+    }
+    sources.push(Source { tables: by_status(true), holds: scanned });
+    sources.into_iter().map(|source| Source { holds: format!("{taken} AND {}", source.holds), ..source }).collect()
 }

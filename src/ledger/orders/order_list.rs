@@ -86,7 +86,9 @@ impl<'a> Search<'a> {
     async fn own(&mut self) -> Result<Vec<Order>> {
         let (parts, by_status) = (self.parts, by_status(self.parts.of_vouchers.is_some()));
         let tables = match self.filter {
-            OrderFilter { payment_reference: Some(_), .. } => indexed("one_payment_per_reference"),
+            OrderFilter { payment_reference: Some(_), .. } => {
+                return self.gather(&parts.by_reference, &parts.of_own()).await;
+            }
             OrderFilter { buyer: Some(_), .. } => indexed("one_order_per_number"),
             OrderFilter { updated_since: Some(_), .. }
                 if parts.of_statuses.is_none() && parts.of_vouchers.is_none() =>

@@ -52,6 +52,8 @@ pub struct OrderRow {
     offer_version: i32,
     number: u8,
     redeemed_shop_id: Option<i64>,
+    refunded_amount: String,
+    extended_until: Option<NaiveDateTime>,
 }
 
 impl TryFrom<OrderRow> for Order {
@@ -83,6 +85,8 @@ impl TryFrom<OrderRow> for Order {
                 key: receipt.reference,
                 by: row.redeemed_by.and_then(|by| BuyerId::stored(&by)),
             }),
+            refunded: row.refunded_amount.parse().map_err(Error::internal)?,
+            extended_until: row.extended_until.map(|time| time.and_utc()),
             ..admitted((row.id, row.voucher_id, row.buyer_id, row.number))?.pending()
         })
     }
@@ -140,7 +144,8 @@ pub async fn save_changes(session: &mut Session, orders: &[&Order]) -> Result<()
     };
     let update = format!(
         "UPDATE orders SET status = {}, updated_at = {}, code = {}, paid_at = {}, payment_reference = {},
-           redeemed_at = {}, redemption_key = {}, redeemed_by = {}, redeemed_shop_id = {} WHERE id IN ({ids})",
+           redeemed_at = {}, redemption_key = {}, redeemed_by = {}, redeemed_shop_id = {},
+           refunded_amount = {}, extended_until = {} WHERE id IN ({ids})",
         own(&|order| Some(bytes(<&str>::from(order.status)))),
         own(&|order| Some(time(order.updated_at))),
         own(&|order| Some(bytes(order.code.as_ref()?.as_str()))),
@@ -150,6 +155,8 @@ pub async fn save_changes(session: &mut Session, orders: &[&Order]) -> Result<()
         own(&|order| Some(bytes(&order.scan.as_ref()?.key))),
         own(&|order| Some(bytes(order.scan.as_ref()?.by.as_ref()?.as_str()))),
         own(&|order| Some(order.scan.as_ref()?.shop.to_string())),
+        own(&|order| Some(order.refunded.to_string())),
+        own(&|order| order.extended_until.map(time)),
     );
     // MySQL's own words would quote the code.
     let saved = session.run_unique(|db| db.batch_execute(&update)).await?;

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use diesel::{dsl::sql, sql_types::BigInt};
 
 use super::{
-    changes::{called_off_among, follow_up},
+    changes::{closed_among, follow_up},
     order_rows::{OrderRow, read_all},
     uptime,
 };
@@ -57,7 +57,7 @@ impl Ledger {
 }
 
 async fn end(mut session: Session, due: Vec<Order>, now: Time, overdue_through: Option<Time>) -> Result<Vec<Order>> {
-    let called_off = if due.is_empty() { Vec::new() } else { called_off_among(&mut session, &due).await? };
+    let called_off = closed_among(&mut session, &due).await?.called_off;
     let wait = |order: Order| {
         let circumstances = Circumstances {
             now,
@@ -65,15 +65,14 @@ async fn end(mut session: Session, due: Vec<Order>, now: Time, overdue_through: 
             is_called_off: called_off.contains(&order.voucher),
             ..Default::default()
         };
-        let step = transition(order, &Action::Wait, circumstances);
-        Some((step.happened?, step.order))
+        Some(transition(order, &Action::Wait, circumstances)).filter(|step| step.happened.is_some())
     };
     let ended: Vec<_> = due.into_iter().filter_map(wait).collect();
-    for ((status, at), alike) in group_by(&ended, |(_, order)| (<&str>::from(order.status), order.updated_at)) {
-        let rows = orders::table.filter(orders::id.eq_any(Vec::from_iter(alike.iter().map(|(_, order)| order.id.0))));
+    for ((status, at), alike) in group_by(&ended, |step| (<&str>::from(step.order.status), step.order.updated_at)) {
+        let rows = orders::table.filter(orders::id.eq_any(Vec::from_iter(alike.iter().map(|step| step.order.id.0))));
         let changes = (orders::status.eq(status), orders::updated_at.eq(at.naive_utc()));
         session.run(|db| diesel::update(rows).set(changes).execute(db)).await?;
     }
     follow_up(&mut session, &ended).await?;
-    session.commit().await.map(|()| ended.into_iter().map(|(_, order)| order).collect())
+    session.commit().await.map(|()| ended.into_iter().map(|step| step.order).collect())
 }

@@ -64,8 +64,8 @@ pub async fn read(session: &mut Session, ids: &BTreeSet<VoucherId>) -> Result<Ha
     };
     let mut found = HashMap::new();
     for (row, past) in rows {
-        let Voucher { id, details, .. } = row.read(None)?;
-        let offers = found.entry(id).or_insert(Offers { past: Vec::new(), present: details.offer });
+        let Voucher { id, details, extensions, .. } = row.read(None)?;
+        let offers = found.entry(id).or_insert(Offers { past: Vec::new(), present: details.offer, extensions });
         if let Some((_, through, json, _)) = past {
             offers.past.push((through.and_utc(), serde_json::from_str(&json).map_err(Error::internal)?));
         }

@@ -13,7 +13,7 @@ use crate::{
         ids::{ShopId, VoucherId},
         line::{Line, draw::Seed},
         money::Money,
-        sale::{Sale, Tally, Terms, audience::Audience, limit::Limit, waves::Waves},
+        sale::{Sale, Tally, Terms, audience::Audience, limit::Limit, pruning::Pruning, waves::Waves},
     },
     mysql::{literals::time, prelude::*},
 };
@@ -48,6 +48,7 @@ pub struct SaleRow {
     retries: i32,
     sold_out_at: Option<NaiveDateTime>,
     details: Option<String>,
+    pruning: u8,
 }
 
 /// What no query looks for, stored as JSON in one column. diesel allows a table 32 columns, so a new field of a sale belongs
@@ -123,6 +124,7 @@ impl TryFrom<SaleRow> for Sale {
             retired: row.retired,
             cut_off: row.cut_off.map(|time| time.and_utc()),
             pause_decided_at,
+            pruning: Pruning::from_repr(row.pruning).unwrap_or_default(),
             line: row.line.as_deref().map(read_line).transpose()?,
         })
     }
@@ -166,6 +168,7 @@ impl From<&Sale> for SaleRow {
             cut_off: sale.cut_off.map(|time| time.naive_utc()),
             called_off_at: called_off_at.map(|time| time.naive_utc()),
             lined: *lined,
+            pruning: sale.pruning as u8,
             line: sale.line.as_ref().map(|line| serde_json::json!(line).to_string()),
         }
     }

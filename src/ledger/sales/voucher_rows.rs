@@ -37,6 +37,7 @@ pub struct VoucherRow {
     search_name: Vec<u8>,
     also_at: Option<String>,
     blocked: bool,
+    extensions: Option<String>,
 }
 
 type Joined = (VoucherRow, Option<SaleRow>);
@@ -58,7 +59,9 @@ impl VoucherRow {
         };
         let also_at = self.also_at.as_deref().map_or(Ok(Vec::new()), serde_json::from_str).map_err(Error::internal)?;
         let details = VoucherDetails { shop: ShopId(self.shop_id), also_at, offer, listed: self.listed };
-        Ok(Voucher { id: VoucherId(self.id), details, blocked: self.blocked, sale })
+        let extensions =
+            self.extensions.as_deref().map_or(Ok(Vec::new()), serde_json::from_str).map_err(Error::internal)?;
+        Ok(Voucher { id: VoucherId(self.id), details, blocked: self.blocked, extensions, sale })
     }
 }
 
@@ -80,6 +83,7 @@ impl From<&Voucher> for VoucherRow {
             currency: value.currency,
             listed: voucher.details.listed,
             blocked: voucher.blocked,
+            extensions: (!voucher.extensions.is_empty()).then(|| serde_json::json!(voucher.extensions).to_string()),
             usable_from: validity.from.map(|time| time.naive_utc()),
             usable_until: validity.until.map(|time| time.naive_utc()),
             usable_days: validity.days,

@@ -17,7 +17,7 @@ use crate::{
         ids::VoucherId,
         reason::Reason,
         rights::Right,
-        sale::{input::NewSale, patch::SalePatch},
+        sale::{input::NewSale, patch::SalePatch, pruning::Pruning},
     },
     telemetry::log_failure,
 };
@@ -124,6 +124,15 @@ impl Merchant {
         self.announce(&voucher, Effect::Stopped, &outdated).await.map(|()| voucher)
     }
 
+    /// Writes the voucher alone, however many orders it has.
+    pub async fn extend_orders(&self, id: VoucherId, until: Time, by: &str) -> Result<Voucher> {
+        let edit = self.edit(id, "voucherId", Effect::Kept).await?;
+        let mut voucher = edit.old.clone();
+        voucher.extend_orders(until, edit.now)?;
+        let outdated = edit.save(&voucher, None, Author { by, action: ChangeKind::ExtendOrders }).await?;
+        self.announce(&voucher, Effect::Kept, &outdated).await.map(|()| voucher)
+    }
+
     pub async fn delete_voucher(&self, id: VoucherId, caller: &Caller) -> Result<()> {
         let edit = self.edit(id, "id", Effect::Kept).await?;
         // Its history would go with it, and that is what the admin may need.
@@ -144,6 +153,7 @@ impl Merchant {
 
     async fn edit(&self, id: VoucherId, field: &str, effect: Effect) -> Result<VoucherEdit> {
         let edit = self.catalogue.edit_voucher(id, effect == Effect::Stopped).await?;
+        let edit = edit.filter(|edit| edit.old.sale.as_ref().is_none_or(|sale| sale.pruning == Pruning::No));
         Ok(edit.ok_or_else(|| UserError::missing(Reason::NoSuchVoucher, field))?)
     }
 

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
+    ops::Range,
     sync::Arc,
     time::Duration,
 };
@@ -16,12 +17,14 @@ use super::{
 };
 use crate::domain::{
     catalogue::{offer::Offers, shop::Shop},
+    clock::Time,
     error::{Result, within},
     ids::{ShopId, VoucherId},
-    order::{Order, OrderFilter, books::UndoneScan},
+    order::{Order, OrderFilter, books::Share},
     rights::Shops,
     zone::Zone,
 };
+use crate::ledger::Journals;
 
 const ORDERS_PER_CHUNK: usize = 500;
 const MOST_NAMES_KEPT: usize = 2000;
@@ -38,20 +41,19 @@ struct Names {
 }
 
 impl Names {
-    fn row<'a>(&'a self, order: &'a Order, undone: Vec<&'a UndoneScan>) -> Row<'a> {
-        let sold =
-            self.sold.get(&order.voucher).and_then(Option::as_ref).map(|(shop, offers)| (&**shop, offers.of(order)));
+    /// For an export of these shops. A branch sees only its own undone scans.
+    fn row<'a>(&'a self, order: &'a Order, journals: &'a Journals, period: &Range<Time>, shops: &Shops) -> Row<'a> {
+        let sold = self.sold.get(&order.voucher).and_then(Option::as_ref).map(|(shop, offers)| (&**shop, &**offers));
         let redeemed_in = order.scan.as_ref().and_then(|scan| Some(&**self.branches.get(&scan.shop)?));
-        Row { order, sold, redeemed_in, undone }
+        // The journal was read after the order, so what is later than the order's row is left out.
+        let journal = journals.of(order.id);
+        let known = journal.iter().rposition(|fact| fact.at <= order.updated_at).map_or(0, |last| last + 1);
+        let (journal, sees_all) =
+            (&journal[..known], order.deal.as_ref().is_some_and(|deal| shops.contains(deal.shop)));
+        let undone = journal.iter().filter_map(|fact| fact.undone_in_the_books());
+        let undone = undone.filter(|(scan, _)| sees_all || shops.contains(scan.shop)).collect();
+        Row { order, sold, redeemed_in, undone, share: Share::of(order, journal, period, shops) }
     }
-}
-
-/// Those of its undone scans that belong in an export for these shops. A branch sees only its own. They are read after the
-/// order, so an undo that is later than the order's row is left out.
-fn undone_of<'a>(order: &Order, all: &'a [UndoneScan], shops: &Shops) -> Vec<&'a UndoneScan> {
-    let sees_all = order.deal.as_ref().is_some_and(|deal| shops.contains(deal.shop));
-    let own = all.iter().filter(|scan| scan.order == order.id && scan.undone_at <= order.updated_at);
-    own.filter(|scan| sees_all || shops.contains(scan.shop)).collect()
 }
 
 impl Orders {
@@ -63,6 +65,7 @@ impl Orders {
     ) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
         let mut chunks = Box::pin(self.ledger.export(filter).await?.chunks(ORDERS_PER_CHUNK));
         let (deadline, mut names, shops) = (Instant::now() + LONGEST_EXPORT, Names::default(), filter.shops.clone());
+        let period = filter.period.clone().unwrap_or(Time::MIN_UTC..Time::MAX_UTC);
         Ok(try_stream! {
             yield spreadsheet::HEADER.into();
             loop {
@@ -70,8 +73,8 @@ impl Orders {
                 let Some(chunk) = within(limit, "The export", async { Ok(chunks.next().await) }).await? else { break };
                 let orders: Vec<_> = chunk.into_iter().collect::<Result<_>>()?;
                 self.look_up(&orders, &mut names).await?;
-                let undone = self.ledger.undone_in_the_books(&orders).await?;
-                let rows = orders.iter().map(|order| names.row(order, undone_of(order, &undone, &shops)));
+                let journals = self.ledger.journals(&Vec::from_iter(orders.iter().map(|order| order.id))).await?;
+                let rows = orders.iter().map(|order| names.row(order, &journals, &period, &shops));
                 yield spreadsheet::rows(rows, &zone)?;
                 // Buyers come first.
                 tokio::task::yield_now().await;

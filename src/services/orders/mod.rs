@@ -1,6 +1,7 @@
 //! Takes orders from CONFIRMED to the till, or back on sale.
 
 mod actions;
+mod amendments;
 pub mod expirer;
 mod export;
 mod finder;
@@ -22,11 +23,12 @@ use crate::{
     catalogue::Catalogue,
     domain::{
         caller::Caller,
-        catalogue::offer::Offer,
+        catalogue::offer::Offers,
         error::{Error, Result, UserError, within},
         ids::{BuyerId, OrderId, VoucherId},
         order::{
             Order, OrderFilter, Status,
+            journal::{self, Fact},
             news::News,
             transition::{Action, Circumstances, Step, transition},
         },
@@ -69,11 +71,11 @@ impl Orders {
         &self.watch
     }
 
-    /// Someone else's order is as good as none, but to those who handle its shop's, or manage a shop that has scanned it.
+    /// Someone else's order is as good as none, but to those who inspect its shop's, or manage a shop that has scanned it.
     pub async fn find(&self, caller: &Caller, id: OrderId) -> Result<Option<Order>> {
         let Some(order) = self.watch.finder().find(id).await? else { return Ok(None) };
         let may_read = order.buyer == caller.buyer
-            || self.allows(caller, Right::Handle, &order).await?
+            || self.allows(caller, Right::Inspect, &order).await?
             || !self.managed_scans(caller, &order).await?.is_empty();
         Ok(may_read.then_some(order))
     }
@@ -89,7 +91,7 @@ impl Orders {
     }
 
     /// Only for an order that is not confirmed does it have to ask which shop that is.
-    async fn allows(&self, caller: &Caller, right: Right, order: &Order) -> Result<bool> {
+    pub async fn allows(&self, caller: &Caller, right: Right, order: &Order) -> Result<bool> {
         let scope = caller.scope(right);
         Ok(match (&order.deal, &scope) {
             (Some(deal), _) => scope.contains(deal.shop),
@@ -105,17 +107,30 @@ impl Orders {
         Ok(self.allows(caller, Right::Handle, &order).await?.then_some(order))
     }
 
-    /// `None` if its voucher has been deleted, in which case it is or will be REJECTED.
-    pub async fn offer_of(&self, order: &Order) -> Result<Option<Offer>> {
-        let stored = async { Ok(self.catalogue.offers(order.voucher).await?.map(|offers| offers.of(order).clone())) };
+    /// Those of the order's voucher. `None` if that has been deleted, in which case the order is or will be REJECTED.
+    pub async fn offers_for(&self, order: &Order) -> Result<Option<Arc<Offers>>> {
+        let stored = self.catalogue.offers(order.voucher);
         if order.status != Status::Pending {
             return stored.await;
         }
         // A sale goes on while MySQL is away, and no offer can change then.
         match within(PENDING_OFFER_TIMEOUT, "MySQL", stored).await {
-            Err(_) => Ok(self.cache.voucher(order.voucher).await?.map(|voucher| voucher.details.offer.clone())),
-            offer => offer,
+            Err(_) => Ok(self.cache.voucher(order.voucher).await?.map(|voucher| {
+                let (present, extensions) = (voucher.details.offer.clone(), voucher.extensions.clone());
+                Arc::new(Offers { past: Vec::new(), present, extensions })
+            })),
+            offers => offers,
         }
+    }
+
+    /// All that has happened to it, oldest first.
+    pub async fn history(&self, order: &Order) -> Result<Vec<Fact>> {
+        if order.is_pending() {
+            return Ok(Vec::new());
+        }
+        let ids = [order.id];
+        let (journals, offers) = tokio::try_join!(self.ledger.journals(&ids), self.offers_for(order))?;
+        Ok(journal::history(order, journals.of(order.id).to_vec(), offers.as_deref()))
     }
 
     pub async fn cancel(&self, caller: &Caller, id: OrderId) -> Result<Step> {
@@ -124,10 +139,6 @@ impl Orders {
             found => self.if_handled(caller, found).await?,
         };
         self.change(order, Action::Cancel).await
-    }
-
-    pub async fn refund(&self, caller: &Caller, id: OrderId) -> Result<Step> {
-        self.handle(caller, id, Action::Refund).await
     }
 
     async fn handle(&self, caller: &Caller, id: OrderId, action: Action) -> Result<Step> {
@@ -156,7 +167,10 @@ impl Orders {
 
     async fn change(&self, order: Option<Order>, action: Action) -> Result<Step> {
         match self.decided(order, "id").await? {
-            order if order.status == Status::Rejected => Ok(transition(order, &action, Circumstances::default())),
+            order if order.status == Status::Rejected => {
+                let step = transition(order, &action, Circumstances::default());
+                self.ledger.keep_refusal(&action, std::slice::from_ref(&step)).await.map(|()| step)
+            }
             order => self.apply(order.id, action).await,
         }
     }

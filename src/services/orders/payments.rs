@@ -10,6 +10,7 @@ use crate::domain::{
     error::{Result, UserErrorCode},
     ids::OrderId,
     input::{self, Checks},
+    money::Money,
     order::{
         Order, Status,
         transition::{Action, Circumstances, Step, transition},
@@ -19,24 +20,32 @@ use crate::domain::{
     sale::limit::MOST_PER_BUYER,
 };
 
-fn payment(caller: &Caller, reference: String, mut checks: Checks) -> Result<Action> {
+fn payment(caller: &Caller, reference: String, mut amount: Option<Money>, mut checks: Checks) -> Result<Action> {
     checks.text("paymentReference", &reference, input::PHRASE);
-    checks.finish().map(|()| Action::Pay { reference, is_by_manager: !caller.may_everywhere(Right::Handle) })
+    amount.iter_mut().for_each(|amount| amount.check("amount", &mut checks));
+    let (is_by_manager, by) = (!caller.may_everywhere(Right::Handle), caller.buyer.clone());
+    checks.finish().map(|()| Action::Pay { reference, is_by_manager, amount, by })
 }
 
 impl Orders {
-    pub async fn pay(&self, caller: &Caller, id: OrderId, reference: String) -> Result<Step> {
-        self.handle(caller, id, payment(caller, reference, Checks::default())?).await
+    pub async fn pay(&self, caller: &Caller, id: OrderId, reference: String, amount: Option<Money>) -> Result<Step> {
+        self.handle(caller, id, payment(caller, reference, amount, Checks::default())?).await
     }
 
     /// All or none. An order that is named twice has one step.
-    pub async fn pay_all(&self, caller: &Caller, mut ids: Vec<OrderId>, reference: String) -> Result<Vec<Step>> {
+    pub async fn pay_all(
+        &self,
+        caller: &Caller,
+        mut ids: Vec<OrderId>,
+        reference: String,
+        amount: Option<Money>,
+    ) -> Result<Vec<Step>> {
         let (mut checks, mut seen) = (Checks::default(), HashSet::new());
         ids.retain(|id| seen.insert(*id));
         checks.require(!ids.is_empty(), "ids", Reason::Blank, "Must name an order.");
         let too_many = format!("Must name at most {MOST_PER_BUYER} orders.");
         checks.require(ids.len() <= MOST_PER_BUYER as usize, "ids", Reason::TooMany, too_many);
-        let action = payment(caller, reference, checks)?;
+        let action = payment(caller, reference, amount, checks)?;
 
         let find = async |id: &OrderId| self.decided(self.find_to_handle(caller, *id).await?, "ids").await;
         let orders = try_join_all(ids.iter().map(find)).await?;
@@ -47,9 +56,10 @@ impl Orders {
         if orders.iter().any(|order| order.status == Status::Rejected) {
             let refuse = |order: Order| match order.status {
                 Status::Rejected => transition(order, &action, Circumstances::default()),
-                _ => Step { order, happened: None, user_error: None },
+                _ => Step { order, happened: None, fact: None, user_error: None },
             };
-            return Ok(orders.into_iter().map(refuse).collect());
+            let steps = Vec::from_iter(orders.into_iter().map(refuse));
+            return self.ledger.keep_refusal(&action, &steps).await.map(|()| steps);
         }
         self.apply_to_all(ids, action).await
     }

@@ -5,17 +5,17 @@ use std::borrow::Cow;
 use chrono::SecondsFormat;
 
 use crate::domain::{
-    catalogue::{offer::Offer, shop::Shop},
+    catalogue::{offer::Offers, shop::Shop},
     clock::Time,
     error::{Error, Result},
-    order::{Order, books::UndoneScan},
+    order::{Order, Scan, books::Share},
     zone::Zone,
 };
 
 /// Without the byte order mark, Excel reads UTF-8 in the system's code page.
 pub const HEADER: &str = "\u{feff}order_id,status,buyer_id,shop_id,shop,voucher_id,voucher,amount,currency,payment_reference,\
     created_at,confirmed_at,pay_by,paid_at,redeemed_at,refunded_at,updated_at,usable_from,usable_until,redeemed_shop_id,redeemed_shop,\
-    undone_redeemed_at,undone_at,undone_shop_id\r\n";
+    undone_redeemed_at,undone_at,undone_shop_id,value,refunded_amount,paid_in_period,refunded_in_period,redeemed_in_period\r\n";
 /// A spreadsheet that splits at semicolons or tabs heeds none of our quotes, so a cell can begin after any of these.
 const BREAKS: [char; 4] = [';', '\t', '\r', '\n'];
 /// What begins a formula, and the mark itself, so that a program can drop it again.
@@ -25,18 +25,22 @@ const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "au
 pub struct Row<'a> {
     pub order: &'a Order,
     /// `None` for an order that was rejected because its sale had been deleted.
-    pub sold: Option<(&'a Shop, &'a Offer)>,
+    pub sold: Option<(&'a Shop, &'a Offers)>,
     pub redeemed_in: Option<&'a Shop>,
-    /// Oldest first.
-    pub undone: Vec<&'a UndoneScan>,
+    /// Its undone scans, each with the time of the undo. Oldest first.
+    pub undone: Vec<(&'a Scan, Time)>,
+    /// `None` for a rejected order.
+    pub share: Option<Share>,
 }
 
 pub fn rows<'a>(rows: impl Iterator<Item = Row<'a>>, zone: &Zone) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
     let in_zone = |time: Time| zone.local(time).to_rfc3339_opts(SecondsFormat::Micros, true);
-    for Row { order, sold, redeemed_in, undone } in rows {
-        let (shop, offer) = sold.unzip();
-        let (payment, validity) = (order.payment.as_ref(), offer.map(|offer| offer.validity).unwrap_or_default());
+    for Row { order, sold, redeemed_in, undone, share } in rows {
+        let (shop, offers) = sold.unzip();
+        let offer = offers.map(|offers| offers.of(order));
+        let (payment, validity) =
+            (order.payment.as_ref(), offers.map(|offers| offers.validity_of(order)).unwrap_or_default());
         let price = order.deal.as_ref().map(|deal| &deal.price).or(offer.map(|offer| &offer.price));
         let cells = [
             Some(format!("'{}", order.id).into()),
@@ -63,15 +67,20 @@ pub fn rows<'a>(rows: impl Iterator<Item = Row<'a>>, zone: &Zone) -> Result<Vec<
         ];
         let times = times.map(|time| time.map(|time| in_zone(time).into()));
         let scan = [redeemed_in.map(|shop| id(shop.id).into()), redeemed_in.map(|shop| text(&shop.details.name))];
-        let of_each = |cell: &dyn Fn(&UndoneScan) -> String| {
-            Some(Vec::from_iter(undone.iter().map(|scan| cell(scan))).join(" ").into())
+        let of_each = |cell: &dyn Fn(&Scan, Time) -> String| {
+            Some(Vec::from_iter(undone.iter().map(|(scan, at)| cell(scan, *at))).join(" ").into())
         };
-        let undone = [
-            of_each(&|scan| in_zone(scan.scanned_at)),
-            of_each(&|scan| in_zone(scan.undone_at)),
-            of_each(&|scan| id(scan.shop)),
+        let undone =
+            [of_each(&|scan, _| in_zone(scan.at)), of_each(&|_, at| in_zone(at)), of_each(&|scan, _| id(scan.shop))];
+        let sums = [
+            offer.map(|offer| offer.value.amount),
+            price.map(|price| price.with_amount(order.refunded).amount),
+            share.as_ref().map(|share| share.paid.amount),
+            share.as_ref().map(|share| share.refunded.amount),
+            share.as_ref().map(|share| share.redeemed.amount),
         ];
-        for cell in cells.into_iter().chain(times).chain(scan).chain(undone) {
+        let sums = sums.map(|sum| sum.map(|sum| sum.to_string().into()));
+        for cell in cells.into_iter().chain(times).chain(scan).chain(undone).chain(sums) {
             writer.write_field(cell.unwrap_or_default().as_bytes()).map_err(Error::internal)?;
         }
         writer.write_record(None::<&[u8]>).map_err(Error::internal)?;

@@ -1,6 +1,6 @@
 //! Looks up and uses codes, in a voucher's own shop or in a branch, and undoes scans.
 
-use super::Orders;
+use super::{Orders, amendments::amendment};
 use crate::domain::{
     caller::Caller,
     clock::Time,
@@ -9,6 +9,7 @@ use crate::domain::{
     input::{self, Checks},
     order::{
         Order, Scan,
+        amendment::Wish,
         code::Code,
         transition::{Action, Circumstances, Step, transition},
     },
@@ -29,10 +30,11 @@ impl Orders {
         Ok(caller.scans_in(own, voucher.as_ref().map_or(&[], |voucher| &voucher.details.also_at), named))
     }
 
-    /// To a caller who could not scan it, a code is as good as none.
+    /// To a caller who could not scan it, a code is as good as none. Only `support` finds one without that.
     pub async fn find_by_code(&self, caller: &Caller, code: &str) -> Result<Option<Order>> {
         let Some(order) = self.order_behind(code).await? else { return Ok(None) };
-        Ok((!self.scans_in(caller, &order, None).await?.is_empty()).then_some(order))
+        let may_find = caller.may_everywhere(Right::LookUp) || !self.scans_in(caller, &order, None).await?.is_empty();
+        Ok(may_find.then_some(order))
     }
 
     async fn order_behind(&self, code: &str) -> Result<Option<Order>> {
@@ -64,7 +66,11 @@ impl Orders {
     /// The order's scans in the shops that the caller manages, undone ones too.
     pub(super) async fn managed_scans(&self, caller: &Caller, order: &Order) -> Result<Vec<Scan>> {
         let managed = caller.scope(Right::Manage);
-        let mut scans = if managed.is_empty() { Vec::new() } else { self.ledger.undone_scans(order.id).await? };
+        if managed.is_empty() {
+            return Ok(Vec::new());
+        }
+        let journals = self.ledger.journals(&[order.id]).await?;
+        let mut scans = Vec::from_iter(journals.of(order.id).iter().filter_map(|fact| fact.undone.clone()));
         scans.extend(order.scan.clone());
         scans.retain(|scan| managed.contains(scan.shop));
         Ok(scans)
@@ -73,14 +79,14 @@ impl Orders {
     /// Tries a scan on a copy, so that it cannot disagree with a real one.
     pub async fn is_usable(&self, order: &Order, now: Time) -> Result<bool> {
         let Some(deal) = order.deal.as_ref().filter(|_| order.code.is_some()) else { return Ok(false) };
-        let (offer, sale) = tokio::try_join!(self.offer_of(order), self.ledger.sale(order.voucher))?;
+        let (offers, sale) = tokio::try_join!(self.offers_for(order), self.ledger.sale(order.voucher))?;
         let circumstances = Circumstances {
             now,
-            validity: offer.map(|offer| offer.validity).unwrap_or_default(),
+            validity: offers.map(|offers| offers.validity_of(order)).unwrap_or_default(),
             is_called_off: sale.is_some_and(|sale| sale.terms.called_off_at.is_some()),
             ..Circumstances::default()
         };
-        let scan = Action::Redeem { key: random_token(), by: order.buyer.clone(), shop: deal.shop };
+        let scan = Action::Redeem { code: None, key: random_token(), by: order.buyer.clone(), shop: deal.shop };
         Ok(transition(order.clone(), &scan, circumstances).user_error.is_none())
     }
 
@@ -98,17 +104,18 @@ impl Orders {
         // A key of our own lets the ledger repeat a commit whose answer was lost.
         let key = key.unwrap_or_else(random_token);
         let shop = self.place_scan(caller, &order, named, &key).await?;
-        self.apply(order.id, Action::Redeem { key, by: caller.buyer.clone(), shop }).await
+        match self.apply(order.id, Action::Redeem { code: order.code, key, by: caller.buyer.clone(), shop }).await? {
+            // The code was replaced a moment ago, and the order would show the new one.
+            Step { user_error: Some(refusal), .. } if refusal.reason == Reason::NoSuchCode => Err(refusal.into()),
+            step => Ok(step),
+        }
     }
 
-    /// The reason goes to the log alone, with the mutation's other arguments.
-    pub async fn undo(&self, caller: &Caller, id: OrderId, redeemed_at: Time, reason: &str) -> Result<Step> {
-        let mut checks = Checks::default();
-        checks.text("reason", reason, input::PHRASE);
-        checks.finish()?;
+    pub async fn undo(&self, caller: &Caller, id: OrderId, redeemed_at: Time, reason: String) -> Result<Step> {
+        let action = amendment(caller, Wish::Undo { redeemed_at }, Some(reason), Checks::default())?;
         let order = self.watch.finder().find(id).await?.ok_or_else(|| UserError::missing(Reason::NoSuchOrder, "id"))?;
         let may_undo = self.allows(caller, Right::Manage, &order).await?
             || self.managed_scans(caller, &order).await?.iter().any(|scan| scan.was_at(redeemed_at));
-        self.change(may_undo.then_some(order), Action::Undo { redeemed_at }).await
+        self.change(may_undo.then_some(order), action).await
     }
 }

@@ -116,6 +116,42 @@ impl<'a> Errands<'a> {
         Ok(())
     }
 
+    /// Promise 13: however often a fault has made us repeat them, each amendment is in the history once.
+    pub async fn look_after_an_order(&self) -> Verdict {
+        let window = format!(r#"stock: 9, beginsAt: "{}", endsAt: "{}""#, in_seconds(-60), in_seconds(7200));
+        let voucher =
+            self.create_voucher(&self.shop, &format!("validity: {{ days: 1 }}, sale: {{ {window} }}")).await?;
+        let id = self.win("ann", &voucher, 1).await.remove(0);
+        let pay = |amount: &str| format!(r#"payOrder(id: "{id}", paymentReference: "{id}", amount: {amount})"#);
+        let refusal = self.call_until(ADMIN, pay(&MONEY.replace('1', "2")), "userErrors { reason }", |_| true).await;
+        require(3, refusal["userErrors"][0]["reason"] == "WRONG_AMOUNT", &refusal)?;
+        for call in [
+            pay(MONEY),
+            format!(r#"refundOrder(id: "{id}", amount: "0.30", reference: "first")"#),
+            format!(r#"extendOrders(voucherId: {voucher}, until: "2090-01-01T00:00:00Z")"#),
+            format!(r#"extendOrder(id: "{id}", until: "2095-01-01T00:00:00Z", reason: "Ill")"#),
+        ] {
+            self.call(ADMIN, call, "").await?;
+        }
+        let replace = format!(r#"replaceCode(id: "{id}", idempotencyKey: "leak")"#);
+        let code = self.call("ann", replace, "order { code }").await?["order"]["code"].take();
+        self.call(ADMIN, format!(r#"redeemOrder(code: {code}, idempotencyKey: "{id}")"#), "").await?;
+        self.call(
+            ADMIN,
+            format!(r#"refundOrder(id: "{id}", amount: "0.30", reference: "next", evenIfUsed: true)"#),
+            "",
+        )
+        .await?;
+
+        let query = format!(r#"{{ it: order(id: "{id}") {{ refundedAmount {{ amount }} history {{ kind by }} }} }}"#);
+        let order = self.ask_until(ADMIN, query, |_| true).await;
+        let count = |kind: &str| {
+            order["history"].as_array().unwrap().iter().filter(|it| it["kind"] == kind && !it["by"].is_null()).count()
+        };
+        let counts = ["PAYMENT_REFUSED", "MONEY_RETURNED", "EXTENDED", "CODE_REPLACED"].map(count);
+        require(13, counts == [1, 2, 1, 1] && order["refundedAmount"]["amount"] == "0.60", &order)
+    }
+
     /// Promise 6: the swarm looks for these intruders in the ledger. A bare pause can be held by Redis alone.
     pub async fn stop_a_sale(&self, may_rest_on_redis: bool) -> Verdict {
         let voucher = self.open_sale("stock: 9").await?;

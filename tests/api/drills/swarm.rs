@@ -123,6 +123,7 @@ async fn suffer_with_errands(
     let all_errands = async {
         tokio::join!(
             repeat(&is_over, is_judged, async || errands.use_orders().await),
+            repeat(&is_over, is_judged, async || errands.look_after_an_order().await),
             repeat(&is_over, is_judged, async || errands.stop_a_sale(data == Data::Kept).await),
             repeat(&is_over, is_judged, async || errands.serve_a_line().await),
             repeat(&is_over, is_judged, async || errands.keep_the_catalogue().await),

@@ -137,6 +137,9 @@ impl Game<'_> {
         let (heard, known) = (&heard["order"], &mut self.model.orders[buyer][place]);
         assert_eq!(heard["status"], status, "{}: {call}", self.step);
         (known.status, known.code) = (status, heard["code"].clone());
+        if status == "REFUNDED" {
+            known.refunded = 10;
+        }
         if reason.is_none() && action == "pay" {
             known.reference = Some(reference.clone());
         }
@@ -144,6 +147,47 @@ impl Game<'_> {
             assert_eq!(heard["redeemedIn"]["id"], shop, "{}", self.step);
             known.redeemed_at = heard["redeemedAt"].clone();
             self.met.extend((shop == self.branch).then(|| "scanned at the branch".into()));
+        }
+    }
+
+    /// Refunds a part of each of the buyer's orders, extends it, or replaces its code. The sale has no validity, so an
+    /// extension changes nothing.
+    pub async fn look_after_orders(&mut self, buyer: usize, step: usize) {
+        for (place, order) in self.model.orders[buyer].clone().into_iter().enumerate() {
+            let (id, amount, support) = (&order.id, [5, 5, 3][step % 3], self.server.with_role("sue", "support"));
+            let (caller, call, (status, reason)) = match (step + place) % 4 {
+                0 => {
+                    let call = format!(r#"extendOrder(id: "{id}", until: "2099-01-01T00:00:00Z", reason: "Ill")"#);
+                    (support, call, self.model.after("extend", &order))
+                }
+                1 => {
+                    let call = format!(r#"replaceCode(id: "{id}", idempotencyKey: "{step}")"#);
+                    (self.buyer(buyer), call, self.model.after("replace", &order))
+                }
+                _ => {
+                    let call =
+                        format!(r#"refundOrder(id: "{id}", amount: {amount}, reference: "{step}", evenIfUsed: true)"#);
+                    (self.manager(), call, self.model.after_part(amount, &order))
+                }
+            };
+            let heard = self.expect(caller, &call, "order { status code refundedAmount { amount } }", reason).await;
+            let (heard, known) = (&heard["order"], &mut self.model.orders[buyer][place]);
+            known.status = status;
+            if reason.is_none() && call.starts_with("refund") {
+                known.refunded += amount;
+                self.met.insert(format!("refunded while {}", order.status));
+            }
+            if reason.is_none() && call.starts_with("replace") {
+                assert_ne!(std::mem::replace(&mut known.code, heard["code"].clone()), heard["code"], "{}", self.step);
+            }
+            let expected = [json!(status), json!(format!("{}.00", known.refunded))];
+            assert_eq!(
+                [&heard["status"], &heard["refundedAmount"]["amount"]],
+                expected.each_ref(),
+                "{}: {call}",
+                self.step
+            );
+            self.follow_the_line().await;
         }
     }
 

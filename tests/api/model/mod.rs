@@ -33,7 +33,18 @@ async fn the_servers_agree_with_the_model(mode: &str) {
 
     let excused = EXCUSED.map(|(name, _)| name);
     assert_eq!(mutations_but(&met), excused, "play each mutation in the model, or excuse it");
-    let rare = ["NOT_ENOUGH", "OVER_LIMIT", "SOLD_OUT", "PAUSED", "ENDED", "served", "erased", "scanned at the branch"];
+    let rare = [
+        "NOT_ENOUGH",
+        "OVER_LIMIT",
+        "SOLD_OUT",
+        "PAUSED",
+        "ENDED",
+        "served",
+        "erased",
+        "scanned at the branch",
+        "refunded while PAID",
+        "refunded while REDEEMED",
+    ];
     assert_eq!(Vec::from_iter(rare.into_iter().filter(|it| !met.contains(*it))), [""; 0], "the seeds never met these");
     site.check_all(&servers[0]).await;
 }
@@ -91,6 +102,9 @@ impl<'a> Game<'a> {
                 _ => site.redis(&["DEL", &site.key(&game.voucher, &format!("sale:{}", game.voucher))]).await,
             }
             game.follow_the_line().await;
+            if choice % 6 == 0 {
+                game.look_after_orders(buyer, step).await;
+            }
             game.check_allowance(buyer).await;
         }
         game.until_the_ledger_agrees().await;

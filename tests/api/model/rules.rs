@@ -15,11 +15,13 @@ pub struct Order {
     pub code: Value,
     /// Of its last scan, also if that was undone.
     pub redeemed_at: Value,
+    /// Whole yuan, of the price of 10.
+    pub refunded: u32,
 }
 
 impl Order {
     pub fn new(id: String) -> Self {
-        Self { id, status: "CONFIRMED", reference: None, code: Value::Null, redeemed_at: Value::Null }
+        Self { id, status: "CONFIRMED", reference: None, code: Value::Null, redeemed_at: Value::Null, refunded: 0 }
     }
 
     pub fn holds_a_unit(&self) -> bool {
@@ -113,10 +115,12 @@ impl Model {
             ("cancel", "CONFIRMED") => return ("CANCELLED", None),
             ("refund", "PAID") => return ("REFUNDED", None),
             ("redeem", "PAID") if !self.is_called_off => return ("REDEEMED", None),
+            ("extend" | "replace", "PAID") if !self.is_called_off => None,
+            ("undo", "REDEEMED") if order.refunded == 10 => Some("ORDER_REFUNDED"),
             ("undo", "REDEEMED") => return ("PAID", None),
             ("pay", _) if order.reference.is_some() => None,
             ("undo", _) | ("cancel", "CANCELLED") | ("refund", "REFUNDED") => None,
-            ("redeem", "PAID") => Some("SALE_CALLED_OFF"),
+            ("redeem" | "extend" | "replace", "PAID") => Some("SALE_CALLED_OFF"),
             (_, "CANCELLED") => Some(if self.is_called_off { "SALE_CALLED_OFF" } else { "ORDER_CANCELLED" }),
             (_, "CONFIRMED") => Some("ORDER_UNPAID"),
             (_, "PAID") => Some("ORDER_PAID"),
@@ -125,6 +129,17 @@ impl Model {
             _ => Some("ORDER_EXPIRED"),
         };
         (order.status, refusal)
+    }
+
+    /// The same for a refund of so much under a new reference, even if the order is used.
+    pub fn after_part(&self, amount: u32, order: &Order) -> (&'static str, Option<&'static str>) {
+        match (order.status, 10 - order.refunded) {
+            (status @ ("REDEEMED" | "REFUNDED"), 0) => (status, Some("ORDER_REFUNDED")),
+            (status @ ("PAID" | "REDEEMED"), left) if amount > left => (status, Some("MORE_THAN_IS_LEFT")),
+            ("PAID", left) if amount == left => ("REFUNDED", None),
+            (status @ ("PAID" | "REDEEMED"), _) => (status, None),
+            _ => self.after("refund", order),
+        }
     }
 
     /// Why the buyer cannot be erased, once none of their orders is pending.

@@ -53,6 +53,8 @@ impl Game<'_> {
             }
         };
         self.expect(caller, &format!("updateVoucher(id: {}, input: {{ {input} }})", self.voucher), "", None).await;
+        let extend = format!(r#"extendOrders(voucherId: {}, until: "2099-01-01T00:00:00Z")"#, self.voucher);
+        self.expect(self.manager(), &extend, "", self.model.is_called_off.then_some("SALE_CALLED_OFF")).await;
         let reason = if self.model.is_blocked { "VOUCHER_BLOCKED" } else { "SALE_HAS_BEEN_OPEN" };
         self.expect(self.manager(), &format!("deleteVoucher(id: {})", self.voucher), "", Some(reason)).await;
     }

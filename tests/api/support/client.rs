@@ -174,6 +174,31 @@ impl Client {
         self.ask(&format!("mutation {{ {pay} {{ orders {ORDER} {ERRORS} }} }}"), json!({})).await
     }
 
+    /// Calls a mutation that answers with an order. Gives its status and what has been refunded, or the refusal.
+    pub async fn amend(&self, call: &str) -> String {
+        let fields = "order { status refundedAmount { amount } } userErrors { code reason }";
+        let payload = self.ask(&format!("mutation {{ {call} {{ {fields} }} }}"), json!({})).await;
+        match (&payload["userErrors"][0], &payload["order"]) {
+            (Value::Null, order) => format!("{} {}", text(&order["status"]), text(&order["refundedAmount"]["amount"])),
+            (error, _) => format!("{} {}", text(&error["code"]), text(&error["reason"])),
+        }
+    }
+
+    pub async fn refund(&self, order: &str, arguments: &str) -> String {
+        self.amend(&format!(r#"refundOrder(id: "{order}", {arguments})"#)).await
+    }
+
+    /// Each step as those that it has of its kind, author, amount, reference and reason.
+    pub async fn history(&self, order: &str) -> Vec<String> {
+        let query =
+            format!(r#"{{ order(id: "{order}") {{ history {{ kind by amount {{ amount }} reference reason }} }} }}"#);
+        let line = |it: &Value| {
+            let parts = [&it["kind"], &it["by"], &it["amount"]["amount"], &it["reference"], &it["reason"]];
+            Vec::from_iter(parts.into_iter().filter_map(Value::as_str)).join(" ")
+        };
+        self.ask(&query, json!({})).await["history"].as_array().unwrap().iter().map(line).collect()
+    }
+
     pub async fn pay(&self, order: &str, reference: &str) -> Value {
         self.act("pay", &[("id", order), ("paymentReference", reference)]).await
     }

@@ -144,6 +144,13 @@ impl Server {
         self.metric(&format!("flashgate_orders_written_total{{carrier=\"{carrier}\"}}")).await
     }
 
+    /// An order that this buyer has paid for, and its code.
+    pub async fn paid_order(&self, voucher: &str, buyer: &str) -> (String, Value) {
+        let order = self.buyer(buyer).win(voucher).await;
+        let code = self.admin().pay(&order, &format!("pay-{order}")).await["order"]["code"].take();
+        (order, code)
+    }
+
     pub fn log(&self) -> String {
         std::fs::read_to_string(self.folder.path().join("log")).unwrap()
     }

@@ -2,6 +2,7 @@ use proptest::{collection::vec, prelude::*};
 
 use super::*;
 use crate::domain::{
+    order::amendment::{Refund, Wish},
     sale::Sale,
     samples::{admitted, deal, noon, sale},
 };
@@ -10,16 +11,24 @@ const GRACE: TimeDelta = TimeDelta::seconds(10);
 
 fn action() -> impl Strategy<Value = Action> {
     prop_oneof![
-        3 => "[ab]".prop_map(|reference| Action::Pay { reference, is_by_manager: false }),
+        3 => "[ab]".prop_map(pay),
         2 => "[ab]".prop_map(redeem),
         1 => Just(Action::Cancel),
-        1 => Just(Action::Refund),
+        1 => Just(refund(Refund::default())),
         1 => Just(Action::Wait),
     ]
 }
 
+fn pay(reference: String) -> Action {
+    Action::Pay { reference, is_by_manager: false, amount: None, by: BuyerId::new("bank").unwrap() }
+}
+
+fn refund(refund: Refund) -> Action {
+    Action::Amend(Amendment { wish: Wish::Refund(refund), by: BuyerId::new("bank").unwrap(), reason: None })
+}
+
 fn redeem(key: String) -> Action {
-    Action::Redeem { key, by: BuyerId::new("till").unwrap(), shop: ShopId(1) }
+    Action::Redeem { code: None, key, by: BuyerId::new("till").unwrap(), shop: ShopId(1) }
 }
 
 fn step(order: Order, action: &Action, now: Time) -> Step {
@@ -44,7 +53,7 @@ proptest! {
         };
         let mut before = confirmed(free);
         for (action, seconds) in actions {
-            let Step { order, happened, user_error } = step(before.clone(), &action, noon() + TimeDelta::seconds(seconds));
+            let Step { order, happened, user_error, .. } = step(before.clone(), &action, noon() + TimeDelta::seconds(seconds));
             let expected = (order != before).then(|| format!("order.{}", <&str>::from(order.status).to_lowercase()));
             prop_assert_eq!(happened.map(<&str>::from), expected.as_deref());
             if order != before {
@@ -88,10 +97,46 @@ proptest! {
     }
 
     #[test]
+    fn refunds_never_exceed_the_price_and_each_can_be_repeated(
+        wishes in vec((proptest::option::of(1..8_i64), proptest::option::of("[a-e]"), any::<bool>()), 1..12),
+        is_used: bool,
+    ) {
+        let mut order = step(confirmed(false), &pay("a".into()), noon()).order;
+        if is_used {
+            order = step(order, &redeem("a".into()), noon()).order;
+        }
+        let (mut journal, mut successes) = (Vec::new(), Vec::new());
+        for (amount, reference, even_if_used) in wishes {
+            let amount = amount.filter(|_| reference.is_some()).map(Into::into);
+            let action = refund(Refund { amount, reference, even_if_used });
+            let step = transition(order, &action, Circumstances { journal: &journal, ..Circumstances::default() });
+            order = step.order;
+            journal.extend(step.fact);
+            successes.extend(step.user_error.is_none().then_some(action));
+            prop_assert_eq!(order.refunded, journal.iter().filter_map(Fact::refunded).map(|it| it.amount).sum());
+            prop_assert!(order.refunded <= 10.into());
+            prop_assert_eq!(order.status == Status::Refunded, !is_used && order.refunded == 10.into());
+        }
+        for action in &successes {
+            let repeat = transition(order.clone(), action, Circumstances { journal: &journal, ..Circumstances::default() });
+            prop_assert_eq!((&repeat.order, repeat.user_error), (&order, None));
+        }
+    }
+
+    #[test]
     fn a_payment_counts_until_the_grace_has_passed(micros_late in -3..3_i64) {
         let now = noon() + TimeDelta::seconds(60) + GRACE + TimeDelta::microseconds(micros_late);
-        let step = step(confirmed(false), &Action::Pay { reference: "a".into(), is_by_manager: false }, now);
+        let step = step(confirmed(false), &pay("a".into()), now);
         let expected = if micros_late < 0 { (Status::Paid, None) } else { (Status::Expired, Some(UserErrorCode::TooLate)) };
         prop_assert_eq!((step.order.status, step.user_error.map(|it| it.code)), expected);
     }
+}
+
+#[test]
+fn a_scan_is_refused_if_its_code_was_replaced_after_the_lookup() {
+    let (order, by) = (confirmed(true), BuyerId::new("ann").unwrap());
+    let scan = Action::Redeem { code: order.code.clone(), key: "a".into(), by: by.clone(), shop: ShopId(1) };
+    let replace = Action::Amend(Amendment { wish: Wish::ReplaceCode { key: "a".into() }, by, reason: None });
+    let refusal = step(step(order, &replace, noon()).order, &scan, noon()).user_error;
+    assert_eq!(refusal.map(|it| it.reason), Some(Reason::NoSuchCode));
 }

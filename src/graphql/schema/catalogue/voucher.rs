@@ -248,10 +248,10 @@ impl Voucher {
         Some(self.find_own_entry(ctx).await?.map(Into::into))
     }
 
-    /// For `payments`, and staff of the shop: any buyer's latest order for it, even while PENDING.
+    /// For `payments`, `support`, and staff of the shop: any buyer's latest order for it, even while PENDING.
     async fn order_of(&self, ctx: &Context<'_>, #[graphql(desc = "The buyer.")] buyer_id: ID) -> Nullable<Order> {
         nullable(async {
-            ctx.require_in(Right::Handle, self.0.details.shop)?;
+            ctx.require_in(Right::Inspect, self.0.details.shop)?;
             Ok(self.find_orders(ctx, BuyerId::new(&buyer_id).as_ref()).await?.last().cloned().map(Into::into))
         })
         .await

@@ -23,6 +23,7 @@ use crate::{
             money::Money,
             payload::{DeletePayload, UserError, clearable, conclude, not_null},
             sale::input::{SaleInput, UpdateSaleInput},
+            scalars::DateTime,
         },
     },
 };
@@ -96,6 +97,18 @@ impl VoucherMutation {
     ) -> Result<VoucherPayload> {
         let id = Voucher::managed(ctx, &voucher_id).await?;
         VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.call_off(id, author(ctx)?)).await)
+    }
+
+    /// For staff of the shop: `extendOrder` for every order that the voucher has so far, however many. It changes the voucher
+    /// alone, so the orders get no event and no new `updatedAt`. Safe to repeat.
+    async fn extend_orders(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The voucher.")] voucher_id: ID,
+        #[graphql(desc = "The earliest `usableUntil` that its orders then have, in the future.")] until: DateTime,
+    ) -> Result<VoucherPayload> {
+        let id = Voucher::managed(ctx, &voucher_id).await?;
+        VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.extend_orders(id, until.0, author(ctx)?)).await)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reading and following orders.
 
 pub mod export_query;
+mod history;
 pub mod order_changes;
 pub mod order_filter;
 
@@ -10,9 +11,10 @@ use async_graphql::{Context, Enum, ID, Object, Subscription};
 use async_stream::try_stream;
 use futures_util::Stream;
 
-use self::order_filter::OrderFilter;
+use self::{history::OrderStep, order_filter::OrderFilter};
 use super::{
     catalogue::{offer::Offer, shop::Shop, voucher::Voucher},
+    money::Money,
     page::{DEFAULT_SIZE, Sorting, connection, edge},
     scalars::DateTime,
 };
@@ -24,7 +26,10 @@ use crate::{
         rights::{Right, Shops},
     },
     graphql::{
-        budget::lookups::{Cost, once, page_once},
+        budget::{
+            List,
+            lookups::{Cost, list_once, once, page_once},
+        },
         context::Access,
         error::{ApiError, Nullable, Result, nullable},
     },
@@ -36,19 +41,19 @@ pub struct OrderQuery;
 #[Object]
 impl OrderQuery {
     /// The caller's own order in any status, or anyone's for staff of its shop, for a branch's if it was scanned there, and for
-    /// `payments`. Otherwise null.
+    /// `payments` and `support`. Otherwise null.
     async fn order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Nullable<Order> {
         nullable(Order::find(ctx, OrderId::parse(&id))).await
     }
 
-    /// For a shop's till or staff: the order behind a code, without using it.
+    /// For `support`, and a shop's till or staff: the order behind a code, without using it.
     async fn order_by_code(
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
     ) -> Nullable<Order> {
         nullable(async {
-            let read = ctx.services().orders.find_by_code(ctx.require(Right::Scan)?, &code);
+            let read = ctx.services().orders.find_by_code(ctx.require(Right::LookUp)?, &code);
             let found = once(ctx, Cost::QUERY, code.clone(), read).await?;
             Ok(Arc::unwrap_or_clone(found).map(Order::typed))
         })
@@ -68,7 +73,8 @@ impl OrderQuery {
         Box::pin(list(ctx, filter, first, after)).await
     }
 
-    /// For `payments`, and for staff within their shops: orders in MySQL, newest first, or with `updatedSince` by their last change, oldest first.
+    /// For `payments`, `support`, and staff within their shops: orders in MySQL, newest first, or with `updatedSince` by their
+    /// last change, oldest first.
     async fn orders(
         &self,
         ctx: &Context<'_>,
@@ -86,9 +92,10 @@ async fn list(
     first: Option<i32>,
     after: Option<String>,
 ) -> Result<OrderConnection> {
-    // These two cannot be null, so one order without a voucher would void the whole page.
+    // These cannot be null, so one order without a voucher would void the whole page.
     let orders = [ctx.look_ahead().field("nodes"), ctx.look_ahead().field("edges").field("node")];
-    filter.needs_voucher = orders.iter().any(|order| order.field("voucher").exists() || order.field("offer").exists());
+    filter.needs_voucher =
+        orders.iter().any(|order| ["voucher", "offer", "refundedAmount"].iter().any(|it| order.field(it).exists()));
     let sorting = if filter.updated_since.is_some() { Sorting::ChangedOrders } else { Sorting::Orders };
     let read = ctx.services().orders.list(&filter, sorting.request(first, after)?);
     Ok(OrderConnection(sorting, page_once(ctx, Cost::QUERY, filter.needs_voucher.to_string(), read).await?))
@@ -163,8 +170,17 @@ impl Order {
             Some(deal) => format!("version {} of {}", deal.offer_version, self.0.voucher),
             None => self.0.id.to_string(),
         };
-        let read = async { Ok(ctx.services().orders.offer_of(&self.0).await?.map(Arc::new)) };
+        let read = async {
+            Ok(ctx.services().orders.offers_for(&self.0).await?.map(|offers| Arc::new(offers.of(&self.0).clone())))
+        };
         once(ctx, Cost::LOOKUP, key, read).await.map(Arc::unwrap_or_clone)
+    }
+
+    /// With its extensions.
+    async fn find_validity(&self, ctx: &Context<'_>) -> Result<offer::Validity> {
+        let key = format!("{} {}", self.0.voucher, self.0.is_pending());
+        let offers = once(ctx, Cost::LOOKUP, key, ctx.services().orders.offers_for(&self.0)).await?;
+        Ok(Option::as_ref(&offers).map(|offers| offers.validity_of(&self.0)).unwrap_or_default())
     }
 }
 
@@ -198,15 +214,12 @@ impl Order {
 
     /// The first moment at which the code can be used. Null for no limit.
     async fn usable_from(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
-        nullable(async { Ok(self.find_offer(ctx).await?.and_then(|offer| offer.validity.from).map(DateTime)) }).await
+        nullable(async { Ok(self.find_validity(ctx).await?.from.map(DateTime)) }).await
     }
 
-    /// The first moment at which it cannot. Null for no limit. A validity's `days` count only once there is a code.
+    /// The first moment at which it cannot, after any extensions. Null for no limit. A validity's `days` count only once there is a code.
     async fn usable_until(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
-        nullable(async {
-            Ok(self.find_offer(ctx).await?.and_then(|offer| offer.validity.end_for(&self.0)).map(DateTime))
-        })
-        .await
+        nullable(async { Ok(self.find_validity(ctx).await?.end_for(&self.0).map(DateTime)) }).await
     }
 
     /// Whether a till would take its code now.
@@ -225,7 +238,7 @@ impl Order {
         self.0.confirmed_at.map(DateTime)
     }
 
-    /// When the status last changed.
+    /// When it last changed: by a new status, a refund, an extension of its own or a new code.
     async fn updated_at(&self) -> DateTime {
         DateTime(self.0.updated_at)
     }
@@ -269,7 +282,30 @@ impl Order {
         .await
     }
 
-    /// When the refund was recorded.
+    /// All that has been refunded, in whole or in parts.
+    async fn refunded_amount(&self, ctx: &Context<'_>) -> Result<Money> {
+        let price = match &self.0.deal {
+            Some(deal) => deal.price.clone(),
+            None => self.find_offer(ctx).await?.ok_or(ApiError::NotFound("voucher"))?.price.clone(),
+        };
+        Ok((&price.with_amount(self.0.refunded)).into())
+    }
+
+    /// For `support`, `payments` and staff of the shop: all that has happened to it, oldest first.
+    async fn history(&self, ctx: &Context<'_>) -> Nullable<List<OrderStep>> {
+        nullable(async {
+            let (orders, caller) = (&ctx.services().orders, ctx.require(Right::Inspect)?);
+            let allows = orders.allows(caller, Right::Inspect, &self.0);
+            if !*once(ctx, Cost::LOOKUP, format!("inspects {}", self.0.voucher), allows).await? {
+                return Err(Right::Inspect.into());
+            }
+            let facts = list_once(ctx, Cost::QUERY, self.0.id.to_string(), orders.history(&self.0)).await?;
+            Ok(Some((0..facts.len()).map(|place| OrderStep(facts.clone(), place)).collect()))
+        })
+        .await
+    }
+
+    /// When it became REFUNDED. `history` has the time of every refund.
     async fn refunded_at(&self) -> Option<DateTime> {
         self.0.refunded_at().map(DateTime)
     }
@@ -303,7 +339,7 @@ pub enum OrderStatus {
     Cancelled,
     /// Not paid in time. The unit went back on sale.
     Expired,
-    /// Paid, then refunded unused. The unit went back on sale.
+    /// Paid, then refunded in full while unused. The unit went back on sale.
     Refunded,
     /// Admitted, but refused by MySQL, which happens only after Redis has lost data. The buyer may try again.
     Rejected,

@@ -1,4 +1,4 @@
-//! Paying, cancelling, refunding, redeeming, and undoing a scan.
+//! The mutations of orders.
 
 use async_graphql::{Context, ID, Object, SimpleObject};
 
@@ -7,7 +7,7 @@ use crate::{
     domain::{
         error::{self, Error, UserErrorCode},
         ids::{OrderId, ShopId},
-        order::{self, transition::Step},
+        order::{self, amendment::Refund, transition::Step},
         rights::Right,
     },
     graphql::{
@@ -15,8 +15,9 @@ use crate::{
         context::Access,
         error::Result,
         schema::{
+            money::Money,
             payload::{UserError, conclude, log},
-            scalars::DateTime,
+            scalars::{DateTime, Decimal},
         },
     },
 };
@@ -36,11 +37,10 @@ impl OrderMutation {
             desc = "The provider's name for the payment. It can be used once: in all, or from a manager in the shop."
         )]
         payment_reference: String,
+        #[graphql(desc = "What was collected. Any other sum than the price is refused.")] amount: Option<Money>,
     ) -> Result<OrderPayload> {
-        OrderPayload::of(
-            ctx,
-            Box::pin(ctx.services().orders.pay(ctx.cashier()?, OrderId::parse(&id), payment_reference)).await,
-        )
+        let (caller, id, amount) = (ctx.cashier()?, OrderId::parse(&id), amount.map(Into::into));
+        OrderPayload::of(ctx, Box::pin(ctx.services().orders.pay(caller, id, payment_reference, amount)).await)
     }
 
     /// For `payments`, and staff of the shop: `payOrder` for several orders of one buyer in one sale, under one reference.
@@ -50,9 +50,11 @@ impl OrderMutation {
         ctx: &Context<'_>,
         #[graphql(desc = "The orders, up to 20.")] ids: Vec<ID>,
         #[graphql(desc = "As for `payOrder`.")] payment_reference: String,
+        #[graphql(desc = "What was collected for them all. Any other sum is refused.")] amount: Option<Money>,
     ) -> Result<OrdersPayload> {
         let (caller, ids) = (ctx.cashier()?, ids.iter().map(|id| OrderId::parse(id)).collect());
-        OrdersPayload::of(ctx, Box::pin(ctx.services().orders.pay_all(caller, ids, payment_reference)).await)
+        let pay = ctx.services().orders.pay_all(caller, ids, payment_reference, amount.map(Into::into));
+        OrdersPayload::of(ctx, Box::pin(pay).await)
     }
 
     /// For the order's buyer, `payments`, and staff of the shop: gives up an unpaid order, and puts its unit back on sale.
@@ -61,10 +63,51 @@ impl OrderMutation {
         OrderPayload::of(ctx, Box::pin(ctx.services().orders.cancel(ctx.buyer()?, OrderId::parse(&id))).await)
     }
 
-    /// For `payments`, and staff of the shop: records the refund of a paid, unused order, and puts its unit back on sale.
-    /// It moves no money.
-    async fn refund_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
-        OrderPayload::of(ctx, Box::pin(ctx.services().orders.refund(ctx.cashier()?, OrderId::parse(&id))).await)
+    /// For `payments`, and staff of the shop: records a refund. It moves no money. One that returns all that is left of an
+    /// unused order makes it REFUNDED, and puts its unit back on sale. Any other leaves the status as it is. Safe to repeat.
+    async fn refund_order(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The order.")] id: ID,
+        #[graphql(desc = "In the order's currency. By default all that has not been refunded yet.")] amount: Option<
+            Decimal,
+        >,
+        #[graphql(
+            desc = "Your name for this refund within the order, which makes a repeat harmless. Needed with `amount`."
+        )]
+        reference: Option<String>,
+        #[graphql(desc = "Why, for the order's history. Up to 255 characters.")] reason: Option<String>,
+        #[graphql(desc = "Without it, a REDEEMED order is refused.", default_with = "Some(false)")]
+        even_if_used: Option<bool>,
+    ) -> Result<OrderPayload> {
+        let refund = Refund { amount: amount.map(|it| it.0), reference, even_if_used: even_if_used == Some(true) };
+        let refund = ctx.services().orders.refund(ctx.cashier()?, OrderId::parse(&id), refund, reason);
+        OrderPayload::of(ctx, Box::pin(refund).await)
+    }
+
+    /// For `support`, and staff of the shop: lets an unused code be used until a later time, also one that has lapsed. A code
+    /// that lasts as long already is left as it is. Safe to repeat.
+    async fn extend_order(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The order.")] id: ID,
+        #[graphql(desc = "Its new `usableUntil`, in the future.")] until: DateTime,
+        #[graphql(desc = "Why, for the order's history. Up to 255 characters.")] reason: String,
+    ) -> Result<OrderPayload> {
+        let extend = ctx.services().orders.extend(ctx.require(Right::Assist)?, OrderId::parse(&id), until.0, reason);
+        OrderPayload::of(ctx, Box::pin(extend).await)
+    }
+
+    /// For the buyer, `support`, and staff of the shop: voids an unused code, and gives the order a new one.
+    async fn replace_code(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The order.")] id: ID,
+        #[graphql(desc = "Makes a retry safe: a repeat with the same key leaves the code as it is.")]
+        idempotency_key: String,
+    ) -> Result<OrderPayload> {
+        let replace = ctx.services().orders.replace_code(ctx.buyer()?, OrderId::parse(&id), idempotency_key);
+        OrderPayload::of(ctx, Box::pin(replace).await)
     }
 
     /// For a shop's till or staff: uses a code, which works once, and only within its validity.
@@ -91,9 +134,9 @@ impl OrderMutation {
         ctx: &Context<'_>,
         #[graphql(desc = "The order.")] id: ID,
         #[graphql(desc = "The order's `redeemedAt`.")] redeemed_at: DateTime,
-        #[graphql(desc = "Why, for the log. Up to 255 characters.")] reason: String,
+        #[graphql(desc = "Why, for the order's history. Up to 255 characters.")] reason: String,
     ) -> Result<OrderPayload> {
-        let undo = ctx.services().orders.undo(ctx.require(Right::Manage)?, OrderId::parse(&id), redeemed_at.0, &reason);
+        let undo = ctx.services().orders.undo(ctx.require(Right::Manage)?, OrderId::parse(&id), redeemed_at.0, reason);
         OrderPayload::of(ctx, Box::pin(undo).await)
     }
 }

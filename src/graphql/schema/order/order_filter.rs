@@ -30,7 +30,7 @@ pub struct OrderFilter {
     pub buyer_id: Option<ID>,
     /// By default all but REJECTED. PENDING is refused.
     pub statuses: Option<Vec<OrderStatus>>,
-    /// Orders that were paid under this reference. In a shop they are of one payment.
+    /// Orders that were paid under this reference, and those for which a payment under it was refused.
     pub payment_reference: Option<String>,
     /// Orders last changed at or after this time.
     pub updated_since: Option<DateTime>,
@@ -53,10 +53,10 @@ pub fn period(from: Time, until: Time) -> Result<Range<Time>> {
 
 impl OrderFilter {
     pub fn for_caller(self, caller: &Caller) -> Result<order::OrderFilter> {
-        let shops = match (caller.scope(Right::Handle), self.shop_id.as_ref().map(|id| ShopId::parse(id))) {
+        let shops = match (caller.scope(Right::Inspect), self.shop_id.as_ref().map(|id| ShopId::parse(id))) {
             (handled, Some(shop)) if handled.contains(shop) => Shops::Only(vec![shop]),
             (handled, None) if !handled.is_empty() => handled,
-            _ => return Err(Right::Handle.into()),
+            _ => return Err(Right::Inspect.into()),
         };
         self.within(shops)
     }

@@ -14,7 +14,7 @@ use base16ct::lower::encode_string as hex;
 use strum::IntoEnumIterator;
 
 use self::input::Wave;
-use super::{books::TimelineStep, order::OrderStatus, scalars::DateTime};
+use super::{books::TimelineStep, money::Money, order::OrderStatus, scalars::DateTime};
 use crate::{
     domain::{
         catalogue::voucher,
@@ -175,6 +175,16 @@ impl Sale {
     async fn audience(&self) -> Option<Audience> {
         let audience = self.snapshot.terms.audience.as_ref()?;
         Some(Audience { role: audience.role.to_string(), until: audience.until.map(DateTime) })
+    }
+
+    /// For staff of the shop: what must still be refunded, if the sale was called off. Otherwise null. Do not poll it.
+    async fn owed_amount(&self, ctx: &Context<'_>) -> Nullable<Money> {
+        nullable(async {
+            ctx.require_in(Right::Manage, self.voucher.details.shop)?;
+            let read = ctx.services().books.owed(self.voucher.id);
+            Ok(Option::as_ref(&*once(ctx, Cost::QUERY, self.voucher.id.to_string(), read).await?).map(Into::into))
+        })
+        .await
     }
 
     /// For staff of the shop: the number of orders in each status. It reads all the sale's orders, so do not poll it.
