@@ -5,6 +5,7 @@ mod bench;
 mod dev;
 mod import;
 mod migrate;
+mod prune;
 mod rush;
 mod samples;
 mod serve;
@@ -41,6 +42,8 @@ enum Command {
     Token(token::Options),
     /// Check the promises against live data, and exit with 1 if one is broken
     Audit(audit::Options),
+    /// Remove sales that are over, with their vouchers and orders
+    Prune(prune::Options),
     /// Compare the modes, queues and cache strategies, and exit with 1 if a run fails
     Bench(bench::Options),
     /// Send a crowd of buyers at a running server. This makes real orders
@@ -75,6 +78,7 @@ async fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Import(program) => import::run(program, &settings).await?,
         Command::Token(options) => token::run(&options, &settings)?,
         Command::Audit(options) => return audit::run(&options, &settings).await,
+        Command::Prune(options) => return prune::run(&options, &settings).await,
         Command::Bench(options) => return bench::run(&options, &settings).await,
         Command::Rush(options) => rush::run(&options, &settings).await?,
         Command::Schema => print(graphql::sdl().trim_end())?,
@@ -85,4 +89,11 @@ async fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
 /// Unlike `println!`, does not panic on a closed pipe.
 fn print(text: &str) -> std::io::Result<()> {
     writeln!(std::io::stdout(), "{text}")
+}
+
+/// No answer counts as no.
+fn confirm(question: &str) -> std::io::Result<bool> {
+    eprint!("{question} [y/N] ");
+    let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
 }

@@ -49,9 +49,7 @@ pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<()> {
     let made = if options.line { "entries, which can win orders" } else { "orders" };
     eprintln!("This makes real {made}: {} buyers ask {host} for voucher {voucher}.", HumanCount(*buyers));
     if !options.yes && !servers.iter().all(|server| server.ip().is_loopback() || server.ip().is_unspecified()) {
-        eprint!("That server is not on this machine's loopback. Go on? [y/N] ");
-        let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
-        ensure!(matches!(&*answer.trim().to_lowercase(), "y" | "yes"), "nothing was sent");
+        ensure!(super::confirm("That server is not on this machine's loopback. Go on?")?, "nothing was sent");
     }
 
     let server = crowd::first_reachable(&servers).await?;

@@ -5,6 +5,7 @@ mod erasure;
 mod events;
 pub mod line;
 mod orders;
+mod pruning;
 pub mod sales;
 mod setbacks;
 

@@ -12,6 +12,7 @@ pub mod monitor;
 pub mod operations;
 pub mod orders;
 pub mod processes;
+pub mod pruning;
 pub mod sales;
 pub mod sole_mode;
 pub mod stamper;

@@ -42,6 +42,7 @@ mod own_mysql;
 mod pay_orders;
 mod privileges;
 mod probes;
+mod prune;
 mod queues;
 mod reasons;
 mod reconciler;
