@@ -10,6 +10,7 @@ import { Shops } from "./buyer/Shops";
 import { ShopVouchers } from "./buyer/ShopVouchers";
 import { VoucherPage } from "./buyer/VoucherPage";
 import { type Message, t, useLanguage } from "./i18n";
+import { OrderPage } from "./orders/OrderPage";
 import { OrdersPage } from "./orders/OrdersPage";
 import { Queues } from "./queues/Queues";
 import { Report } from "./report/Report";
@@ -46,8 +47,8 @@ const SECTIONS: Section[] = [
     path: "/orders",
     label: "Orders",
     seat: "staff",
-    isFor: (it) => it.isStaff || it.handlesAllOrders,
-    pages: { "": OrdersPage },
+    isFor: (it) => it.isStaff || it.handlesAllOrders || it.isSupport,
+    pages: { "": OrdersPage, "/:id": OrderPage },
   },
   {
     path: "/report",

@@ -19,6 +19,10 @@ export function times(money: Money, count: number): Money {
   return withUnits(unitsOf(money) * BigInt(count), money);
 }
 
+export function minus(money: Money, part: Money): Money {
+  return withUnits(unitsOf(money) - unitsOf(part), money);
+}
+
 /** One exact sum for each currency. */
 export function totals(amounts: Money[]): Money[] {
   const sums = new Map<string, Money>();

@@ -33,6 +33,7 @@ test("a past day's report and its CSV agree, in the browser's zone", () =>
         const times = `paid_at = '2026-03-${time}', updated_at = '2026-03-${buyer === "before" ? "10 08:00" : time}'`;
         await server.sql(`UPDATE orders SET ${times} WHERE voucher_id = ${voucherId} AND buyer_id = '${buyer}'`);
       }
+      await server.sql("UPDATE order_journal JOIN orders ON id = order_id SET happened_at = updated_at");
       await visit(page, server, `report?shop=${shopId}`);
       await fill(page, { "First day": "2026-03-10", "Last day": "2026-03-10" });
       await see(stat(page, "Paid"), "$59.70");

@@ -41,7 +41,7 @@ export function SignIn({ seat, devToken, onToken, extra }: Props): ReactElement 
     if (error) return [{ message: describeError(error) }];
     if (seat === "staff" && data?.viewer?.roles.length === 0) {
       setBuyersToken(token);
-      return refuse(t("This is a buyer’s token. Staff need the role admin, manager, payments or till."));
+      return refuse(t("This is a buyer’s token. Staff need the role admin, manager, payments, support or till."));
     }
     onToken(token);
     return [];

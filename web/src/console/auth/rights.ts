@@ -11,6 +11,8 @@ export interface Rights {
   tills: string[];
   isStaff: boolean;
   handlesAllOrders: boolean;
+  /** It reads every order, extends or replaces its code, and moves no money. */
+  isSupport: boolean;
   takesPayments: boolean;
   manages: (shopId: string) => boolean;
 }
@@ -26,6 +28,7 @@ export function rightsOf({ id, roles, takesPayments }: NonNullable<ViewerQuery["
     tills: [...new Set([...managed, ...shopsOf("till")])],
     isStaff: isAdmin || managed.length > 0,
     handlesAllOrders: isAdmin || roles.includes("payments"),
+    isSupport: roles.includes("support"),
     takesPayments,
     manages: (shopId) => isAdmin || managed.includes(shopId),
   };

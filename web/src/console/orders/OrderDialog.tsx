@@ -1,14 +1,14 @@
-import type { ReactElement } from "react";
+import { type ReactElement, useState } from "react";
 import { graphql } from "../../generated";
-import type { OrderRowFragment } from "../../generated/graphql";
 import { useClock } from "../api/clock";
+import { newKey } from "../api/retry";
 import { useChange } from "../api/useChange";
-import { formatMoney } from "../format";
-import { Field } from "../forms/Field";
+import { Field, TimeField } from "../forms/Field";
 import { FormDialog } from "../forms/FormDialog";
 import { t } from "../i18n";
-import { Facts } from "../ui/Facts";
+import type { OrderTask } from "./actions";
 import { PayDialog } from "./PayDialog";
+import { RefundDialog } from "./RefundDialog";
 
 export const CANCEL_ORDER = graphql(`
   mutation CancelOrder($id: ID!) {
@@ -20,9 +20,19 @@ export const CANCEL_ORDER = graphql(`
   }
 `);
 
-const REFUND_ORDER = graphql(`
-  mutation RefundOrder($id: ID!) {
-    payload: refundOrder(id: $id) {
+const EXTEND_ORDER = graphql(`
+  mutation ExtendOrder($id: ID!, $until: DateTime!, $text: String!) {
+    payload: extendOrder(id: $id, until: $until, reason: $text) {
+      userErrors {
+        ...Problem
+      }
+    }
+  }
+`);
+
+const REPLACE_CODE = graphql(`
+  mutation ReplaceCode($id: ID!, $key: String!) {
+    payload: replaceCode(id: $id, idempotencyKey: $key) {
       userErrors {
         ...Problem
       }
@@ -40,11 +50,6 @@ const UNDO_SCAN = graphql(`
   }
 `);
 
-export interface OrderTask {
-  order: OrderRowFragment;
-  action: "pay" | "cancel" | "refund" | "undo";
-}
-
 export function OrderDialog({
   task: { order, action },
   onClose,
@@ -52,10 +57,13 @@ export function OrderDialog({
   task: OrderTask;
   onClose: () => void;
 }): ReactElement {
-  const [change, now] = [useChange(), useClock()];
-  const { id, buyerId, redeemedAt, offer, paymentReference, usableUntil, voucher } = order;
+  const [change, now, [key]] = [useChange(), useClock(), useState(newKey)];
+  const { id, buyerId, redeemedAt, offer, usableUntil, voucher } = order;
   const dialog = { title: t("{title}, for {buyer}", { title: offer.title, buyer: buyerId }), onClose };
   const hasLapsed = !!voucher.sale?.cancelledAt || (!!usableUntil && Date.parse(usableUntil) <= now());
+  const reasonField = (
+    <Field name="reason" label={t("Reason")} hint={t("It goes into the order’s history, with your name.")} required />
+  );
 
   switch (action) {
     case "pay":
@@ -67,15 +75,28 @@ export function OrderDialog({
         </FormDialog>
       );
     case "refund":
+      return <RefundDialog id={id} {...dialog} />;
+    case "extend":
       return (
-        <FormDialog {...dialog} action={t("Record refund")} onSubmit={() => change(REFUND_ORDER, { id })}>
-          <Facts
-            facts={[
-              [t("To return"), formatMoney(offer.price)],
-              [t("Payment reference"), paymentReference],
-            ]}
-          />
-          <p>{t("The code is void afterwards. No money moves: return it yourself.")}</p>
+        <FormDialog
+          {...dialog}
+          action={t("Extend it")}
+          read={(values) => {
+            const until = values.time("until");
+            if (until && Date.parse(until) <= Date.parse(usableUntil!))
+              values.refuse("until", t("Choose a later time."));
+            return { until: until!, text: values.text("reason")! };
+          }}
+          onSubmit={(input) => change(EXTEND_ORDER, { id, ...input })}
+        >
+          <TimeField name="until" label={t("Usable until")} initial={usableUntil} required />
+          {reasonField}
+        </FormDialog>
+      );
+    case "replace":
+      return (
+        <FormDialog {...dialog} action={t("Replace it")} onSubmit={() => change(REPLACE_CODE, { id, key })}>
+          <p>{t("The old code stops working at once. The buyer finds the new one with their order.")}</p>
         </FormDialog>
       );
     case "undo":
@@ -91,7 +112,7 @@ export function OrderDialog({
               ? t("The code still cannot be used. If it was paid for, a refund is then owed.")
               : t("The code can be used again.")}
           </p>
-          <Field name="reason" label={t("Reason")} hint={t("It goes into the log, with your name.")} required />
+          {reasonField}
         </FormDialog>
       );
   }

@@ -12,9 +12,10 @@ import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { Pager, usePages } from "../ui/Pager";
 import { Search } from "../ui/Search";
+import type { OrderTask } from "./actions";
 import { unmarked } from "./csv";
 import { Download } from "./Download";
-import { OrderDialog, type OrderTask } from "./OrderDialog";
+import { OrderDialog } from "./OrderDialog";
 import { OrdersTable } from "./OrdersTable";
 
 const POLL_MS = 2000;

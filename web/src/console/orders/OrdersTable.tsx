@@ -1,13 +1,14 @@
 import type { ReactElement } from "react";
+import { Link } from "react-router";
 import { graphql } from "../../generated";
 import type { OrderRowFragment } from "../../generated/graphql";
-import { type Rights, useRights } from "../auth/rights";
+import { useRights } from "../auth/rights";
 import { formatMoney, formatTime } from "../format";
 import { t } from "../i18n";
 import { isZero } from "../money";
 import { Badge } from "../ui/Badge";
 import { Table } from "../ui/Table";
-import type { OrderTask } from "./OrderDialog";
+import { commonActionsOn, LABELS, type OrderTask } from "./actions";
 
 graphql(`
   fragment OrderRow on Order {
@@ -23,6 +24,9 @@ graphql(`
       name
     }
     rejectionReason
+    refundedAmount {
+      ...Money
+    }
     ...Bought
   }
 `);
@@ -34,18 +38,22 @@ interface Props {
 
 export function OrdersTable({ orders, onTask }: Props): ReactElement {
   const rights = useRights();
-  const labels = { pay: t("Mark paid"), cancel: t("Cancel"), refund: t("Refund"), undo: t("Undo scan") };
   return (
     <Table headings={[t("Buyer and order"), t("Status"), t("Placed"), ""]} rows={orders}>
       {(order) => (
         <>
           <td>
             {order.buyerId}
-            <small>{order.id}</small>
+            <small>
+              <Link to={`/orders/${order.id}`}>{order.id}</Link>
+            </small>
           </td>
           <td>
             <Badge value={order.status} />
             <small>{noteOn(order)}</small>
+            {order.status !== "REFUNDED" && !isZero(order.refundedAmount) && (
+              <small>{t("{amount} refunded", { amount: formatMoney(order.refundedAmount) })}</small>
+            )}
             {order.paymentReference && (
               <small>{t("Reference {reference}", { reference: order.paymentReference })}</small>
             )}
@@ -58,9 +66,9 @@ export function OrdersTable({ orders, onTask }: Props): ReactElement {
           </td>
           <td className="actions">
             <div className="buttons">
-              {actionsOn(order, rights).map((action) => (
+              {commonActionsOn(order, rights).map((action) => (
                 <button key={action} onClick={() => onTask({ order, action })}>
-                  {labels[action]}
+                  {t(LABELS[action])}
                 </button>
               ))}
             </div>
@@ -83,13 +91,4 @@ function noteOn({ status, rejectionReason, payBy, redeemedAt, redeemedIn }: Orde
   return payBy && (status === "CONFIRMED" || status === "EXPIRED")
     ? t("Pay by {time}", { time: formatTime(payBy) })
     : undefined;
-}
-
-/** A branch's manager may only undo the branch's own scans. */
-function actionsOn({ status, offer, voucher, redeemedIn }: OrderRowFragment, rights: Rights): OrderTask["action"][] {
-  const isOwn = rights.manages(voucher.shop.id);
-  if (status === "REDEEMED") return isOwn || (redeemedIn && rights.manages(redeemedIn.id)) ? ["undo"] : [];
-  if (!isOwn && !rights.handlesAllOrders) return [];
-  if (status === "CONFIRMED") return rights.takesPayments && !isZero(offer.price) ? ["pay", "cancel"] : ["cancel"];
-  return status === "PAID" && rights.takesPayments ? ["refund"] : [];
 }

@@ -51,6 +51,11 @@ export function Report(): ReactElement {
           <ShopChoice />
           {isPeriod && <Download filter={{ shopId, from, until }} name={[...new Set([first, last])].join("_")} />}
         </div>
+        <p className="muted">
+          {t(
+            "In the CSV, paid_in_period adds up to Paid, refunded_in_period to Refunded, and redeemed_in_period to Redeemed. The column amount is each order’s price, and adds up to none of them.",
+          )}
+        </p>
         {isPeriod ? (
           <AllRows variables={{ from, until, shopId }} earlier={[]} />
         ) : (

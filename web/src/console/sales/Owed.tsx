@@ -4,7 +4,6 @@ import type { VoucherFragment } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
 import { formatMoney } from "../format";
 import { t } from "../i18n";
-import { times } from "../money";
 import { Notice } from "../ui/Notice";
 
 // Counting reads all of a sale's orders. A refund of one's own shows at once.
@@ -18,17 +17,20 @@ const ORDER_COUNTS = graphql(`
           status
           count
         }
+        owedAmount {
+          ...Money
+        }
       }
     }
   }
 `);
 
-/** What the buyers of a sale that was called off must get back. All its orders have one price. */
-export function Owed({ voucher: { id, price } }: { voucher: VoucherFragment }): ReactElement | null {
-  const counts = useLoad(ORDER_COUNTS, { id }, POLL_MS).answer?.data.voucher?.sale?.orderCounts;
-  const count = counts?.find(({ status }) => status === "PAID")?.count;
-  if (count === undefined) return null;
-  const amount = formatMoney(times(price, count));
+/** What the buyers of a sale that was called off must get back. */
+export function Owed({ voucher: { id } }: { voucher: VoucherFragment }): ReactElement | null {
+  const sale = useLoad(ORDER_COUNTS, { id }, POLL_MS).answer?.data.voucher?.sale;
+  const count = sale?.orderCounts?.find(({ status }) => status === "PAID")?.count;
+  if (count === undefined || !sale?.owedAmount) return null;
+  const amount = formatMoney(sale.owedAmount);
   return count === 0 ? (
     <Notice tone="good">{t("No refund is owed.")}</Notice>
   ) : (

@@ -4,10 +4,11 @@ import { unlessGone, useChange } from "../api/useChange";
 import { useRights } from "../auth/rights";
 import { formatCount, formatDuration, formatList, formatMoney, formatTime, formatValidity } from "../format";
 import { DialogButton } from "../forms/DialogButton";
+import { TimeField } from "../forms/Field";
 import { t } from "../i18n";
 import { Facts } from "../ui/Facts";
 import type { Managed } from "./ManagedVoucher";
-import { CANCEL_SALE, DELETE_VOUCHER, UPDATE_VOUCHER } from "./mutations";
+import { CANCEL_SALE, DELETE_VOUCHER, EXTEND_ORDERS, UPDATE_VOUCHER } from "./mutations";
 
 /** All that was entered for a voucher, and the ways to correct it. */
 export function Terms({ voucher }: { voucher: Managed }): ReactElement {
@@ -57,6 +58,17 @@ export function Terms({ voucher }: { voucher: Managed }): ReactElement {
         <Link className="button" to={`/voucher/${id}`}>
           {t("See it as a buyer")}
         </Link>
+        <DialogButton
+          label={t("Extend all codes")}
+          hidden={!sale || !!sale.cancelledAt}
+          title={t("Extend all codes")}
+          action={t("Extend them")}
+          read={(values) => values.time("until")!}
+          onSubmit={(until) => change(EXTEND_ORDERS, { id, until })}
+        >
+          <p>{t("Every order so far can be used until then, also one that has lapsed. No code loses time.")}</p>
+          <TimeField name="until" label={t("Usable until")} required />
+        </DialogButton>
         <DialogButton
           label={t("Call off")}
           hidden={!sale || !!sale.cancelledAt}

@@ -39,3 +39,13 @@ export const CANCEL_SALE = graphql(`
     }
   }
 `);
+
+export const EXTEND_ORDERS = graphql(`
+  mutation ExtendOrders($id: ID!, $until: DateTime!) {
+    payload: extendOrders(voucherId: $id, until: $until) {
+      userErrors {
+        ...Problem
+      }
+    }
+  }
+`);
