@@ -1,6 +1,5 @@
 import { type ReactElement, useState } from "react";
 import { useParams } from "react-router";
-import { graphql } from "../../generated";
 import type { OrderRowFragment } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
 import { useRights } from "../auth/rights";
@@ -15,20 +14,13 @@ import { Loaded } from "../ui/Loaded";
 import { actionsOn, LABELS, type OrderTask } from "./actions";
 import { OrderDialog } from "./OrderDialog";
 import { OrderHistory } from "./OrderHistory";
-
-const OWN_PAGE = graphql(`
-  query OrderPage($id: ID!) {
-    order(id: $id) {
-      ...OrderRow
-    }
-  }
-`);
+import { ORDER } from "./queries";
 
 /** One order, with its history and all that can be done to it. */
 export function OrderPage(): ReactElement {
   const { id = "" } = useParams();
   return (
-    <Loaded load={useLoad(OWN_PAGE, { id })}>
+    <Loaded load={useLoad(ORDER, { id })}>
       {({ order }) => (order ? <FoundOrder order={order} /> : <Empty title={t("You have no order with that id")} />)}
     </Loaded>
   );

@@ -17,6 +17,7 @@ import { unmarked } from "./csv";
 import { Download } from "./Download";
 import { OrderDialog } from "./OrderDialog";
 import { OrdersTable } from "./OrdersTable";
+import { ORDER } from "./queries";
 
 const POLL_MS = 2000;
 
@@ -32,14 +33,6 @@ const ORDERS = graphql(`
       pageInfo {
         ...Page
       }
-    }
-  }
-`);
-
-const ORDER = graphql(`
-  query Order($id: ID!) {
-    order(id: $id) {
-      ...OrderRow
     }
   }
 `);

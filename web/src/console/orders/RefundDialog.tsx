@@ -11,16 +11,9 @@ import { minus } from "../money";
 import { Dialog } from "../ui/Dialog";
 import { Facts } from "../ui/Facts";
 import { Loaded } from "../ui/Loaded";
+import { ORDER } from "./queries";
 
 const POLL_MS = 2000;
-
-const REFUNDABLE = graphql(`
-  query Refundable($id: ID!) {
-    order(id: $id) {
-      ...OrderRow
-    }
-  }
-`);
 
 const REFUND_ORDER = graphql(`
   mutation RefundOrder($id: ID!, $amount: Decimal, $reference: String!, $text: String, $evenIfUsed: Boolean!) {
@@ -43,7 +36,7 @@ interface Props {
  * repeat is harmless, and the slower of two people is refused.
  */
 export function RefundDialog({ id, ...dialog }: Props): ReactElement {
-  const [change, [key], load] = [useChange(), useState(newKey), useLoad(REFUNDABLE, { id }, POLL_MS)];
+  const [change, [key], load] = [useChange(), useState(newKey), useLoad(ORDER, { id }, POLL_MS)];
   const order = load.answer?.data.order;
   // A scan that comes while the dialog is open must refuse the refund.
   const [wasUsed, setWasUsed] = useState<boolean>();

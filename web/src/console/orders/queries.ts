@@ -1,0 +1,9 @@
+import { graphql } from "../../generated";
+
+export const ORDER = graphql(`
+  query Order($id: ID!) {
+    order(id: $id) {
+      ...OrderRow
+    }
+  }
+`);
