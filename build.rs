@@ -1,12 +1,13 @@
 use std::{env, fs, path::Path, process::Command};
 
-const WEB_SOURCES: [&str; 9] = [
+const WEB_SOURCES: [&str; 10] = [
     "web/.npmrc",
     "web/codegen.ts",
     "web/console.html",
     "web/package.json",
     "web/package-lock.json",
     "web/playground.html",
+    "web/public",
     "web/src",
     "web/tsconfig.json",
     "web/vite.config.ts",

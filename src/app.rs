@@ -2,7 +2,10 @@
 
 mod servers;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::AtomicU64},
+    time::Duration,
+};
 
 use anyhow::Context;
 use chrono::TimeDelta;
@@ -28,7 +31,7 @@ use crate::{
         eraser::Eraser,
         health::Health,
         line::{Lines, Usher},
-        merchant::{Merchant, evictor, measurer},
+        merchant::{Merchant, blocker, evictor, measurer},
         monitor,
         operations::Operations,
         orders::{OrderFinder, OrderWatch, Orders, expirer},
@@ -52,11 +55,17 @@ pub struct App {
     redis: Redis,
 }
 
-pub async fn order_queue(settings: &Settings, redis: Redis, name: String) -> Arc<dyn OrderQueue> {
+pub async fn order_queue(
+    settings: &Settings,
+    redis: Redis,
+    name: String,
+    taken_over: Arc<AtomicU64>,
+) -> Arc<dyn OrderQueue> {
     let parts = queue::Parts {
         gate: Gate::new(redis.clone()),
         redis,
         name,
+        taken_over,
         backlog_limit: settings.backlog_limit,
         batch_size: settings.write_batch_size * Writer::BATCHES_PER_DELIVERY,
     };
@@ -111,7 +120,8 @@ async fn choose_mode(stores: &Stores, settings: &Settings, loops: &Loops) -> any
         Mode::Direct => Selling::Direct,
         Mode::Locked => Selling::Locked,
         Mode::Queued => {
-            let queue = order_queue(settings, stores.redis.clone(), telemetry::PROCESS_NAME.clone()).await;
+            let (name, taken_over) = (telemetry::PROCESS_NAME.clone(), stores.activity.taken_over.clone());
+            let queue = order_queue(settings, stores.redis.clone(), name, taken_over).await;
             let loader = Arc::new(Loader::new(stores));
             let keeper: Arc<dyn Gatekeeper> = Arc::new(Gated::new(stores, loader.clone(), queue.clone()));
             let (watch, writer) = watch_and_writer(&keeper);
@@ -152,12 +162,14 @@ async fn start_services(
     let sales = Arc::new(Sales::new(stores, keeper.clone()));
     let orders = Arc::new(Orders::new(stores, sales.clone(), watch.clone(), grace));
     let lines = Arc::new(Lines::new(stores, sales.clone()));
+    let merchant = Arc::new(Merchant::new(stores, sales.clone()));
 
     monitor::start_backlog_gauges(loops, clock.clone(), keeper.clone());
     evictor::start(loops, cache.clone());
     if settings.role.works() {
         expirer::start(loops, orders.clone(), background.clone(), grace);
         Eraser::new(stores, background).start(loops);
+        blocker::start(loops, merchant.clone());
         Usher::new(stores, sales.clone()).start(loops);
         warmer::start(loops, cache.clone(), background.clone(), clock.clone());
     }
@@ -179,7 +191,7 @@ async fn start_services(
         checkout: Checkout::new(stores, selling, orders.clone(), lines.clone(), health, settings.max_in_flight),
         lines,
         orders,
-        merchant: Merchant::new(stores, sales),
+        merchant,
         books: Books::new(ledger.clone()),
         eraser: Eraser::new(stores, ledger),
         operations: Operations::new(keeper, ledger.clone(), Processes::new(stores)),

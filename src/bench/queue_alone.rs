@@ -47,12 +47,20 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
         open_sale(&Gate::new(redis.clone()), VoucherId(sale as i64), clock.now()).await?;
     }
 
-    let queue = app::order_queue(&settings, redis.clone(), "0".into()).await;
+    let queue = app::order_queue(&settings, redis.clone(), "0".into(), Default::default()).await;
     let (mut readers, (sender, deliveries)) = (JoinSet::new(), mpsc::channel(MOST_UNCOUNTED_BATCHES));
     for worker in 0..run.workers().max(1) {
         let queue = match worker {
             0 => queue.clone(),
-            _ => app::order_queue(&settings, app::connect_redis(&settings).await?, worker.to_string()).await,
+            _ => {
+                app::order_queue(
+                    &settings,
+                    app::connect_redis(&settings).await?,
+                    worker.to_string(),
+                    Default::default(),
+                )
+                .await
+            }
         };
         for partition in Partition::all() {
             readers.spawn(read(queue.clone(), partition, clock.clone(), sender.clone()));

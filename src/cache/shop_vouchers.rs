@@ -26,7 +26,7 @@ impl Cache {
         // A voucher and its shop's list are cached apart, so one can be a moment ahead of the other.
         let vouchers = vouchers.into_iter().flatten().filter(|voucher| voucher.details.is_visible(|| managed.clone()));
         let items =
-            vouchers.map(|voucher| (Position::by_id(voucher.id.0), Listed { voucher, millimeters: None })).collect();
+            vouchers.map(|voucher| (Position::by_id(voucher.id.0), Listed { voucher, nearest: None })).collect();
         Ok(Some(Page { items, has_next: ids.has_next, has_previous: ids.has_previous }))
     }
 }

@@ -1,15 +1,17 @@
 //! The `voucher_shops` table, which finds a chain's vouchers by shop.
 
+use std::{collections::HashMap, sync::Arc};
+
 use diesel::{
     dsl::sql,
     sql_types::{BigInt, Bool},
 };
 use diesel_async::SimpleAsyncConnection;
 
-use super::Catalogue;
+use super::{Catalogue, conditions::distance};
 use crate::{
     domain::{
-        catalogue::voucher::Voucher,
+        catalogue::{place::Location, voucher::Voucher},
         error::UserErrorCode,
         ids::{ShopId, VoucherId},
         reason::Reason,
@@ -25,6 +27,29 @@ impl Catalogue {
         let shops = self.mysql.read().await?.run(|db| rows.select(voucher_shops::shop_id).load(db)).await?;
         Ok(shops.into_iter().map(ShopId).collect())
     }
+}
+
+/// For each of the vouchers that several shops take, the one of those that is nearest to a place.
+pub async fn nearest(
+    session: &mut Session,
+    vouchers: impl Iterator<Item = &Arc<Voucher>>,
+    place: Location,
+) -> Result<HashMap<VoucherId, ShopId>> {
+    let chains = Vec::from_iter(vouchers.filter(|it| !it.details.also_at.is_empty()).map(|it| it.id));
+    if chains.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let query = sql::<(BigInt, BigInt)>(&format!(
+        "voucher_id, id FROM (
+             SELECT voucher_id, id, ROW_NUMBER() OVER (PARTITION BY voucher_id ORDER BY {}, id) AS place
+             FROM voucher_shops STRAIGHT_JOIN shops ON id = shop_id
+             WHERE voucher_id IN ({}) AND is_current AND latitude IS NOT NULL
+         ) AS ranked WHERE place = 1",
+        distance(place),
+        list(&chains)
+    ));
+    let rows: Vec<(i64, i64)> = session.run(|db| diesel::select(query).load(db)).await?;
+    Ok(rows.into_iter().map(|(voucher, shop)| (VoucherId(voucher), ShopId(shop))).collect())
 }
 
 /// For a voucher that had the branches `before`.

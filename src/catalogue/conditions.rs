@@ -11,12 +11,12 @@ use crate::{
         },
         page::MOST_COUNTED,
     },
-    mysql::prelude::*,
+    mysql::{literals::bytes, prelude::*},
 };
 
 /// Not by a collation, since MySQL's and MariaDB's differ, and tell no emoji apart.
 pub fn name_holds(table: &str, typed: &str) -> String {
-    format!("LOCATE(x'{}', {table}.search_name) > 0", base16ct::lower::encode_string(fold(typed).as_bytes()))
+    format!("LOCATE({}, {table}.search_name) > 0", bytes(fold(typed)))
 }
 
 /// A shop's, by the haversine formula, and in whole millimeters so that a cursor can name it exactly.

@@ -1,11 +1,13 @@
 //! The catalogue: shops and vouchers in MySQL. Every write notes, in its own transaction, what it has
 //! outdated in the cache.
 
+mod blocks;
 mod branches;
 mod conditions;
 pub mod import;
 mod keys;
 mod outdated;
+mod sale_states;
 mod shop_search;
 mod shop_types;
 mod shops;
@@ -19,8 +21,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub use self::sizes::Sizes;
-pub use self::voucher_edit::VoucherEdit;
+pub use self::{blocks::ToBlock, sizes::Sizes, voucher_edit::VoucherEdit};
 use crate::{
     domain::{
         batcher::Batcher,

@@ -16,12 +16,17 @@ use crate::{
     domain::{
         catalogue::shop::{Shop, ShopFilter},
         page::{Page, PageRequest, Position},
+        rights::Shops,
     },
-    mysql::prelude::*,
+    mysql::{literals::list, prelude::*},
 };
 
-fn conditions(ShopFilter { shop_type, name, near }: &ShopFilter) -> String {
+fn conditions(ShopFilter { shop_type, name, near, blocked_of }: &ShopFilter) -> String {
     all_of([
+        match blocked_of {
+            Shops::All => None,
+            Shops::Only(shops) => Some(format!("NOT blocked OR id IN ({})", list(shops))),
+        },
         shop_type.map(|id| format!("type_id = {id}")),
         name.as_ref().map(|name| name_holds("shops", name)),
         near.map(is_within),
@@ -46,6 +51,11 @@ impl Catalogue {
             .into_iter()
             .map(|(row, rank)| Shop::try_from(row).map(|shop| (Position { rank, id: shop.id.0 }, Arc::new(shop))));
         Ok(page.fill(items.collect::<Result<_>>()?))
+    }
+
+    pub async fn has_blocked_shops(&self) -> Result<bool> {
+        let query = diesel::select(diesel::dsl::exists(shops::table.filter(shops::blocked.eq(true))));
+        self.mysql.reserved_for(Purpose::Search).read().await?.run(|db| query.get_result(db)).await
     }
 
     pub async fn count_shops(&self, filter: &ShopFilter) -> Result<i64> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Catalogue,
+    Catalogue, blocks,
     keys::{self, Creation},
     outdated,
 };
@@ -39,6 +39,7 @@ pub struct ShopRow {
     average_currency: Option<String>,
     rating: Option<f64>,
     search_name: Vec<u8>,
+    blocked: bool,
 }
 
 impl TryFrom<ShopRow> for Shop {
@@ -60,12 +61,12 @@ impl TryFrom<ShopRow> for Shop {
                 .transpose()?,
             rating: row.rating,
         };
-        Ok(Self { id: ShopId(row.id), details })
+        Ok(Self { id: ShopId(row.id), details, blocked: row.blocked })
     }
 }
 
 impl From<Shop> for ShopRow {
-    fn from(Shop { id, details }: Shop) -> Self {
+    fn from(Shop { id, details, blocked }: Shop) -> Self {
         let (average_price, average_currency) =
             details.average_price.map(|it| (it.amount.to_string(), it.currency)).unzip();
         let (longitude, latitude) = details.location.map(|it| (it.longitude, it.latitude)).unzip();
@@ -83,6 +84,7 @@ impl From<Shop> for ShopRow {
             average_price,
             average_currency,
             rating: details.rating,
+            blocked,
         }
     }
 }
@@ -110,7 +112,7 @@ impl Catalogue {
     pub async fn create_shop(&self, details: ShopDetails, key: Option<&str>) -> Result<Shop> {
         let mut session = self.mysql.begin().await?;
         let shop = match keys::begin(&mut session, "shops", None, key, details.essence()).await? {
-            Creation::New(id) => Shop { id: ShopId(id), details },
+            Creation::New(id) => Shop { id: ShopId(id), details, blocked: false },
             Creation::Repeat(id) => {
                 let first = lock(&mut session, ShopId(id), "input.idempotencyKey").await?;
                 return session.rollback().await.map(|()| first);
@@ -121,11 +123,14 @@ impl Catalogue {
         outdated::commit(session, &[Subject::Shop(shop.id)]).await.map(|()| shop)
     }
 
-    pub async fn update_shop(&self, id: ShopId, patch: &ShopPatch) -> Result<Shop> {
+    pub async fn update_shop(&self, id: ShopId, patch: &ShopPatch, by: &str, is_admin: bool) -> Result<Shop> {
         let mut session = self.mysql.begin().await?;
-        let shop = Shop { id, details: patch.apply(lock(&mut session, id, "id").await?.details)? };
+        let shop = patch.apply(&lock(&mut session, id, "id").await?, is_admin)?;
         require_type(&mut session, &shop.details).await?;
         session.run(|db| diesel::update(shops::table.find(id.0)).set(ShopRow::from(shop.clone())).execute(db)).await?;
+        if let Some(blocked) = patch.blocked {
+            blocks::note(&mut session, id, blocked.then_some(by)).await?;
+        }
         outdated::commit(session, &[Subject::Shop(id)]).await.map(|()| shop)
     }
 
@@ -138,6 +143,7 @@ impl Catalogue {
             return Err(refusal.about(voucher).into());
         }
         super::branches::forget_shop(&mut session, id).await?;
+        blocks::note(&mut session, id, None).await?;
         keys::forget(&mut session, "shops", id.0).await?;
         session.run(|db| diesel::delete(shops::table.find(id.0)).execute(db)).await?;
         outdated::commit(session, &[Subject::Shop(id)]).await

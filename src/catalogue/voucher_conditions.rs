@@ -1,6 +1,9 @@
 //! A filter of vouchers as SQL, about a table that is called `item`.
 
-use super::conditions::{all_of, distance, is_within, name_holds};
+use super::{
+    conditions::{all_of, distance, is_within, name_holds},
+    sale_states::SaleStates,
+};
 use crate::{
     domain::{
         catalogue::voucher_list::{VoucherFilter, VoucherOrder},
@@ -27,84 +30,92 @@ pub struct Conditions {
     /// From the filter's place.
     pub millimeters: String,
     pub is_of_chains: bool,
+    /// Whether each match is joined to its next row of `sale_waves`.
+    pub is_of_waves: bool,
 }
 
 impl Conditions {
-    /// No voucher meets two. A filter that asks about shops has one for chains, so that the others keep their plain join.
+    /// Splits the filter into parts that can each follow one key, and of which no voucher meets two. Chains are a part, so
+    /// that other vouchers keep their plain join to a shop. So are the sales that are sorted by a wave.
     pub fn of(filter: &VoucherFilter, now: Time) -> Vec<Self> {
-        let anywhere = Self::anywhere(filter, now);
+        let (whole, sales) = (Self::anywhere(filter, now), SaleStates { table: "item", now, exhausted: &[] });
+        let parts = match filter.order {
+            VoucherOrder::NextUnitsAt => vec![whole.clone().beginning_next(&sales), whole.with_wave_next(&sales)],
+            _ => vec![whole],
+        };
         match filter {
-            VoucherFilter { shop: None, shop_type: None, near: None, .. } => vec![anywhere],
-            _ => vec![anywhere.clone().at_own_shop(filter), anywhere.at_any_branch(filter)],
+            VoucherFilter { shop: None, shop_type: None, near: None, .. } => parts,
+            _ => parts.into_iter().flat_map(|it| [it.clone().at_own_shop(filter), it.at_any_branch(filter)]).collect(),
         }
     }
 
     fn anywhere(filter: &VoucherFilter, now: Time) -> Self {
-        let VoucherFilter { has_sale, current, states, title, listed, order, .. } = filter;
+        let VoucherFilter { ids, has_sale, current, states, coming_soon, title, listed, order, exhausted, .. } = filter;
         let needs_sale = *has_sale == Some(true)
             || current.is_some()
             || states.is_some()
-            || matches!(order, VoucherOrder::BeginsAt | VoucherOrder::EndsAt);
+            || *coming_soon == Some(true)
+            || matches!(order, VoucherOrder::BeginsAt | VoucherOrder::EndsAt | VoucherOrder::NextUnitsAt);
         let (table, id, columns) = match needs_sale {
             true => ("sales", "voucher_id", "voucher_id, shop_id, listed, begins_at, ends_at, standing"),
             false => ("vouchers", "id", "id, shop_id, listed"),
         };
-        let between_waves = format!(
-            "SELECT COALESCE(SUM(units) >= MIN(stock + released - recorded), FALSE) FROM sales AS own,
-                 JSON_TABLE(own.waves, '$[*]' COLUMNS (comes BIGINT PATH '$.at', units INT PATH '$.units')) AS wave
-             WHERE own.voucher_id = item.voucher_id AND comes > {}",
-            now.timestamp_micros()
-        );
-        let now = time(now);
-        let is_current = format!("ends_at > {now} AND standing IN ('OPEN', 'IN_WAVES', 'SOLD_OUT', 'PAUSED')");
-        let has_ended = format!("ends_at <= {now} OR standing = 'ENDED'");
-        let is_running = format!("begins_at <= {now} AND ends_at > {now}");
-        let (exhausted, may_be_empty) = match &filter.exhausted[..] {
-            [] => ("FALSE".into(), "'IN_WAVES', 'SOLD_OUT'"),
-            sales => (format!("voucher_id IN ({})", list(sales)), "'OPEN', 'IN_WAVES', 'SOLD_OUT'"),
-        };
-        let is_empty = format!("({exhausted} OR IF(standing = 'IN_WAVES', ({between_waves}), FALSE))");
-        let is_in = |state: &State| match state {
-            State::Upcoming => format!("begins_at > {now} AND {is_current}"),
-            State::Ended => has_ended.clone(),
-            State::Paused => format!("{is_running} AND standing = 'PAUSED'"),
-            State::SoldOut => {
-                format!("{is_running} AND standing IN ({may_be_empty}) AND (standing = 'SOLD_OUT' OR {is_empty})")
-            }
-            State::Open => format!("{is_running} AND standing IN ('OPEN', 'IN_WAVES') AND NOT {is_empty}"),
+        let sales = SaleStates { table: if needs_sale { "item" } else { "sales" }, now, exhausted };
+        let is_in_any = |states: &Vec<State>| {
+            states.iter().fold("FALSE".into(), |any, it| format!("{any} OR ({})", sales.is_in(*it)))
         };
         let of_state = [
-            current.map(|current| if current { is_current.clone() } else { has_ended.clone() }),
-            states
-                .as_ref()
-                .map(|states| states.iter().fold("FALSE".into(), |any, it| format!("{any} OR ({})", is_in(it)))),
+            current.map(|current| if current { sales.is_current() } else { sales.is_in(State::Ended) }),
+            states.as_ref().map(is_in_any),
+            coming_soon.filter(|_| needs_sale).map(|wanted| format!("({}) = {wanted}", sales.is_coming_soon())),
         ];
         let of_state = of_state.iter().any(Option::is_some).then(|| all_of(of_state));
+        let has_no_sale_that =
+            |holds| format!("NOT EXISTS (SELECT 1 FROM sales WHERE voucher_id = item.id AND ({holds}))");
         let all = all_of([
             match &filter.unlisted_of {
                 Shops::All => None,
                 Shops::Only(shops) => Some(format!("item.listed OR item.shop_id IN ({})", list(shops))),
             },
+            ids.as_ref().map(|ids| format!("item.{id} IN ({})", list(ids))),
             listed.map(|listed| format!("item.listed = {listed}")),
             title.as_ref().map(|title| name_holds("named", title)),
-            (*has_sale == Some(false)).then(|| match needs_sale {
-                true => "FALSE".into(),
-                false => "NOT EXISTS (SELECT 1 FROM sales WHERE voucher_id = item.id)".into(),
-            }),
+            (*has_sale == Some(false))
+                .then(|| if needs_sale { "FALSE".into() } else { has_no_sale_that("TRUE".into()) }),
+            (*coming_soon == Some(false) && !needs_sale).then(|| has_no_sale_that(sales.is_coming_soon())),
+            (*coming_soon == Some(true)).then(|| sales.is_current()),
             of_state.clone(),
         ]);
         let wants_only = |wanted: fn(&State) -> bool| states.as_ref().is_some_and(|states| states.iter().all(wanted));
+        let is_current = *current == Some(true) || *coming_soon == Some(true) || wants_only(|it| *it != State::Ended);
         let start = match order {
-            VoucherOrder::BeginsAt if wants_only(|it| *it == State::Upcoming) => Some(format!("begins_at > {now}")),
-            VoucherOrder::EndsAt if *current == Some(true) || wants_only(|it| *it != State::Ended) => {
-                Some(format!("ends_at > {now}"))
+            VoucherOrder::BeginsAt if wants_only(|it| *it == State::Upcoming) => {
+                Some(format!("begins_at > {}", time(now)))
             }
+            VoucherOrder::EndsAt if is_current => Some(format!("ends_at > {}", time(now))),
             _ => None,
         };
         let joins =
             title.as_ref().map(|_| format!(" JOIN vouchers AS named ON named.id = item.{id}")).unwrap_or_default();
         let millimeters = "CAST(NULL AS SIGNED)".into();
-        Self { table, id, columns, joins, all, of_state, start, millimeters, is_of_chains: false }
+        Self { table, id, columns, joins, all, of_state, start, millimeters, is_of_chains: false, is_of_waves: false }
+    }
+
+    /// For the sales whose next units come when they begin.
+    fn beginning_next(self, sales: &SaleStates) -> Self {
+        let all = all_of([
+            Some(self.all),
+            Some(sales.is_in(State::Upcoming)),
+            Some(format!("NOT ({})", sales.has_next_wave())),
+        ]);
+        Self { all, of_state: None, start: Some(format!("begins_at > {}", time(sales.now))), ..self }
+    }
+
+    /// For those whose next units come with a wave.
+    fn with_wave_next(self, sales: &SaleStates) -> Self {
+        let all = all_of([Some(self.all), Some(sales.is_current()), Some(sales.is_next_wave())]);
+        let joins = format!(" JOIN sale_waves AS wave ON wave.sale_id = item.voucher_id{}", self.joins);
+        Self { all, joins, of_state: None, start: Some(sales.is_next_wave()), is_of_waves: true, ..self }
     }
 
     /// For the vouchers that one shop takes.

@@ -1,6 +1,6 @@
 //! Changes a voucher and its sale, under the locks on both.
 
-use super::{Catalogue, branches, keys, outdated};
+use super::{Catalogue, blocks, branches, keys, outdated};
 use crate::{
     domain::{
         catalogue::{history::Author, subject::Subject, voucher::Voucher},
@@ -10,7 +10,7 @@ use crate::{
     },
     ledger::{
         line::line_rows,
-        sales::{history, offers, sale_rows, voucher_rows::VoucherRow},
+        sales::{history, offers, sale_rows, voucher_rows::VoucherRow, wave_rows},
     },
     mysql::prelude::*,
 };
@@ -37,6 +37,11 @@ pub struct VoucherEdit {
 }
 
 impl VoucherEdit {
+    /// The answer holds until the edit has ended.
+    pub async fn is_shop_blocked(&mut self) -> Result<bool> {
+        blocks::is_blocked(&mut self.session, self.old.details.shop).await
+    }
+
     /// `seed` is for a new sale with a draw. Gives what it has outdated.
     pub async fn save(self, new: &Voucher, seed: Option<Seed>, author: Author<'_>) -> Result<Vec<Subject>> {
         let Self { old, now, mut session } = self;
@@ -54,6 +59,9 @@ impl VoucherEdit {
             Some(sale) => sale_rows::save(&mut session, sale).await?,
             None => {}
         }
+        if let Some(sale) = &new.sale {
+            wave_rows::save(&mut session, old.sale.as_ref(), sale).await?;
+        }
         let subjects = Subject::of_edit(&old, new);
         outdated::commit(session, &subjects).await.map(|()| subjects)
     }
@@ -63,6 +71,7 @@ impl VoucherEdit {
         keys::forget(&mut session, "vouchers", old.id.0).await?;
         branches::forget_voucher(&mut session, old.id).await?;
         history::forget(&mut session, old.id).await?;
+        wave_rows::delete(&mut session, old.id).await?;
         sale_rows::delete(&mut session, old.id).await?;
         session.run(|db| diesel::delete(vouchers::table.find(old.id.0)).execute(db)).await?;
         outdated::commit(session, &Subject::of_voucher(&old)).await

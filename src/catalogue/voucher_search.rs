@@ -3,10 +3,12 @@
 //! Where most vouchers match, a page is found soonest by walking along its order, and where few do, by gathering and
 //! sorting them all. MySQL guesses badly which it is. So a search looks a short way first, and then further.
 
+use std::collections::HashMap;
+
 use diesel::sql_types::{BigInt, Nullable};
 
 use super::{
-    Catalogue,
+    Catalogue, branches,
     conditions::{all_of, is_within},
     voucher_conditions::Conditions,
     vouchers::read_by_id,
@@ -41,25 +43,43 @@ struct Row {
     millimeters: Option<i64>,
 }
 
-/// Each query gives the beginning of the page, and the last all of it.
-fn queries(filter: &VoucherFilter, conditions: Conditions, page: PageRequest, vouchers: u64) -> Vec<String> {
-    let Conditions { table, id, columns, joins, all, of_state, start, millimeters, is_of_chains } = conditions;
-    // A chain's shops must all be read to find the nearest, so there is no short way to look first.
-    let vouchers = if is_of_chains { 0 } else { vouchers };
+/// Each query gives the beginning of the page, and the last all of it. No row past `last_place` is wanted, since other
+/// conditions have filled the page up to there.
+fn queries(
+    filter: &VoucherFilter,
+    conditions: Conditions,
+    page: PageRequest,
+    last_place: Option<i64>,
+    vouchers: u64,
+) -> Vec<String> {
+    let Conditions { table, id, columns, joins, all, of_state, start, millimeters, is_of_chains, is_of_waves } =
+        conditions;
+    // A chain's shops must all be read to find the nearest, so there is no short way to look first. Given ids need none.
+    let vouchers = if is_of_chains || filter.ids.is_some() { 0 } else { vouchers };
     let follows = |rank: &str, last: String, after: Position| {
         format!("{rank} > {last} OR {rank} = {last} AND item.{id} > {}", after.id)
     };
-    let by_time = |column: &str, key| {
+    let along = |key| format!("{table} AS item FORCE INDEX ({key})");
+    let by_time = |column: &str, source: String, id: &str| {
         let after = page.after.map(|after| follows(column, time(from_micros(after.rank)), after));
-        (format!("TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {column})"), after, Some((key, format!("{column}, {id}"))))
+        let range = all_of([after, last_place.map(|last| format!("{column} <= {}", time(from_micros(last))))]);
+        (
+            format!("TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {column})"),
+            Some(range),
+            Some((source, format!("{column}, {id}"))),
+        )
     };
     let (place, after, walk) = match filter.order {
         VoucherOrder::Newest => {
             let after = page.after.map(|after| format!("item.{id} < {}", after.id));
-            (format!("-item.{id}"), after, Some(("PRIMARY", format!("{id} DESC"))))
+            (format!("-item.{id}"), after, Some((along("PRIMARY"), format!("{id} DESC"))))
         }
-        VoucherOrder::BeginsAt => by_time("begins_at", "sales_by_beginning"),
-        VoucherOrder::EndsAt => by_time("ends_at", "sales_by_end"),
+        VoucherOrder::NextUnitsAt if is_of_waves => {
+            let source = "sale_waves FORCE INDEX (waves_by_time) STRAIGHT_JOIN sales AS item ON voucher_id = sale_id";
+            by_time("comes_at", source.into(), "sale_id")
+        }
+        VoucherOrder::BeginsAt | VoucherOrder::NextUnitsAt => by_time("begins_at", along("sales_by_beginning"), id),
+        VoucherOrder::EndsAt => by_time("ends_at", along("sales_by_end"), id),
         VoucherOrder::Distance => {
             (millimeters.clone(), page.after.map(|after| follows(&millimeters, after.rank.to_string(), after)), None)
         }
@@ -75,12 +95,10 @@ fn queries(filter: &VoucherFilter, conditions: Conditions, page: PageRequest, vo
     };
 
     let mut queries = Vec::new();
-    if let Some((key, order)) = walk {
+    if let Some((source, order)) = walk {
         let walk = |rows, only: Option<String>| {
             let from = all_of([start.clone(), after.clone(), only]);
-            let items = format!(
-                "(SELECT {columns} FROM {table} AS item FORCE INDEX ({key}) WHERE {from} ORDER BY {order} LIMIT {rows})"
-            );
+            let items = format!("(SELECT {columns} FROM {source} WHERE {from} ORDER BY {order} LIMIT {rows})");
             select(&items, &joins.replace("JOIN", "STRAIGHT_JOIN"), None)
         };
         queries.extend(WALKS_ROWS.into_iter().filter(|rows| *rows < vouchers).map(|rows| walk(rows, None)));
@@ -106,15 +124,16 @@ impl Catalogue {
         let mut rows: Vec<Row> = Vec::new();
         for conditions in Conditions::of(filter, self.clock.now()) {
             let mut found = Vec::new();
-            for query in queries(filter, conditions, page, self.sizes().vouchers) {
+            let last_place = rows.get(page.first).map(|row| row.place);
+            for query in queries(filter, conditions, page, last_place, self.sizes().vouchers) {
                 found = session.run(|db| diesel::sql_query(query).load(db)).await?;
                 if found.len() > page.first {
                     break;
                 }
             }
             rows.append(&mut found);
+            rows.sort_by_key(|row| (row.place, row.id));
         }
-        rows.sort_by_key(|row| (row.place, row.id));
         let position = |row: &Row| match filter.order {
             VoucherOrder::Newest => Position::by_id(row.id),
             _ => Position { rank: row.place, id: row.id },
@@ -122,10 +141,15 @@ impl Catalogue {
         let Page { items, has_next, has_previous } =
             page.fill(rows.iter().map(|row| (position(row), row.millimeters)).collect());
         let vouchers = read_by_id(&mut session, &Vec::from_iter(items.iter().map(|(it, _)| VoucherId(it.id)))).await?;
+        let nearest = match filter.near {
+            Some(near) => branches::nearest(&mut session, vouchers.iter().flatten(), near.centre).await?,
+            None => HashMap::new(),
+        };
         let items = items.into_iter().zip(vouchers).filter_map(|((position, millimeters), voucher)| {
             // It may have been unlisted in between.
             let voucher = voucher.filter(|it| it.details.is_visible(|| filter.unlisted_of.clone()))?;
-            Some((position, Listed { voucher, millimeters }))
+            let shop = nearest.get(&voucher.id).copied().unwrap_or(voucher.details.shop);
+            Some((position, Listed { voucher, nearest: millimeters.map(|millimeters| (shop, millimeters)) }))
         });
         Ok(Page { items: items.collect(), has_next, has_previous })
     }

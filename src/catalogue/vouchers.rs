@@ -15,7 +15,7 @@ use crate::{
         catalogue::{
             history::{Author, ChangeKind},
             subject::Subject,
-            voucher::{NewVoucher, ShopVouchers, Voucher},
+            voucher::{NewVoucher, ShopVouchers, Voucher, shop_is_blocked},
         },
         error::UserError,
         ids::{ShopId, VoucherId},
@@ -25,6 +25,7 @@ use crate::{
     ledger::sales::{
         history, sale_rows,
         voucher_rows::{VoucherRow, read_all},
+        wave_rows,
     },
     mysql::{literals::list, prelude::*},
 };
@@ -85,7 +86,9 @@ impl Catalogue {
                 return Ok(Arc::unwrap_or_clone(first));
             }
         };
-        super::shops::lock(&mut session, new.details.shop, "input.shopId").await?;
+        if super::shops::lock(&mut session, new.details.shop, "input.shopId").await?.blocked && new.details.listed {
+            return Err(shop_is_blocked().into());
+        }
 
         let now = self.clock.now();
         let voucher = new.to_voucher(id, now)?;
@@ -96,6 +99,7 @@ impl Catalogue {
         session.run(|db| diesel::insert_into(vouchers::table).values(row).execute(db)).await?;
         if let Some(sale) = &voucher.sale {
             sale_rows::insert(&mut session, sale, new.sale.as_ref().and_then(NewSale::seed)).await?;
+            wave_rows::save(&mut session, None, sale).await?;
         }
         outdated::commit(session, &Subject::of_voucher(&voucher)).await.map(|()| voucher)
     }

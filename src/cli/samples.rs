@@ -10,7 +10,7 @@ use crate::{
         catalogue::{
             offer::{Offer, Validity},
             place::Location,
-            shop::{ShopDetails, ShopTypeDetails},
+            shop::{ShopDetails, ShopPatch, ShopTypeDetails},
             voucher::{NewVoucher, Voucher, VoucherDetails},
         },
         clock::Time,
@@ -28,12 +28,13 @@ use crate::{
     graphql::Services,
 };
 
-/// Type, name, address, longitude and latitude. The last two are a chain.
-const SHOPS: [(&str, &str, &str, f64, f64); 3] = [
-    ("Food", "Lantern Noodles 灯笼面馆", "12 Canal Road", 120.155, 30.274),
-    ("Tea", "West Lake Tea House", "3 Willow Lane", 120.148, 30.259),
-    ("Tea", "West Lake Tea House, Bridge Street", "88 Bridge Street", 120.171, 30.263),
+/// Type, name, address, picture, longitude and latitude. The last two are a chain.
+const SHOPS: [(&str, &str, &str, &str, f64, f64); 3] = [
+    ("Food", "Lantern Noodles 灯笼面馆", "12 Canal Road", "noodle-house", 120.155, 30.274),
+    ("Tea", "West Lake Tea House", "3 Willow Lane", "tea-house", 120.148, 30.259),
+    ("Tea", "West Lake Tea House, Bridge Street", "88 Bridge Street", "tea-house", 120.171, 30.263),
 ];
+const AUTHOR: &str = "samples";
 const DRAW_CLOSES_IN: TimeDelta = TimeDelta::minutes(5);
 
 pub struct Samples {
@@ -59,6 +60,11 @@ pub async fn provide(services: &Services, file: &Path) -> anyhow::Result<Samples
     Ok(samples)
 }
 
+/// The pictures are in web/public/samples.
+fn images(picture: &str) -> Vec<String> {
+    vec![format!("/samples/{picture}.svg")]
+}
+
 impl Sampler<'_> {
     async fn provide(&mut self) -> Result<Samples> {
         let (now, shops) = (self.now, self.shops().await?);
@@ -69,31 +75,31 @@ impl Sampler<'_> {
 
         let is_open =
             |sale: &Sale| sale.terms.audience.is_none() && sale.terms.closed(now, sale.recorded.count).is_none();
-        let sale = self
-            .voucher(("¥100 to spend, for ¥49", "One for each person."), &shops[..1], plain.clone(), is_open)
-            .await?;
+        let texts = ["¥100 to spend, for ¥49", "One for each person.", "noodles"];
+        let sale = self.voucher(texts, &shops[..1], plain.clone(), is_open).await?;
 
         let draw = Some(NewDraw { entries_open_at: None, seed: Seed::random() });
         let draw = NewSale { stock: 10, begins_at: now + DRAW_CLOSES_IN, draw, waiting_list: true, ..plain.clone() };
         let is_drawing =
             |sale: &Sale| sale.line.as_ref().is_some_and(|line| line.is_drawing()) && now < sale.terms.begins_at;
-        let draw =
-            self.voucher(("A table for the new menu, by draw", "Ten win."), &shops[..1], draw, is_drawing).await?;
+        let texts = ["A table for the new menu, by draw", "Ten win.", "table"];
+        let draw = self.voucher(texts, &shops[..1], draw, is_drawing).await?;
 
         let two_each = NewSale { stock: 500, limit: Limit { per_buyer: 2, retries: 1 }, ..plain.clone() };
-        self.voucher(("Tea for two", "Two for each person, at either tea house."), &shops[1..], two_each, is_running)
-            .await?;
+        let texts = ["Tea for two", "Two for each person, at either tea house.", "tea"];
+        self.voucher(texts, &shops[1..], two_each, is_running).await?;
 
         let waves = (1..7).map(|day| Wave { at: now + TimeDelta::days(day), units: 20 }).collect();
         let daily = NewSale { stock: 140, waves, ends_at: now + TimeDelta::days(7), ..plain };
-        self.voucher(("Lunch of the day", "Twenty each day, for a week."), &shops[..1], daily, is_running).await?;
+        self.voucher(["Lunch of the day", "Twenty each day, for a week.", "lunch"], &shops[..1], daily, is_running)
+            .await?;
         Ok(Samples { sale, draw })
     }
 
     /// Their keys find them again.
     async fn shops(&self) -> Result<Vec<ShopId>> {
         let (merchant, mut shops) = (&self.services.merchant, Vec::new());
-        for (kind, name, address, longitude, latitude) in SHOPS {
+        for (kind, name, address, picture, longitude, latitude) in SHOPS {
             let details = ShopTypeDetails { name: kind.into(), icon: None, position: 0 };
             let kind = merchant.create_shop_type(details, Some(&format!("sample {kind}"))).await?;
             let details = ShopDetails {
@@ -104,7 +110,13 @@ impl Sampler<'_> {
                 open_hours: Some("10:00-22:00".into()),
                 ..ShopDetails::default()
             };
-            shops.push(merchant.create_shop(details, Some(&format!("sample {name}, of type {}", kind.id))).await?.id);
+            let shop = merchant.create_shop(details, Some(&format!("sample {name}, of type {}", kind.id))).await?;
+            // Apart from its creation, since a key finds a shop only with the input that first made it.
+            if shop.details.images.is_empty() {
+                let patch = ShopPatch { images: Some(images(picture)), ..ShopPatch::default() };
+                merchant.update_shop(shop.id, &patch, AUTHOR, true).await?;
+            }
+            shops.push(shop.id);
         }
         Ok(shops)
     }
@@ -112,7 +124,7 @@ impl Sampler<'_> {
     /// The one from an earlier run, if that still `serves`.
     async fn voucher(
         &mut self,
-        (title, rules): (&str, &str),
+        [title, rules, picture]: [&str; 3],
         shops: &[ShopId],
         sale: NewSale,
         serves: impl Fn(&Sale) -> bool,
@@ -133,9 +145,10 @@ impl Sampler<'_> {
             value: yuan(100),
             validity: Validity::default(),
         };
-        let details = VoucherDetails { shop: shops[0], also_at: shops[1..].into(), offer, listed: true };
+        let details =
+            VoucherDetails { shop: shops[0], also_at: shops[1..].into(), images: images(picture), offer, listed: true };
         let new = NewVoucher { details, sale: Some(sale), idempotency_key: None };
-        let voucher = self.services.merchant.create_voucher(new, "samples").await?;
+        let voucher = self.services.merchant.create_voucher(new, AUTHOR).await?;
         self.made.insert(title.into(), voucher.id);
         Ok(voucher)
     }

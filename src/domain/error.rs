@@ -46,6 +46,9 @@ pub struct UserError {
     pub message: String,
     /// The id of the order or the voucher that stands in the way.
     pub subject: Option<i64>,
+    /// The lowest and the highest that a number, a text's length or a list's length may be, if it was outside them.
+    pub least: Option<i64>,
+    pub most: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +62,8 @@ pub enum UserErrorCode {
 
 impl UserErrorCode {
     pub fn at(self, field: impl Into<String>, reason: Reason, message: impl Into<String>) -> UserError {
-        UserError { code: self, reason, field: field.into(), message: message.into(), subject: None }
+        let (field, message) = (field.into(), message.into());
+        UserError { code: self, reason, field, message, subject: None, least: None, most: None }
     }
 }
 

@@ -1,5 +1,9 @@
 //! Checks input, and collects all that is wrong with it.
 
+use std::ops::RangeInclusive;
+
+use url::Url;
+
 use super::{
     clock::{self, Time},
     error::{Error, Result, UserError, UserErrorCode},
@@ -11,6 +15,8 @@ pub const NAME: usize = 128;
 pub const PHRASE: usize = 255;
 pub const URL: usize = 1024;
 pub const PARAGRAPHS: usize = 4096;
+/// The most pictures of one shop or voucher.
+pub const MOST_IMAGES: usize = 20;
 
 #[derive(Default)]
 pub struct Checks(Vec<UserError>);
@@ -24,8 +30,60 @@ impl Checks {
 
     pub fn text(&mut self, field: &str, text: &str, most_characters: usize) {
         self.require(!text.trim().is_empty(), field, Reason::Blank, "Must not be blank.");
-        let fits = text.chars().count() <= most_characters;
-        self.require(fits, field, Reason::TooLong, format!("Must be at most {most_characters} characters long."));
+        if text.chars().count() > most_characters {
+            let message = format!("Must be at most {most_characters} characters long.");
+            self.exceeds(field, Reason::TooLong, message, (None, Some(most_characters as i64)));
+        }
+    }
+
+    /// Checks the length of a list. `items` names what it holds, such as "waves".
+    pub fn list(&mut self, field: &str, length: usize, most: usize, items: &str) {
+        if length > most {
+            self.exceeds(
+                field,
+                Reason::TooMany,
+                format!("Must hold at most {most} {items}."),
+                (None, Some(most as i64)),
+            );
+        }
+    }
+
+    pub fn within(&mut self, field: &str, value: impl Into<f64>, range: RangeInclusive<impl Into<f64>>) {
+        let (least, most) = range.into_inner();
+        let (least, most) = (least.into(), most.into());
+        if !(least..=most).contains(&value.into()) {
+            let bounds = (Some(least as i64), Some(most as i64));
+            self.exceeds(field, Reason::OutOfRange, format!("Must be from {least} to {most}."), bounds);
+        }
+    }
+
+    pub fn at_least(&mut self, field: &str, value: i32, least: i32) {
+        if value < least {
+            self.exceeds(field, Reason::OutOfRange, format!("Must be at least {least}."), (Some(least.into()), None));
+        }
+    }
+
+    /// Refuses a value that is outside its bounds, and gives those too, so that a page can name them in its own language.
+    pub fn exceeds(&mut self, field: &str, reason: Reason, message: String, (least, most): (Option<i64>, Option<i64>)) {
+        self.0.push(UserError { least, most, ..UserErrorCode::Invalid.at(field, reason, message) });
+    }
+
+    /// Checks the addresses of pictures. Those in `stored` stay as they are, since earlier releases took any text.
+    pub fn images(&mut self, images: &[String], stored: &[String]) {
+        self.list("input.images", images.len(), MOST_IMAGES, "images");
+        for (index, image) in images.iter().enumerate().take(MOST_IMAGES).filter(|(_, it)| !stored.contains(it)) {
+            self.image(&format!("input.images.{index}"), image);
+        }
+    }
+
+    /// A page puts the address into its markup, so a scheme such as `javascript:` must never be stored.
+    pub fn image(&mut self, field: &str, address: &str) {
+        self.text(field, address, URL);
+        let on_a_page = Url::parse("https://shop.example/").and_then(|page| page.join(address));
+        let is_address = on_a_page.is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+            && !address.contains(|it: char| it.is_whitespace() || it.is_control());
+        let advice = "Must be an http or https address, or a path, without spaces.";
+        self.require(is_address || address.trim().is_empty(), field, Reason::NotAnAddress, advice);
     }
 
     pub fn optional_text(&mut self, field: &str, text: Option<&str>, most_characters: usize) {

@@ -44,13 +44,10 @@ impl Money {
     pub fn check(&mut self, field: &str, checks: &mut Checks) {
         let amount_field = format!("{field}.amount");
         self.amount = self.amount.normalize();
-        checks.require(self.amount >= Decimal::ZERO, &amount_field, Reason::OutOfRange, "Must not be negative.");
-        checks.require(
-            self.amount < AMOUNT_LIMIT.into(),
-            &amount_field,
-            Reason::OutOfRange,
-            format!("Must be less than {AMOUNT_LIMIT}."),
-        );
+        if self.amount < Decimal::ZERO || self.amount >= AMOUNT_LIMIT.into() {
+            let advice = format!("Must not be negative, and must be less than {AMOUNT_LIMIT}.");
+            checks.exceeds(&amount_field, Reason::OutOfRange, advice, (Some(0), Some(AMOUNT_LIMIT - 1)));
+        }
 
         let decimals = decimals(&self.currency);
         let unknown = "Must be an ISO 4217 currency code in capitals, such as EUR.";

@@ -135,6 +135,11 @@ impl Caller {
         roles.map(Role::shop).collect::<Option<_>>().map_or(Shops::All, Shops::Only)
     }
 
+    /// The shops in which the caller has any role. They still see those when they are blocked.
+    pub fn served_shops(&self) -> Shops {
+        self.roles().filter_map(Role::parse).map(Role::shop).collect::<Option<_>>().map_or(Shops::All, Shops::Only)
+    }
+
     pub fn may(&self, right: Right, shop: ShopId) -> bool {
         self.scope(right).contains(shop)
     }

@@ -31,7 +31,7 @@ pub struct Services {
     pub checkout: Checkout,
     pub lines: Arc<Lines>,
     pub orders: Arc<Orders>,
-    pub merchant: Merchant,
+    pub merchant: Arc<Merchant>,
     pub books: Books,
     pub eraser: Eraser,
     pub operations: Operations,
@@ -63,6 +63,12 @@ pub trait Access {
     fn managed(&self) -> Shops {
         kept::note(|reads| reads.saw_rights = true);
         self.unnoted_caller().map(|caller| caller.scope(Right::Manage)).unwrap_or_default()
+    }
+
+    /// The blocked shops that the caller sees.
+    fn served(&self) -> Shops {
+        kept::note(|reads| reads.saw_rights = true);
+        self.unnoted_caller().map(Caller::served_shops).unwrap_or_default()
     }
 
     fn buyer(&self) -> Result<&Caller> {

@@ -9,12 +9,12 @@ use crate::domain::{
     catalogue::{
         offer::{Offer, Validity},
         place::Location,
-        shop::{MOST_IMAGES, Shop, ShopDetails, ShopType, ShopTypeDetails},
+        shop::{Shop, ShopDetails, ShopType, ShopTypeDetails},
         voucher::{NewVoucher, Voucher, VoucherDetails},
     },
     clock::{Time, storable},
     ids::{ShopId, ShopTypeId, VoucherId},
-    input::{self, Checks},
+    input::{self, Checks, MOST_IMAGES},
     money::Money,
     sale::input::NewSale,
 };
@@ -112,7 +112,7 @@ impl Conversion<'_> {
             average_price: self.optional("avg_price", self.money("avg_price", 0), "it has no average price"),
             rating: self.optional("score", rating, "it has no rating"),
         };
-        Ok(Shop { id: ShopId(id), details })
+        Ok(Shop { id: ShopId(id), details, blocked: false })
     }
 
     fn location(&mut self) -> Option<Location> {
@@ -162,7 +162,7 @@ impl Conversion<'_> {
         };
         let listed =
             self.number::<i64>("status").map_or_else(|| self.instead("status", "it is unlisted", false), |it| it == 1);
-        let details = VoucherDetails { shop: ShopId(shop), also_at: Vec::new(), offer, listed };
+        let details = VoucherDetails { shop: ShopId(shop), offer, listed, ..VoucherDetails::default() };
         let new = NewVoucher { details, sale: self.sale(), idempotency_key: None };
         let mut voucher = new.to_voucher(VoucherId(id), self.now).map_err(|error| error.to_string())?;
         // Otherwise each would be loaded into Redis first.

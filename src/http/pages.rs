@@ -6,6 +6,7 @@ use async_graphql::http::GraphiQLSource;
 use poem::{
     IntoResponse, Request, Response, Route,
     endpoint::make_sync,
+    error::NotFoundError,
     get,
     http::{StatusCode, header, uri::Authority},
     web::{Html, Json, Redirect},
@@ -13,7 +14,7 @@ use poem::{
 use rust_embed::Embed;
 use serde::Serialize;
 
-const CONSOLE_POLICY: &str = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'";
+const CONSOLE_POLICY: &str = "default-src 'self'; img-src 'self' data: http: https:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'";
 /// What GraphiQL's editor needs besides.
 const PLAYGROUND_POLICY: &str = "style-src 'self' 'unsafe-inline'; font-src 'self' data:; worker-src 'self' blob:";
 const NO_CONSOLE: &str = "<!doctype html><html lang=en><meta charset=utf-8><title>Flashgate</title>\
@@ -43,6 +44,7 @@ pub fn add(routes: Route, with_playground: bool, session: Option<DevSession>) ->
         .at("/", get(make_sync(|_| Redirect::temporary("/console"))))
         .at("/console", get(make_sync(console)))
         .at("/assets/*path", get(make_sync(asset)))
+        .at("/samples/*path", get(make_sync(|request| file(&request.uri().path()[1..]).ok_or(NotFoundError))))
         .at("/session.json", get(make_sync(move |request| session_for(&request, session.as_ref()))));
     if with_playground { routes.at("/playground", get(make_sync(playground))) } else { routes }
 }

@@ -31,6 +31,14 @@ diesel::table! {
         average_currency -> Nullable<Text>,
         rating -> Nullable<Double>,
         search_name -> Binary,
+        blocked -> Bool,
+    }
+}
+
+diesel::table! {
+    shop_blocks (shop_id) {
+        shop_id -> BigInt,
+        blocked_by -> Binary,
     }
 }
 
@@ -52,6 +60,16 @@ diesel::table! {
         also_at -> Nullable<Text>,
         blocked -> Bool,
         extensions -> Nullable<Text>,
+        images -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    sale_waves (sale_id, comes_at) {
+        sale_id -> BigInt,
+        comes_at -> Datetime,
+        next_from -> Datetime,
+        withheld -> BigInt,
     }
 }
 

@@ -27,7 +27,7 @@ impl Mysql {
             "RENAME TABLE shops TO quick_shops".into(),
             format!(
                 "CREATE VIEW shops AS SELECT id, CAST(UNIX_TIMESTAMP(NOW(6)) + {seconds} AS CHAR) AS name, type_id, address, area,
-                   longitude, latitude, images, open_hours, average_price, average_currency, rating, search_name
+                   longitude, latitude, images, open_hours, average_price, average_currency, rating, search_name, blocked
                  FROM quick_shops, (SELECT SLEEP({seconds}) AS slept) AS delay WHERE slept = 0"
             ),
         ] {

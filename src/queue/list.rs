@@ -55,7 +55,7 @@ impl OrderQueue for List {
             loop {
                 if Instant::now() >= next_reclaim {
                     match worker.find_silent().await? {
-                        Some(silent) => worker.reclaim(&silent).await?,
+                        Some(silent) => self.0.note_taken_over(worker.reclaim(&silent).await?),
                         None => next_reclaim = Instant::now() + LONGEST_READ / 2,
                     }
                 }
@@ -118,7 +118,7 @@ impl Worker {
         self.redis.eval(script, &self.keys(&self.name)[2..], args![RECLAIM_AFTER.as_millis()]).await
     }
 
-    async fn reclaim(&self, silent: &str) -> Result<()> {
+    async fn reclaim(&self, silent: &str) -> Result<usize> {
         self.redis.eval(script!(drains, "queue/list/reclaim.lua"), &self.keys(silent), args![silent]).await
     }
 }

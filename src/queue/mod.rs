@@ -9,7 +9,13 @@ mod stream;
 mod stream_group;
 mod stream_reply;
 
-use std::time::Duration;
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
 
 use self::stream_reply::Messages;
 pub use self::{list::List, memory::Memory, pubsub::PubSub, stream::Stream, stream_group::StreamGroup};
@@ -38,6 +44,8 @@ pub struct Parts {
     pub gate: Gate,
     /// What Redis knows this worker by.
     pub name: String,
+    /// Counts the messages that this worker has taken over from one that held them for too long.
+    pub taken_over: Arc<AtomicU64>,
     /// The most unsettled orders in one partition.
     pub backlog_limit: usize,
     /// The number of orders that a delivery aims for.
@@ -45,6 +53,10 @@ pub struct Parts {
 }
 
 impl Parts {
+    fn note_taken_over(&self, messages: usize) {
+        self.taken_over.fetch_add(messages as u64, Ordering::Relaxed);
+    }
+
     fn read_size(&self) -> ReadSize {
         ReadSize { batch_size: self.batch_size, messages: self.batch_size.div_ceil(64) }
     }

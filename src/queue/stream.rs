@@ -50,14 +50,15 @@ impl OrderQueue for Stream {
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>> {
         let redis = &self.0.redis;
         let keys = self.keys(partition);
-        let [key, position_key, _] = keys.clone();
+        let [key, position_key, held_key] = keys.clone();
         Box::pin(try_stream! {
             let mut read_size = self.0.read_size();
             loop {
                 let name = format!("read:stream:{}", partition.index());
                 let Some(lock) = redis.lock(&name, RECLAIM_AFTER * 30).await? else { continue };
                 let reader = redis.dedicated().await?;
-                let stored: Option<String> = reader.command("GET", &position_key, args![position_key]).await?;
+                let (stored, held): (Option<String>, Option<usize>) = reader.command("MGET", &key, args![position_key, held_key]).await?;
+                self.0.note_taken_over(held.unwrap_or(0));
                 let mut position = stored.unwrap_or_else(|| "0".into());
                 while lock.is_held() {
                     let args = args!["COUNT", read_size.messages, "BLOCK", LONGEST_READ.as_millis(), "STREAMS", key, position];

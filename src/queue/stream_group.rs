@@ -61,6 +61,7 @@ impl OrderQueue for StreamGroup {
                 }
                 let Messages { ids, batch } = if Instant::now() >= next_claim {
                     let claimed = consumer.claim(read_size.messages).await?;
+                    self.0.note_taken_over(claimed.ids.len());
                     if claimed.ids.is_empty() {
                         next_claim = Instant::now() + LONGEST_READ / 2;
                     }

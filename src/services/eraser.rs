@@ -8,7 +8,7 @@ use crate::{
         batcher::group_by,
         clock::Clock,
         erasure::Erasure,
-        error::{Error, Result, UserErrorCode},
+        error::{Error, Result, UserError, UserErrorCode},
         ids::{BuyerId, OrderId},
         order::Admitted,
         queue::Batch,
@@ -46,8 +46,8 @@ impl Eraser {
     /// on orders that are no longer theirs.
     pub async fn erase(&self, buyer: &str) -> Result<Erased> {
         let reason = if buyer.is_empty() { Reason::Blank } else { Reason::TooLong };
-        let buyer = BuyerId::new(buyer)
-            .ok_or_else(|| UserErrorCode::Invalid.at("buyerId", reason, "Must be 1 to 255 bytes long."))?;
+        let refusal = UserErrorCode::Invalid.at("buyerId", reason, "Must be 1 to 255 bytes long.");
+        let buyer = BuyerId::new(buyer).ok_or(UserError { most: Some(255), ..refusal })?;
         let began = self.clock.now();
         self.gate.fence(&buyer, began).await?;
         let outcome = self.ledger.erase(&buyer, &self.pending_orders(&buyer).await?).await;

@@ -43,6 +43,8 @@ pub struct Activity {
     held: Mutex<[Held; Partition::COUNT]>,
     written: AtomicU64,
     rescued: AtomicU64,
+    /// The messages that its queue has taken over from other workers.
+    pub taken_over: Arc<AtomicU64>,
 }
 
 /// Reports a batch as held until it is dropped.
@@ -87,6 +89,7 @@ pub struct Process {
     pub oldest_held: Option<Vec<OrderId>>,
     pub orders_written: u64,
     pub orders_rescued: u64,
+    pub messages_taken_over: u64,
 }
 
 #[derive(Clone)]
@@ -118,6 +121,7 @@ impl Processes {
                 oldest_held: own.oldest_held.map(|_| held.iter().filter_map(|it| it.oldest).collect()),
                 orders_written: activity.written.load(Relaxed),
                 orders_rescued: activity.rescued.load(Relaxed),
+                messages_taken_over: activity.taken_over.load(Relaxed),
                 ..own
             };
             redis.report_process(&report.name, serde_json::json!(report).to_string()).await

@@ -77,6 +77,10 @@ impl Storefront {
         self.uncached().shops(filter, page).await
     }
 
+    pub async fn has_blocked_shops(&self) -> Result<bool> {
+        self.uncached().has_blocked_shops().await
+    }
+
     pub async fn count_shops(&self, filter: &ShopFilter) -> Result<i64> {
         self.uncached().count_shops(filter).await
     }

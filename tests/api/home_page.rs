@@ -75,6 +75,20 @@ struct Item {
     sale: Option<(&'static str, i64, i64)>,
 }
 
+impl Item {
+    /// The hours from now to its next units. Every third sale that is running has a wave, an hour before its end.
+    fn next_units(&self) -> Option<i64> {
+        match self.sale? {
+            ("UPCOMING", begins, _) => Some(begins),
+            (state, _, ends) => (state != "ENDED" && self.id % 3 == 0).then_some(ends - 1),
+        }
+    }
+
+    fn is_coming_soon(&self) -> bool {
+        self.next_units().is_some() && matches!(self.sale, Some(("UPCOMING" | "SOLD_OUT", ..)))
+    }
+}
+
 /// Shops lie along the meridian, ever further apart, and a few have the rare type 2.
 fn latitude(shop: i64) -> f64 {
     (shop * shop) as f64 / 20_000.0
@@ -126,6 +140,11 @@ async fn fill(site: &Site, rng: &mut StdRng) -> Vec<Item> {
         "voucher_id, shop_id, listed, begins_at, ends_at, paused, lined, stock, released, version, recorded, checksum,
         rejected, was_open, retired, changed_at";
     insert(&format!("sales ({columns})"), items.iter().filter_map(sale).collect()).await;
+    site.execute(
+        "INSERT INTO sale_waves SELECT voucher_id, ends_at - INTERVAL 1 HOUR, begins_at, 0 FROM sales
+         WHERE voucher_id % 3 = 0 AND begins_at < UTC_TIMESTAMP()",
+    )
+    .await;
     items
 }
 
@@ -141,19 +160,19 @@ async fn heavy_every_filter_in_every_order_gives_what_sorting_all_vouchers_would
     until("the catalogue is measured, and a list is charged for it", is_charged).await;
 
     for _ in 0..150 {
-        let order = *["NEWEST", "BEGINS_AT", "ENDS_AT", "DISTANCE"].choose(&mut rng).unwrap();
+        let order = *["NEWEST", "BEGINS_AT", "ENDS_AT", "DISTANCE", "NEXT_UNITS_AT"].choose(&mut rng).unwrap();
         let states = rng.random_bool(0.6).then(|| {
             let count = rng.random_range(1..3);
             Vec::from_iter(STATES.sample(&mut rng, count).copied())
         });
-        let [current, has_sale] = [(); 2].map(|()| rng.random_bool(0.15).then(|| rng.random_bool(0.7)));
+        let [current, has_sale, coming_soon] = [(); 3].map(|()| rng.random_bool(0.15).then(|| rng.random_bool(0.7)));
         let (kind, shop) = (rng.random_bool(0.3).then(|| rng.random_range(1..3)), rng.random_bool(0.1).then_some(7));
         let radius =
             (order == "DISTANCE" || rng.random_bool(0.2)).then(|| *[300, 9000, 900_000].choose(&mut rng).unwrap());
         let (title, is_staff) = (rng.random_bool(0.1).then_some("12"), rng.random_bool(0.2));
         let near = radius.map(|radius| json!({ "longitude": 0, "latitude": 0, "withinMeters": radius }));
         let filter = json!({ "states": states, "current": current, "hasSale": has_sale, "shopTypeId": kind, "shopId": shop,
-            "near": near, "title": title });
+            "near": near, "title": title, "comingSoon": coming_soon });
 
         let meters = |item: &Item| latitude(item.shop) * METERS_PER_DEGREE;
         let matching = items.iter().filter(|item| {
@@ -162,6 +181,7 @@ async fn heavy_every_filter_in_every_order_gives_what_sorting_all_vouchers_would
                 && states.as_ref().is_none_or(|states| state.is_some_and(|state| states.contains(&state)))
                 && current.is_none_or(|current| state.is_some_and(|state| (state != "ENDED") == current))
                 && has_sale.is_none_or(|has_sale| state.is_some() == has_sale)
+                && coming_soon.is_none_or(|coming_soon| item.is_coming_soon() == coming_soon)
                 && kind.is_none_or(|kind| shop_type(item.shop) == kind)
                 && shop.is_none_or(|shop| item.shop == shop)
                 && radius.is_none_or(|radius| meters(item) <= f64::from(radius))
@@ -171,6 +191,7 @@ async fn heavy_every_filter_in_every_order_gives_what_sorting_all_vouchers_would
             "NEWEST" => Some(-item.id),
             "BEGINS_AT" => item.sale.map(|sale| sale.1),
             "ENDS_AT" => item.sale.map(|sale| sale.2),
+            "NEXT_UNITS_AT" => item.next_units(),
             _ => Some(item.shop),
         };
         let mut expected = Vec::from_iter(matching.filter_map(|item| Some((rank(item)?, item.id))));

@@ -118,7 +118,7 @@ async fn every_field_that_can_be_changed_is_in_the_history() {
         "price": money("1", "CNY"), "value": money("2", "CNY"), "validity": { "days": 1 },
         "alsoAt": [admin.shop(json!({})).await], "stock": 6, "beginsAt": in_seconds(700), "endsAt": in_seconds(4000),
         "paused": true, "paymentWindowSeconds": 5, "waitingList": true, "audience": { "role": "gold" },
-        "waves": distant_waves(&[1]), "perBuyer": 2, "retries": 1,
+        "waves": distant_waves(&[1]), "perBuyer": 2, "retries": 1, "images": ["/tea.jpg"],
     });
     for noun in ["Voucher", "Sale"] {
         let query = format!(r#"{{ __type(name: "Update{noun}Input") {{ inputFields {{ name }} }} }}"#);

@@ -53,6 +53,8 @@ const TABLE: &[(&str, &str, &str, &str)] = &[
     ("Mutation.deleteShopType", "a", "deleteShopType(id: 9) { ERRORS }", "no such shop type"),
     ("Mutation.createShop", "a", r#"createShop(input: { name: "", address: "" }) { ERRORS }"#, "INVALID"),
     ("Mutation.updateShop", "ma", r#"updateShop(id: 1, input: { name: "" }) { ERRORS }"#, "INVALID"),
+    ("Mutation.updateShop", "a", "updateShop(id: 1, input: { blocked: false }) { shop { name } }", "Noodles"),
+    ("Mutation.updateShop", "a", r#"updateShop(id: 1, input: { rating: 6 }) { ERRORS }"#, "INVALID"),
     ("Mutation.deleteShop", "a", "deleteShop(id: 1) { ERRORS }", "WRONG_STATE"),
     ("Mutation.createVoucher", "ma", r#"createVoucher(input: { shopId: 1, title: "", price: MONEY, value: MONEY }) { ERRORS }"#, "INVALID"),
     ("Mutation.updateVoucher", "ma", "updateVoucher(id: 1, input: {}) { voucher { title } }", "Lunch"),

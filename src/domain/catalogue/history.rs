@@ -20,6 +20,7 @@ pub enum ChangeKind {
     CreateVoucher,
     UpdateVoucher,
     UpdateSale,
+    UpdateShop,
     CancelSale,
     ExtendOrders,
     Import,
@@ -86,7 +87,7 @@ fn list(items: impl Iterator<Item = String>) -> Option<String> {
 
 /// The patterns here and in `of_sale` have no `..`, so a new field does not compile until it is recorded or passed over.
 fn of_voucher(Voucher { id: _, details, blocked, extensions, sale }: &Voucher, now: Time) -> Fields {
-    let VoucherDetails { shop: _, also_at, offer, listed } = details;
+    let VoucherDetails { shop: _, also_at, images, offer, listed } = details;
     let Offer { title, subtitle, rules, price, value, validity: Validity { from, until, days } } = offer;
     let money = |Money { amount, currency }: &Money| Some(format!("{amount} {currency}"));
     let own = [
@@ -99,6 +100,7 @@ fn of_voucher(Voucher { id: _, details, blocked, extensions, sale }: &Voucher, n
         ("validity.until", until.map(as_text)),
         ("validity.days", days.and_then(text)),
         ("alsoAt", list(also_at.iter().map(ToString::to_string))),
+        ("images", list(images.iter().cloned())),
         ("listed", text(listed)),
         ("blocked", text(blocked)),
         ("extension.until", extensions.last().map(|it| as_text(it.until))),

@@ -51,8 +51,7 @@ impl Offer {
             Reason::EndsBeforeBeginning,
             "The validity must end after it begins.",
         );
-        let in_range = days.is_none_or(|days| (1..=MOST_DAYS).contains(&days));
-        checks.require(in_range, "input.validity.days", Reason::OutOfRange, format!("Must be from 1 to {MOST_DAYS}."));
+        checks.within("input.validity.days", days.unwrap_or(1), 1..=MOST_DAYS);
     }
 }
 

@@ -4,14 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::place::{Circle, Location};
 use crate::domain::{
-    error::Result,
+    error::{Error, Result},
     ids::{ShopId, ShopTypeId},
     input::{self, Checks, patch},
     money::Money,
-    reason::Reason,
+    rights::Shops,
 };
 
-pub const MOST_IMAGES: usize = 20;
 /// All types are read and cached as one list.
 pub const MOST_SHOP_TYPES: i64 = 1000;
 
@@ -29,10 +28,13 @@ pub struct ShopTypeDetails {
 }
 
 impl ShopTypeDetails {
-    pub fn checked(self) -> Result<Self> {
+    /// `stored` is its icon so far, which is not checked again.
+    pub fn checked(self, stored: Option<&String>) -> Result<Self> {
         let mut checks = Checks::default();
         checks.text("input.name", &self.name, input::NAME);
-        checks.optional_text("input.icon", self.icon.as_deref(), input::URL);
+        if let Some(icon) = self.icon.as_ref().filter(|icon| Some(*icon) != stored) {
+            checks.image("input.icon", icon);
+        }
         checks.finish().map(|()| self)
     }
 }
@@ -46,10 +48,11 @@ pub struct ShopTypePatch {
 
 impl ShopTypePatch {
     pub fn apply(&self, mut details: ShopTypeDetails) -> Result<ShopTypeDetails> {
+        let stored = details.icon.clone();
         patch(&mut details.name, &self.name);
         patch(&mut details.icon, &self.icon);
         patch(&mut details.position, &self.position);
-        details.checked()
+        details.checked(stored.as_ref())
     }
 }
 
@@ -57,6 +60,9 @@ impl ShopTypePatch {
 pub struct Shop {
     pub id: ShopId,
     pub details: ShopDetails,
+    /// An admin has suspended it: the public cannot find it, and none of its vouchers can be listed.
+    #[serde(default)]
+    pub blocked: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -73,32 +79,28 @@ pub struct ShopDetails {
 }
 
 impl ShopDetails {
-    pub fn checked(mut self) -> Result<Self> {
+    /// `stored` are its pictures so far, which are not checked again.
+    pub fn checked(mut self, stored: &[String]) -> Result<Self> {
         let mut checks = Checks::default();
         checks.text("input.name", &self.name, input::NAME);
         checks.text("input.address", &self.address, input::PHRASE);
         checks.optional_text("input.area", self.area.as_deref(), input::NAME);
         checks.optional_text("input.openHours", self.open_hours.as_deref(), input::PHRASE);
-        if let Some(Location { longitude, latitude }) = &self.location {
-            let on_globe = (Location::LONGITUDES.contains(longitude), Location::LATITUDES.contains(latitude));
-            checks.require(on_globe.0, "input.location.longitude", Reason::OutOfRange, "Must be from -180 to 180.");
-            checks.require(on_globe.1, "input.location.latitude", Reason::OutOfRange, "Must be from -90 to 90.");
+        if let Some(Location { longitude, latitude }) = self.location {
+            checks.within("input.location.longitude", longitude, Location::LONGITUDES);
+            checks.within("input.location.latitude", latitude, Location::LATITUDES);
         }
-        let too_many = format!("Must hold at most {MOST_IMAGES} images.");
-        checks.require(self.images.len() <= MOST_IMAGES, "input.images", Reason::TooMany, too_many);
-        for (index, image) in self.images.iter().enumerate().take(MOST_IMAGES) {
-            checks.text(&format!("input.images.{index}"), image, input::URL);
-        }
+        checks.images(&self.images, stored);
         if let Some(price) = &mut self.average_price {
             price.check("input.averagePrice", &mut checks);
         }
-        let rated_fairly = self.rating.is_none_or(|rating| (0.0..=5.0).contains(&rating));
-        checks.require(rated_fairly, "input.rating", Reason::OutOfRange, "Must be from 0 to 5.");
+        checks.within("input.rating", self.rating.unwrap_or(0.0), 0..=5);
         checks.finish().map(|()| self)
     }
 }
 
 /// `None` keeps a field, and `Some(None)` clears it.
+#[derive(Default)]
 pub struct ShopPatch {
     pub name: Option<String>,
     pub address: Option<String>,
@@ -109,10 +111,16 @@ pub struct ShopPatch {
     pub open_hours: Option<Option<String>>,
     pub average_price: Option<Option<Money>>,
     pub rating: Option<Option<f64>>,
+    pub blocked: Option<bool>,
 }
 
 impl ShopPatch {
-    pub fn apply(&self, mut shop: ShopDetails) -> Result<ShopDetails> {
+    /// A form sends back the rating that it was given, so only a change of it needs an admin.
+    pub fn apply(&self, old: &Shop, is_by_admin: bool) -> Result<Shop> {
+        if !is_by_admin && self.rating.is_some_and(|rating| rating != old.details.rating) {
+            return Err(Error::Forbidden("Only an admin can change a shop's rating."));
+        }
+        let mut shop = old.details.clone();
         patch(&mut shop.name, &self.name);
         patch(&mut shop.address, &self.address);
         patch(&mut shop.shop_type, &self.shop_type);
@@ -122,7 +130,11 @@ impl ShopPatch {
         patch(&mut shop.open_hours, &self.open_hours);
         patch(&mut shop.average_price, &self.average_price);
         patch(&mut shop.rating, &self.rating);
-        shop.checked()
+        Ok(Shop {
+            id: old.id,
+            details: shop.checked(&old.details.images)?,
+            blocked: self.blocked.unwrap_or(old.blocked),
+        })
     }
 }
 
@@ -132,4 +144,6 @@ pub struct ShopFilter {
     pub shop_type: Option<ShopTypeId>,
     pub name: Option<String>,
     pub near: Option<Circle>,
+    /// The blocked shops that the reader may see.
+    pub blocked_of: Shops,
 }

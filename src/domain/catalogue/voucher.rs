@@ -10,7 +10,7 @@ use super::{
 };
 use crate::domain::{
     clock::Time,
-    error::{Result, UserErrorCode},
+    error::{Result, UserError, UserErrorCode},
     ids::{ShopId, VoucherId},
     input::{self, Checks, patch},
     money::Money,
@@ -33,11 +33,22 @@ pub struct Voucher {
     pub sale: Option<Sale>,
 }
 
+impl Voucher {
+    /// Unlists it, and keeps anybody from listing it until an admin lifts the block.
+    pub fn block(&mut self, now: Time) {
+        (self.blocked, self.details.listed) = (true, false);
+        self.sale.iter_mut().for_each(|sale| sale.revise(now, |terms| terms.listed = false));
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct VoucherDetails {
     pub shop: ShopId,
     /// Its branches: the further shops that take it.
     pub also_at: Vec<ShopId>,
+    /// The addresses of its pictures. They are no part of the offer, so earlier orders show the new ones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<String>,
     #[serde(flatten)]
     pub offer: Offer,
     pub listed: bool,
@@ -53,8 +64,7 @@ impl VoucherDetails {
     fn check_branches(&mut self, checks: &mut Checks) {
         let mut seen = HashSet::from([self.shop]);
         self.also_at.retain(|shop| seen.insert(*shop));
-        let too_many = format!("Must hold at most {MOST_BRANCHES} shops.");
-        checks.require(self.also_at.len() <= MOST_BRANCHES, "input.alsoAt", Reason::TooMany, too_many);
+        checks.list("input.alsoAt", self.also_at.len(), MOST_BRANCHES, "shops");
     }
 
     fn first_deal(&self) -> Deal {
@@ -73,6 +83,7 @@ impl NewVoucher {
         let mut checks = Checks::default();
         self.details.offer.check(&mut checks);
         self.details.check_branches(&mut checks);
+        checks.images(&self.details.images, &[]);
         checks.optional_text("input.idempotencyKey", self.idempotency_key.as_deref(), input::PHRASE);
         if let Some(sale) = &self.sale {
             sale.check(&mut checks);
@@ -88,6 +99,12 @@ impl NewVoucher {
     }
 }
 
+/// The refusal to list a voucher of a blocked shop.
+pub fn shop_is_blocked() -> UserError {
+    let advice = "An admin has blocked the shop, so none of its vouchers can be listed.";
+    UserErrorCode::WrongState.at("input.listed", Reason::ShopBlocked, advice)
+}
+
 /// `None` keeps a field, and `Some(None)` clears it.
 pub struct VoucherPatch {
     pub title: Option<String>,
@@ -99,6 +116,7 @@ pub struct VoucherPatch {
     pub listed: Option<bool>,
     pub blocked: Option<bool>,
     pub also_at: Option<Vec<ShopId>>,
+    pub images: Option<Vec<String>>,
     pub sale: Option<NewSale>,
 }
 
@@ -116,6 +134,8 @@ impl VoucherPatch {
         voucher.details.listed &= !voucher.blocked;
         patch(&mut voucher.details.also_at, &self.also_at);
         voucher.details.check_branches(&mut checks);
+        checks.images(self.images.as_deref().unwrap_or_default(), &voucher.details.images);
+        patch(&mut voucher.details.images, &self.images);
         let VoucherDetails { offer, listed, .. } = &mut voucher.details;
         patch(&mut offer.title, &self.title);
         patch(&mut offer.subtitle, &self.subtitle);

@@ -11,12 +11,15 @@ use crate::domain::{
 
 #[derive(Debug, Default, PartialEq)]
 pub struct VoucherFilter {
+    pub ids: Option<Vec<VoucherId>>,
     pub shop: Option<ShopId>,
     pub shop_type: Option<ShopTypeId>,
     pub near: Option<Circle>,
     pub has_sale: Option<bool>,
     pub current: Option<bool>,
     pub states: Option<Vec<State>>,
+    /// Whether the sale is upcoming, or sold out with a wave to come.
+    pub coming_soon: Option<bool>,
     pub title: Option<String>,
     pub listed: Option<bool>,
     pub order: VoucherOrder,
@@ -33,6 +36,7 @@ pub enum VoucherOrder {
     BeginsAt,
     EndsAt,
     Distance,
+    NextUnitsAt,
 }
 
 impl VoucherFilter {
@@ -43,13 +47,14 @@ impl VoucherFilter {
     }
 
     pub fn tells_open_from_sold_out(&self) -> bool {
-        self.states.as_ref().is_some_and(|states| states.contains(&State::Open) != states.contains(&State::SoldOut))
+        let has_one = |states: &Vec<State>| states.contains(&State::Open) != states.contains(&State::SoldOut);
+        self.coming_soon.is_some() || self.states.as_ref().is_some_and(has_one)
     }
 }
 
 #[derive(Clone)]
 pub struct Listed {
     pub voucher: Arc<Voucher>,
-    /// From the filter's place.
-    pub millimeters: Option<i64>,
+    /// Of the shops that take it, the nearest to the filter's place, and how many millimeters away that is.
+    pub nearest: Option<(ShopId, i64)>,
 }

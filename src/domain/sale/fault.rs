@@ -29,7 +29,8 @@ impl LoadedSale {
         // An order can be cancelled before it is settled.
         let held = (self.orders - self.terms.released).max(0);
         let pending = self.pending().min(held);
-        Snapshot { terms: self.terms.clone(), line: None, sold: held - pending, pending: Some(pending), closed: None }
+        let (terms, sold) = (self.terms.clone(), held - pending);
+        Snapshot { terms, line: None, sold, pending: Some(pending), closed: None, next_units_at: None }
     }
 }
 

@@ -51,12 +51,7 @@ pub(super) fn check_stock_and_window(
     window: [Time; 2],
     blamed: &str,
 ) {
-    checks.require(
-        stock.is_none_or(|stock| stock >= 1),
-        &format!("{path}.stock"),
-        Reason::OutOfRange,
-        "Must be at least 1.",
-    );
+    checks.at_least(&format!("{path}.stock"), stock.unwrap_or(1), 1);
     checks.time(&format!("{path}.beginsAt"), window[0]);
     checks.time(&format!("{path}.endsAt"), window[1]);
     checks.require(
@@ -68,12 +63,7 @@ pub(super) fn check_stock_and_window(
 }
 
 pub(super) fn check_payment_window(checks: &mut Checks, path: &str, seconds: Option<i32>) {
-    checks.require(
-        seconds.is_none_or(|seconds| (1..=LONGEST_PAYMENT_WINDOW_SECONDS).contains(&seconds)),
-        &format!("{path}.paymentWindowSeconds"),
-        Reason::OutOfRange,
-        format!("Must be from 1 to {LONGEST_PAYMENT_WINDOW_SECONDS}."),
-    );
+    checks.within(&format!("{path}.paymentWindowSeconds"), seconds.unwrap_or(1), 1..=LONGEST_PAYMENT_WINDOW_SECONDS);
 }
 
 pub(super) const OPENS_TOO_LATE: &str = "Entries must open before the sale begins.";

@@ -8,7 +8,6 @@ use crate::domain::{
     ids::OrderId,
     input::Checks,
     order::{Order, Status},
-    reason::Reason,
 };
 
 pub const MOST_PER_BUYER: i32 = 20;
@@ -71,11 +70,7 @@ impl Limit {
     }
 
     pub fn check(self, path: &str, checks: &mut Checks) {
-        for (name, value, range) in
-            [("perBuyer", self.per_buyer, 1..=MOST_PER_BUYER), ("retries", self.retries, 0..=MOST_RETRIES)]
-        {
-            let advice = format!("Must be from {} to {}.", range.start(), range.end());
-            checks.require(range.contains(&value), &format!("{path}.{name}"), Reason::OutOfRange, advice);
-        }
+        checks.within(&format!("{path}.perBuyer"), self.per_buyer, 1..=MOST_PER_BUYER);
+        checks.within(&format!("{path}.retries"), self.retries, 0..=MOST_RETRIES);
     }
 }

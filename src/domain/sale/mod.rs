@@ -144,6 +144,14 @@ impl Terms {
         waves.chain([self.begins_at, self.ends_at]).filter(|turn| *turn > now).min()
     }
 
+    /// When units next go on sale: at the beginning, unless the waves hold the whole stock, or else with the next wave.
+    pub fn next_units_at(&self, now: Time) -> Option<Time> {
+        let wave = self.waves.to_come(now).first().map(|wave| wave.at);
+        let begins_with_units =
+            now < self.begins_at && (wave.is_none() || self.waves.withheld(now) < self.stock.into());
+        if begins_with_units { Some(self.begins_at) } else { wave }.filter(|_| !self.has_ended(now))
+    }
+
     /// Whatever the time.
     pub fn is_stopped(&self) -> bool {
         self.paused || !self.listed || self.lined || self.called_off_at.is_some()

@@ -14,6 +14,7 @@ pub struct Snapshot {
     pub pending: Option<i64>,
     /// As of the last call of `at`, like the waves in its terms.
     pub closed: Option<Closed>,
+    pub next_units_at: Option<Time>,
 }
 
 impl Snapshot {
@@ -24,6 +25,7 @@ impl Snapshot {
             sold: sale.sold(),
             pending,
             closed: None,
+            next_units_at: None,
         }
     }
 
@@ -42,6 +44,6 @@ impl Snapshot {
     /// The clock opens, restocks and ends a sale whose terms and counts stay the same.
     pub fn at(mut self, now: Time) -> Self {
         self.terms.waves = Waves::after(now, self.terms.waves.all());
-        Self { closed: self.terms.closed(now, self.orders()), ..self }
+        Self { closed: self.terms.closed(now, self.orders()), next_units_at: self.terms.next_units_at(now), ..self }
     }
 }

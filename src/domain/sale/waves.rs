@@ -72,7 +72,7 @@ pub fn is_within(wave: &Wave, [begins_at, ends_at]: [Time; 2]) -> bool {
 
 /// For waves as they were given, at `path`.
 pub fn check(waves: &[Wave], stock: i32, window: [Time; 2], path: &str, checks: &mut Checks) {
-    checks.require(waves.len() <= MOST_WAVES, path, Reason::TooMany, format!("Must hold at most {MOST_WAVES} waves."));
+    checks.list(path, waves.len(), MOST_WAVES, "waves");
     for (index, wave) in waves.iter().enumerate().take(MOST_WAVES) {
         checks.require(
             is_within(wave, window),
@@ -80,7 +80,7 @@ pub fn check(waves: &[Wave], stock: i32, window: [Time; 2], path: &str, checks: 
             Reason::WaveOutsideSale,
             OUTSIDE_THE_SALE,
         );
-        checks.require(wave.units >= 1, &format!("{path}.{index}.units"), Reason::OutOfRange, "Must be at least 1.");
+        checks.at_least(&format!("{path}.{index}.units"), wave.units, 1);
     }
     let too_many = format!("The waves hold {} units, and are part of a stock of {stock}.", units(waves));
     checks.require(waves.is_empty() || units(waves) <= stock.into(), path, Reason::WavesExceedStock, too_many);

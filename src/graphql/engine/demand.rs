@@ -13,7 +13,7 @@ pub struct Demand {
     /// All that it selects, at any depth.
     pub fields: u64,
     pub purchases: usize,
-    /// Changes to a sale or a voucher, which may be stops.
+    /// Changes to a shop, a voucher or a sale, which may be stops.
     pub controls: usize,
     pub other_roots: usize,
     /// Lists that may read every shop, or every voucher.
@@ -29,7 +29,7 @@ impl Demand {
         let is_given = |name| member(filter, name).is_some();
         match field {
             names::SECKILL | names::JOIN_LINE => self.purchases += 1,
-            names::UPDATE_SALE | names::UPDATE_VOUCHER | names::CANCEL_SALE => self.controls += 1,
+            names::UPDATE_SHOP | names::UPDATE_SALE | names::UPDATE_VOUCHER | names::CANCEL_SALE => self.controls += 1,
             "__typename" => {}
             _ => self.other_roots += 1,
         }
@@ -40,7 +40,7 @@ impl Demand {
                     matches!(radius, Some(Value::Number(meters)) if meters.as_i64() > Some(NARROW_RADIUS_METERS));
                 self.shop_searches += u64::from(is_wide || (is_given(names::NAME) && !is_given(names::NEAR)));
             }
-            names::VOUCHERS if is_given(names::SHOP_ID) => {}
+            names::VOUCHERS if is_given(names::SHOP_ID) || is_given(names::IDS) => {}
             names::VOUCHERS if is_given(names::TITLE) => self.voucher_searches += 1,
             names::VOUCHERS => {
                 let is_filtered =

@@ -20,6 +20,7 @@ macro_rules! names {
 names! {
     SECKILL = Mutation.seckill,
     JOIN_LINE = Mutation.joinLine,
+    UPDATE_SHOP = Mutation.updateShop,
     UPDATE_SALE = Mutation.updateSale,
     UPDATE_VOUCHER = Mutation.updateVoucher,
     CANCEL_SALE = Mutation.cancelSale,
@@ -41,6 +42,7 @@ names! {
     NEAR = ShopFilter.near,
     WITHIN_METERS = NearInput.withinMeters,
     SHOP_ID = VoucherFilter.shopId,
+    IDS = VoucherFilter.ids,
     ORDER_BY = Query.vouchers(orderBy),
     TITLE = VoucherFilter.title,
     OUTCOME = SeckillPayload.outcome,

@@ -20,6 +20,7 @@ pub enum Sorting {
     Vouchers,
     VouchersByBeginning,
     VouchersByEnd,
+    VouchersByNextUnits,
     NearVouchers,
     Orders,
     ChangedOrders,

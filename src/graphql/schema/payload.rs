@@ -25,6 +25,10 @@ pub struct UserError {
     message: String,
     /// The order or the voucher that stands in the way, where there is one.
     subject_id: Option<ID>,
+    /// With the reason OUT_OF_RANGE: the lowest number that is allowed, if there is one.
+    least: Option<f64>,
+    /// With TOO_LONG, TOO_MANY or OUT_OF_RANGE: the greatest length or number that is allowed, if there is one.
+    most: Option<f64>,
 }
 
 /// The kinds of `UserError`.
@@ -44,13 +48,15 @@ enum UserErrorCode {
 }
 
 impl From<error::UserError> for UserError {
-    fn from(error::UserError { code, reason, field, message, subject }: error::UserError) -> Self {
+    fn from(error::UserError { code, reason, field, message, subject, least, most }: error::UserError) -> Self {
         Self {
             code: code.into(),
             reason: reason.into(),
             field: Some(field.split('.').map(Into::into).collect()),
             message,
             subject_id: subject.map(Into::into),
+            least: least.map(|it| it as f64),
+            most: most.map(|it| it as f64),
         }
     }
 }

@@ -140,6 +140,8 @@ struct Process {
     orders_written: f64,
     /// Those of them that its sweeper rescued.
     orders_rescued: f64,
+    /// Messages that it has taken over from a worker that held them for too long, since it started.
+    messages_taken_over: f64,
 }
 
 impl From<processes::Process> for Process {
@@ -153,6 +155,7 @@ impl From<processes::Process> for Process {
             held_messages: process.held_messages,
             orders_written: process.orders_written as f64,
             orders_rescued: process.orders_rescued as f64,
+            messages_taken_over: process.messages_taken_over as f64,
         }
     }
 }

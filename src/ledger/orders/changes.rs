@@ -51,7 +51,7 @@ impl Ledger {
             |order: &Order| order.status == Status::Confirmed && order.pay_by.is_some_and(|it| it + grace <= now);
         let uptime = if locked.iter().any(is_late) { uptime::read(&mut session).await? } else { None };
         let overdue_through = uptime.and_then(|uptime| uptime.overdue_through(now, grace));
-        let Closed { called_off, being_pruned } = closed_among(&mut session, &locked).await?;
+        let ClosedSales { called_off, being_pruned } = closed_among(&mut session, &locked).await?;
         locked.retain(|order| !being_pruned.contains(&order.voucher));
         let with_journal = actions.iter().filter(|(_, it)| matches!(it, Action::Redeem { .. } | Action::Amend(_)));
         let mut journals = Journals::default();
@@ -117,14 +117,14 @@ impl Ledger {
 
 /// The sales whose state changes what can be done to their orders.
 #[derive(Default)]
-pub struct Closed {
+pub struct ClosedSales {
     pub called_off: Vec<VoucherId>,
     /// Their orders are as good as gone.
     being_pruned: Vec<VoucherId>,
 }
 
 /// It takes no lock, or payments would wait for the writer. What slips past a call-off is found by `cancel_called_off`.
-pub async fn closed_among(session: &mut Session, orders: &[Order]) -> Result<Closed> {
+pub async fn closed_among(session: &mut Session, orders: &[Order]) -> Result<ClosedSales> {
     let vouchers = Vec::from_iter(BTreeSet::from_iter(orders.iter().map(|order| order.voucher.0)));
     let query = sales::table.select((sales::voucher_id, sales::called_off_at.is_not_null(), sales::pruning));
     let rows: Vec<(i64, bool, u8)> = match vouchers[..] {
@@ -133,7 +133,7 @@ pub async fn closed_among(session: &mut Session, orders: &[Order]) -> Result<Clo
         [voucher] => session.run(|db| query.filter(sales::voucher_id.eq(voucher)).load(db)).await?,
         _ => session.run(|db| query.filter(sales::voucher_id.eq_any(vouchers)).load(db)).await?,
     };
-    let mut closed = Closed::default();
+    let mut closed = ClosedSales::default();
     for (voucher, is_called_off, pruning) in rows {
         closed.called_off.extend(is_called_off.then_some(VoucherId(voucher)));
         closed.being_pruned.extend((pruning != Pruning::No as u8).then_some(VoucherId(voucher)));

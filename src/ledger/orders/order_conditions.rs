@@ -17,7 +17,7 @@ use crate::{
         rights::Shops,
     },
     mysql::{
-        literals::{during, list, time},
+        literals::{bytes, during, list, time},
         prelude::*,
     },
 };
@@ -123,10 +123,9 @@ impl Conditions {
             _ => None,
         };
 
-        let hex = |text: &String| base16ct::lower::encode_string(text.as_bytes());
         let of_both_tables = [
             Some("TRUE".into()),
-            filter.buyer.as_ref().map(|buyer| format!("buyer_id = X'{}'", hex(buyer))),
+            filter.buyer.as_ref().map(|buyer| format!("buyer_id = {}", bytes(buyer))),
             filter.updated_since.map(|since| format!("updated_at >= {}", time(since))),
         ];
         let and = |more: &[Option<String>]| {
@@ -135,7 +134,7 @@ impl Conditions {
         let mut by_reference = Vec::new();
         if let Some(reference) = &filter.payment_reference {
             let refused = list(&journal::refused_under(session, reference).await?);
-            let paid = format!("payment_reference = X'{}'", hex(reference));
+            let paid = format!("payment_reference = {}", bytes(reference));
             by_reference = vec![
                 Source { tables: indexed("one_payment_per_reference"), holds: paid },
                 Source { tables: indexed("PRIMARY"), holds: format!("id IN ({refused})") },

@@ -8,7 +8,10 @@ use crate::{
         ids::{OrderId, ShopId},
         order::transition::{Action, Command},
     },
-    mysql::{literals::list, prelude::*},
+    mysql::{
+        literals::{bytes, list},
+        prelude::*,
+    },
 };
 
 #[derive(QueryableByName)]
@@ -27,9 +30,7 @@ pub struct References(Vec<Use>);
 impl References {
     pub async fn read(session: &mut Session, actions: &[Command]) -> Result<Self> {
         let named = Vec::from_iter(actions.iter().filter_map(|(_, action)| match action {
-            Action::Pay { reference, .. } => {
-                Some(format!("x'{}'", base16ct::lower::encode_string(reference.as_bytes())))
-            }
+            Action::Pay { reference, .. } => Some(bytes(reference)),
             _ => None,
         }));
         if named.is_empty() {

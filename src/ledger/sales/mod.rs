@@ -6,6 +6,7 @@ mod rounds;
 pub mod sale_rows;
 mod stops;
 pub mod voucher_rows;
+pub mod wave_rows;
 
 use std::ops::Range;
 

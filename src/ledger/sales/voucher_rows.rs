@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use chrono::NaiveDateTime;
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::sale_rows::SaleRow;
 use crate::{
@@ -38,12 +39,22 @@ pub struct VoucherRow {
     also_at: Option<String>,
     blocked: bool,
     extensions: Option<String>,
+    images: Option<String>,
 }
 
 type Joined = (VoucherRow, Option<SaleRow>);
 
 pub fn read_all(rows: Vec<Joined>) -> Result<Vec<Arc<Voucher>>> {
     rows.into_iter().map(|(row, sale)| row.read(sale.map(Sale::try_from).transpose()?).map(Arc::new)).collect()
+}
+
+/// A list is stored as JSON, and as NULL if it is empty.
+fn write_list(items: &[impl Serialize]) -> Option<String> {
+    (!items.is_empty()).then(|| serde_json::json!(items).to_string())
+}
+
+fn read_list<T: DeserializeOwned>(json: Option<String>) -> Result<Vec<T>> {
+    json.as_deref().map_or(Ok(Vec::new()), serde_json::from_str).map_err(Error::internal)
 }
 
 impl VoucherRow {
@@ -57,10 +68,9 @@ impl VoucherRow {
             value: Money::stored(&self.value, self.currency)?,
             validity: Validity { from, until, days: self.usable_days },
         };
-        let also_at = self.also_at.as_deref().map_or(Ok(Vec::new()), serde_json::from_str).map_err(Error::internal)?;
-        let details = VoucherDetails { shop: ShopId(self.shop_id), also_at, offer, listed: self.listed };
-        let extensions =
-            self.extensions.as_deref().map_or(Ok(Vec::new()), serde_json::from_str).map_err(Error::internal)?;
+        let (also_at, images, extensions) =
+            (read_list(self.also_at)?, read_list(self.images)?, read_list(self.extensions)?);
+        let details = VoucherDetails { shop: ShopId(self.shop_id), also_at, images, offer, listed: self.listed };
         Ok(Voucher { id: VoucherId(self.id), details, blocked: self.blocked, extensions, sale })
     }
 }
@@ -71,9 +81,8 @@ impl From<&Voucher> for VoucherRow {
         Self {
             id: voucher.id.0,
             shop_id: voucher.details.shop.0,
-            also_at: Some(&voucher.details.also_at)
-                .filter(|it| !it.is_empty())
-                .map(|it| serde_json::json!(it).to_string()),
+            also_at: write_list(&voucher.details.also_at),
+            images: write_list(&voucher.details.images),
             search_name: fold(&title).into(),
             title,
             subtitle,
@@ -83,7 +92,7 @@ impl From<&Voucher> for VoucherRow {
             currency: value.currency,
             listed: voucher.details.listed,
             blocked: voucher.blocked,
-            extensions: (!voucher.extensions.is_empty()).then(|| serde_json::json!(voucher.extensions).to_string()),
+            extensions: write_list(&voucher.extensions),
             usable_from: validity.from.map(|time| time.naive_utc()),
             usable_until: validity.until.map(|time| time.naive_utc()),
             usable_days: validity.days,

@@ -1,5 +1,6 @@
 //! Changes to shops, vouchers and sales. Each goes to MySQL, then to the cache and the gate.
 
+pub mod blocker;
 pub mod evictor;
 pub mod measurer;
 mod shops;

@@ -14,7 +14,7 @@ use crate::domain::{
 impl Merchant {
     pub async fn create_shop_type(&self, details: ShopTypeDetails, key: Option<&str>) -> Result<ShopType> {
         check_idempotency_key(key)?;
-        self.changed(self.catalogue.create_shop_type(details.checked()?, key).await?, Subject::ShopTypes).await
+        self.changed(self.catalogue.create_shop_type(details.checked(None)?, key).await?, Subject::ShopTypes).await
     }
 
     pub async fn update_shop_type(&self, id: ShopTypeId, patch: &ShopTypePatch) -> Result<ShopType> {
@@ -27,13 +27,17 @@ impl Merchant {
 
     pub async fn create_shop(&self, details: ShopDetails, key: Option<&str>) -> Result<Shop> {
         check_idempotency_key(key)?;
-        let shop = self.catalogue.create_shop(details.checked()?, key).await?;
+        let shop = self.catalogue.create_shop(details.checked(&[])?, key).await?;
         let subject = Subject::Shop(shop.id);
         self.changed(shop, subject).await
     }
 
-    pub async fn update_shop(&self, id: ShopId, patch: &ShopPatch) -> Result<Shop> {
-        self.changed(self.catalogue.update_shop(id, patch).await?, Subject::Shop(id)).await
+    pub async fn update_shop(&self, id: ShopId, patch: &ShopPatch, by: &str, is_admin: bool) -> Result<Shop> {
+        let shop = self.changed(self.catalogue.update_shop(id, patch, by, is_admin).await?, Subject::Shop(id)).await?;
+        if patch.blocked == Some(true) {
+            self.block_vouchers(id, by).await?;
+        }
+        Ok(shop)
     }
 
     pub async fn delete_shop(&self, id: ShopId) -> Result<()> {

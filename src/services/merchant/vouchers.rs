@@ -10,7 +10,7 @@ use crate::{
         catalogue::{
             history::{Author, ChangeKind},
             subject::Subject,
-            voucher::{NewVoucher, Voucher, VoucherPatch},
+            voucher::{NewVoucher, Voucher, VoucherPatch, shop_is_blocked},
         },
         clock::Time,
         error::{Result, UserError, UserErrorCode, within},
@@ -51,7 +51,10 @@ impl Merchant {
             VoucherPatch { listed: None, price: None, value: None, sale: None, .. } => Effect::Kept,
             _ => Effect::Changed,
         };
-        let edit = self.edit(id, "id", effect).await?;
+        let mut edit = self.edit(id, "id", effect).await?;
+        if patch.listed == Some(true) && edit.is_shop_blocked().await? {
+            return Err(shop_is_blocked().into());
+        }
         // Under the lock, or a save could restore a branch that an admin has just removed.
         caller.check_branches(patch.also_at.as_deref().unwrap_or_default(), &edit.old.details.also_at)?;
         let voucher = patch.apply(edit.old.clone(), edit.now)?;
@@ -64,6 +67,19 @@ impl Merchant {
         let author = Author { by: caller.buyer.as_str(), action: ChangeKind::UpdateVoucher };
         let outdated = edit.save(&voucher, seed, author).await?;
         self.announce(&voucher, effect, &outdated).await.map(|()| voucher)
+    }
+
+    /// Does nothing if the voucher is gone, or if its shop is no longer blocked.
+    pub(super) async fn block_with_shop(&self, id: VoucherId, by: &str) -> Result<()> {
+        let Some(mut edit) = self.catalogue.edit_voucher(id, true).await? else { return Ok(()) };
+        if !edit.is_shop_blocked().await? {
+            return Ok(());
+        }
+        let mut voucher = edit.old.clone();
+        voucher.block(edit.now);
+        let outdated = edit.save(&voucher, None, Author { by, action: ChangeKind::UpdateShop }).await?;
+        let is_over = voucher.sale.as_ref().is_none_or(|sale| sale.retired);
+        self.announce(&voucher, if is_over { Effect::Kept } else { Effect::Stopped }, &outdated).await
     }
 
     /// `None` if the gate alone has taken a pause, and the cache does not have the voucher.

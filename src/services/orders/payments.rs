@@ -43,8 +43,7 @@ impl Orders {
         let (mut checks, mut seen) = (Checks::default(), HashSet::new());
         ids.retain(|id| seen.insert(*id));
         checks.require(!ids.is_empty(), "ids", Reason::Blank, "Must name an order.");
-        let too_many = format!("Must name at most {MOST_PER_BUYER} orders.");
-        checks.require(ids.len() <= MOST_PER_BUYER as usize, "ids", Reason::TooMany, too_many);
+        checks.list("ids", ids.len(), MOST_PER_BUYER as usize, "orders");
         let action = payment(caller, reference, amount, checks)?;
 
         let find = async |id: &OrderId| self.decided(self.find_to_handle(caller, *id).await?, "ids").await;

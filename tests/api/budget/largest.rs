@@ -40,6 +40,7 @@ impl Largest {
         assert_eq!(ann.join(&draw).await, "JOINED");
 
         let voucher = json!({
+            "images": vec!["i".repeat(1024); 20],
             "rules": "🍜".repeat(4096),
             "price": money("0", "CNY"),
             "alsoAt": Vec::from_iter(2..=501),

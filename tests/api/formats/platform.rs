@@ -65,10 +65,16 @@ pub async fn leave_an_erasure(api: &Server) {
     erase(&api.admin(), "cashier").await;
 }
 
-/// The erasure is finished, and Eve can try again.
+/// The erasure is finished, the wave is found by the list that sorts by it, and Eve can try again.
 pub async fn go_on(site: &Site, server: &Server) {
     until("the erasure is finished", async || site.count("erasures").await == 0).await;
     assert_eq!(site.count(&format!("orders WHERE voucher_id = {CHAIN} AND redeemed_by LIKE 'erased-%'")).await, 1);
+
+    let waves = format!(
+        "{{ vouchers(filter: {{ shopId: {SHOP} }}, orderBy: NEXT_UNITS_AT) {{ nodes {{ id sale {{ nextUnitsAt }} }} }} }}"
+    );
+    let next = json!([{ "id": CHAIN, "sale": { "nextUnitsAt": "2098-01-01T00:00:00Z" } }]);
+    assert_eq!(server.admin().ask(&waves, json!({})).await["nodes"], next);
 
     let (eve, page) = (server.buyer("eve"), format!("{{ voucher(id: {CHAIN}) {{ myOrders {{ id }} }} }}"));
     let old = ids_of(&eve.ask(&page, json!({})).await["myOrders"]);

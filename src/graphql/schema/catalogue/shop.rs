@@ -13,11 +13,12 @@ use crate::{
         },
         ids::{ShopId, ShopTypeId},
         page::Position,
+        rights::Shops,
     },
     graphql::{
         budget::{
             List,
-            lookups::{Cost, page_once},
+            lookups::{Cost, once, page_once},
         },
         context::Access,
         error::{ApiError, Nullable, Result, nullable},
@@ -35,12 +36,13 @@ pub struct ShopQuery;
 
 #[Object]
 impl ShopQuery {
-    /// A shop by its id.
+    /// A shop by its id. Only those who have a role in it see a blocked one.
     async fn shop(&self, ctx: &Context<'_>, #[graphql(desc = "The shop.")] id: ID) -> Nullable<Shop> {
-        nullable(Shop::find(ctx, ShopId::parse(&id))).await
+        let is_visible = |shop: &Shop| !shop.0.blocked || ctx.served().contains(shop.0.id);
+        nullable(async { Ok(Shop::find(ctx, ShopId::parse(&id)).await?.filter(is_visible)) }).await
     }
 
-    /// Shops by id, or with `near` by distance.
+    /// Shops by id, or with `near` by distance. Only those who have a role in it see a blocked one.
     async fn shops(
         &self,
         ctx: &Context<'_>,
@@ -51,7 +53,11 @@ impl ShopQuery {
         let ShopFilter { type_id, name, near } = filter.unwrap_or_default();
         let sorting = if near.is_some() { Sorting::NearShops } else { Sorting::Shops };
         let near = near.map(NearInput::into_circle).transpose()?;
-        let filter = shop::ShopFilter { shop_type: type_id.map(|id| ShopTypeId::parse(&id)), name, near };
+        // While no shop is blocked, no token changes the page, so a CDN may keep it.
+        let any_blocked =
+            once(ctx, Cost::LOOKUP, "blocked shops".into(), ctx.services().storefront.has_blocked_shops());
+        let blocked_of = if *any_blocked.await? { ctx.served() } else { Shops::default() };
+        let filter = shop::ShopFilter { shop_type: type_id.map(|id| ShopTypeId::parse(&id)), name, near, blocked_of };
         let read = ctx.services().storefront.shops(&filter, sorting.request(first, after)?);
         let page = page_once(ctx, Cost::QUERY, String::new(), read).await?;
         Ok(ShopConnection(sorting, page, filter))
@@ -193,6 +199,11 @@ impl Shop {
     /// From 0 to 5.
     async fn rating(&self) -> Option<f64> {
         self.0.details.rating
+    }
+
+    /// Whether an admin has suspended it.
+    async fn blocked(&self) -> bool {
+        self.0.blocked
     }
 
     /// The vouchers that it takes, newest first. Only staff of their own shop see unlisted ones.

@@ -39,16 +39,21 @@ impl ShopMutation {
         ShopPayload::of(ctx, Box::pin(ctx.services().merchant.create_shop(input.into(), key.as_deref())).await)
     }
 
-    /// For its staff: edits a shop.
+    /// For its staff: edits a shop. Blocking it stops its sales on all servers before the answer.
     async fn update_shop(
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "The shop.")] id: ID,
         #[graphql(desc = "The changes.")] input: UpdateShopInput,
     ) -> Result<ShopPayload> {
-        ctx.require_in(Right::Manage, ShopId::parse(&id))?;
+        let id = ShopId::parse(&id);
+        let caller = ctx.require_in(Right::Manage, id)?;
+        if !input.blocked.is_undefined() {
+            ctx.require(Right::Administer)?;
+        }
+        let (by, is_admin) = (caller.buyer.as_str(), caller.may_everywhere(Right::Administer));
         let update =
-            async { Box::pin(ctx.services().merchant.update_shop(ShopId::parse(&id), &input.into_patch()?)).await };
+            async { Box::pin(ctx.services().merchant.update_shop(id, &input.into_patch()?, by, is_admin)).await };
         ShopPayload::of(ctx, update.await)
     }
 
@@ -73,7 +78,7 @@ struct CreateShopInput {
     area: Option<String>,
     /// Where it is on the map.
     location: Option<Location>,
-    /// The addresses of up to 20 pictures.
+    /// The addresses of up to 20 pictures: each http, https or a path.
     images: Option<Vec<String>>,
     /// Free text, up to 255 characters.
     open_hours: Option<String>,
@@ -120,8 +125,11 @@ struct UpdateShopInput {
     open_hours: MaybeUndefined<String>,
     /// What a visit usually costs.
     average_price: MaybeUndefined<Money>,
-    /// From 0 to 5.
+    /// From 0 to 5. Only an admin can change it.
     rating: MaybeUndefined<f64>,
+    /// For admins: true hides the shop from the public, blocks each of its vouchers, and lets nobody list a new one. False
+    /// lifts that, and unblocks no voucher.
+    blocked: MaybeUndefined<bool>,
 }
 
 impl UpdateShopInput {
@@ -136,6 +144,7 @@ impl UpdateShopInput {
             open_hours: clearable(self.open_hours, identity),
             average_price: clearable(self.average_price, Into::into),
             rating: clearable(self.rating, identity),
+            blocked: not_null("input.blocked", self.blocked)?,
         })
     }
 }

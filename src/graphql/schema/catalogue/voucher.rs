@@ -176,6 +176,11 @@ impl Voucher {
         self.0.details.offer.rules.as_deref()
     }
 
+    /// The addresses of up to 20 pictures.
+    async fn images(&self) -> List<&String> {
+        self.0.details.images.iter().collect()
+    }
+
     /// What it costs the buyer.
     async fn price(&self) -> Money {
         (&self.0.details.offer.price).into()

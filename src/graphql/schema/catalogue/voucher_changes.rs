@@ -133,6 +133,8 @@ struct CreateVoucherInput {
     subtitle: Option<String>,
     /// The conditions of use, up to 4,096 characters.
     rules: Option<String>,
+    /// The addresses of up to 20 pictures: each http, https or a path.
+    images: Option<Vec<String>>,
     /// What it costs the buyer. Zero makes it free.
     price: Money,
     /// What it buys in the shop, in the price's currency.
@@ -161,6 +163,7 @@ impl From<CreateVoucherInput> for NewVoucher {
         let details = VoucherDetails {
             shop: ShopId::parse(&input.shop_id),
             also_at: shop_ids(&input.also_at.unwrap_or_default()),
+            images: input.images.unwrap_or_default(),
             offer,
             listed: input.listed.unwrap_or(true),
         };
@@ -177,6 +180,8 @@ struct UpdateVoucherInput {
     subtitle: MaybeUndefined<String>,
     /// Up to 4,096 characters. Null clears it.
     rules: MaybeUndefined<String>,
+    /// The addresses of up to 20 pictures, in place of the old ones. Null clears them.
+    images: MaybeUndefined<Vec<String>>,
     /// Whether the public can see and win it.
     listed: MaybeUndefined<bool>,
     /// For admins: true unlists it, and nobody can list it again until this is false. That alone does not list it.
@@ -199,6 +204,7 @@ impl UpdateVoucherInput {
             title: not_null("input.title", self.title)?,
             subtitle: clearable(self.subtitle, identity),
             rules: clearable(self.rules, identity),
+            images: clearable(self.images, identity).map(Option::unwrap_or_default),
             listed: not_null("input.listed", self.listed)?,
             blocked: not_null("input.blocked", self.blocked)?,
             price: not_null("input.price", self.price)?.map(Into::into),

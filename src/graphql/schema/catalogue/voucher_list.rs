@@ -2,22 +2,25 @@
 
 use std::sync::Arc;
 
-use async_graphql::{Context, Enum, ID, InputObject, SimpleObject, resolver_utils::EnumType};
+use async_graphql::{Context, Enum, ID, InputObject, Object, resolver_utils::EnumType};
 
-use super::{shop::NearInput, voucher::Voucher};
+use super::{
+    shop::{NearInput, Shop},
+    voucher::Voucher,
+};
 use crate::{
     domain::{
         catalogue::voucher_list::{self, Listed},
-        ids::{ShopId, ShopTypeId},
+        ids::{ShopId, ShopTypeId, VoucherId},
         page::{Page, PageRequest, Position},
         rights::Shops,
     },
     graphql::{
         budget::lookups::{Cost, once, page_once},
         context::Access,
-        error::{ApiError, Result},
+        error::{ApiError, Nullable, Result, nullable},
         schema::{
-            page::{Sorting, connection},
+            page::{LARGEST_SIZE, Sorting, connection},
             sale::SaleState,
         },
     },
@@ -42,6 +45,10 @@ pub struct VoucherFilter {
     pub shop_type_id: Option<ID>,
     /// Vouchers that can be spent near a place.
     pub near: Option<NearInput>,
+    /// Up to 100, for a page that keeps its own list.
+    pub ids: Option<Vec<ID>>,
+    /// Vouchers whose sale is UPCOMING, or SOLD_OUT with a wave to come (true), or all others (false).
+    pub coming_soon: Option<bool>,
 }
 
 /// The orders of a list of vouchers.
@@ -56,6 +63,8 @@ pub enum VoucherOrder {
     EndsAt,
     /// The nearest comes first. It needs the filter's `near`.
     Distance,
+    /// By `Sale.nextUnitsAt`, earliest first. Vouchers without one are left out.
+    NextUnitsAt,
 }
 
 impl VoucherFilter {
@@ -66,11 +75,15 @@ impl VoucherFilter {
         first: Option<i32>,
         after: Option<String>,
     ) -> Result<VoucherConnection> {
-        let Self { shop_id, has_sale, current, title, listed, states, shop_type_id, near } = self;
+        let Self { shop_id, has_sale, current, title, listed, states, shop_type_id, near, ids, coming_soon } = self;
+        if ids.as_ref().is_some_and(|ids| ids.len() > LARGEST_SIZE as usize) {
+            return Err(ApiError::BadRequest(format!("`ids` must hold at most {LARGEST_SIZE} ids.")));
+        }
         let sorting = match order {
             VoucherOrder::Newest => Sorting::Vouchers,
             VoucherOrder::BeginsAt => Sorting::VouchersByBeginning,
             VoucherOrder::EndsAt => Sorting::VouchersByEnd,
+            VoucherOrder::NextUnitsAt => Sorting::VouchersByNextUnits,
             VoucherOrder::Distance if near.is_some() => Sorting::NearVouchers,
             VoucherOrder::Distance => return Err(ApiError::BadRequest("DISTANCE needs `near` in the filter.".into())),
         };
@@ -83,8 +96,10 @@ impl VoucherFilter {
             shop: shop_id.map(|id| ShopId::parse(&id)),
             shop_type: shop_type_id.map(|id| ShopTypeId::parse(&id)),
             near: near.map(NearInput::into_circle).transpose()?,
+            ids: ids.map(|ids| ids.iter().map(|id| VoucherId::parse(id)).collect()),
             has_sale,
             current,
+            coming_soon,
             states: states.map(distinct),
             title,
             listed,
@@ -132,20 +147,37 @@ impl From<Listed> for Voucher {
     }
 }
 
-/// A voucher in a page.
-#[derive(SimpleObject)]
 pub struct VoucherEdge {
-    /// Pass it as `after` for the vouchers that follow.
     cursor: String,
-    /// The voucher.
-    node: Voucher,
-    /// From the filter's `near` to the nearest shop that takes the voucher. Null without one.
-    distance_meters: Option<f64>,
+    listed: Listed,
 }
 
 impl VoucherEdge {
     fn new(sorting: Sorting, position: Position, listed: Listed) -> Self {
-        let distance_meters = listed.millimeters.map(|millimeters| millimeters as f64 / 1000.0);
-        Self { cursor: sorting.cursor(position), node: listed.into(), distance_meters }
+        Self { cursor: sorting.cursor(position), listed }
+    }
+}
+
+/// A voucher in a page.
+#[Object]
+impl VoucherEdge {
+    /// Pass it as `after` for the vouchers that follow.
+    async fn cursor(&self) -> &str {
+        &self.cursor
+    }
+
+    /// The voucher.
+    async fn node(&self) -> Voucher {
+        self.listed.clone().into()
+    }
+
+    /// From the filter's `near` to the nearest shop that takes the voucher. Null without one.
+    async fn distance_meters(&self) -> Option<f64> {
+        self.listed.nearest.map(|(_, millimeters)| millimeters as f64 / 1000.0)
+    }
+
+    /// The shop to which `distanceMeters` is measured.
+    async fn nearest_shop(&self, ctx: &Context<'_>) -> Nullable<Shop> {
+        nullable(Shop::find(ctx, self.listed.nearest?.0)).await
     }
 }

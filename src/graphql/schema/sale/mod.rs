@@ -106,6 +106,11 @@ impl Sale {
         self.snapshot.withheld()
     }
 
+    /// When units next go on sale: its beginning, or its next wave. Null if none will.
+    async fn next_units_at(&self) -> Option<DateTime> {
+        self.snapshot.next_units_at.map(DateTime)
+    }
+
     /// The first moment of the sale.
     async fn begins_at(&self) -> DateTime {
         DateTime(self.snapshot.terms.begins_at)
