@@ -7,7 +7,6 @@ export interface Session {
   buyerToken?: string;
   shopId?: string;
   voucherId?: string;
-  drawId?: string;
 }
 
 export async function loadSession(): Promise<Session> {

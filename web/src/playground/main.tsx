@@ -4,7 +4,7 @@ import { createRoot } from "react-dom/client";
 import { GRAPHQL_URL, loadSession, SOCKET_URL } from "../server";
 import { FollowTour } from "./FollowTour";
 import { storage } from "./storage";
-import { type Answer, type Made, note, tour } from "./tour";
+import { type Answer, type Made, note, tour, withTimes } from "./tour";
 import "graphiql/style.css";
 import "./playground.css";
 
@@ -14,7 +14,7 @@ const fetcher = createGraphiQLFetcher({
   subscriptionUrl: SOCKET_URL,
   enableIncrementalDelivery: false,
   fetch: async (url, init) => {
-    const response = await fetch(url, init);
+    const response = await fetch(url, { ...init, body: withTimes(init?.body as string) });
     note(made, (await response.clone().json()) as Answer);
     return response;
   },

@@ -7,7 +7,8 @@ interface Tab {
 }
 
 const DAY_MS = 24 * 60 * 60 * 1000;
-const DRAW_MS = 60 * 1000;
+/** What stands for a time in the tour's variables, with how far ahead that time is. */
+const TIMES = { "in a minute": 60 * 1000, "in a day": DAY_MS };
 
 const LOOK = `# Welcome to Flashgate. The tabs above are
 # a short tour. Run each one with the play
@@ -60,6 +61,7 @@ mutation CreateVoucher(
 const WIN = `# A buyer tries to win one unit of the
 # voucher that you have just made. Run it
 # twice: a buyer never gets a second order.
+# Before CreateVoucher it finds nothing.
 mutation Win($voucherId: ID!) {
   seckill(voucherId: $voucherId) {
     outcome
@@ -124,12 +126,12 @@ subscription Watch($voucherId: ID!) {
 `;
 
 const CREATE_DRAW = `# In a draw, being fast gains nothing.
-# This one closes a minute after you have
-# opened this tab.
+# When you run it, the playground puts real
+# times in place of the two under Variables.
 mutation CreateDraw(
   $input: CreateVoucherInput!
 ) {
-  createVoucher(input: $input) {
+  createDraw: createVoucher(input: $input) {
     voucher {
       id
       sale { beginsAt }
@@ -142,8 +144,8 @@ mutation CreateDraw(
 const ENTER_DRAW = `# A buyer enters the draw that you have
 # just made. Run this again once it has
 # closed: the seed and the ticket appear.
-mutation EnterDraw($voucherId: ID!) {
-  joinLine(voucherId: $voucherId) {
+mutation EnterDraw($drawId: ID!) {
+  joinLine(voucherId: $drawId) {
     outcome
     entry {
       status
@@ -165,7 +167,7 @@ function json(value: object): string {
   return JSON.stringify(value, null, 2);
 }
 
-export function tour({ adminToken, buyerToken, shopId = "1", voucherId = "1", drawId = "2" }: Session): Tab[] {
+export function tour({ adminToken, buyerToken, shopId = "1", voucherId = "1" }: Session): Tab[] {
   const admin = json({ Authorization: `Bearer ${adminToken ?? "<from: flashgate token NAME --role admin>"}` });
   const buyer = json({ Authorization: `Bearer ${buyerToken ?? "<from: flashgate token NAME>"}` });
   const shop = { name: "Corner Noodles", address: "12 Canal Street" };
@@ -177,18 +179,23 @@ export function tour({ adminToken, buyerToken, shopId = "1", voucherId = "1", dr
     // From yesterday, so that the sale is open even if this device's clock is wrong.
     sale: { stock: 100, beginsAt: new Date(Date.now() - DAY_MS), endsAt: new Date(Date.now() + DAY_MS) },
   };
-  const sale = { stock: 10, ...drawTimes(), draw: { entriesOpenAt: voucher.sale.beginsAt } };
+  const sale = {
+    stock: 10,
+    beginsAt: "in a minute",
+    endsAt: "in a day",
+    draw: { entriesOpenAt: voucher.sale.beginsAt },
+  };
   return [
     { query: LOOK },
     { query: CREATE_SHOP, variables: json({ input: shop }), headers: admin },
     { query: CREATE_VOUCHER, variables: json({ input: voucher }), headers: admin },
-    { query: WIN, variables: json({ voucherId }), headers: buyer },
+    { query: WIN, variables: json({ voucherId: "from CreateVoucher" }), headers: buyer },
     { query: MY_ORDERS, headers: buyer },
-    { query: PAY, variables: json({ orderId: "1", reference: "receipt-1" }), headers: admin },
+    { query: PAY, variables: json({ orderId: "from Win", reference: "receipt-1" }), headers: admin },
     { query: REDEEM, variables: json({ code: "from Pay" }), headers: admin },
     { query: WATCH, variables: json({ voucherId }) },
     { query: CREATE_DRAW, variables: json({ input: { ...voucher, title: "Chef's table", sale } }), headers: admin },
-    { query: ENTER_DRAW, variables: json({ voucherId: drawId }), headers: buyer },
+    { query: ENTER_DRAW, variables: json({ drawId: "from CreateDraw" }), headers: buyer },
   ];
 }
 
@@ -196,6 +203,7 @@ export function tour({ adminToken, buyerToken, shopId = "1", voucherId = "1", dr
 export interface Made {
   shopId?: string;
   voucherId?: string;
+  drawId?: string;
   orderId?: string;
   reference?: string;
   code?: string;
@@ -205,6 +213,7 @@ export interface Answer {
   data?: {
     createShop?: { shop?: { id?: string } };
     createVoucher?: { voucher?: { id?: string } };
+    createDraw?: { voucher?: { id?: string } };
     seckill?: { order?: { id?: string } };
     payOrder?: { order?: { code?: string } };
   };
@@ -213,6 +222,7 @@ export interface Answer {
 export function note(made: Made, { data }: Answer): void {
   made.shopId = data?.createShop?.shop?.id ?? made.shopId;
   made.voucherId = data?.createVoucher?.voucher?.id ?? made.voucherId;
+  made.drawId = data?.createDraw?.voucher?.id ?? made.drawId;
   made.orderId = data?.seckill?.order?.id ?? made.orderId;
   made.reference = made.orderId && `receipt-${made.orderId}`;
   made.code = data?.payOrder?.order?.code ?? made.code;
@@ -223,19 +233,23 @@ const TAKES: Record<string, (keyof Made)[]> = {
   Win: ["voucherId"],
   Pay: ["orderId", "reference"],
   Redeem: ["code"],
-  EnterDraw: ["voucherId"],
+  EnterDraw: ["drawId"],
 };
 
 /** The tab's variables with what it is waiting for. Each value is given once, so that an edit by hand stays. */
 export function carryOver(made: Made, query: string, variables: string): string {
   const operation = /mutation (\w+)/.exec(query)?.[1] ?? "";
-  const given: Record<string, string | undefined> = operation === "CreateDraw" ? drawTimes() : {};
+  const given: Record<string, string | undefined> = {};
   for (const name of TAKES[operation] ?? []) [given[name], made[name]] = [made[name], undefined];
   return variables.replace(/"(\w+)":\s*"[^"]*"/g, (old, name: string) =>
     given[name] ? `"${name}": "${given[name]}"` : old,
   );
 }
 
-function drawTimes(): { beginsAt: string; endsAt: string } {
-  return { beginsAt: new Date(Date.now() + DRAW_MS).toJSON(), endsAt: new Date(Date.now() + DAY_MS).toJSON() };
+/** A request's body with real times, as of now, in place of those that `TIMES` names. */
+export function withTimes(body: string): string {
+  return Object.entries(TIMES).reduce(
+    (text, [name, aheadMs]) => text.replace(`At":"${name}"`, `At":"${new Date(Date.now() + aheadMs).toJSON()}"`),
+    body,
+  );
 }

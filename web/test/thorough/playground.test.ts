@@ -66,15 +66,22 @@ test("the tour wins the voucher that it creates, after the printed rush and with
     await execute(page, /"ALREADY_REDEEMED"/);
   }));
 
-test("the tour's draw takes an entry however long ago the page was loaded", () =>
+test("the tour's draw takes an entry however long its tab has been open", () =>
   withPage(async (page) => {
     await page.clock.setSystemTime(Date.now() - 3_600_000);
     await visit(page);
-    await page.clock.setSystemTime(Date.now());
     await openTab(page, "CreateDraw");
+    await page.clock.setSystemTime(Date.now());
     await execute(page, /"userErrors":\s\[\]/);
     await openTab(page, "EnterDraw");
     assert.match(await execute(page, /"JOINED"/), /"WAITING"/);
+  }));
+
+test("Win buys nothing before the tour has made its voucher", () =>
+  withPage(async (page) => {
+    await visit(page);
+    await openTab(page, "Win");
+    await execute(page, /"NOT_FOUND"/);
   }));
 
 test("the tour still wins after the data folder is recreated", async () => {
