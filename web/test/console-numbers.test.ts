@@ -109,7 +109,7 @@ test("the form asks, explains in its own units, and warns, and Enter sells nothi
       assert.match(await problemBeside(page, "Minutes to pay"), /at most 527,040 minutes/);
 
       await fill(page, { Begins: "2020-01-01T08:00", Ends: "2040-03-25T02:30" });
-      await fill(page, { Price: "50", Value: "5", Stock: "1", "Minutes to pay": "" });
+      await fill(page, { Price: "50", Value: "5", Currency: "USD", Stock: "1", "Minutes to pay": "" });
       await page.keyboard.press("Enter");
       await see(page, "The price, $50.00, is above the value, $5.00.");
       await see(page, /^Begins: .* is in the past/);

@@ -26,7 +26,9 @@ function isInCallOf(name: string, node: ts.Node): boolean {
 
 test("every text has its Chinese, and no Chinese is left over", () => {
   const sentences = literals.filter(({ text }) => /^[A-Z][a-z]/.test(text) && !NAMES.includes(text));
-  const asked = literals.filter(({ parent }) => ts.isCallExpression(parent) && parent.expression.getText() === "t");
+  const asked = literals.filter(
+    ({ parent }) => ts.isCallExpression(parent) && ["t", "later"].includes(parent.expression.getText()),
+  );
   assert.deepEqual(
     [...sentences, ...asked].map(({ text }) => text).filter((text) => !(text in CHINESE)),
     [],

@@ -21,6 +21,7 @@ import { NewVoucher } from "./setup/NewVoucher";
 import { Setup } from "./setup/Setup";
 import { EditShop } from "./setup/ShopForms";
 import { Till } from "./till/Till";
+import { useScrollMemory } from "./ui/memory";
 import { Masthead } from "./ui/Masthead";
 import { Notice } from "./ui/Notice";
 
@@ -81,6 +82,7 @@ const SECTIONS: Section[] = [
 export function App({ session }: { session: Session }): ReactElement {
   // Nothing below is memoized, so all of it follows.
   useLanguage();
+  useScrollMemory();
   const { pathname } = useLocation();
   const seat = SECTIONS.find(({ path }) => pathname.startsWith(path))?.seat ?? "staff";
   return (
@@ -93,7 +95,7 @@ export function App({ session }: { session: Session }): ReactElement {
 function Seated({ seat }: { seat: Seat }): ReactElement {
   const rights = useRights();
   const location = useLocation();
-  const notice = (location.state as { notice?: string } | null)?.notice;
+  const notice = (location.state as { notice?: Message } | null)?.notice;
   const sections = SECTIONS.filter((section) => section.seat === seat && (section.isFor?.(rights) ?? true));
   const links = Object.fromEntries(sections.flatMap(({ path, label }) => (label ? [[path, t(label)]] : [])));
   const other: Record<string, string> = seat === "buyer" ? { "/": t("Staff’s view") } : { "/home": t("Buyer’s view") };
@@ -101,7 +103,7 @@ function Seated({ seat }: { seat: Seat }): ReactElement {
     <>
       <Masthead links={{ ...links, ...other }} />
       <main>
-        {notice && <Notice tone="wait">{notice}</Notice>}
+        {notice && <Notice tone="wait">{t(notice)}</Notice>}
         <Fragment key={location.pathname}>
           <Routes>
             {sections.flatMap(({ path, pages }) =>

@@ -4,6 +4,12 @@ import { locale, type Message, t } from "./i18n";
 
 export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
+/** The browser's zone as people call it, such as "China Standard Time". */
+export function formatZone(): string {
+  const parts = new Intl.DateTimeFormat(locale(), { timeZoneName: "longGeneric" }).formatToParts();
+  return parts.find(({ type }) => type === "timeZoneName")?.value ?? TIME_ZONE;
+}
+
 export function formatCount(count: number | null | undefined): string {
   return count?.toLocaleString(locale()) ?? "–";
 }

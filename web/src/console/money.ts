@@ -3,6 +3,17 @@ import { decimalsOf } from "./forms/numbers";
 
 type Money = Pick<MoneyFragment, "amount" | "currency">;
 
+/** The currencies of ISO 4217 that do not have two decimals. Browsers follow custom instead, and give HUF none. */
+const UNUSUAL: [number, string][] = [
+  [0, "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF"],
+  [3, "BHD IQD JOD KWD LYD OMR TND"],
+  [4, "CLF UYW"],
+];
+
+export function decimalsIn(currency: string): number {
+  return UNUSUAL.find(([, codes]) => codes.split(" ").includes(currency))?.[0] ?? 2;
+}
+
 /** In the currency's smallest unit. The API gives all amounts of one currency the same decimals. */
 function unitsOf({ amount }: Money): bigint {
   return BigInt(amount.replace(".", ""));

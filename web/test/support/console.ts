@@ -89,3 +89,19 @@ export async function delay(page: Page, operation: string): Promise<() => void> 
   });
   return release;
 }
+
+export const PHONE = { viewport: { width: 360, height: 640 } };
+
+export function inMs(ms: number): string {
+  return new Date(Date.now() + ms).toISOString();
+}
+
+export async function isOnScreen(locator: Locator): Promise<void> {
+  await locator.page().waitForFunction(
+    (it) => {
+      const { top, bottom, left, right } = it.getBoundingClientRect();
+      return bottom > 0 && top < innerHeight && left >= 0 && right <= innerWidth;
+    },
+    await locator.elementHandle(),
+  );
+}

@@ -125,10 +125,10 @@ export class Server {
     return data;
   }
 
-  async createShop(name: string): Promise<string> {
+  async createShop(name: string, fields: object = {}): Promise<string> {
     const { createShop } = await this.request<{ createShop: { shop: { id: string } } }>(
       "mutation ($input: CreateShopInput!) { createShop(input: $input) { shop { id } } }",
-      { input: { name, address: "1 Test Street" } },
+      { input: { name, address: "1 Test Street", ...fields } },
     );
     return createShop.shop.id;
   }
@@ -159,6 +159,10 @@ export class Server {
       this.sign({ sub: buyer }),
     );
     return seckill.order.id;
+  }
+
+  async joinLine(voucherId: string, buyer: string): Promise<void> {
+    await this.request(`mutation { joinLine(voucherId: ${voucherId}) { outcome } }`, {}, this.sign({ sub: buyer }));
   }
 
   /** Buys and pays, and returns the code. */

@@ -97,10 +97,10 @@ test("a manager who takes no payments is offered none", async () => {
 
 test("the pager stays in place and keeps the focus", () =>
   withPage(async (page) => {
-    const { voucherId } = await server.createSale({ stock: 12 });
-    await server.rush(voucherId, 12);
+    const { voucherId } = await server.createSale({ stock: 18 });
+    await server.rush(voucherId, 18);
     await visit(page, server, `sales/${voucherId}`);
-    await page.getByRole("img", { name: /^12 sold in/ }).waitFor();
+    await page.getByRole("img", { name: /^18 sold in/ }).waitFor();
     const next = button(page, "Next");
     await next.hover();
     const place = async (): Promise<[number, boolean]> => [
@@ -113,7 +113,7 @@ test("the pager stays in place and keeps the focus", () =>
     await see(page, "Page 2");
     assert.deepEqual(await place(), [y, true]);
     release();
-    await page.locator("tbody tr").nth(2).waitFor({ state: "detached" });
+    await page.locator("tbody tr").nth(8).waitFor({ state: "detached" });
     assert.deepEqual(await place(), [y, true]);
   }));
 

@@ -2,17 +2,13 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { startBrowser } from "../support/browser";
-import { button, field, fill, follow, press, see, seeNo, visit } from "../support/console";
+import { button, field, fill, follow, inMs, press, see, seeNo, visit } from "../support/console";
 import { Server } from "../support/server";
 
 const withPage = await startBrowser();
 const server = await Server.start();
 
 const HOUR_MS = 3_600_000;
-
-function inMs(ms: number): string {
-  return new Date(Date.now() + ms).toISOString();
-}
 
 test("the home page has what is on, soon and near, and one subscription keeps it live", async () => {
   const own = await Server.start();
@@ -26,9 +22,7 @@ test("the home page has what is on, soon and near, and one subscription keeps it
       page.on("websocket", (socket) =>
         socket.on("framesent", ({ payload }) => (subscriptions += +payload.includes('"subscribe"'))),
       );
-      const [now, soon, near] = ["On now", "Starting soon", "Near me"].map((name) =>
-        page.getByRole("region", { name }),
-      );
+      const [now, soon, near] = ["On now", "Coming soon", "Near me"].map((name) => page.getByRole("region", { name }));
       await visit(page, own, "home");
       await see(soon!, "Later");
       await own.buy(voucherId, "ada");
@@ -69,17 +63,19 @@ test("a campaign is set up and reviewed, and the browser's Back leads to the for
       Title: "Daily",
       Price: "1",
       Value: "2",
+      Currency: "USD",
       Stock: "30",
       "Most for one buyer": "2",
       "Further tries": "1",
     });
     await fill(page, { Begins: "2040-01-01T08:00", Ends: "2040-01-03T08:00", "Find a branch": "harbour" });
-    await field(page, "Harbour branch").check();
+    await field(page, "Harbour branch · 1 Test Street").check();
     await press(page, "Add a wave");
     await fill(page, { "Wave 1 comes": "2040-01-02T08:00", "Units in wave 1": "10" });
     await press(page, "Review");
     await see(page, "Is this right?");
-    for (const text of ["Harbour branch", "Most for one buyer", "Further tries", /^Jan 2, 2040/]) await see(page, text);
+    for (const text of ["Harbour branch · 1 Test Street", "Most for one buyer", "Further tries", /^Jan 2, 2040/])
+      await see(page, text);
     await page.goBack();
     assert.equal(await field(page, "Units in wave 1").inputValue(), "10");
     await press(page, "Review");
@@ -192,5 +188,5 @@ test("an admin blocks a voucher, its history tells, and a buyer is erased", () =
     await see(page, `Order ${id} can still be paid.`);
     await server.change(`cancelOrder(id: "${id}")`);
     await press(page, "Erase for good");
-    await see(page, "The id was taken from 1 order and 0 entries.");
+    await see(page, "The id “forget-me” was taken from 1 order and 0 entries.");
   }));

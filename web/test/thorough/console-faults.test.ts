@@ -99,7 +99,7 @@ test("correcting a voucher whose answers were lost leads to the one that was mad
     const shopId = await server.createShop("Unsure");
     const mend = await loseAnswers(page, "CreateVoucher");
     await visit(page, server, `setup/${shopId}`);
-    await fill(page, { Title: "First", Price: "1", Value: "2" });
+    await fill(page, { Title: "First", Price: "1", Value: "2", Currency: "USD" });
     await press(page, "Review");
     await press(page, "Create voucher");
     await see(page, NO_ANSWER);

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startBrowser } from "../support/browser";
-import { see, stat, visit } from "../support/console";
+import { follow, see, stat, visit } from "../support/console";
 import { Server } from "../support/server";
 
 const withPage = await startBrowser();
 
 for (const [queue, recovery] of [
-  ["stream-group", /^.*Another worker has claimed what \S+ held\.$/],
+  ["stream-group", /^.*has claimed [1-9]\d* messages? that another worker held\.$/],
   ["pubsub", /^.*The sweeper of \S+ has rescued 40 orders\.$/],
 ] as const) {
   test(`under ${queue}, a killed worker's orders are seen to arrive`, async () => {
@@ -29,7 +29,7 @@ for (const [queue, recovery] of [
         await see(processes!.getByRole("row", { name }).getByRole("cell").nth(1), /^[1-9]\d*$/);
         await doomed.stop("SIGKILL");
       });
-      await see(events!, new RegExp(`${name} has gone, holding \\d+ messages?\\.$`));
+      await see(events!, new RegExp(`${name} has gone\\.$`));
       await see(stat(page, "Held messages"), queue === "pubsub" ? "0" : /^[1-9]\d*$/);
       await see(stat(page, "Pending orders"), "40");
 
@@ -39,6 +39,13 @@ for (const [queue, recovery] of [
       const counts = processes!.getByRole("row").last().getByRole("cell");
       await see(counts.nth(2), "40");
       assert.equal(await counts.nth(3).innerText(), queue === "pubsub" ? "40" : "0");
+
+      await follow(page, "Sales");
+      await follow(page, "Queues");
+      await see(events!, recovery);
+      await page.setViewportSize({ width: 360, height: 640 });
+      await see(processes!, "Written");
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
     });
   });
 }

@@ -90,7 +90,7 @@ test("a token that expires does not discard a form", () =>
     await visit(page, server, `setup/${shopId}`);
     await signIn(page, server.sign(olive));
     await see(page, "olive");
-    await fill(page, { Title: "Typed with care", Price: "1", Value: "2" });
+    await fill(page, { Title: "Typed with care", Price: "1", Value: "2", Currency: "USD" });
 
     // From here on the server is shown the token as it will be.
     const expired = {

@@ -22,7 +22,13 @@ test("an operator sets up a sale, with problems beside their fields, a review, a
       await page.keyboard.press("Enter");
 
       await see(page, "For 老王面馆 🍜");
-      await fill(page, { Title: "Noodles for two", Rules: "Weekdays.\nNo change.", Price: "9.90", Value: "30" });
+      await fill(page, {
+        Title: "Noodles for two",
+        Rules: "Weekdays.\nNo change.",
+        Price: "9.90",
+        Value: "30",
+        Currency: "USD",
+      });
       await fill(page, { Begins: "2040-01-01T08:00", Ends: "2040-01-01T09:00", "Usable for days": "30" });
       await field(page, "Draw").check();
       await field(page, "Waiting list").check();
@@ -63,7 +69,7 @@ test("an operator sets up a sale, with problems beside their fields, a review, a
 test("a draft is corrected, given a sale and deleted, and an edit undoes nobody else's", () =>
   withPage(async (page) => {
     await visit(page, server, `setup/${await server.createShop("Drafty")}`);
-    await fill(page, { Title: "Tpyo", Price: "5", Value: "10" });
+    await fill(page, { Title: "Tpyo", Price: "5", Value: "10", Currency: "USD" });
     await field(page, "Flash sale").uncheck();
     await field(page, "Keep as a draft").check();
     await press(page, "Review");

@@ -13,6 +13,7 @@ graphql(`
     title
     subtitle
     rules
+    images
     listed
     blocked
     price {
@@ -27,8 +28,8 @@ graphql(`
       days
     }
     shop {
-      id
-      name
+      ...Branch
+      images
     }
     sale {
       ...Sale
@@ -39,9 +40,17 @@ graphql(`
 graphql(`
   fragment Branches on Voucher {
     alsoAt {
-      id
-      name
+      ...Branch
     }
+  }
+`);
+
+graphql(`
+  fragment Branch on Shop {
+    id
+    name
+    address
+    blocked
   }
 `);
 
@@ -64,8 +73,7 @@ graphql(`
     voucher {
       id
       shop {
-        id
-        name
+        ...Branch
       }
       sale {
         cancelledAt

@@ -1,13 +1,17 @@
 import type { ProblemFragment } from "../../generated/graphql";
 import { t } from "../i18n";
 
-/** Every `UserError.reason` of docs/api.md. `id` is the order or the voucher that the error names. */
-export const REASONS: Record<string, (id: string) => string> = {
+/** What an error says besides its reason. `id` is the order or the voucher that it names. */
+type Details = { id: string } & Partial<Pick<ProblemFragment, "field" | "least" | "most">>;
+
+/** Every `UserError.reason` of docs/api.md. */
+export const REASONS: Record<string, (details: Details) => string> = {
   BLANK: () => t("Fill this in."),
-  TOO_LONG: () => t("This is too long."),
-  TOO_MANY: () => t("These are too many."),
-  OUT_OF_RANGE: () => t("This is too small or too large."),
+  TOO_LONG: ({ most }) => (most ? t("Use at most {most, number} characters.", { most }) : t("This is too long.")),
+  TOO_MANY: ({ most }) => (most ? t("Give at most {most, number}.", { most }) : t("These are too many.")),
+  OUT_OF_RANGE: wordRange,
   CANNOT_BE_CLEARED: () => t("This cannot be left empty."),
+  NOT_AN_ADDRESS: () => t("A picture needs an address without spaces, which begins with https://, http:// or /."),
   UNKNOWN_CURRENCY: () => t("This is no currency code. Use one such as EUR."),
   TOO_MANY_DECIMALS: () => t("The currency has fewer decimal places."),
   CURRENCIES_DIFFER: () => t("The price and the value need one currency."),
@@ -17,7 +21,7 @@ export const REASONS: Record<string, (id: string) => string> = {
   DRAW_IN_THE_PAST: () => t("The sale must begin in the future, so that buyers can enter its draw."),
   AUDIENCE_RESTRICTS_NOBODY: () =>
     t("The sale would be for everybody from its start. Choose a later time, or no role."),
-  WAVE_OUTSIDE_SALE: () => t("Each wave must come after the sale begins, and before it ends."),
+  WAVE_OUTSIDE_SALE: () => t("Each wave must come after the sale begins, and before it ends. The start needs no wave."),
   WAVES_EXCEED_STOCK: () => t("The waves hold more than the stock, which includes them."),
   ORDERS_DIFFER: () => t("The orders must be of one buyer in one sale."),
   SHOP_NEEDED: () => t("Choose the shop that this till stands in."),
@@ -51,6 +55,7 @@ export const REASONS: Record<string, (id: string) => string> = {
   REDEEMED_AT_ANOTHER_TIME: () => t("The code has been scanned again since."),
   TOO_MANY_CHANGES: () => t("This has been done too often."),
   VOUCHER_BLOCKED: () => t("An admin has blocked this voucher, so it cannot be listed or deleted."),
+  SHOP_BLOCKED: () => t("An admin has blocked this shop, so none of its vouchers can be listed."),
   HAS_SALE_ALREADY: () => t("The voucher has a sale already."),
   SALE_HAS_BEEN_OPEN: () =>
     t(
@@ -64,15 +69,24 @@ export const REASONS: Record<string, (id: string) => string> = {
   SHOP_TYPE_IN_USE: () => t("Shops still have this type."),
   TOO_MANY_SHOP_TYPES: () => t("There is no room for more shop types."),
   NO_WEBHOOK: () => t("No worker has sent webhooks yet."),
-  BUYER_HAS_PENDING_ORDER: (id) => t("Order {id} is still pending.", { id }),
-  BUYER_HAS_PAYABLE_ORDER: (id) => t("Order {id} can still be paid.", { id }),
-  BUYER_HAS_USABLE_ORDER: (id) => t("The code of order {id} can still be used.", { id }),
-  BUYER_IS_OWED_REFUND: (id) => t("Order {id} must be refunded, since its sale was called off.", { id }),
-  BUYER_IS_WAITING: (id) => t("The buyer waits in the line of voucher {id}.", { id }),
+  BUYER_HAS_PENDING_ORDER: ({ id }) => t("Order {id} is still pending.", { id }),
+  BUYER_HAS_PAYABLE_ORDER: ({ id }) => t("Order {id} can still be paid.", { id }),
+  BUYER_HAS_USABLE_ORDER: ({ id }) => t("The code of order {id} can still be used.", { id }),
+  BUYER_IS_OWED_REFUND: ({ id }) => t("Order {id} must be refunded, since its sale was called off.", { id }),
+  BUYER_IS_WAITING: ({ id }) => t("The buyer waits in the line of voucher {id}.", { id }),
 };
 
+function wordRange({ field, least, most }: Details): string {
+  if (least != null && most != null) return t("Must be from {least, number} to {most, number}.", { least, most });
+  if (least != null) return t("Must be at least {least, number}.", { least });
+  if (most != null) return t("Must be at most {most, number}.", { most });
+  if (field?.at(-1) === "amount") return t("Must be more than 0.");
+  return field?.join() === "until" ? t("Must be in the future.") : t("Must lie in the years 1970 to 9999.");
+}
+
 /** A reason that is newer than this page keeps the server's English. */
-export function wordRefusal({ code, reason, message, subjectId }: ProblemFragment): string {
-  const cause = REASONS[reason]?.(subjectId ?? "") ?? message;
+export function wordRefusal({ code, reason, message, subjectId, field, least, most }: ProblemFragment): string {
+  const id = subjectId ?? "";
+  const cause = REASONS[reason]?.({ id, field, least, most }) ?? message;
   return code === "TOO_LATE" ? t("{cause} Return the money.", { cause }) : cause;
 }

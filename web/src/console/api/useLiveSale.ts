@@ -21,6 +21,7 @@ graphql(`
     perBuyer
     retries
     withheld
+    nextUnitsAt
     waves {
       at
       units

@@ -5,7 +5,7 @@ import { describeError, errorCode } from "../api/errors";
 import type { Problem } from "../api/problems";
 import { Field } from "../forms/Field";
 import { Form } from "../forms/Form";
-import { type Message, t } from "../i18n";
+import { later, type Message, t, type Words } from "../i18n";
 import { saveToken, type Seat, subjectOf } from "./token";
 import { VIEWER } from "./viewer";
 
@@ -32,16 +32,16 @@ export function SignIn({ seat, devToken, onToken, extra }: Props): ReactElement 
   const [buyersToken, setBuyersToken] = useState<string>();
 
   async function submit(token: string): Promise<Problem[]> {
-    const refuse = (message: string): Problem[] => [{ field: ["token"], message }];
+    const refuse = (words: Words): Problem[] => [{ field: ["token"], words }];
     setBuyersToken(undefined);
-    if (!subjectOf(token)) return refuse(t("This is not a token. Paste the whole of it."));
+    if (!subjectOf(token)) return refuse(later("This is not a token. Paste the whole of it."));
     const { data, error } = await connect(token, DEAF).client.query(VIEWER, {});
     // The server says whether it is wrong, has expired, or is meant for somebody else.
-    if (errorCode(error) === "UNAUTHENTICATED") return refuse(wordRejection(error!.graphQLErrors[0]!.message));
-    if (error) return [{ message: describeError(error) }];
+    if (errorCode(error) === "UNAUTHENTICATED") return refuse(() => wordRejection(error!.graphQLErrors[0]!.message));
+    if (error) return [{ words: () => describeError(error) }];
     if (seat === "staff" && data?.viewer?.roles.length === 0) {
       setBuyersToken(token);
-      return refuse(t("This is a buyer’s token. Staff need the role admin, manager, payments, support or till."));
+      return refuse(later("This is a buyer’s token. Staff need the role admin, manager, payments, support or till."));
     }
     onToken(token);
     return [];

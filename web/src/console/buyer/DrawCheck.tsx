@@ -2,7 +2,7 @@ import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, hexToBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { ReactElement } from "react";
-import type { Draw, MyEntryFragment } from "../../generated/graphql";
+import type { Draw, MyEntryFragment, SaleFragment } from "../../generated/graphql";
 import { useRights } from "../auth/rights";
 import { formatCount } from "../format";
 import { t } from "../i18n";
@@ -10,8 +10,14 @@ import { Facts } from "../ui/Facts";
 import { Notice } from "../ui/Notice";
 import { wordTicket } from "./wording";
 
+interface Props {
+  sale: SaleFragment;
+  draw: Draw;
+  entry?: MyEntryFragment | null;
+}
+
 /** Does the draw's sums in the browser, so that the buyer need not take the server's word. */
-export function DrawCheck({ draw, entry }: { draw: Draw; entry?: MyEntryFragment | null }): ReactElement {
+export function DrawCheck({ sale, draw, entry }: Props): ReactElement {
   const { seed, seedHash, lastWinningTicket, entrants } = draw;
   const ticket = entry?.ticket;
   // An entry that was loaded before the draw has neither a ticket nor a place yet.
@@ -20,11 +26,14 @@ export function DrawCheck({ draw, entry }: { draw: Draw; entry?: MyEntryFragment
   return (
     <details>
       <summary>{t("Check the draw")}</summary>
-      {!seed && <p className="muted">{t("Note this hash. It commits the shop to the order of all entrants.")}</p>}
+      {!seed && !sale.cancelledAt && (
+        <p className="muted">{t("Note this hash. It commits the shop to the order of all entrants.")}</p>
+      )}
+      {!seed && sale.cancelledAt && <p className="muted">{t("The sale was called off before anybody was drawn.")}</p>}
       {seed && (
         <Notice tone={faults ? "bad" : "good"}>
           {faults ??
-            t("The seed matches its hash. {outcome}", { outcome: entry && isCurrent ? wordTicket(draw, entry) : "" })}
+            t("The seed matches its hash. {outcome}", { outcome: entry && isCurrent ? wordTicket(sale, entry) : "" })}
         </Notice>
       )}
       <Facts

@@ -1,15 +1,16 @@
-import { type ReactElement, useEffect } from "react";
+import { type ReactElement, use, useEffect, useState } from "react";
 import { graphql } from "../../generated";
 import type { MyEntryFragment, SaleFragment } from "../../generated/graphql";
-import { useApi } from "../api/context";
+import { AskedContext, useApi } from "../api/context";
 import { type Problem, problemsOf } from "../api/problems";
 import { useChange } from "../api/useChange";
 import { useLive } from "../api/useLive";
+import { useRefreshWhile } from "../api/useRefresh";
 import { DialogButton } from "../forms/DialogButton";
 import { t } from "../i18n";
 import { Notice } from "../ui/Notice";
 import { useAction } from "../ui/useAction";
-import { wordEntry, wordOutcome } from "./wording";
+import { refusalsOf, wordEntry } from "./wording";
 
 graphql(`
   fragment MyEntry on Entry {
@@ -17,6 +18,9 @@ graphql(`
     status
     ticket
     ahead
+    order {
+      status
+    }
   }
 `);
 
@@ -55,7 +59,9 @@ interface Props {
 /** The buyer's place in a draw or on a waiting list, and the ways in and out. */
 export function Line({ sale, entry, canJoin }: Props): ReactElement {
   const [{ send, refresh }, change] = [useApi(), useChange()];
-  const { busy, refusal, run } = useAction(`${sale.state} ${entry?.status}`);
+  const { busy, refusal, run } = useAction(
+    [sale.state, sale.waitingList, sale.audience?.role, sale.audience?.until, canJoin, entry?.status].join(),
+  );
   const [voucherId, isWaiting, isDrawing] = [sale.id, entry?.status === "WAITING", !!sale.draw && !sale.draw.seed];
 
   // A win comes with an order, and a draw with a ticket. The page's own query has both.
@@ -65,13 +71,18 @@ export function Line({ sale, entry, canJoin }: Props): ReactElement {
   const lacksTicket = !!entry && !!sale.draw?.seed && !entry.ticket;
   useEffect(() => void (lacksTicket && refresh()), [lacksTicket, refresh]);
 
+  // No subscription tells of a new place. It can have moved only if the line's length has changed since the last load.
+  const { atMs } = use(AskedContext);
+  const [loaded, setLoaded] = useState({ atMs, waiting: sale.waiting });
+  if (loaded.atMs !== atMs) setLoaded({ atMs, waiting: sale.waiting });
+  useRefreshWhile(isWaiting && !isDrawing && entry?.ahead !== 0 && loaded.waiting !== sale.waiting);
+
   async function join(): Promise<Problem[]> {
     const { data, error } = await send(JOIN_LINE, { voucherId });
-    const message = data && wordOutcome(data.joinLine.outcome);
-    return message ? [{ message }] : problemsOf(error);
+    return data ? refusalsOf(data.joinLine.outcome) : problemsOf(error);
   }
 
-  const wording = entry && wordEntry(entry, isDrawing);
+  const wording = entry && wordEntry(entry, sale);
   return (
     <>
       {wording && (

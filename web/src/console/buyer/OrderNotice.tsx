@@ -1,4 +1,4 @@
-import type { ReactElement } from "react";
+import type { ReactElement, ReactNode } from "react";
 import { graphql } from "../../generated";
 import type { MyOrderFragment } from "../../generated/graphql";
 import { useNow } from "../api/clock";
@@ -16,11 +16,24 @@ graphql(`
     payBy
     code
     rejectionReason
+    redeemedAt
+    redeemedIn {
+      name
+    }
     ...Bought
   }
 `);
 
-export function OrderNotice({ order, isCalledOff }: { order: MyOrderFragment; isCalledOff: boolean }): ReactElement {
+interface Props {
+  order: MyOrderFragment;
+  isCalledOff: boolean;
+  /** The page asks for one sum for several orders, so this one must not ask for its own price too. */
+  isInTotal?: boolean;
+  /** Shown while the order can be paid or used. */
+  children?: ReactNode;
+}
+
+export function OrderNotice({ order, isCalledOff, isInTotal, children }: Props): ReactElement {
   const { id, code, payBy, usableFrom, usableUntil } = order;
   const { tone, title, detail, stands } = wordOrder(order, isCalledOff, useNow());
   const validity = formatValidity({ from: usableFrom, until: usableUntil });
@@ -28,7 +41,7 @@ export function OrderNotice({ order, isCalledOff }: { order: MyOrderFragment; is
     <Notice tone={tone}>
       <div>
         <strong>{title}</strong>
-        <p>{detail}</p>
+        <p>{isInTotal && stands && !code ? t("Not paid yet.") : detail}</p>
         {stands && !code && payBy && <Countdown label={t("Time to pay")} to={payBy} />}
         {stands && code && (
           <>
@@ -37,6 +50,7 @@ export function OrderNotice({ order, isCalledOff }: { order: MyOrderFragment; is
             {validity && <small>{t("Usable {when}", { when: validity })}</small>}
           </>
         )}
+        {stands && children}
         <small>{t("Order {id}", { id })}</small>
       </div>
     </Notice>

@@ -9,7 +9,9 @@ import { Empty } from "../ui/Empty";
 import { Heading } from "../ui/Heading";
 import { Loaded } from "../ui/Loaded";
 import { Pager, usePages } from "../ui/Pager";
+import { Gallery } from "../ui/Picture";
 import { VoucherCard } from "./VoucherCard";
+import { Withdrawn } from "./Withdrawn";
 
 graphql(`
   fragment Cards on VoucherConnection {
@@ -29,6 +31,7 @@ const SHOP_VOUCHERS = graphql(`
       name
       address
       openHours
+      images
     }
     current: vouchers(filter: { shopId: $shopId, listed: true, current: true }, first: 6, after: $currentAfter) {
       ...Cards
@@ -43,24 +46,30 @@ const SHOP_VOUCHERS = graphql(`
 `);
 
 export function ShopVouchers(): ReactElement {
+  const shopId = useParams().id!;
   const cursors = {
     currentAfter: usePages("current").after,
     plainAfter: usePages("plain").after,
     endedAfter: usePages("ended").after,
   };
   return (
-    <Loaded load={useLoad(SHOP_VOUCHERS, { shopId: useParams().id!, ...cursors }, useRestingPollMs())}>
+    <Loaded load={useLoad(SHOP_VOUCHERS, { shopId, ...cursors }, useRestingPollMs())}>
       {({ shop, current, plain, ended }) =>
         shop ? (
           <>
             <Heading title={shop.name} detail={[shop.address, shop.openHours].filter(Boolean).join(" · ")} />
+            {shop.images.length > 0 && <Gallery images={shop.images} />}
             {current.nodes.length === 0 && <Empty title={t("No sales right now")}>{t("Come back later.")}</Empty>}
             <Cards name="current" cards={current} />
             <Cards name="plain" title={t("In the shop only")} cards={plain} />
             <Cards name="ended" title={t("Past sales")} cards={ended} />
+            <Withdrawn isWanted={(voucher) => voucher.shop.id === shopId} />
           </>
         ) : (
-          <Empty title={t("There is no such shop")} />
+          <>
+            <Empty title={t("There is no such shop")} />
+            <Withdrawn isWanted={(voucher) => voucher.shop.id === shopId} />
+          </>
         )
       }
     </Loaded>

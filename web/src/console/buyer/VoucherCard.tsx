@@ -3,6 +3,7 @@ import { graphql } from "../../generated";
 import type { VoucherCardFragment } from "../../generated/graphql";
 import { formatValidity } from "../format";
 import { t } from "../i18n";
+import { Gallery } from "../ui/Picture";
 import { Branches } from "./Branches";
 import { Offer } from "./Offer";
 import { Price } from "./Price";
@@ -24,9 +25,10 @@ graphql(`
 `);
 
 export function VoucherCard({ voucher }: { voucher: VoucherCardFragment }): ReactElement {
-  const { title, subtitle, rules, price, value, validity, shop, alsoAt, sale, myOrders, allowance, myEntry } = voucher;
+  const { title, subtitle, rules, images, price, value, validity, shop, alsoAt, sale } = voucher;
   return (
     <article className="card voucher" aria-label={title}>
+      {images.length > 0 && <Gallery images={images} />}
       <header>
         <h2>{title}</h2>
         {subtitle && <p className="muted">{subtitle}</p>}
@@ -35,11 +37,7 @@ export function VoucherCard({ voucher }: { voucher: VoucherCardFragment }): Reac
         {validity && <small className="muted">{t("Usable {when}", { when: formatValidity(validity) })}</small>}
         <Branches shop={shop} alsoAt={alsoAt} />
       </header>
-      {sale ? (
-        <Offer sale={sale} myOrders={myOrders} allowance={allowance} myEntry={myEntry} />
-      ) : (
-        <p className="muted">{t("Ask for this one in the shop.")}</p>
-      )}
+      {sale ? <Offer voucher={voucher} sale={sale} /> : <p className="muted">{t("Ask for this one in the shop.")}</p>}
     </article>
   );
 }

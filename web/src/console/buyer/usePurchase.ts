@@ -1,10 +1,11 @@
 import { useState } from "react";
+import type { CombinedError } from "urql";
 import { graphql } from "../../generated";
-import type { AllowanceFragment, MyOrderFragment } from "../../generated/graphql";
+import type { AllowanceFragment, MyOrderFragment, SaleFragment } from "../../generated/graphql";
 import { useApi } from "../api/context";
 import { t } from "../i18n";
 import { useAction } from "../ui/useAction";
-import { wordFailure, wordOutcome } from "./wording";
+import { refusalsOf, wordFailure } from "./wording";
 
 const SECKILL = graphql(`
   mutation Seckill($voucherId: ID!, $quantity: Int!, $after: ID) {
@@ -21,6 +22,7 @@ graphql(`
   fragment Allowance on Allowance {
     held
     more
+    ordersLeft
     after
   }
 `);
@@ -37,10 +39,10 @@ interface Attempt {
   ask?: Ask;
   isRetrying?: boolean;
   /** No answer came, so the buyer may have won. */
-  failure?: string;
+  failure?: CombinedError;
 }
 
-interface Purchase {
+export interface Purchase {
   /** Oldest first. */
   orders: MyOrderFragment[];
   /** How many more the buyer may ask for. */
@@ -58,14 +60,15 @@ interface Purchase {
  * every answer was lost.
  */
 export function usePurchase(
-  voucherId: string,
+  { id: voucherId, remaining }: SaleFragment,
   circumstances: string,
   loaded: MyOrderFragment[],
   allowance?: AllowanceFragment | null,
 ): Purchase {
   const { send } = useApi();
-  const { busy, refusal, run } = useAction(circumstances);
   const [attempt, setAttempt] = useState<Attempt>({});
+  const areEnoughLeft = (remaining ?? 0) >= (attempt.ask?.total ?? 0) - loaded.length;
+  const { busy, refusal, run } = useAction(`${circumstances} ${areEnoughLeft}`);
   // Kept, because `myOrders` does not find an order that was rejected or lost.
   const [known, setKnown] = useState(loaded);
   const unloaded = known.filter(({ id }) => !loaded.some((order) => order.id === id));
@@ -84,14 +87,13 @@ export function usePurchase(
       // Safe to repeat: if a lost attempt won, the next one returns those same orders.
       const variables = { voucherId, quantity: ask.quantity, after: ask.after };
       const { data, error } = await send(SECKILL, variables, () => setAttempt({ ask, isRetrying: true }));
-      setAttempt({ ask, failure: error && wordFailure(error) });
+      setAttempt({ ask, failure: error });
       if (data) setKnown(data.seckill.orders);
-      const message = data && wordOutcome(data.seckill.outcome);
-      return message ? [{ message }] : [];
+      return data ? refusalsOf(data.seckill.outcome) : [];
     });
 
   const isOpen = loaded.length < (attempt.ask?.total ?? Infinity);
-  const waiting = attempt.isRetrying ? t("It is busy. Still trying…") : attempt.failure;
+  const waiting = attempt.isRetrying ? t("It is busy. Still trying…") : attempt.failure && wordFailure(attempt.failure);
   return {
     orders: [...loaded, ...unloaded],
     room: unloaded.length > 0 ? 0 : (allowance?.more ?? 0),

@@ -1,18 +1,21 @@
 import type { CombinedError } from "urql";
 import type {
-  Draw,
+  AllowanceFragment,
   JoinOutcome,
   MyEntryFragment,
   MyOrderFragment,
+  SaleFragment,
   SaleState,
   SeckillOutcome,
 } from "../../generated/graphql";
 import { describeError } from "../api/errors";
+import type { Problem } from "../api/problems";
 import { formatMoney, formatTime } from "../format";
 import { t } from "../i18n";
+import { wordState } from "../ui/Badge";
 import type { Tone, Wording } from "../ui/Notice";
 
-export function isReleased({ status }: MyOrderFragment): boolean {
+export function isReleased({ status }: Pick<MyOrderFragment, "status">): boolean {
   return status === "CANCELLED" || status === "EXPIRED" || status === "REFUNDED";
 }
 
@@ -27,8 +30,23 @@ export function wordButton(state: SaleState, orders: MyOrderFragment[]): string 
   }[state];
 }
 
-/** Those that come with an order or an entry leave the talking to it. */
-export function wordOutcome(outcome: SeckillOutcome | JoinOutcome): string | undefined {
+/** Why a buyer who has had an order cannot buy again, or join the line that is open. */
+export function wordLimit(
+  { held, more }: AllowanceFragment,
+  perBuyer: number,
+  isLineOpen: boolean,
+): string | undefined {
+  if (held >= perBuyer) return t("One person may have {perBuyer, number}, so you cannot buy more.", { perBuyer });
+  if (more === 0) return t("You have used all your tries in this sale, so you cannot buy again.");
+  return isLineOpen ? t("The waiting list is only for those who have had no order in this sale.") : undefined;
+}
+
+/** An outcome that comes with an order or an entry is no refusal. */
+export function refusalsOf(outcome: SeckillOutcome | JoinOutcome): Problem[] {
+  return wordOutcome(outcome) ? [{ words: () => wordOutcome(outcome)! }] : [];
+}
+
+function wordOutcome(outcome: SeckillOutcome | JoinOutcome): string | undefined {
   return {
     ACCEPTED: undefined,
     ALREADY_ORDERED: undefined,
@@ -59,7 +77,7 @@ function say(tone: Tone, title: string, detail = ""): Wording {
 
 /** `stands` is for an order that can still be paid or used. */
 export function wordOrder(order: MyOrderFragment, isCalledOff: boolean, nowMs: number): Wording & { stands?: boolean } {
-  const { status, rejectionReason, usableUntil } = order;
+  const { status, rejectionReason, usableUntil, redeemedAt, redeemedIn } = order;
   const debt = status === "PAID" ? t("The shop owes you a refund.") : t("You owe nothing.");
   if (isCalledOff && ["CONFIRMED", "PAID", "CANCELLED"].includes(status)) return say("plain", t("Called off"), debt);
   switch (status) {
@@ -71,7 +89,11 @@ export function wordOrder(order: MyOrderFragment, isCalledOff: boolean, nowMs: n
       if (!usableUntil || nowMs < Date.parse(usableUntil)) return { ...wordStanding(order, nowMs), stands: true };
       return say("plain", t("Lapsed"), t("It could be used until {time}.", { time: formatTime(usableUntil) }));
     case "REDEEMED":
-      return say("plain", t("Used"), t("You have redeemed this voucher."));
+      return say(
+        "plain",
+        t("Used"),
+        t("Used {time} at {shop}", { time: formatTime(redeemedAt!), shop: (redeemedIn ?? order.voucher.shop).name }),
+      );
     case "CANCELLED":
       return say("plain", t("Cancelled"), debt);
     case "EXPIRED":
@@ -103,7 +125,9 @@ function wordStanding({ status, code, payBy, usableFrom, offer }: MyOrderFragmen
   return say("good", title, t("Show this code at the till."));
 }
 
-export function wordEntry({ status, ahead }: MyEntryFragment, isDrawing: boolean): Wording {
+export function wordEntry({ status, ahead, order }: MyEntryFragment, { draw, cancelledAt }: SaleFragment): Wording {
+  const isDrawing = !!draw && !draw.seed;
+  if (cancelledAt && status !== "LEFT") return say("plain", t("Called off"), t("The shop has called this sale off."));
   switch (status) {
     case "WAITING":
       if (isDrawing) return say("wait", t("You are in the draw"), t("When you entered makes no difference."));
@@ -118,6 +142,8 @@ export function wordEntry({ status, ahead }: MyEntryFragment, isDrawing: boolean
           : t("Your order will appear when your turn comes."),
       );
     case "WON":
+      if (order && isReleased(order))
+        return say("plain", wordState(order.status), t("You had won, but the order no longer stands."));
       return say("good", t("You won"), t("The order is under My vouchers."));
     case "LOST":
       return say("plain", t("Not this time"), t("None was left for you."));
@@ -127,7 +153,9 @@ export function wordEntry({ status, ahead }: MyEntryFragment, isDrawing: boolean
 }
 
 /** How a draw went for one entry. A ticket alone does not tell: its buyer may have left, or been served later. */
-export function wordTicket({ lastWinningTicket }: Draw, { status, ticket }: MyEntryFragment): string {
+export function wordTicket({ draw, cancelledAt }: SaleFragment, { status, ticket }: MyEntryFragment): string {
+  const lastWinningTicket = draw?.lastWinningTicket;
+  if (cancelledAt && !lastWinningTicket) return t("The sale was called off before anybody was drawn.");
   if (!ticket) return t("You joined after the draw, and have no ticket.");
   if (status === "LEFT") return t("Your ticket follows from it, but you left the line.");
   if (lastWinningTicket && ticket <= lastWinningTicket) {

@@ -1,6 +1,7 @@
 import { type ComponentProps, type ReactElement, type ReactNode, use, useId, useState } from "react";
-import { localTime, TIME_ZONE } from "../format";
+import { formatTime, formatZone, localTime } from "../format";
 import { DEVICE_LOCALE, t } from "../i18n";
+import { DraftContext, useWasTicked } from "./draft";
 import { PlacedProblems } from "./Form";
 import { writeNumber } from "./numbers";
 
@@ -16,8 +17,11 @@ interface Props<Value = string> extends Omit<ComponentProps<"input">, "defaultVa
 export function Field(props: Props & { lines?: number; options?: ReactNode }): ReactElement {
   const { label, hint, initial, lines, options, ...input } = props;
   const id = useId();
-  const [defaultValue] = useState(initial ?? "");
-  const problem = use(PlacedProblems).find(({ control }) => control?.id === id)?.message;
+  const [first] = useState(initial ?? "");
+  const [defaultValue] = useState(use(DraftContext)[props.name]?.[0] ?? first);
+  const problem = use(PlacedProblems)
+    .find(({ control }) => control?.id === id)
+    ?.words();
   const note = problem ?? hint;
   const { name, required } = input;
   const common = {
@@ -26,6 +30,7 @@ export function Field(props: Props & { lines?: number; options?: ReactNode }): R
     required,
     defaultValue,
     "data-label": label,
+    "data-initial": first,
     "aria-invalid": !!problem,
     "aria-describedby": note && `${id}-note`,
   };
@@ -51,14 +56,18 @@ export function NumberField({ initial, ...field }: Props<number | string>): Reac
   );
 }
 
+/** The browser draws the field in its own language, so the hint repeats the time in the console's. */
 export function TimeField({ initial, hint, ...field }: Props<number | string>): ReactElement {
   const [exact] = useState(typeof initial === "string" ? initial : undefined);
   const local = initial == null ? null : localTime(new Date(initial).getTime());
+  const [typed, setTyped] = useState(use(DraftContext)[field.name]?.[0] ?? local);
+  const [time, zone] = [new Date(typed ?? "").toJSON() as string | null, formatZone()];
   return (
     <Field
       type="datetime-local"
       max="9999-12-31T23:59"
-      hint={hint ?? t("In {zone}", { zone: TIME_ZONE })}
+      hint={time ? `${formatTime(time)} · ${zone}` : (hint ?? t("In {zone}", { zone }))}
+      onChange={({ target }) => setTyped(target.value)}
       initial={local}
       data-exact={exact}
       {...field}
@@ -68,7 +77,7 @@ export function TimeField({ initial, hint, ...field }: Props<number | string>): 
 
 export function Checkbox({ label, hint, initial, ...input }: Props<boolean>): ReactElement {
   const id = useId();
-  const [defaultChecked] = useState(!!initial);
+  const [defaultChecked] = useState(useWasTicked(input.name) ?? !!initial);
   return (
     <div className="field checkbox">
       <input

@@ -3,31 +3,40 @@ import { flushSync } from "react-dom";
 import { useLocation, useNavigate } from "react-router";
 import type { Problem } from "../api/problems";
 import { newKey } from "../api/retry";
-import { t } from "../i18n";
+import { t, useLanguage, type Words } from "../i18n";
+import { useBeforeReload } from "../ui/memory";
 import { Notice } from "../ui/Notice";
 import { holdPresses } from "../ui/presses";
+import { DraftContext, draftOf } from "./draft";
 import { Edits } from "./edits";
 import { Review } from "./Review";
 import { type Control, controlsOf, Values } from "./values";
 
 interface Placed {
   control?: Control;
-  message: string;
+  words: Words;
 }
 
 export const PlacedProblems = createContext<Placed[]>([]);
 
-/** A field is named by the end of its path in the mutation's input, such as "stock" or "validity.until". */
-function place({ field, message }: Problem, form: HTMLFormElement): Placed {
+/**
+ * Finds the field beside which a problem is shown. A field is named by the end of its path in the mutation's input, such as
+ * "stock" or "validity.until". A checkbox has no room for one.
+ */
+function place({ field, words }: Problem, form: HTMLFormElement): Placed {
   const depthOf = ({ name }: Control): number => `.${field?.join(".")}.`.indexOf(`.${name}.`);
-  const named = controlsOf(form).filter((control) => depthOf(control) >= 0);
-  return { control: named.sort((a, b) => depthOf(b) - depthOf(a))[0], message };
+  const named = controlsOf(form).filter((control) => control.ariaInvalid !== null && depthOf(control) >= 0);
+  return { control: named.sort((a, b) => depthOf(b) - depthOf(a))[0], words };
 }
 
 export interface FormProps<Input> {
   action: string;
   read?: (values: Values) => Input;
   onSubmit: (input: Input, edits: Edits<Input>) => Promise<Problem[]>;
+  /** What is stored now of the thing that the form edits, in the shape of its input. `Edits` needs it. */
+  stored?: object;
+  /** With this name, what was typed outlasts a reload. */
+  draft?: string;
   /** Follows a submission without problems. */
   onDone?: () => unknown;
   /** Shows all that was entered before anything is sent. Any form does so when it has a warning. */
@@ -38,9 +47,10 @@ export interface FormProps<Input> {
 
 /** A form that shows each problem beside its field, and the rest above its button, until their cause is edited. */
 export function Form<Input>(props: FormProps<Input>): ReactElement {
-  const { action, read, onSubmit, onDone, review, extra, children } = props;
+  const { action, read, onSubmit, stored, draft, onDone, review, extra, children } = props;
   const form = useRef<HTMLFormElement>(null);
-  const earlier = useRef<Input[]>([]);
+  const edits = useRef<Edits<Input>>(undefined);
+  const recalled = useBeforeReload(draft, () => draftOf(form.current!));
   const [problems, setProblems] = useState<Placed[]>([]);
   // The review is a step in the browser's history, so that Back leads to the form.
   const [[step], navigate, location] = [useState(newKey), useNavigate(), useLocation()];
@@ -49,8 +59,17 @@ export function Form<Input>(props: FormProps<Input>): ReactElement {
   const reviewed = isAtReview ? understood : undefined;
   const [busy, setBusy] = useState(false);
 
-  const remember = useEffectEvent(() => (earlier.current = [read?.(new Values(form.current!)) as Input]));
-  useEffect(() => void remember(), []);
+  const begin = useEffectEvent(() => (edits.current = new Edits(read?.(new Values(form.current!)) as Input, stored)));
+  useEffect(() => void begin(), []);
+
+  // A review holds the labels and the readings as text.
+  const language = useLanguage();
+  const readAgain = useEffectEvent(() => {
+    const values = new Values(form.current!);
+    read?.(values);
+    setUnderstood((old) => old && values);
+  });
+  useEffect(() => readAgain(), [language]);
 
   async function submit(form: HTMLFormElement): Promise<void> {
     const values = new Values(form);
@@ -63,8 +82,7 @@ export function Form<Input>(props: FormProps<Input>): ReactElement {
         return navigate({ search: location.search }, { state: { step }, replace: isAtReview });
       }
       setBusy(true);
-      found = await onSubmit(input, new Edits(input, earlier.current));
-      if (found.some(({ inDoubt }) => inDoubt)) earlier.current = [...earlier.current, input];
+      found = await onSubmit(input, edits.current!);
       holdPresses();
       if (found.length === 0) onDone?.();
     }
@@ -83,15 +101,21 @@ export function Form<Input>(props: FormProps<Input>): ReactElement {
     setProblems([]);
   }
 
-  const unplaced = problems.filter(({ control }) => !control).map(({ message }) => message);
+  const unplaced = problems.filter(({ control }) => !control).map(({ words }) => words());
   return (
     <form
       ref={form}
       className="form"
       noValidate
-      onChange={({ target }) => {
+      onChange={({ target, currentTarget }) => {
         setUnderstood(undefined);
-        setProblems(problems.filter(({ control }) => control && control !== (target as Element)));
+        // Another field can be the cause, as an end is for a wave. So the rest are judged again, and the server's go.
+        const values = new Values(currentTarget);
+        read?.(values);
+        const standing = values.problems.map((problem) => place(problem, currentTarget).control);
+        setProblems(
+          problems.filter(({ control }) => control && control !== (target as Element) && standing.includes(control)),
+        );
       }}
       onSubmit={(event) => {
         event.preventDefault();
@@ -99,7 +123,9 @@ export function Form<Input>(props: FormProps<Input>): ReactElement {
       }}
     >
       <div className="form" hidden={!!reviewed}>
-        <PlacedProblems value={problems}>{children}</PlacedProblems>
+        <DraftContext value={recalled ?? {}}>
+          <PlacedProblems value={problems}>{children}</PlacedProblems>
+        </DraftContext>
       </div>
       {reviewed && <Review values={reviewed} />}
       {unplaced.length > 0 && <Notice tone="bad">{unplaced.join(" ")}</Notice>}

@@ -14,7 +14,7 @@ export function Review({ values }: { values: Values }): ReactElement {
       <h2 ref={heading} tabIndex={-1}>
         {t("Is this right?")}
       </h2>
-      <Facts facts={values.entered} />
+      <Facts facts={[...values.entered, ...values.results]} />
       {values.warnings.map((warning) => (
         <Notice key={warning} tone="wait">
           {warning}

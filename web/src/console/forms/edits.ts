@@ -1,39 +1,77 @@
-type Parts = Record<string, unknown>;
+import type { Problem } from "../api/problems";
+import { formatList } from "../format";
+import { t } from "../i18n";
+import { labelOfField } from "./names";
 
-/** An object's members by name, or a list's items by their text. */
-function partsOf(value: unknown): Parts {
-  if (Array.isArray(value)) return Object.fromEntries(value.map((item: unknown) => [JSON.stringify(item), item]));
-  return typeof value === "object" && value ? (value as Parts) : {};
+type Fields = Record<string, unknown>;
+
+/** The API replaces these objects whole, but a form has a field for each part. So two people can edit one each. */
+const GROUPS: Record<string, string[]> = { validity: ["from", "until", "days"], audience: ["role", "until"] };
+
+function pathsOf(name: string): string[] {
+  return GROUPS[name]?.map((part) => `${name}.${part}`) ?? [name];
 }
 
-function differences(one: unknown, other: unknown): string[] {
-  const [ones, others] = [partsOf(one), partsOf(other)];
-  const differs = (name: string): boolean =>
-    JSON.stringify(ones[name] ?? null) !== JSON.stringify(others[name] ?? null);
-  return Object.keys({ ...ones, ...others }).filter(differs);
+function valueAt(fields: unknown, path: string): unknown {
+  return path.split(".").reduce((value, name) => (value as Fields | null)?.[name] ?? null, fields);
 }
 
-/** What a form has changed. Saving only that undoes nobody else's change. */
+/** Takes "1.5" for "1.50", and one time for the same in another spelling, as the API does. */
+function isSame(one: unknown, other: unknown): boolean {
+  const plain = (name: string, value: unknown): unknown => {
+    if (name === "amount") return Number(value);
+    return typeof value === "string" && /^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(value) ? Date.parse(value) : value;
+  };
+  return JSON.stringify(one, plain) === JSON.stringify(other, plain);
+}
+
+/** Saves only what a form has changed, and never replaces somebody else's change without saying so. */
 export class Edits<Input> {
-  /** `earlier` is what the form began with, and each input that may or may not have been saved since. */
+  /** What the form began with, and then each input that got no answer, and so may have been saved. */
+  private readonly earlier: Input[];
+
+  /** `seen` is what was stored when the form opened, in the shape of its input. */
   constructor(
-    private readonly input: Input,
-    private readonly earlier: Input[],
-  ) {}
-
-  /** The API replaces a list or an object whole. For those in `latest`, the edited parts are laid over it. */
-  over(latest: Partial<Input> = {}): Partial<Input> {
-    const names = this.earlier.flatMap((old) => differences(this.input, old)) as (keyof Input)[];
-    return Object.fromEntries(
-      names.map((name) => [name, name in latest ? this.merged(name, latest[name]) : this.input[name]]),
-    ) as Partial<Input>;
+    first: Input,
+    private seen: unknown,
+  ) {
+    this.earlier = [first];
   }
 
-  private merged(name: keyof Input, latest: unknown): unknown {
-    const [own, parts] = [this.input[name], { ...partsOf(latest) }];
-    for (const part of this.earlier.flatMap((old) => differences(own, old[name])))
-      parts[part] = partsOf(own)[part] ?? null;
-    const given = Object.values(parts).filter((part) => part !== null);
-    return Array.isArray(own) ? given : given.length > 0 ? parts : null;
+  /**
+   * `latest` is what is stored now. If somebody else has changed a field that the form changes too, nothing is sent,
+   * and the answer says so. The next call then replaces their change.
+   */
+  async save(input: Input, latest: object, send: (changes: Partial<Input>) => Promise<Problem[]>): Promise<Problem[]> {
+    const differs = (path: string, one: unknown, other: unknown): boolean =>
+      !isSame(valueAt(one, path), valueAt(other, path));
+    const isEdited = (path: string): boolean => this.earlier.some((old) => differs(path, input, old));
+    const names = Object.keys(input as Fields).filter((name) => pathsOf(name).some(isEdited));
+
+    const known = [this.seen, input, ...this.earlier.slice(1)];
+    const isNews = (path: string): boolean => known.every((fields) => differs(path, fields, latest));
+    const clashes = names.flatMap(pathsOf).filter(isEdited).filter(isNews);
+    if (clashes.length > 0) {
+      const told = clashes.map((path) => path.split(".")[0]!).map((name) => [name, valueAt(latest, name)] as const);
+      this.seen = { ...(this.seen as Fields), ...Object.fromEntries(told) };
+      return [{ words: () => wordClashes(clashes) }];
+    }
+
+    const merged = (name: string): unknown => {
+      if (!GROUPS[name]) return valueAt(input, name);
+      const parts = pathsOf(name).map((path) => valueAt(isEdited(path) ? input : latest, path));
+      const group = Object.fromEntries(GROUPS[name].map((part, place) => [part, parts[place]]));
+      return parts.some((part) => part !== null) ? group : null;
+    };
+    const problems = await send(Object.fromEntries(names.map((name) => [name, merged(name)])) as Partial<Input>);
+    if (problems.some(({ inDoubt }) => inDoubt)) this.earlier.push(input);
+    return problems;
   }
+}
+
+function wordClashes(paths: string[]): string {
+  return t(
+    "Since you opened this form, somebody else has changed: {fields}. Nothing was saved. Reload to see their change, or save again to replace it.",
+    { fields: formatList(paths.map(labelOfField)) },
+  );
 }

@@ -1,10 +1,13 @@
 import type { MoneyInput } from "../../generated/graphql";
 import type { Problem } from "../api/problems";
 import { formatCount, formatDuration, formatList, formatMoney, formatTime, localTime } from "../format";
-import { DEVICE_LOCALE, t } from "../i18n";
+import { DEVICE_LOCALE, later, t, type Words } from "../i18n";
+import { decimalsIn } from "../money";
 import { readNumber } from "./numbers";
 
 const MOST_COUNT = 2 ** 31 - 1;
+const MOST_MONEY = 999_999_999_999_999;
+const MOST_DECIMALS = 8;
 const MOST_MINUTES = 366 * 24 * 60;
 
 export type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
@@ -21,6 +24,8 @@ export class Values {
   readonly problems: Problem[] = [];
   /** What is allowed, but probably a mistake. */
   readonly warnings: string[] = [];
+  /** What follows from several fields, with its label, for the review. */
+  readonly results: [string, string][] = [];
   private readonly readings = new Map<Control, string>();
 
   constructor(private readonly form: HTMLFormElement) {}
@@ -34,9 +39,19 @@ export class Values {
   text(name: string): string | null {
     const control = this.control(name);
     const text = control?.value.replace(/^[\s\u200b\u200e\u200f]+|[\s\u200b\u200e\u200f]+$/g, "");
-    if (control?.validity.badInput) return this.refuse(name, t("Fill in the whole of it."));
-    if (!text) return control?.required ? this.refuse(name, t("Fill this in.")) : null;
+    if (control?.validity.badInput) return this.refuse(name, later("Fill in the whole of it."));
+    if (!text) return control?.required ? this.refuse(name, later("Fill this in.")) : null;
     return this.understood(name, text, control instanceof HTMLSelectElement ? control.selectedOptions[0]!.text : text);
+  }
+
+  /** Without trimming, for where a space makes it something else. */
+  exactly(name: string): string | null {
+    return this.control(name)?.value || this.text(name);
+  }
+
+  /** One item a line. */
+  lines(name: string): string[] {
+    return this.text(name)?.split(/\s*\n\s*/) ?? [];
   }
 
   checked(name: string): boolean {
@@ -59,17 +74,18 @@ export class Values {
     const decimal = this.decimal(name, false);
     if (decimal === null) return null;
     // Not 1,00 either, which is a slip for a hundred sooner than a way to write one.
-    if (decimal.includes(".")) return this.refuse(name, t("Must be a whole number."));
+    if (decimal.includes(".")) return this.refuse(name, later("Must be a whole number."));
     const count = Number(decimal);
-    if (count < least) return this.refuse(name, t("Must be at least {least, number}.", { least }));
-    if (count > most) return this.refuse(name, t("Must be at most {most, number}.", { most }));
+    if (count < least) return this.refuse(name, later("Must be at least {least, number}.", { least }));
+    if (count > most) return this.refuse(name, later("Must be at most {most, number}.", { most }));
     return this.understood(name, count, formatCount(count));
   }
 
   number(name: string, fine = false): number | null {
     const decimal = this.decimal(name, fine);
     if (decimal === null) return null;
-    return Number.isFinite(Number(decimal)) ? Number(decimal) : this.refuse(name, t("This is too large."));
+    if (Math.abs(Number(decimal)) <= MOST_COUNT) return Number(decimal);
+    return this.refuse(name, later("Must be at most {most, number}.", { most: MOST_COUNT }));
   }
 
   /** In seconds. */
@@ -78,17 +94,24 @@ export class Values {
     if (minutes === null) return null;
     const seconds = Math.round(minutes * 60);
     if (seconds >= 1 && minutes <= MOST_MINUTES) return this.understood(name, seconds, formatDuration(seconds * 1000));
-    return this.refuse(name, t("Must be more than 0 and at most {most, number} minutes.", { most: MOST_MINUTES }));
+    return this.refuse(name, later("Must be more than 0 and at most {most, number} minutes.", { most: MOST_MINUTES }));
   }
 
   /** In the currency of the field "currency". */
   money(name: string): MoneyInput | null {
     const currency = this.text("currency")?.normalize("NFKC").toUpperCase() ?? "";
-    const format = /^[A-Z]{3}$/.test(currency) && new Intl.NumberFormat(DEVICE_LOCALE, { style: "currency", currency });
-    const amount = this.decimal(name, format && format.resolvedOptions().maximumFractionDigits! >= 3);
+    const most = decimalsIn(currency);
+    const amount = this.decimal(name, most >= 3);
     if (amount === null) return null;
-    if (!format) return this.refuse("currency", t("Use three letters, such as EUR."));
-    if (!/^-?\d{1,15}(\.\d{1,8})?$/.test(amount)) return this.refuse(name, t("This has too many digits."));
+    if (!/^[A-Z]{3}$/.test(currency)) return this.refuse("currency", later("Use three letters, such as EUR."));
+    const [whole = "", fraction = ""] = amount.split(".");
+    if (whole.startsWith("-")) return this.refuse(name, later("Must be at least {least, number}.", { least: 0 }));
+    if (Number(whole) > MOST_MONEY)
+      return this.refuse(name, later("Must be at most {most, number}.", { most: MOST_MONEY }));
+    if (fraction.length > MOST_DECIMALS || fraction.replace(/0+$/, "").length > most) {
+      const message = "{currency} has {most, plural, =0 {no decimal places} other {# decimal places}}.";
+      return this.refuse(name, later(message, { currency, most }));
+    }
     this.understood("currency", currency, currency);
     return this.understood(name, { amount, currency }, formatMoney({ amount, currency }));
   }
@@ -98,25 +121,26 @@ export class Values {
     const text = this.text(name);
     if (text === null) return null;
     const [time, control] = [new Date(text), this.control(name) as HTMLInputElement];
-    if (!/^\d{4}-/.test(text) || time.getTime() < 0) return this.refuse(name, t("Must lie in the years 1970 to 9999."));
+    if (!/^\d{4}-/.test(text) || time.getTime() < 0)
+      return this.refuse(name, later("Must lie in the years 1970 to 9999."));
     const [label, reading] = [labelOf(control), formatTime(time.toISOString())];
     if (!text.startsWith(localTime(time.getTime()))) {
       const values = { label, skipped: text.slice(11), reading };
       this.warnings.push(t("{label}: the clocks skip {skipped} on that day, so it will be {reading}.", values));
     }
-    if (nowMs !== undefined && time.getTime() < nowMs && text !== control.defaultValue) {
+    if (nowMs !== undefined && time.getTime() < nowMs && text !== control.dataset.initial) {
       this.warnings.push(t("{label}: {reading} is in the past.", { label, reading }));
     }
     // The field shows no seconds, and must not drop those of a time that nobody has touched.
     return this.understood(
       name,
-      (text === control.defaultValue && control.dataset.exact) || time.toISOString(),
+      (text === control.dataset.initial && control.dataset.exact) || time.toISOString(),
       reading,
     );
   }
 
-  refuse(name: string, message: string): null {
-    this.problems.push({ field: [name], message });
+  refuse(name: string, words: Words): null {
+    this.problems.push({ field: [name], words });
     return null;
   }
 
@@ -124,10 +148,10 @@ export class Values {
     const text = this.text(name);
     if (text === null) return null;
     const reading = readNumber(text, DEVICE_LOCALE, fine);
-    if (!reading) return this.refuse(name, t("This is not a number. Use digits alone, without a unit."));
+    if (!reading) return this.refuse(name, later("This is not a number. Use digits alone, without a unit."));
     return "decimal" in reading
       ? reading.decimal
-      : this.refuse(name, t("Do you mean {large} or {small}? Write it that way.", reading.either));
+      : this.refuse(name, later("Do you mean {large} or {small}? Write it that way.", reading.either));
   }
 
   private understood<Value>(name: string, value: Value, reading: string): Value {
@@ -139,6 +163,11 @@ export class Values {
   private control(name: string): Control | undefined {
     return controlsOf(this.form).find((control) => control.name === name);
   }
+}
+
+/** False if either time is missing. */
+export function isBefore(one: string | null | undefined, other: string | null | undefined): boolean {
+  return !!one && !!other && Date.parse(one) < Date.parse(other);
 }
 
 function labelOf(control: Control): string {

@@ -47,3 +47,10 @@ export function t(message: Message, values?: Record<string, string | number>): s
   const pattern = language === "en" ? message : CHINESE[message];
   return new IntlMessageFormat(pattern, language, undefined, { formatters, ignoreTag: true }).format(values) as string;
 }
+
+/** A text that stays on screen. It is worded each time that it is shown, so that it follows a change of language. */
+export type Words = () => string;
+
+export function later(message: Message, values?: Record<string, string | number>): Words {
+  return () => t(message, values);
+}

@@ -5,7 +5,7 @@ import { useApi } from "../api/context";
 import { describeError } from "../api/errors";
 import type { Problem } from "../api/problems";
 import { TIME_ZONE } from "../format";
-import { t } from "../i18n";
+import { later, t } from "../i18n";
 import { Notice } from "../ui/Notice";
 import { useAction } from "../ui/useAction";
 
@@ -23,14 +23,14 @@ export function Download({ filter, name }: { filter: OrderFilter; name: string }
       const response = await get(url);
       if (!response.ok) {
         const { errors } = (await response.json()) as { errors: Error[] };
-        return [{ message: describeError(new CombinedError({ graphQLErrors: errors })) }];
+        return [{ words: () => describeError(new CombinedError({ graphQLErrors: errors })) }];
       }
       const href = URL.createObjectURL(await response.blob());
       Object.assign(document.createElement("a"), { href, download: `orders-${name}.csv` }).click();
       URL.revokeObjectURL(href);
       return [];
     } catch {
-      return [{ message: t("The file did not arrive whole, so nothing was saved.") }];
+      return [{ words: later("The file did not arrive whole, so nothing was saved.") }];
     }
   }
 

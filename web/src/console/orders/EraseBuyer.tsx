@@ -1,13 +1,13 @@
 import { type ReactElement, useState } from "react";
+import { useLocation } from "react-router";
 import { graphql } from "../../generated";
 import { useApi } from "../api/context";
 import { type Problem, problemsOf } from "../api/problems";
 import { DialogButton } from "../forms/DialogButton";
 import { Field } from "../forms/Field";
-import { t } from "../i18n";
+import { later, t } from "../i18n";
 import { useAddress } from "../ui/address";
 import { Notice } from "../ui/Notice";
-import { unmarked } from "./csv";
 
 const ERASE_BUYER = graphql(`
   mutation EraseBuyer($buyerId: ID!) {
@@ -23,15 +23,23 @@ const ERASE_BUYER = graphql(`
 
 export function EraseBuyer(): ReactElement {
   const [{ send }, { get }] = [useApi(), useAddress()];
-  const [erased, setErased] = useState<{ orders: number; entries: number }>();
+  const [erased, setErased] = useState<{ buyerId: string; orders: number; entries: number; search: string }>();
+  const { search } = useLocation();
+  if (erased && erased.search !== search) setErased(undefined);
 
   async function erase(buyerId: string): Promise<Problem[]> {
     setErased(undefined);
     const { data, error } = await send(ERASE_BUYER, { buyerId });
     const problems = problemsOf(error, data?.eraseBuyer);
-    if (problems.length === 0) setErased(data?.eraseBuyer);
     // Beside the field there is room for one, and several orders may stand in the way.
-    return problems.map((problem) => ({ ...problem, field: null }));
+    if (!data || problems.length > 0) return problems.map((problem) => ({ ...problem, field: null }));
+    const { orders, entries } = data.eraseBuyer;
+    if (orders + entries === 0) {
+      const message = "No order or entry has exactly the id “{buyerId}”. It is mistyped, or has been erased already.";
+      return [{ field: ["buyerId"], words: later(message, { buyerId }) }];
+    }
+    setErased({ buyerId, orders, entries, search });
+    return [];
   }
 
   return (
@@ -40,7 +48,7 @@ export function EraseBuyer(): ReactElement {
         label={t("Erase a buyer")}
         title={t("Erase a buyer?")}
         action={t("Erase for good")}
-        read={(values) => unmarked(values.text("buyerId") ?? "")}
+        read={(values) => values.exactly("buyerId")!}
         onSubmit={erase}
       >
         <p>
@@ -49,10 +57,10 @@ export function EraseBuyer(): ReactElement {
         <Field name="buyerId" label={t("Buyer id")} initial={get("buyer")} required />
       </DialogButton>
       {erased && (
-        <Notice tone={erased.orders + erased.entries > 0 ? "good" : "wait"}>
+        <Notice tone="good">
           {t(
-            "The id was taken from {orders, plural, one {# order} other {# orders}} and {entries, plural, one {# entry} other {# entries}}.",
-            { orders: erased.orders, entries: erased.entries },
+            "The id “{buyerId}” was taken from {orders, plural, one {# order} other {# orders}} and {entries, plural, one {# entry} other {# entries}}.",
+            erased,
           )}
         </Notice>
       )}

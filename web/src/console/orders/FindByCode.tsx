@@ -5,7 +5,7 @@ import { useApi } from "../api/context";
 import { type Problem, problemsOf } from "../api/problems";
 import { DialogButton } from "../forms/DialogButton";
 import { Field } from "../forms/Field";
-import { t } from "../i18n";
+import { later, t } from "../i18n";
 
 const BY_CODE = graphql(`
   query OrderIdByCode($code: String!) {
@@ -22,7 +22,7 @@ export function FindByCode(): ReactElement {
   async function find(code: string): Promise<Problem[]> {
     const { data, error } = await client.query(BY_CODE, { code });
     if (!data?.orderByCode)
-      return error ? problemsOf(error) : [{ field: ["code"], message: t("No order has that code.") }];
+      return error ? problemsOf(error) : [{ field: ["code"], words: later("No order has that code.") }];
     await navigate(`/orders/${data.orderByCode.id}`);
     return [];
   }

@@ -5,7 +5,7 @@ import { newKey } from "../api/retry";
 import { useChange } from "../api/useChange";
 import { Field, TimeField } from "../forms/Field";
 import { FormDialog } from "../forms/FormDialog";
-import { t } from "../i18n";
+import { later, t } from "../i18n";
 import type { OrderTask } from "./actions";
 import { PayDialog } from "./PayDialog";
 import { RefundDialog } from "./RefundDialog";
@@ -84,7 +84,7 @@ export function OrderDialog({
           read={(values) => {
             const until = values.time("until");
             if (until && Date.parse(until) <= Date.parse(usableUntil!))
-              values.refuse("until", t("Choose a later time."));
+              values.refuse("until", later("Choose a later time."));
             return { until: until!, text: values.text("reason")! };
           }}
           onSubmit={(input) => change(EXTEND_ORDER, { id, ...input })}

@@ -57,7 +57,7 @@ export function OrderHistory({ id }: { id: string }): ReactElement {
                   [t("Amount"), amount && formatMoney(amount)],
                   [t("Reference"), reference],
                   [t("Usable until"), until && formatTime(until)],
-                  [t("Reason"), (kind === "PAYMENT_REFUSED" && REASONS[reason ?? ""]?.(id)) || reason],
+                  [t("Reason"), (kind === "PAYMENT_REFUSED" && REASONS[reason ?? ""]?.({ id })) || reason],
                 ]}
               />
             </article>

@@ -1,4 +1,4 @@
-import { type ReactElement, useState } from "react";
+import type { ReactElement } from "react";
 import { graphql } from "../../generated";
 import type { QueuesQuery } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
@@ -7,6 +7,7 @@ import { type Message, t } from "../i18n";
 import { Empty } from "../ui/Empty";
 import { Heading } from "../ui/Heading";
 import { Loaded } from "../ui/Loaded";
+import { useTabState } from "../ui/memory";
 import { Notice } from "../ui/Notice";
 import { Table } from "../ui/Table";
 import { extend, isWorker, NO_HISTORY, type QueueEvent } from "./history";
@@ -33,6 +34,7 @@ const QUEUES = graphql(`
         queue
         startedAt
         heldMessages
+        messagesTakenOver
         ordersWritten
         ordersRescued
       }
@@ -53,9 +55,13 @@ function describe({ kind, process, count }: QueueEvent): string {
     case "started":
       return t("{process} has started.", { process });
     case "gone":
-      return t("{process} has gone, holding {count, plural, one {# message} other {# messages}}.", { process, count });
+      // Its last heartbeat is too old to tell what it held when it died.
+      return t("{process} has gone.", { process });
     case "claimed":
-      return t("Another worker has claimed what {process} held.", { process });
+      return t("{process} has claimed {count, plural, one {# message} other {# messages}} that another worker held.", {
+        process,
+        count,
+      });
     case "rescued":
       return t("The sweeper of {process} has rescued {count, plural, one {# order} other {# orders}}.", {
         process,
@@ -75,7 +81,7 @@ export function Queues(): ReactElement {
 }
 
 function Flow({ serverTime, system }: QueuesQuery): ReactElement {
-  const [history, setHistory] = useState(NO_HISTORY);
+  const [history, setHistory] = useTabState("queues", NO_HISTORY);
   const { samples, events } = history;
   const nowMs = Date.parse(serverTime);
   if (samples.at(-1)?.atMs !== nowMs) setHistory(extend(history, system, nowMs));
@@ -106,6 +112,7 @@ function Flow({ serverTime, system }: QueuesQuery): ReactElement {
       <section className="card" aria-label={t("Processes")}>
         <h2>{t("Processes")}</h2>
         <Table
+          isFigures
           headings={[t("Process"), t("Held"), t("Written"), t("Rescued")]}
           rows={processes.map((it) => ({ ...it, id: it.name }))}
         >
@@ -141,6 +148,7 @@ function Flow({ serverTime, system }: QueuesQuery): ReactElement {
             <Empty title={t("All are empty")} />
           ) : (
             <Table
+              isFigures
               headings={[t("Partition"), t("Pending"), t("Waiting"), t("Held")]}
               rows={busy.map((it) => ({ ...it, id: String(it.number) }))}
             >

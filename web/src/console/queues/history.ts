@@ -20,7 +20,7 @@ export interface QueueEvent {
   atMs: number;
   kind: "started" | "gone" | "claimed" | "rescued";
   process: string;
-  /** Messages, or for a rescue orders. */
+  /** The messages that were claimed, or the orders that were rescued. */
   count: number;
 }
 
@@ -30,11 +30,9 @@ export interface History {
   /** Newest first. */
   events: QueueEvent[];
   processes: Process[];
-  /** Those that have gone with messages that Redis may still hold. */
-  orphaned: Process[];
 }
 
-export const NO_HISTORY: History = { samples: [], events: [], processes: [], orphaned: [] };
+export const NO_HISTORY: History = { samples: [], events: [], processes: [] };
 
 function sum<Item>(items: Item[], value: (item: Item) => number | null | undefined): number {
   return items.reduce((total, item) => total + (value(item) ?? 0), 0);
@@ -47,8 +45,8 @@ export function isWorker({ role }: Process): boolean {
 export function extend(history: History, { partitions, processes }: System, atMs: number): History {
   const last = history.samples.at(-1);
   const before = (name: string): Process | undefined => history.processes.find((it) => it.name === name);
-  const growth = (it: Process, count: "ordersWritten" | "ordersRescued"): number =>
-    it[count] - (before(it.name)?.[count] ?? (last && Date.parse(it.startedAt) > atMs - 5000 ? 0 : it[count]));
+  const growth = (it: Process, count: "ordersWritten" | "ordersRescued" | "messagesTakenOver"): number =>
+    it[count] - (before(it.name)?.[count] ?? (last && Date.parse(it.startedAt) > last.atMs - 5000 ? 0 : it[count]));
   const isKept = partitions.some(({ heldMessages }) => typeof heldMessages === "number");
   const held = sum<{ heldMessages?: number | null }>(isKept ? partitions : processes, (it) => it.heldMessages);
   const sample = {
@@ -60,8 +58,6 @@ export function extend(history: History, { partitions, processes }: System, atMs
   };
 
   const gone = history.processes.filter(({ name }) => !processes.some((it) => it.name === name));
-  const orphaned = isKept ? [...history.orphaned, ...gone.filter((it) => it.heldMessages > 0)] : [];
-  const areClaimed = processes.some(isWorker) && held <= sum(processes, (it) => it.heldMessages);
   const event = (kind: QueueEvent["kind"], { name }: Process, count: number): QueueEvent => ({
     atMs,
     kind,
@@ -70,21 +66,20 @@ export function extend(history: History, { partitions, processes }: System, atMs
   });
   const news = [
     ...processes.filter(({ name }) => last && !before(name)).map((it) => event("started", it, 0)),
-    ...gone.map((it) => event("gone", it, it.heldMessages)),
-    ...(areClaimed ? orphaned : []).map((it) => event("claimed", it, it.heldMessages)),
+    ...gone.map((it) => event("gone", it, 0)),
+    ...processes.map((it) => event("claimed", it, growth(it, "messagesTakenOver"))).filter(({ count }) => count > 0),
     ...processes.map((it) => event("rescued", it, growth(it, "ordersRescued"))).filter(({ count }) => count > 0),
   ];
   return {
     samples: [...history.samples.filter((it) => it.atMs > atMs - HISTORY_MS), sample],
     events: news.reduce(add, history.events).slice(0, MOST_EVENTS),
     processes,
-    orphaned: areClaimed ? [] : orphaned,
   };
 }
 
-/** A rescue that goes on is one event. */
+/** A claim or a rescue that goes on is one event. */
 function add(events: QueueEvent[], next: QueueEvent): QueueEvent[] {
   const [latest, ...earlier] = events;
-  const goesOn = next.kind === "rescued" && latest?.kind === "rescued" && latest.process === next.process;
+  const goesOn = next.count > 0 && latest?.kind === next.kind && latest.process === next.process;
   return goesOn ? [{ ...next, count: latest.count + next.count }, ...earlier] : [next, ...events];
 }

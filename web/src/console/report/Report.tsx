@@ -3,7 +3,8 @@ import { graphql } from "../../generated";
 import type { ReportQueryVariables, ReportRowFragment } from "../../generated/graphql";
 import { useClock } from "../api/clock";
 import { useLoad } from "../api/useLoad";
-import { localTime, TIME_ZONE } from "../format";
+import { useRights } from "../auth/rights";
+import { formatZone, localTime } from "../format";
 import { t } from "../i18n";
 import { Download } from "../orders/Download";
 import { ShopChoice, useOwnShop } from "../shops/OwnShops";
@@ -31,7 +32,8 @@ const REPORT = graphql(`
 `);
 
 export function Report(): ReactElement {
-  const [{ get, set }, shopId] = [useAddress(), useOwnShop()];
+  const { handlesAllOrders } = useRights();
+  const [{ get, set }, shopId] = [useAddress(), useOwnShop(handlesAllOrders)];
   const today = localTime(useState(useClock())[0]).slice(0, 10);
   const [first, last] = [get("from") ?? `${today.slice(0, 8)}01`, get("to") ?? today];
   // `toJSON` is null for what is no date.
@@ -42,13 +44,13 @@ export function Report(): ReactElement {
     <>
       <Heading
         title={t("Report")}
-        detail={t("Each thing counts on the day on which it happened, in {zone}.", { zone: TIME_ZONE })}
+        detail={t("Each thing counts on the day on which it happened, in {zone}.", { zone: formatZone() })}
       />
       <section className="card">
         <div className="toolbar">
           <Day label={t("First day")} value={first} onChange={(day) => set("from", day, true)} />
           <Day label={t("Last day")} value={last} onChange={(day) => set("to", day, true)} />
-          <ShopChoice />
+          <ShopChoice seesAll={handlesAllOrders} />
           {isPeriod && <Download filter={{ shopId, from, until }} name={[...new Set([first, last])].join("_")} />}
         </div>
         <p className="muted">

@@ -1,8 +1,11 @@
-import type { ReactElement } from "react";
+import type { ReactElement, ReactNode } from "react";
 import { graphql } from "../../generated";
+import type { ChangedField } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
 import { formatMoney, formatSecond } from "../format";
+import { labelOfField } from "../forms/names";
 import { type Message, t } from "../i18n";
+import { ShopName } from "../shops/OwnShops";
 import { Empty } from "../ui/Empty";
 import { Facts } from "../ui/Facts";
 import { Loaded } from "../ui/Loaded";
@@ -31,45 +34,17 @@ const HISTORY = graphql(`
 `);
 
 const TEXTS = ["title", "subtitle", "rules", "audience.role"];
+const MOST_BRANCHES_NAMED = 20;
 
-const NAMES: Record<string, Message> = {
+const ACTIONS: Record<string, Message> = {
   createVoucher: "Created",
   updateVoucher: "Voucher edited",
   updateSale: "Sale edited",
+  updateShop: "Its shop was blocked",
   cancelSale: "Called off",
   extendOrders: "Given more time",
   import: "Imported",
-  title: "Title",
-  subtitle: "Subtitle",
-  rules: "Rules",
-  price: "Price",
-  value: "Value",
-  "validity.from": "Usable from",
-  "validity.until": "Usable until",
-  "validity.days": "Usable for days",
-  "extension.until": "Usable until",
-  "extension.orders": "Orders",
-  alsoAt: "Also taken at",
-  listed: "Listed",
-  blocked: "Blocked",
-  stock: "Stock",
-  beginsAt: "Begins",
-  endsAt: "Ends",
-  paused: "Paused",
-  paymentWindowSeconds: "Seconds to pay",
-  "draw.entriesOpenAt": "Entries open",
-  waitingList: "Waiting list",
-  "audience.role": "Only for the role",
-  "audience.until": "For everybody from",
-  waves: "Waves",
-  perBuyer: "Most for one buyer",
-  retries: "Further tries",
-  cancelledAt: "Called off on",
 };
-
-function nameOf(name: string): string {
-  return NAMES[name] ? t(NAMES[name]) : name;
-}
 
 /** A merchant's own text stays as it is. */
 function show(name: string, value: string | null | undefined): string {
@@ -77,7 +52,32 @@ function show(name: string, value: string | null | undefined): string {
   if (value === "true" || value === "false") return value === "true" ? t("Yes") : t("No");
   const [, amount, currency] = /^([\d.]+) ([A-Z]{3})$/.exec(value) ?? [];
   if (amount && currency) return formatMoney({ amount, currency });
-  return value.replaceAll(" at ", " · ").replace(/\d{4}-\S+?Z/g, (time) => formatSecond(time));
+  const lines = value.replaceAll(", ", "\n");
+  return name === "images"
+    ? lines
+    : lines.replaceAll(" at ", " · ").replace(/\d{4}-\S+?Z/g, (time) => formatSecond(time));
+}
+
+function describe({ name, before, after }: ChangedField): ReactNode {
+  if (name === "alsoAt") return <BranchChanges before={before?.split(", ") ?? []} after={after?.split(", ") ?? []} />;
+  const arrow = name === "waves" || name === "images" ? "\n↓\n" : " → ";
+  return before ? show(name, before) + arrow + show(name, after) : show(name, after);
+}
+
+/** The branches that came, with a plus, and those that went, with a minus. */
+function BranchChanges({ before, after }: { before: string[]; after: string[] }): ReactElement {
+  const changed = [...after.filter((id) => !before.includes(id)), ...before.filter((id) => !after.includes(id))];
+  const count = changed.length - MOST_BRANCHES_NAMED;
+  return (
+    <>
+      {changed.slice(0, MOST_BRANCHES_NAMED).map((id) => (
+        <div key={id}>
+          {after.includes(id) ? "+" : "−"} <ShopName id={id} />
+        </div>
+      ))}
+      {count > 0 && t("and {count, number} more", { count })}
+    </>
+  );
 }
 
 export function History({ id }: { id: string }): ReactElement {
@@ -93,14 +93,10 @@ export function History({ id }: { id: string }): ReactElement {
               {voucher.history.nodes.map(({ at, by, action, fields }) => (
                 <article key={at + action} className="change">
                   <p>
-                    <strong>{nameOf(action)}</strong> <span className="muted">{`${by} · ${formatSecond(at)}`}</span>
+                    <strong>{ACTIONS[action] ? t(ACTIONS[action]) : action}</strong>{" "}
+                    <span className="muted">{`${by} · ${formatSecond(at)}`}</span>
                   </p>
-                  <Facts
-                    facts={fields.map(({ name, before, after }) => [
-                      nameOf(name),
-                      before ? `${show(name, before)} → ${show(name, after)}` : show(name, after),
-                    ])}
-                  />
+                  <Facts facts={fields.map((field) => [labelOfField(field.name), describe(field)])} />
                 </article>
               ))}
               <Pager pages={pages} page={voucher.history.pageInfo} />

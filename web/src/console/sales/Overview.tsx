@@ -42,7 +42,8 @@ const OVERVIEW = graphql(`
 `);
 
 export function Overview(): ReactElement {
-  const [{ get }, pages, shopId, { isAdmin }] = [useAddress(), usePages(), useOwnShop(), useRights()];
+  const [{ get }, pages, { isAdmin }] = [useAddress(), usePages(), useRights()];
+  const shopId = useOwnShop(isAdmin);
   const filter = { ...KINDS[get("show") ?? ""]?.filter, title: get("title"), shopId };
   const load = useLoad(OVERVIEW, { filter, after: pages.after }, POLL_MS);
   return (
@@ -56,7 +57,7 @@ export function Overview(): ReactElement {
       <section className="card">
         <div className="toolbar">
           <h2>{t("Vouchers")}</h2>
-          <ShopChoice />
+          {shopId && <ShopChoice seesAll={isAdmin} />}
           <Choice name="show" label={t("Show")}>
             {Object.entries(KINDS).map(([value, { label }]) => (
               <option key={value} value={value}>
@@ -88,11 +89,13 @@ export function Overview(): ReactElement {
 }
 
 function Cells({ voucher: { id, title, listed, blocked, shop, sale } }: { voucher: VoucherFragment }): ReactElement {
+  // A branch's list also has the chain's vouchers, whose pages only the head shop's staff can open.
+  const isOwn = useRights().manages(shop.id);
   return (
     <>
       <td>
-        <Link to={`/sales/${id}`}>{title}</Link>
-        <small>{shop.name}</small>
+        {isOwn ? <Link to={`/sales/${id}`}>{title}</Link> : title}
+        <small>{isOwn ? shop.name : t("Run by {shop}", { shop: shop.name })}</small>
       </td>
       <td>
         <SaleBadges listed={listed} blocked={blocked} sale={sale} />

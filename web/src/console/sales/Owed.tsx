@@ -1,4 +1,5 @@
 import type { ReactElement } from "react";
+import { Link } from "react-router";
 import { graphql } from "../../generated";
 import type { VoucherFragment } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
@@ -35,7 +36,10 @@ export function Owed({ voucher: { id } }: { voucher: VoucherFragment }): ReactEl
     <Notice tone="good">{t("No refund is owed.")}</Notice>
   ) : (
     <Notice tone="wait">
-      {t("{amount} is owed, for {count, plural, one {# paid order} other {# paid orders}}.", { amount, count })}
+      <span>
+        {t("{amount} is owed, for {count, plural, one {# paid order} other {# paid orders}}.", { amount, count })}
+      </span>
+      <Link to={`/sales/${id}?status=LAPSED`}>{t("Orders to refund")}</Link>
     </Notice>
   );
 }

@@ -9,9 +9,13 @@ import { useAction } from "../ui/useAction";
 import { UPDATE_SALE, UPDATE_VOUCHER } from "./mutations";
 
 /** What is needed in a hurry. */
-export function SaleControls({ voucher: { id, listed, sale } }: { voucher: VoucherFragment }): ReactElement {
+export function SaleControls({
+  voucher: { id, listed, blocked, shop, sale },
+}: {
+  voucher: VoucherFragment;
+}): ReactElement {
   const change = useChange();
-  const { busy, refusal, run } = useAction(`${listed} ${sale?.paused}`);
+  const { busy, refusal, run } = useAction([listed, blocked, shop.blocked, sale?.paused, sale?.state].join());
   return (
     <>
       <div className="buttons">
@@ -21,7 +25,7 @@ export function SaleControls({ voucher: { id, listed, sale } }: { voucher: Vouch
           busy={busy}
           onSet={(stop) => run(() => change(UPDATE_VOUCHER, { id, input: { listed: !stop } }))}
         />
-        {sale && !sale.cancelledAt && (
+        {sale && sale.state !== "ENDED" && (
           <>
             <Switch
               labels={[t("Pause"), t("Resume")]}
@@ -34,7 +38,8 @@ export function SaleControls({ voucher: { id, listed, sale } }: { voucher: Vouch
               title={t("Restock")}
               action={t("Set stock")}
               read={(values) => ({ stock: values.count("stock", 1) })}
-              onSubmit={(input) => change(UPDATE_SALE, { id, input })}
+              stored={sale}
+              onSubmit={(input, edits) => edits.save(input, sale, (input) => change(UPDATE_SALE, { id, input }))}
             >
               <NumberField
                 name="stock"

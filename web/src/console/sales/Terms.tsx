@@ -2,7 +2,7 @@ import type { ReactElement } from "react";
 import { Link, useNavigate } from "react-router";
 import { unlessGone, useChange } from "../api/useChange";
 import { useRights } from "../auth/rights";
-import { formatCount, formatDuration, formatList, formatMoney, formatTime, formatValidity } from "../format";
+import { formatCount, formatDuration, formatMoney, formatTime, formatValidity } from "../format";
 import { DialogButton } from "../forms/DialogButton";
 import { TimeField } from "../forms/Field";
 import { t } from "../i18n";
@@ -24,7 +24,7 @@ export function Terms({ voucher }: { voucher: Managed }): ReactElement {
           [t("Rules"), rules],
           [t("Price"), t("{price}, for a value of {value}", { price: formatMoney(price), value: formatMoney(value) })],
           [t("Usable"), validity ? formatValidity(validity) : t("always")],
-          [t("Also taken at"), formatList(alsoAt.map(({ name }) => name))],
+          [t("Also taken at"), alsoAt.map(({ name, address }) => `${name} · ${address}`).join("\n")],
           [
             t("Time to pay"),
             sale && (sale.paymentWindowSeconds ? formatDuration(sale.paymentWindowSeconds * 1000) : t("no limit")),
@@ -46,11 +46,7 @@ export function Terms({ voucher }: { voucher: Managed }): ReactElement {
         <Link className="button" to={`/sales/${id}/voucher`}>
           {t("Edit voucher")}
         </Link>
-        {sale?.cancelledAt ? (
-          <Link className="button" to={`/sales/${id}?status=LAPSED`}>
-            {t("Orders to refund")}
-          </Link>
-        ) : (
+        {!sale?.cancelledAt && (
           <Link className="button" to={`/sales/${id}/sale`}>
             {sale ? t("Edit sale") : t("Add a sale")}
           </Link>
@@ -75,6 +71,8 @@ export function Terms({ voucher }: { voucher: Managed }): ReactElement {
           title={t("Call off {title}?", { title })}
           action={t("Call it off for good")}
           onSubmit={() => change(CANCEL_SALE, { id })}
+          // What is owed appears at the top of the page.
+          onDone={() => scrollTo({ top: 0 })}
         >
           <p>
             {t(

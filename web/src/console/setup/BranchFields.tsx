@@ -1,19 +1,24 @@
-import { type ReactElement, useState } from "react";
+import { type ReactElement, use, useState } from "react";
 import { graphql } from "../../generated";
 import { useLoad } from "../api/useLoad";
 import { useRights } from "../auth/rights";
+import { DraftContext } from "../forms/draft";
 import { t } from "../i18n";
-import { ShopName } from "../shops/OwnShops";
+import { useShop } from "../shops/OwnShops";
 import { usePaused } from "../ui/Search";
 
 const POLL_MS = 60_000;
 
 const FIND_BRANCHES = graphql(`
-  query FindBranches($name: String!) {
-    shops(filter: { name: $name }, first: 10) {
+  query FindBranches($name: String!, $after: String) {
+    shops(filter: { name: $name }, first: 10, after: $after) {
       nodes {
         id
         name
+        address
+      }
+      pageInfo {
+        ...Page
       }
     }
   }
@@ -22,24 +27,25 @@ const FIND_BRANCHES = graphql(`
 interface Branch {
   id: string;
   name?: string;
+  address?: string;
 }
 
 /** The further shops that take a voucher. A manager picks from their own, and an admin searches all. */
 export function BranchFields({ shopId, initial = [] }: { shopId: string; initial?: Branch[] }): ReactElement | null {
   const { isAdmin, managed } = useRights();
-  const [[first], [kept, keep], [typed, setTyped]] = [useState(initial), useState(initial), useState("")];
+  const [first] = useState(use(DraftContext).alsoAt?.map((id): Branch => ({ id })) ?? initial);
+  // `kept` is what stays on offer from earlier searches, and from earlier pages of this one.
+  const [{ kept, typed, after }, setSearch] = useState({ kept: first, typed: "", after: null as string | null });
   const name = usePaused(typed.trim());
-  const found = useLoad(FIND_BRANCHES, name ? { name } : null, POLL_MS).answer?.data.shops.nodes ?? [];
-  const all: Branch[] = [...kept, ...managed.map((id) => ({ id })), ...found];
+  const found = useLoad(FIND_BRANCHES, name ? { name, after } : null, POLL_MS).answer?.data.shops;
+  const all: Branch[] = [...kept, ...managed.map((id) => ({ id })), ...(found?.nodes ?? [])];
   const offered = all.filter(({ id }, place) => id !== shopId && all.findIndex((it) => it.id === id) === place);
   if (!isAdmin && offered.length === 0) return null;
 
-  // What is ticked must outlast the next search.
-  const search = (text: string, fieldset: HTMLElement): void => {
-    keep(
-      offered.filter(({ id }) => fieldset.querySelector(`[value="${id}"]:checked`) ?? first.some((it) => it.id === id)),
-    );
-    setTyped(text);
+  const isFirst = (id: string): boolean => first.some((it) => it.id === id);
+  const search = (typed: string, fieldset: HTMLElement): void => {
+    const kept = offered.filter(({ id }) => fieldset.querySelector(`[value="${id}"]:checked`) ?? isFirst(id));
+    setSearch({ kept, typed, after: null });
   };
   return (
     <fieldset>
@@ -55,12 +61,22 @@ export function BranchFields({ shopId, initial = [] }: { shopId: string; initial
           onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
         />
       )}
-      {offered.map(({ id, name }) => (
-        <label key={id}>
-          <input type="checkbox" name="alsoAt" value={id} defaultChecked={first.some((it) => it.id === id)} />
-          {name ?? <ShopName id={id} />}
+      {offered.map((branch) => (
+        <label key={branch.id}>
+          <input type="checkbox" name="alsoAt" value={branch.id} defaultChecked={isFirst(branch.id)} />
+          <NameAndAddress branch={branch} />
         </label>
       ))}
+      {found?.pageInfo.hasNextPage && (
+        <button type="button" onClick={() => setSearch({ kept: offered, typed, after: found.pageInfo.endCursor! })}>
+          {t("Show more")}
+        </button>
+      )}
     </fieldset>
   );
+}
+
+function NameAndAddress({ branch }: { branch: Branch }): string {
+  const { name, address } = useShop(branch.name ? null : branch.id) ?? branch;
+  return name ? `${name} · ${address}` : t("Shop {id}", { id: branch.id });
 }

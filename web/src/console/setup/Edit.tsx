@@ -1,11 +1,10 @@
-import type { ReactElement } from "react";
+import { type ReactElement, useState } from "react";
 import { Link, useNavigate } from "react-router";
-import type { SaleInput, UpdateVoucherInput } from "../../generated/graphql";
+import type { SaleFragment, SaleInput, UpdateVoucherInput } from "../../generated/graphql";
 import { useClock } from "../api/clock";
-import { useApi } from "../api/context";
-import { describeError } from "../api/errors";
 import type { Problem } from "../api/problems";
 import { useChange } from "../api/useChange";
+import { useLatest } from "../api/useLatest";
 import { useLiveSale } from "../api/useLiveSale";
 import type { Edits } from "../forms/edits";
 import { Form } from "../forms/Form";
@@ -25,21 +24,14 @@ export function EditSale(): ReactElement {
   return <ManagedVoucher>{(voucher) => <SaleForm key={voucher.sale?.id} voucher={voucher} />}</ManagedVoucher>;
 }
 
-/** Reads the voucher anew just before it is saved, since somebody else may be editing it too. */
-function useLatest(voucher: Managed): (save: (latest: Managed) => Promise<Problem[]>) => Promise<Problem[]> {
-  const { client } = useApi();
-  return async (save) => {
-    const { data, error } = await client.query(MANAGED_VOUCHER, { id: voucher.id });
-    return error ? [{ message: describeError(error) }] : save(data?.voucher ?? voucher);
-  };
-}
-
 function VoucherForm({ voucher }: { voucher: Managed }): ReactElement {
-  const [change, navigate, now, withLatest] = [useChange(), useNavigate(), useClock(), useLatest(voucher)];
-  const { id, title, shop, price } = voucher;
-  const save = (_: unknown, edits: Edits<UpdateVoucherInput>): Promise<Problem[]> =>
-    withLatest(({ validity, alsoAt }) =>
-      change(UPDATE_VOUCHER, { id, input: edits.over({ validity, alsoAt: alsoAt.map((branch) => branch.id) }) }),
+  const [change, navigate, now] = [useChange(), useNavigate(), useClock()];
+  const { id, title, shop, price, sale } = voucher;
+  const withLatest = useLatest(MANAGED_VOUCHER, { id });
+  const storedOf = (it: Managed): object => ({ ...it, alsoAt: it.alsoAt.map((branch) => branch.id) });
+  const save = (input: UpdateVoucherInput, edits: Edits<UpdateVoucherInput>): Promise<Problem[]> =>
+    withLatest((latest) =>
+      edits.save(input, storedOf(latest.voucher ?? voucher), (input) => change(UPDATE_VOUCHER, { id, input })),
     );
   return (
     <div className="narrow">
@@ -50,7 +42,8 @@ function VoucherForm({ voucher }: { voucher: Managed }): ReactElement {
       <section className="card">
         <Form<UpdateVoucherInput>
           action={t("Save")}
-          read={(values) => readVoucher(values, now())}
+          read={(values) => readVoucher(values, now(), sale?.endsAt)}
+          stored={storedOf(voucher)}
           onSubmit={save}
           onDone={() => navigate(`/sales/${id}`)}
           extra={<Back id={id} />}
@@ -63,15 +56,24 @@ function VoucherForm({ voucher }: { voucher: Managed }): ReactElement {
 }
 
 function SaleForm({ voucher }: { voucher: Managed }): ReactElement {
-  const [change, navigate, now, withLatest] = [useChange(), useNavigate(), useClock(), useLatest(voucher)];
-  const [{ id, title }, sale] = [voucher, useLiveSale(voucher.sale)];
+  const [change, navigate, now] = [useChange(), useNavigate(), useClock()];
+  const [{ id, title, validity }, sale] = [voucher, useLiveSale(voucher.sale)];
+  const withLatest = useLatest(MANAGED_VOUCHER, { id });
+  const [opened] = useState(sale);
 
   function save(whole: SaleInput, edits: Edits<SaleInput>): Promise<Problem[]> {
     if (!sale) return change(UPDATE_VOUCHER, { id, input: { sale: whole } });
-    return withLatest((latest) => {
-      const input = edits.over({ audience: latest.sale?.audience, waves: latest.sale?.waves });
-      return change(UPDATE_SALE, { id, input: input.audience?.role === null ? { ...input, audience: null } : input });
-    });
+    return withLatest((latest) =>
+      edits.save(whole, withPastWaves(latest.voucher?.sale ?? sale), (input) =>
+        change(UPDATE_SALE, { id, input: input.audience?.role === null ? { ...input, audience: null } : input }),
+      ),
+    );
+  }
+
+  /** A wave leaves the sale's list when it comes, which is nobody's change. */
+  function withPastWaves(latest: SaleFragment): SaleFragment {
+    const isGone = (at: string): boolean => Date.parse(at) <= now() && !latest.waves.some((wave) => wave.at === at);
+    return { ...latest, waves: [...(opened?.waves.filter(({ at }) => isGone(at)) ?? []), ...latest.waves] };
   }
 
   return (
@@ -81,7 +83,8 @@ function SaleForm({ voucher }: { voucher: Managed }): ReactElement {
         <Form
           review
           action={sale ? t("Save") : t("Add sale")}
-          read={(values) => readSale(values, now(), sale)}
+          read={(values) => readSale(values, now(), validity?.until, sale)}
+          stored={sale ?? undefined}
           onSubmit={save}
           onDone={() => navigate(`/sales/${id}`)}
           extra={<Back id={id} />}

@@ -8,7 +8,7 @@ import { t } from "../i18n";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 
-const MANAGED_SHOP = graphql(`
+export const MANAGED_SHOP = graphql(`
   query ManagedShop($id: ID!) {
     shop(id: $id) {
       id
@@ -18,6 +18,7 @@ const MANAGED_SHOP = graphql(`
       openHours
       images
       rating
+      blocked
       type {
         id
       }

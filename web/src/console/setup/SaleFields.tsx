@@ -1,9 +1,11 @@
 import { type ReactElement, useState } from "react";
 import type { SaleFragment, SaleInput } from "../../generated/graphql";
 import { useClock } from "../api/clock";
+import { useWasTicked } from "../forms/draft";
 import { Checkbox, Field, NumberField, TimeField } from "../forms/Field";
 import type { Values } from "../forms/values";
-import { t } from "../i18n";
+import { later, t } from "../i18n";
+import { checkSale } from "./saleChecks";
 import { readWaves, WaveFields } from "./WaveFields";
 
 const HOUR_MS = 60 * 60 * 1000;
@@ -12,7 +14,12 @@ const MOST_RETRIES = 10;
 
 export function SaleFields({ sale }: { sale?: SaleFragment | null }): ReactElement {
   const [nowMs] = useState(useClock());
-  const [isDraw, setIsDraw] = useState(false);
+  const [isDraw, setIsDraw] = useState(useWasTicked("isDraw") ?? false);
+  // A draw usually has a waiting list, so ticking Draw ticks that too. Unticking it changes nothing.
+  const onDraw = ({ checked, form }: HTMLInputElement): void => {
+    setIsDraw(checked);
+    if (checked) (form!.elements.namedItem("waitingList") as HTMLInputElement).checked = true;
+  };
   const minutes = sale?.paymentWindowSeconds && Number((sale.paymentWindowSeconds / 60).toFixed(2));
   return (
     <>
@@ -49,15 +56,14 @@ export function SaleFields({ sale }: { sale?: SaleFragment | null }): ReactEleme
           name="isDraw"
           label={t("Draw")}
           hint={t("Buyers enter until the sale begins, and chance decides. Being fast gains nothing.")}
-          onChange={({ target }) => setIsDraw(target.checked)}
+          onChange={({ target }) => onDraw(target)}
         />
       )}
       {isDraw && <TimeField name="entriesOpenAt" label={t("Entries open")} hint={t("At once, if left empty")} />}
       <Checkbox
-        key={String(isDraw)}
         name="waitingList"
         label={t("Waiting list")}
-        initial={sale?.waitingList ?? isDraw}
+        initial={sale?.waitingList}
         hint={t("Units that come back go to whoever has waited longest.")}
       />
       <div className="fields">
@@ -73,9 +79,15 @@ export function SaleFields({ sale }: { sale?: SaleFragment | null }): ReactEleme
   );
 }
 
-export function readSale(values: Values, nowMs: number, old?: SaleFragment | null): SaleInput {
+/** `usableUntil` is when the voucher's codes stop working, and `old` the sale that is being edited. */
+export function readSale(
+  values: Values,
+  nowMs: number,
+  usableUntil?: string | null,
+  old?: SaleFragment | null,
+): SaleInput {
   const [role, until] = [values.text("audience.role"), values.time("audience.until", nowMs)];
-  if (until && !role) values.refuse("audience.role", t("Name the role that may buy before everybody."));
+  if (until && !role) values.refuse("audience.role", later("Name the role that may buy before everybody."));
   const sale = {
     stock: values.count("stock", Math.min(1, old?.stock ?? 1))!,
     beginsAt: values.time("beginsAt", nowMs)!,
@@ -88,23 +100,6 @@ export function readSale(values: Values, nowMs: number, old?: SaleFragment | nul
     retries: values.count("retries", 0, MOST_RETRIES),
     waves: readWaves(values, nowMs),
   };
-  if (old) values.warnings.push(...consequences(old, sale, nowMs));
+  checkSale(values, sale, { nowMs, usableUntil, old });
   return sale;
-}
-
-/** What an edit does that no later one can take back. */
-function consequences(old: SaleFragment, sale: SaleInput, nowMs: number): string[] {
-  const isDrawing = !!old.draw && !old.draw.seed;
-  const endsLine = Date.parse(sale.endsAt) <= nowMs || (old.waitingList && !sale.waitingList && !isDrawing);
-  const withheld = sale.waves?.reduce((units, wave) => units + (Date.parse(wave.at) > nowMs ? wave.units : 0), 0) ?? 0;
-  const [losers, freed] = [endsLine ? old.waiting : 0, old.withheld - withheld - Math.max(0, old.stock - sale.stock)];
-  return [
-    losers > 0 &&
-      t(
-        "{losers, plural, one {The buyer who waits loses their place} other {The # buyers who wait lose their places}} for good.",
-        { losers },
-      ),
-    freed > 0 &&
-      t("{freed, plural, one {# unit} other {# units}} of the waves will no longer be held back.", { freed }),
-  ].filter((warning) => warning !== false);
 }

@@ -1,11 +1,13 @@
 import type { ReactElement } from "react";
 import type { CreateShopInput } from "../../generated/graphql";
+import { useRights } from "../auth/rights";
 import { Field, NumberField } from "../forms/Field";
 import type { Values } from "../forms/values";
-import { t } from "../i18n";
+import { later, t } from "../i18n";
 import type { Shop } from "./ManagedShop";
 
 export function ShopFields({ shop, types }: { shop?: Shop; types: { id: string; name: string }[] }): ReactElement {
+  const { isAdmin } = useRights();
   const options = [{ id: "", name: t("None") }, ...types].map(({ id, name }) => (
     <option key={id} value={id}>
       {name}
@@ -27,7 +29,7 @@ export function ShopFields({ shop, types }: { shop?: Shop; types: { id: string; 
             <NumberField name="longitude" label={t("Longitude")} initial={shop.location?.longitude} inputMode="text" />
             <NumberField name="averagePrice" label={t("A visit costs")} initial={shop.averagePrice?.amount} />
             <Field name="currency" label={t("Currency")} initial={shop.averagePrice?.currency} />
-            <NumberField name="rating" label={t("Rating")} initial={shop.rating} hint={t("From 0 to 5")} />
+            {isAdmin && <NumberField name="rating" label={t("Rating")} initial={shop.rating} hint={t("From 0 to 5")} />}
           </div>
           <Field
             name="images"
@@ -45,7 +47,10 @@ export function ShopFields({ shop, types }: { shop?: Shop; types: { id: string; 
 export function readShop(values: Values): CreateShopInput {
   const [latitude, longitude] = [values.number("latitude", true), values.number("longitude", true)];
   if ((latitude === null) !== (longitude === null)) {
-    values.refuse(latitude === null ? "latitude" : "longitude", t("A place needs both a latitude and a longitude."));
+    values.refuse(
+      latitude === null ? "latitude" : "longitude",
+      later("A place needs both a latitude and a longitude."),
+    );
   }
   return {
     name: values.text("name")!,
@@ -56,6 +61,6 @@ export function readShop(values: Values): CreateShopInput {
     location: latitude === null || longitude === null ? null : { latitude, longitude },
     averagePrice: values.money("averagePrice"),
     rating: values.number("rating", true),
-    images: values.text("images")?.split(/\s*\n\s*/) ?? [],
+    images: values.lines("images"),
   };
 }

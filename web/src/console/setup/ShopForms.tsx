@@ -1,15 +1,19 @@
 import type { ReactElement } from "react";
 import { useNavigate } from "react-router";
 import { graphql } from "../../generated";
+import type { UpdateShopInput } from "../../generated/graphql";
+import type { Problem } from "../api/problems";
 import { unlessGone, useChange } from "../api/useChange";
 import { useCreate } from "../api/useCreate";
+import { useLatest } from "../api/useLatest";
 import { useRights } from "../auth/rights";
 import { DialogButton } from "../forms/DialogButton";
 import { Form } from "../forms/Form";
 import { t } from "../i18n";
+import { Badge } from "../ui/Badge";
 import { Heading } from "../ui/Heading";
 import { Loaded } from "../ui/Loaded";
-import { ManagedShop } from "./ManagedShop";
+import { MANAGED_SHOP, ManagedShop, type Shop } from "./ManagedShop";
 import { readShop, ShopFields } from "./ShopFields";
 import { useShopTypes } from "./ShopTypes";
 
@@ -63,39 +67,68 @@ export function NewShop(): ReactElement {
 }
 
 export function EditShop(): ReactElement {
+  return <ManagedShop>{(shop) => <ShopForm shop={shop} />}</ManagedShop>;
+}
+
+function ShopForm({ shop }: { shop: Shop }): ReactElement {
   const [change, navigate, types, { isAdmin }] = [useChange(), useNavigate(), useShopTypes(), useRights()];
+  const { id, name, blocked } = shop;
+  const withLatest = useLatest(MANAGED_SHOP, { id });
+  const storedOf = (it: Shop): object => ({ ...it, typeId: it.type?.id });
+  const update = (input: UpdateShopInput): Promise<Problem[]> => change(UPDATE_SHOP, { id, input });
   return (
-    <ManagedShop>
-      {(shop) => (
-        <div className="narrow">
-          <Heading title={t("Edit {name}", { name: shop.name })}>
-            <DialogButton
-              label={t("Delete")}
-              hidden={!isAdmin}
-              title={t("Delete {name}?", { name: shop.name })}
-              action={t("Delete shop")}
-              onSubmit={() => change(DELETE_SHOP, { id: shop.id }).then(unlessGone)}
-              onDone={() => navigate("/setup")}
+    <div className="narrow">
+      <Heading title={t("Edit {name}", { name })} detail={blocked && <Badge value="BLOCKED" />}>
+        <DialogButton
+          label={t("Block")}
+          hidden={!isAdmin || blocked}
+          title={t("Block {title}?", { title: name })}
+          action={t("Block it")}
+          onSubmit={() => update({ blocked: true })}
+        >
+          <p>
+            {t(
+              "The public no longer sees the shop, each of its vouchers is blocked, and nobody can list a new one. Sold codes go on working.",
+            )}
+          </p>
+        </DialogButton>
+        <DialogButton
+          label={t("Unblock")}
+          hidden={!isAdmin || !blocked}
+          title={t("Lift the block on {title}?", { title: name })}
+          action={t("Lift the block")}
+          onSubmit={() => update({ blocked: false })}
+        >
+          <p>{t("Its vouchers stay blocked until you lift the block on each.")}</p>
+        </DialogButton>
+        <DialogButton
+          label={t("Delete")}
+          hidden={!isAdmin}
+          title={t("Delete {name}?", { name })}
+          action={t("Delete shop")}
+          onSubmit={() => change(DELETE_SHOP, { id }).then(unlessGone)}
+          onDone={() => navigate("/setup")}
+        >
+          <p>{t("This is for good. Its vouchers must be deleted first.")}</p>
+        </DialogButton>
+      </Heading>
+      <section className="card">
+        <Loaded load={types}>
+          {({ shopTypes }) => (
+            <Form
+              action={t("Save")}
+              read={readShop}
+              stored={storedOf(shop)}
+              onSubmit={(input, edits) =>
+                withLatest((latest) => edits.save(input, storedOf(latest.shop ?? shop), update))
+              }
+              onDone={() => navigate(`/setup/${id}`)}
             >
-              <p>{t("This is for good. Its vouchers must be deleted first.")}</p>
-            </DialogButton>
-          </Heading>
-          <section className="card">
-            <Loaded load={types}>
-              {({ shopTypes }) => (
-                <Form
-                  action={t("Save")}
-                  read={readShop}
-                  onSubmit={(_, edits) => change(UPDATE_SHOP, { id: shop.id, input: edits.over() })}
-                  onDone={() => navigate(`/setup/${shop.id}`)}
-                >
-                  <ShopFields shop={shop} types={shopTypes} />
-                </Form>
-              )}
-            </Loaded>
-          </section>
-        </div>
-      )}
-    </ManagedShop>
+              <ShopFields shop={shop} types={shopTypes} />
+            </Form>
+          )}
+        </Loaded>
+      </section>
+    </div>
   );
 }

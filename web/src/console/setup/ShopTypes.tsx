@@ -3,6 +3,7 @@ import { graphql } from "../../generated";
 import type { CreateShopTypeInput, ShopTypesQuery } from "../../generated/graphql";
 import { unlessGone, useChange } from "../api/useChange";
 import { useCreate } from "../api/useCreate";
+import { useLatest } from "../api/useLatest";
 import { type Load, useLoad } from "../api/useLoad";
 import { DialogButton } from "../forms/DialogButton";
 import { Field, NumberField } from "../forms/Field";
@@ -61,6 +62,7 @@ export function useShopTypes(): Load<ShopTypesQuery> {
 
 export function ShopTypes(): ReactElement {
   const [change, create] = [useChange(), useCreate(CREATE_TYPE, () => "/setup")];
+  const withLatest = useLatest(SHOP_TYPES, {});
   return (
     <section className="card" aria-label={t("Shop types")}>
       <div className="heading">
@@ -90,7 +92,14 @@ export function ShopTypes(): ReactElement {
                       title={t("Edit {name}", { name: type.name })}
                       action={t("Save")}
                       read={readType}
-                      onSubmit={(_, edits) => change(UPDATE_TYPE, { id: type.id, input: edits.over() })}
+                      stored={type}
+                      onSubmit={(input, edits) =>
+                        withLatest(({ shopTypes }) =>
+                          edits.save(input, shopTypes.find(({ id }) => id === type.id) ?? type, (input) =>
+                            change(UPDATE_TYPE, { id: type.id, input }),
+                          ),
+                        )
+                      }
                     >
                       <TypeFields type={type} />
                     </DialogButton>

@@ -1,5 +1,6 @@
-import { type ReactElement, useState } from "react";
+import { type ReactElement, use, useState } from "react";
 import type { WaveInput } from "../../generated/graphql";
+import { DraftContext } from "../forms/draft";
 import { NumberField, TimeField } from "../forms/Field";
 import type { Values } from "../forms/values";
 import { t } from "../i18n";
@@ -7,12 +8,16 @@ import { t } from "../i18n";
 const MOST_WAVES = 100;
 
 export function WaveFields({ initial = [] }: { initial?: WaveInput[] }): ReactElement {
+  const draft = use(DraftContext);
+  const drafted = Object.keys(draft).filter((name) => /^waves\.\d+\.at$/.test(name));
   const [rows, setRows] = useState<(Partial<WaveInput> & { key: number })[]>(
-    initial.map((wave, key) => ({ ...wave, key })),
+    [...initial, ...drafted.map(() => ({}))].map((wave, key) => ({ ...wave, key })),
   );
+  // A row's fields are named by its place, which changes when one above it is removed. So only the first rows get the draft.
+  const [firstRows] = useState(rows);
   const add = (): void => setRows([...rows, { key: Math.max(0, ...rows.map(({ key }) => key)) + 1 }]);
   return (
-    <>
+    <DraftContext value={rows === firstRows ? draft : {}}>
       {rows.map(({ key, at, units }, place) => (
         <div key={key} className="fields wave">
           <TimeField
@@ -38,8 +43,11 @@ export function WaveFields({ initial = [] }: { initial?: WaveInput[] }): ReactEl
         <button type="button" hidden={rows.length >= MOST_WAVES} onClick={add}>
           {t("Add a wave")}
         </button>
+        <small className="muted">
+          {t("What no wave holds is on sale from the start, so the first day needs no wave.")}
+        </small>
       </div>
-    </>
+    </DraftContext>
   );
 }
 

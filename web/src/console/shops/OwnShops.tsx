@@ -1,10 +1,13 @@
 import type { ReactElement } from "react";
 import { graphql } from "../../generated";
+import type { ShopNameQuery } from "../../generated/graphql";
 import { useLoad } from "../api/useLoad";
 import { useRights } from "../auth/rights";
 import { t } from "../i18n";
 import { useAddress } from "../ui/address";
 import { Choice } from "../ui/Choice";
+import { Search } from "../ui/Search";
+import { SHOPS } from "./ShopList";
 
 const POLL_MS = 60_000;
 
@@ -12,34 +15,53 @@ const SHOP_NAME = graphql(`
   query ShopName($id: ID!) {
     shop(id: $id) {
       name
+      address
     }
   }
 `);
 
+export function useShop(id: string | null): ShopNameQuery["shop"] {
+  return useLoad(SHOP_NAME, id ? { id } : null, POLL_MS).answer?.data.shop;
+}
+
 export function ShopName({ id }: { id: string }): string {
-  return useLoad(SHOP_NAME, { id }, POLL_MS).answer?.data.shop?.name ?? t("Shop {id}", { id });
+  return useShop(id)?.name ?? t("Shop {id}", { id });
 }
 
-/** The shop that a list is about: the one in the address, or else a manager's first. Null is all, for an admin. */
-export function useOwnShop(): string | null {
-  const { isAdmin, managed, manages } = useRights();
+/**
+ * The shop that a list is about: the one in the address, or else a manager's first. `seesAll` says that the token may see
+ * this list for every shop, and null then stands for all of them.
+ */
+export function useOwnShop(seesAll: boolean): string | null {
+  const { managed } = useRights();
   const asked = useAddress().get("shop");
-  return asked && manages(asked) ? asked : isAdmin ? null : (managed[0] ?? null);
+  return seesAll || managed.includes(asked ?? "") ? asked : (managed[0] ?? null);
 }
 
-/** Shown only where there is a choice. An admin comes to one shop's list from that shop's page. */
-export function ShopChoice(): ReactElement | null {
-  const { isAdmin, managed } = useRights();
-  const shopId = useOwnShop();
-  if (!shopId || (!isAdmin && managed.length < 2)) return null;
+/** A manager of several shops chooses among them. Whoever sees all searches for one by its name. */
+export function ShopChoice({ seesAll }: { seesAll: boolean }): ReactElement | null {
+  const [{ managed }, shopId, name] = [useRights(), useOwnShop(seesAll), useAddress().get("shops")];
+  const found = useLoad(SHOPS, seesAll ? { name } : null, POLL_MS).answer?.data.shops.nodes ?? [];
+  if (!seesAll && managed.length < 2) return null;
+  const unfound = seesAll
+    ? [shopId].filter((id) => id !== null).filter((id) => !found.some((it) => it.id === id))
+    : managed;
   return (
-    <Choice name="shop" label={t("Shop")} otherwise={shopId}>
-      {isAdmin && <option value="">{t("All shops")}</option>}
-      {(isAdmin ? [shopId] : managed).map((id) => (
-        <option key={id} value={id}>
-          <ShopName id={id} />
-        </option>
-      ))}
-    </Choice>
+    <>
+      {seesAll && <Search name="shops" label={t("Find a shop")} />}
+      <Choice name="shop" label={t("Shop")} otherwise={shopId ?? ""}>
+        {seesAll && <option value="">{t("All shops")}</option>}
+        {unfound.map((id) => (
+          <option key={id} value={id}>
+            <ShopName id={id} />
+          </option>
+        ))}
+        {found.map(({ id, name, address }) => (
+          <option key={id} value={id}>
+            {name} · {address}
+          </option>
+        ))}
+      </Choice>
+    </>
   );
 }

@@ -4,21 +4,25 @@ import { graphql } from "../../generated";
 import { useLoad } from "../api/useLoad";
 import { t } from "../i18n";
 import { useAddress } from "../ui/address";
+import { Badge } from "../ui/Badge";
 import { Empty } from "../ui/Empty";
 import { Loaded } from "../ui/Loaded";
 import { Pager, usePages } from "../ui/Pager";
+import { Picture } from "../ui/Picture";
 import { Search } from "../ui/Search";
 
 // A search by name is costly.
 const POLL_MS = 60_000;
 
-const SHOPS = graphql(`
+export const SHOPS = graphql(`
   query Shops($name: String, $after: String) {
     shops(filter: { name: $name }, first: 10, after: $after) {
       nodes {
         id
         name
         address
+        images
+        blocked
       }
       pageInfo {
         ...Page
@@ -46,8 +50,11 @@ export function ShopList({ path }: { path: string }): ReactElement {
               {shops.nodes.map((shop) => (
                 <li key={shop.id}>
                   <Link to={`${path}/${shop.id}`}>
-                    <strong>{shop.name}</strong>
-                    <span className="muted">{shop.address}</span>
+                    <Picture images={shop.images} />
+                    <span>
+                      <strong>{shop.name}</strong> {shop.blocked && <Badge value="BLOCKED" />}
+                      <small className="muted">{shop.address}</small>
+                    </span>
                   </Link>
                 </li>
               ))}

@@ -1,5 +1,6 @@
 import { type ReactElement, useEffect, useRef } from "react";
 import { Link } from "react-router";
+import { describeError } from "../api/errors";
 import { wordRefusal } from "../api/reasons";
 import { useRights } from "../auth/rights";
 import { formatMoney, formatSecond, formatTime, formatValidity } from "../format";
@@ -58,13 +59,13 @@ export function Verdict({ scan, isEarlier }: { scan: Scan; isEarlier?: boolean }
   );
 }
 
-function wordScan({ answer, failure = "", endedAtMs }: Scan): Wording {
+function wordScan({ answer, failure, endedAtMs }: Scan): Wording {
   if (!endedAtMs) return { tone: "wait", title: t("Checking…"), detail: "" };
   if (!answer) {
     return {
       tone: "wait",
       title: t("No answer"),
-      detail: t("{cause} Scan the same code again, which is safe.", { cause: failure }),
+      detail: t("{cause} Scan the same code again, which is safe.", { cause: failure ? describeError(failure) : "" }),
     };
   }
   const [refusal] = answer.userErrors;

@@ -1,9 +1,9 @@
 import { useState } from "react";
+import type { CombinedError } from "urql";
 import { graphql } from "../../generated";
 import type { RedeemMutation } from "../../generated/graphql";
 import { useClock } from "../api/clock";
 import { useApi } from "../api/context";
-import { describeError } from "../api/errors";
 import { newKey } from "../api/retry";
 import { useRights } from "../auth/rights";
 
@@ -36,7 +36,7 @@ export interface Scan {
   atMs: number;
   answer?: RedeemMutation["redeemOrder"];
   /** Why no answer came. */
-  failure?: string;
+  failure?: CombinedError;
   /** When either became known. */
   endedAtMs?: number;
   /** The next scan began after that. */
@@ -77,7 +77,7 @@ export function useScans(shopId: string | null): Scans {
 
     const { data, error } = await send(REDEEM, { code: typed, key, shopId });
     if (data && sessionStorage.getItem(unanswered) === key) sessionStorage.removeItem(unanswered);
-    const end = { answer: data?.redeemOrder, failure: error && describeError(error), endedAtMs: now(), isPast: false };
+    const end = { answer: data?.redeemOrder, failure: error, endedAtMs: now(), isPast: false };
     setScans((all) => all.map((it) => (it.key === key && !it.answer ? { ...it, ...end } : it)));
   }
 

@@ -3,13 +3,25 @@ import type { EntryStatus, OrderStatus, SaleState, VoucherFragment } from "../..
 import { type Message, t } from "../i18n";
 import type { Tone } from "./Notice";
 
-type Value = OrderStatus | SaleState | EntryStatus | "UNLISTED" | "CALLED_OFF" | "NO_SALE" | "BLOCKED";
+type Value =
+  | OrderStatus
+  | SaleState
+  | EntryStatus
+  | "UNLISTED"
+  | "CALLED_OFF"
+  | "NO_SALE"
+  | "BLOCKED"
+  | "MEMBERS"
+  | "DRAW"
+  | "LINE";
 
 const TONES: Partial<Record<Value, Tone>> = {
   OPEN: "good",
   PAID: "good",
   REDEEMED: "good",
   WON: "good",
+  LINE: "good",
+  MEMBERS: "wait",
   WAITING: "wait",
   UPCOMING: "wait",
   PAUSED: "wait",
@@ -42,6 +54,9 @@ const WORDS: Record<Value, Message> = {
   BLOCKED: "Blocked",
   CALLED_OFF: "Called off",
   NO_SALE: "No sale",
+  MEMBERS: "Members only",
+  DRAW: "Draw",
+  LINE: "Waiting list open",
 };
 
 export function wordState(value: Value): string {

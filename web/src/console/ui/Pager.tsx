@@ -7,10 +7,14 @@ import { t } from "../i18n";
 
 graphql(`
   fragment Page on PageInfo {
+    hasPreviousPage
     hasNextPage
     endCursor
   }
 `);
+
+/** How much of a list must stay on screen above its pager. */
+const LEAST_SHOWN_PX = 100;
 
 interface Pages {
   after: string | undefined;
@@ -36,7 +40,7 @@ export function Pager({ pages, page }: { pages: Pages; page: PageFragment }): Re
   const { after, trail, setTrail } = pages;
   const isTurning = use(Turning);
   const nav = useRef<HTMLElement>(null);
-  const pressedAt = useRef(0);
+  const press = useRef<{ top: number; mostRoom: number }>(undefined);
   const next = page.hasNextPage ? page.endCursor : undefined;
 
   // A page whose rows have all left the list gives way to the one before.
@@ -44,16 +48,24 @@ export function Pager({ pages, page }: { pages: Pages; page: PageFragment }): Re
   const retreat = useEffectEvent(() => setTrail(trail.slice(0, -1), true));
   useEffect(() => void (isEmptied && retreat()), [isEmptied]);
 
-  // A shorter page must not pull the buttons from under the pointer.
+  // A shorter page must not pull the buttons from under the pointer, so a margin holds them in place. Where that would
+  // leave none of the list on screen, or the list is much longer than the screen, the new page is shown from its top.
   useLayoutEffect(() => {
-    if (!nav.current) return;
-    const room = parseFloat(nav.current.style.marginTop) || 0;
-    nav.current.style.marginTop = `${Math.max(0, room + pressedAt.current - topOf(nav.current))}px`;
+    if (!nav.current || !press.current || isTurning) return;
+    const { style, previousElementSibling: list } = nav.current;
+    const room = Math.max(0, (parseFloat(style.marginTop) || 0) + press.current.top - topOf(nav.current));
+    const isHeld = room <= press.current.mostRoom;
+    style.marginTop = isHeld ? `${room}px` : "";
+    if (isHeld) return;
+    list?.scrollIntoView();
+    press.current = undefined;
   });
 
   function turnTo(cursors: string[] | undefined): void {
     if (!cursors || isTurning) return;
-    pressedAt.current = topOf(nav.current!);
+    const top = topOf(nav.current!);
+    const isLong = (nav.current!.previousElementSibling?.clientHeight ?? 0) > 1.5 * innerHeight;
+    press.current = { top, mostRoom: isLong ? -1 : Math.max(0, top - scrollY - LEAST_SHOWN_PX) };
     setTrail(cursors);
   }
 

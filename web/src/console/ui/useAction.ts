@@ -27,6 +27,6 @@ export function useAction(circumstances = ""): Action {
 
   // What the page has loaded since then shows no change.
   const wasNotDone = use(AskedContext).atMs > (last.atMs ?? 0) && last.problem?.inDoubt;
-  const refusal = wasNotDone ? t("That did not go through. Try again.") : last.problem?.message;
+  const refusal = wasNotDone ? t("That did not go through. Try again.") : last.problem?.words();
   return { busy, refusal, run: (act) => void (busy || run(act)) };
 }
