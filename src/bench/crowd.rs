@@ -13,30 +13,28 @@ use std::{
 use anyhow::Context;
 use bytes::Bytes;
 use clap::value_parser;
-use futures_util::future::{select_ok, try_join_all};
+use futures_util::future::try_join_all;
 use http_body_util::{BodyExt, Full, Limited};
-use hyper::{Request, client::conn::http1, header};
-use hyper_util::rt::TokioIo;
+use hyper::{Request, header};
 use indicatif::ProgressBar;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::Serialize;
 use tokio::{
-    net::TcpStream,
     task::JoinSet,
     time::{Instant, sleep_until, timeout},
 };
 
-use super::figures::Latencies;
+use super::{
+    figures::Latencies,
+    requests::{self, Identified},
+    target::{Connection, Target},
+};
 use crate::{
     domain::ids::{OrderId, random_token},
     http::{self, auth::Signer},
 };
 
-pub const NO_ANSWER: &str = "NO_ANSWER";
-/// The outcome of a read that found its shop or voucher.
-pub const FOUND: &str = "FOUND";
-pub const ABSENT: &str = "ABSENT";
+const NO_ANSWER: &str = "NO_ANSWER";
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 const TOKEN_LIFE: Duration = Duration::from_secs(600);
 const MOST_REPLY_BYTES: usize = 1 << 20;
@@ -76,49 +74,15 @@ impl Turns {
     }
 }
 
-pub fn buy(voucher: &str, waits: bool) -> Bytes {
-    buy_several(voucher, 1, waits)
-}
-
-pub fn buy_several(voucher: &str, quantity: u8, waits: bool) -> Bytes {
-    let query = "mutation($id: ID!, $quantity: Int, $waits: Boolean) {
-        seckill(voucherId: $id, quantity: $quantity, awaitConfirmation: $waits) { outcome order { id } }
-    }";
-    json!({ "query": query, "variables": { "id": voucher, "quantity": quantity, "waits": waits } }).to_string().into()
-}
-
-pub fn join_line(voucher: &str) -> Bytes {
-    let query = "mutation($id: ID!) { joinLine(voucherId: $id) { outcome } }";
-    json!({ "query": query, "variables": { "id": voucher } }).to_string().into()
-}
-
-pub fn read_shop(shop: &str) -> Bytes {
-    let query = "query($id: ID!) { shop(id: $id) { id name address } }";
-    json!({ "query": query, "variables": { "id": shop } }).to_string().into()
-}
-
-/// For a shop whose name is the time at which MySQL read it.
-pub fn read_dated_shop(shop: u64) -> Bytes {
-    let query = "query($id: ID!) { shop(id: $id) { id readAt: name address } }";
-    json!({ "query": query, "variables": { "id": shop } }).to_string().into()
-}
-
-pub fn read_page(voucher: &str) -> Bytes {
-    let query = "query($id: ID!) { serverTime voucher(id: $id) { id title sale { state remaining beginsAt } myOrder { id status } } }";
-    json!({ "query": query, "variables": { "id": voucher } }).to_string().into()
-}
-
 pub enum Tokens {
-    /// Each request is from a new buyer.
-    Fresh(Signer),
+    /// Each request is from a new buyer, who has these roles.
+    Fresh(Signer, Vec<String>),
     /// One for each request.
     Given(Vec<Arc<str>>),
 }
 
 pub struct Crowd {
-    /// The connections are dealt out among them.
-    pub servers: Vec<SocketAddr>,
-    pub host: String,
+    pub target: Target,
     pub tokens: Tokens,
     /// The buyers take these in turn.
     pub bodies: Vec<Bytes>,
@@ -145,14 +109,12 @@ impl Heard {
     }
 }
 
-type Connection = http1::SendRequest<Full<Bytes>>;
-
 impl Crowd {
     /// Opens all connections before the clock starts.
     pub async fn send(self, buyers: u64, pace: Pace) -> anyhow::Result<Heard> {
         http::raise_file_limit();
-        let servers: Vec<_> = self.servers.iter().copied().cycle().take(pace.connections.into()).collect();
-        let connections = try_join_all(servers.iter().copied().map(connect)).await?;
+        let servers: Vec<_> = self.target.addresses.iter().copied().cycle().take(pace.connections.into()).collect();
+        let connections = try_join_all(servers.iter().map(|server| self.target.connect(*server))).await?;
 
         let (turns, name) = (Turns::new(buyers, pace), format!("crowd-{}-", &random_token()[..8]));
         let (outcomes, winners, latencies) = (BTreeMap::new(), Vec::new(), Latencies::new()?);
@@ -182,21 +144,20 @@ impl Crowd {
         number: u64,
     ) -> anyhow::Result<(String, Option<Identified>)> {
         let authorization = match &self.tokens {
-            Tokens::Fresh(signer) => format!("Bearer {}", signer.sign(buyer, &[], TOKEN_LIFE)?),
+            Tokens::Fresh(signer, roles) => format!("Bearer {}", signer.sign(buyer, roles, TOKEN_LIFE)?),
             Tokens::Given(tokens) => {
                 format!("Bearer {}", tokens.get(number as usize).context("a request has no token")?)
             }
         };
-        let request = Request::post("/graphql")
-            .header(header::HOST, &self.host)
+        let request = Request::post(&self.target.path)
+            .header(header::HOST, &self.target.host)
             .header(header::CONTENT_TYPE, "application/json")
             .header(header::AUTHORIZATION, authorization)
             .body(Full::new(self.bodies[number as usize % self.bodies.len()].clone()))?;
         connection.ready().await?;
         let (head, body) = connection.send_request(request).await?.into_parts();
         let body = Limited::new(body, MOST_REPLY_BYTES).collect().await.map_err(anyhow::Error::from_boxed)?.to_bytes();
-        let reply = serde_json::from_slice::<Reply>(&body).ok().and_then(Reply::into_outcome);
-        Ok(reply.unwrap_or_else(|| (format!("HTTP_{}", head.status.as_u16()), None)))
+        Ok(requests::outcome_of(&body).unwrap_or_else(|| (format!("HTTP_{}", head.status.as_u16()), None)))
     }
 }
 
@@ -211,7 +172,7 @@ impl Sending {
     async fn serve(self: Arc<Self>, server: SocketAddr, mut connection: Connection) -> anyhow::Result<()> {
         while let Some((number, due)) = self.turns.next().await {
             if connection.is_closed() {
-                connection = connect(server).await?;
+                connection = self.crowd.target.connect(server).await?;
             }
             let buyer = format!("{}{number}", self.name);
             let answer = timeout(REQUEST_TIMEOUT, self.crowd.ask(&mut connection, &buyer, number)).await;
@@ -226,63 +187,5 @@ impl Sending {
             *heard.outcomes.entry(outcome).or_default() += 1;
         }
         Ok(())
-    }
-}
-
-/// A name may have an address of a family on which the server does not listen.
-pub async fn first_reachable(addresses: &[SocketAddr]) -> anyhow::Result<SocketAddr> {
-    anyhow::ensure!(!addresses.is_empty(), "the server's name has no address");
-    let attempts = addresses.iter().map(|address| Box::pin(async { connect(*address).await.map(|_| *address) }));
-    Ok(select_ok(attempts).await?.0)
-}
-
-async fn connect(server: SocketAddr) -> anyhow::Result<Connection> {
-    let connecting = async {
-        let socket = timeout(REQUEST_TIMEOUT, TcpStream::connect(server)).await??;
-        socket.set_nodelay(true)?;
-        let (connection, driver) = http1::handshake(TokioIo::new(socket)).await?;
-        tokio::spawn(driver);
-        anyhow::Ok(connection)
-    };
-    connecting.await.with_context(|| format!("cannot reach a server at {server}"))
-}
-
-#[derive(Deserialize)]
-struct Reply {
-    data: Option<Data>,
-    #[serde(default)]
-    errors: Vec<serde_json::Value>,
-}
-
-#[derive(Deserialize)]
-struct Data {
-    #[serde(alias = "joinLine")]
-    seckill: Option<Seckill>,
-    #[serde(alias = "voucher")]
-    shop: Option<Identified>,
-}
-
-#[derive(Deserialize)]
-struct Seckill {
-    outcome: String,
-    order: Option<Identified>,
-}
-
-#[derive(Deserialize)]
-struct Identified {
-    id: String,
-    #[serde(rename = "readAt")]
-    read_at: Option<String>,
-}
-
-impl Reply {
-    /// With the order or the shop.
-    fn into_outcome(self) -> Option<(String, Option<Identified>)> {
-        match self.data {
-            Some(Data { seckill: Some(Seckill { outcome, order }), .. }) => Some((outcome, order)),
-            Some(Data { shop: Some(shop), .. }) => Some((FOUND.into(), Some(shop))),
-            Some(_) if self.errors.is_empty() => Some((ABSENT.into(), None)),
-            _ => Some((self.errors.first()?["extensions"]["code"].as_str()?.into(), None)),
-        }
     }
 }

@@ -8,11 +8,11 @@ use serde_json::json;
 use tokio::{sync::watch, time::Instant};
 
 use super::{
-    crowd,
     figures::{ANSWER, Figures, Measure, per_second},
     fleet::Fleet,
     ledger::{Commits, audit},
-    plan::Run,
+    requests,
+    run::Run,
 };
 use crate::app;
 
@@ -26,7 +26,7 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let (units, tomorrow) = (run.buyers().min(MOST_UNITS), stores.clock.now() + TimeDelta::days(1));
     let sale = json!({ "stock": units, "beginsAt": tomorrow, "endsAt": tomorrow + TimeDelta::days(1), "draw": {} });
     let voucher = fleet.create_voucher(&fleet.create_shop().await?, sale).await?;
-    let heard = fleet.crowd(vec![crowd::join_line(&voucher)])?.send(run.buyers(), run.plan.pace).await?;
+    let heard = fleet.crowd(vec![requests::join_line(&voucher)])?.send(run.buyers(), run.plan.pace).await?;
     ensure!(heard.count("JOINED") == run.buyers(), "not all have entered. Buyers heard {:?}", heard.outcomes);
 
     let closes = Instant::now() + CLOSES_IN;

@@ -3,12 +3,13 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use hdrhistogram::Histogram;
-use serde::Serialize;
+use indicatif::HumanCount;
+use serde::{Deserialize, Serialize};
 
 /// A measure that cannot apply to a run is left out.
 pub type Figures = BTreeMap<Measure, f64>;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Measure {
     VisitorsPerSecond,
@@ -27,6 +28,9 @@ pub enum Measure {
     DeliveryP50Ms,
     DeliveryP99Ms,
     DeliveryP999Ms,
+    ArrivalP50Ms,
+    ArrivalP99Ms,
+    ArrivalP999Ms,
     RedisCpuUsPerRequest,
     RedisBytesPerOrder,
     SweeperPercent,
@@ -38,11 +42,41 @@ pub enum Measure {
     ServerPeakMib,
     ReloadSeconds,
     DrawSeconds,
+    DrainSeconds,
+    BusyWorkers,
+    BusiestPercent,
+    LostOrders,
+    RepeatedOrders,
+    RecoverySeconds,
+}
+
+impl Measure {
+    /// Whether it counts things done in a second, so that more is better.
+    pub fn is_rate(self) -> bool {
+        self <= Self::DeliveredPerSecond
+    }
+
+    /// The least difference that means something however little the rounds differ.
+    fn resolution(self) -> f64 {
+        match self {
+            // A worker looks for what others have left once in 0.8 s, and a fault falls anywhere between two looks.
+            Self::RecoverySeconds => 1.0,
+            Self::DeliveryP50Ms | Self::AnswerP50Ms => 0.5,
+            _ => 0.0,
+        }
+    }
 }
 
 pub const ANSWER: [Measure; 3] = [Measure::AnswerP50Ms, Measure::AnswerP99Ms, Measure::AnswerP999Ms];
 pub const COMMIT: [Measure; 3] = [Measure::CommitP50Ms, Measure::CommitP99Ms, Measure::CommitP999Ms];
 pub const DELIVERY: [Measure; 3] = [Measure::DeliveryP50Ms, Measure::DeliveryP99Ms, Measure::DeliveryP999Ms];
+/// From when an order was due until a worker had it.
+pub const ARRIVAL: [Measure; 3] = [Measure::ArrivalP50Ms, Measure::ArrivalP99Ms, Measure::ArrivalP999Ms];
+
+/// With fewer rounds, their range says nothing about the noise.
+pub const LEAST_ROUNDS: u16 = 3;
+/// Two medians that are closer than this share of the larger are tied, however steady their rounds were.
+const LEAST_DIFFERENCE: f64 = 0.1;
 
 pub struct Latencies(Histogram<u64>);
 
@@ -72,7 +106,7 @@ pub fn per_second(count: u64, time: Duration) -> f64 {
 }
 
 /// One measure over the rounds.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Spread {
     pub median: f64,
     pub min: f64,
@@ -86,4 +120,19 @@ impl Spread {
         let (min, max, count) = (*values.first()?, *values.last()?, values.len());
         Some(Self { median: values[(count - 1) / 2].midpoint(values[count / 2]), min, max })
     }
+
+    /// Whether it is better by more than noise: its worst round beats the other's best, and the medians are well apart.
+    pub fn beats(self, other: Self, measure: Measure) -> bool {
+        let (high, low) = if measure.is_rate() { (self, other) } else { (other, self) };
+        high.min > low.max && high.median - low.median > measure.resolution().max(high.median * LEAST_DIFFERENCE)
+    }
+}
+
+/// To three digits at the most, since no more of them repeat.
+pub fn rounded(value: f64) -> String {
+    if value < 9.95 && value.fract() != 0.0 {
+        return format!("{value:.1}");
+    }
+    let unit = 10_f64.powf((value.log10().floor() - 2.0).max(0.0));
+    HumanCount(((value / unit).round() * unit) as u64).to_string()
 }

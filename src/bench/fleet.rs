@@ -9,7 +9,10 @@ use indicatif::ProgressBar;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::crowd::{Crowd, Tokens};
+use super::{
+    crowd::{Crowd, Tokens},
+    target::Target,
+};
 use crate::{
     config::{Role, Settings, required},
     http::auth::Signer,
@@ -48,8 +51,13 @@ impl Fleet {
 
     pub fn crowd(&self, bodies: Vec<Bytes>) -> anyhow::Result<Crowd> {
         let servers = self.members.iter().filter(|it| it.role.serves_api()).map(|it| it.address).collect();
-        let tokens = Tokens::Fresh(Signer::new(&self.settings)?);
-        Ok(Crowd { servers, host: "localhost".into(), tokens, bodies, progress: ProgressBar::hidden() })
+        let tokens = Tokens::Fresh(Signer::new(&self.settings)?, Vec::new());
+        Ok(Crowd {
+            target: Target::plain("localhost".into(), servers),
+            tokens,
+            bodies,
+            progress: ProgressBar::hidden(),
+        })
     }
 
     pub fn kill_worker(&mut self) -> anyhow::Result<()> {
@@ -100,7 +108,11 @@ impl Fleet {
 
     /// The sum of one series over all processes.
     pub async fn metric(&self, series: &str) -> anyhow::Result<f64> {
-        let mut sum = 0.0;
+        Ok(self.metric_of_each(series).await?.iter().sum())
+    }
+
+    pub async fn metric_of_each(&self, series: &str) -> anyhow::Result<Vec<f64>> {
+        let mut values = Vec::new();
         for Member { address, .. } in &self.members {
             let page = self
                 .http
@@ -110,9 +122,10 @@ impl Fleet {
                 .await?
                 .text()
                 .await?;
-            sum += page.lines().find_map(|line| line.strip_prefix(series)).map_or(Ok(0.0), |it| it.trim().parse())?;
+            values
+                .push(page.lines().find_map(|line| line.strip_prefix(series)).map_or(Ok(0.0), |it| it.trim().parse())?);
         }
-        Ok(sum)
+        Ok(values)
     }
 
     /// The sum of each process's peak. `None` on a system without /proc.

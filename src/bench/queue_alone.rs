@@ -1,6 +1,6 @@
 //! The workload that goes through `OrderQueue` alone. Nothing is written or settled.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::{Context, bail, ensure};
 use chrono::TimeDelta;
@@ -13,9 +13,9 @@ use tokio::{
 
 use super::{
     crowd::Turns,
-    figures::{ANSWER, DELIVERY, Figures, Latencies, Measure, per_second},
-    plan::Run,
+    figures::{ANSWER, ARRIVAL, DELIVERY, Figures, Latencies, Measure, per_second},
     redis_cost::RedisCost,
+    run::Run,
 };
 use crate::{
     app,
@@ -37,7 +37,8 @@ use crate::{
 const LONGEST_STALL: Duration = Duration::from_secs(10);
 const MOST_UNCOUNTED_BATCHES: usize = 4096;
 
-type Delivered = anyhow::Result<(Time, Vec<OrderId>)>;
+/// A batch of orders, and when a worker got it by Redis's clock and by ours.
+type Delivered = anyhow::Result<(Time, Instant, Vec<OrderId>)>;
 
 pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let settings = Settings { backlog_limit: run.buyers() as usize, ..run.settings.clone() };
@@ -67,12 +68,19 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
         }
     }
 
-    let (admissions, turns) =
-        (Admissions::new(queue, settings.admit_batch_size), Turns::new(run.buyers(), run.plan.pace));
-    let work = async { tokio::try_join!(admit(run, &admissions, &turns), count(run, deliveries, turns.began)) };
+    let admissions = Admissions::new(queue, settings.admit_batch_size);
+    let work = async {
+        // Only now, since `RedisCost` may first wait for Redis to free the last run's keys.
+        let turns = Turns::new(run.buyers(), run.pace());
+        tokio::try_join!(admit(run, &admissions, &turns), count(run, deliveries, turns.began))
+    };
     let (((admitted, mut figures), (delivered, more)), cost) = RedisCost::of(&redis, work).await?;
-    ensure!(admitted == delivered, "the orders that were delivered are not those that were admitted");
+    let mut arrivals = Latencies::new()?;
+    for (id, due) in admitted {
+        arrivals.record(*delivered.get(&id).context("an order that was admitted was not delivered")? - due);
+    }
     figures.extend(more);
+    figures.extend(arrivals.figures(ARRIVAL).filter(|_| run.pace().rate.is_some()));
     figures.extend(cost.into_iter().flat_map(|cost| cost.figures(run.buyers(), run.buyers())));
     Ok(figures)
 }
@@ -89,26 +97,31 @@ async fn open_sale(gate: &Gate, voucher: VoucherId, now: Time) -> anyhow::Result
     Ok(())
 }
 
-async fn admit(run: &Run<'_>, admissions: &Admissions, turns: &Turns) -> anyhow::Result<(HashSet<OrderId>, Figures)> {
+/// Makes all the run's orders, and gives when each was due.
+pub async fn admit(
+    run: &Run<'_>,
+    admissions: &Admissions,
+    turns: &Turns,
+) -> anyhow::Result<(Vec<(OrderId, Instant)>, Figures)> {
     let caller = || async {
         let mut won = Vec::new();
         while let Some((number, due)) = turns.next().await {
             let buyer = BuyerId::new(&format!("buyer-{number}")).context("not a buyer id")?;
             match admissions.ask(VoucherId(1 + (number % run.plan.sales) as i64), buyer, Ask::ONE, None).await? {
                 Admission::Decided(Attempt { outcome: Outcome::Accepted, orders }) => {
-                    won.extend(orders.iter().map(|own| (own.id(), due.elapsed())))
+                    won.extend(orders.iter().map(|own| (own.id(), due, due.elapsed())))
                 }
                 other => bail!("a buyer heard {other:?}"),
             }
         }
         Ok(won)
     };
-    let won = try_join_all((0..run.plan.pace.connections).map(|_| caller())).await?;
+    let won = try_join_all((0..run.pace().connections).map(|_| caller())).await?;
     let mut figures = Figures::from([(Measure::AcceptedPerSecond, per_second(run.buyers(), turns.began.elapsed()))]);
     let mut latencies = Latencies::new()?;
-    won.iter().flatten().for_each(|(_, latency)| latencies.record(*latency));
+    won.iter().flatten().for_each(|(.., latency)| latencies.record(*latency));
     figures.extend(latencies.figures(ANSWER));
-    Ok((won.into_iter().flatten().map(|(id, _)| id).collect(), figures))
+    Ok((won.into_iter().flatten().map(|(id, due, _)| (id, due)).collect(), figures))
 }
 
 async fn read(queue: Arc<dyn OrderQueue>, partition: Partition, clock: Clock, sender: mpsc::Sender<Delivered>) {
@@ -116,7 +129,7 @@ async fn read(queue: Arc<dyn OrderQueue>, partition: Partition, clock: Clock, se
     while let Some(delivery) = deliveries.next().await {
         let acknowledged = async {
             let delivery = delivery?;
-            let news = (clock.now(), delivery.batch.orders.iter().map(|order| order.id).collect());
+            let news = (clock.now(), Instant::now(), delivery.batch.orders.iter().map(|order| order.id).collect());
             delivery.ack.await?;
             Ok(news)
         };
@@ -124,18 +137,22 @@ async fn read(queue: Arc<dyn OrderQueue>, partition: Partition, clock: Clock, se
     }
 }
 
+/// Waits for all the run's orders, and gives when each was first delivered.
 async fn count(
     run: &Run<'_>,
     mut deliveries: mpsc::Receiver<Delivered>,
     began: Instant,
-) -> anyhow::Result<(HashSet<OrderId>, Figures)> {
-    let (mut delivered, mut latencies) = (HashSet::with_capacity(run.buyers() as usize), Latencies::new()?);
+) -> anyhow::Result<(HashMap<OrderId, Instant>, Figures)> {
+    let (mut delivered, mut latencies) = (HashMap::with_capacity(run.buyers() as usize), Latencies::new()?);
     while (delivered.len() as u64) < run.buyers() {
         let next = timeout(LONGEST_STALL, deliveries.recv()).await.ok().flatten();
-        let (time, ids) =
+        let (time, instant, ids) =
             next.with_context(|| format!("only {} of {} orders were delivered", delivered.len(), run.buyers()))??;
-        for id in ids.into_iter().filter(|id| delivered.insert(*id)) {
-            latencies.record((time - id.time()).to_std().unwrap_or_default());
+        for id in ids {
+            delivered.entry(id).or_insert_with(|| {
+                latencies.record((time - id.time()).to_std().unwrap_or_default());
+                instant
+            });
         }
     }
     let rate = (Measure::DeliveredPerSecond, per_second(run.buyers(), began.elapsed()));

@@ -3,10 +3,10 @@
 use anyhow::ensure;
 
 use super::{
-    crowd::{self, FOUND},
     figures::{ANSWER, Figures, Measure, per_second},
     fleet::Fleet,
-    plan::Run,
+    requests::{self, FOUND},
+    run::Run,
 };
 use crate::config::{Role, Settings};
 
@@ -18,7 +18,7 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let fleet = Fleet::start(&Settings { cache_ttl_seconds: 1, ..run.settings.clone() }, [Role::All; 2]).await?;
     let mut bodies = Vec::new();
     for _ in 0..SHOPS {
-        bodies.push(crowd::read_shop(&fleet.create_shop().await?));
+        bodies.push(requests::read_shop(&fleet.create_shop().await?));
     }
     let heard = fleet.crowd(bodies)?.send(run.buyers(), run.plan.pace).await?;
     let (found, refused) = (heard.count(FOUND), heard.count("UNAVAILABLE"));

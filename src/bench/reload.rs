@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::{
     figures::{Figures, Measure},
     fleet::Fleet,
-    plan::Run,
+    run::Run,
 };
 use crate::{
     app,

@@ -1,162 +1,139 @@
-//! The figures of all runs, as tables and as JSON.
+//! The figures of all runs, summed up over their rounds. `--json` prints this.
 
 use std::collections::BTreeMap;
 
-use comfy_table::{CellAlignment, Table, presets::ASCII_MARKDOWN};
-use indicatif::HumanCount;
-use serde::Serialize;
+use chrono::{SecondsFormat, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::{
-    faults,
-    figures::{ANSWER, COMMIT, DELIVERY, Figures, Measure, Spread},
-    plan::{Configuration, Plan, Run, Workload},
+    compare::Comparison,
+    figures::{Figures, Measure, Spread},
+    plan::Plan,
+    run::Run,
+    verdict::verdict,
+    workload::{Case, Configuration, Workload},
 };
-
-type Column = (&'static str, &'static [Measure]);
-
-const COLUMNS: [Column; 21] = [
-    ("visitors/s", &[Measure::VisitorsPerSecond]),
-    ("answers/s", &[Measure::AnswersPerSecond]),
-    ("accepted/s", &[Measure::AcceptedPerSecond]),
-    ("confirmed/s", &[Measure::ConfirmedPerSecond]),
-    ("entries/s", &[Measure::EntriesPerSecond]),
-    ("delivered/s", &[Measure::DeliveredPerSecond]),
-    ("answer ms", &ANSWER),
-    ("to commit ms", &COMMIT),
-    ("slowest ms", &[Measure::CommitMaxMs]),
-    ("to delivery ms", &DELIVERY),
-    ("Redis µs", &[Measure::RedisCpuUsPerRequest]),
-    ("Redis B", &[Measure::RedisBytesPerOrder]),
-    ("swept %", &[Measure::SweeperPercent]),
-    ("refused %", &[Measure::UnavailablePercent]),
-    ("loads/s", &[Measure::MysqlLoadsPerSecond]),
-    ("MySQL queries", &[Measure::MysqlQueries]),
-    ("shops in them", &[Measure::MysqlLoads]),
-    ("stale answers", &[Measure::StaleAnswers]),
-    ("reload s", &[Measure::ReloadSeconds]),
-    ("close to orders s", &[Measure::DrawSeconds]),
-    ("MiB", &[Measure::ServerPeakMib]),
-];
-const LEGEND: &str = "Medians, with ± half the range of the rounds. Latencies are p50 / p99 / p99.9. \
-    Redis's CPU is for each request,\nand its memory for each order at the peak. MiB is the servers' peak. \
-    n/a cannot apply.";
 
 #[derive(Serialize)]
 pub struct Report {
-    environment: BTreeMap<&'static str, String>,
-    plan: Plan,
+    /// When the bench began.
+    pub(super) date: String,
+    pub label: Option<String>,
+    /// What the figures say about the queues, a sentence on each line. `None` unless it has compared some.
+    pub(super) verdict: Option<String>,
+    pub(super) environment: BTreeMap<String, String>,
+    pub(super) plan: BTreeMap<String, Value>,
     pub(super) results: Vec<Row>,
-    pub(super) faults: Vec<faults::Outcome>,
+    /// The rows of the workload `faults` again, as plain counts.
+    faults: Vec<Value>,
+    pub comparison: Option<Comparison>,
+    #[serde(skip)]
+    pub(super) p99_bound: u32,
 }
 
-#[derive(Serialize)]
+/// One configuration under one workload, over all rounds.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Row {
     pub workload: Workload,
+    pub case: Option<Case>,
     pub configuration: Configuration,
-    buyers: u64,
-    not_applicable: Option<&'static str>,
-    failures: Vec<String>,
+    pub buyers: u64,
+    pub not_applicable: Option<String>,
+    pub failures: Vec<String>,
     /// Empty if any round has failed.
     pub figures: BTreeMap<Measure, Spread>,
     #[serde(skip)]
-    rounds: Vec<Figures>,
+    pub rounds: Vec<Figures>,
+}
+
+impl Row {
+    pub fn new((workload, case, configuration): (Workload, Option<Case>, Configuration), buyers: u64) -> Self {
+        let (failures, figures, rounds) = Default::default();
+        Self { workload, case, configuration, buyers, not_applicable: None, failures, figures, rounds }
+    }
+
+    /// What tells it from the other rows of a report.
+    pub fn key(&self) -> (Workload, Option<Case>, Configuration) {
+        (self.workload, self.case, self.configuration)
+    }
+
+    pub fn add(&mut self, outcome: anyhow::Result<Figures>) {
+        match outcome {
+            Ok(figures) => self.rounds.push(figures),
+            Err(error) => self.failures.push(format!("{error:#}")),
+        }
+        let spread = |measure| Spread::of(self.rounds.iter().filter_map(|round| round.get(measure).copied()));
+        let measures = self.rounds.iter().flat_map(Figures::keys).filter(|_| self.failures.is_empty());
+        self.figures = measures.filter_map(|measure| Some((*measure, spread(measure)?))).collect();
+    }
+
+    pub fn median(&self, measure: Measure) -> Option<f64> {
+        self.figures.get(&measure).map(|spread| spread.median)
+    }
 }
 
 impl Report {
-    pub(super) fn new(plan: &Plan, environment: BTreeMap<&'static str, String>) -> Self {
-        Self { environment, plan: plan.clone(), results: Vec::new(), faults: Vec::new() }
+    pub(super) fn new(plan: &Plan, environment: BTreeMap<String, String>) -> Self {
+        let mut flags: BTreeMap<_, _> = serde_json::from_value(json!(plan)).unwrap_or_default();
+        flags.insert("workers".into(), plan.usual_workers().into());
+        Self {
+            date: Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true),
+            label: None,
+            verdict: None,
+            environment,
+            plan: flags,
+            results: Vec::new(),
+            faults: Vec::new(),
+            comparison: None,
+            p99_bound: plan.p99_bound,
+        }
     }
 
     fn row(&mut self, run: &Run) -> &mut Row {
-        let (workload, configuration) = (run.workload, run.configuration);
-        let found = self.results.iter().position(|row| (row.workload, row.configuration) == (workload, configuration));
-        let index = found.unwrap_or_else(|| {
-            let (buyers, failures, figures, rounds) = (run.buyers(), Vec::new(), BTreeMap::new(), Vec::new());
-            self.results.push(Row { workload, configuration, buyers, not_applicable: None, failures, figures, rounds });
+        let key = (run.workload, run.case, run.configuration);
+        let index = self.results.iter().position(|row| row.key() == key).unwrap_or_else(|| {
+            self.results.push(Row::new(key, run.buyers()));
             self.results.len() - 1
         });
         &mut self.results[index]
     }
 
-    pub(super) fn skip(&mut self, run: &Run, reason: &'static str) {
-        self.row(run).not_applicable = Some(reason);
+    pub(super) fn skip(&mut self, run: &Run) {
+        self.row(run).not_applicable = run.obstacle().map(Into::into);
     }
 
     pub(super) fn add(&mut self, run: &Run, outcome: anyhow::Result<Figures>) {
-        let row = self.row(run);
-        match outcome {
-            Ok(figures) => row.rounds.push(figures),
-            Err(error) => row.failures.push(format!("{error:#}")),
-        }
-        let spread = |measure| Spread::of(row.rounds.iter().filter_map(|round| round.get(measure).copied()));
-        let measures = row.rounds.iter().flat_map(Figures::keys).filter(|_| row.failures.is_empty());
-        row.figures = measures.filter_map(|measure| Some((*measure, spread(measure)?))).collect();
+        self.row(run).add(outcome);
+    }
+
+    /// Adds what follows from all the rows.
+    pub(super) fn conclude(&mut self) {
+        self.verdict = verdict(&self.results, self.p99_bound);
+        let counts = |row: &Row| {
+            let Some(Case::Fault(fault)) = row.case else { return None };
+            let (lost, twice) = (row.median(Measure::LostOrders)? as u64, row.median(Measure::RepeatedOrders)? as u64);
+            Some(json!({
+                "fault": fault, "configuration": row.configuration, "delivered": row.buyers.saturating_sub(lost),
+                "lost": lost, "twice": twice, "seconds": row.median(Measure::RecoverySeconds)?,
+            }))
+        };
+        self.faults = self.results.iter().filter_map(counts).collect();
     }
 
     pub fn has_failures(&self) -> bool {
         self.results.iter().any(|row| !row.failures.is_empty())
     }
 
-    pub fn as_text(&self) -> String {
-        let Plan { rounds, sales, pace, .. } = &self.plan;
-        let rate = pace.rate.map_or("closed loop".into(), |rate| format!("{rate} requests/s"));
-        let plan = format!("rounds={rounds}, sales={sales}, connections={}, {rate}", pace.connections);
-        let facts = self.environment.iter().chain([(&"plan", &plan)]).map(|(name, fact)| format!("{name:10} {fact}"));
-        let tables = self.results.chunk_by(|one, next| one.workload == next.workload).map(section);
-        let faults = (!self.faults.is_empty()).then(|| faults::as_text(&self.faults));
-        let parts: Vec<_> =
-            [Vec::from_iter(facts).join("\n")].into_iter().chain(tables).chain([LEGEND.into()]).chain(faults).collect();
-        parts.join("\n\n")
+    /// What a reader needs to judge the figures, each with its name.
+    pub(super) fn facts(&self) -> Vec<(String, String)> {
+        let flags =
+            self.plan.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| format!("{name}={value}"));
+        let own = [
+            ("label", self.label.clone()),
+            ("date", Some(self.date.clone())),
+            ("plan", Some(Vec::from_iter(flags).join(", "))),
+        ];
+        own.into_iter().filter_map(|(name, fact)| Some((name.into(), fact?))).chain(self.environment.clone()).collect()
     }
-}
-
-fn section(rows: &[Row]) -> String {
-    let workload = rows[0].workload;
-    let is_worth_showing = |(_, measures): &&Column| {
-        let mut found = rows.iter().filter_map(|row| row.figures.get(&measures[0]));
-        match measures[0] {
-            Measure::UnavailablePercent => found.any(|spread| spread.max > 0.0),
-            Measure::CommitMaxMs => workload == Workload::Recovery,
-            _ => found.next().is_some(),
-        }
-    };
-    let columns: Vec<_> = COLUMNS.iter().filter(is_worth_showing).collect();
-    let mut table = Table::new();
-    table.load_style(ASCII_MARKDOWN);
-    table.set_header([workload.to_string()].into_iter().chain(columns.iter().map(|(name, _)| (*name).into())));
-    for row in rows {
-        let cells = columns.iter().map(|(_, measures)| cell(row, measures));
-        table.add_row([row.configuration.to_string()].into_iter().chain(cells));
-    }
-    table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-
-    let notes = rows.iter().flat_map(|row| {
-        let skipped = row.not_applicable.map(|reason| format!("\n{} cannot apply: {reason}.", row.configuration));
-        skipped
-            .into_iter()
-            .chain(row.failures.iter().map(|failure| format!("\n{} FAILED: {failure}", row.configuration)))
-    });
-    table.to_string() + &String::from_iter(notes)
-}
-
-fn cell(row: &Row, measures: &[Measure]) -> String {
-    let Some(spreads) = measures.iter().map(|it| row.figures.get(it)).collect::<Option<Vec<_>>>() else {
-        return if row.failures.is_empty() { "n/a" } else { "FAILED" }.into();
-    };
-    let text = Vec::from_iter(spreads.iter().map(|spread| rounded(spread.median))).join(" / ");
-    match spreads[..] {
-        [Spread { median, min, max }] if measures[0] <= Measure::DeliveredPerSecond && max > min => {
-            format!("{text} ±{:.0}%", (max - min) * 50.0 / median)
-        }
-        _ => text,
-    }
-}
-
-/// To three digits at the most, since no more of them repeat.
-pub(super) fn rounded(value: f64) -> String {
-    if value < 9.95 && value.fract() != 0.0 {
-        return format!("{value:.1}");
-    }
-    let unit = 10_f64.powf((value.log10().floor() - 2.0).max(0.0));
-    HumanCount(((value / unit).round() * unit) as u64).to_string()
 }

@@ -10,21 +10,26 @@ use super::{
     figures::{ANSWER, COMMIT, Figures, Measure, per_second},
     fleet::Fleet,
     ledger::{self, Commits},
-    plan::{Run, Workload},
     redis_cost::RedisCost,
+    requests,
+    run::Run,
+    workload::Workload,
 };
 use crate::{app, ledger::Ledger};
 
 const WARM_UP_BUYERS: u64 = 1000;
 const KILL_AFTER: Duration = Duration::from_millis(200);
-const SWEPT: &str = r#"flashgate_orders_written_total{carrier="sweeper"}"#;
+/// A worker counts as busy if it has written at least this share of the orders.
+const BUSY_SHARE: f64 = 0.05;
+const DELIVERED: &str = r#"flashgate_orders_written_total{carrier="queue"}"#;
+pub const SWEPT: &str = r#"flashgate_orders_written_total{carrier="sweeper"}"#;
 
 pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let mut fleet = Fleet::start(&run.settings, run.roles()).await?;
     let (bodies, units) = open_sales(run, &fleet).await?;
     // Nobody wins a voucher that does not exist, but the document and the connections get used.
     fleet
-        .crowd(vec![crowd::buy("0", run.buyers_wait())])?
+        .crowd(vec![requests::buy("0", run.buyers_wait())])?
         .send(WARM_UP_BUYERS, crowd::Pace { rate: None, ..run.plan.pace })
         .await?;
 
@@ -52,6 +57,12 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
         figures.insert(Measure::CommitMaxMs, latencies.ms_at(1.0));
         figures.insert(Measure::SweeperPercent, fleet.metric(SWEPT).await? * 100.0 / won as f64);
     }
+    if run.workload == Workload::Workers {
+        let shares =
+            Vec::from_iter(fleet.metric_of_each(DELIVERED).await?.into_iter().map(|orders| orders / won as f64));
+        figures.insert(Measure::BusyWorkers, shares.iter().filter(|share| **share >= BUSY_SHARE).count() as f64);
+        figures.insert(Measure::BusiestPercent, shares.into_iter().fold(0.0, f64::max) * 100.0);
+    }
     Ok(figures)
 }
 
@@ -62,7 +73,7 @@ async fn open_sales(run: &Run<'_>, fleet: &Fleet) -> anyhow::Result<(Vec<bytes::
     for sale in 0..sales {
         let buyers = (run.buyers() - sale).div_ceil(sales);
         let stock = if run.workload == Workload::Stampede { buyers.div_ceil(100) } else { buyers };
-        bodies.push(crowd::buy(&fleet.create_sale(&shop, stock).await?, run.buyers_wait()));
+        bodies.push(requests::buy(&fleet.create_sale(&shop, stock).await?, run.buyers_wait()));
         units += stock;
     }
     Ok((bodies, units))

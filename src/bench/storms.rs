@@ -6,11 +6,13 @@ use anyhow::ensure;
 use tokio::time::Instant;
 
 use super::{
-    crowd::{self, ABSENT, FOUND, Pace},
+    crowd::Pace,
     figures::{ANSWER, Figures, Measure},
     fleet::Fleet,
-    plan::{Run, Workload},
     reads::LOADS,
+    requests::{self, ABSENT, FOUND},
+    run::Run,
+    workload::Workload,
 };
 use crate::{
     app,
@@ -46,7 +48,7 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
         Workload::Hot => (ids().take(1).collect(), FOUND),
         _ => (ids().collect(), FOUND),
     };
-    let bodies = Vec::from_iter(asked.into_iter().map(crowd::read_dated_shop));
+    let bodies = Vec::from_iter(asked.into_iter().map(requests::read_dated_shop));
     if expected == FOUND {
         // All at once, so that they expire together.
         let count = bodies.len().max(PROCESSES);

@@ -3,12 +3,13 @@
 use anyhow::ensure;
 
 use super::{
-    crowd::{self, Crowd, FOUND, Tokens},
+    crowd::{Crowd, Tokens},
     figures::{ANSWER, Figures, Measure, per_second},
     fleet::Fleet,
     ledger,
-    plan::Run,
     provider::Provider,
+    requests::{self, FOUND},
+    run::Run,
 };
 use crate::app;
 
@@ -20,7 +21,7 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let fleet = Fleet::start(&provider.trusted_by(&run.settings), run.roles()).await?;
     let stock = visitors.div_ceil(100);
     let sale = fleet.create_sale(&fleet.create_shop().await?, stock).await?;
-    let steps = [crowd::read_page(&sale), crowd::buy(&sale, true), crowd::buy(&sale, true)];
+    let steps = [requests::read_page(&sale), requests::buy(&sale, true), requests::buy(&sale, true)];
 
     let signed =
         (0..visitors).map(|number| provider.sign(&format!("visitor-{number}"))).collect::<Result<Vec<_>, _>>()?;

@@ -1,9 +1,13 @@
-//! `flashgate bench` and `flashgate rush`, at sizes that show only that they work.
+//! `flashgate bench`, at sizes that show only that it works.
 
 use crate::support::{redis::Node, *};
 
-fn words(line: &str) -> Vec<&str> {
+pub fn words(line: &str) -> Vec<&str> {
     line.split(' ').collect()
+}
+
+async fn json_of(site: &Site, line: &str) -> Value {
+    serde_json::from_str(&stdout(&site.run(&words(line), &[]).await)).unwrap()
 }
 
 #[tokio::test]
@@ -49,7 +53,7 @@ async fn bench_starts_its_own_servers_and_prints_a_table() {
 #[tokio::test]
 async fn bench_sends_visitors_with_a_providers_tokens() {
     let line = "bench --json --rounds 1 --buyers 1200 --workloads visitors";
-    let report: Value = serde_json::from_str(&stdout(&Site::new().await.run(&words(line), &[]).await)).unwrap();
+    let report = json_of(&Site::new().await, line).await;
     let rate = |name: &str| report["results"][0]["figures"][name]["median"].as_f64().unwrap();
     assert_eq!((rate("answers_per_second") / rate("visitors_per_second")).round(), 3.0, "{report}");
 }
@@ -57,7 +61,7 @@ async fn bench_sends_visitors_with_a_providers_tokens() {
 #[tokio::test]
 async fn bench_holds_a_draw() {
     let line = "bench --json --rounds 1 --buyers 1200 --workloads draw";
-    let report: Value = serde_json::from_str(&stdout(&Site::new().await.run(&words(line), &[]).await)).unwrap();
+    let report = json_of(&Site::new().await, line).await;
     let figures = &report["results"][0]["figures"];
     assert!(figures["entries_per_second"]["median"].is_f64() && figures["draw_seconds"]["median"].is_f64(), "{report}");
 }
@@ -84,18 +88,93 @@ async fn bench_raises_the_storms_and_counts_what_reaches_mysql() {
 }
 
 #[tokio::test]
-async fn a_quick_bench_is_one_smaller_round_and_tells_the_time_left() {
-    let output = Site::new().await.run(&words("bench --quick --json --only direct"), &[]).await;
-    let report: Value = serde_json::from_str(&stdout(&output)).unwrap();
-    assert_eq!([&report["plan"]["rounds"], &report["results"][0]["buyers"]], [1, 1250]);
-    let progress = String::from_utf8_lossy(&output.stderr);
-    assert!(progress.contains("1/2  about ") && progress.contains("seconds left  waits, direct"), "{progress}");
+async fn a_quick_bench_is_about_the_queues_and_ends_with_a_verdict() {
+    let line = "bench --quick --only list,pubsub --rounds 3 --buyers 200 --connections 16";
+    let output = Site::new().await.run(&words(line), &[]).await;
+    let (printed, progress) = (stdout(&output), String::from_utf8_lossy(&output.stderr));
+    let verdict = printed.split_once("\nVerdict\n").unwrap().1;
+    for sentence in
+        ["With one order in a message, ", "pubsub lost up to 1,000 orders", "list lost none", "Choose list:"]
+    {
+        assert!(verdict.contains(sentence), "{printed}");
+    }
+    assert!(!printed.contains("n/a") && !printed.contains("storm") && printed.contains("workers=0"), "{printed}");
+    assert!(
+        progress.contains("1/22  about ") && progress.contains(" left  batches, 1 in a message, list"),
+        "{progress}"
+    );
+}
+
+#[tokio::test]
+async fn a_quick_bench_also_runs_a_mode_or_a_cache_that_is_named() {
+    let line = "bench --quick --json --rounds 1 --buyers 200 --only direct,mutex";
+    let report = json_of(&Site::new().await, line).await;
+    let runs = Vec::from_iter(report["results"].as_array().unwrap().iter().map(|row| text(&row["workload"])));
+    assert_eq!((runs, &report["verdict"]), (vec!["waits".to_owned(), "hot".into()], &Value::Null));
+}
+
+#[tokio::test]
+async fn bench_shows_where_the_queues_part() {
+    let line = "bench --json --rounds 1 --buyers 600 --rate 3000 --connections 16 --only stream,memory \
+        --workloads batches,load,workers,backlog,fsync --p99-bound 60000";
+    let report = json_of(&Site::new().await, line).await;
+    let figures = |workload: &str, queue: &str, measure: &str| {
+        let rows = report["results"].as_array().unwrap().iter();
+        let rows = rows.filter(|row| row["workload"] == workload && row["configuration"] == queue);
+        Vec::from_iter(rows.filter_map(|row| row["figures"][measure]["median"].as_f64()))
+    };
+    assert_eq!(figures("batches", "memory", "delivered_per_second").len(), 4);
+    assert!(figures("load", "stream", "arrival_p99_ms")[0] > 0.0);
+    assert!(text(&report["verdict"]).contains("is 3,000 for stream and 3,000 for memory"), "{report}");
+    assert_eq!(figures("workers", "stream", "busy_workers"), [1.0; 3], "the others stand by");
+    assert!(
+        figures("backlog", "stream", "redis_bytes_per_order")[0] > 50.0
+            && figures("backlog", "stream", "drain_seconds")[0] > 0.0
+    );
+    assert_eq!(
+        [figures("workers", "memory", "busy_workers"), figures("backlog", "memory", "drain_seconds")]
+            .map(|it| it.len()),
+        [0; 2]
+    );
+    assert_eq!(figures("fsync", "memory", "confirmed_per_second").len(), 1);
+    assert_eq!(report["plan"]["workers"], 1);
+}
+
+#[tokio::test]
+async fn a_bench_is_kept_as_a_page_and_compared_with_an_earlier_one() {
+    let (site, folder) = (Site::new().await, tempfile::tempdir().unwrap());
+    let [old, page] = ["old.json", "report.html"].map(|name| folder.path().join(name).display().to_string());
+    let line = "bench --workloads batches --quick --rounds 3 --buyers 200 --only list,stream";
+    let mut earlier = json_of(&site, &format!("{line} --json --label <b>old</b>")).await;
+    assert_eq!(earlier["label"], "<b>old</b>");
+    assert!(chrono::DateTime::parse_from_rfc3339(&text(&earlier["date"])).is_ok());
+    let mut set = |row: usize, min, median, max| {
+        earlier["results"][row]["figures"]["delivered_per_second"] =
+            json!({ "min": min, "median": median, "max": max });
+    };
+    set(0, 1.0, 1.0, 1.0);
+    set(1, 1.0, 1.0, 1e12);
+    (earlier["environment"]["machine"], earlier["plan"]["sales"]) = (json!("900 cores"), json!(7));
+    std::fs::write(&old, format!("\u{feff}{earlier}")).unwrap();
+
+    let printed = stdout(&site.run(&words(&format!("{line} --compare {old} --report {page}")), &[]).await);
+    let change = |queue| printed.lines().rfind(|it| it.contains(queue) && it.contains("delivered/s")).unwrap();
+    assert!(change("| list ").ends_with(" better |") && change("| stream ").ends_with(" within noise |"), "{printed}");
+    assert!(
+        printed.contains("The machines differ: machine was \"900 cores\"")
+            && printed.contains("sales was 7, and is now 1")
+    );
+    let page = std::fs::read_to_string(page).unwrap();
+    for part in ["<h2>Verdict", "<svg", "<table>", "<h2>The machine", "<h2>Method", "&#60;b&#62;old"] {
+        assert!(page.contains(part), "{part} is not in {page}");
+    }
+    assert!(!page.contains("src=") && !page.contains("<b>") && !page.contains("href=\"http"), "{page}");
 }
 
 #[tokio::test]
 async fn bench_shows_what_a_queue_loses() {
     let line = "bench --json --workloads faults --only list,pubsub --connections 16";
-    let report: Value = serde_json::from_str(&stdout(&Site::new().await.run(&words(line), &[]).await)).unwrap();
+    let report = json_of(&Site::new().await, line).await;
     let outcome = |queue: &str, fault: &str| {
         report["faults"]
             .as_array()
@@ -116,55 +195,12 @@ async fn bench_says_why_a_plan_cannot_run() {
         ("bench --workloads reads --only list", "nothing to run"),
         ("bench --workloads queue --chart unwritten.svg", "--chart draws the workload `wins`"),
         ("bench --workloads queue --storm-chart unwritten.svg", "--storm-chart draws"),
+        ("bench --workloads caches --queue-chart unwritten.svg", "--queue-chart draws"),
+        ("bench --quick --report /no/such/folder/report.html", "a folder that exists"),
+        ("bench --quick --compare Cargo.toml", "as the output of `bench --json`"),
         ("bench --only kafka", "stream-group"),
         ("bench --buyers 0", "--buyers"),
     ] {
         assert!(complaint(&site.run(&words(line), &[]).await).contains(message), "{line}");
     }
-}
-
-#[tokio::test]
-async fn a_rush_sells_out_with_new_buyers_each_time() {
-    let site = Site::new().await.with("rate_limit", "on");
-    let server = site.serve(&[]).await;
-    let voucher = server.admin().open_sale(450).await;
-    let rush = async |flags: &str, settings: &[(&str, &str)]| {
-        site.run(&words(&format!("rush {flags}")), &[&[("listen", &*server.address)], settings].concat()).await
-    };
-
-    let first = rush(&format!("{voucher} --buyers 300"), &[]).await;
-    assert!(
-        stdout(&first).contains(" 300  ACCEPTED\n") && String::from_utf8_lossy(&first.stderr).contains("real orders")
-    );
-    assert_eq!(site.count("orders").await, 300, "the crowd has waited");
-    let by_url = format!("{voucher} --no-wait --buyers 200 --rate 2000 --url {}", server.url(""));
-    let second = stdout(&rush(&by_url, &[("listen", "127.0.0.1:0")]).await);
-    assert!(second.contains(" 150  ACCEPTED\n") && second.contains(" 50  SOLD_OUT\n"), "{second}");
-    site.check_promises(&server).await;
-
-    let pairs = server.admin().sale_with(21, json!({ "perBuyer": 2 })).await;
-    let couples = stdout(&rush(&format!("{pairs} --buyers 15 --quantity 2"), &[]).await);
-    assert!(couples.contains(" 10  ACCEPTED\n") && couples.contains(" 5  NOT_ENOUGH\n"), "{couples}");
-
-    let draw = server.admin().sale_with(5, json!({ "beginsAt": in_seconds(600), "draw": {} })).await;
-    let entered = rush(&format!("{draw} --buyers 40 --line"), &[]).await;
-    assert!(stdout(&entered).contains(" 40  JOINED\n"));
-    assert!(String::from_utf8_lossy(&entered.stderr).contains("real entries"));
-
-    assert!(complaint(&rush("99 --buyers 5", &[]).await).contains("voucher 99 has no sale"));
-    assert!(complaint(&rush("1", &[("jwt_secret", "")]).await).contains("jwt_secret is not set"));
-    assert!(complaint(&rush("1 --buyers 5", &[("jwt_secret", &"x".repeat(32))]).await).contains("another jwt_secret"));
-}
-
-/// A mapped address does not count as loopback, yet leads only to our own server if the question is skipped.
-#[tokio::test]
-async fn a_rush_asks_before_it_leaves_loopback() {
-    let site = Site::new().await;
-    let server = site.serve(&[]).await;
-    let (voucher, url) = (server.admin().open_sale(5).await, server.url("").replace("127.0.0.1", "[::ffff:127.0.0.1]"));
-    let said = complaint(&site.run(&["rush", &voucher, "--url", &url], &[]).await);
-    assert!(said.contains("Go on?") && said.contains("nothing was sent"), "{said}");
-    // The series appears with the first purchase, and this one is to be the only one.
-    server.buyer("ann").win(&voucher).await;
-    assert_eq!(server.metric("flashgate_seckill_total").await, 1.0);
 }

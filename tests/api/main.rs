@@ -50,6 +50,7 @@ mod reconciler;
 mod refunds;
 mod refusals;
 mod roles;
+mod rush;
 mod sale;
 mod setbacks;
 mod several_orders;

@@ -8,7 +8,7 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, 
 use crate::support::{redis::start_cluster, *};
 
 /// Writes a new authority's certificate, and a server's certificate and key from it for `host`.
-fn issue(folder: &Path, name: &str, host: &str) -> [String; 3] {
+pub fn issue(folder: &Path, name: &str, host: &str) -> [String; 3] {
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(DnType::CommonName, name);

@@ -142,9 +142,13 @@ impl Site {
 
     /// Runs a command of the binary to its end.
     pub async fn run(&self, arguments: &[&str], settings: &[(&str, &str)]) -> Output {
+        self.command(arguments, settings).output().await.unwrap()
+    }
+
+    pub fn command(&self, arguments: &[&str], settings: &[(&str, &str)]) -> tokio::process::Command {
         let mut command = tokio::process::Command::new(&self.binary);
-        command.args(arguments).envs(self.variables(settings)).stdin(Stdio::null());
-        command.kill_on_drop(true).output().await.unwrap()
+        command.args(arguments).envs(self.variables(settings)).stdin(Stdio::null()).kill_on_drop(true);
+        command
     }
 
     /// Why `serve` does not start.
