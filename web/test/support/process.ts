@@ -3,13 +3,15 @@ import { once } from "node:events";
 import { resolve } from "node:path";
 import { promisify } from "node:util";
 
-const BINARY = resolve(process.env.FLASHGATE_BIN ?? resolve(import.meta.dirname, "../../../target/debug/flashgate"));
+export const BINARY = resolve(
+  process.env.FLASHGATE_BIN ?? resolve(import.meta.dirname, "../../../target/debug/flashgate"),
+);
 const DEADLINE_MS = 90_000;
 
 export type Settings = Record<`FLASHGATE_${string}`, string>;
 
 /** The caller's own settings are left out, so that a test can never reach their servers. */
-function environment(settings: Settings): NodeJS.ProcessEnv {
+export function environment(settings: Settings): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("FLASHGATE_"));
   return { ...Object.fromEntries(inherited), FLASHGATE_LISTEN: "127.0.0.1:0", ...settings };
 }
