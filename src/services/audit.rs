@@ -1,4 +1,4 @@
-//! Checks the promises against live data, and changes nothing.
+//! Checks the promises of docs/reliability.md against live data, for `flashgate audit`. It changes nothing.
 
 use std::time::Duration;
 
@@ -22,7 +22,8 @@ use crate::{
 
 const MOST_LISTED: i64 = 100;
 const MOST_SALES_AT_ONCE: usize = 64;
-/// A difference counts only if it lasts this long: a change on its way to the gate makes one too.
+/// How long a difference between gate and ledger, or a backlog that stands still, must last to count as a violation. A
+/// change that is on its way to the gate makes a short difference too.
 const SHORTEST_FAULT: Duration = Duration::from_secs(3);
 const LOOK_PERIOD: Duration = Duration::from_millis(100);
 
@@ -38,13 +39,14 @@ pub struct Audit {
     pub sales: Vec<AuditedSale>,
     pub violations: Vec<Violation>,
     pub rejected: Newest<Order>,
+    /// The queue messages that could not be read.
     pub set_aside: Newest<Unreadable>,
-    /// The times that MySQL went back, each with whether its sale is still paused for it. Those come first.
+    /// The times that MySQL went back, each with whether its sale is still paused for it. The paused ones come first.
     pub setbacks: Newest<(Setback, bool)>,
 }
 
 impl Audit {
-    /// The vouchers whose sales are paused until somebody has looked.
+    /// The vouchers whose sales a setback has paused, and that staff have yet to resume.
     pub fn awaiting_staff(&self) -> impl Iterator<Item = VoucherId> {
         self.setbacks.items.iter().filter_map(|(setback, awaits_staff)| setback.voucher.filter(|_| *awaits_staff))
     }
@@ -70,7 +72,7 @@ impl AuditedSale {
 }
 
 pub struct Violation {
-    /// Its number in docs/reliability.md.
+    /// The number of the broken promise in docs/reliability.md.
     pub promise: u8,
     pub voucher: VoucherId,
     pub message: String,
@@ -81,7 +83,8 @@ impl Auditor {
         Self { ledger: stores.ledger.clone(), gate: stores.gate.clone(), clock: stores.clock.clone(), is_gated }
     }
 
-    /// A pending order breaks its promise once it is `stuck_after` old and its backlog does not move.
+    /// Checks all sales and backlogs. A pending order is a violation once it is `stuck_after` old and its backlog does
+    /// not move.
     pub async fn audit(&self, stuck_after: Duration) -> Result<Audit> {
         let mut census = self.ledger.census(MOST_LISTED).await?;
         let sales = census.sales.iter().map(|sale| (sale, census.orders.remove(&sale.voucher).unwrap_or_default()));
@@ -108,13 +111,13 @@ impl Auditor {
         let (voucher, mut violations) = (sale.voucher, check_rows(sale, &orders));
         let (stock, withheld) = (sale.terms.stock.into(), sale.terms.waves.withheld(self.clock.now()));
         let mut audited = AuditedSale { voucher, stock, withheld, sold: orders.sold(), pending: 0, in_gate: false };
-        // A sale that is not loaded strands nothing: its next buyer loads it.
+        // A sale that is not in the gate is no violation, since its next buyer loads it.
         if let Some(Diagnosis { gate: Some(loaded), fault, .. }) = self.lasting_diagnosis(sale).await? {
             let snapshot = loaded.snapshot().at(self.clock.now());
             (audited.pending, audited.in_gate) = (snapshot.pending.unwrap_or(0), true);
             match fault.and_then(describe) {
                 Some(message) => violations.push(Violation { promise: 5, voucher, message: message.into() }),
-                // The gate's counts are of one instant, and the sale has moved on since the census.
+                // Show the gate's counts: they are of one instant, and newer than those that were read from MySQL.
                 None if violations.is_empty() => {
                     (audited.stock, audited.sold) = (loaded.terms.stock.into(), snapshot.sold);
                     audited.withheld = snapshot.withheld();
@@ -125,6 +128,7 @@ impl Auditor {
         Ok((audited, violations))
     }
 
+    /// Compares the sale in gate and ledger until they agree, or until a fault has lasted for `SHORTEST_FAULT`.
     async fn lasting_diagnosis(&self, sale: &Sale) -> Result<Option<Diagnosis>> {
         if sale.retired || !self.is_gated {
             return Ok(None);
@@ -132,7 +136,8 @@ impl Auditor {
         let (deadline, mut awaited_version) = (Instant::now() + SHORTEST_FAULT, None);
         loop {
             let Some(mut diagnosis) = diagnose(&self.gate, &self.ledger, sale.voucher).await? else { return Ok(None) };
-            // Under a stream of cancellations the gate may always trail, which is sound while it follows.
+            // Under a stream of cancellations the gate's terms may always be a little behind. That is no fault once the
+            // gate has reached the version that the ledger had at the first look.
             let awaited = *awaited_version.get_or_insert(diagnosis.sale.terms.version);
             let follows = diagnosis.gate.as_ref().is_some_and(|loaded| loaded.terms.version >= awaited);
             diagnosis.fault.take_if(|fault| *fault == Fault::LateTerms && follows);
@@ -158,7 +163,7 @@ impl Auditor {
     }
 }
 
-/// All that await staff, and the newest of the others. `sales` is in the order of their ids.
+/// Lists all setbacks that await staff, and then the newest of the others. `sales` must be sorted by voucher id.
 fn list_setbacks(all: Vec<Setback>, sales: &[Sale]) -> Newest<(Setback, bool)> {
     let awaits_staff = |setback: &Setback| {
         let place = sales.binary_search_by_key(&setback.voucher, |sale| Some(sale.voucher));
@@ -170,7 +175,7 @@ fn list_setbacks(all: Vec<Setback>, sales: &[Sale]) -> Newest<(Setback, bool)> {
     Newest { total, items: open.into_iter().map(|setback| (setback, true)).chain(closed).collect() }
 }
 
-/// The sale's row and its orders change in one transaction, so any difference is damage.
+/// Checks a sale's row against its orders in MySQL. Both change in one transaction, so any difference is damage.
 fn check_rows(sale: &Sale, orders: &OrderCount) -> Vec<Violation> {
     let (stock, rows, recorded) = (i64::from(sale.terms.stock), orders.tally.count, sale.recorded.count);
     let (released, counted) = (orders.released, sale.terms.released);
@@ -207,6 +212,7 @@ fn check_rows(sale: &Sale, orders: &OrderCount) -> Vec<Violation> {
     broken.map(|(promise, _, message)| Violation { promise, voucher: sale.voucher, message }).collect()
 }
 
+/// The message for a fault, or `None` if the fault breaks no promise.
 fn describe(fault: Fault) -> Option<&'static str> {
     match fault {
         Fault::NotLoaded => None,

@@ -1,4 +1,4 @@
-//! What the orders add up to, for staff.
+//! Reports and statistics of orders, for staff.
 
 use std::ops::Range;
 
@@ -24,7 +24,7 @@ impl Books {
         Self(ledger)
     }
 
-    /// With `by_shop`, each shop's scans have a row of their own.
+    /// A page of the report for a period. With `by_shop`, each shop's scans have a row of their own.
     pub async fn report(
         &self,
         period: Range<Time>,
@@ -40,12 +40,12 @@ impl Books {
         Ok(self.0.count_committed().await? as u64)
     }
 
-    /// `None` for a sale without orders.
+    /// How the sale's orders came in over time. `None` for a sale without orders.
     pub async fn timeline(&self, sale: VoucherId) -> Result<Option<Timeline>> {
         self.0.timeline(sale).await
     }
 
-    /// Of the orders in MySQL, so none is pending.
+    /// How many of the sale's orders have each status. It counts in MySQL, so pending orders are left out.
     pub async fn count_orders(&self, sale: VoucherId) -> Result<Vec<(Status, i64)>> {
         self.0.count_orders(sale).await
     }

@@ -22,7 +22,8 @@ use crate::{
 };
 
 const PERIOD: Duration = Duration::from_millis(500);
-/// Lets the steps end that had read the id before its erasure.
+/// How long after an erasure the worker begins to clear its traces. Work that had read the old buyer id before the
+/// erasure can end in that time.
 const SETTLING_TIME: Duration = Duration::from_secs(1);
 
 pub struct Eraser {
@@ -42,8 +43,8 @@ impl Eraser {
         }
     }
 
-    /// The ledger commits before the gate hears of it. The buyer is fenced meanwhile, or a purchase in between would count
-    /// on orders that are no longer theirs.
+    /// Gives the buyer's orders an alias, first in the ledger and then in the gate. The buyer is fenced meanwhile, or
+    /// the gate would decide a purchase by orders that are no longer theirs.
     pub async fn erase(&self, buyer: &str) -> Result<Erased> {
         let reason = if buyer.is_empty() { Reason::Blank } else { Reason::TooLong };
         let refusal = UserErrorCode::Invalid.at("buyerId", reason, "Must be 1 to 255 bytes long.");
@@ -54,7 +55,7 @@ impl Eraser {
         let renamed = match &outcome {
             Ok(erased) => self.rename(&buyer, &erased.orders).await,
             Err(Error::User(_)) => Ok(()),
-            // It may have been committed, so the fence stays.
+            // The erasure may have been committed despite the error, so the fence stays.
             Err(_) => return outcome,
         };
         let lifted = async {
@@ -65,7 +66,7 @@ impl Eraser {
         outcome
     }
 
-    /// Those that only the gate has.
+    /// The buyer's orders that the gate has admitted and the ledger does not have yet.
     async fn pending_orders(&self, buyer: &BuyerId) -> Result<Vec<OrderId>> {
         let mut ids = self.gate.unsettled_of(buyer).await?;
         let recorded = self.ledger.orders(&ids).await?;
@@ -84,7 +85,8 @@ impl Eraser {
         loops.repeat("eraser", PERIOD, Arc::new(self), |eraser| async move { eraser.round().await });
     }
 
-    /// Every step is safe to repeat, and the id is forgotten last.
+    /// Clears the traces of unfinished erasures. Every step is idempotent, and the old buyer id is deleted last, so a
+    /// round that fails can be run again.
     async fn round(&self) -> Result<()> {
         let erasures = self.ledger.erasures_before(self.clock.now() - SETTLING_TIME).await?;
         if erasures.is_empty() {
@@ -96,7 +98,8 @@ impl Eraser {
             self.gate.lift_fence(&erasure.buyer, erasure.at).await?;
         }
         self.catch_up_with_earlier_erasures().await?;
-        // These two come before the tables that they feed.
+        // Held pauses and leftover messages can name the buyer, and end up in MySQL. So they are dealt with before
+        // MySQL's tables are cleared.
         commit_held_pauses(&self.gate, &self.ledger).await?;
         leftovers::discard(&self.redis, |batch| erasures.iter().any(|erasure| is_named_in(batch, erasure))).await?;
         self.ledger.erase_traces(&erasures).await?;
@@ -106,9 +109,11 @@ impl Eraser {
         Ok(())
     }
 
-    /// A Redis that has come back with older data may have ids that were erased since. Its marks show that.
+    /// Repeats all earlier erasures in the gate if Redis has come back with older data, which may hold erased ids. To
+    /// notice that, each round stores a rising mark in both servers, and checks that Redis still has the last one.
     async fn catch_up_with_earlier_erasures(&self) -> Result<()> {
-        // A Redis without marks may be from before they were kept, so the first erasure looks too.
+        // A Redis without marks may hold data from before marks were kept. So a missing mark counts as too old, even at
+        // the first erasure.
         let last = self.ledger.erasure_mark().await?.max(1);
         let new = self.clock.now().timestamp_micros().max(last + 1);
         if !self.redis.advance_marks(Keys::erasure_mark, last, new).await? {
@@ -122,7 +127,8 @@ impl Eraser {
         self.ledger.keep_erasure_mark(new).await
     }
 
-    /// For orders whose old buyer is no longer known, so that their sales must be searched for them.
+    /// Gives orders in the gate their aliases when their old buyer ids are no longer known. It scans each sale for the
+    /// orders' ids.
     async fn rename_by_id(&self, aliased: Vec<Admitted>) -> Result<()> {
         for (sale, orders) in group_by(aliased, |order| order.voucher) {
             let (by_id, mut cursor) = (HashMap::<_, _>::from_iter(orders.iter().map(|order| (order.id, order))), 0);

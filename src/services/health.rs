@@ -1,8 +1,11 @@
 //! Whether this process can reach its servers, and whether a load balancer should send it requests.
 //!
 //! Without Redis a process still takes payments and scans, and without MySQL it still sells. So in an outage that all
-//! processes share, they stay ready, or a balancer would close every till. One that is cut off alone drops out. It knows by
-//! the uptime stamp, which only a process with both servers writes, and which it reads from the server that it still has.
+//! processes share, they stay ready, or the balancer would close every till. A process that is cut off alone reports
+//! that it is not ready.
+//!
+//! The uptime stamp tells the two cases apart. Only a process that reaches both servers writes it, and one that has
+//! lost a server reads it from the other. If the stamp goes on advancing, the outage is not shared.
 
 use chrono::TimeDelta;
 use metrics::gauge;
@@ -14,15 +17,16 @@ use crate::domain::{
     order::uptime::LONGEST_BREAK,
 };
 
-/// The others may go on stamping for so long after an outage has begun for all.
+/// How long other processes may still write stamps after a shared outage has begun.
 const TIME_TO_NOTICE: TimeDelta = TimeDelta::seconds(1);
 
 pub struct Health {
     pub redis: Condition,
     pub mysql: Condition,
+    /// False for an API-only process in mode `queued`, which can sell without MySQL.
     needs_mysql: bool,
     serves_api: bool,
-    /// The newest uptime stamp that it has read during an outage.
+    /// The newest uptime stamp that this process has read during an outage.
     stamp: Mutex<Time>,
     clock: Clock,
 }
@@ -39,7 +43,8 @@ impl Health {
         }
     }
 
-    /// Whether it is ready, and "ok" or what is wrong. Anybody may read that, so it never quotes a server.
+    /// Whether the process is ready, with "ok" or what is wrong. Anybody may read the text, so it never quotes a
+    /// server's error.
     pub fn readiness(&self) -> (bool, &'static str) {
         let (obstacle, failing) = match (self.redis.obstacle(), self.mysql.obstacle()) {
             (Some(obstacle), Some(_)) => return (false, obstacle),
@@ -47,7 +52,7 @@ impl Health {
             (None, Some(obstacle)) if self.needs_mysql => (obstacle, &self.mysql),
             (None, _) => return (true, "ok"),
         };
-        // One that has never worked may have the wrong settings.
+        // A process that has never found the server working may have the wrong settings, so it is not ready.
         let (last_well, stamp) = (failing.state.lock().last_well, *self.stamp.lock());
         let is_shared = |since: Time| stamp < since + TIME_TO_NOTICE || stamp < self.clock.now() - LONGEST_BREAK;
         (self.serves_api && last_well.is_some_and(is_shared), obstacle)
@@ -58,7 +63,7 @@ impl Health {
     }
 }
 
-/// Of one server.
+/// The health of one server, Redis or MySQL, as the monitor last found it.
 pub struct Condition {
     server: &'static str,
     out_of_reach: &'static str,
@@ -68,9 +73,11 @@ pub struct Condition {
 
 #[derive(Default)]
 struct State {
-    /// `None` until the first look.
+    /// The result of the last check: `Some(None)` if the server worked, or else the obstacle. `None` before the first
+    /// check.
     last_look: Option<Option<&'static str>>,
-    /// When it was last found well, or first found not to be after that.
+    /// When the server was last found working, or during an outage, when the outage was noticed. `None` if it has never
+    /// worked.
     last_well: Option<Time>,
 }
 
@@ -80,12 +87,12 @@ impl Condition {
         Self { server, out_of_reach, state: Mutex::default(), clock }
     }
 
-    /// Why it takes no writes, with the remedy.
+    /// Why the server takes no writes, with the remedy. `None` if it works.
     pub fn obstacle(&self) -> Option<&'static str> {
         self.state.lock().last_look.unwrap_or(Some(self.out_of_reach))
     }
 
-    /// Takes the outcome of a look, and fails if that has found an obstacle.
+    /// Records the result of a check. Returns an error if the check failed or found an obstacle.
     pub fn note(&self, look: Result<Option<&'static str>>) -> Result<()> {
         let (obstacle, state) = (*look.as_ref().unwrap_or(&Some(self.out_of_reach)), &mut *self.state.lock());
         gauge!("flashgate_server_up", "server" => self.server).set(u8::from(obstacle.is_none()));

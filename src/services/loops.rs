@@ -1,4 +1,4 @@
-//! Keeps the background loops running.
+//! Runs the background loops, retries them after errors and panics, and stops them at shutdown.
 
 use std::{
     panic::AssertUnwindSafe,
@@ -26,7 +26,8 @@ pub struct Loops {
 }
 
 impl Loops {
-    /// Runs `round` again and again with a `pause` between, until told to stop, even halfway.
+    /// Runs `round` again and again with a `pause` between, and retries it with backoff when it fails. A shutdown
+    /// cancels it even in the middle of a round.
     pub fn repeat<C, F>(&self, name: &'static str, pause: Duration, context: C, round: fn(C) -> F)
     where
         C: Clone + Send + Sync + 'static,
@@ -45,12 +46,12 @@ impl Loops {
         self.tasks.spawn(self.stop.clone().run_until_cancelled_owned(work));
     }
 
-    /// Runs work that ends by itself once the token has fired.
+    /// Runs work that a shutdown does not cancel. The work gets a token that fires then, and must end by itself.
     pub fn spawn_finishing<F: Future<Output = ()> + Send + 'static>(&self, work: impl FnOnce(CancellationToken) -> F) {
         self.tasks.spawn(work(self.stop.clone()));
     }
 
-    /// Waits for the writers to finish what they hold.
+    /// Cancels the loops, and waits for the work of `spawn_finishing`, such as a writer that finishes its batch.
     pub async fn stop(&self) {
         self.stop.cancel();
         self.tasks.close();
@@ -79,7 +80,8 @@ pub async fn persist<T, F: Future<Output = Result<T>>>(name: &'static str, mut a
 pub struct Bookmark(Mutex<Option<Instant>>);
 
 impl Bookmark {
-    /// Tells `round` when the last one began. That is `None` at first and after a failure, when all must be read.
+    /// Runs `round`, and gives it the time at which the last round began. It gets `None` at first and after a failure,
+    /// and must then read everything.
     pub async fn advance<T, F>(&self, round: impl FnOnce(Option<Instant>) -> F) -> Result<T>
     where
         F: Future<Output = Result<T>>,
@@ -89,7 +91,8 @@ impl Bookmark {
     }
 }
 
-/// Rests after `work`, so that however many rows it reads, it takes a small share of MySQL's time.
+/// Runs `work`, and then rests for longer the longer it took. So however many rows it reads, it takes a small share of
+/// MySQL's time.
 pub async fn sparingly(work: impl Future<Output = Result<()>>) -> Result<()> {
     let began = Instant::now();
     let outcome = work.await;

@@ -27,6 +27,7 @@ pub struct Monitor {
     clock: Clock,
     sole_mode: Arc<SoleMode>,
     auto_migrate: bool,
+    /// Set once the database is known to have all migrations.
     migrated: OnceCell<()>,
 }
 
@@ -49,6 +50,7 @@ impl Monitor {
         loops.repeat("MySQL monitor", PERIOD, monitor, |it| async move { it.look_at_mysql().await });
     }
 
+    /// Checks Redis, and sets the clock by it. While MySQL is away, it also reads Redis's copy of the uptime stamp.
     pub async fn look_at_redis(&self) -> Result<()> {
         let look = async {
             self.clock.follow(self.redis.time()).await?;
@@ -60,7 +62,8 @@ impl Monitor {
         self.health.redis.note(look.await)
     }
 
-    /// A process that has started without MySQL sees to the migrations here.
+    /// Checks MySQL, and while Redis is away also reads the uptime stamp. A process that started without MySQL checks
+    /// or applies the migrations here.
     pub async fn look_at_mysql(&self) -> Result<()> {
         self.mysql.record_pool_metrics();
         let look = async {

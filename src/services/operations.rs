@@ -1,4 +1,4 @@
-//! What an operator looks at and sets going: the backlog, the processes and the webhooks.
+//! The operator's queries and commands: the backlog, the processes and the webhooks.
 
 use std::sync::Arc;
 
@@ -28,7 +28,7 @@ impl Operations {
         self.keeper.backlog().await
     }
 
-    /// One partition's backlog, and what the queue holds of it.
+    /// One partition's backlog, and the depth of its queue.
     pub async fn partition(&self, partition: Partition) -> Result<(Backlog, Option<Depth>)> {
         self.keeper.partition(partition).await
     }
@@ -37,12 +37,12 @@ impl Operations {
         self.processes.list().await
     }
 
-    /// `None` while no worker sends any.
+    /// The events that wait or have failed. `None` while no worker sends webhooks.
     pub async fn webhooks(&self) -> Result<Option<WebhookBacklog>> {
         self.ledger.webhook_backlog().await
     }
 
-    /// Tells how many events will be sent.
+    /// Has the events since `since` sent again, and returns how many they are.
     pub async fn resend_webhooks(&self, since: Time, only_failed: bool) -> Result<i64> {
         self.ledger.resend_events(since, only_failed).await
     }

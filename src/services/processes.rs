@@ -1,4 +1,4 @@
-//! What this process is doing, and what the others say of themselves.
+//! Counts what this process is doing, reports that to Redis, and reads the reports of all processes for operators.
 
 use std::{
     sync::{
@@ -26,7 +26,7 @@ use crate::{
 
 const PERIOD: Duration = Duration::from_millis(500);
 
-/// What has brought an order to the ledger.
+/// The path by which an order reached the ledger. It is a label in the metrics.
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Carrier {
@@ -37,17 +37,19 @@ pub enum Carrier {
     Direct,
 }
 
+/// This process's live counters, from which its reports are made.
 #[derive(Default)]
 pub struct Activity {
     /// What each partition's writer is working on.
     held: Mutex<[Held; Partition::COUNT]>,
     written: AtomicU64,
+    /// How many of the written orders came from the sweeper.
     rescued: AtomicU64,
-    /// The messages that its queue has taken over from other workers.
+    /// How many messages this process's queue has taken over from other workers.
     pub taken_over: Arc<AtomicU64>,
 }
 
-/// Reports a batch as held until it is dropped.
+/// A guard: a writer's batch is reported as held until this is dropped.
 pub struct Holding<'a>(&'a Activity, Partition);
 
 impl Activity {
@@ -75,7 +77,7 @@ impl Drop for Holding<'_> {
     }
 }
 
-/// What a process last said of itself.
+/// A process's latest report, as it is stored in Redis.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Process {
     pub name: String,
@@ -85,7 +87,7 @@ pub struct Process {
     pub started_at: Time,
     pub reported_at: Time,
     pub held_messages: u64,
-    /// The oldest order that it holds of each partition. `None` if it is no worker.
+    /// The oldest order that the process holds, for each partition in which it holds any. `None` if it is no worker.
     pub oldest_held: Option<Vec<OrderId>>,
     pub orders_written: u64,
     pub orders_rescued: u64,
@@ -100,7 +102,7 @@ impl Processes {
         Self(stores.redis.clone())
     }
 
-    /// Starts reporting this one.
+    /// Starts the loop that reports this process to Redis.
     pub fn start_reporting(stores: &Stores, keeper: Arc<dyn Gatekeeper>, settings: &Settings, loops: &Loops) {
         let own = Process {
             name: PROCESS_NAME.clone(),
@@ -128,7 +130,7 @@ impl Processes {
         });
     }
 
-    /// Oldest first.
+    /// The reports of all processes, the longest-running first.
     pub async fn list(&self) -> Result<Vec<Process>> {
         let reports = self.0.process_reports().await?;
         let mut all: Vec<Process> =

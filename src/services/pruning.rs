@@ -1,5 +1,5 @@
-//! Removes sales that are over, with their vouchers and orders. Every step can be repeated, so a second run finishes one that
-//! was killed.
+//! Removes sales that are over, with their vouchers and orders, for `flashgate prune`. Every step is idempotent, so a
+//! second run finishes the work of one that was killed.
 
 use std::time::{Duration, Instant};
 
@@ -17,14 +17,15 @@ use crate::domain::{
     },
 };
 
-/// The lock of a run that was killed ends long before this.
+/// How long a run waits for a sale's lock. The lock of a run that was killed expires well within this time.
 const LONGEST_WAIT_FOR_LOCK: Duration = Duration::from_secs(15);
-/// An event is stamped before it commits, so the second look for events begins this long before the first.
+/// How long before the plan was made the second search for undelivered events begins. An event gets its time before it
+/// commits, so the plan may have missed one with a slightly earlier time.
 const OVERLAP: TimeDelta = TimeDelta::minutes(1);
 
 pub struct Pruner<'a>(pub &'a Stores);
 
-/// What a run would do, as of one look at the ledger.
+/// Which sales a run would remove, and which must stay and why, as of `made_at`.
 pub struct Plan {
     pub going: Vec<Sale>,
     pub staying: Vec<(VoucherId, Hindrance)>,
@@ -32,7 +33,7 @@ pub struct Plan {
 }
 
 impl Pruner<'_> {
-    /// The sale of one voucher, if it has one.
+    /// Plans the removal of one voucher's sale. The plan is empty if the voucher has none.
     pub async fn plan_for(&self, voucher: VoucherId) -> Result<Plan> {
         self.plan(Vec::from_iter(self.0.ledger.sale(voucher).await?)).await
     }
@@ -56,7 +57,7 @@ impl Pruner<'_> {
         Ok(plan)
     }
 
-    /// All but undelivered events.
+    /// Why the sale must stay, if it must. Undelivered events are left to the caller to check.
     async fn hindrance(&self, sale: &Sale) -> Result<Option<Hindrance>> {
         if !sale.terms.has_ended(self.0.clock.now()) {
             return Ok(Some(Hindrance::NotEnded));
@@ -67,7 +68,8 @@ impl Pruner<'_> {
         self.0.ledger.open_order(sale).await
     }
 
-    /// Opens those sales to changes again that must stay, should a run have been killed while it checked them.
+    /// Takes the pruning mark off the sales that must stay, so that they accept changes again. A run that was killed
+    /// while it checked a sale leaves that mark behind.
     pub async fn release(&self, plan: &Plan) -> Result<()> {
         for (voucher, _) in &plan.staying {
             if self.0.ledger.sale(*voucher).await?.is_some_and(|sale| sale.pruning == Pruning::Checking) {
@@ -77,10 +79,11 @@ impl Pruner<'_> {
         Ok(())
     }
 
-    /// Gives the hindrance if one has come up since the plan. `advance` is told how many orders each step has deleted.
+    /// Removes one sale, or returns the hindrance that has come up since the plan was made. `advance` is told how many
+    /// orders each step has deleted.
     pub async fn remove(&self, voucher: VoucherId, plan: &Plan, advance: impl Fn(usize)) -> Result<Option<Hindrance>> {
         let Stores { redis, ledger, .. } = self.0;
-        // The loader's own lock, since a load would take the deleted orders for wins that MySQL has forgotten.
+        // This is the loader's lock, since a load would mistake the deleted orders for ones that MySQL has forgotten.
         let lock = redis.lock(&format!("load:{voucher}"), LONGEST_WAIT_FOR_LOCK).await?;
         let lock = lock.ok_or_else(|| Error::unavailable("The sale", "another process is loading or pruning it"))?;
         let Some(sale) = ledger.set_pruning(voucher, Pruning::Checking).await? else { return Ok(None) };
@@ -97,7 +100,8 @@ impl Pruner<'_> {
         Ok(None)
     }
 
-    /// The voucher goes last, so that no order is ever without it.
+    /// Deletes the sale's events, its orders and its other rows. The voucher goes last, so that no order is ever
+    /// without it.
     async fn delete(&self, voucher: VoucherId, advance: impl Fn(usize)) -> Result<()> {
         let Stores { gate, ledger, catalogue, .. } = self.0;
         gate.unload(voucher).await?;
@@ -108,7 +112,7 @@ impl Pruner<'_> {
                 0 if ledger.delete_some_remains(voucher).await? == 0 => break,
                 orders => advance(orders),
             }
-            // Running sales get MySQL for at least half of the time.
+            // Rest for as long as the step took, so that running sales get MySQL for at least half of the time.
             sleep(began.elapsed()).await;
         }
         match catalogue.edit_voucher(voucher, false).await? {

@@ -1,5 +1,5 @@
-//! Keeps processes of two modes, or of two formats, from running at once. Of two modes, each would sell the units that
-//! the other has sold.
+//! The mode lock, which keeps processes of two modes, or of two stored formats, from running at once. With two modes,
+//! each would sell the units that the other has sold.
 
 use std::{sync::Arc, time::Duration};
 
@@ -17,13 +17,18 @@ use crate::{
 };
 
 const PERIOD: Duration = Duration::from_millis(500);
-/// Follows the mode in the lock. Raise it when a running process could not work on what this release stores.
+/// The version of the stored formats, which is appended to the mode in the lock. Raise it when a running process of an
+/// earlier release could not work on what this release stores.
 const FORMAT: &str = ", format 4";
 
+/// This process's share of the mode lock. All processes of the same mode and format hold the lock together.
 pub struct SoleMode {
     redis: Redis,
     mode: String,
+    /// Since when this mode has been running, or `None` until this process is granted the lock. If Redis loses the
+    /// lock, the mode that has run for longer takes it back.
     since: Mutex<Option<i64>>,
+    /// The other mode or format that a renewal has found in the lock. Once it is set, this process must stop.
     rival: SetOnce<String>,
 }
 
@@ -32,7 +37,8 @@ impl SoleMode {
         Self { redis, mode, since: Mutex::default(), rival: SetOnce::new() }
     }
 
-    /// Waits out the lock of a mode whose last process has just ended.
+    /// Takes the lock, or fails if another mode keeps it. It tries for long enough that the lock of a mode whose last
+    /// process has just ended expires.
     pub async fn take(&self) -> anyhow::Result<()> {
         let deadline = Instant::now() + MODE_LOCK_LIFE + PERIOD;
         loop {
@@ -58,11 +64,13 @@ impl SoleMode {
         });
     }
 
-    /// Ends when the process must: it had started while Redis knew nothing of another mode that was running.
+    /// Resolves when this process must stop because another mode has the lock. That happens if the process started
+    /// while Redis knew nothing of the other mode, which was already running.
     pub async fn until_ousted(&self) -> anyhow::Error {
         self.refusal(self.rival.wait().await)
     }
 
+    /// Takes or renews the lock. Returns the holder if that is another mode or format.
     async fn find_rival(&self) -> Result<Option<String>> {
         let since = *self.since.lock();
         Ok(match self.redis.take_mode_lock(&format!("{}{FORMAT}", self.mode), since).await? {

@@ -1,5 +1,5 @@
-//! Stamps MySQL while this process can take payments. No order expires unless some process does. Redis gets a copy of each
-//! stamp, which shows when MySQL has gone back in time, and by how far.
+//! Writes the uptime stamp, a heartbeat in MySQL which says that payments can be taken. No order expires unless some
+//! process writes it. Redis gets a copy of each stamp, which shows when MySQL has gone back in time, and by how far.
 
 use std::{sync::Arc, time::Duration};
 
@@ -18,7 +18,7 @@ const PERIOD: Duration = Duration::from_millis(500);
 
 pub async fn start(loops: &Loops, stores: &Stores, health: Arc<Health>, grace: TimeDelta) {
     let context = (stores.redis.clone(), stores.background.clone(), stores.cache.clone(), health, grace);
-    // Before the first payment if MySQL is there. If not, the loop will say so.
+    // Stamp once before the first payment can arrive. If MySQL is away, the loop will report that.
     timeout(PERIOD, stamp(context.clone())).await.ok();
     loops.repeat("uptime stamp", PERIOD, context, stamp);
 }
@@ -26,7 +26,7 @@ pub async fn start(loops: &Loops, stores: &Stores, health: Arc<Health>, grace: T
 async fn stamp(
     (redis, ledger, cache, health, grace): (Redis, Ledger, Arc<Cache>, Arc<Health>, TimeDelta),
 ) -> Result<()> {
-    // A stamp says that some process has both servers.
+    // A stamp means that some process reaches both servers, so a process without Redis writes none.
     if health.redis.obstacle().is_some() {
         return Ok(());
     }
@@ -34,7 +34,7 @@ async fn stamp(
     if let Some(stamp) = ledger.stamp_uptime(grace, copy).await? {
         return redis.copy_stamp(stamp).await;
     }
-    // The cache may show shops and vouchers that MySQL no longer has.
+    // MySQL has lost a stamp, so it has gone back in time. The cache may show shops and vouchers that it no longer has.
     cache.changed(&[Subject::All]).await;
     ledger.note_lost_stamps(copy).await?.iter().for_each(report_setback);
     Ok(())

@@ -1,4 +1,5 @@
-//! Shows shops, vouchers and sales. All that it reads is noted for the answers that are kept.
+//! Reads shops, vouchers and sales for display. Each read is noted, so that a kept answer is dropped when something
+//! that it shows changes.
 
 use std::sync::Arc;
 
@@ -32,7 +33,8 @@ impl Storefront {
         Self { cache: stores.cache.clone(), catalogue: stores.catalogue.clone(), sales }
     }
 
-    /// For a list that passes the cache by. Any change may bear on it.
+    /// The catalogue, for a read that bypasses the cache. It notes that any change of the catalogue may outdate the
+    /// answer.
     fn uncached(&self) -> &Catalogue {
         note_topic(Topic::Catalogue);
         &self.catalogue
@@ -50,7 +52,7 @@ impl Storefront {
         self.cache.voucher(id).await
     }
 
-    /// The live counts of a sale, which is given as it was last read.
+    /// A sale's live counts. `known` is the sale as the caller last read it, which is the fallback in an outage.
     pub async fn sale(&self, known: &Sale) -> Snapshot {
         self.sales.snapshots().get(known).await
     }

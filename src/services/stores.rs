@@ -1,4 +1,4 @@
-//! What every service is built from.
+//! The handles to Redis and MySQL, and the stores on top of them, from which every service is built.
 
 use std::{sync::Arc, time::Duration};
 
@@ -18,9 +18,9 @@ pub struct Stores {
     pub clock: Clock,
     pub gate: Gate,
     pub ledger: Ledger,
-    /// The same ledger, through connections that no request can take.
+    /// The same ledger, through the connection pool of the background loops, which requests cannot use up (a bulkhead).
     pub background: Ledger,
-    /// And through those that are kept for events.
+    /// The same ledger, through the connection pool for sending and pruning events.
     pub events: Ledger,
     pub catalogue: Catalogue,
     pub cache: Arc<Cache>,

@@ -36,12 +36,12 @@ impl Lines {
         Self { desks: Desks::new(stores, sales), watch: Arc::new(EntryWatch::new(ledger.clone())), ledger }
     }
 
-    /// For a process that serves subscriptions.
+    /// Starts the poller behind `follow`, which a process that serves subscriptions needs.
     pub fn start_polling(&self, loops: &Loops) {
         self.watch.clone().start_polling(loops);
     }
 
-    /// Joins or leaves a line. Safe to repeat. After an error, the wish may or may not have been granted.
+    /// Joins or leaves a line. It is idempotent. After an error, the change may or may not have been committed.
     pub async fn ask(&self, sale: VoucherId, caller: &Caller, wish: Wish) -> Result<Reply> {
         self.desks.ask(sale, caller, wish).await
     }
@@ -50,22 +50,22 @@ impl Lines {
         self.ledger.entry_of(sale, buyer).await
     }
 
-    /// Tells of each state that is read from now on, changed or not.
+    /// Follows an entry. The receiver wakes each time that the entry is read again, even if it has not changed.
     pub fn follow(&self, entry: &Entry) -> tokio::sync::watch::Receiver<Entry> {
         self.watch.watch(entry)
     }
 
-    /// In all lines, newest first.
+    /// A page of a buyer's entries in all lines, newest first.
     pub async fn entries_of(&self, buyer: &BuyerId, page: PageRequest) -> Result<Page<Entry>> {
         self.ledger.entries_of(buyer, page).await
     }
 
-    /// Whether the line's order may be shown. That of a draw is secret until it has closed.
+    /// Whether the ranks in the line may be shown. Those of a draw are secret until it has closed.
     pub async fn is_ranked(&self, sale: VoucherId) -> Result<bool> {
         Ok(self.ledger.sale(sale).await?.and_then(|sale| sale.line).is_some_and(|line| !line.is_drawing()))
     }
 
-    /// By rank if the line `is_ranked`, and otherwise by arrival.
+    /// A page of a line's entries: by rank if the line `is_ranked`, and otherwise by arrival.
     pub async fn entries(&self, sale: VoucherId, is_ranked: bool, page: PageRequest) -> Result<Page<Entry>> {
         match is_ranked {
             true => self.ledger.entries_by_rank(sale, page).await,

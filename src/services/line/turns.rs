@@ -1,4 +1,4 @@
-//! Gathers the buyers who join or leave a line into shared transactions.
+//! Gathers the buyers who join or leave a line into shared transactions (group commit). One such request is a turn.
 
 use std::{sync::Arc, time::Duration};
 
@@ -18,10 +18,10 @@ use crate::{
 
 const MOST_PER_TRANSACTION: usize = 500;
 const MOST_TRANSACTIONS: usize = 2;
-/// For its turn and its commit together.
+/// How long a turn may take, from joining a batch to its commit.
 const LONGEST_WAIT: Duration = Duration::from_secs(8);
 
-/// Each partition has its own, so that one sale's locked row holds up few others.
+/// One batcher for each partition, so that one sale's locked row holds up few other sales.
 pub struct Desks(Vec<Batcher<(VoucherId, Turn), Result<Reply>>>);
 
 impl Desks {
@@ -37,6 +37,7 @@ impl Desks {
     }
 }
 
+/// What a batcher needs to decide and commit a batch of turns.
 #[derive(Clone)]
 struct Desk {
     sales: Arc<Sales>,
@@ -54,7 +55,7 @@ impl Desk {
         let no_sale = || Ok(vec![Reply::default(); batch.len()]);
         let Some(mut before) = self.ledger.sale(voucher).await? else { return no_sale() };
         let mut known = self.look_up(&before, batch).await?;
-        // The writer needs the sale's row, so a crowd that has no line to join takes no lock.
+        // A sale without a line is answered without locking its row, which the writer needs.
         if before.line.is_none() {
             return Ok(batch.iter().map(|turn| known.take(&mut before, turn, self.clock.now())).collect());
         }
@@ -66,17 +67,18 @@ impl Desk {
             return no_sale();
         };
         self.sales.snapshots().forget(voucher);
-        // Nobody hears that they are in line while a newcomer could still pass them.
+        // The gate is stopped before anybody hears that they are in line, or a newcomer could still buy ahead of them.
         if sale.terms.lined && !(before.terms.lined && sale.is_cut_off()) {
             self.sales.publish_stop(&sale).await?;
         } else if replies.iter().any(|reply| reply.outcome == Some(JoinOutcome::OnSale)) {
-            // Nor is anybody sent to a gate that has yet to hear of the free unit.
+            // Before a buyer is told to buy a free unit instead, the gate must know of that unit.
             self.sales.publish(&sale).await?;
         }
         Ok(replies)
     }
 
-    /// The orders and the count of them that the line's own transaction cannot see.
+    /// Looks up the latest order of each buyer who wants to join, and how many orders the gate has admitted. The line's
+    /// transaction cannot see pending orders by itself.
     async fn look_up(&self, sale: &Sale, batch: &[Turn]) -> Result<Turns> {
         let is_drawing = sale.line.as_ref().is_some_and(|line| line.is_drawing());
         let joiners =

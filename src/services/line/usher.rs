@@ -27,31 +27,35 @@ use crate::{
 };
 
 const PERIOD: Duration = Duration::from_millis(100);
-/// A long line goes on in the next round, so that it holds up no other.
+/// How long the usher works on one sale in a round. A long line goes on in the next round, so that it holds up no
+/// other.
 const LONGEST_VISIT: Duration = Duration::from_millis(300);
 const MOST_SALES_AT_ONCE: usize = 8;
 const MOST_SERVED_AT_ONCE: i64 = 1000;
 
-/// Any number can run: every step is decided again under the lock on the sale's row.
+/// The loop that serves the lines. Any number of ushers can run, since every step is decided again under the lock on
+/// the sale's row.
 pub struct Usher {
     sales: Arc<Sales>,
     ledger: Ledger,
-    /// Every mode takes its order ids from there.
+    /// Used directly, and not through the gatekeeper, because every mode takes its order ids from the gate.
     gate: Gate,
     clock: Clock,
     activity: Arc<Activity>,
     bookmark: Bookmark,
-    /// When each lined sale must next be looked at, unless its row changes before. So a line that rests costs no reads.
+    /// When each lined sale must next be looked at, unless its row changes before. So an idle line costs no reads.
     agenda: Mutex<HashMap<VoucherId, Time>>,
 }
 
-/// What a lined sale needs most.
+/// The most urgent thing to do for a lined sale.
 enum Task {
-    /// Its draw is due to close, or its line to end.
+    /// Close the draw that is due, or end the line of a sale that is over.
     Tend,
+    /// Put the units back on public sale, since nobody waits.
     Clear,
-    /// Whoever took the first entry has failed before answering it.
+    /// Stop the gate. The request that took the line's first entry should have, but failed before it got that far.
     Stop,
+    /// Give free units to the head of the line, or number the tickets of a closed draw.
     Serve,
 }
 
@@ -72,7 +76,7 @@ impl Usher {
         loops.repeat("usher", PERIOD, Arc::new(self), |usher| async move { usher.round().await });
     }
 
-    /// One sale's trouble does not keep the others from being served.
+    /// Visits every sale that has a task. A failure with one sale does not keep the others from being served.
     async fn round(&self) -> Result<()> {
         let due = self.bookmark.advance(|since| self.find_due(since)).await?;
         let visits = stream::iter(due).map(|sale| self.visit(sale));
@@ -87,7 +91,7 @@ impl Usher {
         let mut agenda = self.agenda.lock();
         sales.retain(|sale| {
             let has_task = self.task(sale, now).is_some();
-            // One with a task is looked at again in the next round, whatever comes of this visit.
+            // A sale with a task is looked at again in the next round, whatever comes of this visit.
             let next = if has_task { Some(now) } else { sale.terms.next_turn(now) };
             agenda.extend(next.map(|at| (sale.voucher, at)));
             has_task
@@ -119,7 +123,7 @@ impl Usher {
         Ok(())
     }
 
-    /// Does what is most urgent, and gives the sale as that has left it.
+    /// Does the sale's most urgent task. Returns the sale as it is afterwards, or `None` to end the visit.
     async fn step(&self, sale: &Sale) -> Result<Option<Sale>> {
         let now = self.clock.now();
         let has_unnumbered = sale.line.as_ref().is_some_and(|line| line.unnumbered().is_some());
@@ -135,11 +139,14 @@ impl Usher {
         }
     }
 
+    /// Gives up to `units` orders to the head of the line, and returns the changed sale. `None` if it cannot be served
+    /// now.
     async fn serve(&self, sale: &Sale, units: i64) -> Result<Option<Sale>> {
         if units == 0 {
             return Ok(None);
         }
-        // The ids come first, so that they are older than any pause that the gate comes to hold.
+        // The ids are made before the gate is checked for a pause, so they are older than any pause that the check
+        // misses.
         let ids = self.gate.make_order_ids(sale.voucher, units as usize).await?;
         let loaded = self.sales.keeper().load_and_inspect(sale.voucher).await?;
         // The gate has more orders than the ledger while some are pending, and after MySQL has forgotten some.
@@ -148,13 +155,14 @@ impl Usher {
             return Ok(None);
         }
         if loaded.is_some() {
-            // A winner can hear of the order from the moment of its commit, and the gate must not deny it then.
+            // A winner can hear of an order as soon as it commits. So the gate is warned first, or it would answer that
+            // the winner has none.
             self.gate.expect_orders(sale.voucher, sale.recorded.count + units).await?;
         }
         let Some((sale, orders)) = self.ledger.serve_line(sale, &ids).await? else { return Ok(None) };
         self.activity.note_written(Carrier::Line, orders.iter().map(|order| order.id));
         if loaded.is_some() {
-            // If this fails, the reconciler does it.
+            // If this fails, the reconciler copies the orders into the gate.
             self.sales.keeper().settle(&orders).await?;
         }
         Ok(Some(sale))

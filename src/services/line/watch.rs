@@ -1,4 +1,4 @@
-//! Follows entries for all who wait on them in this process, with one poller.
+//! Feeds the subscriptions that follow an entry in a line. One poller serves all those of this process.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -25,7 +25,8 @@ pub struct EntryWatch {
 
 struct Watched {
     sender: watch::Sender<Entry>,
-    /// The line's count of changes when the entry was last read. While that stands, so does its status.
+    /// The line's count of changes when the entry was last read. While the count is the same, the entry need not be
+    /// read again. `None` makes the next poll read it.
     read_at: Option<i64>,
 }
 
@@ -44,11 +45,12 @@ impl EntryWatch {
         let new = || Watched { sender: watch::Sender::new(entry.clone()), read_at: None };
         let mut all = self.watched.lock();
         let watched = all.entry(entry.voucher).or_default().entry(entry.buyer.clone()).or_insert_with(new);
-        // It may have changed since the caller read it.
+        // The entry may have changed since the caller read it, so the next poll reads it again.
         watched.read_at = None;
         watched.sender.subscribe()
     }
 
+    /// Drops the entries that nobody follows any more, and returns the sales of the rest.
     fn sales(&self) -> Vec<VoucherId> {
         let mut all = self.watched.lock();
         all.retain(|_, buyers| {
@@ -69,7 +71,8 @@ impl EntryWatch {
         Ok(())
     }
 
-    /// Gives those for whom that is a change.
+    /// Sets `read_at` for all the sale's watched entries. Returns those that had another value, and so must be read
+    /// again.
     fn set_read_at(&self, sale: VoucherId, read_at: Option<i64>) -> Vec<(BuyerId, watch::Sender<Entry>)> {
         let mut all = self.watched.lock();
         let buyers = all.get_mut(&sale).into_iter().flatten();

@@ -17,7 +17,8 @@ use crate::{
 };
 
 const PERIOD: Duration = Duration::from_secs(2);
-/// A stop spends most of its time waiting for leases to run out, so several can share the few connections for stops.
+/// How many vouchers are blocked at once. A stop spends most of its time waiting for leases to run out, so this many
+/// can share the few connections that are kept for stops.
 const AT_ONCE: usize = 16;
 
 pub fn start(loops: &Loops, merchant: Arc<Merchant>) {
@@ -30,7 +31,7 @@ pub fn start(loops: &Loops, merchant: Arc<Merchant>) {
 }
 
 impl Merchant {
-    /// Stops the sales that buyers could still win first. Safe to repeat.
+    /// Blocks all the shop's vouchers, beginning with those that buyers could still win. It is idempotent.
     pub(super) async fn block_vouchers(&self, shop: ShopId, by: &str) -> Result<()> {
         for which in [ToBlock::OnSale, ToBlock::Unblocked] {
             let mut after = VoucherId(0);

@@ -1,4 +1,4 @@
-//! Keeps the sizes up to date by which searches are charged.
+//! Keeps measuring the catalogue's size, from which the cost of a search in a request's budget is worked out.
 
 use std::time::Duration;
 

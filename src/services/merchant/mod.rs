@@ -37,12 +37,13 @@ impl Merchant {
         Self { catalogue: catalogue.clone(), ledger: ledger.clone(), cache: cache.clone(), clock: clock.clone(), sales }
     }
 
-    /// As MySQL has it now.
+    /// The voucher as MySQL has it now, bypassing the cache.
     pub async fn voucher(&self, id: VoucherId) -> Result<Option<Arc<Voucher>>> {
         self.catalogue.voucher(id).await
     }
 
-    /// Whose sale it is, if the gate knows. That needs no MySQL, so a manager can pause a sale while MySQL is away.
+    /// The shop that a sale belongs to, if the gate knows it. This needs no MySQL, so a manager's right to pause a sale
+    /// can be checked while MySQL is away.
     pub async fn shop_of_sale(&self, sale: VoucherId) -> Result<Option<ShopId>> {
         self.sales.keeper().shop_of(sale).await
     }

@@ -44,6 +44,7 @@ impl Merchant {
         self.changed(self.catalogue.delete_shop(id).await?, Subject::Shop(id)).await
     }
 
+    /// Evicts `subject` from the cache, and passes `result` on.
     async fn changed<T>(&self, result: T, subject: Subject) -> Result<T> {
         self.cache.changed(&[subject]).await;
         Ok(result)

@@ -22,7 +22,7 @@ use crate::{
     telemetry::log_failure,
 };
 
-/// A pause is answered within 3 s, so it waits no longer than this for MySQL.
+/// How long a pause waits for MySQL before the gate holds it instead. A pause must be answered within 3 s.
 const PAUSE_COMMIT_TIMEOUT: Duration = Duration::from_millis(1500);
 
 /// What a change does to the terms of its voucher's sale.
@@ -37,7 +37,8 @@ enum Effect {
 impl Merchant {
     pub async fn create_voucher(&self, new: NewVoucher, by: &str) -> Result<Voucher> {
         let voucher = self.catalogue.create_voucher(new.checked()?, by).await?;
-        // The voucher exists, so an error would only invite a second one. The reconciler loads it.
+        // The voucher is committed, so an error would only make the caller create a second one. If this load fails, the
+        // reconciler loads the sale.
         log_failure(
             "loading a new sale",
             self.announce(&voucher, Effect::Changed, &Subject::of_voucher(&voucher)).await,
@@ -55,7 +56,7 @@ impl Merchant {
         if patch.listed == Some(true) && edit.is_shop_blocked().await? {
             return Err(shop_is_blocked().into());
         }
-        // Under the lock, or a save could restore a branch that an admin has just removed.
+        // Checked under the voucher's lock, or this save could restore a branch that an admin has just removed.
         caller.check_branches(patch.also_at.as_deref().unwrap_or_default(), &edit.old.details.also_at)?;
         let voucher = patch.apply(edit.old.clone(), edit.now)?;
         let (old, new) = (&edit.old.details.offer, &voucher.details.offer);
@@ -69,7 +70,8 @@ impl Merchant {
         self.announce(&voucher, effect, &outdated).await.map(|()| voucher)
     }
 
-    /// Does nothing if the voucher is gone, or if its shop is no longer blocked.
+    /// Blocks one voucher because its shop is blocked. Does nothing if the voucher is gone, or if the shop's block was
+    /// lifted.
     pub(super) async fn block_with_shop(&self, id: VoucherId, by: &str) -> Result<()> {
         let Some(mut edit) = self.catalogue.edit_voucher(id, true).await? else { return Ok(()) };
         if !edit.is_shop_blocked().await? {
@@ -82,7 +84,8 @@ impl Merchant {
         self.announce(&voucher, if is_over { Effect::Kept } else { Effect::Stopped }, &outdated).await
     }
 
-    /// `None` if the gate alone has taken a pause, and the cache does not have the voucher.
+    /// Changes a sale, and returns its voucher. If the patch only pauses and MySQL is away, the gate holds the pause.
+    /// The voucher then comes from the cache, and is `None` if the cache does not have it.
     pub async fn update_sale(&self, id: VoucherId, patch: &SalePatch, by: &str) -> Result<Option<Arc<Voucher>>> {
         let commit = async { self.commit_sale(id, patch, by).await.map(|voucher| Some(Arc::new(voucher))) };
         if !patch.only_pauses() || !self.sales.keeper().holds_pauses() {
@@ -100,7 +103,8 @@ impl Merchant {
 
     async fn commit_sale(&self, id: VoucherId, patch: &SalePatch, by: &str) -> Result<Voucher> {
         let (asked_at, effect) = (self.clock.now(), if patch.may_stop() { Effect::Stopped } else { Effect::Changed });
-        // This decision ends a pause that the gate holds, which must get into the history first. No pause waits for that.
+        // Pausing or resuming replaces a pause that the gate holds, so that one is committed first, to get into the
+        // history. A resume must wait for that. A pause waits only briefly, and goes ahead even if it fails.
         let earlier = self.sales.keeper().commit_held_pause(id);
         match patch.paused {
             Some(true) => {
@@ -131,7 +135,7 @@ impl Merchant {
         self.announce(&voucher, effect, &outdated).await.map(|()| voucher)
     }
 
-    /// A worker cancels its unpaid orders afterwards.
+    /// Calls a sale off. A worker cancels its unpaid orders afterwards.
     pub async fn call_off(&self, id: VoucherId, by: &str) -> Result<Voucher> {
         let edit = self.edit(id, "voucherId", Effect::Stopped).await?;
         let mut voucher = edit.old.clone();
@@ -140,7 +144,8 @@ impl Merchant {
         self.announce(&voucher, Effect::Stopped, &outdated).await.map(|()| voucher)
     }
 
-    /// Writes the voucher alone, however many orders it has.
+    /// Lets the voucher's existing orders be used until `until`. It writes only the voucher, however many orders there
+    /// are.
     pub async fn extend_orders(&self, id: VoucherId, until: Time, by: &str) -> Result<Voucher> {
         let edit = self.edit(id, "voucherId", Effect::Kept).await?;
         let mut voucher = edit.old.clone();
@@ -151,7 +156,7 @@ impl Merchant {
 
     pub async fn delete_voucher(&self, id: VoucherId, caller: &Caller) -> Result<()> {
         let edit = self.edit(id, "id", Effect::Kept).await?;
-        // Its history would go with it, and that is what the admin may need.
+        // Only an admin may delete a blocked voucher, since its history goes with it, and the admin may need that.
         if edit.old.blocked && !caller.may_everywhere(Right::Administer) {
             let advice = "An admin has blocked the voucher, and must lift that first.";
             return Err(UserErrorCode::WrongState.at("id", Reason::VoucherBlocked, advice).into());
@@ -167,13 +172,15 @@ impl Merchant {
         Ok(())
     }
 
+    /// Locks the voucher and its sale for a change. A voucher that is being pruned counts as missing.
     async fn edit(&self, id: VoucherId, field: &str, effect: Effect) -> Result<VoucherEdit> {
         let edit = self.catalogue.edit_voucher(id, effect == Effect::Stopped).await?;
         let edit = edit.filter(|edit| edit.old.sale.as_ref().is_none_or(|sale| sale.pruning == Pruning::No));
         Ok(edit.ok_or_else(|| UserError::missing(Reason::NoSuchVoucher, field))?)
     }
 
-    /// Makes sure that no buyer has relied on the sale, and that none can until the edit has ended.
+    /// Fails if a buyer may have relied on the sale, because it has been open or has taken entries. Otherwise it seals
+    /// the sale, so that nobody can buy until the edit has ended.
     async fn seal_untouched(&self, voucher: &Voucher, now: Time, field: &str, advice: &str) -> Result<()> {
         match &voucher.sale {
             Some(sale) if !sale.is_untouched(now) || !self.sales.keeper().seal(sale, 0).await? => {
@@ -189,6 +196,8 @@ impl Merchant {
         }
     }
 
+    /// Makes a committed change take effect: gives the gate the new terms, and evicts what is `outdated` from the
+    /// cache.
     async fn announce(&self, voucher: &Voucher, effect: Effect, outdated: &[Subject]) -> Result<()> {
         let publish = async {
             match (&voucher.sale, effect) {

@@ -1,4 +1,4 @@
-//! Gathers payments and other actions into shared transactions, so that a burst takes few connections.
+//! Gathers payments and other actions into shared transactions (group commit), so that a burst takes few connections.
 
 use std::time::Duration;
 
@@ -19,13 +19,14 @@ use crate::{
 };
 
 const MOST_PER_TRANSACTION: usize = 250;
-/// Small, so that a few dozen payers keep several transactions going. They lock different rows.
+/// How many actions must wait before a further transaction starts beside a running one. It is small, so that a few
+/// dozen payers keep several transactions going. Those lock different rows.
 const WORTH_A_TRANSACTION: usize = 24;
 const MOST_TRANSACTIONS: usize = 3;
-/// For its turn and its commit together.
+/// How long an action may take, from joining a batch to its commit.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 
-/// Each partition has its own, so that one sale's locked row holds up few others.
+/// One batcher for each partition, so that one sale's locked row holds up few other sales.
 pub struct Actions(Vec<Batcher<Command, Result<Vec<Step>>>>);
 
 impl Actions {
@@ -37,7 +38,7 @@ impl Actions {
         Self(Partition::all().map(batcher).collect())
     }
 
-    /// Gives a step for each order.
+    /// Applies the action to the orders, and returns a step for each.
     pub async fn apply(&self, ids: Vec<OrderId>, action: Action) -> Result<Vec<Step>> {
         let partition = ids.first().map_or(0, |id| id.partition().index());
         within(LONGEST_WAIT, "The order", self.0[partition].ask((ids, action))).await?

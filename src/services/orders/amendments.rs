@@ -1,4 +1,4 @@
-//! Looks after an order when its sale is over: refunds it, gives it more time, or replaces its code.
+//! Amends an order: refunds it, gives it more time, or replaces its code.
 
 use rust_decimal::Decimal;
 
@@ -17,7 +17,7 @@ use crate::domain::{
     rights::Right,
 };
 
-/// Fails with all that `checks` have found, and with a reason that is blank or too long.
+/// Builds the action for an amendment. Fails with every error in `checks`, and also if `reason` is blank or too long.
 pub(super) fn amendment(caller: &Caller, wish: Wish, reason: Option<String>, mut checks: Checks) -> Result<Action> {
     checks.optional_text("reason", reason.as_deref(), PHRASE);
     checks.finish().map(|()| Action::Amend(Amendment { wish, by: caller.buyer.clone(), reason }))
@@ -47,6 +47,7 @@ impl Orders {
         self.assist(caller, id, true, amendment(caller, Wish::ReplaceCode { key }, None, checks)?).await
     }
 
+    /// Applies an action that needs `Right::Assist`. With `buyer_may`, the order's own buyer is allowed too.
     async fn assist(&self, caller: &Caller, id: OrderId, buyer_may: bool, action: Action) -> Result<Step> {
         let order = self.watch.finder().find(id).await?;
         let may = match &order {

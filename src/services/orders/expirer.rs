@@ -18,11 +18,11 @@ use crate::{
 const PERIOD: Duration = Duration::from_millis(400);
 const MOST_SALES_AT_ONCE: usize = 500;
 
-/// For workers.
+/// Starts the loop, which only workers run.
 pub fn start(loops: &Loops, orders: Arc<Orders>, ledger: Ledger, grace: TimeDelta) {
     let context = (orders, ledger, grace, Arc::<Bookmark>::default());
     loops.repeat("expirer", PERIOD, context, |(orders, ledger, grace, bookmark)| async move {
-        // Side by side, so that a failure of one does not end the other.
+        // `join!` and not `try_join!`, so that a failure of one job does not cut the other short.
         let cancelled = bookmark.advance(|since| cancel_called_off(&orders, &ledger, since));
         let (expired, cancelled) = tokio::join!(expire(&orders, &ledger, grace), cancelled);
         expired.and(cancelled)
@@ -40,7 +40,8 @@ async fn expire(orders: &Orders, ledger: &Ledger, grace: TimeDelta) -> Result<()
     }
 }
 
-/// No sale is ever done, since a pending order can still arrive. But that changes its row, so only changed ones are visited.
+/// Cancels the unpaid orders of sales that were called off. Such a sale is never finished with, since a pending order
+/// can still arrive. But an arrival changes the sale's row, so only the sales that changed after `since` are visited.
 async fn cancel_called_off(orders: &Orders, ledger: &Ledger, since: Option<Instant>) -> Result<()> {
     for sales in ledger.called_off_sales(since).await?.chunks(MOST_SALES_AT_ONCE) {
         while let Some(cancelled) = ledger.cancel_called_off(sales).await? {

@@ -27,13 +27,16 @@ use crate::domain::{
 use crate::ledger::Journals;
 
 const ORDERS_PER_CHUNK: usize = 500;
+/// The number of vouchers and branches above which `Names` is emptied, which bounds an export's memory.
 const MOST_NAMES_KEPT: usize = 2000;
-/// MySQL keeps old versions of rows for as long as it reads.
+/// An export's time limit. It needs one because MySQL keeps old versions of rows for as long as the export reads.
 const LONGEST_EXPORT: Duration = Duration::from_secs(1800);
 const LONGEST_WAIT_FOR_A_CHUNK: Duration = Duration::from_secs(120);
 
+/// A voucher's own shop, and its past and present offers.
 type Sold = (Arc<Shop>, Arc<Offers>);
 
+/// The vouchers and shops that an export has looked up so far, for the names in its rows.
 #[derive(Default)]
 struct Names {
     sold: HashMap<VoucherId, Option<Sold>>,
@@ -41,11 +44,11 @@ struct Names {
 }
 
 impl Names {
-    /// For an export of these shops. A branch sees only its own undone scans.
+    /// Builds an order's row for an export of `shops`. A branch sees only the undone scans that it made itself.
     fn row<'a>(&'a self, order: &'a Order, journals: &'a Journals, period: &Range<Time>, shops: &Shops) -> Row<'a> {
         let sold = self.sold.get(&order.voucher).and_then(Option::as_ref).map(|(shop, offers)| (&**shop, &**offers));
         let redeemed_in = order.scan.as_ref().and_then(|scan| Some(&**self.branches.get(&scan.shop)?));
-        // The journal was read after the order, so what is later than the order's row is left out.
+        // The journal was read after the order, so facts that are newer than the order's row are left out.
         let journal = journals.of(order.id);
         let known = journal.iter().rposition(|fact| fact.at <= order.updated_at).map_or(0, |last| last + 1);
         let (journal, sees_all) =
@@ -57,7 +60,7 @@ impl Names {
 }
 
 impl Orders {
-    /// An error is the last item.
+    /// Streams the matching orders as chunks of CSV, header first. The stream ends after its first error.
     pub async fn export(
         self: Arc<Self>,
         filter: &OrderFilter,
@@ -76,12 +79,13 @@ impl Orders {
                 let journals = self.ledger.journals(&Vec::from_iter(orders.iter().map(|order| order.id))).await?;
                 let rows = orders.iter().map(|order| names.row(order, &journals, &period, &shops));
                 yield spreadsheet::rows(rows, &zone)?;
-                // Buyers come first.
+                // Let purchases and other requests run between chunks.
                 tokio::task::yield_now().await;
             }
         })
     }
 
+    /// Adds the vouchers and shops of these orders to `names`.
     async fn look_up(&self, orders: &[Order], names: &mut Names) -> Result<()> {
         if names.sold.len() + names.branches.len() > MOST_NAMES_KEPT {
             *names = Names::default();

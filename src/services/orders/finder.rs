@@ -1,4 +1,4 @@
-//! Finds an order, wherever it is on its way.
+//! Finds orders, whether they are pending in the gate or stored in the ledger. Concurrent lookups are batched.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -22,9 +22,10 @@ use crate::{
     services::{Stores, sales::Gatekeeper},
 };
 
-/// How long an answer waits for the one server when the other could give it.
+/// How long a lookup waits for Redis or MySQL when the other of the two could answer instead.
 const FIRST_SOURCE_TIMEOUT: Duration = Duration::from_secs(1);
-/// A buyer can have 60 orders, and Redis serves nobody else while it reads them.
+/// How many buyers one call to the gate looks up. Few, because each can have 60 orders, and Redis serves nobody else
+/// while it reads them.
 const BUYERS_PER_CALL: usize = 128;
 
 pub struct OrderFinder {
@@ -34,10 +35,11 @@ pub struct OrderFinder {
     by_buyer: Batcher<(VoucherId, BuyerId), Result<InGate>>,
 }
 
+/// An order to look up.
 #[derive(Clone, Copy)]
 struct Sought {
     id: OrderId,
-    /// False if the gate has settled it, so that only the ledger need be asked.
+    /// False if the gate has settled the order, so that only the ledger need be asked.
     may_be_pending: bool,
 }
 
@@ -59,7 +61,8 @@ impl OrderFinder {
         self.by_id.ask(Sought { id, may_be_pending: true }).await?
     }
 
-    /// Oldest first. The gate answers for the crowd that has no order, and keeps it away from MySQL.
+    /// A buyer's orders in a sale, oldest first. The gate is asked first, so that the crowd that has no order never
+    /// reaches MySQL.
     pub async fn orders_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Vec<Order>> {
         match within(FIRST_SOURCE_TIMEOUT, "Redis", self.by_buyer.ask((sale, buyer.clone()))).await.flatten() {
             Ok(known) => {
@@ -68,12 +71,14 @@ impl OrderFinder {
                 let own = found.into_iter().flatten().filter(|order| order.buyer == *buyer).chain(recorded);
                 Ok(BTreeMap::from_iter(own.map(|order| (order.id, order))).into_values().collect())
             }
-            // One may be pending, so "none" could be a lie.
+            // Without Redis a pending order cannot be seen. So if the ledger has none, fail instead of answering
+            // "none".
             Err(error) => Some(self.ledger.orders_of(sale, buyer).await?).filter(|own| !own.is_empty()).ok_or(error),
         }
     }
 
-    /// The orders that a purchase replaces if it follows `after`.
+    /// The orders that a second try replaces: the buyer's released orders up to and including `after`. Fails unless
+    /// `after` is the buyer's own order for this voucher.
     pub async fn replaced(&self, voucher: VoucherId, buyer: &BuyerId, after: OrderId) -> Result<Vec<OrderId>> {
         let own = self.ledger.orders_of(voucher, buyer).await?;
         let is_own = own.iter().any(|order| order.id == after)
@@ -121,7 +126,8 @@ async fn ask_gate(keeper: Arc<dyn Gatekeeper>, batch: Vec<(VoucherId, BuyerId)>)
     Ok(call_by_group(batch, in_sale).await)
 }
 
-/// Reads the gate first: the other way round, an order could slip between the two.
+/// Looks up a batch of orders. The gate is read before the ledger. The other way round, an order that is committed and
+/// settled between the two reads would be found in neither.
 async fn find_all(
     (keeper, ledger): (Arc<dyn Gatekeeper>, Ledger),
     sought: Vec<Sought>,

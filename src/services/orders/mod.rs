@@ -1,4 +1,4 @@
-//! Takes orders from CONFIRMED to the till, or back on sale.
+//! What happens to an order after the purchase: finding, paying, cancelling, redeeming, amending and exporting it.
 
 mod actions;
 mod amendments;
@@ -42,6 +42,7 @@ use crate::{
     telemetry::log_failure,
 };
 
+/// How long the read of a pending order's offer waits for MySQL before it falls back on the cache.
 const PENDING_OFFER_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Orders {
@@ -71,7 +72,8 @@ impl Orders {
         &self.watch
     }
 
-    /// Someone else's order is as good as none, but to those who inspect its shop's, or manage a shop that has scanned it.
+    /// The order, if the caller is its buyer, may inspect its shop's orders, or manages a shop that has scanned it.
+    /// Anybody else gets `None`, as if it did not exist.
     pub async fn find(&self, caller: &Caller, id: OrderId) -> Result<Option<Order>> {
         let Some(order) = self.watch.finder().find(id).await? else { return Ok(None) };
         let may_read = order.buyer == caller.buyer
@@ -85,12 +87,13 @@ impl Orders {
         self.watch.finder().orders_of(sale, buyer).await
     }
 
-    /// A page of the orders in MySQL. The filter has been narrowed to the caller's shops.
+    /// A page of the orders in MySQL. `filter` must already be narrowed to the shops that the caller may see.
     pub async fn list(&self, filter: &OrderFilter, page: PageRequest) -> Result<Page<Order>> {
         self.ledger.list_orders(filter, page).await
     }
 
-    /// Only for an order that is not confirmed does it have to ask which shop that is.
+    /// Whether the caller has `right` in the order's shop. A confirmed order names its shop. For any other, the shop is
+    /// read from the voucher.
     pub async fn allows(&self, caller: &Caller, right: Right, order: &Order) -> Result<bool> {
         let scope = caller.scope(right);
         Ok(match (&order.deal, &scope) {
@@ -102,18 +105,20 @@ impl Orders {
         })
     }
 
+    /// The order, if the caller has `Right::Handle` in its shop.
     async fn if_handled(&self, caller: &Caller, order: Option<Order>) -> Result<Option<Order>> {
         let Some(order) = order else { return Ok(None) };
         Ok(self.allows(caller, Right::Handle, &order).await?.then_some(order))
     }
 
-    /// Those of the order's voucher. `None` if that has been deleted, in which case the order is or will be REJECTED.
+    /// The past and present offers of the order's voucher. `None` if the voucher has been deleted, in which case the
+    /// order is or will be REJECTED.
     pub async fn offers_for(&self, order: &Order) -> Result<Option<Arc<Offers>>> {
         let stored = self.catalogue.offers(order.voucher);
         if order.status != Status::Pending {
             return stored.await;
         }
-        // A sale goes on while MySQL is away, and no offer can change then.
+        // A sale goes on while MySQL is away. No offer can change then, so the cached voucher's offer will do.
         match within(PENDING_OFFER_TIMEOUT, "MySQL", stored).await {
             Err(_) => Ok(self.cache.voucher(order.voucher).await?.map(|voucher| {
                 let (present, extensions) = (voucher.details.offer.clone(), voucher.extensions.clone());
@@ -123,7 +128,7 @@ impl Orders {
         }
     }
 
-    /// All that has happened to it, oldest first.
+    /// All that has happened to the order, oldest first.
     pub async fn history(&self, order: &Order) -> Result<Vec<Fact>> {
         if order.is_pending() {
             return Ok(Vec::new());
@@ -141,8 +146,10 @@ impl Orders {
         self.change(order, Action::Cancel).await
     }
 
+    /// Applies an action that needs `Right::Handle` in the order's shop.
     async fn handle(&self, caller: &Caller, id: OrderId, action: Action) -> Result<Step> {
-        // Whoever may change any order need not look first. Only one that is pending, rejected or unknown is not there.
+        // A caller who may change any order skips the lookup. A user error then means that the order is pending,
+        // rejected or unknown, which the slower path below deals with.
         if caller.may_everywhere(Right::Handle) {
             match self.apply(id, action.clone()).await {
                 Err(Error::User(_)) => {}
@@ -156,7 +163,8 @@ impl Orders {
         self.if_handled(caller, self.watch.finder().find(id).await?).await
     }
 
-    /// Waits for an order that is pending. `field` is the argument that names it.
+    /// The order once the ledger has confirmed or rejected it, which waits if it is pending. `field` is the argument
+    /// that an error names.
     async fn decided(&self, order: Option<Order>, field: &str) -> Result<Order> {
         let unknown = || UserError::missing(Reason::NoSuchOrder, field);
         match self.watch.decided(order.ok_or_else(unknown)?.into()).await.ok_or_else(unknown)? {
@@ -165,6 +173,7 @@ impl Orders {
         }
     }
 
+    /// Applies an action to an order that the caller is allowed to change. `None` is reported as an unknown order.
     async fn change(&self, order: Option<Order>, action: Action) -> Result<Step> {
         match self.decided(order, "id").await? {
             order if order.status == Status::Rejected => {
@@ -185,13 +194,14 @@ impl Orders {
         Ok(steps)
     }
 
-    /// The change is committed, so nothing here may fail it. Polling and the reconciler make up
-    /// for what does not arrive.
+    /// Tells all processes that the orders have changed, and puts their released units back on sale. The change is
+    /// already committed, so this cannot fail. Polling and the reconciler make up for what does not arrive.
     async fn announce(&self, orders: &[Order]) {
         self.redis.announce(News::of_changes(orders.iter().map(|order| order.id).collect()));
         self.restock_after(orders).await;
     }
 
+    /// Gives the gate the new terms of each sale in which one of these orders has released its unit.
     async fn restock_after(&self, orders: impl IntoIterator<Item = &Order>) {
         let released = orders.into_iter().filter(|order| order.status.has_released_its_unit());
         let sales: BTreeSet<_> = released.map(|order| order.voucher).collect();

@@ -32,7 +32,8 @@ impl Orders {
         self.handle(caller, id, payment(caller, reference, amount, Checks::default())?).await
     }
 
-    /// All or none. An order that is named twice has one step.
+    /// Pays several orders of one buyer in one sale, all or none. Returns a step for each order, even if `ids` names it
+    /// twice.
     pub async fn pay_all(
         &self,
         caller: &Caller,

@@ -1,4 +1,4 @@
-//! Orders as CSV that a spreadsheet reads as it is meant.
+//! Writes orders as CSV, escaped so that a spreadsheet runs no formula (CSV injection) and changes no value.
 
 use std::borrow::Cow;
 
@@ -12,24 +12,25 @@ use crate::domain::{
     zone::Zone,
 };
 
-/// Without the byte order mark, Excel reads UTF-8 in the system's code page.
+/// The first line. It begins with a byte order mark, without which Excel reads UTF-8 in the system's code page.
 pub const HEADER: &str = "\u{feff}order_id,status,buyer_id,shop_id,shop,voucher_id,voucher,amount,currency,payment_reference,\
     created_at,confirmed_at,pay_by,paid_at,redeemed_at,refunded_at,updated_at,usable_from,usable_until,redeemed_shop_id,redeemed_shop,\
     undone_redeemed_at,undone_at,undone_shop_id,value,refunded_amount,paid_in_period,refunded_in_period,redeemed_in_period\r\n";
-/// A spreadsheet that splits at semicolons or tabs heeds none of our quotes, so a cell can begin after any of these.
+/// The characters after which a new cell may begin. A spreadsheet that splits at semicolons or tabs ignores our quotes.
 const BREAKS: [char; 4] = [';', '\t', '\r', '\n'];
-/// What begins a formula, and the mark itself, so that a program can drop it again.
+/// The characters that begin a formula. The apostrophe that escapes them is escaped too, so that a program can undo the
+/// escaping.
 const SIGNS: [char; 9] = ['=', '+', '-', '@', '＝', '＋', '－', '＠', '\''];
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
 pub struct Row<'a> {
     pub order: &'a Order,
-    /// `None` for an order that was rejected because its sale had been deleted.
+    /// The voucher's shop and offers. `None` for an order that was rejected because its sale had been deleted.
     pub sold: Option<(&'a Shop, &'a Offers)>,
     pub redeemed_in: Option<&'a Shop>,
-    /// Its undone scans, each with the time of the undo. Oldest first.
+    /// The order's undone scans, each with the time of the undo. Oldest first.
     pub undone: Vec<(&'a Scan, Time)>,
-    /// `None` for a rejected order.
+    /// What the order adds to the period's paid, refunded and redeemed sums. `None` for a rejected order.
     pub share: Option<Share>,
 }
 

@@ -18,8 +18,11 @@ use crate::domain::{
 };
 
 impl Orders {
-    /// Where the caller could scan it, which is nowhere for a stranger. The branches are read anew, so that one that was
-    /// taken off the list is refused at once, and only for a caller who may be in one.
+    /// The shops in which the caller could scan the order. Empty for a caller who works for none of the voucher's
+    /// shops.
+    ///
+    /// The branches are read from MySQL and not from the cache, so that a removed branch is refused at once. That read
+    /// is skipped unless the caller works for, or has `named`, a shop other than the voucher's own.
     pub async fn scans_in(&self, caller: &Caller, order: &Order, named: Option<ShopId>) -> Result<Vec<ShopId>> {
         let own = match &order.deal {
             Some(deal) => deal.shop,
@@ -30,7 +33,8 @@ impl Orders {
         Ok(caller.scans_in(own, voucher.as_ref().map_or(&[], |voucher| &voucher.details.also_at), named))
     }
 
-    /// To a caller who could not scan it, a code is as good as none. Only `support` finds one without that.
+    /// The order that has this code, if the caller could scan it or may look up any code, as `support` may. Anybody
+    /// else gets `None`, as if the code did not exist.
     pub async fn find_by_code(&self, caller: &Caller, code: &str) -> Result<Option<Order>> {
         let Some(order) = self.order_behind(code).await? else { return Ok(None) };
         let may_find = caller.may_everywhere(Right::LookUp) || !self.scans_in(caller, &order, None).await?.is_empty();
@@ -56,7 +60,7 @@ impl Orders {
         former.retain(|shop| caller.may(Right::Scan, *shop) && named.is_none_or(|named| named == *shop));
         let advice = "The code is of a voucher that this shop no longer takes.";
         match &order.scan {
-            // A till that lost the answer may repeat a scan that was made while the shop still took it.
+            // A till that lost the answer may repeat a scan that it made while its shop still took the voucher.
             Some(scan) if scan.key == key && former.contains(&scan.shop) => Ok(scan.shop),
             _ if former.is_empty() => Err(UserError::missing(Reason::NoSuchCode, "code").into()),
             _ => Err(UserErrorCode::NotFound.at("code", Reason::NoLongerABranch, advice).into()),
@@ -76,7 +80,8 @@ impl Orders {
         Ok(scans)
     }
 
-    /// Tries a scan on a copy, so that it cannot disagree with a real one.
+    /// Whether the order's code could be used at `now`. It tries a scan on a copy of the order, so the answer cannot
+    /// disagree with a real scan.
     pub async fn is_usable(&self, order: &Order, now: Time) -> Result<bool> {
         let Some(deal) = order.deal.as_ref().filter(|_| order.code.is_some()) else { return Ok(false) };
         let (offers, sale) = tokio::try_join!(self.offers_for(order), self.ledger.sale(order.voucher))?;
@@ -101,16 +106,19 @@ impl Orders {
         checks.optional_text("idempotencyKey", key.as_deref(), input::PHRASE);
         checks.finish()?;
         let order = self.order_behind(code).await?.ok_or_else(|| UserError::missing(Reason::NoSuchCode, "code"))?;
-        // A key of our own lets the ledger repeat a commit whose answer was lost.
+        // Without the caller's idempotency key, a random one still lets the ledger repeat a commit whose answer was
+        // lost.
         let key = key.unwrap_or_else(random_token);
         let shop = self.place_scan(caller, &order, named, &key).await?;
         match self.apply(order.id, Action::Redeem { code: order.code, key, by: caller.buyer.clone(), shop }).await? {
-            // The code was replaced a moment ago, and the order would show the new one.
+            // The code was replaced a moment ago. Return only the error, since the order would reveal the new code.
             Step { user_error: Some(refusal), .. } if refusal.reason == Reason::NoSuchCode => Err(refusal.into()),
             step => Ok(step),
         }
     }
 
+    /// Undoes the scan that was made at `redeemed_at`. A manager of the voucher's shop may, and so may one of the shop
+    /// that made the scan.
     pub async fn undo(&self, caller: &Caller, id: OrderId, redeemed_at: Time, reason: String) -> Result<Step> {
         let action = amendment(caller, Wish::Undo { redeemed_at }, Some(reason), Checks::default())?;
         let order = self.watch.finder().find(id).await?.ok_or_else(|| UserError::missing(Reason::NoSuchOrder, "id"))?;

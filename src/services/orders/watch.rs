@@ -1,4 +1,5 @@
-//! Follows orders for all who wait on them in this process, with one poller.
+//! Tells this process's subscriptions and waiting winners when their orders change. News from the process that made the
+//! change wakes them, and one poller makes up for news that is lost.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -22,9 +23,9 @@ use crate::{
     services::Loops,
 };
 
-/// The most that a lost wake-up can delay news.
+/// How often all watched orders are read again, which is the longest that lost news can delay a watcher.
 const POLL_PERIOD: Duration = Duration::from_secs(1);
-/// Wake-ups within this time share one look.
+/// The poller's pause between two reads. The wake-ups that arrive in this time share one read.
 const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(1);
 const LONGEST_WAIT_FOR_CONFIRMATION: Duration = Duration::from_secs(5);
 
@@ -36,13 +37,15 @@ pub struct OrderWatch {
 
 #[derive(Default)]
 struct State {
-    /// The states of the orders that subscriptions follow. `None` once one is gone, as a pending one is when Redis loses its data.
+    /// The latest state of each order that a subscription follows. The state is `None` once the order is gone, as a
+    /// pending one is when Redis loses its data.
     followed: HashMap<OrderId, watch::Sender<Option<Order>>>,
-    /// Those who wait for a pending order to be decided, or gone.
+    /// The requests that wait until a pending order is confirmed, rejected or gone.
     awaited: HashMap<OrderId, Vec<oneshot::Sender<Option<Arc<Order>>>>>,
     /// The orders that must be read again.
     changed: HashSet<OrderId>,
-    /// Each partition's highest id that there has been news of. Ids rise with time, so a higher one has missed none.
+    /// The highest order id in each partition that there has been news of. A watcher of a higher id cannot have missed
+    /// any news, so its order need not be read again.
     newest_heard: [OrderId; Partition::COUNT],
     last_poll: Option<Instant>,
 }
@@ -53,7 +56,8 @@ impl State {
         *newest = id.max(*newest);
     }
 
-    /// Passes on what an order is now. Gives it back unless a winner has taken it.
+    /// Gives an order's latest state to its subscriptions, and once it is decided, to the requests that await it.
+    /// Returns the order unless such a request has taken it.
     fn tell(&mut self, id: OrderId, found: Option<Order>) -> Option<Order> {
         if let Some(states) = self.followed.get(&id) {
             update(states, found.as_ref());
@@ -107,7 +111,7 @@ impl OrderWatch {
         }
     }
 
-    /// Has the order read again if it may have changed since the caller read it.
+    /// Has the poller read the order again if it may have changed since the caller read it.
     fn catch_up(&self, state: &mut State, order: &Order) {
         if !order.is_pending() || order.id <= state.newest_heard[order.id.partition().index()] {
             state.changed.insert(order.id);
@@ -115,8 +119,8 @@ impl OrderWatch {
         }
     }
 
-    /// Passes on what this process has just decided, and gives the news for the other processes. `is_awaited` says
-    /// whether a winner may be waiting in one of them.
+    /// Tells this process's watchers of the orders that its writer has just decided, and returns the news for the other
+    /// processes. `is_awaited` says whether a winner may be waiting in one of those.
     pub fn tell(&self, orders: Vec<Order>, is_awaited: bool) -> News {
         let (state, mut news) = (&mut *self.state.lock(), News::default());
         for order in orders {
@@ -130,7 +134,7 @@ impl OrderWatch {
         news
     }
 
-    /// Takes the news that any process has announced, this one too.
+    /// Takes in news that any process has announced, including this one.
     pub fn hear(&self, News { changed, confirmed }: News) {
         let state = &mut *self.state.lock();
         for order in confirmed.into_iter().map(Order::from) {
@@ -148,7 +152,7 @@ impl OrderWatch {
         }
     }
 
-    /// Waits until there is reason to look, and tells the watchers what has changed.
+    /// Waits for a wake-up or the next poll, reads the orders that are due, and tells their watchers.
     async fn refresh(&self) {
         let next_poll = *self.state.lock().last_poll.get_or_insert_with(Instant::now) + POLL_PERIOD;
         timeout_at(next_poll, self.wake.notified()).await.ok();
@@ -160,7 +164,8 @@ impl OrderWatch {
         }
     }
 
-    /// A poll takes all that are watched, and forgets those that no longer are.
+    /// The orders to read now, which are those that have changed. A poll adds all watched orders, after dropping those
+    /// whose watchers have left.
     fn take_due(&self, is_poll: bool) -> Vec<OrderId> {
         let state = &mut *self.state.lock();
         let mut due = std::mem::take(&mut state.changed);
@@ -175,6 +180,7 @@ impl OrderWatch {
     }
 }
 
+/// Wakes an order's subscriptions if `found` is later than the state that they have, or if the order has come or gone.
 fn update(states: &watch::Sender<Option<Order>>, found: Option<&Order>) {
     states.send_if_modified(|state| {
         let is_news = match (&*state, found) {

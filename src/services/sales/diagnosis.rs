@@ -13,6 +13,7 @@ use crate::{
     ledger::Ledger,
 };
 
+/// One sale as the ledger has it (`sale`) and as the gate has it (`gate`), and how the two differ (`fault`).
 pub struct Diagnosis {
     pub sale: Sale,
     pub gate: Option<LoadedSale>,
@@ -20,19 +21,20 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    /// Whether the gate has something that the ledger may have forgotten.
+    /// Whether the gate has terms or orders that the ledger may have forgotten.
     pub fn is_gate_ahead(&self) -> bool {
         let has_no_fewer = self.gate.as_ref().is_some_and(|loaded| loaded.settled.count >= self.sale.recorded.count);
         self.fault == Some(Fault::ForeignTerms) || (self.fault == Some(Fault::WrongBuyers) && has_no_fewer)
     }
 
-    /// Wrong buyers that no rejection or stranded order accounts for.
+    /// Whether the tallies differ although no rejected or stranded order explains it.
     pub fn has_wrong_tally(&self) -> bool {
         self.fault == Some(Fault::WrongBuyers) && self.gate.as_ref().is_some_and(|loaded| !loaded.needs_repair)
     }
 }
 
-/// `None` if there is no such sale.
+/// Compares one sale. The gate is read before and after the ledger, so that orders which arrive meanwhile do not look
+/// like a fault. `None` if the ledger has no such sale.
 pub async fn diagnose(gate: &Gate, ledger: &Ledger, voucher: VoucherId) -> Result<Option<Diagnosis>> {
     let before = gate.inspect(voucher).await?;
     let Some(sale) = ledger.sale(voucher).await? else { return Ok(None) };

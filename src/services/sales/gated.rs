@@ -21,7 +21,7 @@ use crate::{
     telemetry::log_failure,
 };
 
-/// Each is lost only to another change of the same sale.
+/// How often `stop` tries to commit a cut-off. It tries again only when another change of the same sale got in between.
 const MOST_ATTEMPTS_TO_STOP: usize = 10;
 
 pub struct Gated {
@@ -48,7 +48,8 @@ impl Gatekeeper for Gated {
         Ok(())
     }
 
-    /// The cut-off makes it hold through a Redis that goes back in time.
+    /// Tells the gate of the stop, and then commits the gate's time as the sale's cut-off. The ledger rejects later
+    /// orders, so the stop holds even if Redis goes back in time.
     async fn stop(&self, sale: &Sale) -> Result<()> {
         let mut sale = sale.clone();
         for _ in 0..MOST_ATTEMPTS_TO_STOP {

@@ -31,19 +31,24 @@ use crate::{
     services::Stores,
 };
 
-/// A caller waits this long. The work goes on without it.
+/// How long a caller waits for a load or a repair. After that the job goes on in the background.
 const LONGEST_WAIT_FOR_LOAD: Duration = Duration::from_millis(2000);
 const LONGEST_WAIT_FOR_LOCK: Duration = Duration::from_secs(5);
+/// How long the loader remembers that a sale is missing or retired (negative caching).
 const ABSENCE_MEMORY: Duration = Duration::from_secs(2);
 const MOST_LOADS_AT_ONCE: usize = 8;
 const MOST_ATTEMPTS: usize = 3;
-/// Other sales wait while Redis takes one in.
+/// How many orders one call copies into the gate. Few, because Redis serves no other sale during the call.
 const ORDERS_PER_CALL: usize = 250;
 
+/// Whether a sale is in the gate after a load, and if not, why not.
 #[derive(Clone, PartialEq)]
 pub enum Presence {
+    /// The gate has the sale, and decides on its buyers.
     Open,
+    /// The voucher does not exist, or has no sale.
     Missing,
+    /// The sale is long over, and stays out of the gate.
     Retired(Terms),
 }
 
@@ -59,6 +64,7 @@ enum Job {
     Repair,
 }
 
+/// The loads and repairs that are running. Callers who want the same one share it (single-flight).
 type Jobs = HashMap<(VoucherId, Job), Shared<BoxFuture<'static, Result<Presence>>>>;
 
 pub struct Loader {
@@ -68,8 +74,10 @@ pub struct Loader {
     redis: Redis,
     restorer: Restorer,
     jobs: Mutex<Jobs>,
+    /// Limits the loads and repairs that run at once to `MOST_LOADS_AT_ONCE`.
     turns: Semaphore,
-    /// Sales that do not belong in the gate. A new sale is not hidden by it: buyers ask the gate first.
+    /// The sales that were lately found missing or retired. An entry cannot hide a new sale, because buyers ask the
+    /// gate before they ask the loader.
     absent: moka::future::Cache<VoucherId, Presence>,
 }
 
@@ -107,7 +115,7 @@ impl Loader {
         within(LONGEST_WAIT_FOR_LOAD, "The sale", self.start(voucher, Job::Load)).await
     }
 
-    /// The sale as the gate has it, loaded first if need be. `None` if it does not belong there.
+    /// The sale as the gate has it, loaded first if need be. `None` if the sale is missing or retired.
     pub async fn inspect(self: &Arc<Self>, voucher: VoucherId) -> Result<Option<LoadedSale>> {
         match self.gate.inspect(voucher).await? {
             None if self.load(voucher).await? == Presence::Open => {
@@ -118,12 +126,13 @@ impl Loader {
         }
     }
 
-    /// Makes an open sale and the ledger agree. It goes on selling meanwhile, unless MySQL has gone back in time.
+    /// Makes a loaded sale agree with the ledger. The sale goes on selling meanwhile, unless MySQL has gone back in
+    /// time.
     pub async fn repair(self: &Arc<Self>, voucher: VoucherId) -> Result<()> {
         within(LONGEST_WAIT_FOR_LOAD, "The sale", self.start(voucher, Job::Repair)).await.map(drop)
     }
 
-    /// Joins the job if it is running already.
+    /// Starts the job in a task of its own, or joins it if it is running already.
     fn start(self: &Arc<Self>, voucher: VoucherId, job: Job) -> Shared<BoxFuture<'static, Result<Presence>>> {
         let spawn = || {
             let loader = self.clone();
@@ -153,7 +162,8 @@ impl Loader {
         outcome
     }
 
-    /// A wipe halfway takes the token with it, and the load starts over.
+    /// Loads the sale's orders and then its terms, which opens it. The load is marked with a token in Redis. If Redis
+    /// loses its data halfway, the token is gone too, and the load starts over.
     async fn open(&self, voucher: VoucherId) -> Result<Presence> {
         for _ in 0..MOST_ATTEMPTS {
             let (token, started) = (random_token(), Instant::now());
@@ -162,7 +172,8 @@ impl Loader {
                 LoadNeed::Terms => {}
                 LoadNeed::Everything => self.merge_buyers(voucher).await?,
             }
-            // Read last and at rest, so that a sale sealed for a change opens with that change.
+            // The terms are read last, and under the lock on the sale's row. So a sale that was sealed for a change
+            // opens with the outcome of that change.
             let sale = match self.ledger.sale_at_rest(voucher).await? {
                 Some(sale) if !sale.retired => sale,
                 gone => return self.restorer.unload(voucher).await.map(|()| Presence::of_absent(gone)),
@@ -176,7 +187,8 @@ impl Loader {
         Err(Error::unavailable("The sale", "Redis keeps losing it"))
     }
 
-    /// Unsettled orders first: one that is settled meanwhile is then found in the ledger.
+    /// Copies all the sale's orders into the gate. The unsettled ones come first, so that an order that is settled
+    /// meanwhile is then found in the ledger.
     async fn merge_buyers(&self, voucher: VoucherId) -> Result<()> {
         self.gate.restore_unsettled(voucher).await?;
         let mut orders = self.ledger.orders_after(voucher, OrderId(0)).await?;
@@ -197,12 +209,14 @@ impl Loader {
         Ok(diagnosis.is_some_and(|it| matches!(it.fault, Some(Fault::WrongBuyers | Fault::LateBuyers))))
     }
 
+    /// Does a repair: gives the ledger the orders that it has forgotten, gives the gate those that it lacks, and evicts
+    /// from the gate those that the ledger will never hold.
     async fn mend(&self, voucher: VoucherId) -> Result<()> {
-        // Before the merge, which could write over a forgotten order.
+        // Restore before the merge, which could overwrite a forgotten order.
         if diagnose(&self.gate, &self.ledger, voucher).await?.is_some_and(|it| it.is_gate_ahead()) {
             self.restorer.restore(voucher).await?;
         }
-        // Another process may have done it while we waited for the lock.
+        // Another process may have repaired the sale while this one waited for the lock.
         if !self.has_wrong_buyers(voucher).await? {
             return Ok(());
         }

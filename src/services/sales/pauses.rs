@@ -1,8 +1,9 @@
-//! Pauses that were made while MySQL was away.
+//! Commits the pauses that were made while MySQL was away, and that only the gate holds so far.
 
 use crate::{domain::error::Result, gate::Gate, ledger::Ledger};
 
-/// Gives the ledger the pauses that the gate has held for it.
+/// Commits each held pause to the ledger, and gives the gate the resulting terms. The pause of a deleted sale is
+/// dropped.
 pub async fn commit_held_pauses(gate: &Gate, ledger: &Ledger) -> Result<()> {
     for pause in gate.held_pauses().await? {
         match ledger.adopt_pause(&pause).await? {

@@ -21,6 +21,7 @@ use crate::{
     services::{Loops, Stores},
 };
 
+/// The time between two rounds. The workers share them: whichever asks first runs the next one.
 const ROUND_LENGTH: Duration = Duration::from_secs(1);
 const MOST_SALES_AT_ONCE: usize = 32;
 
@@ -32,7 +33,8 @@ pub struct Reconciler {
     clock: Clock,
 }
 
-/// How far it has come through Redis's keys. Each pass asks another partition's server, for a cluster's sake.
+/// How far the reconciler has come in its SCAN of Redis's keys. Each pass asks the server of the next partition, so
+/// that all the servers of a Redis Cluster are covered.
 #[derive(Clone, Copy, Default)]
 struct KeyCursor {
     passes: i64,
@@ -57,7 +59,8 @@ impl Reconciler {
         );
     }
 
-    /// One sale's trouble does not keep the others from being checked.
+    /// Commits held pauses, checks the sales that have changed lately and the next ones after `cursor`, and unloads
+    /// deleted sales. A failure with one sale does not keep the others from being checked.
     async fn round(&self, cursor: VoucherId, scan: Arc<Mutex<KeyCursor>>) -> Result<()> {
         let pauses = commit_held_pauses(&self.gate, &self.ledger).await;
         let (sales, next) = self.ledger.sales_for_round(cursor).await?;
@@ -67,8 +70,8 @@ impl Reconciler {
         outcomes.into_iter().chain([pauses, self.unload_deleted(&scan).await]).collect()
     }
 
-    /// After either server has gone back in time, the gate can have a sale that the ledger has not, or has retired. Only
-    /// Redis's keys can show that.
+    /// Unloads sales that the ledger lacks or has retired. The gate can have those after either server has gone back in
+    /// time, and only a scan of Redis's keys finds them.
     async fn unload_deleted(&self, scan: &Mutex<KeyCursor>) -> Result<()> {
         let KeyCursor { passes, cursor } = *scan.lock();
         let (cursor, loaded) = self.gate.scan_sales(VoucherId(passes).partition(), cursor).await?;
@@ -82,7 +85,7 @@ impl Reconciler {
 
     async fn check(&self, sale: Sale) -> Result<()> {
         let voucher = sale.voucher;
-        // A sale at rest agrees with the row that we have, and needs no closer look.
+        // An idle sale agrees with the row that this round has read, which saves the further reads of a diagnosis.
         let agrees =
             self.gate.inspect(voucher).await?.is_some_and(|loaded| find_fault(&loaded, &sale, &loaded).is_none());
         if agrees && !sale.is_due_to_retire(self.clock.now()) {
@@ -95,7 +98,7 @@ impl Reconciler {
             {
                 self.gate.unload(voucher).await?;
                 self.ledger.retire(&sale).await?;
-                // A buyer may have had it loaded in between, and nobody looks at a retired sale again.
+                // A purchase may have loaded the sale again in between, and no round checks a retired sale.
                 self.gate.unload(voucher).await
             }
             _ => Ok(()),

@@ -1,5 +1,5 @@
-//! Gives MySQL back the wins that it has forgotten. It runs before the gate gives up any order, by eviction or by unloading,
-//! since the gate may then have the only copy. `domain::sale::setback` has the rules.
+//! Gives MySQL back the orders that it has forgotten by going back in time. The restorer runs before the gate evicts an
+//! order or unloads a sale, since the gate may have the only copy. `domain::sale::setback` has the rules.
 
 use std::collections::HashSet;
 
@@ -32,7 +32,7 @@ impl Restorer {
         Self { gate: stores.gate.clone(), ledger: stores.background.clone(), clock: stores.clock.clone() }
     }
 
-    /// Takes a sale out of the gate, once the ledger has all that only the gate knew.
+    /// Takes a sale out of the gate, after restoring whatever the ledger has forgotten of it.
     pub async fn unload(&self, voucher: VoucherId) -> Result<()> {
         let is_in_step = match self.gate.inspect(voucher).await? {
             Some(loaded) => {
@@ -46,8 +46,8 @@ impl Restorer {
         self.gate.unload(voucher).await
     }
 
-    /// Pauses the sale and restores its orders, if MySQL has forgotten any of them or its terms. Gives the gate's other
-    /// orders that the ledger will never hold, which are safe to evict.
+    /// Pauses the sale and restores its orders, if MySQL has forgotten any of its orders or its terms. Returns the
+    /// gate's other orders that the ledger will never hold, which are safe to evict.
     pub async fn restore(&self, voucher: VoucherId) -> Result<Vec<Admitted>> {
         let (mut in_gate, noticed_at) = (self.gate.inspect(voucher).await?, self.clock.now());
         let (forgotten, unwanted) = self.compare(voucher).await?;
@@ -66,7 +66,8 @@ impl Restorer {
         Ok(unwanted)
     }
 
-    /// Of the gate's orders that the ledger lacks: the forgotten ones, newest first, and the rest.
+    /// Finds the gate's orders that the ledger lacks. Returns the forgotten ones, newest first, and then those that the
+    /// ledger will never hold.
     async fn compare(&self, voucher: VoucherId) -> Result<(Vec<Admitted>, Vec<Admitted>)> {
         let (mut forgotten, mut unwanted, mut cursor) = (Vec::new(), Vec::new(), 0);
         loop {
@@ -87,7 +88,7 @@ impl Restorer {
         Ok((forgotten, unwanted))
     }
 
-    /// Tells the gate of the pause, and holds it to that like any other stop.
+    /// Tells the gate that the sale is paused, and commits the cut-off, as for any other stop.
     async fn stop(&self, sale: Option<Sale>) -> Result<()> {
         let Some(sale) = sale else { return Ok(()) };
         self.gate.set_terms_and_outwait_leases(&sale, None).await?;
@@ -96,7 +97,7 @@ impl Restorer {
     }
 }
 
-/// Logs and counts it, so that somebody is called.
+/// Logs a setback as an error and counts it in the metrics, so that an alert reaches an operator.
 pub fn report_setback(Setback { voucher, missing_from, restored, lost, .. }: &Setback) {
     counter!("flashgate_mysql_setbacks_total").increment(1);
     counter!("flashgate_forgotten_orders_total", "outcome" => "restored").increment(*restored as u64);

@@ -1,4 +1,4 @@
-//! Live counts of sales, shared by all who read them.
+//! Reads the live counts of sales. All readers of a sale share one read (single-flight), which is cached for a moment.
 
 use std::{
     sync::Arc,
@@ -21,17 +21,20 @@ use crate::{
     services::Stores,
 };
 
-/// The most that shown counts may be old. What a snapshot leaves of it is for the answers that are made from it.
+/// The greatest age of the counts that a client is shown. It covers the life of a snapshot, and then that of the kept
+/// answers that were made from it.
 const FRESH_FOR: Duration = Duration::from_millis(250);
+/// How long a snapshot is cached.
 const SNAPSHOT_LIFE: Duration = Duration::from_millis(200);
-/// A page is not held up for longer than this by each server that does not answer.
+/// How long a reader waits for each of Redis and MySQL.
 const READ_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Snapshots {
     keeper: Arc<dyn Gatekeeper>,
     ledger: Ledger,
     clock: Clock,
-    /// A cell is here from before its read begins, so forgetting it also disowns a read that is under way.
+    /// The cached snapshots, each with the time until which it may be shown. A cell is inserted before its read begins,
+    /// so `forget` also keeps later readers from getting the result of a read that is under way.
     recent: Cache<VoucherId, Arc<OnceCell<(Snapshot, Instant)>>>,
     changes: Arc<Changes>,
 }
@@ -48,13 +51,15 @@ impl Snapshots {
         }
     }
 
-    /// Call it after a change, so that this server shows it at once.
+    /// Drops the sale's snapshot and outdates the kept answers that show it, so that this process shows a change at
+    /// once.
     pub fn forget(&self, voucher: VoucherId) {
         self.recent.invalidate(&voucher);
         self.changes.note(Topic::Sale(voucher));
     }
 
-    /// `known` is the sale as last read, which answers when neither Redis nor MySQL does.
+    /// The sale's current snapshot. `known` is the sale as the caller last read it, and is the fallback when neither
+    /// Redis nor MySQL answers.
     pub async fn get(&self, known: &Sale) -> Snapshot {
         let before = (self.clock.now(), Instant::now());
         let cell = self.recent.get_with(known.voucher, Arc::default);
@@ -68,12 +73,14 @@ impl Snapshots {
         snapshot
     }
 
-    /// Without Redis there are none, and a list follows MySQL as a sale's state does.
+    /// The sales that pending orders have sold out. Empty while Redis is away, so that lists then go by MySQL alone, as
+    /// the state of a single sale does.
     pub async fn exhausted(&self) -> Vec<VoucherId> {
         within(READ_TIMEOUT, "Redis", self.keeper.exhausted(self.clock.now())).await.unwrap_or_default()
     }
 
-    /// `None` if the sale has been deleted.
+    /// Reads a new snapshot from the gate, or else from the ledger. `None` if the sale has been deleted. `last`
+    /// supplies the line if MySQL does not answer.
     pub(super) async fn read(&self, voucher: VoucherId, last: &Snapshot) -> Result<Option<Snapshot>> {
         let pending = match within(READ_TIMEOUT, "Redis", self.keeper.inspect(voucher)).await {
             Ok(Some(loaded)) if loaded.terms.has_line => {

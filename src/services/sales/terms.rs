@@ -29,20 +29,22 @@ impl Sales {
         &self.snapshots
     }
 
+    /// Gives the gate a sale's committed terms, and drops this process's snapshot of the sale.
     pub async fn publish(&self, sale: &Sale) -> Result<()> {
         let published = self.keeper.set_terms(sale).await;
         self.snapshots.forget(sale.voucher);
         published
     }
 
+    /// Like `publish`, for a change that stops the sale. It also commits the cut-off.
     pub async fn publish_stop(&self, sale: &Sale) -> Result<()> {
         let published = self.keeper.stop(sale).await;
         self.snapshots.forget(sale.voucher);
         published
     }
 
-    /// Gives the units back to the public if nobody waits. A gate that lacked one of the line's buyers would sell that
-    /// unit again.
+    /// Puts the sale's units back on public sale if nobody waits in its line. It does nothing until the gate has all
+    /// the line's orders, or the gate would sell those units again.
     pub async fn clear_line(&self, sale: &Sale) -> Result<()> {
         if self.keeper.load_and_inspect(sale.voucher).await?.is_none_or(|loaded| loaded.settled == sale.recorded)
             && let Some(sale) = self.ledger.clear_line(sale).await?

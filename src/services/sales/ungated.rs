@@ -1,4 +1,4 @@
-//! The gatekeeper of the modes without a gate, where a commit is all that it takes.
+//! The gatekeeper of the modes without a gate. A change takes effect when MySQL commits it, so there is nothing to do.
 
 use async_trait::async_trait;
 

@@ -1,4 +1,5 @@
-//! Tells watchers of a sale's changes. One poller for each sale feeds them all, and ends with the last of them.
+//! Feeds the subscriptions that watch a sale. One poller for each sale serves all its watchers, and ends when the last
+//! one leaves.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -17,16 +18,19 @@ use crate::{
 };
 
 const PERIOD: Duration = Duration::from_millis(200);
-/// Watchers are told in groups, with room between them for buyers, who would otherwise wait behind all the writes.
+/// How many watchers are woken at a time. There is a pause between groups, or buyers would wait behind the writes to
+/// all the watchers' sockets.
 const GROUP_SIZE: usize = 100;
 const BETWEEN_GROUPS: Duration = Duration::from_millis(2);
+/// The time in which all groups are to be woken. With many groups, the pause between them shrinks to fit.
 const ALL_GROUPS_WITHIN: Duration = Duration::from_millis(180);
 const VOUCHER_TIMEOUT: Duration = Duration::from_millis(50);
 
+/// One state of a sale, which all its watchers share.
 pub struct Update<T> {
     pub voucher: Arc<Voucher>,
     pub snapshot: Snapshot,
-    /// For what one watcher makes of it, and the others can use.
+    /// A place for what one watcher computes from this update, so that the others can reuse it.
     pub shared: T,
 }
 
@@ -74,7 +78,7 @@ impl<T: Default + Send + Sync + 'static> SaleWatch<T> {
             receiver
         });
         let changes = stream::unfold((group, latest.clone()), async |(mut group, last)| {
-            // Its group may still be told of the update that it began with.
+            // The group may not have been told yet of the update that this watcher began with. Skip that one.
             loop {
                 group.changed().await.ok()?;
                 let next = group.borrow_and_update().clone();
@@ -104,7 +108,8 @@ impl<T: Default + Send + Sync + 'static> SaleWatch<T> {
         }
     }
 
-    /// `last` again if nothing has changed, and `None` if the sale has been deleted.
+    /// Reads the sale's next update. Returns `last` again if nothing has changed, and `None` if the sale has been
+    /// deleted.
     async fn next_after(&self, last: &Arc<Update<T>>) -> Option<Arc<Update<T>>> {
         let (id, without_redis) = (last.voucher.id, || Some(Snapshot { pending: None, ..last.snapshot.clone() }));
         let snapshot = self.snapshots.read(id, &last.snapshot).await.unwrap_or_else(|_| without_redis())?;
@@ -112,7 +117,8 @@ impl<T: Default + Send + Sync + 'static> SaleWatch<T> {
         if snapshot == last.snapshot {
             return Some(last.clone());
         }
-        // The payment window is no term of the gate's. A watcher does not wait for it.
+        // The gate does not hold the payment window, so that comes from the voucher. If the cache is slow, watchers get
+        // the last voucher instead of waiting.
         let voucher = match timeout(VOUCHER_TIMEOUT, self.cache.voucher(id)).await {
             Ok(Ok(Some(latest))) => latest,
             _ => last.voucher.clone(),
@@ -120,7 +126,8 @@ impl<T: Default + Send + Sync + 'static> SaleWatch<T> {
         Some(Arc::new(Update { voucher, snapshot, shared: T::default() }))
     }
 
-    /// Gives the groups to tell, or ends the watch. It is one step, so that nobody joins a poller that is ending.
+    /// Stores `next` and returns the groups to wake. If the sale or its last watcher is gone, it ends the watch and
+    /// returns `None`. This happens under one lock, so that nobody joins a poller that is ending.
     fn announce(&self, id: VoucherId, next: Option<Arc<Update<T>>>) -> Option<Watchers<T>> {
         let mut watched = self.watched.lock();
         let watchers = watched.get_mut(&id)?;

@@ -1,4 +1,5 @@
-//! The merchant's URL: one signed POST by the Standard Webhooks specification, and how it has been answering.
+//! Posts events to the merchant's URL, signed by the Standard Webhooks specification, and keeps track of how the
+//! endpoint answers.
 
 use std::{
     error::Error as _,
@@ -30,17 +31,18 @@ use crate::{
 };
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(15);
-/// An answer's body is read only so that its connection can be used again.
+/// How long an answer's body is read for. It is read only so that the connection can be used again.
 const BODY_TIMEOUT: Duration = Duration::from_millis(100);
 const MOST_BODY_BYTES: usize = 65_536;
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(3600);
 
+/// One event, ready to post: its `webhook-id` and its JSON body.
 pub struct Letter {
     pub id: String,
     pub body: String,
 }
 
-/// The room for one request.
+/// Permission to have one request in flight. Dropping it makes room for the next.
 pub struct RequestPermit {
     pace: watch::Sender<Pace>,
     lane: Lane,
@@ -57,9 +59,11 @@ pub struct Endpoint {
     keys: Vec<Hmac<Sha256>>,
     client: reqwest::Client,
     pace: watch::Sender<Pace>,
-    /// The last event that it took.
+    /// The last event that the endpoint accepted, which `repeat_last_taken` sends again.
     last_taken: Mutex<Option<Arc<Letter>>>,
+    /// When `repeat_last_taken` last sent an event.
     repeated_at: Mutex<Option<Instant>>,
+    /// The latest failure, until the sender takes it to store it in MySQL for operators.
     unreported_error: Mutex<Option<String>>,
 }
 
@@ -89,7 +93,7 @@ impl Endpoint {
         self.unreported_error.lock().take()
     }
 
-    /// Waits at most until an open request has ended.
+    /// Waits until the lane has room for a further request.
     pub async fn permit(&self, lane: Lane) -> RequestPermit {
         let mut changes = self.pace.subscribe();
         while !self.pace.send_if_modified(|pace| pace.begin(lane)) {
@@ -98,7 +102,8 @@ impl Endpoint {
         RequestPermit { pace: self.pace.clone(), lane }
     }
 
-    /// Tells an outage from a run of bad events, by repeating one that is known to be good.
+    /// Sends the last accepted event again, at most once in `TRUSTED_FOR`. If the endpoint accepts it, the recent
+    /// failures came from bad events and not from an outage.
     pub async fn repeat_last_taken(&self) {
         let Some(letter) = self.last_taken.lock().clone() else { return };
         {
@@ -181,14 +186,15 @@ fn sign_of_refusal(status: StatusCode) -> Sign {
     }
 }
 
-/// It holds seconds or a date.
+/// The pause that a `Retry-After` header asks for, in seconds or as a date. It is capped at `LONGEST_RETRY_AFTER`.
 fn retry_after(response: &Response) -> Option<Duration> {
     let text = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
     let until_date = || (DateTime::parse_from_rfc2822(text).ok()?.to_utc() - Utc::now()).to_std().ok();
     Some(text.parse().ok().map(Duration::from_secs).or_else(until_date)?.min(LONGEST_RETRY_AFTER))
 }
 
-/// In words of our own, since the library's can quote the URL, which may be a secret.
+/// Says why a request failed. The HTTP library's own message is not used, since it can quote the URL, which may be a
+/// secret.
 fn cause(error: &reqwest::Error) -> String {
     let mut causes = std::iter::successors(error.source(), |cause| (*cause).source());
     match causes.find_map(|cause| cause.downcast_ref::<std::io::Error>()).map(std::io::Error::kind) {

@@ -1,41 +1,50 @@
-//! How much the endpoint may be sent, given how it has been answering.
+//! Decides how many requests the endpoint may have in flight, from how it has been answering. It is a circuit breaker,
+//! with a concurrency limit that halves on a 429 and grows back slowly (AIMD).
 
 use std::time::{Duration, Instant};
 
 use crate::domain::order::event::Lane;
 
+/// The most requests in flight. It is a float because the limit grows by fractions.
 const MOST_REQUESTS: f64 = 64.0;
-/// The rest is always free for first attempts, even if every retry hangs.
+/// The most retries in flight. The rest of the limit stays free for first attempts, even if every retry hangs.
 const MOST_RETRIES: usize = 16;
-/// So many in a row are no bad luck.
+/// After this many failed first attempts in a row, the endpoint counts as down.
 const FAILURES_WHEN_DOWN: u32 = 20;
-/// For so long after a repeat of a good event was taken, failures are put down to their events.
+/// How long failures are blamed on their events, and not on the endpoint, after it has accepted a repeat of a good
+/// event.
 pub const TRUSTED_FOR: Duration = Duration::from_secs(5);
+/// The shortest pause after a 429.
 const LEAST_QUIET: Duration = Duration::from_secs(1);
 
 /// What an answer says of the endpoint.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sign {
     Works,
-    /// It works, but will not have this event.
+    /// The endpoint works, but refuses this event.
     Objects,
-    /// Either it or the event is at fault.
+    /// Either the endpoint or the event is at fault.
     Fails,
+    /// The endpoint answered 429 Too Many Requests.
     Throttles,
+    /// The endpoint answered 410 Gone, and gets nothing more until a restart.
     Gone,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Condition {
     Up,
+    /// Too many requests in a row have failed, so the endpoint gets only probes.
     Down,
-    /// It has asked for silence, for a while or for good.
+    /// The endpoint has asked to be sent nothing, for a while or for good.
     Quiet,
 }
 
 pub struct Pace {
+    /// How many requests are in flight, retries included.
     open: usize,
     open_retries: usize,
+    /// The present limit on `open`.
     most_open: f64,
     failures_in_a_row: u32,
     trusted_until: Instant,
@@ -64,7 +73,7 @@ impl Pace {
         }
     }
 
-    /// Takes the room for one request, if there is any.
+    /// Counts a further request as in flight. False if there is no room for it.
     pub fn begin(&mut self, lane: Lane) -> bool {
         let is_retry = lane == Lane::Retry;
         let has_room = self.open < self.most_open as usize && !(is_retry && self.open_retries >= MOST_RETRIES);
@@ -84,7 +93,8 @@ impl Pace {
                 self.failures_in_a_row = 0;
                 self.most_open = (self.most_open + self.most_open.recip()).min(MOST_REQUESTS);
             }
-            // That an event fails once more says nothing of the endpoint.
+            // A failed retry says nothing of the endpoint, since its event may always fail. Nor does a failure while
+            // the endpoint is trusted.
             Sign::Fails if lane == Lane::Retry || now < self.trusted_until => {}
             Sign::Fails => self.failures_in_a_row = self.failures_in_a_row.saturating_add(1),
             Sign::Throttles => {

@@ -1,4 +1,5 @@
-//! Claims events, posts them outside any transaction, and records what came of each.
+//! Sends the events that were committed with their changes (a transactional outbox). It claims events, posts them
+//! outside any transaction, and records what came of each.
 
 use std::{
     sync::{Arc, OnceLock},
@@ -29,20 +30,23 @@ use crate::{
 };
 
 const EVENTS_PER_CLAIM: i32 = 1000;
-/// Few, so that an event which has failed once soon passes those which always do.
+/// How many retries are claimed at a time. Few, so that an event that has failed once does not wait long behind those
+/// that always fail.
 const RETRIES_PER_CLAIM: i32 = 100;
 const PERIOD: Duration = Duration::from_millis(200);
 const RETRY_PERIOD: Duration = Duration::from_secs(1);
 /// An endpoint that is down gets one request in this time, from each worker.
 const PROBE_PERIOD: Duration = Duration::from_secs(1);
 const REPORT_PERIOD: Duration = Duration::from_secs(1);
+/// How often a claim is renewed while its events are being sent.
 const RENEWAL_PERIOD: Duration = Duration::from_secs(2);
 
 pub struct Sender {
     ledger: Ledger,
     endpoint: Endpoint,
+    /// The kinds of events to send. The others are marked as delivered without a request.
     kinds: Vec<Kind>,
-    /// Earlier events are history.
+    /// When webhooks were turned on. Events from before that time are not sent.
     since: OnceLock<Time>,
 }
 
@@ -51,7 +55,8 @@ impl Sender {
         Self { ledger, endpoint, kinds, since: OnceLock::new() }
     }
 
-    /// Call it before the process makes events, or those of its first moments could pass for history.
+    /// Starts the sender's loops. Call it before the process makes any event, or its first events could be older than
+    /// `since`, and would not be sent.
     pub async fn start(self, loops: &Loops) {
         let sender = Arc::new(self);
         log_failure("webhook report", sender.report().await);
@@ -63,18 +68,20 @@ impl Sender {
         }
     }
 
-    /// Unless the endpoint is up most events are never tried, and their time runs out all the same.
+    /// Gives up on events that have waited for longer than `RETRIED_FOR`. While the endpoint is not up, most events are
+    /// never tried, so no failed attempt would end them.
     async fn give_up(self: Arc<Self>) -> Result<()> {
         let Some(&since) = self.since.get() else { return Ok(()) };
         if self.endpoint.condition() == Condition::Up {
             return Ok(());
         }
-        // Looking for them reads the whole backlog.
+        // The search for such events reads the whole backlog, so first check that the oldest is old enough.
         let oldest = self.ledger.webhook_backlog().await?.and_then(|backlog| backlog.oldest_waiting_seconds);
         while oldest > Some(RETRIED_FOR.as_seconds_f64()) && self.ledger.give_up_events(since).await? {}
         Ok(())
     }
 
+    /// Notes in MySQL that this worker sends webhooks, with its latest error, and updates the backlog's gauges.
     async fn report(&self) -> Result<()> {
         let since = self.ledger.note_sender(&self.kinds, self.endpoint.take_last_error().as_deref()).await?;
         self.since.get_or_init(|| since);
@@ -85,8 +92,9 @@ impl Sender {
         Ok(())
     }
 
-    /// The next claim follows once this one's requests are all under way, so a slow answer holds up only itself.
-    /// Each open claim has a request in flight or is being closed, which bounds their number.
+    /// Claims and sends one lane's events until none is due. The next claim is made once all the requests of the last
+    /// one have started, so a slow answer holds up no other event. Each open claim has a request in flight or is being
+    /// closed, which bounds the number of claims.
     async fn round(self: Arc<Self>, loops: Loops, lane: Lane) -> Result<()> {
         let Some(&since) = self.since.get() else { return Ok(()) };
         loop {
@@ -112,7 +120,8 @@ impl Sender {
         }
     }
 
-    /// From either end, so that a run of events that always fail cannot pass for an outage for long.
+    /// Claims an event with which to test an endpoint that is down. It comes from either end of the backlog, at random,
+    /// so that a run of events that always fail cannot look like an outage for long.
     async fn claim_probe(&self, since: Time) -> Result<Claim> {
         match self.ledger.claim_events(since, Lane::First, 1, rand::random()).await? {
             claim if claim.batches.is_empty() => self.ledger.claim_events(since, Lane::Retry, 1, false).await,
@@ -120,6 +129,8 @@ impl Sender {
         }
     }
 
+    /// Sends a claim's events, renews the claim meanwhile, and records their fates. `under_way` is dropped once all the
+    /// requests have started.
     async fn see_through(self: Arc<Self>, claim: Claim, lane: Lane, is_probe: bool, under_way: oneshot::Sender<()>) {
         let renewals = async {
             loop {
@@ -133,12 +144,13 @@ impl Sender {
         };
         match sent {
             Ok(fates) => persist("webhook sender", || self.ledger.close_claim(&claim, &fates)).await,
-            // They come again when the claim has run out.
+            // The events are claimed again once this claim has run out.
             failure => log_failure("sending events", failure),
         }
     }
 
-    /// Gives the fate of each event of each batch. It stops early unless the endpoint is up.
+    /// Posts a claim's events, and returns the fate of each, batch by batch. When the endpoint is not up, the remaining
+    /// events stay untried, except for the one request of a probe.
     async fn send(
         self: &Arc<Self>,
         claim: &Claim,
