@@ -45,7 +45,7 @@ use crate::{
     telemetry,
 };
 
-/// A running process, but for its HTTP server.
+/// Everything that a running process consists of, except its HTTP server.
 pub struct App {
     pub services: Arc<Services>,
     pub health: Arc<Health>,
@@ -78,7 +78,7 @@ pub async fn order_queue(
     }
 }
 
-/// For a command, which runs no loops.
+/// Connects to the stores for a one-off command such as `audit`. It starts no loops, and turns the cache off.
 pub async fn connect(settings: &Settings) -> anyhow::Result<Stores> {
     let (redis, mysql) = tokio::try_join!(connect_redis(settings), connect_mysql(settings))?;
     let clock = Clock::default();
@@ -110,7 +110,7 @@ struct ModeParts {
     watch: Arc<OrderWatch>,
 }
 
-/// Also starts the loops that the mode needs.
+/// Builds the parts of the configured mode, and starts the loops that the mode needs.
 async fn choose_mode(stores: &Stores, settings: &Settings, loops: &Loops) -> anyhow::Result<ModeParts> {
     let watch_and_writer = |keeper: &Arc<dyn Gatekeeper>| {
         let watch = Arc::new(OrderWatch::new(OrderFinder::new(stores, keeper.clone())));
@@ -211,7 +211,7 @@ impl App {
             start_webhooks(&stores, settings, &loops).await?;
         }
         let services = Arc::new(start_services(&stores, settings, health.clone(), &loops).await?);
-        // Histograms keep every sample until this folds them in.
+        // The recorder keeps every sample of a histogram in memory until upkeep adds it to the buckets.
         loops.repeat("metrics upkeep", Duration::from_secs(1), metrics.clone(), |metrics| async move {
             metrics.run_upkeep();
             Ok(())

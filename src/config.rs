@@ -24,6 +24,7 @@ pub static PRIVATE_NETWORKS: LazyLock<Vec<IpNet>> = LazyLock::new(|| {
     networks.split(' ').flat_map(str::parse).collect()
 });
 
+/// What a process does: serve the API, run the workers' loops, or both.
 #[derive(Clone, Copy, PartialEq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Role {
@@ -32,6 +33,7 @@ pub enum Role {
     Worker,
 }
 
+/// How a purchase is decided. docs/architecture.md compares the modes.
 #[derive(Clone, Copy, PartialEq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Mode {
@@ -40,6 +42,7 @@ pub enum Mode {
     Locked,
 }
 
+/// What carries admitted orders to the writer. docs/queues.md compares the queues.
 #[derive(Clone, Copy, PartialEq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Queue {
@@ -50,6 +53,7 @@ pub enum Queue {
     Memory,
 }
 
+/// The cache's strategy. docs/caching.md compares them.
 #[derive(Clone, Copy, PartialEq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Cache {
@@ -75,7 +79,7 @@ pub enum LogLevel {
     Debug,
 }
 
-/// Has neither `Debug` nor `Display`, so that it cannot reach a log by accident.
+/// A setting that must stay secret. It has neither `Debug` nor `Display`, so that it cannot reach a log by accident.
 #[derive(Clone)]
 pub struct Secret<T = String>(pub T);
 
@@ -84,6 +88,7 @@ impl Role {
         self != Self::Worker
     }
 
+    /// Whether the process is a worker, which runs the writer and the other loops that finish work in the background.
     pub fn works(self) -> bool {
         self != Self::Api
     }
@@ -127,7 +132,7 @@ pub struct Settings {
     #[serde(deserialize_with = "read::trimmed")]
     pub redis_prefix: String,
 
-    /// The first signs, and all verify.
+    /// The secrets of tokens. The first one signs and all of them verify, so that a secret can be rotated.
     #[serde(deserialize_with = "read::secrets")]
     pub jwt_secret: Vec<Secret>,
     #[serde(deserialize_with = "read::secret")]
@@ -211,7 +216,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// What no setting can tell by itself.
+    /// Checks the rules that the readers of single settings do not, such as those that involve two settings.
     fn check(&self) -> anyhow::Result<()> {
         ensure!(self.queue != Queue::Memory || self.role == Role::All, "queue \"memory\" needs role \"all\"");
         let long_enough = self.jwt_secret.iter().all(|secret| secret.0.len() >= SHORTEST_SECRET);
@@ -247,14 +252,14 @@ impl Settings {
     }
 }
 
-/// The value of a setting that has no default, or the first of its values.
+/// The value of a secret setting that has no default, or the first of its values. Fails if the setting is not set.
 pub fn required<'a>(name: &str, value: impl IntoIterator<Item = &'a Secret>) -> anyhow::Result<&'a str> {
     let missing = || format!("{name} is not set: put it in the --config file, or in FLASHGATE_{}", name.to_uppercase());
     value.into_iter().next().map(|secret| secret.0.as_str()).with_context(missing)
 }
 
-/// The same for a server's URL. A `/`, `?` or `#` in a password ends it early, and a driver's error would then quote
-/// its pieces as a host or a parameter.
+/// Like `required`, for a server's URL. It also refuses a URL whose password has an unescaped `/`, `?` or `#`. Those
+/// end the password early, and a driver's error would then quote its pieces as a host or a parameter.
 pub fn required_url<'a>(name: &str, value: &'a Option<Secret>) -> anyhow::Result<&'a str> {
     let text = required(name, value)?;
     let is_cut_short = |url: url::Url| {

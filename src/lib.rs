@@ -23,7 +23,7 @@ mod redis;
 mod services;
 mod telemetry;
 
-/// Property tests run the same cases every time.
+/// The settings of property tests. The seed is fixed, so they run the same cases every time.
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
@@ -31,5 +31,5 @@ fn seeded() -> proptest::test_runner::Config {
     Config { rng_seed: RngSeed::Fixed(1), cases: 1000, failure_persistence: None, ..Config::default() }
 }
 
-/// Some firewalls refuse a request without one.
+/// The `User-Agent` of outgoing HTTP requests. Some firewalls refuse a request without one.
 const USER_AGENT: &str = concat!("Flashgate/", env!("CARGO_PKG_VERSION"));

@@ -22,11 +22,15 @@ use tracing_subscriber::{
     registry::LookupSpan,
 };
 
+/// The least time between two warnings of `warn_sparingly` from the same source.
 const QUIET_PERIOD: Duration = Duration::from_secs(10);
+/// The buckets of the histograms of durations.
 const SECONDS: [f64; 14] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0];
+/// The buckets of the histograms whose names end in `_size`.
 const SIZES: [f64; 10] = [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0, 200.0, 500.0, 1000.0];
 
-/// The host, the pid, and what tells it from the last process in the same container. It is part of keys in Redis.
+/// This process's name in logs and in Redis keys: the host, the pid and a random suffix. The suffix tells it from an
+/// earlier process in the same container, which had the same pid.
 pub static PROCESS_NAME: LazyLock<String> = LazyLock::new(|| {
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
     let host = String::from_iter(host.chars().take_while(|it| it.is_ascii_alphanumeric() || *it == '-'));
@@ -46,7 +50,8 @@ pub fn request_id() -> Option<Arc<str>> {
     REQUEST_ID.try_with(Clone::clone).ok().flatten()
 }
 
-/// Names the process in every line, and the request if it has an id. A span would have to be handed to every task.
+/// A log format that adds the process's name to every line, and the request's id if there is one. A tracing span could
+/// do that too, but would have to be handed to every task.
 struct Named<F> {
     format: F,
     is_json: bool,
@@ -71,7 +76,7 @@ where
 }
 
 pub fn start_logs(level: impl Display, as_json: bool) {
-    // Libraries stay silent at every level: theirs can hold URLs, commands and tokens.
+    // Libraries stay silent at every level, since their lines can hold URLs, commands and tokens.
     let filter = EnvFilter::new(format!("flashgate={level}"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
     match as_json {
@@ -84,7 +89,8 @@ pub fn start_logs(level: impl Display, as_json: bool) {
     }
 }
 
-/// At `debug`, a line for each order, so that its id finds its whole way. The span tells of the batch.
+/// At level `debug`, logs that each order has reached `step`, so that a search for an order's id shows its whole path.
+/// The surrounding span describes the batch.
 pub fn trace(step: &'static str, orders: impl IntoIterator<Item = impl Display>) {
     if tracing::enabled!(tracing::Level::DEBUG) {
         orders.into_iter().for_each(|order| tracing::debug!(%order, "{step}"));
@@ -96,7 +102,7 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
         .set_buckets(&SECONDS)?
         .set_buckets_for_metric(Matcher::Suffix("_size".into()), &SIZES)?;
     let handle = builder.install_recorder().context("cannot record metrics")?;
-    // Alerts need these to exist before the first one happens.
+    // These counters start at 0, or an alert on their increase would miss the first one.
     for carrier in ["queue", "sweeper", "line", "direct"] {
         metrics::counter!("flashgate_orders_written_total", "carrier" => carrier).absolute(0);
     }
@@ -114,7 +120,8 @@ pub fn start_metrics() -> anyhow::Result<PrometheusHandle> {
     Ok(handle)
 }
 
-/// At most one line for each `source` in a quiet period, so that an outage does not flood the log.
+/// Logs a warning, but at most one for each `source` in a `QUIET_PERIOD`, so that an outage does not flood the log. The
+/// next line says how many were skipped.
 pub fn warn_sparingly(source: &'static str, error: &dyn Display) {
     static LAST_LINES: Mutex<BTreeMap<&str, (Option<Instant>, u64)>> = Mutex::new(BTreeMap::new());
 
@@ -128,7 +135,8 @@ pub fn warn_sparingly(source: &'static str, error: &dyn Display) {
     }
 }
 
-/// For the steps after a commit, which must not fail it: something else makes up for them later.
+/// Logs a failure instead of returning it. It is for steps that must not fail their caller, such as those after a
+/// commit, which a background loop makes up for later.
 pub fn log_failure<T>(step: &'static str, outcome: Result<T, impl Display>) {
     if let Err(error) = outcome {
         warn_sparingly(step, &error);

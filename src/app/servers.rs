@@ -1,4 +1,4 @@
-//! Reaches Redis and MySQL at start-up, and keeps an eye on them afterwards.
+//! Connects to Redis and MySQL at start-up, takes the mode lock, and starts monitoring both servers.
 
 use std::sync::Arc;
 
@@ -16,7 +16,8 @@ pub async fn connect_mysql(settings: &Settings) -> anyhow::Result<Mysql> {
     Ok(reach_mysql(settings, true).await?.0)
 }
 
-/// Also tells whether it has answered. Unless it `is_needed`, it may be away.
+/// Makes the connection pools, and returns them with whether MySQL has answered. A MySQL that is away is an error only
+/// if it `is_needed`. One that turns the client down, as for a wrong password, always is.
 async fn reach_mysql(settings: &Settings, is_needed: bool) -> anyhow::Result<(Mysql, bool)> {
     let url = required_url("database_url", &settings.database_url)?;
     let options = mysql::options("database_url", url, settings.database_ca_file.as_deref())?;
@@ -39,7 +40,8 @@ pub async fn connect_redis(settings: &Settings) -> anyhow::Result<Redis> {
     Ok(redis)
 }
 
-/// Tells how many migrations it has applied. It holds the mode's lock meanwhile, which keeps earlier releases out.
+/// Applies the pending migrations, and returns how many there were. While it upgrades an existing database it holds the
+/// mode lock, which keeps processes of earlier formats out.
 pub async fn migrate(settings: &Settings) -> anyhow::Result<usize> {
     let (mysql, loops) = (connect_mysql(settings).await?, Loops::default());
     if mysql.standing().await? == Standing::Behind {
@@ -61,7 +63,7 @@ pub struct Servers {
 }
 
 impl Servers {
-    /// Also starts the loops that keep `clock`, `health` and `sole_mode` up to date.
+    /// Connects to both servers, and starts the loops that keep `clock`, `health` and `sole_mode` up to date.
     pub async fn start(settings: &Settings, loops: &Loops) -> anyhow::Result<Self> {
         // An API in front of the gate goes on selling while MySQL is away.
         let needs_mysql = settings.role.works() || settings.mode != Mode::Queued;
@@ -79,7 +81,8 @@ impl Servers {
         monitor.look_at_redis().await.ok();
         match health.redis.obstacle() {
             None => sole_mode.take().await?,
-            // A synchronous mode is about to empty the gate. `queued` can take its lock once Redis takes writes.
+            // `direct` and `locked` are about to empty the gate, so they need the lock now. `queued` can take it later,
+            // once Redis takes writes.
             Some(obstacle) if settings.mode != Mode::Queued => bail!(obstacle),
             Some(_) => {}
         }

@@ -1,4 +1,4 @@
-//! `flashgate audit`
+//! `flashgate audit`: checks the promises against live data, and prints the result as tables or as JSON.
 
 use std::{process::ExitCode, time::Duration};
 
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{app, config::Settings, domain::clock::as_text as time, ledger::Newest, services::audit::Audit};
 
-/// Enough of a message to recognise it. The table `unreadable_messages` has the rest.
+/// How much of an unreadable message is printed. The table `unreadable_messages` has the rest.
 const MESSAGE_CHARS: usize = 100;
 
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ fn as_json(audit: &Audit) -> Value {
     })
 }
 
-/// Buyers and messages come from outside, so they are quoted and escaped for the terminal.
+/// The audit as tables. Buyer ids and messages come from outside, so they are quoted and escaped for the terminal.
 fn as_text(audit: &Audit) -> String {
     let sales = audit.sales.iter().map(|it| {
         let sum = format!("{} − {} − {} − {} = {}", it.stock, it.sold, it.pending, it.withheld, it.remaining());

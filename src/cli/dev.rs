@@ -1,4 +1,4 @@
-//! `flashgate dev`
+//! `flashgate dev`: serves with a private Redis and MySQL, sample data and ready-made tokens.
 
 use std::{
     fs::{self, DirBuilder, File},
@@ -89,6 +89,7 @@ fn claim(folder: &Path) -> anyhow::Result<File> {
     Ok(lock)
 }
 
+/// The secret that signs tokens. It is made on the first run and then kept, so that tokens stay valid across runs.
 fn secret(folder: &Path) -> std::io::Result<String> {
     let file = folder.join("jwt-secret");
     if !file.exists() {

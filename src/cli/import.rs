@@ -1,4 +1,4 @@
-//! `flashgate import`
+//! `flashgate import`: copies the shops, vouchers and sales of another program's database.
 
 use anyhow::{Context, ensure};
 use mysql_async::OptsBuilder;

@@ -1,4 +1,4 @@
-//! `flashgate migrate`
+//! `flashgate migrate`: applies the pending migrations and exits.
 
 use crate::{app, config::Settings};
 

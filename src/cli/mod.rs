@@ -52,7 +52,8 @@ enum Command {
     Schema,
 }
 
-/// 0 is success, and 2 means that the command could not do its work.
+/// Runs the command on the command line. Exit code 0 is success, 1 is a finding such as a broken promise, and 2 means
+/// that the command could not do its work.
 ///
 /// The runtime starts here. An async `main` would make the binary compile the whole program's futures a second time.
 #[tokio::main]
@@ -67,7 +68,7 @@ async fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     let (settings, warnings) = config::load(cli.config.as_deref())?;
     telemetry::start_logs(settings.log_level, settings.log_format == config::LogFormat::Json);
     warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    // The Redis, MySQL and HTTP clients all take this one.
+    // The Redis, MySQL and HTTP clients all use this provider for TLS.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly and anywhere")]
     rustls::crypto::ring::default_provider().install_default().ok();
     crate::http::auth::signatures::install();
@@ -86,12 +87,12 @@ async fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Unlike `println!`, does not panic on a closed pipe.
+/// Prints a line. Unlike `println!`, it does not panic on a closed pipe.
 fn print(text: &str) -> std::io::Result<()> {
     writeln!(std::io::stdout(), "{text}")
 }
 
-/// No answer counts as no.
+/// Asks a yes-or-no question on the terminal. An empty answer counts as no.
 fn confirm(question: &str) -> std::io::Result<bool> {
     eprint!("{question} [y/N] ");
     let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();

@@ -1,4 +1,4 @@
-//! `flashgate prune`
+//! `flashgate prune`: shows which finished sales would be removed, asks, and removes them.
 
 use std::process::ExitCode;
 
@@ -97,7 +97,7 @@ fn describe(Plan { going, staying, .. }: &Plan) -> String {
     Vec::from_iter(going.iter().map(goes).chain(stay).chain([sum])).join("\n")
 }
 
-/// Tells how many sales have had to stay after all.
+/// Removes the planned sales, and returns how many of them had to stay after all.
 async fn remove(pruner: &Pruner<'_>, plan: &Plan) -> anyhow::Result<usize> {
     let (progress, mut staying) = (progress_bar(plan.going.iter().map(orders_of).sum())?, 0);
     for (number, Sale { voucher, .. }) in (1..).zip(&plan.going) {

@@ -1,4 +1,4 @@
-//! The sample data of `flashgate dev`. It knows its own by their ids, and leaves all else alone.
+//! The sample data of `flashgate dev`. It remembers the ids of its own vouchers, and leaves all others alone.
 
 use std::{collections::BTreeMap, fs, path::Path};
 
@@ -28,7 +28,7 @@ use crate::{
     graphql::Services,
 };
 
-/// Type, name, address, picture, longitude and latitude. The last two are a chain.
+/// The sample shops: type, name, address, picture, longitude and latitude. The last two shops are a chain.
 const SHOPS: [(&str, &str, &str, &str, f64, f64); 3] = [
     ("Food", "Lantern Noodles 灯笼面馆", "12 Canal Road", "noodle-house", 120.155, 30.274),
     ("Tea", "West Lake Tea House", "3 Willow Lane", "tea-house", 120.148, 30.259),
@@ -38,9 +38,9 @@ const AUTHOR: &str = "samples";
 const DRAW_CLOSES_IN: TimeDelta = TimeDelta::minutes(5);
 
 pub struct Samples {
-    /// It can be won now.
+    /// A voucher that is on sale now.
     pub sale: Voucher,
-    /// It can be entered now.
+    /// A voucher whose draw takes entries now.
     pub draw: Voucher,
 }
 
@@ -51,7 +51,7 @@ struct Sampler<'a> {
     made: BTreeMap<String, VoucherId>,
 }
 
-/// Adds those that are missing or used up. `file` keeps their ids.
+/// Creates the samples that are missing or used up. `file` keeps the vouchers' ids between runs.
 pub async fn provide(services: &Services, file: &Path) -> anyhow::Result<Samples> {
     let made = fs::read(file).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
     let mut sampler = Sampler { services, now: services.clock.now(), made };
@@ -96,7 +96,7 @@ impl Sampler<'_> {
         Ok(Samples { sale, draw })
     }
 
-    /// Their keys find them again.
+    /// Creates the sample shops. On a later run, their idempotency keys find the same shops again.
     async fn shops(&self) -> Result<Vec<ShopId>> {
         let (merchant, mut shops) = (&self.services.merchant, Vec::new());
         for (kind, name, address, picture, longitude, latitude) in SHOPS {
@@ -111,7 +111,8 @@ impl Sampler<'_> {
                 ..ShopDetails::default()
             };
             let shop = merchant.create_shop(details, Some(&format!("sample {name}, of type {}", kind.id))).await?;
-            // Apart from its creation, since a key finds a shop only with the input that first made it.
+            // The images are set in a second step, since an idempotency key finds a shop only with the input that first
+            // made it.
             if shop.details.images.is_empty() {
                 let patch = ShopPatch { images: Some(images(picture)), ..ShopPatch::default() };
                 merchant.update_shop(shop.id, &patch, AUTHOR, true).await?;
@@ -121,7 +122,8 @@ impl Sampler<'_> {
         Ok(shops)
     }
 
-    /// The one from an earlier run, if that still `serves`.
+    /// Returns the voucher of this title from an earlier run, if it is still listed and `serves` accepts its sale.
+    /// Otherwise it creates a new one.
     async fn voucher(
         &mut self,
         [title, rules, picture]: [&str; 3],

@@ -1,4 +1,4 @@
-//! `flashgate serve`
+//! `flashgate serve`: runs the server until a signal stops it, and then shuts it down gracefully.
 
 use std::time::Duration;
 
@@ -28,7 +28,7 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
     until_stopped(&app, &server, stop).await
 }
 
-/// Listens from now on, so that an early signal is not lost.
+/// A future that ends on SIGINT or SIGTERM. It listens from this call on, so that a signal during start-up is not lost.
 pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
@@ -51,6 +51,7 @@ pub fn start(app: &App, listener: TcpListener, session: Option<DevSession>) -> a
     Ok(server)
 }
 
+/// Serves until `drain_seconds` after `stop`, or until another mode has the mode lock, and then shuts down.
 pub async fn until_stopped(app: &App, server: &Server, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
     let drained = async {
         stop.await;
@@ -69,7 +70,7 @@ pub async fn until_stopped(app: &App, server: &Server, stop: impl Future<Output 
     outcome
 }
 
-/// Requests end first, since they may be waiting for the writer.
+/// Shuts down within `shutdown_seconds`. Requests end before the loops do, since they may be waiting for the writer.
 async fn finish(app: &App, server: &Server) {
     tracing::info!("stopping");
     let (now, allowance) = (Instant::now(), app.services.settings.shutdown_deadline());

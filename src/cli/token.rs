@@ -1,4 +1,4 @@
-//! `flashgate token`
+//! `flashgate token`: prints a token signed with `jwt_secret`.
 
 use std::time::Duration;
 

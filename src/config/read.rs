@@ -13,7 +13,7 @@ use url::Url;
 use super::Secret;
 
 const ADDRESS: &str = "an IP address and a port, such as 127.0.0.1:8080";
-/// As the Standard Webhooks specification asks.
+/// The shortest key for signing webhooks, as the Standard Webhooks specification asks.
 const SHORTEST_KEY_BYTES: usize = 24;
 
 /// A setting as it was written. Only a TOML array, or a file of several lines, is `Many`.
@@ -60,17 +60,17 @@ pub fn optional<'a, D: Deserializer<'a>, T: From<String>>(from: D) -> Result<Opt
     Ok(Some(trimmed(from)?).filter(|text| !text.is_empty()).map(T::from))
 }
 
-/// Spaces count in a secret.
+/// Reads an optional secret. It is not trimmed, since spaces may be part of it.
 pub fn secret<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Secret>, D::Error> {
     Ok(Some(one(from)?).filter(|text| !text.is_empty()).map(Secret))
 }
 
-/// Commas count too, so a single text is always one secret.
+/// Reads one or more secrets. A single text is always one secret, since commas may be part of it.
 pub fn secrets<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<Secret>, D::Error> {
     Ok(items(from)?.into_iter().map(Secret).collect())
 }
 
-/// An audience may itself hold a comma, so an item with one counts both in its parts and whole.
+/// Reads a list of audiences. An audience may itself hold a comma, so `a,b` counts as `a`, as `b` and as `a,b`.
 pub fn audiences<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<String>, D::Error> {
     let readings = |item: &String| Vec::from_iter(split(item).chain(item.contains(',').then(|| item.trim().into())));
     Ok(items(from)?.iter().flat_map(readings).collect())

@@ -8,18 +8,19 @@ use config::{ConfigError, File, FileFormat, Map, Source, Value, ValueKind};
 use super::Settings;
 
 const DEFAULTS: &str = include_str!("defaults.toml");
-/// Each of these can also be read from the file that a setting with `_file` behind its name names.
+/// The settings that can also be read from a file. For example, `jwt_secret_file` names the file that holds
+/// `jwt_secret`.
 const SECRETS: [&str; 6] = ["database_url", "redis_url", "jwt_secret", "jwks_url", "webhook_url", "webhook_secret"];
 const LARGEST_SECRET_FILE: u64 = 1 << 16;
 
-/// Each value is a text, or a list of texts.
+/// Settings by name, before they are parsed. Each value is a text, or a list of texts.
 type Texts = BTreeMap<String, Value>;
 
 pub fn defaults() -> anyhow::Result<Settings> {
     deserialize(&read_toml(DEFAULTS)?, "the defaults")
 }
 
-/// The settings, and a warning for each variable that names none.
+/// Reads and checks the settings. Also returns a warning for each `FLASHGATE_` variable that names no setting.
 pub fn load(file: Option<&Path>) -> anyhow::Result<(Settings, Vec<String>)> {
     let (mut texts, mut settings, mut warnings) = (read_toml(DEFAULTS)?, defaults()?, Vec::new());
     if let Some(file) = file {
@@ -58,14 +59,16 @@ fn read_variables() -> anyhow::Result<Texts> {
     Ok(texts)
 }
 
-/// For a Service called `flashgate` or `flashgate-api`, Kubernetes gives every pod variables such as
-/// `FLASHGATE_SERVICE_HOST`, `FLASHGATE_PORT=tcp://…` and `FLASHGATE_API_PORT_80_TCP_ADDR`.
+/// Whether Kubernetes set this variable, so that it is no setting. For a Service called `flashgate` or `flashgate-api`,
+/// every pod gets variables such as `FLASHGATE_SERVICE_HOST`, `FLASHGATE_PORT=tcp://…` and
+/// `FLASHGATE_API_PORT_80_TCP_ADDR`.
 fn is_from_kubernetes(name: &str, text: &str) -> bool {
     ["service_host", "service_port", "_tcp", "_udp"].iter().any(|part| name.contains(part))
         || (name.ends_with("port") && (text.starts_with("tcp://") || text.starts_with("udp://")))
 }
 
-/// Each setting with its value, and the name under which it was given.
+/// Reads the files that `_file` settings name. Returns each setting's name, its value, and the name under which it was
+/// given, such as `jwt_secret_file`.
 fn with_files_read(mut given: Texts) -> anyhow::Result<Vec<(String, Value, String)>> {
     let mut from_files = Vec::new();
     for name in SECRETS {
@@ -79,7 +82,7 @@ fn with_files_read(mut given: Texts) -> anyhow::Result<Vec<(String, Value, Strin
     Ok(given.into_iter().map(|(name, text)| (name.clone(), text, name)).chain(from_files).collect())
 }
 
-/// One item on each line.
+/// Reads a file with one secret on each line. Several lines make a list.
 fn read_secret_file(path: &str) -> anyhow::Result<Value> {
     let mut text = String::new();
     let bytes = std::fs::File::open(path)?.take(LARGEST_SECRET_FILE).read_to_string(&mut text)?;
@@ -91,7 +94,8 @@ fn read_secret_file(path: &str) -> anyhow::Result<Value> {
     }
 }
 
-/// It runs after each source, so an error is that of `origin`.
+/// Parses the settings. It is called after each source has been applied, so an error can blame `origin`, the latest
+/// source.
 fn deserialize(texts: &Texts, origin: &str) -> anyhow::Result<Settings> {
     Value::from(Map::from_iter(texts.clone())).try_deserialize().map_err(|error| match error {
         ConfigError::At { error, key: Some(name), .. } => anyhow!("{name} in {origin} must be {error}"),
@@ -111,7 +115,8 @@ fn read_toml(toml: &str) -> anyhow::Result<Texts> {
     }
 }
 
-/// A number or a switch as a variable would spell it, so that both are read by the same rules.
+/// Turns a TOML number or boolean into the text that a variable would hold, so that the file and the variables are read
+/// by the same rules. `None` for a table.
 fn as_text(value: Value) -> Option<Value> {
     let text = |value: Value| value.into_string().ok().map(Value::from);
     match value.kind {

@@ -18,14 +18,16 @@ pub struct LocalMysql {
 }
 
 impl LocalMysql {
-    /// Keeps its data in `folder`. `options` are further command-line words. Its root has no password.
+    /// Starts a server that keeps its data in `folder`, and whose root has no password. `options` are further arguments
+    /// for its command line.
     pub async fn start(folder: &Path, options: &[&str]) -> anyhow::Result<Self> {
         let program = find_program(&["mariadbd", "mysqld"]).context(NOT_INSTALLED)?;
         fs::create_dir_all(folder.join("tmp"))?;
         let folder = &folder.canonicalize()?;
         let data = folder.join("data");
         if !data.exists() {
-            // Under another name first, so that an interrupted set-up is never taken for a whole one.
+            // The data is set up under another name first, so that an interrupted set-up is never taken for a whole
+            // one.
             let fresh = folder.join("fresh");
             fs::remove_dir_all(&fresh).ok();
             initialize(&program, &fresh, &folder.join("tmp")).await?;
@@ -36,7 +38,7 @@ impl LocalMysql {
         let mut command = vec![program.into()];
         command.extend(["--no-defaults".into(), option("--datadir=", &data), option("--tmpdir=", &folder.join("tmp"))]);
         command.extend(rustix::process::geteuid().is_root().then(|| "--user=root".into()));
-        // The socket's path is relative to the data, since a whole one can be too long for the system.
+        // The socket's path is relative to the data folder, since an absolute one can be too long for a Unix socket.
         let defaults =
             ["--bind-address=127.0.0.1", "--socket=server.sock", "--pid-file=server.pid", "--loose-mysqlx=OFF"];
         let sizes = ["--max-connections=2000", "--innodb-buffer-pool-size=512M"];
@@ -59,7 +61,8 @@ fn option(name: &str, path: &Path) -> OsString {
     OsString::from_iter([name.as_ref(), path.as_os_str()])
 }
 
-/// MariaDB's installer is a shell script that splits `--tmpdir` at spaces, and the data's path too if given `--user`.
+/// Creates a new data folder. MariaDB's installer is a shell script that splits `--tmpdir` at spaces, and the data's
+/// path too if given `--user`. So it gets `TMPDIR` instead, and no `--user`.
 async fn initialize(program: &Path, data: &Path, tmp: &Path) -> anyhow::Result<()> {
     let (program, own_options) = match program.ends_with("mariadbd") {
         true => {

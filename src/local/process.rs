@@ -17,10 +17,12 @@ const START_TIMEOUT: Duration = Duration::from_secs(120);
 const STOP_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL_PERIOD: Duration = Duration::from_millis(20);
 
-/// Below the range from which the system gives ports to outgoing connections, so it stays free through a restart.
+/// A random loopback port on which nothing listens. It is below the range from which the system gives ports to outgoing
+/// connections, so it stays free while its server restarts.
 pub fn free_port() -> anyhow::Result<u16> {
     let mut candidates = std::iter::repeat_with(|| rand::random_range(10_000..32_000)).take(1000);
-    // Not by listening, since a child that another thread is starting would hold on to that socket for a moment.
+    // The port is tested by connecting and not by listening, since a child that another thread is starting would
+    // inherit the listening socket for a moment.
     candidates.find(|port| TcpStream::connect(("127.0.0.1", *port)).is_err()).context("no loopback port is free")
 }
 
@@ -41,12 +43,13 @@ pub struct Process {
 
 struct Running {
     server: Child,
-    /// Stops the server when its input closes, as it does if we are killed.
+    /// A shell that stops the server when its own input closes, which happens even if this process is killed.
     watchdog: Child,
 }
 
 impl Process {
-    /// Waits until the log holds `ready_line`. Asking the port instead could reach somebody else's server.
+    /// Starts the command, and waits until its log holds `ready_line`. Probing the port instead could reach somebody
+    /// else's server.
     pub async fn start(command: Vec<OsString>, log: &Path, ready_line: &'static str) -> anyhow::Result<Self> {
         let mut process = Self { command, log: log.into(), ready_line, running: None };
         process.restart().await.map(|()| process)
@@ -57,7 +60,8 @@ impl Process {
         self.kill();
         let (program, arguments) = self.command.split_first().context("the command is empty")?;
         let log = File::create(&self.log)?;
-        // In groups of their own, so that Ctrl-C reaches only us and we can stop things in order.
+        // Both children get process groups of their own, so that Ctrl-C reaches only this process, which then stops
+        // things in order.
         let mut server = Command::new(program);
         server.args(arguments).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).process_group(0);
         let server = server.spawn().with_context(|| format!("cannot start {}", program.display()))?;
@@ -96,7 +100,7 @@ impl Process {
         }
     }
 
-    /// As `kill -9` does.
+    /// Ends the server at once, as `kill -9` does.
     pub fn kill(&mut self) {
         if let Some(Running { server, watchdog }) = self.running.take() {
             for mut child in [watchdog, server] {

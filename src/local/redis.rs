@@ -12,7 +12,7 @@ pub struct LocalRedis {
 }
 
 impl LocalRedis {
-    /// Keeps its data in `folder`. `options` are further command-line words.
+    /// Starts a server that keeps its data in `folder`. `options` are further arguments for its command line.
     pub async fn start(folder: &Path, options: &[&str]) -> anyhow::Result<Self> {
         let program = Self::program()?;
         std::fs::create_dir_all(folder)?;
