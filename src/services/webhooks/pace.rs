@@ -7,7 +7,8 @@ use crate::domain::order::event::Lane;
 
 /// The most requests in flight. It is a float because the limit grows by fractions.
 const MOST_REQUESTS: f64 = 64.0;
-/// The most retries in flight. The rest of the limit stays free for first attempts, even if every retry hangs.
+/// The most retries in flight. While the limit on all requests is higher than this, the rest of it stays free for first
+/// attempts, even if every retry hangs.
 const MOST_RETRIES: usize = 16;
 /// After this many failed first attempts in a row, the endpoint counts as down.
 const FAILURES_WHEN_DOWN: u32 = 20;
