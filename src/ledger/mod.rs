@@ -1,4 +1,4 @@
-//! The ledger: sales, orders, entries and events in MySQL, which has the last word on them.
+//! The ledger: the sales, orders, line entries and events in MySQL. Where the gate disagrees with it, the ledger wins.
 
 mod books;
 mod erasure;
@@ -30,13 +30,17 @@ use crate::{
 /// Long lists are read this many rows at a time.
 const ROWS_PER_READ: i64 = 5000;
 
+/// The handle through which services read and change the ledger. Each `Batcher` gathers concurrent lookups of one kind
+/// into a single query.
 #[derive(Clone)]
 pub struct Ledger {
     mysql: Mysql,
     clock: Clock,
     sales: Batcher<VoucherId, Option<Sale>>,
+    /// Looks up a buyer's orders in a sale.
     by_buyer: Batcher<(VoucherId, BuyerId), Vec<Order>>,
     entries: Batcher<(VoucherId, BuyerId), Option<Entry>>,
+    /// Counts the buyers who have left a stretch of a sale's line.
     gaps: Batcher<(VoucherId, Stretch), i64>,
     last_count: std::sync::Arc<events::LastCount>,
 }

@@ -1,4 +1,4 @@
-//! Deletes a sale's rows, in steps that are short enough to hold up no other sale.
+//! The ledger's part of `flashgate prune`: it deletes an old sale's rows, in steps too short to hold up other sales.
 
 use std::collections::BTreeSet;
 
@@ -42,7 +42,8 @@ impl Ledger {
         self.sales_among(ids.into_iter().map(VoucherId).collect()).await
     }
 
-    /// Gives the sale as it now is. Once it is `Deleting` it stays so, and is retired, so that nobody loads it into the gate.
+    /// Sets the sale's pruning mark, and returns the stored sale. `Deleting` is final, and also retires the sale, so
+    /// that nobody loads it into the gate.
     pub async fn set_pruning(&self, voucher: VoucherId, pruning: Pruning) -> Result<Option<Sale>> {
         let mut session = self.mysql.begin().await?;
         let mut found = sale_rows::lock(&mut session, [voucher]).await?.pop();
@@ -54,7 +55,8 @@ impl Ledger {
         session.commit().await.map(|()| found)
     }
 
-    /// The first of the sale's orders that somebody still needs. It reads under locks, and so waits for actions under way.
+    /// Finds the first order that keeps the sale from being pruned, such as one that can still be paid or used. It
+    /// reads the orders under locks, and so waits for actions that are under way.
     pub async fn open_order(&self, sale: &Sale) -> Result<Option<Hindrance>> {
         let mut session = self.mysql.read().await?;
         let offers = offers::read(&mut session, &BTreeSet::from([sale.voucher])).await?.remove(&sale.voucher);
@@ -74,8 +76,8 @@ impl Ledger {
         }
     }
 
-    /// Call it while the sale still has its orders, which tell where to look. An event names its buyer, and no erasure would
-    /// find it once its order is gone.
+    /// Deletes the voucher's events. An event names its buyer, and no erasure could find it once its order is gone.
+    /// Call this before deleting the orders, since their times tell where to look.
     pub async fn delete_events(&self, voucher: VoucherId) -> Result<()> {
         let without = |payload: &[u8]| -> Result<Option<Vec<u8>>> {
             let mut events: Vec<Event> = serde_json::from_slice(payload).unwrap_or_default();
@@ -95,7 +97,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// Deletes some of the sale's orders, with their journals. Tells how many, which is 0 once there are none left.
+    /// Deletes some of the sale's orders, with their journals. Returns how many, which is 0 once there are none left.
     pub async fn delete_some_orders(&self, voucher: VoucherId) -> Result<usize> {
         let (mut session, mut deleted) = (self.mysql.begin().await?, 0);
         for table in ["orders", "rejected_orders"] {
@@ -111,7 +113,8 @@ impl Ledger {
         session.commit().await.map(|()| deleted)
     }
 
-    /// The same for the other rows that only a sale that has been open has.
+    /// Deletes some of the sale's entries, gaps, scanners, setbacks and past offers. Returns how many rows, or 0 at the
+    /// end.
     pub async fn delete_some_remains(&self, voucher: VoucherId) -> Result<usize> {
         let (mut session, mut deleted) = (self.mysql.read().await?, 0);
         for table in ["entries", "line_gaps", "scanners", "setbacks", "past_offers"] {

@@ -1,4 +1,4 @@
-//! Takes back the orders that MySQL has forgotten, and keeps a note of each time that it went back.
+//! Handles setbacks, in which MySQL goes back in time: restores the orders that it has forgotten, and records each one.
 
 use std::collections::HashSet;
 
@@ -30,13 +30,14 @@ use crate::{
     mysql::{literals::time, prelude::*},
 };
 
-/// Who a voucher's history names for the pause.
+/// The author that a voucher's history shows for the pause after a setback.
 const AUTHOR: Author = Author { by: "flashgate", action: ChangeKind::UpdateSale };
-/// An outage that has ended this shortly before is taken for the failover itself.
+/// An outage that ended at most this long before a loss is taken to be the failover that caused the loss.
 const RECENT: TimeDelta = TimeDelta::seconds(30);
 
 impl Ledger {
-    /// Those of the orders that the ledger does not hold as they are, each with whether it knows the id at all.
+    /// Returns the candidates that `orders` does not hold with the same id, voucher, buyer and number. Each comes with
+    /// whether the ledger knows its id at all, for example as a rejected order or under an alias.
     pub async fn unrecorded(&self, mut candidates: Vec<Admitted>) -> Result<Vec<(Admitted, bool)>> {
         if candidates.is_empty() {
             return Ok(Vec::new());
@@ -54,8 +55,11 @@ impl Ledger {
         Ok(candidates.into_iter().map(|order| (order.clone(), known.contains(&order.id))).collect())
     }
 
-    /// Pauses the sale, and decides its forgotten orders again. `in_gate` was read before. It checks under the lock that
-    /// MySQL has really lost something, and otherwise gives `None`. The sale is `None` if that is forgotten too.
+    /// Pauses the sale, and decides its forgotten orders again. `in_gate` is the sale as the caller read it from the
+    /// gate.
+    ///
+    /// It checks under the sale's lock that MySQL has really lost something, and returns `None` otherwise. The returned
+    /// sale is `None` if MySQL has forgotten the sale itself.
     pub async fn restore(
         &self,
         voucher: VoucherId,
@@ -102,7 +106,8 @@ impl Ledger {
         session.commit().await.map(|()| Some((setback, sale)))
     }
 
-    /// For a MySQL whose newest uptime stamp is older than `copy`, which it once had. `None` if another process has seen to it.
+    /// Records a setback if MySQL's newest uptime stamp is older than `copy`, a stamp that it once had. Returns `None`
+    /// if the stamp is not older, as when another process has recorded the setback first.
     pub async fn note_lost_stamps(&self, copy: Time) -> Result<Option<Setback>> {
         let mut session = self.mysql.begin().await?;
         let query = uptime::table.select(uptime::newest_stamp).for_update();
@@ -118,8 +123,11 @@ impl Ledger {
     }
 }
 
-/// Up to when MySQL has surely lost nothing, given the earliest time of which it is known to lack something. Stamps come
-/// more often than `LONGEST_BREAK`, so a loss that began before that has cost stamps too, or ends in an outage.
+/// The time up to which MySQL has surely lost nothing. `earliest` is the earliest time from which something is known to
+/// be missing.
+///
+/// Stamps come more often than `LONGEST_BREAK`. So a loss that began more than that before `earliest` has either cost
+/// stamps too or ended in an outage, and both are looked for here.
 async fn last_safe_time(session: &mut Session, earliest: Time) -> Result<Time> {
     let guess = (earliest - LONGEST_BREAK).naive_utc();
     let query = uptime::table.select((uptime::stamped_at, uptime::serving_since, uptime::outage_from));
@@ -131,7 +139,7 @@ async fn last_safe_time(session: &mut Session, earliest: Time) -> Result<Time> {
     Ok(by_stamps.into_iter().chain(stamped_at).chain(outage_from).fold(guess, NaiveDateTime::min).and_utc())
 }
 
-/// A large sale is restored in several transactions, which add up in one row.
+/// Stores a setback. A large sale is restored in several transactions, whose counts add up in one row.
 async fn keep(session: &mut Session, setback: &Setback) -> Result<()> {
     let Setback { voucher, restored, lost, .. } = setback;
     let (voucher, noticed_at, from) =
@@ -144,7 +152,7 @@ async fn keep(session: &mut Session, setback: &Setback) -> Result<()> {
     session.run(|db| db.batch_execute(&insert)).await
 }
 
-/// All of them, newest first.
+/// Reads every recorded setback, newest first.
 pub async fn read_all(db: &mut AsyncMysqlConnection) -> QueryResult<Vec<Setback>> {
     let rows: Vec<(i64, NaiveDateTime, NaiveDateTime, i64, i64)> =
         setbacks::table.order(setbacks::noticed_at.desc()).load(db).await?;

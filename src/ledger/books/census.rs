@@ -1,4 +1,4 @@
-//! What the ledger's rows add up to, for the audit.
+//! The census: it counts the ledger's rows afresh, so that the audit can compare them with the sales' own counts.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -31,9 +31,10 @@ use crate::{
     mysql::prelude::*,
 };
 
-/// It reads every order, which no request may do.
+/// How long a census may take. It reads every order, so it needs far longer than any request may take.
 const CENSUS_TIMEOUT: Duration = Duration::from_secs(3600);
 
+/// The SQL that counts `OrderCount::expired_early`.
 const EXPIRED_EARLY: &str = "COUNT(IF(status = 'EXPIRED'
     AND updated_at >= (SELECT serving_since FROM uptime WHERE outage_from IS NOT NULL)
     AND updated_at < (SELECT serving_since + INTERVAL grace_seconds SECOND FROM uptime), 1, NULL))";
@@ -41,11 +42,12 @@ const EXPIRED_EARLY: &str = "COUNT(IF(status = 'EXPIRED'
 pub struct Census {
     pub sales: Vec<Sale>,
     pub orders: BTreeMap<VoucherId, OrderCount>,
-    /// What is wrong with the lines.
+    /// What is wrong with the lines, as a sentence for each finding.
     pub line_findings: Vec<(VoucherId, String)>,
     pub rejected: Newest<Order>,
+    /// The queue messages that could not be read.
     pub set_aside: Newest<Unreadable>,
-    /// Newest first.
+    /// Every recorded setback, newest first.
     pub setbacks: Vec<Setback>,
 }
 
@@ -53,14 +55,17 @@ pub struct Census {
 #[derive(Clone, Default)]
 pub struct OrderCount {
     pub tally: Tally,
-    /// The most orders that one buyer has, and the most units that one holds. 0 unless somebody has several orders.
+    /// Among buyers with several orders: the most orders that one has, and the most units that one holds. Both are 0 if
+    /// no buyer has several.
     pub most_per_buyer: (i64, i64),
+    /// How many of the orders have given their unit back.
     pub released: i64,
-    /// Of those that did not come from a line.
+    /// The newest order that did not come from a line.
     pub newest: Option<OrderId>,
-    /// Within the grace that followed the latest outage.
+    /// How many orders expired during the grace after the latest outage, when none should.
     pub expired_early: i64,
-    /// By how many waves had come, but for those before the first.
+    /// Item `n` counts the orders made when `n` waves had come. Item 0 is left at 0, and a sale without waves has no
+    /// items.
     pub by_stage: Vec<i64>,
 }
 
@@ -70,6 +75,7 @@ impl OrderCount {
     }
 }
 
+/// The newest items of a list, and the length of the whole list.
 pub struct Newest<T> {
     pub total: i64,
     pub items: Vec<T>,
@@ -82,7 +88,7 @@ impl Ledger {
     }
 }
 
-/// All that is read afterwards is of one instant.
+/// Begins a read-only transaction in which all reads see the database as of one instant.
 pub async fn begin_snapshot(db: &mut AsyncMysqlConnection) -> Result<()> {
     db.batch_execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").await.map_err(failed)?;
     db.batch_execute("START TRANSACTION READ ONLY").await.map_err(failed)
@@ -99,7 +105,7 @@ async fn take(db: &mut AsyncMysqlConnection, most_listed: i64) -> Result<Census>
     let messages = messages.select((unreadable::message, unreadable::reason)).load(db).await.map_err(failed)?;
     let (mut sales, mut line_findings) = (sale_rows::read_all(sales)?, Vec::new());
     let mut orders: BTreeMap<_, _> = count_orders(db).await.map_err(failed)?.collect();
-    // A sale that is half pruned promises nothing any more.
+    // A sale that is being deleted has lost some of its orders, so its counts cannot be checked.
     for sale in sales.extract_if(.., |sale| sale.pruning == Pruning::Deleting) {
         orders.remove(&sale.voucher);
     }

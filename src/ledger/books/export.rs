@@ -18,7 +18,8 @@ use crate::{
 };
 
 impl Ledger {
-    /// Oldest first, and then the rejected ones. It has a connection of its own, takes no lock, and has no time limit.
+    /// Streams the matching orders oldest first, and then the rejected ones. It uses a connection outside the pools,
+    /// takes no lock, and has no time limit.
     pub async fn export(&self, filter: &OrderFilter) -> Result<impl Stream<Item = Result<Order>> + use<>> {
         let conditions = Conditions::of(filter, self.clock.now(), &mut self.mysql.read().await?).await?;
         let mut db = self.mysql.unpooled().await?;

@@ -13,7 +13,7 @@ use crate::{
     mysql::prelude::*,
 };
 
-/// What is wrong with the line, and the sale's newest order that did not come from it.
+/// Checks a line. Returns what is wrong with it, and the sale's newest order that did not come from it.
 pub async fn check(
     db: &mut AsyncMysqlConnection,
     sale: VoucherId,
@@ -21,7 +21,7 @@ pub async fn check(
 ) -> Result<(Vec<String>, Option<OrderId>)> {
     let seed = draw_seeds::table.find(sale.0).select(draw_seeds::seed).load::<Vec<u8>>(db).await.map_err(failed)?.pop();
     let (seed, mut check) = (seed.and_then(|seed| seed.try_into().ok()).map(Seed), LineCheck::default());
-    // A line gives a buyer the first order alone.
+    // A line only ever gives a buyer their first order, which has number 0.
     let same_buyer = orders::voucher_id.eq(entries::voucher_id).and(orders::buyer_id.eq(entries::buyer_id));
     let same_buyer = same_buyer.and(orders::number.eq(0));
 

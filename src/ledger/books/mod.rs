@@ -1,4 +1,4 @@
-//! Counts orders, for reports.
+//! Counts and sums of orders, for reports, exports and the audit. This file has the figures of a single sale.
 
 pub mod census;
 pub mod export;
@@ -23,9 +23,9 @@ use crate::{
 };
 
 impl Ledger {
-    /// What has been paid for the sale's PAID orders, less their refunds. `price` is that of each.
+    /// The money held for the sale's PAID orders, which are not used yet: `price` for each, less their refunds.
     pub async fn held_for_unused(&self, sale: VoucherId, price: &Money) -> Result<Money> {
-        // A count reads only a key, and few orders have a refund.
+        // Count times price reads only an index, where a sum would read every row. Few orders have a refund.
         let is_unused = format!("voucher_id = {sale} AND status = 'PAID'");
         let sum = format!(
             "CAST((SELECT COUNT(*) FROM orders WHERE {is_unused}) * {} - (
@@ -39,7 +39,8 @@ impl Ledger {
         Ok(price.with_amount(sum.parse().map_err(Error::internal)?))
     }
 
-    /// `None` without orders. An order's time is in its id, so this reads keys alone.
+    /// Counts the sale's orders over time. `None` if it has none. An order's time is in its id, so only indexes are
+    /// read.
     pub async fn timeline(&self, sale: VoucherId) -> Result<Option<Timeline>> {
         let mut session = self.mysql.reserved_for(Purpose::Search).read().await?;
         let own = orders::table.filter(orders::voucher_id.eq(sale.0));
@@ -55,7 +56,7 @@ impl Ledger {
         let step = || sql::<BigInt>(&format!("CAST({step} AS SIGNED)"));
         let counts =
             || own.filter(orders::id.between(first, last)).group_by(step()).select((step(), sql::<BigInt>("COUNT(*)")));
-        // The released ones come first, so that they are never the more.
+        // The released orders are counted first, so that a concurrent change cannot make them more than all the orders.
         let statuses = Status::iter().filter(|status| status.has_released_its_unit()).map(<&str>::from);
         let released: Vec<(i64, i64)> =
             session.run(|db| counts().filter(orders::status.eq_any(statuses)).load(db)).await?;

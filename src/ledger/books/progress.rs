@@ -1,4 +1,4 @@
-//! How far the writers have come.
+//! Tells which orders have been committed, and how many, so that a benchmark can follow the writers.
 
 use chrono::NaiveDateTime;
 use diesel::{dsl::sql, sql_types::BigInt};
@@ -13,7 +13,7 @@ use crate::{
 };
 
 impl Ledger {
-    /// How many orders all sales have, without reading them.
+    /// How many orders all sales have together. It adds up the sales' counts, and reads no order.
     pub async fn count_committed(&self) -> Result<i64> {
         let query = sales::table.select(sql::<BigInt>("CAST(COALESCE(SUM(recorded), 0) AS SIGNED)"));
         self.mysql.read().await?.run(|db| query.get_result(db)).await

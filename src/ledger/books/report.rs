@@ -1,4 +1,4 @@
-//! What happened to each voucher's orders in a period.
+//! The report: how many of each voucher's orders were confirmed, paid, used and refunded in a period.
 
 use std::ops::Range;
 
@@ -30,7 +30,7 @@ use crate::{
 struct Row {
     #[diesel(sql_type = BigInt)]
     voucher_id: i64,
-    /// 0 for none.
+    /// The shop whose scans this row counts, in a report by redeeming shop. It is 0 in every other row.
     #[diesel(sql_type = BigInt)]
     branch: i64,
     #[diesel(sql_type = BigInt)]
@@ -41,8 +41,10 @@ struct Row {
     refunded: i64,
     #[diesel(sql_type = BigInt)]
     redeemed: i64,
+    /// The sum of the refunds.
     #[diesel(sql_type = Text)]
     returned: String,
+    /// The price of one order.
     #[diesel(sql_type = Text)]
     amount: String,
     #[diesel(sql_type = Text)]
@@ -50,7 +52,8 @@ struct Row {
 }
 
 impl Ledger {
-    /// The vouchers to whose orders anything happened, newest first. Of another's voucher, a shop has only its own scans.
+    /// A page of the vouchers whose orders had anything happen in the period, newest first. With `shop`, it covers that
+    /// shop's vouchers, and of other shops' vouchers only the scans that were made at that shop.
     pub async fn report(
         &self,
         period: Range<Time>,
@@ -66,7 +69,7 @@ impl Ledger {
             scanned = (!holdings.taken.is_empty()).then(|| (list(&holdings.taken), shop));
         }
         let Position { rank, id } = page.after.unwrap_or(Position::by_id(i64::MAX));
-        // `place` is the column with a scan's shop.
+        // Builds the subquery for one figure. If the figure counts scans, `place` is the column with a scan's shop.
         let count = |figure: &str, sum: &str, tables: &str, place: Option<&str>, condition: String| {
             let wanted = match (&scanned, place) {
                 (Some((taken, shop)), Some(place)) => {
@@ -80,12 +83,13 @@ impl Ledger {
                 place.filter(|_| by_redeeming_shop).unwrap_or("0")
             )
         };
-        // Nothing changes an order that is REFUNDED, and only a refund changes one that stays REDEEMED.
+        // `updated_at` tells when an order got its status: nothing changes a REFUNDED order, and only a refund changes
+        // one that stays REDEEMED. The orders with such a refund are `moved`, and are counted by `redeemed_at`.
         let became = |status| format!("status = '{status}' AND {}", during("updated_at", &period));
         let (moved, by_status) = (refunded_since(period.start), by_status(shop.is_some()));
         let scans =
             |tables: &str, condition| count("redeemed", "COUNT(*)", tables, Some("redeemed_shop_id"), condition);
-        // A scan stays in its own period, and its undo counts against the one in which that was made.
+        // An undone scan still counts 1 in the period of the scan, and -1 in the period of the undo.
         let facts = "order_journal STRAIGHT_JOIN orders ON id = order_id";
         let undone = |sum, column| {
             count(
@@ -116,7 +120,8 @@ impl Ledger {
             counts.join(" UNION ALL "),
             page.limit()
         );
-        // One order tells the price. A sum over them all would read their rows, where a count reads only a key.
+        // All of a voucher's orders have one price, so any of them tells it. A sum would read every row, and not just
+        // an index.
         let query = format!(
             "SELECT counted.*, CAST(amount AS CHAR) AS amount, currency FROM ({counted}) AS counted STRAIGHT_JOIN orders
              ON orders.id = (SELECT own.id FROM orders AS own FORCE INDEX (orders_by_voucher) WHERE own.voucher_id = counted.voucher_id LIMIT 1)

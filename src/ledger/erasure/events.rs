@@ -22,7 +22,8 @@ impl Ledger {
     }
 }
 
-/// The times in which the buyers' orders have changed, earliest first and without overlaps.
+/// The periods that can hold events of the erased buyers, earliest first and without overlaps. Each order gives one
+/// from its creation to its last change, with `MARGIN` on both sides.
 fn periods(erasures: &[Erasure]) -> Vec<RangeInclusive<Time>> {
     let orders = erasures.iter().flat_map(|erasure| erasure.orders.values());
     let mut lives = Vec::from_iter(orders.map(|order| (order.id.time(), order.updated_at)));
@@ -38,7 +39,7 @@ fn periods(erasures: &[Erasure]) -> Vec<RangeInclusive<Time>> {
     periods
 }
 
-/// The payload without the erased ids. `None` if it has none of them.
+/// A row's payload with the erased ids replaced by their aliases. `None` if it has none of those ids.
 fn erased(payload: &[u8], erasures: &[Erasure]) -> Result<Option<Vec<u8>>> {
     let Ok(mut events) = serde_json::from_slice::<Vec<Event>>(payload) else {
         return Ok(Some(redact(erasures, payload)).filter(|redacted| redacted != payload));

@@ -1,4 +1,4 @@
-//! What it takes to bring a Redis with older data up to date with the erasures that it has missed.
+//! Lets the eraser notice that Redis has come back with older data, and repeat there the erasures that it has missed.
 
 use diesel::{dsl::sql, sql_types::Bool};
 
@@ -11,6 +11,7 @@ use crate::{
     mysql::{literals::bytes, marks, prelude::*},
 };
 
+/// The name under which `mysql::marks` keeps the erasure mark.
 const MARK: &str = "erasures";
 
 impl Ledger {
@@ -23,7 +24,7 @@ impl Ledger {
         marks::advance(&mut self.mysql.read().await?, MARK, mark).await
     }
 
-    /// The next orders of erased buyers, in the order of the key on buyers. Empty at the end.
+    /// Reads the next batch of orders that have an alias, sorted by buyer, voucher and number. It is empty at the end.
     pub async fn aliased_orders_after(&self, last: Option<&Admitted>) -> Result<Vec<Admitted>> {
         let after = last.map_or("TRUE".into(), |Admitted { buyer, voucher, number, .. }| {
             format!(
@@ -31,7 +32,7 @@ impl Ledger {
                 bytes(buyer.as_str())
             )
         });
-        // A buyer whose own id begins like an alias is among them, which does no harm.
+        // This also matches a buyer whose real id begins like an alias, which does no harm.
         let is_alias = format!("buyer_id LIKE '{}%'", BuyerId::ALIAS_PREFIX);
         let query = orders::table.filter(sql::<Bool>(&format!("{is_alias} AND {after}"))).select(ORDER_KEY);
         let query = query.order((orders::buyer_id, orders::voucher_id, orders::number)).limit(ROWS_PER_READ);

@@ -1,4 +1,5 @@
-//! Gives a buyer's orders and entries an alias, and keeps the id until its other traces are gone.
+//! Erases a buyer. One transaction replaces the id on the buyer's orders and entries with a random alias. The
+//! `erasures` table then keeps the id until a worker has cleared its other traces.
 
 mod events;
 mod marks;
@@ -34,10 +35,12 @@ use crate::{
     },
 };
 
+/// The most reasons that a refused erasure lists.
 const MOST_OBSTACLES: usize = 20;
+/// The most unfinished erasures that a worker takes at once.
 const MOST_AT_ONCE: i64 = 100;
 
-/// What has got the alias.
+/// What an erasure has moved to the alias: the confirmed orders, and how many rejected orders and line entries.
 pub struct Erased {
     pub orders: Vec<Admitted>,
     pub rejections: usize,
@@ -45,7 +48,8 @@ pub struct Erased {
 }
 
 impl Ledger {
-    /// `pending` are the buyer's orders that only the gate has. Safe to repeat.
+    /// Gives the buyer's orders and entries an alias. It refuses while the buyer has an open order, waits in a line, or
+    /// has `pending` orders, which only the gate has so far. It is idempotent.
     pub async fn erase(&self, buyer: &BuyerId, pending: &[OrderId]) -> Result<Erased> {
         retrying(|| self.try_erase(buyer, pending)).await
     }
@@ -65,7 +69,7 @@ impl Ledger {
         let sales = sale_rows::lock(&mut session, lines.iter().copied().map(VoucherId)).await?;
         let query = own_entries().filter(entries::voucher_id.eq_any(&lines));
         let entries = entry_rows::read_all(session.run(|db| query.load::<EntryRow>(db)).await?)?;
-        // A line or a purchase may have made one while we waited for a lock.
+        // A line or a purchase may have given the buyer a new order while we waited for a lock.
         if session.run(|db| own_orders().load::<i64>(db)).await?.iter().any(|id| !ids.contains(id)) {
             return session.rollback().await.and(Err(Error::unavailable("The erasure", "the buyer has a new order")));
         }
@@ -79,7 +83,7 @@ impl Ledger {
         }
 
         let (old, new) = (bytes(id), bytes(alias.as_str()));
-        // Only what was looked at: the buyer may have come back since.
+        // Only the orders and entries that were checked get the alias, since the buyer may have made new ones since.
         let ids = list(&Vec::from_iter(orders.iter().map(|order| order.id)));
         for update in [
             format!("UPDATE orders SET buyer_id = {new} WHERE id IN ({ids})"),
@@ -100,7 +104,7 @@ impl Ledger {
         Ok(Erased { orders, rejections, entries: entries.len() })
     }
 
-    /// The oldest of those that are not finished.
+    /// The oldest unfinished erasures that were asked for before `time`.
     pub async fn erasures_before(&self, time: Time) -> Result<Vec<Erasure>> {
         let (mut session, mut found) = (self.mysql.read().await?, Vec::new());
         let query = erasures::table.filter(erasures::asked_at.lt(time.naive_utc())).order(erasures::asked_at);
@@ -124,6 +128,7 @@ impl Ledger {
     }
 }
 
+/// An obstacle for each line in which the buyer still waits.
 fn waiting(sales: &[Sale], entries: &[StoredEntry], now: Time) -> Vec<Obstacle> {
     let running = sales.iter().filter(|sale| !sale.terms.has_ended(now));
     let lines = BTreeMap::from_iter(running.filter_map(|sale| Some((sale.voucher, sale.line.as_ref()?))));

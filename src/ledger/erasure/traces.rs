@@ -1,4 +1,5 @@
-//! Replaces an erased id wherever it is left once the buyer's orders and entries have their alias.
+//! The second step of an erasure: it replaces the id in events, voucher histories, journals, scans and unreadable
+//! messages.
 
 use diesel_async::SimpleAsyncConnection;
 
@@ -17,7 +18,7 @@ use crate::{
 const MESSAGES_PER_STEP: i64 = 100;
 
 impl Ledger {
-    /// Safe to repeat.
+    /// Replaces the erased ids everywhere outside the buyers' own orders and entries. It is idempotent.
     pub async fn erase_traces(&self, erasures: &[Erasure]) -> Result<()> {
         self.erase_from_events(erasures).await?;
         for erasure in erasures {
@@ -35,7 +36,8 @@ impl Ledger {
         self.erase_from_messages(erasures).await
     }
 
-    /// A message keeps its digest, so that it is not set aside anew if it comes again.
+    /// Replaces the ids in `unreadable_messages`. A message keeps its old digest, so that it is not stored again, with
+    /// the id, if the queue delivers it once more.
     async fn erase_from_messages(&self, erasures: &[Erasure]) -> Result<()> {
         use unreadable_messages::{digest, message, reason, table};
         let mut after = Vec::new();

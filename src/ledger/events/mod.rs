@@ -1,4 +1,4 @@
-//! The events as a whole: their backlog, sending them again, and their end.
+//! The events that webhooks deliver. This file counts their backlog, resends them, gives them up and deletes old ones.
 
 pub mod event_rows;
 pub mod outbox;
@@ -26,12 +26,12 @@ use crate::{
     },
 };
 
-/// A sender that has been silent for longer is gone.
+/// If no worker has called `note_sender` for this long, then none is sending webhooks.
 const LONGEST_SILENCE: TimeDelta = TimeDelta::seconds(10);
 const ROWS_PER_STEP: i64 = 2000;
-/// More would not be counted within a statement's time.
+/// The most rows that a count of the backlog reads. With more, the statement would time out.
 const MOST_COUNTED_ROWS: i64 = 2_000_000;
-/// The last attempt may come this long after the time for retries.
+/// How long after `RETRIED_FOR` the last attempt at an event may still come.
 const LAST_PAUSE: TimeDelta = TimeDelta::hours(2);
 
 #[derive(Clone)]
@@ -50,19 +50,23 @@ pub(super) struct Count {
     oldest: Option<NaiveDateTime>,
 }
 
-/// Those that wait and those that have failed, and until when that will do.
+/// The cached counts of waiting and of failed events, with the time until which they are reused.
 pub(super) type LastCount = tokio::sync::Mutex<Option<(Result<[Count; 2]>, Instant)>>;
 
+/// The single row of `webhooks`, which all the workers that send events share.
 #[derive(Queryable)]
 struct Senders {
     _id: i8,
+    /// When a worker first had a `webhook_url`. Earlier events are not sent, unless a resend asks for them.
     since: NaiveDateTime,
+    /// When a sender last called `note_sender`.
     seen_at: NaiveDateTime,
+    /// The kinds of events that are sent, separated by commas.
     kinds: String,
     last_error: Option<String>,
 }
 
-/// `None` until a worker has had a `webhook_url`.
+/// Reads the senders' row. `None` until a worker has had a `webhook_url`.
 async fn senders(session: &mut Session) -> Result<Option<Senders>> {
     Ok(session.run(|db| webhooks::table.load(db)).await?.pop())
 }
@@ -81,7 +85,8 @@ async fn count(session: &mut Session, senders: &Senders, state: State) -> Result
 }
 
 impl Ledger {
-    /// Notes that a worker sends these kinds. Gives the time before which events are history.
+    /// Notes that a worker is sending these kinds of events. Returns `Senders::since`, before which events are not
+    /// sent.
     pub async fn note_sender(&self, kinds: &[Kind], last_error: Option<&str>) -> Result<Time> {
         use webhooks::{id, kinds as sent, seen_at, since, table};
 
@@ -93,7 +98,7 @@ impl Ledger {
         Ok(session.run(|db| table.select(since).get_result::<NaiveDateTime>(db)).await?.and_utc())
     }
 
-    /// `None` while no worker sends. The longer it takes to count, the longer a count is reused.
+    /// Counts the undelivered events. `None` while no worker sends. The longer a count takes, the longer it is reused.
     pub async fn webhook_backlog(&self) -> Result<Option<WebhookBacklog>> {
         let (senders, now) = (senders(&mut self.mysql.read().await?).await?, self.clock.now());
         let Some(senders) = senders.filter(|it| now - it.seen_at.and_utc() <= LONGEST_SILENCE) else { return Ok(None) };
@@ -106,7 +111,8 @@ impl Ledger {
                     let waiting = count(&mut session, &senders, State::Waiting).await?;
                     Ok([waiting, count(&mut session, &senders, State::Failed).await?])
                 };
-                // MySQL goes on with a count that we have given up, so a failure rests too, and the last one stands.
+                // MySQL keeps running a count that has timed out here, so a failure also waits before the next try. The
+                // last good count is used meanwhile.
                 let earlier = last.take().and_then(|(counts, _)| counts.ok());
                 let counts = both.await.or_else(|error| earlier.ok_or(error));
                 last.insert((counts, Instant::now() + rest_after(began.elapsed()))).0.clone()?
@@ -120,7 +126,8 @@ impl Ledger {
         }))
     }
 
-    /// The vouchers with an event from `since` on that the receiver is owed, whether it still waits or has failed.
+    /// The vouchers that have an event from `since` on that should be delivered and has not been, whether it waits or
+    /// has failed.
     pub async fn with_undelivered_events(&self, since: Time) -> Result<BTreeSet<VoucherId>> {
         let Some(senders) = senders(&mut self.mysql.read().await?).await? else { return Ok(BTreeSet::new()) };
         let is_owed = format!(
@@ -138,7 +145,7 @@ impl Ledger {
         Ok(found.into_inner())
     }
 
-    /// Makes the kept events from `since` on due now, and tells how many.
+    /// Makes the stored events from `since` on due for delivery again, and returns how many.
     pub async fn resend_events(&self, since: Time, only_failed: bool) -> Result<i64> {
         use events::{asked_at, attempts, claim, due_at, happened_at, id, kind, size, table};
 
@@ -154,7 +161,7 @@ impl Ledger {
             let rows: Vec<(NaiveDateTime, i64, i32, String, bool, bool)> = session.run(|db| query.load(db)).await?;
             let Some(last) = rows.last() else { return Ok(total) };
             after = (last.0, last.1);
-            // A row that a sender has split meanwhile comes again, but has been asked for already.
+            // The parts of a row that a sender has split meanwhile come up again. `is_old` skips those already resent.
             let wanted = rows.iter().filter(|(.., name, has_failed, is_old)| {
                 *is_old && (*has_failed || !only_failed) && kinds.split(',').any(|sent| sent == name)
             });
@@ -165,7 +172,8 @@ impl Ledger {
         }
     }
 
-    /// Fails some of those whose time has run out. Tells whether there may be more.
+    /// Marks as FAILED some of the events that have waited for longer than `RETRIED_FOR`. Returns whether there may be
+    /// more.
     pub async fn give_up_events(&self, since: Time) -> Result<bool> {
         let (since, now, tried) = (time(since), self.clock.now(), tried_at_least(0));
         let (now, too_old) = (time(now), time(now - RETRIED_FOR));
@@ -177,7 +185,8 @@ impl Ledger {
         Ok(self.mysql.read().await?.run(|db| update.execute(db)).await? as i64 == ROWS_PER_STEP)
     }
 
-    /// Deletes those that are too old. One that was owed and never delivered is kept for as long after it failed.
+    /// Deletes the events that are older than `KEPT_FOR`. An event that should have been delivered and never was is
+    /// kept for `KEPT_FOR` after its last attempt instead.
     pub async fn prune_events(&self) -> Result<()> {
         use events::{asked_at, due_at, happened_at, id, table};
 

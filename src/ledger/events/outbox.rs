@@ -1,4 +1,6 @@
-//! Hands out the events that are due. Rows are claimed for a time, never by a position, since ids commit out of order.
+//! The transactional outbox: it hands the events that are due to a sender, and records what became of them.
+//!
+//! A sender claims rows for a time. A cursor over the ids would skip rows, since ids commit out of order.
 
 use chrono::{NaiveDateTime, TimeDelta};
 use diesel::{dsl::sql, sql_types::Bool};
@@ -13,20 +15,25 @@ use crate::{
     mysql::prelude::*,
 };
 
-/// How long a dead worker's events wait.
+/// How long a claim lasts unless it is renewed, and so how long the events of a dead worker wait.
 const CLAIM_LIFE: TimeDelta = TimeDelta::seconds(8);
 const MOST_ROWS: i64 = 500;
 
+/// A row's `happened_at`, `asked_at` and `due_at`.
 type Times = (NaiveDateTime, NaiveDateTime, NaiveDateTime);
 
+/// A sender's hold on some rows of events. Their `due_at` is moved ahead, so that no other sender takes them.
 pub struct Claim {
+    /// A random number in the rows' `claim` column, which shows whether this claim still holds them.
     token: i64,
+    /// The row of each of `batches`.
     ids: Vec<i64>,
     pub batches: Vec<EventBatch>,
 }
 
 impl Ledger {
-    /// Takes rows until they hold `events` events or more. It is empty if none is due.
+    /// Claims due rows until they hold at least `events` events, or there are no more. The claim is empty if none is
+    /// due.
     pub async fn claim_events(&self, since: Time, lane: Lane, events: i32, newest_first: bool) -> Result<Claim> {
         let (mut session, now) = (self.mysql.begin().await?, self.clock.now());
         let due =
@@ -82,7 +89,8 @@ impl Ledger {
         self.mysql.read().await?.run(|db| update.execute(db)).await.map(drop)
     }
 
-    /// Records the fate of each event of each batch, unless its row has been claimed or asked for anew. Safe to repeat.
+    /// Records what became of each event of the claim, and releases it. A row that was not delivered whole is split by
+    /// the fates of its events. A row that has since been claimed again or resent is left alone. It is idempotent.
     pub async fn close_claim(&self, claim: &Claim, fates: &[Vec<Fate>]) -> Result<()> {
         let mut session = self.mysql.begin().await?;
         let held = events::table.filter(events::id.eq_any(&claim.ids).and(events::claim.eq(claim.token)));
@@ -94,7 +102,7 @@ impl Ledger {
             if fates.iter().all(|fate| *fate == Fate::Delivered) {
                 done.push(id);
             } else {
-                // Read anew, since a buyer in it may have been erased meanwhile.
+                // The payload is read again, since one of its buyers may have been erased meanwhile.
                 let payload: Vec<u8> =
                     session.run(|db| events::table.find(id).select(events::payload).get_result(db)).await?;
                 let events = serde_json::from_slice(&payload).map_err(Error::internal)?;

@@ -1,4 +1,5 @@
-//! Reads or rewrites the stored events of a period. No key leads to a buyer or a voucher there, so it goes by time.
+//! Reads or rewrites the stored events of a period, for erasures and pruning. `events` has no index by buyer or
+//! voucher, so their events can only be found by time.
 
 use std::ops::RangeInclusive;
 
@@ -12,13 +13,13 @@ use crate::{
     mysql::{literals::time, prelude::*},
 };
 
-/// An event is stamped by its writer's clock, which may be this far from the order's own times.
+/// How far an event's time may be from its order's own times, since the event is stamped by its writer's clock.
 pub const MARGIN: TimeDelta = TimeDelta::hours(1);
 const ROWS_PER_STEP: i64 = 500;
-/// A row can hold a thousand, so a step also ends after this many events.
+/// A step also ends after this many events, since a single row can hold a thousand.
 const EVENTS_PER_STEP: i32 = 5000;
 
-/// Gives a row's new payload, or `None` to leave it. It can be shown a row twice.
+/// A function from a row's payload to its new payload, or to `None` to leave it. It may be called twice for one row.
 type Edit<'a> = &'a (dyn Fn(&[u8]) -> Result<Option<Vec<u8>>> + Sync);
 
 #[derive(QueryableByName)]
@@ -34,7 +35,7 @@ struct Listed {
 }
 
 impl Ledger {
-    /// Shows `edit` each row that meets the SQL `condition`.
+    /// Calls `edit` for each row of the period that meets the SQL `condition`, and saves what it changes.
     pub(in crate::ledger) async fn walk_events(
         &self,
         period: RangeInclusive<Time>,
@@ -48,7 +49,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// Takes the rows that follow a time and an id. Gives the place from which to go on, and `None` at the end.
+    /// Handles the next rows after a time and an id. Returns the time and id from which to go on, or `None` at the end.
     async fn walk_step(
         &self,
         (at, id): (Time, i64),
@@ -56,7 +57,7 @@ impl Ledger {
         condition: &str,
         edit: Edit<'_>,
     ) -> Result<Option<(Time, i64)>> {
-        // As a column, since a search for rare rows could outlast a statement's time.
+        // The condition is a column and not in the WHERE clause, since a search for rare rows could time out.
         let query = diesel::sql_query(format!(
             "SELECT id, happened_at, size, {condition} AS is_wanted FROM events FORCE INDEX (events_by_time)
              WHERE happened_at BETWEEN {0} AND {1} AND (happened_at > {0} OR id > {id})
@@ -84,7 +85,8 @@ impl Ledger {
                 Some((_, payload)) if edit(payload)?.is_none() => true,
                 _ => self.edit_row(&row, edit).await?,
             };
-            // A sender has split it into rows with its time and higher ids, which this step has not listed.
+            // The row is gone, so a sender has split it. Its parts have the same time and higher ids, and this step has
+            // not listed them, so the next step starts here.
             if !is_there {
                 break;
             }
@@ -92,7 +94,7 @@ impl Ledger {
         Ok(reached)
     }
 
-    /// False if the row has gone.
+    /// Edits one row under its lock, and deletes it if no event is left. Returns false if the row was already gone.
     async fn edit_row(&self, listed: &Listed, edit: Edit<'_>) -> Result<bool> {
         let (mut session, row) = (self.mysql.begin().await?, events::table.find(listed.id));
         let stored = session.run(|db| row.select(events::payload).for_update().load::<Vec<u8>>(db)).await?.pop();
@@ -106,7 +108,8 @@ impl Ledger {
                 session.run(|db| diesel::update(row).set(events::payload.eq(payload)).execute(db)).await?;
             }
             if size != listed.size {
-                // A sender notes each event's fate by its place in the row, so its claim no longer fits.
+                // A sender records each event's fate by its position in the row. Those have moved, so its claim is
+                // dropped.
                 let changes = (events::size.eq(size), events::claim.eq(None::<i64>));
                 session.run(|db| diesel::update(row).set(changes).execute(db)).await?;
             }

@@ -1,4 +1,4 @@
-//! Finds entries, each as its line shows it at one instant.
+//! Looks up and lists entries. Each is read in one statement with its sale's line, since its status depends on both.
 
 use std::collections::BTreeSet;
 
@@ -24,7 +24,7 @@ struct Row {
     line: Option<String>,
 }
 
-/// Each with its rank, which must not be shown before the draw.
+/// Converts rows to entries as buyers see them. Each comes with its rank, which must not be shown before the draw.
 fn read_all(rows: Vec<Row>) -> Result<Vec<(Rank, Entry)>> {
     let read = |Row { entry, line }| {
         let entry = StoredEntry::try_from(entry)?;
@@ -38,7 +38,7 @@ impl Ledger {
         self.entries.ask((sale, buyer.clone())).await
     }
 
-    /// Newest first.
+    /// A page of the buyer's entries in all sales, newest first.
     pub async fn entries_of(&self, buyer: &BuyerId, page: PageRequest) -> Result<Page<Entry>> {
         use entries::{buyer_id, created_at, voucher_id};
 
@@ -61,7 +61,7 @@ impl Ledger {
         Ok(page.fill(found.into_iter().map(|(_, entry)| (Position::by_id(entry.id), entry)).collect()))
     }
 
-    /// Only once any draw has closed.
+    /// A page of a sale's entries in the order of the line. If the sale has a draw, call this only after it has closed.
     pub async fn entries_by_rank(&self, sale: VoucherId, page: PageRequest) -> Result<Page<Entry>> {
         let query = diesel::sql_query(
             "SELECT entries.*, line FROM entries FORCE INDEX (entries_by_rank) JOIN sales USING (voucher_id)

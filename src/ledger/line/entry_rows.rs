@@ -1,4 +1,4 @@
-//! The rows of `entries`.
+//! Converts between a `StoredEntry` and its row of `entries`.
 
 use chrono::NaiveDateTime;
 

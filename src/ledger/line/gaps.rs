@@ -1,4 +1,5 @@
-//! The places in a line that buyers have left.
+//! The `line_gaps` table, with a row for each place in a line that a buyer has left. Nobody is renumbered when a buyer
+//! leaves. The gaps ahead of an entry are subtracted from its place instead.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,7 +18,7 @@ use crate::{
 };
 
 impl Ledger {
-    /// How many of the places ahead are taken.
+    /// How many buyers wait ahead of an entry: the places ahead of it, less the gaps among them.
     pub async fn count_ahead(&self, sale: VoucherId, ahead: Ahead) -> Result<i64> {
         let Some(stretch) = ahead.gaps_in else { return Ok(ahead.less(0)) };
         Ok(ahead.less(self.gaps.ask((sale, stretch)).await?))
@@ -35,7 +36,8 @@ pub async fn insert(session: &mut Session, sale: VoucherId, gaps: &[(Rank, i64)]
     Ok(())
 }
 
-/// Cuts each line at the ends of all the stretches, so that no gap is read twice however many ask.
+/// Counts the gaps in each stretch, in one query. Each line is cut at the ends of all its stretches, so that no gap is
+/// read twice. For the stretches 1–10 and 1–25, it counts 1–10 and 11–25, and adds them up for the second.
 pub async fn count_all(mysql: Mysql, asked: Vec<(VoucherId, Stretch)>) -> Result<Vec<i64>> {
     #[derive(QueryableByName)]
     struct Piece {

@@ -1,4 +1,4 @@
-//! What every transaction on a line needs. All of it runs under the lock on the sale's row.
+//! The steps that all transactions on a line share. They run under the lock on the sale's row.
 
 use diesel::sql_types::{BigInt, Binary};
 
@@ -18,11 +18,12 @@ use crate::{
     mysql::prelude::*,
 };
 
-/// A sale whose line is up to date.
+/// A locked sale whose line is up to date: a draw that was due has closed, and a line that is over has ended.
 pub struct Locked {
     pub sale: Sale,
-    /// Read under the lock, so that an entry and the close agree on which came first.
+    /// The time, read under the lock so that a new entry and the close of the draw agree on which came first.
     pub now: Time,
+    /// The sale as its row has it, to tell whether it must be saved.
     stored: Sale,
 }
 
@@ -62,7 +63,8 @@ pub async fn seed(session: &mut Session, voucher: VoucherId) -> Result<Seed> {
     seed.map(Seed).ok_or_else(|| Error::internal(format_args!("the draw of sale {voucher} has no seed")))
 }
 
-/// Those who wait in a stretch of the line, in their order. Skipping them reads the index alone.
+/// Reads up to `most` of the entries that wait in a stretch of the line, in the line's order, after skipping `skipped`.
+/// The skipped ones are read only from the index.
 pub async fn waiting(
     session: &mut Session,
     voucher: VoucherId,

@@ -1,4 +1,4 @@
-//! Draws and waiting lists: their entries, and serving them.
+//! Stores and serves lines, which are draws and waiting lists. `domain::line` has the rules and explains them.
 
 pub mod entries;
 pub mod entry_rows;

@@ -1,4 +1,5 @@
-//! The usher's transactions: giving the head of a line its orders, numbering the rest, and ending the line's claim.
+//! The usher's transactions: giving orders to the head of a line, numbering the rest, and reopening the sale to the
+//! public.
 
 use diesel_async::SimpleAsyncConnection;
 
@@ -18,7 +19,7 @@ use crate::{
     mysql::prelude::*,
 };
 
-/// The sale's row is locked meanwhile.
+/// The most entries that one transaction numbers. It is small because the sale's row is locked meanwhile.
 const MOST_NUMBERED_AT_ONCE: i64 = 1000;
 
 impl Ledger {
@@ -43,20 +44,23 @@ impl Ledger {
         locked.commit(session).await.map(Some)
     }
 
-    /// Gives orders with these ids to the head of the line. `seen` is the sale as it was when the gate had its stop
-    /// and nothing pending, so that the ledger's count of units is exact for as long as that stop lasts.
+    /// Gives orders with these ids to the head of the line, and returns the sale and the new orders.
+    ///
+    /// `seen` is the sale as it was when the gate had its stop and no pending orders. For as long as that stop lasts,
+    /// the ledger's count of units is exact. Nobody is served if the sale's cut-off or orders differ from those of
+    /// `seen`.
     pub async fn serve_line(&self, seen: &Sale, ids: &[OrderId]) -> Result<Option<(Sale, Vec<Admitted>)>> {
         let (mut session, voucher) = (self.mysql.begin().await?, seen.voucher);
         let Some(mut locked) = line_rows::lock(&mut session, voucher, &self.clock).await? else { return Ok(None) };
         let (sale, now, mut made) = (&mut locked.sale, locked.now, Vec::new());
-        // An id from just before a wave must not take a unit of it.
+        // Units are counted at the ids' time too, so that an id from just before a wave takes no unit of that wave.
         let on_sale = ids.first().map_or(0, |id| sale.terms.remaining(id.time(), sale.recorded.count));
         let units = sale.units_for_line(now).min(on_sale).min(ids.len() as i64);
-        // If another usher has served meanwhile, these ids may be lower than those of buyers further ahead.
+        // If another usher has served meanwhile, these ids may be lower than those that buyers further ahead have got.
         let is_as_seen = sale.cut_off == seen.cut_off && sale.recorded == seen.recorded;
         if let Some(line) = sale.line.as_mut().filter(|_| units > 0 && is_as_seen) {
             let head = line_rows::waiting(&mut session, voucher, line.head(), 0, units).await?;
-            // A buyer can win at the gate in the moment of joining.
+            // A buyer may have won at the gate in the moment of joining the line, and then gets no second order.
             let ordered = ids_of(&mut session, voucher, &Vec::from_iter(head.iter().map(|entry| &entry.buyer))).await?;
             for (entry, id) in head.iter().zip(ids) {
                 line.serve(entry);
@@ -76,7 +80,8 @@ impl Ledger {
         Ok(Some((locked.commit(session).await?, made)))
     }
 
-    /// Gives the units back to the public if nobody waits. `seen` is the sale as it was when the gate had all its buyers.
+    /// Gives the units back to the public if nobody waits. `seen` is the sale as it was when the gate had all its
+    /// buyers, and nothing changes if the sale has had an order since.
     pub async fn clear_line(&self, seen: &Sale) -> Result<Option<Sale>> {
         let mut session = self.mysql.begin().await?;
         let Some(mut locked) = line_rows::lock(&mut session, seen.voucher, &self.clock).await? else { return Ok(None) };

@@ -1,4 +1,4 @@
-//! Commits a batch of buyers who join or leave one line.
+//! Commits a batch of turns in one transaction. A turn is one buyer's request to join or leave a line.
 
 use super::{
     entry_rows::{EntryRow, read_all},
@@ -15,7 +15,8 @@ use crate::{
 };
 
 impl Ledger {
-    /// `known` is what the gate has told. `None` if there is no such sale. Safe to repeat.
+    /// Takes the turns in order, and returns the sale and a reply for each. `known` holds what the gate knows of the
+    /// sale's orders, pending ones included. `None` if there is no such sale. It is idempotent.
     pub async fn take_turns(
         &self,
         voucher: VoucherId,

@@ -1,4 +1,4 @@
-//! Commits what befalls orders after their confirmation.
+//! Commits what happens to orders after their confirmation: payments, cancellations, scans and amendments.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -35,7 +35,8 @@ use crate::{
 };
 
 impl Ledger {
-    /// Takes the actions in turn, and commits them together with their events and the units that they release. Safe to repeat.
+    /// Applies the actions in turn, and commits them in one transaction with their events and the units that they
+    /// release. Returns one result for each action, with a step for each of its orders. It is idempotent.
     pub async fn apply(&self, actions: &[Command], grace: TimeDelta) -> Result<Vec<Result<Vec<Step>>>> {
         retrying(|| self.try_apply(actions, grace)).await
     }
@@ -105,7 +106,8 @@ impl Ledger {
         let redeemed = changed.iter().filter(|step| step.happened == Some(Kind::Redeemed));
         scanners::note(&mut session, redeemed.map(|step| &step.order)).await?;
         follow_up(&mut session, &changed).await?;
-        // Undoing the scan of a free order leaves it unpaid, and the expirer visits only sales that have changed.
+        // Undoing the scan of a free order makes it CONFIRMED again, and in a called-off sale it must then be
+        // cancelled. The expirer visits only sales that have changed, so the sale is marked as changed.
         for Step { order, .. } in &changed {
             if order.status == Status::Confirmed && called_off.contains(&order.voucher) {
                 touch(&mut session, order.voucher).await?;
@@ -119,17 +121,18 @@ impl Ledger {
 #[derive(Default)]
 pub struct ClosedSales {
     pub called_off: Vec<VoucherId>,
-    /// Their orders are as good as gone.
+    /// The sales that `flashgate prune` has marked. Actions treat their orders as if they did not exist.
     being_pruned: Vec<VoucherId>,
 }
 
-/// It takes no lock, or payments would wait for the writer. What slips past a call-off is found by `cancel_called_off`.
+/// Finds which of these orders' sales are called off or being pruned. It takes no lock on the sales, or payments would
+/// wait for the writer. An unpaid order that just misses a call-off is found later by `cancel_called_off`.
 pub async fn closed_among(session: &mut Session, orders: &[Order]) -> Result<ClosedSales> {
     let vouchers = Vec::from_iter(BTreeSet::from_iter(orders.iter().map(|order| order.voucher.0)));
     let query = sales::table.select((sales::voucher_id, sales::called_off_at.is_not_null(), sales::pruning));
     let rows: Vec<(i64, bool, u8)> = match vouchers[..] {
         [] => Vec::new(),
-        // This form stays prepared.
+        // diesel caches the prepared statement for `=`, but not for `IN`.
         [voucher] => session.run(|db| query.filter(sales::voucher_id.eq(voucher)).load(db)).await?,
         _ => session.run(|db| query.filter(sales::voucher_id.eq_any(vouchers)).load(db)).await?,
     };

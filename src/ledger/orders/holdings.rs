@@ -1,4 +1,4 @@
-//! The vouchers whose orders are in some shops' books.
+//! Finds the vouchers whose orders belong in the reports and order lists of some shops.
 
 use crate::{
     domain::ids::{ShopId, VoucherId},
@@ -6,9 +6,9 @@ use crate::{
 };
 
 pub struct Holdings {
-    /// Theirs, if they have orders.
+    /// The shops' own vouchers that have any orders, rejected ones included.
     pub own: Vec<VoucherId>,
-    /// Those of other shops that they take, or once took.
+    /// Other shops' vouchers that these shops take as branches, or once took.
     pub taken: Vec<VoucherId>,
 }
 

@@ -1,4 +1,4 @@
-//! The rows of `order_journal`.
+//! Reads and writes `order_journal`, which holds each order's amendments and refused payments.
 
 use std::collections::HashMap;
 
@@ -24,15 +24,18 @@ use crate::{
     },
 };
 
-/// A search by reference finds so many orders by their refused payments.
+/// The most refused payments that a search by payment reference reads.
 const MOST_FOUND: i64 = 1000;
 
+/// One fact of an order's journal. The four `scan…` columns describe the scan that an undo has taken back.
 #[derive(Queryable, Insertable)]
 #[diesel(table_name = order_journal, treat_none_as_default_value = false)]
 struct FactRow {
     order_id: i64,
+    /// The fact's position in its order's journal. With `order_id` it is the primary key.
     place: i32,
     kind: String,
+    /// NULL for an old undo whose time was not stored.
     happened_at: Option<NaiveDateTime>,
     done_by: Option<Vec<u8>>,
     amount: Option<String>,
@@ -95,7 +98,7 @@ impl FactRow {
 pub struct Journals(HashMap<OrderId, Vec<Fact>>);
 
 impl Journals {
-    /// Reads those that it does not have yet.
+    /// Reads the journals of these orders, skipping any that are loaded already.
     pub async fn load(&mut self, session: &mut Session, orders: &[OrderId]) -> Result<()> {
         let new = Vec::from_iter(orders.iter().filter(|id| !self.0.contains_key(*id)).map(|id| id.0));
         if new.is_empty() {
@@ -110,12 +113,13 @@ impl Journals {
         Ok(())
     }
 
-    /// Oldest first. It is empty for an order that has not been loaded.
+    /// The order's facts, oldest first. The list is empty for an order that has not been loaded.
     pub fn of(&self, order: OrderId) -> &[Fact] {
         self.0.get(&order).map_or(&[], |journal| journal)
     }
 
-    /// The order must have been loaded. If it is not locked, a rival can take the place, and the transaction must be repeated.
+    /// Appends a fact to an order's journal, which must have been loaded. If the order is not locked, another
+    /// transaction can take the same `place`. The insert then fails, and the caller must try again.
     pub async fn add(&mut self, session: &mut Session, order: OrderId, fact: &Fact) -> Result<()> {
         let row = FactRow::of(order, self.of(order).len() + 1, fact);
         session.run(|db| diesel::insert_into(order_journal::table).values(row).execute(db)).await?;
@@ -123,7 +127,8 @@ impl Journals {
         Ok(())
     }
 
-    /// Does nothing unless the action is a payment that was refused.
+    /// If the action is a payment that was refused, notes that in the journal of each of its orders. It skips a repeat,
+    /// and a journal that already has the most refused payments allowed.
     pub async fn add_refusal(
         &mut self,
         session: &mut Session,
@@ -149,7 +154,8 @@ impl Ledger {
         journals.load(&mut self.mysql.read().await?, orders).await.map(|()| journals)
     }
 
-    /// For a payment that never reaches `apply`, since one of its orders was rejected. Safe to repeat.
+    /// Notes the refusal of a payment that never reaches `apply`, since one of its orders was rejected. It is
+    /// idempotent.
     pub async fn keep_refusal(&self, action: &Action, steps: &[Step]) -> Result<()> {
         retrying(|| async {
             let mut session = self.mysql.read().await?;
@@ -166,7 +172,8 @@ pub async fn refused_under(session: &mut Session, reference: &str) -> Result<Vec
     session.run(|db| query.load(db)).await
 }
 
-/// Replaces the id as an author, and where staff have written it into a reason on the buyer's own orders. Safe to repeat.
+/// Replaces an erased buyer's id with the alias in the journal: as the author of a fact or a scan, and where staff have
+/// written it into a reason on the buyer's own orders. It is idempotent.
 pub async fn erase(session: &mut Session, erasure: &Erasure) -> Result<()> {
     use order_journal::{order_id, place, reason, table};
 
@@ -193,13 +200,16 @@ pub async fn delete(session: &mut Session, orders: &[i64]) -> Result<()> {
     session.run(|db| db.batch_execute(&delete)).await
 }
 
-/// A subquery for the used orders that have had money returned since a time. A refund moves an order's `updated_at`, so the
-/// keys on that column no longer find their scans. Every other used order was last changed by its scan.
+/// A subquery for the ids of the orders that have had a MONEY_RETURNED refund since `start`.
+///
+/// Scans are found by a key on `updated_at`, since a used order was normally last changed by its scan. Such a refund
+/// moves `updated_at`, so the scans of these orders must be found through the journal instead.
 pub fn refunded_since(start: Time) -> String {
     format!("SELECT order_id FROM order_journal WHERE kind = 'MONEY_RETURNED' AND happened_at >= {}", time(start))
 }
 
-/// A condition on a row of `order_journal`.
+/// An SQL condition on a row of `order_journal`: the fact is a refund of either kind.
 pub const IS_REFUND: &str = "kind IN ('MONEY_RETURNED', 'REFUNDED')";
-/// The same for an undo that reports count.
+/// An SQL condition on a row of `order_journal`: the fact is an undone scan with a known time. Reports count only
+/// those.
 pub const IS_DATED_UNDO: &str = "kind = 'REDEMPTION_UNDONE' AND happened_at IS NOT NULL";

@@ -1,4 +1,4 @@
-//! Tells which paid orders can never be used.
+//! Builds the SQL condition for lapsed orders, which are paid but whose codes can never be used.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,13 +17,15 @@ use crate::{
 };
 
 pub struct Lapsed {
-    /// Those that may have any.
+    /// The vouchers that may have lapsed orders.
     pub vouchers: BTreeSet<VoucherId>,
-    /// On a row of `orders`.
+    /// An SQL condition that is true of a row of `orders` if that order has lapsed.
     pub condition: String,
 }
 
-/// Each offer has a validity of its own, but few differ in their outcome, so the condition is short.
+/// Works out which orders have lapsed by `now`, among the vouchers that meet the SQL condition `of_vouchers`. Each
+/// offer has its own validity, but most lead to the same clause. Vouchers are grouped by clause, so the condition stays
+/// short.
 pub async fn among(session: &mut Session, of_vouchers: &str, now: Time) -> Result<Lapsed> {
     let candidates = format!(
         "voucher_id, called_off_at IS NOT NULL FROM sales STRAIGHT_JOIN vouchers ON id = voucher_id
@@ -44,7 +46,8 @@ pub async fn among(session: &mut Session, of_vouchers: &str, now: Time) -> Resul
                 alike.entry("TRUE".into()).or_default().push(voucher);
                 continue;
             }
-            // The orders that were made by then have been given more time.
+            // `extendOrders` covers the orders made up to its call. `spared` is the latest call whose extension still
+            // runs.
             let spared = offers.extensions.iter().filter(|it| it.until > now).map(|it| it.at).max();
             let not_spared = spared.map_or("TRUE".into(), |at| format!("created_at > {}", time(at)));
             let not_extended = format!("(extended_until IS NULL OR extended_until <= {}) AND {not_spared}", time(now));

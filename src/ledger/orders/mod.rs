@@ -1,4 +1,4 @@
-//! Finds orders.
+//! Orders in the ledger. This file looks them up by id, buyer, code and sale.
 
 pub mod changes;
 pub mod holdings;
@@ -45,7 +45,7 @@ impl Ledger {
         Ok(found)
     }
 
-    /// Oldest first.
+    /// The buyer's orders in a sale, oldest first. Rejected ones are left out.
     pub async fn orders_of(&self, sale: VoucherId, buyer: &BuyerId) -> Result<Vec<Order>> {
         self.by_buyer.ask((sale, buyer.clone())).await
     }
@@ -60,7 +60,8 @@ impl Ledger {
         Ok(read_all(self.mysql.read().await?.run(|db| query.load::<OrderRow>(db)).await?)?.pop())
     }
 
-    /// What each of these orders was bought under. A rejected one is left out.
+    /// The deal (shop, price and offer version) that each of these orders was bought under. A rejected order is left
+    /// out.
     pub async fn deals(&self, ids: Vec<OrderId>) -> Result<HashMap<OrderId, Deal>> {
         let query = orders::table.filter(orders::id.eq_any(Vec::from_iter(ids.iter().map(|id| id.0))));
         let query =
@@ -82,7 +83,7 @@ impl Ledger {
         Ok(counts.chain(rejected.into_iter().map(|count| (Status::Rejected, count))).collect())
     }
 
-    /// The sale's next orders by id. Empty at the end.
+    /// Reads the next batch of a sale's orders, in the order of their ids. The batch is empty at the end.
     pub async fn orders_after(&self, sale: VoucherId, after: OrderId) -> Result<Vec<Admitted>> {
         let query = orders::table.filter(orders::voucher_id.eq(sale.0).and(orders::id.gt(after.0)));
         let query = query.order(orders::id).select(ORDER_KEY).limit(ROWS_PER_READ);
@@ -90,7 +91,7 @@ impl Ledger {
     }
 }
 
-/// The latest order of each of these buyers.
+/// The id of each of these buyers' latest order in the sale. A buyer without an order is left out.
 pub(super) async fn ids_of(
     session: &mut Session,
     sale: VoucherId,

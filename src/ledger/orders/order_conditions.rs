@@ -1,4 +1,4 @@
-//! A filter of orders as SQL.
+//! Turns an `OrderFilter` into pieces of SQL, from which order lists and exports build their queries.
 
 use std::ops::Range;
 
@@ -22,33 +22,38 @@ use crate::{
     },
 };
 
+/// A filter of orders as SQL. It can match two groups of orders: all the orders of the **wanted vouchers**, such as a
+/// manager's own, and the orders of other shops' vouchers that were scanned at the filter's shops (`at_branches`).
 pub struct Conditions {
-    /// The vouchers that are wanted wherever they were used. `None` for all.
+    /// The condition that an order is of a wanted voucher, wherever it was used. `None` if all vouchers are wanted.
     pub of_vouchers: Option<String>,
-    /// The same as a list, which is empty for all.
+    /// The wanted vouchers as a list. It is also empty if all are wanted, so check `of_vouchers` first.
     pub vouchers: Vec<VoucherId>,
-    /// Where their orders are found by id. `None` if no key has them so, and they must be sorted.
+    /// The sources that yield the wanted vouchers' orders sorted by id. `None` if no index does, so that MySQL must
+    /// sort.
     pub by_id: Option<Vec<Source>>,
-    /// With a period, an order of theirs must be in one of these.
+    /// If the filter has a period, an order of a wanted voucher must be in one of these sources. Otherwise it is empty.
     pub in_period: Vec<Source>,
-    /// With a payment reference, it must be in one of these.
+    /// If the filter has a payment reference, an order must be in one of these sources. Otherwise it is empty.
     pub by_reference: Vec<Source>,
-    /// The orders of other vouchers that are wanted.
+    /// The sources of the second group: orders of other shops' vouchers that were scanned at the filter's shops.
     pub at_branches: Vec<Source>,
-    /// For both, and all but the status.
+    /// The conditions that both groups must meet, apart from the status: buyer, time of change, reference and lapse.
     pub common: String,
-    /// Those that `orders` can hold, in quotes.
+    /// The wanted statuses as quoted SQL strings, without PENDING and REJECTED, which `orders` never holds.
     pub statuses: Vec<String>,
-    /// `None` for any.
+    /// The condition on the status. `None` if any status will do.
     pub of_statuses: Option<String>,
-    /// On `rejected_orders`, if they are wanted.
+    /// The whole condition for the table `rejected_orders`. `None` if no rejected orders are wanted.
     pub of_rejected: Option<String>,
 }
 
-/// Some orders, and the key that finds them.
+/// A set of orders, with the index through which MySQL should find them.
 #[derive(Clone)]
 pub struct Source {
+    /// What follows FROM, such as `orders FORCE INDEX (orders_by_shop)`.
     pub tables: String,
+    /// What follows WHERE, such as `shop_id = 7`.
     pub holds: String,
 }
 
@@ -72,7 +77,7 @@ fn of_shop(shop: ShopId) -> Source {
     Source { tables: indexed("orders_by_shop"), holds: format!("shop_id = {shop}") }
 }
 
-/// The orders that a subquery on the journal names.
+/// The source of the orders whose ids a subquery on the journal selects.
 pub fn in_journal(orders: &str) -> Source {
     Source {
         tables: format!(
@@ -91,7 +96,8 @@ fn undone(condition: &str, period: &Range<Time>) -> Source {
     ))
 }
 
-/// The orders that were scanned in the period and meet `condition`, if a refund may have moved their `updated_at` since.
+/// The orders that meet `condition`, were scanned in the period, and have had a refund since it began. The refund has
+/// moved their `updated_at`, so the index on that column cannot find the scan.
 fn scanned_and_refunded(condition: &str, period: &Range<Time>) -> Source {
     let Source { tables, holds } = in_journal(&journal::refunded_since(period.start));
     Source { tables, holds: format!("{condition} AND {} AND {holds}", during("redeemed_at", period)) }
@@ -170,7 +176,7 @@ impl Conditions {
         })
     }
 
-    /// On a row of `orders`, but for the branches and the status.
+    /// The condition that an order is of a wanted voucher and in the period. It leaves out `common` and the status.
     pub fn of_own(&self) -> String {
         format!("{} AND {}", self.of_vouchers.as_deref().unwrap_or("TRUE"), self.of_period())
     }
@@ -179,7 +185,7 @@ impl Conditions {
         if self.in_period.is_empty() { "TRUE".into() } else { format!("({})", any_of(&self.in_period)) }
     }
 
-    /// On a row of `orders`.
+    /// The whole filter, as one condition on a row of `orders`.
     pub fn all(&self) -> String {
         let Self { common, of_statuses, at_branches, .. } = self;
         format!(
@@ -191,11 +197,13 @@ impl Conditions {
     }
 }
 
+/// `orders` with an index that finds them by status: within each voucher if `has_vouchers`, and otherwise across all.
 pub fn by_status(has_vouchers: bool) -> String {
     indexed(if has_vouchers { "orders_by_voucher_and_status" } else { "orders_by_status" })
 }
 
-/// All that the report counts.
+/// The sources of all the orders that a report on the period counts: those confirmed, paid, used or refunded in it, and
+/// those with an undone scan.
 fn in_period(period: &Range<Time>, of_vouchers: Option<&str>) -> [Source; 6] {
     let ended = format!(
         "{} AND status IN ('REDEEMED', 'REFUNDED') AND {}",
@@ -215,6 +223,7 @@ fn in_period(period: &Range<Time>, of_vouchers: Option<&str>) -> [Source; 6] {
     ]
 }
 
+/// The sources of the orders of the `taken` vouchers that were scanned at one of `shops`, even if the scan was undone.
 fn at_branches(filter: &OrderFilter, taken: &[VoucherId], shops: &str) -> Vec<Source> {
     let (period, taken) = (filter.period.clone().unwrap_or(Time::MIN_UTC..Time::MAX_UTC), of_these(taken));
     let mut scanned = format!("status = 'REDEEMED' AND redeemed_shop_id IN ({shops})");

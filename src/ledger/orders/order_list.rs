@@ -1,6 +1,8 @@
-//! Pages of orders, from `orders` and `rejected_orders` together.
+//! Reads pages of orders, from `orders` and `rejected_orders` together.
 //!
-//! Each page names its index. Left to itself, MySQL walks the index that gives the order, and hopes for matches.
+//! Each query names its index. Left to itself, MySQL picks the index that gives the sort order, and may read all of it
+//! to find a few matches. There are two ways to fill a page. A **walk** reads the newest orders by id and keeps the
+//! matches, which is quick if they are common. Otherwise all the matches are found by another index, and sorted.
 
 use diesel::{dsl::sql, sql_types::Bool};
 
@@ -12,6 +14,7 @@ use crate::{
     domain::{
         clock::{Time, from_micros},
         ids::OrderId,
+        /// What follows ORDER BY.
         order::{Order, OrderFilter},
         page::{Page, PageRequest, Position},
     },
@@ -22,13 +25,14 @@ use crate::{
     },
 };
 
-/// A filter that fills a page from this many of the newest orders needs no further search.
+/// How many of the newest orders a first walk reads. If they fill the page, no further search is needed.
 const SHORT_WALK: i64 = 1000;
-/// Sorting more orders of a status than this costs more than walking on by id until they come.
+/// The most orders of the wanted statuses that are sorted. With more, it costs less to walk on until the page is full.
 const MOST_SORTED: i64 = 30_000;
-/// So many rows can be read within the time of a page.
+/// How many rows can be read in the time that a page may take. A period with more orders than this counts as busy.
 const FEW: i64 = 8000;
-/// A page is merged from so many parts of a key for each status. Beyond that, vouchers share a part and are sorted.
+/// The most index ranges, for each status, that a page is merged from. With more vouchers than this, several share a
+/// range and are sorted.
 const MOST_PARTS: usize = 100;
 
 impl Ledger {
@@ -56,14 +60,16 @@ impl Ledger {
     }
 }
 
+/// The search for one page of orders.
 struct Search<'a> {
     session: Session,
     filter: &'a OrderFilter,
     parts: &'a Conditions,
     of_vouchers: &'a str,
     of_statuses: &'a str,
-    /// Where the wanted vouchers' orders are found by id.
+    /// The sources through which a walk reads the wanted vouchers' orders.
     by_id: Vec<Source>,
+    /// The SQL condition that an order comes after the page's cursor.
     after: String,
     order: &'static str,
     page: PageRequest,
@@ -82,7 +88,7 @@ impl<'a> Search<'a> {
         Self { session, filter, parts, of_vouchers, of_statuses, by_id, after, order, page }
     }
 
-    /// At least a page of the orders of the wanted vouchers.
+    /// Finds a page of the wanted vouchers' orders, by the index that suits the filter. It may return more than a page.
     async fn own(&mut self) -> Result<Vec<Order>> {
         let (parts, by_status) = (self.parts, by_status(self.parts.of_vouchers.is_some()));
         let tables = match self.filter {
@@ -103,7 +109,9 @@ impl<'a> Search<'a> {
         self.read_from(tables).await
     }
 
-    /// The key is in the order of change within each voucher and status. A poller who keeps up has few changes to sort.
+    /// Finds a page for `updatedSince`. The index is sorted by time of change only within each voucher and status, so
+    /// the page is merged from several ranges. A client that polls often has few changes ahead, and those are simply
+    /// sorted.
     async fn by_change(&mut self, tables: String) -> Result<Vec<Order>> {
         let parts = self.parts;
         let of_statuses = format!("status IN ({})", list(&parts.statuses));
@@ -117,6 +125,8 @@ impl<'a> Search<'a> {
         self.gather(&Vec::from_iter(sources), &parts.of_period()).await
     }
 
+    /// Finds a page of orders with certain statuses. It tries a short walk, and then sorts the matches unless they are
+    /// many.
     async fn of_statuses(&mut self, by_status: String) -> Result<Vec<Order>> {
         let found = self.walk(OrderId(i64::MAX), SHORT_WALK).await?;
         if found.len() > self.page.first {
@@ -127,7 +137,8 @@ impl<'a> Search<'a> {
         if is_common { self.read_by_id().await } else { self.read_from(by_status).await }
     }
 
-    /// No key has a period's orders by id. In a busy one they lie close together, and a quiet one has few to sort.
+    /// Finds a page of a period's orders, which no index has sorted by id. In a busy period they lie close together, so
+    /// a walk finds them. A quiet period has few, so they are sorted.
     async fn in_period(&mut self, until: Time, by_status: String) -> Result<Vec<Order>> {
         let (parts, of_vouchers) = (self.parts, self.of_vouchers);
         let mut is_busy = false;
@@ -135,7 +146,7 @@ impl<'a> Search<'a> {
             is_busy = is_busy || self.has_more_than(FEW, tables, holds).await?;
         }
         if is_busy {
-            // Nothing happens to an order before it is made.
+            // An order that was made after the period cannot count in it, so the walk starts at the period's end.
             let end = OrderId::first_at(until);
             for length in [SHORT_WALK, FEW] {
                 let (found, ahead) = (self.walk(end, length).await?, self.ahead(&self.by_id, end, length + 1));
@@ -151,7 +162,8 @@ impl<'a> Search<'a> {
         self.gather(&parts.in_period, of_vouchers).await
     }
 
-    /// A table of the ids that a walk from `end` has before it, up to `length` of them.
+    /// The SQL for a derived table of the ids that a walk would read: the `length` highest below `end` and past the
+    /// cursor.
     fn ahead(&self, sources: &[Source], end: OrderId, length: i64) -> String {
         let walks = sources.iter().map(|Source { tables, holds }| {
             format!(
@@ -163,10 +175,10 @@ impl<'a> Search<'a> {
         format!("(SELECT id FROM ({walks}) AS walks ORDER BY id DESC LIMIT {length}) AS ahead")
     }
 
-    /// The beginning of the page, as far as so many orders hold it.
+    /// Walks over `length` orders from `end` downwards, and returns the matches. They are the beginning of the page.
     async fn walk(&mut self, end: OrderId, length: i64) -> Result<Vec<Order>> {
         let ahead = match &self.parts.of_statuses {
-            // They must be sorted by either key, and those of a status are fewer.
+            // MySQL must sort whichever index it uses here, and the index by status gives it fewer rows to sort.
             Some(statuses) if self.parts.by_id.is_none() => {
                 let holds = format!("{} AND {statuses}", self.of_vouchers);
                 self.ahead(&[Source { tables: by_status(true), holds }], end, length)
@@ -190,7 +202,7 @@ impl<'a> Search<'a> {
         self.gather(&[Source { tables, holds: "TRUE".into() }], &self.parts.of_own()).await
     }
 
-    /// A page from each source, of the orders that meet `condition` and the rest of the filter.
+    /// Reads up to a page from each source, of the orders that meet `condition` and the rest of the filter.
     async fn gather(&mut self, sources: &[Source], condition: &str) -> Result<Vec<Order>> {
         if sources.is_empty() {
             return Ok(Vec::new());

@@ -1,4 +1,4 @@
-//! The rows of `orders` and `rejected_orders`.
+//! Converts between orders and the rows of `orders` and `rejected_orders`, and writes those rows.
 
 use chrono::NaiveDateTime;
 use diesel_async::SimpleAsyncConnection;
@@ -16,6 +16,7 @@ use crate::{
     },
 };
 
+/// The columns of `ORDER_KEY`, which identify an order: its id, voucher, buyer and number.
 pub type KeyRow = (i64, i64, Vec<u8>, u8);
 pub const ORDER_KEY: (orders::id, orders::voucher_id, orders::buyer_id, orders::number) =
     (orders::id, orders::voucher_id, orders::buyer_id, orders::number);
@@ -92,10 +93,11 @@ impl TryFrom<OrderRow> for Order {
     }
 }
 
-/// Inserts those of the orders that are confirmed. It is one statement, so if a unique key objects, none stays inserted.
+/// Inserts those of the orders that are confirmed. If one violates a unique key, none is inserted, and the inner error
+/// names the key.
 ///
-/// The rows are written out, since a prepared statement would be another for each number of rows, and preparing one costs
-/// both sides more than the text does.
+/// The values are written into the SQL text. Each number of rows would need its own prepared statement, and preparing
+/// one costs both sides more than the text does.
 pub async fn insert_confirmed(session: &mut Session, new: &[Order]) -> Result<Result<(), String>> {
     let rows = Vec::from_iter(new.iter().filter_map(|order| {
         let (Order { id, voucher, number, .. }, Deal { shop, price, offer_version }) = (order, order.deal.as_ref()?);
@@ -129,7 +131,7 @@ pub async fn insert_rejected(session: &mut Session, new: &[Order]) -> Result<()>
     Ok(())
 }
 
-/// Saves all that a transition can change, in one statement. The rows must be locked.
+/// Saves every column that a transition can change, in one statement. The rows must be locked.
 pub async fn save_changes(session: &mut Session, orders: &[&Order]) -> Result<()> {
     if orders.is_empty() {
         return Ok(());
@@ -158,7 +160,7 @@ pub async fn save_changes(session: &mut Session, orders: &[&Order]) -> Result<()
         own(&|order| Some(order.refunded.to_string())),
         own(&|order| order.extended_until.map(time)),
     );
-    // MySQL's own words would quote the code.
+    // MySQL's own error message would quote the order's code, which is a secret.
     let saved = session.run_unique(|db| db.batch_execute(&update)).await?;
     saved.map_err(|_| Error::unavailable("MySQL", "a new code or payment reference is taken already"))
 }
@@ -174,7 +176,7 @@ pub struct RejectedRow {
 }
 
 impl RejectedRow {
-    /// `None` unless the order is rejected.
+    /// The row for a rejected order. `None` for any other order.
     pub fn of(order: &Order) -> Option<Self> {
         Some(Self {
             reason: <&str>::from(order.rejection?).into(),

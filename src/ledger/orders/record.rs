@@ -1,4 +1,5 @@
-//! The writer's transaction: lock the sales, decide the batch, insert it, and count it.
+//! The writer's transaction: it locks the sales, decides a batch of admitted orders, inserts them, and updates the
+//! sales' counts. The rules for confirming or rejecting an order are in `domain::order::verdict`.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -32,13 +33,14 @@ use crate::{
     mysql::prelude::*,
 };
 
-/// Winners are waiting, so a commit whose link has gone silent is soon tried again on another.
+/// How long the writer waits for a COMMIT. Winners are waiting too, so if the connection has gone silent, the batch is
+/// soon tried again on another.
 const COMMIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub type Sales = BTreeMap<VoucherId, Sale>;
 
 impl Ledger {
-    /// Decides and commits orders that the gate has admitted. Safe to repeat.
+    /// Decides and commits orders that the gate has admitted. It is idempotent.
     pub async fn record(&self, batch: &[Admitted]) -> Result<Verdicts> {
         retrying(|| async {
             let mut session = self.mysql.begin().await?;
@@ -48,7 +50,8 @@ impl Ledger {
         .await
     }
 
-    /// The same, but it leaves out the orders of every sale whose row it cannot lock at once, and names those sales.
+    /// Like `record`, but it does not wait for a sale whose row is locked. It leaves out the orders of such sales, and
+    /// returns those sales with the verdicts.
     pub async fn record_unless_held(&self, mut batch: Vec<Admitted>) -> Result<(Verdicts, BTreeSet<VoucherId>)> {
         let (mut session, mut passed_over) = (self.mysql.begin().await?, sales_of(&batch));
         let locked = sale_rows::lock_free(&mut session, passed_over.iter().copied()).await?;
@@ -60,7 +63,8 @@ impl Ledger {
     async fn record_under(&self, mut session: Session, locked: Vec<Sale>, batch: &[Admitted]) -> Result<Verdicts> {
         let locked: Sales = locked.into_iter().map(|sale| (sale.voucher, sale)).collect();
 
-        // Almost every batch is all new, so it is tried as such. The unique keys object if it is not.
+        // Almost every batch holds only new orders, so it is first decided without reading earlier ones. If that guess
+        // is wrong, the insert violates a unique key, and the batch is decided again with its precedents.
         let mut sales = locked.clone();
         let mut verdicts = decide(batch, &mut sales, &Precedents::default(), self.clock.now());
         offers::backdate(&mut session, &locked, &mut verdicts.new).await?;
@@ -80,7 +84,7 @@ impl Ledger {
         within(COMMIT_TIMEOUT, "MySQL", session.commit()).await.map(|()| verdicts)
     }
 
-    /// Keeps what a queue delivered in place of an order, for an operator to read.
+    /// Stores a queue message that could not be read as orders, so that an operator can look at it.
     pub async fn set_aside(&self, unreadable: &Unreadable) -> Result<()> {
         use unreadable_messages::{created_at, digest, table};
 
@@ -89,7 +93,7 @@ impl Ledger {
             columns_of(unreadable),
             created_at.eq(self.clock.now().naive_utc()),
         );
-        // A clash means that it was set aside before.
+        // A duplicate key means that the same message was set aside before.
         self.mysql.read().await?.run_unique(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
     }
 }
@@ -98,7 +102,7 @@ fn sales_of(batch: &[Admitted]) -> BTreeSet<VoucherId> {
     batch.iter().map(|order| order.voucher).collect()
 }
 
-/// As much of it as fits.
+/// The message and the reason as values for `unreadable_messages`, each cut to the length of its column.
 pub fn columns_of(
     Unreadable { message, reason }: &Unreadable,
 ) -> (Eq<unreadable_messages::message, &[u8]>, Eq<unreadable_messages::reason, String>) {
@@ -108,7 +112,7 @@ pub fn columns_of(
     )
 }
 
-/// What the ledger holds already under the ids and the buyers of a batch.
+/// Reads what the ledger already holds under the order ids and the buyers of a batch.
 pub async fn precedents(session: &mut Session, batch: &[Admitted], sales: &Sales) -> Result<Precedents> {
     use rejected_orders as rejected;
     let ids: Vec<_> = batch.iter().map(|order| order.id.0).collect();

@@ -1,4 +1,7 @@
-//! A payment reference is used once in a shop. One from `payments` or an admin is also used only once in all.
+//! Keeps a payment reference from being used for two payments.
+//!
+//! A reference can be used once in each shop, so the managers of two shops may both enter "receipt-1". The `payments`
+//! role and admins can also use a reference only once among them, across all shops.
 
 use diesel::sql_types::{BigInt, Binary, Bool};
 use diesel_async::SimpleAsyncConnection;
@@ -14,6 +17,7 @@ use crate::{
     },
 };
 
+/// An earlier use of a payment reference.
 #[derive(QueryableByName)]
 struct Use {
     #[diesel(sql_type = Binary)]
@@ -24,7 +28,8 @@ struct Use {
     is_by_manager: bool,
 }
 
-/// The earlier uses of the references that a batch of actions names. A unique key catches a rival transaction.
+/// The earlier uses of the references that a batch of actions names. A concurrent use is caught by a unique key
+/// instead.
 pub struct References(Vec<Use>);
 
 impl References {
@@ -45,7 +50,10 @@ impl References {
         session.run(|db| query.load(db)).await.map(Self)
     }
 
-    /// False if the reference has paid other orders.
+    /// Takes the reference for one payment of these orders. Returns false if it has already paid other orders.
+    ///
+    /// The unique key is the reference, `reference_shop_id` (0 unless a manager paid) and `reference_part`, which
+    /// numbers the orders of one payment from 0.
     pub async fn claim(
         &mut self,
         session: &mut Session,

@@ -1,5 +1,6 @@
-//! Who has scanned codes of which voucher, so that an erasure finds a cashier's scans without reading every order.
-//! A key on `orders.redeemed_by` would do the same, but every new order would pay for it.
+//! The `scanners` table notes who has scanned codes of which voucher, so that an erasure finds a cashier's scans
+//! without reading every order. A key on `orders.redeemed_by` would do the same, but would slow the insert of every new
+//! order.
 
 use std::collections::BTreeSet;
 
@@ -17,7 +18,7 @@ use crate::{
 
 const ORDERS_PER_STEP: i64 = 20_000;
 
-/// For orders that the transaction has just redeemed.
+/// Notes who scanned the orders that this transaction has just redeemed.
 pub async fn note(session: &mut Session, redeemed: impl Iterator<Item = &Order>) -> Result<()> {
     let scans = redeemed.filter_map(|order| Some((order.scan.as_ref()?.by.as_ref()?, order.voucher)));
     let rows = BTreeSet::from_iter(scans.map(|(by, voucher)| format!("({}, {voucher})", bytes(by.as_str()))));
@@ -28,13 +29,14 @@ pub async fn note(session: &mut Session, redeemed: impl Iterator<Item = &Order>)
     session.run(|db| db.batch_execute(&insert)).await
 }
 
-/// Hands the cashier's vouchers to the alias, so that a later scan is noted anew.
+/// Moves an erased cashier's rows to the alias. If the same id scans again later, it gets new rows.
 pub async fn rename(session: &mut Session, cashier: &BuyerId, alias: &BuyerId) -> Result<()> {
     let rows = table.filter(scanned_by.eq(cashier.as_str().as_bytes()));
     session.run(|db| diesel::update(rows).set(scanned_by.eq(alias.as_str().as_bytes())).execute(db)).await.map(drop)
 }
 
-/// Reads the orders of the vouchers that the alias was handed, in steps. Safe to repeat.
+/// Replaces an erased cashier's id with the alias in `orders.redeemed_by`. It reads, in steps, the orders of the
+/// vouchers that `rename` has moved to the alias. It is idempotent.
 pub async fn erase_from_scans(session: &mut Session, erasure: &Erasure) -> Result<()> {
     let [old, new] = [&erasure.buyer, &erasure.alias].map(|it| bytes(it.as_str()));
     let own = || table.filter(scanned_by.eq(erasure.alias.as_str().as_bytes()));
@@ -46,7 +48,7 @@ pub async fn erase_from_scans(session: &mut Session, erasure: &Erasure) -> Resul
             after = session.run(|db| end.load(db)).await?.pop().unwrap_or(i64::MAX);
             let is_theirs = format!("redeemed_by = {old} AND redeemed_at <= {}", time(erasure.at));
             let found = diesel::select(sql::<BigInt>(&format!("id FROM {rest} AND id <= {after} AND {is_theirs}")));
-            // By id, so that it locks no other order, and these in the order in which everybody does.
+            // Updating by id locks no other order, and takes the locks in id order, as every other transaction does.
             for ids in session.run(|db| found.load::<i64>(db)).await?.chunks(1000) {
                 let update =
                     format!("UPDATE orders SET redeemed_by = {new} WHERE id IN ({}) AND {is_theirs}", list(ids));

@@ -1,4 +1,5 @@
-//! A synchronous mode's transaction: the unique key, then the guarded update of the sale's row.
+//! A purchase in the `direct` and `locked` modes, which have no gate. One transaction inserts the orders, where a
+//! unique key guards the buyer's limit, and then takes the units with a conditional update of the sale's row.
 
 use super::order_rows::{OrderRow, insert_confirmed, read_all};
 use crate::{
@@ -22,8 +23,8 @@ use crate::{
 };
 
 impl Ledger {
-    /// Decides and commits a purchase that no gate has seen, with as many of `ids` as it needs. A refusal leaves no trace.
-    /// Safe to repeat.
+    /// Decides and commits a purchase that no gate has seen. Its new orders take as many of `ids` as they need. A
+    /// refusal writes nothing. It is idempotent.
     pub async fn sell(&self, voucher: VoucherId, caller: &Caller, ask: Ask, ids: &[OrderId]) -> Result<Attempt> {
         let made_at = ids.first().ok_or_else(|| Error::internal("a purchase has no id"))?.time();
         let purchase = Purchase { voucher, caller, ask, ids, made_at };
@@ -31,7 +32,7 @@ impl Ledger {
     }
 
     async fn try_sell(&self, purchase: &Purchase<'_>) -> Result<Attempt> {
-        // Most of a crowd loses, and hears so without taking a lock.
+        // Most of a crowd loses, so a read without any lock comes first and refuses those buyers.
         let Chance { sale, own, new } = match purchase.look(&mut self.mysql.read().await?).await? {
             Ok(chance) => chance,
             Err(answer) => return Ok(answer),
@@ -43,7 +44,7 @@ impl Ledger {
         }
         if insert_confirmed(&mut session, &new).await?.is_ok() {
             event_rows::store_new(&mut session, &new).await?;
-            // The sale's row is the one that everybody wants, so it is locked last.
+            // Every purchase needs the sale's row, so it is locked last.
             if take_units(&mut session, &new, &sale, purchase.made_at).await? {
                 let mut orders = [own, new].concat();
                 orders.sort_by_key(|order| order.id);
@@ -64,20 +65,24 @@ struct Purchase<'a> {
     made_at: Time,
 }
 
-/// What the buyer can have.
+/// A purchase that can win, judging by a read without locks.
 struct Chance {
     sale: Sale,
+    /// The buyer's earlier orders in the sale.
     own: Vec<Order>,
+    /// The orders that the purchase would add.
     new: Vec<Admitted>,
 }
 
 impl Purchase<'_> {
-    /// The answer, unless the buyer can win.
+    /// Reads the sale and the buyer's orders without a lock. If the buyer gets no new order, the inner error is the
+    /// answer.
     async fn look(&self, session: &mut Session) -> Result<Result<Chance, Attempt>> {
         let &Self { voucher, caller, ask, ids, made_at } = self;
         let buyer = caller.buyer.as_str().as_bytes();
         let own = || orders::table.filter(orders::voucher_id.eq(voucher.0).and(orders::buyer_id.eq(buyer)));
-        // A join would do in one statement, but diesel takes ten seconds to compile it. Most of a crowd needs only the first.
+        // A join would need only one statement, but diesel takes ten seconds to compile it. Most buyers have no orders,
+        // and so need only the first statement anyway.
         let query = sales::table.find(voucher.0).select((sales::all_columns, diesel::dsl::exists(own())));
         let Some((sale, has_orders)) = session.run(|db| query.load::<(SaleRow, bool)>(db)).await?.pop() else {
             return Ok(Err(Closed::NotFound.into()));
@@ -86,7 +91,7 @@ impl Purchase<'_> {
             if has_orders { session.run(|db| own().order(orders::id).load::<OrderRow>(db)).await? } else { Vec::new() };
         let (sale, own) = (Sale::try_from(sale)?, read_all(rows)?);
         Ok(match ask.decide(&sale.terms, caller, made_at, sale.recorded.count, &own) {
-            // Our own commit, whose answer was lost.
+            // An earlier try of this purchase has committed, and MySQL's answer was lost.
             _ if own.iter().any(|order| ids.contains(&order.id)) => Err(Attempt::new(Outcome::Accepted, own)),
             Err(outcome) => Err(Attempt::new(outcome, own)),
             Ok(numbers) if numbers.len() > ask.quantity.into() => return Err(Ask::overtaken()),
@@ -99,7 +104,8 @@ impl Purchase<'_> {
     }
 }
 
-/// Locks the buyer's earlier orders, which the new ones count on, so that no erasure takes them away before the commit.
+/// Locks the buyer's earlier orders, and tells whether they still have the buyer's id. The new orders' numbers depend
+/// on them, so no erasure may take them away before the commit.
 async fn are_still_own(session: &mut Session, own: &[Order]) -> Result<bool> {
     let query = orders::table.filter(orders::id.eq_any(Vec::from_iter(own.iter().map(|order| order.id.0))));
     let query = query.order(orders::id).select(orders::buyer_id).for_update();
@@ -109,7 +115,10 @@ async fn are_still_own(session: &mut Session, own: &[Order]) -> Result<bool> {
 
 diesel::define_sql_function!(#[sql_name = "MOD"] fn modulo(a: diesel::sql_types::BigInt, b: diesel::sql_types::BigInt) -> BigInt);
 
-/// `seen` is the sale that the orders were made from. Its waves, and until it opens its price and limit, can change.
+/// Counts the new orders in the sale's row, if the sale is still open and has the units. Returns false otherwise.
+///
+/// `seen` is the sale as it was read without a lock. Its waves can change, and so can its price and limit until it
+/// opens, so the update checks those too.
 async fn take_units(session: &mut Session, new: &[Order], seen: &Sale, made_at: Time) -> Result<bool> {
     use diesel::{
         dsl::sql,
@@ -136,7 +145,7 @@ async fn take_units(session: &mut Session, new: &[Order], seen: &Sale, made_at: 
             .find(seen.voucher.0)
             .filter(is_open.and(is_left).and(is_priced).and(sales::per_buyer.ge(terms.limit.per_buyer))),
     );
-    // It comes first, since MySQL lets an assignment see the earlier ones.
+    // `sold_out_at` is assigned first, since it needs the old `recorded`, and MySQL assigns from left to right.
     let sold_out_at = sql::<Nullable<Datetime>>("COALESCE(sold_out_at, IF(stock + released - recorded = ")
         .bind::<BigInt, _>(added.count)
         .sql(", ")

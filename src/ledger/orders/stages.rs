@@ -1,4 +1,4 @@
-//! Counts a sale's orders between its waves.
+//! Counts a sale's orders in each stage, which is the time between two waves. `domain::sale::waves` explains waves.
 
 use diesel::{dsl::sql, sql_types::BigInt};
 use diesel_async::AsyncMysqlConnection;
@@ -8,7 +8,8 @@ use crate::{
     mysql::prelude::*,
 };
 
-/// By how many waves had come. The stages up to that of `time` are left at 0, so that mostly no order is read.
+/// Counts the orders of the stages after the one that `time` is in. Item `n` of the result is for the orders made when
+/// `n` waves had come. The items up to the stage of `time` stay 0, so for a recent time usually no order is read.
 pub async fn count_after(db: &mut AsyncMysqlConnection, sale: &Sale, time: Time) -> QueryResult<Vec<i64>> {
     let waves = &sale.terms.waves;
     let mut by_stage = vec![0; waves.all().len() + 1];

@@ -1,4 +1,4 @@
-//! Ends, in batches, the orders that are overdue or whose sale was called off.
+//! Ends unpaid orders in batches: it expires those that are overdue, and cancels those whose sale was called off.
 
 use chrono::TimeDelta;
 use diesel::{dsl::sql, sql_types::BigInt};
@@ -25,12 +25,12 @@ use crate::{
 const MOST_AT_ONCE: i64 = 1000;
 
 impl Ledger {
-    /// Empty when there are none left.
+    /// Expires one batch of overdue orders, and returns them. The list is empty when there are none left.
     pub async fn expire(&self, grace: TimeDelta) -> Result<Vec<Order>> {
         let (uptime, now) = (uptime::read(&mut self.mysql.read().await?).await?, self.clock.now());
         let Some(through) = uptime.and_then(|uptime| uptime.overdue_through(now, grace)) else { return Ok(Vec::new()) };
         let overdue = orders::status.eq(<&str>::from(Status::Confirmed)).and(orders::pay_by.le(through.naive_utc()));
-        // Workers share the work by skipping each other's rows, and those of payments under way.
+        // SKIP LOCKED lets workers share the work, and passes over an order whose payment is under way.
         let query = orders::table.filter(overdue).order(orders::pay_by).limit(MOST_AT_ONCE).for_update().skip_locked();
         let mut session = self.mysql.begin().await?;
         let due = read_all(session.run(|db| query.load::<OrderRow>(db)).await?)?;
@@ -39,7 +39,7 @@ impl Ledger {
 
     /// Cancels some of the unpaid orders of these sales, which have been called off. `None` when there are none left.
     pub async fn cancel_called_off(&self, sales: &[VoucherId]) -> Result<Option<Vec<Order>>> {
-        // As a join, since with a long list of vouchers MySQL would read the whole key.
+        // This is a join because, given a long list of vouchers on `orders`, MySQL would read the whole index.
         let query = diesel::select(sql::<BigInt>(&format!(
             "id FROM sales STRAIGHT_JOIN orders FORCE INDEX (orders_by_voucher_and_status) ON orders.voucher_id = sales.voucher_id
              WHERE sales.voucher_id IN ({}) AND status = 'CONFIRMED' LIMIT {MOST_AT_ONCE}",
@@ -56,6 +56,7 @@ impl Ledger {
     }
 }
 
+/// Expires or cancels those of the locked orders whose time has come, commits, and returns them.
 async fn end(mut session: Session, due: Vec<Order>, now: Time, overdue_through: Option<Time>) -> Result<Vec<Order>> {
     let called_off = closed_among(&mut session, &due).await?.called_off;
     let wait = |order: Order| {

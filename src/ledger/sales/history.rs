@@ -1,4 +1,4 @@
-//! The `voucher_changes` table. A row commits with the change that it tells of.
+//! A voucher's history, in the `voucher_changes` table. Each row commits together with the change that it describes.
 
 use std::sync::Arc;
 
@@ -19,7 +19,8 @@ use crate::{
 };
 
 impl Ledger {
-    /// Newest first. That goes by the time, since a pause that the gate has held is stored late.
+    /// A page of the voucher's changes, newest first. They are sorted by time rather than by id, since a pause that the
+    /// gate has held is stored late.
     pub async fn history(&self, voucher: VoucherId, page: PageRequest) -> Result<Page<Arc<Change>>> {
         let after = page.after.unwrap_or(Position { rank: i64::MAX >> 5, id: 0 });
         let time = storable(from_micros(after.rank)).naive_utc();

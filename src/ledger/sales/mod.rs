@@ -1,4 +1,4 @@
-//! Finds sales, and retires them.
+//! Sales in the ledger. This file looks them up, and retires those that are long over.
 
 pub mod history;
 pub mod offers;
@@ -22,7 +22,7 @@ impl Ledger {
         self.sales.ask(voucher).await
     }
 
-    /// Waits for a change that is under way.
+    /// Reads the sale under the lock on its row, and so waits for any change that is under way.
     pub async fn sale_at_rest(&self, voucher: VoucherId) -> Result<Option<Sale>> {
         let mut session = self.mysql.begin().await?;
         let sale = sale_rows::lock(&mut session, [voucher]).await?.pop();
@@ -35,7 +35,8 @@ impl Ledger {
         Ok(self.mysql.read().await?.run(|db| query.load(db)).await?.into_iter().map(VoucherId).collect())
     }
 
-    /// Does nothing if the terms have changed meanwhile.
+    /// Marks the sale as retired, so that it is not kept in the gate. It does nothing if the terms have changed
+    /// meanwhile.
     pub async fn retire(&self, sale: &Sale) -> Result<()> {
         let unchanged = sales::table.find(sale.voucher.0).filter(sales::version.eq(sale.terms.version));
         let update = diesel::update(unchanged).set(sales::retired.eq(true));

@@ -1,4 +1,4 @@
-//! What vouchers have offered. An edit stores the old offer once, and an order names it by its version.
+//! The present and past offers of vouchers. An edit stores the old offer once, and an order names its offer by version.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -21,7 +21,7 @@ use crate::{
     mysql::prelude::*,
 };
 
-/// Keeps the offer that `sale` has left behind. The sale must be locked.
+/// Stores the offer that an edit has just replaced. `sale` already has the new version, and its row must be locked.
 pub async fn retire(session: &mut Session, old: &Offer, sale: &Sale) -> Result<()> {
     use past_offers::{offer, table, through, version, voucher_id};
 
@@ -31,7 +31,7 @@ pub async fn retire(session: &mut Session, old: &Offer, sale: &Sale) -> Result<(
     session.run(|db| diesel::insert_into(table).values(row).execute(db)).await.map(drop)
 }
 
-/// Gives an order that was admitted before an edit the offer that its buyer saw.
+/// Gives an order that was admitted before an edit, but is written after it, the offer version that its buyer saw.
 pub async fn backdate(session: &mut Session, sales: &BTreeMap<VoucherId, Sale>, new: &mut [Order]) -> Result<()> {
     let is_late =
         |it: &&mut Order| sales.get(&it.voucher).is_some_and(|sale| sale.offered_after >= Some(it.created_at));
@@ -52,13 +52,13 @@ pub async fn find_all(mysql: Mysql, ids: Vec<VoucherId>) -> Result<Vec<Option<Ar
 
 type PastOfferRow = (i64, NaiveDateTime, String, i32);
 
-/// In one statement, so that an edit leaves no order without its offer.
+/// Reads the present and past offers of these vouchers. It is one statement, so a concurrent edit cannot hide an offer.
 pub async fn read(session: &mut Session, ids: &BTreeSet<VoucherId>) -> Result<HashMap<VoucherId, Offers>> {
     let joined = vouchers::table.left_join(past_offers::table.on(past_offers::voucher_id.eq(vouchers::id)));
     let query = joined.order(past_offers::version);
     let rows: Vec<(VoucherRow, Option<PastOfferRow>)> = match Vec::from_iter(ids.iter().map(|id| id.0))[..] {
         [] => Vec::new(),
-        // This form stays prepared.
+        // diesel caches the prepared statement for `=`, but not for `IN`.
         [id] => session.run(|db| query.filter(vouchers::id.eq(id)).load(db)).await?,
         ref ids => session.run(|db| query.filter(vouchers::id.eq_any(ids)).load(db)).await?,
     };

@@ -12,12 +12,14 @@ use crate::{
     mysql::prelude::*,
 };
 
-/// Each costs Redis two commands.
+/// How many sales a round checks in turn, besides the busy ones. Each costs Redis two commands.
 const IDLE_SALES_PER_ROUND: usize = 1000;
-/// A sale is busy for so long after its last order or change. That is longer than a transaction, the sweeper and a failover take.
+/// How long a sale counts as busy after its last order or change. It is longer than a transaction, the sweeper and a
+/// failover take.
 const BUSY_FOR: TimeDelta = TimeDelta::seconds(15);
 
-/// On a row of `sales`: it may have been changed since then. MySQL sets `touched_at` itself, so its own clock is asked.
+/// An SQL condition on a row of `sales`: the row may have changed since `then`, with `BUSY_FOR` as a margin. MySQL sets
+/// `touched_at` itself, so the condition uses MySQL's clock.
 fn touched_since(then: Instant) -> String {
     format!(
         "touched_at > UTC_TIMESTAMP(6) - INTERVAL {} SECOND",
@@ -37,7 +39,7 @@ impl Ledger {
             .await
     }
 
-    /// The same for the sales that have been called off.
+    /// The sales that have been called off: all of them, or those that may have changed since a time.
     pub async fn called_off_sales(&self, since: Option<Instant>) -> Result<Vec<VoucherId>> {
         match since {
             Some(since) => self.touched_sales(since, "called_off_at IS NOT NULL").await,
@@ -45,8 +47,8 @@ impl Ledger {
         }
     }
 
-    /// The live sales that are busy or about to begin, and a share of the others, which begins after `cursor`. Also gives
-    /// the cursor for the next round.
+    /// The sales for one round of the reconciler, and the cursor for the next round. They are the sales that are busy
+    /// or about to begin, and the next `IDLE_SALES_PER_ROUND` live sales after `cursor`.
     pub async fn sales_for_round(&self, cursor: VoucherId) -> Result<(Vec<Sale>, VoucherId)> {
         let share =
             format!("retired = FALSE AND voucher_id > {cursor} ORDER BY voucher_id LIMIT {IDLE_SALES_PER_ROUND}");
@@ -57,7 +59,7 @@ impl Ledger {
         Ok((self.sales_among([share, busy, beginning].concat()).await?, next))
     }
 
-    /// Each once, and none that is gone.
+    /// Reads the sales with these ids. It skips repeated ids, and sales that have been deleted.
     pub async fn sales_among(&self, ids: Vec<VoucherId>) -> Result<Vec<Sale>> {
         let mut found = Vec::new();
         for ids in Vec::from_iter(BTreeSet::from_iter(ids)).chunks(ROWS_PER_READ as usize) {

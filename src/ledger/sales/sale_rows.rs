@@ -1,4 +1,4 @@
-//! The rows of `sales`.
+//! Converts between a `Sale` and its row of `sales`, and locks and writes those rows.
 
 use std::sync::Arc;
 
@@ -18,6 +18,7 @@ use crate::{
     mysql::{literals::time, prelude::*},
 };
 
+/// A row of `sales`. `Sale` and `Terms` in `domain::sale` explain the fields.
 #[derive(Queryable, Insertable, AsChangeset)]
 #[diesel(table_name = sales, primary_key(voucher_id), treat_none_as_default_value = false, treat_none_as_null = true)]
 pub struct SaleRow {
@@ -51,8 +52,8 @@ pub struct SaleRow {
     pruning: u8,
 }
 
-/// What no query looks for, stored as JSON in one column. diesel allows a table 32 columns, so a new field of a sale belongs
-/// here, unless SQL must read it. It then needs no migration.
+/// The fields of a sale that no query looks for, stored as JSON in the column `details`. diesel allows a table 32
+/// columns, so a new field belongs here unless SQL must read it. A field here needs no migration.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Details {
@@ -174,11 +175,11 @@ impl From<&Sale> for SaleRow {
     }
 }
 
-/// Locks in id order, so that two transactions cannot wait for each other.
+/// Locks and reads the sales. It locks in id order, so that two transactions cannot deadlock.
 pub async fn lock(session: &mut Session, ids: impl IntoIterator<Item = VoucherId>) -> Result<Vec<Sale>> {
     let ids: Vec<_> = ids.into_iter().map(|id| id.0).collect();
     let rows: Vec<SaleRow> = match ids[..] {
-        // This form stays prepared.
+        // diesel caches the prepared statement for `=`, but not for `IN`.
         [id] => session.run(|db| sales::table.find(id).for_update().load(db)).await?,
         _ => {
             session
@@ -191,11 +192,11 @@ pub async fn lock(session: &mut Session, ids: impl IntoIterator<Item = VoucherId
     read_all(rows)
 }
 
-/// Locks those of the sales that no other transaction holds, and so waits for nobody.
+/// Locks and reads those of the sales that no other transaction has locked (SKIP LOCKED), and so never waits.
 pub async fn lock_free(session: &mut Session, ids: impl IntoIterator<Item = VoucherId>) -> Result<Vec<Sale>> {
     let ids: Vec<_> = ids.into_iter().map(|id| id.0).collect();
     let rows: Vec<SaleRow> = match ids[..] {
-        // This form stays prepared.
+        // diesel caches the prepared statement for `=`, but not for `IN`.
         [id] => session.run(|db| sales::table.find(id).for_update().skip_locked().load(db)).await?,
         _ => {
             let query = sales::table.filter(sales::voucher_id.eq_any(ids));
@@ -219,13 +220,13 @@ pub async fn delete(session: &mut Session, sale: VoucherId) -> Result<()> {
     session.run(|db| diesel::delete(sales::table.find(sale.0)).execute(db)).await.map(drop)
 }
 
-/// The row must be locked.
+/// Overwrites the sale's row, which must be locked.
 pub async fn save(session: &mut Session, sale: &Sale) -> Result<()> {
     let update = diesel::update(sales::table.find(sale.voucher.0)).set(SaleRow::from(sale));
     session.run(|db| update.execute(db)).await.map(drop)
 }
 
-/// Saves the counts of orders alone, in one statement. The rows must be locked.
+/// Saves only what new orders change in these sales, in one statement. The rows must be locked.
 pub async fn save_counts(session: &mut Session, sales: &[&Sale]) -> Result<()> {
     if sales.is_empty() {
         return Ok(());
@@ -243,13 +244,13 @@ pub async fn save_counts(session: &mut Session, sales: &[&Sale]) -> Result<()> {
     session.run(|db| db.batch_execute(&update)).await
 }
 
-/// Puts units back on sale. The new version tells the reconciler, should the gate not hear of it.
+/// Puts units back on sale. It raises the version, so that the reconciler notices if the gate is never told.
 pub async fn release(session: &mut Session, sale: VoucherId, units: i64) -> Result<()> {
     let changes = (sales::released.eq(sales::released + units), sales::version.eq(sales::version + 1));
     session.run(|db| diesel::update(sales::table.find(sale.0)).set(changes).execute(db)).await.map(drop)
 }
 
-/// Has the background loops look at the sale, though nothing in its row has changed.
+/// Marks the sale as changed, so that the background loops look at it although the rest of its row is the same.
 pub async fn touch(session: &mut Session, sale: VoucherId) -> Result<()> {
     let update = format!("UPDATE sales SET touched_at = UTC_TIMESTAMP(6) WHERE voucher_id = {sale}");
     session.run(|db| db.batch_execute(&update)).await

@@ -1,4 +1,4 @@
-//! Commits the cut-off that makes a stop hold, whatever becomes of Redis.
+//! Commits a stop's cut-off: the time after which the ledger rejects the sale's orders, even if Redis forgets the stop.
 
 use super::{history, sale_rows};
 use crate::{
@@ -13,8 +13,9 @@ use crate::{
 };
 
 impl Ledger {
-    /// For terms that the gate has had since `told_at`. Gives the sale as it now is. If its `changed_at` is another,
-    /// it may have been open in between, and has got no cut-off.
+    /// Commits the cut-off for the terms of `told`, which the gate has had since `told_at`, and returns the stored
+    /// sale. If the sale's `changed_at` differs from that of `told`, it may have been open in between, and so gets no
+    /// cut-off.
     pub async fn cut_off(&self, told: &Sale, told_at: Time) -> Result<Option<Sale>> {
         self.stop(told.voucher, |sale| {
             if sale.changed_at == told.changed_at {
@@ -25,6 +26,7 @@ impl Ledger {
         .await
     }
 
+    /// Commits a pause that the gate has held by itself while MySQL was away.
     pub async fn adopt_pause(&self, pause: &HeldPause) -> Result<Option<Sale>> {
         self.stop(pause.voucher, |sale| {
             let old = sale.clone();
@@ -40,7 +42,8 @@ impl Ledger {
         if let Some(sale) = &mut found {
             let before = sale.cut_off;
             history::keep(&mut session, change(sale)).await?;
-            // What is confirmed already stands, even if Redis has just gone back in time.
+            // The cut-off is never before the newest confirmed order. That order stands, even if Redis's time has gone
+            // back.
             if sale.cut_off != before {
                 let newest =
                     orders::table.filter(orders::voucher_id.eq(voucher.0)).select(diesel::dsl::max(orders::id));

@@ -1,4 +1,4 @@
-//! The rows of `vouchers`.
+//! Converts between a `Voucher` and its row of `vouchers`.
 
 use std::sync::Arc;
 
@@ -35,6 +35,7 @@ pub struct VoucherRow {
     usable_from: Option<NaiveDateTime>,
     usable_until: Option<NaiveDateTime>,
     usable_days: Option<i32>,
+    /// The title after `fold`, which is what a search by title compares.
     search_name: Vec<u8>,
     also_at: Option<String>,
     blocked: bool,

@@ -26,7 +26,8 @@ fn rows_of(Sale { voucher, terms, .. }: &Sale) -> Vec<WaveRow> {
     let (mut previous, mut rows) = (Time::UNIX_EPOCH, Vec::new());
     for at in terms.waves.all().chunk_by(|one, other| one.at == other.at).map(|waves| waves[0].at) {
         let withheld = terms.waves.withheld(previous);
-        // If the waves hold the whole stock, the beginning brings no units, and the first wave is next from the start.
+        // If the waves hold the whole stock, no units come when the sale begins. The first wave is then next even
+        // before.
         let next_from = if withheld < terms.stock.into() { previous.max(terms.begins_at) } else { previous };
         rows.push(WaveRow { sale_id: voucher.0, comes_at: at.naive_utc(), next_from: next_from.naive_utc(), withheld });
         previous = at;
@@ -34,7 +35,7 @@ fn rows_of(Sale { voucher, terms, .. }: &Sale) -> Vec<WaveRow> {
     rows
 }
 
-/// Writes nothing unless the rows change, so a sale without waves costs no statement.
+/// Replaces the sale's rows if they differ from those of `old`. A sale without waves therefore costs no statement.
 pub async fn save(session: &mut Session, old: Option<&Sale>, new: &Sale) -> Result<()> {
     let (stored, rows) = (old.map(rows_of).unwrap_or_default(), rows_of(new));
     if rows == stored {
