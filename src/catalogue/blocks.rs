@@ -16,12 +16,13 @@ const ROWS_PER_READ: i64 = 200;
 /// Which of a shop's vouchers to read.
 #[derive(Clone, Copy)]
 pub enum ToBlock {
-    /// Those whose sale has not ended. A blocked one is among them, since its stop may not have reached the gate.
+    /// The vouchers whose sale has not ended. That includes blocked ones, whose stop may not have reached the gate.
     OnSale,
+    /// The vouchers that are not blocked yet.
     Unblocked,
 }
 
-/// Notes who has begun to block the shop, or with `None` that nobody is blocking it.
+/// Notes that the admin `by` has begun to block the shop. With `None` it removes the note.
 pub async fn note(session: &mut Session, shop: ShopId, by: Option<&str>) -> Result<()> {
     session.run(|db| diesel::delete(shop_blocks::table.find(shop.0)).execute(db)).await?;
     if let Some(by) = by {
@@ -31,7 +32,7 @@ pub async fn note(session: &mut Session, shop: ShopId, by: Option<&str>) -> Resu
     Ok(())
 }
 
-/// Reads under a shared lock, so the answer holds until the transaction ends.
+/// Whether the shop is blocked. It reads under a shared lock, so the answer holds until the transaction ends.
 pub async fn is_blocked(session: &mut Session, shop: ShopId) -> Result<bool> {
     let query = diesel::select(sql::<Bool>(&format!("blocked FROM shops WHERE id = {shop} LOCK IN SHARE MODE")));
     Ok(session.run(|db| query.load(db)).await?.pop().unwrap_or(false))
@@ -46,7 +47,7 @@ impl Catalogue {
         Ok(rows.into_iter().map(|(shop, by)| (ShopId(shop), String::from_utf8_lossy(&by).into())).collect())
     }
 
-    /// The next of a shop's own vouchers, by id.
+    /// Reads the next batch of a shop's own vouchers, in the order of their ids.
     pub async fn vouchers_to_block(&self, shop: ShopId, which: ToBlock, after: VoucherId) -> Result<Vec<VoucherId>> {
         let rows = match which {
             ToBlock::OnSale => {

@@ -1,4 +1,7 @@
-//! The `voucher_shops` table, which finds a chain's vouchers by shop.
+//! The `voucher_shops` table, which finds by shop the vouchers that several shops take (a chain's vouchers).
+//!
+//! Such a voucher has a row for each of its shops, its own included. When a shop stops taking it, the row stays with
+//! `is_current` false, since that shop's scans are still in the reports.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -29,7 +32,7 @@ impl Catalogue {
     }
 }
 
-/// For each of the vouchers that several shops take, the one of those that is nearest to a place.
+/// For each of the vouchers that several shops take, finds which of its shops is nearest to `place`.
 pub async fn nearest(
     session: &mut Session,
     vouchers: impl Iterator<Item = &Arc<Voucher>>,
@@ -52,7 +55,7 @@ pub async fn nearest(
     Ok(rows.into_iter().map(|(voucher, shop)| (VoucherId(voucher), ShopId(shop))).collect())
 }
 
-/// For a voucher that had the branches `before`.
+/// Saves the voucher's branches if they differ from `before`. It refuses a shop that does not exist.
 pub async fn save(session: &mut Session, before: &[ShopId], Voucher { id, details, .. }: &Voucher) -> Result<()> {
     if details.also_at == before {
         return Ok(());
@@ -80,7 +83,8 @@ pub async fn forget_voucher(session: &mut Session, id: VoucherId) -> Result<()> 
     session.run(|db| diesel::delete(rows).execute(db)).await.map(drop)
 }
 
-/// Refuses a shop that takes a chain's voucher, or whose scans of one are in the books. The shop must be locked.
+/// Deletes the rows of a shop that is being deleted, and which must be locked. It refuses if the shop still takes a
+/// chain's voucher, or has scans of one that reports count.
 pub async fn forget_shop(session: &mut Session, id: ShopId) -> Result<()> {
     let rows = || voucher_shops::table.filter(voucher_shops::shop_id.eq(id.0));
     let current = rows().filter(voucher_shops::is_current).select(voucher_shops::voucher_id).limit(1);

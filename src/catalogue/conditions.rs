@@ -1,4 +1,4 @@
-//! What the lists of shops and of vouchers share, as SQL.
+//! The SQL that searches for shops and for vouchers share: names, distances and counts.
 
 use diesel::sql_types::BigInt;
 
@@ -14,12 +14,14 @@ use crate::{
     mysql::{literals::bytes, prelude::*},
 };
 
-/// Not by a collation, since MySQL's and MariaDB's differ, and tell no emoji apart.
+/// The condition that a name contains the typed text. Both are folded by `fold` and compared as bytes, since the
+/// collations of MySQL and MariaDB differ, and do not tell emoji apart.
 pub fn name_holds(table: &str, typed: &str) -> String {
     format!("LOCATE({}, {table}.search_name) > 0", bytes(fold(typed)))
 }
 
-/// A shop's, by the haversine formula, and in whole millimeters so that a cursor can name it exactly.
+/// The SQL for a shop's distance from a place, by the haversine formula. It is in whole millimeters, so that a cursor
+/// can name it exactly.
 pub fn distance(Location { longitude, latitude }: Location) -> String {
     let (diameter, scale) = (EARTH_RADIUS_METERS * 2000.0, latitude.to_radians().cos());
     format!(
@@ -43,6 +45,7 @@ pub fn all_of(conditions: impl IntoIterator<Item = Option<String>>) -> String {
 }
 
 impl Catalogue {
+    /// Counts the matching rows, and stops at `MOST_COUNTED`.
     pub(super) async fn count(&self, tables: &str, conditions: &str) -> Result<i64> {
         #[derive(QueryableByName)]
         struct Row {

@@ -1,4 +1,5 @@
-//! Takes in shop types, shops and vouchers that have their ids already, in one transaction.
+//! Imports shop types, shops and vouchers from another program, in one transaction. They keep the ids that they had
+//! there.
 
 use std::collections::HashMap;
 
@@ -23,36 +24,40 @@ use crate::{
     mysql::{literals::list, prelude::*, schema},
 };
 
+/// Something that can be imported: a shop type, a shop or a voucher.
 pub trait Item: Sized {
     const TABLE: &str;
-    /// `label` in SQL.
+    /// The SQL expression that gives the same text as `label`.
     const LABEL: &str;
 
     fn id(&self) -> i64;
 
-    /// Tells it from another thing with the same id.
+    /// A text, such as a shop's name and address, that tells this item from a different one with the same id.
     fn label(&self) -> String;
 
     async fn insert(import: &mut Import, items: &[&Self]) -> Result<()>;
 }
 
+/// What an import has found for one item. "Here" is Flashgate's database, and "the source" is the other program's.
 #[derive(Clone, PartialEq)]
 pub enum ImportOutcome {
     New,
-    /// It stays as it is here, edits included.
+    /// The item is here already. It stays as it is, with any edits made here.
     Present,
-    /// It was imported from this source, and has another label there now.
+    /// The item was imported from this source, and has got another label there since. It stays as it is here.
     Renamed,
-    /// It was imported, and has been deleted here.
+    /// The item was imported earlier, and has been deleted here. It is not brought back.
     Deleted,
-    /// Its id means what has this label.
+    /// The item's id belongs to a different item here, which has this label.
     Taken(String),
 }
 
+/// An import under way, with its open transaction.
 pub struct Import {
     session: Session,
-    /// The program and the database that the items come from.
+    /// The program that the items come from. A voucher's history shows it as the author.
     program: &'static str,
+    /// The address of the database that the items come from.
     source: String,
     is_dry: bool,
     now: Time,
@@ -60,7 +65,8 @@ pub struct Import {
 }
 
 impl Catalogue {
-    /// Nobody can create anything until it ends, unless it `is_dry`, and so only looks.
+    /// Begins an import. It locks the id counters, so nobody can create a shop type, shop or voucher until it ends. A
+    /// dry run locks and writes nothing.
     pub async fn begin_import(&self, program: &'static str, source: String, is_dry: bool) -> Result<Import> {
         let mut session = self.mysql.begin_patiently().await?;
         if !is_dry {
@@ -71,13 +77,15 @@ impl Catalogue {
         Ok(Import { session, program, source, is_dry, now: self.clock.now(), has_added: false })
     }
 
+    /// How many imports have added anything. The cache watches this number, since imported ids can lie below known
+    /// ones.
     pub async fn imports(&self) -> Result<i64> {
         self.counter("imports").await
     }
 }
 
 impl Import {
-    /// Adds those that are new.
+    /// Inserts those of the items that are new, and returns the outcome for each item.
     pub async fn add<T: Item>(&mut self, items: &[T]) -> Result<Vec<ImportOutcome>> {
         use imported_items::{id, kind, label, source, table};
         let ids = Vec::from_iter(items.iter().map(T::id));
@@ -113,7 +121,8 @@ impl Import {
         Ok(outcomes)
     }
 
-    /// Keeps the ids through `highest` from being given out, also those of rows that were left out.
+    /// Raises the table's id counter to `highest`, so that no id of the source is given out, even one whose row was
+    /// left out. It also counts the ids that stay unused in `gaps:<table>`, which `Catalogue::measure` reads.
     pub async fn close_table<T: Item>(&mut self, highest: i64, added: u64) -> Result<()> {
         if self.is_dry {
             return Ok(());

@@ -8,14 +8,17 @@ use crate::{
     mysql::prelude::*,
 };
 
+/// Whether a call to create something is new or a repeat.
 pub enum Creation {
+    /// The id to create the item with.
     New(i64),
-    /// The id of what an earlier call with the same key and input has made.
+    /// The id of the item that an earlier call with the same key and input has made.
     Repeat(i64),
 }
 
-/// Takes an id in `table`, unless the key has one within that shop. The counter's lock makes concurrent repeats take
-/// turns. The digest of `input` is stored, so its form is fixed.
+/// Takes a new id in `table`, unless the idempotency key has been used for that table and shop. The lock on the id
+/// counter makes concurrent repeats take turns. A digest of `input` is stored, so the format of `input` must never
+/// change.
 pub async fn begin(
     session: &mut Session,
     table: &'static str,
@@ -43,7 +46,7 @@ pub async fn begin(
     }
 }
 
-/// A key goes with what it has made.
+/// Deletes the idempotency key of an item that is being deleted.
 pub async fn forget(session: &mut Session, table: &'static str, id: i64) -> Result<()> {
     let row = creation_keys::table.filter(creation_keys::kind.eq(table).and(creation_keys::id.eq(id)));
     session.run(|db| diesel::delete(row).execute(db)).await.map(drop)

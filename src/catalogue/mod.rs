@@ -37,6 +37,8 @@ use crate::{
     mysql::{prelude::*, schema},
 };
 
+/// The handle through which services read and change the catalogue. Each `Batcher` gathers concurrent lookups of one
+/// kind into a single query.
 #[derive(Clone)]
 pub struct Catalogue {
     mysql: Mysql,
@@ -91,7 +93,7 @@ impl Catalogue {
         Ok(self.mysql.read().await?.run(|db| query.load(db)).await?.pop().unwrap_or(0))
     }
 
-    /// Up to `count` ids above `after`, in the order in which they were committed.
+    /// Up to `count` shop ids above `after`, lowest first. That is also the order in which they were committed.
     pub async fn shop_ids(&self, after: i64, count: usize) -> Result<Vec<i64>> {
         let query = schema::shops::table
             .select(schema::shops::id)
@@ -111,7 +113,7 @@ impl Catalogue {
     }
 }
 
-/// Keeps the counter locked until the transaction ends, so that ids commit in order.
+/// Takes the next id for `table`. The counter stays locked until the transaction ends, so that ids commit in order.
 async fn next_id(session: &mut Session, table: &'static str) -> Result<i64> {
     use id_counters::last_id;
 

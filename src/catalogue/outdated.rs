@@ -1,4 +1,5 @@
-//! Notes of cache items that a change has outdated. They commit with the change, so none is missed.
+//! The `outdated_items` table, an outbox for cache invalidation. Each note names cache items that a change has
+//! outdated, and commits with that change, so that no eviction is missed.
 
 use super::Catalogue;
 use crate::{
@@ -6,10 +7,10 @@ use crate::{
     mysql::{marks, prelude::*},
 };
 
-/// The row of `id_counters` that tells when notes were last cleared.
+/// The name under which `mysql::marks` keeps the mark that Redis was given when notes were last cleared.
 const MARK: &str = "evictions";
 
-/// Commits a change to the catalogue.
+/// Commits a change to the catalogue, with a note for each subject that it has outdated.
 pub async fn commit(mut session: Session, subjects: &[Subject]) -> Result<()> {
     let rows: Vec<_> = subjects
         .iter()
@@ -21,7 +22,7 @@ pub async fn commit(mut session: Session, subjects: &[Subject]) -> Result<()> {
 }
 
 impl Catalogue {
-    /// The oldest notes, each with its number.
+    /// The oldest notes, each with the id by which `clear_outdated` deletes it.
     pub async fn outdated(&self) -> Result<Vec<(i64, Subject)>> {
         let query = outdated_items::table.order(outdated_items::id).limit(1000);
         let rows: Vec<(i64, String, i64)> = self.mysql.read().await?.run(|db| query.load(db)).await?;

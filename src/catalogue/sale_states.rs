@@ -1,6 +1,7 @@
-//! The states of a sale at one moment, as conditions in SQL. They agree with `Terms::closed`.
+//! The states of a sale at one moment, as SQL conditions. They must agree with `Terms::closed`.
 //!
-//! The column `standing` is the state apart from the clock. It is IN_WAVES if a wave may hold back all that is left.
+//! The column `standing` holds the state that a sale has if the time is ignored. It is IN_WAVES if a wave may hold back
+//! all the units that are left.
 
 use crate::{
     domain::{clock::Time, ids::VoucherId, sale::State},
@@ -12,7 +13,7 @@ pub struct SaleStates<'a> {
     /// The name that the query gives to the row's table.
     pub table: &'a str,
     pub now: Time,
-    /// The sales that are sold out by orders which the ledger does not have yet.
+    /// The sales that the gate has sold out, though the ledger does not have all their orders yet.
     pub exhausted: &'a [VoucherId],
 }
 
@@ -45,7 +46,7 @@ impl SaleStates<'_> {
         format!("({upcoming}) OR ({sold_out}) AND {}", self.has_next_wave())
     }
 
-    /// About a row of `sale_waves`.
+    /// The condition that a row of `sale_waves` is its sale's next wave.
     pub fn is_next_wave(&self) -> String {
         format!("next_from <= {now} AND comes_at > {now}", now = time(self.now))
     }
@@ -55,6 +56,8 @@ impl SaleStates<'_> {
         format!("{} IS NOT NULL", self.of_next_wave("1", ""))
     }
 
+    /// The condition that a sale which is not SOLD_OUT has no unit on sale: it is `exhausted`, or waves withhold the
+    /// rest.
     fn is_empty(&self) -> String {
         let Self { table, exhausted, .. } = self;
         let is_withheld = self
@@ -64,7 +67,8 @@ impl SaleStates<'_> {
         format!("({is_exhausted} OR IF(standing = 'IN_WAVES', {is_withheld} IS TRUE, FALSE))")
     }
 
-    /// A subquery that gives `value`, or NULL if there is no next wave. In this form, MySQL asks it last.
+    /// A subquery that gives `value` for the sale's next wave, or NULL if there is none. It is a scalar subquery, since
+    /// MySQL evaluates those after the other conditions.
     fn of_next_wave(&self, value: &str, joins: &str) -> String {
         let (table, is_next) = (self.table, self.is_next_wave());
         format!("(SELECT {value} FROM sale_waves{joins} WHERE sale_id = {table}.voucher_id AND {is_next} LIMIT 1)")

@@ -12,12 +12,13 @@ pub struct Sizes {
 }
 
 impl Catalogue {
-    /// As last measured.
+    /// The numbers of shops and vouchers, as `measure` last found them.
     pub fn sizes(&self) -> Sizes {
         *self.sizes.lock()
     }
 
-    /// Ids count up from 1, so the highest, less the ids that imports have skipped, stands for the count, which would take a scan.
+    /// Estimates the numbers of shops and vouchers without the scan that a count would take. Ids count up from 1, so
+    /// the estimate is the highest id, less the ids that imports have skipped.
     pub async fn measure(&self) -> Result<()> {
         let highest = |table| {
             sql::<BigInt>(&format!(

@@ -1,4 +1,4 @@
-//! A filter of vouchers as SQL, about a table that is called `item`.
+//! Turns a `VoucherFilter` into pieces of SQL, from which `voucher_search` builds its queries.
 
 use super::{
     conditions::{all_of, distance, is_within, name_holds},
@@ -14,29 +14,36 @@ use crate::{
     mysql::literals::{list, time},
 };
 
+/// One part of a filter, as SQL. The conditions call their main table `item`.
 #[derive(Clone)]
 pub struct Conditions {
-    /// `sales` if every match has one, since its keys hold all that is asked. Otherwise `vouchers`.
+    /// The main table. It is `sales` if every match must have a sale, since the indexes of `sales` hold all that is
+    /// asked. Otherwise it is `vouchers`.
     pub table: &'static str,
+    /// The column of `table` that holds the voucher's id.
     pub id: &'static str,
-    /// All that the conditions need of it.
+    /// All the columns of `table` that the conditions read.
     pub columns: &'static str,
     pub joins: String,
+    /// The whole WHERE clause.
     pub all: String,
-    /// Those about the state of its sale.
+    /// The part of `all` that is about the state of the sale.
     pub of_state: Option<String>,
-    /// Where the matches begin in the order's own key.
+    /// A condition that skips to where the matches begin, in the index that gives the sort order.
     pub start: Option<String>,
-    /// From the filter's place.
+    /// The SQL for a voucher's distance from the filter's place. It gives NULL if the filter has no place.
     pub millimeters: String,
+    /// Whether this part finds the vouchers that several shops take.
     pub is_of_chains: bool,
     /// Whether each match is joined to its next row of `sale_waves`.
     pub is_of_waves: bool,
 }
 
 impl Conditions {
-    /// Splits the filter into parts that can each follow one key, and of which no voucher meets two. Chains are a part, so
-    /// that other vouchers keep their plain join to a shop. So are the sales that are sorted by a wave.
+    /// Splits the filter into parts that can each use one index. No voucher matches two parts.
+    ///
+    /// Vouchers that several shops take are a part of their own, so that the others keep their plain join to one shop.
+    /// When sorting by next units, so are the sales whose next units come with a wave.
     pub fn of(filter: &VoucherFilter, now: Time) -> Vec<Self> {
         let (whole, sales) = (Self::anywhere(filter, now), SaleStates { table: "item", now, exhausted: &[] });
         let parts = match filter.order {
@@ -49,6 +56,7 @@ impl Conditions {
         }
     }
 
+    /// The conditions for all of the filter except its shop, shop type and place.
     fn anywhere(filter: &VoucherFilter, now: Time) -> Self {
         let VoucherFilter { ids, has_sale, current, states, coming_soon, title, listed, order, exhausted, .. } = filter;
         let needs_sale = *has_sale == Some(true)
@@ -101,7 +109,7 @@ impl Conditions {
         Self { table, id, columns, joins, all, of_state, start, millimeters, is_of_chains: false, is_of_waves: false }
     }
 
-    /// For the sales whose next units come when they begin.
+    /// Narrows the conditions to the sales whose next units come when they begin.
     fn beginning_next(self, sales: &SaleStates) -> Self {
         let all = all_of([
             Some(self.all),
@@ -111,21 +119,22 @@ impl Conditions {
         Self { all, of_state: None, start: Some(format!("begins_at > {}", time(sales.now))), ..self }
     }
 
-    /// For those whose next units come with a wave.
+    /// Narrows the conditions to the sales whose next units come with a wave.
     fn with_wave_next(self, sales: &SaleStates) -> Self {
         let all = all_of([Some(self.all), Some(sales.is_current()), Some(sales.is_next_wave())]);
         let joins = format!(" JOIN sale_waves AS wave ON wave.sale_id = item.voucher_id{}", self.joins);
         Self { all, joins, of_state: None, start: Some(sales.is_next_wave()), is_of_waves: true, ..self }
     }
 
-    /// For the vouchers that one shop takes.
+    /// Narrows the conditions to the vouchers that only one shop takes, and adds the filter's shop, shop type and
+    /// place.
     fn at_own_shop(mut self, VoucherFilter { shop, shop_type, near, .. }: &VoucherFilter) -> Self {
         let mut own = "item.shop_id";
         if shop_type.is_some() || near.is_some() {
             self.joins.insert_str(0, " JOIN shops ON shops.id = item.shop_id");
             own = "shops.id";
         }
-        // In this form, MySQL asks it last.
+        // This is a scalar subquery, since MySQL evaluates those after the other conditions.
         let is_no_chain = format!(
             "(SELECT 1 FROM voucher_shops WHERE voucher_shops.voucher_id = item.{} AND shop_id = {own} AND is_current) IS NULL",
             self.id
@@ -140,7 +149,8 @@ impl Conditions {
         Self { all, millimeters: near.map_or(self.millimeters, |near| distance(near.centre)), ..self }
     }
 
-    /// For those that several take. Any of them may meet each field of the filter.
+    /// Narrows the conditions to the vouchers that several shops take. The filter's shop, shop type and place may each
+    /// be met by a different one of those shops.
     fn at_any_branch(mut self, VoucherFilter { shop, shop_type, near, .. }: &VoucherFilter) -> Self {
         let fields = [
             shop.map(|shop| ("taken", "0".into(), format!("shop_id = {shop}"))),

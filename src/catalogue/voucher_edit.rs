@@ -16,7 +16,8 @@ use crate::{
 };
 
 impl Catalogue {
-    /// Locks the voucher and its sale until the edit is saved or dropped.
+    /// Locks the voucher and its sale until the edit is saved or dropped. An edit that `may_stop` the sale uses the
+    /// connections that are reserved for stops.
     pub async fn edit_voucher(&self, id: VoucherId, may_stop: bool) -> Result<Option<VoucherEdit>> {
         let mut session =
             self.mysql.reserved_for(if may_stop { Purpose::Stop } else { Purpose::Write }).begin().await?;
@@ -29,20 +30,21 @@ impl Catalogue {
     }
 }
 
+/// An open transaction that holds the locks on a voucher and its sale. Dropping it changes nothing.
 pub struct VoucherEdit {
     pub old: Voucher,
-    /// Read under the locks.
+    /// The time, read after the locks were taken.
     pub now: Time,
     session: Session,
 }
 
 impl VoucherEdit {
-    /// The answer holds until the edit has ended.
+    /// Whether the voucher's shop is blocked. The answer holds until the edit has ended.
     pub async fn is_shop_blocked(&mut self) -> Result<bool> {
         blocks::is_blocked(&mut self.session, self.old.details.shop).await
     }
 
-    /// `seed` is for a new sale with a draw. Gives what it has outdated.
+    /// Commits the new voucher, and returns what that has outdated in the cache. `seed` is for a new sale with a draw.
     pub async fn save(self, new: &Voucher, seed: Option<Seed>, author: Author<'_>) -> Result<Vec<Subject>> {
         let Self { old, now, mut session } = self;
         history::keep(&mut session, author.change_of(Some(&old), new, now)).await?;

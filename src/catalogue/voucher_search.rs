@@ -1,7 +1,8 @@
-//! Pages of vouchers.
+//! Reads pages of vouchers.
 //!
-//! Where most vouchers match, a page is found soonest by walking along its order, and where few do, by gathering and
-//! sorting them all. MySQL guesses badly which it is. So a search looks a short way first, and then further.
+//! If most vouchers match, the quickest way to fill a page is to walk the index that gives the sort order. If few
+//! match, it is quicker to find them all and sort them. MySQL guesses badly which is the case. So a search first tries
+//! short walks, and sorts all the matches only if those do not fill the page.
 
 use std::collections::HashMap;
 
@@ -16,6 +17,7 @@ use super::{
 use crate::{
     domain::{
         catalogue::{
+            /// The value that the page is sorted by: a time, a distance, or the negated id.
             place::Circle,
             voucher_list::{Listed, VoucherFilter, VoucherOrder},
         },
@@ -26,11 +28,12 @@ use crate::{
     mysql::{literals::time, prelude::*},
 };
 
+/// How many rows the first and the second walk read.
 const WALKS_ROWS: [u64; 2] = [250, 4000];
-/// States come in long runs, such as all that have ended. With so many sales in the wanted ones, skipping a run costs less
-/// than sorting them.
+/// With more sales than this in the wanted states, a further walk reads only sales in those states. States come in long
+/// runs, such as all the sales that have ended, and skipping a run then costs less than sorting the matches.
 const TOO_MANY_TO_SORT: u64 = 12_000;
-/// Beyond the last voucher of the page before.
+/// The circles that a search by distance tries in turn, in meters beyond the last voucher of the page before.
 const RINGS_METERS: [f64; 7] = [250.0, 1e3, 4e3, 16e3, 64e3, 256e3, 1024e3];
 
 #[derive(QueryableByName)]
@@ -43,8 +46,11 @@ struct Row {
     millimeters: Option<i64>,
 }
 
-/// Each query gives the beginning of the page, and the last all of it. No row past `last_place` is wanted, since other
-/// conditions have filled the page up to there.
+/// The queries to try in turn, until one fills the page. Each finds a beginning of the page, and the last finds all of
+/// it.
+///
+/// No row past `last_place` is wanted, since other parts of the filter have filled the page up to there. `vouchers` is
+/// about how many vouchers there are.
 fn queries(
     filter: &VoucherFilter,
     conditions: Conditions,
@@ -54,7 +60,8 @@ fn queries(
 ) -> Vec<String> {
     let Conditions { table, id, columns, joins, all, of_state, start, millimeters, is_of_chains, is_of_waves } =
         conditions;
-    // A chain's shops must all be read to find the nearest, so there is no short way to look first. Given ids need none.
+    // A size of 0 turns the short tries off. A chain's shops must all be read to find the nearest, so nothing is saved
+    // there, and a filter with ids is quick anyway.
     let vouchers = if is_of_chains || filter.ids.is_some() { 0 } else { vouchers };
     let follows = |rank: &str, last: String, after: Position| {
         format!("{rank} > {last} OR {rank} = {last} AND item.{id} > {}", after.id)
@@ -84,7 +91,7 @@ fn queries(
             (millimeters.clone(), page.after.map(|after| follows(&millimeters, after.rank.to_string(), after)), None)
         }
     };
-    // `place` is no column, so that MySQL cannot choose to walk the whole table.
+    // `place` is an expression and not a column, so that MySQL cannot choose to walk a whole index to sort by it.
     let select = |items: &str, joins: &str, reach: Option<String>| {
         format!(
             "SELECT {place} AS place, item.{id} AS id, {millimeters} AS millimeters FROM {items} AS item{joins}
@@ -146,7 +153,7 @@ impl Catalogue {
             None => HashMap::new(),
         };
         let items = items.into_iter().zip(vouchers).filter_map(|((position, millimeters), voucher)| {
-            // It may have been unlisted in between.
+            // The voucher may have been unlisted between the search and this read.
             let voucher = voucher.filter(|it| it.details.is_visible(|| filter.unlisted_of.clone()))?;
             let shop = nearest.get(&voucher.id).copied().unwrap_or(voucher.details.shop);
             Some((position, Listed { voucher, nearest: millimeters.map(|millimeters| (shop, millimeters)) }))

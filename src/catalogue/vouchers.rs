@@ -48,6 +48,7 @@ pub async fn find_ids_by_shop(mysql: Mysql, shops: Vec<ShopId>) -> Result<Vec<Op
         shop_id: i64,
         #[diesel(sql_type = BigInt)]
         id: i64,
+        /// The shop that owns the voucher, if the voucher is unlisted.
         #[diesel(sql_type = Nullable<BigInt>)]
         draft_of: Option<i64>,
     }

@@ -1,4 +1,5 @@
-//! What an hmdp database does not say about itself, so that the operator must.
+//! The choices that the operator makes for an import, since an hmdp database does not record them: time zone, currency
+//! and payment window.
 
 use anyhow::{Result, bail};
 use chrono::NaiveDateTime;
@@ -17,8 +18,8 @@ pub struct Choices {
     pub payment_window: Option<i32>,
 }
 
-/// A TIMESTAMP column holds an instant, and shows it in the zone of its server. That can be another zone than the one that
-/// its authors meant, and than the one in which a dump was made.
+/// How to read the source's TIMESTAMP columns. Such a column holds an instant, and shows it in the zone of its server.
+/// That can differ from the zone that its authors meant, and from the one in which a dump was made.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Times {
     /// As the instants that the source holds
@@ -28,7 +29,7 @@ pub enum Times {
 }
 
 impl Choices {
-    /// Fails if the two readings of some sale differ, and the operator has not chosen one.
+    /// Fails if a sale's time differs between the two readings of `Times`, and the operator has not chosen one.
     pub async fn check_times(&self, source: &mut Source) -> Result<()> {
         if self.times.is_some() {
             return Ok(());
@@ -54,7 +55,7 @@ impl Choices {
         Ok(())
     }
 
-    /// A sale's time, and whether the clocks skipped it. `None` if it is missing or zero.
+    /// Reads one of a sale's times, and whether a change to summer time skipped it. `None` if it is missing or zero.
     pub fn time(&self, sale: &Row, column: &str) -> Option<(Time, bool)> {
         let by_clock = self.by_wall_clock(sale, column)?;
         let instant = instant(sale, column).filter(|_| self.times == Some(Times::Instants));
@@ -66,7 +67,7 @@ impl Choices {
     }
 }
 
-/// `None` for a DATETIME column, which holds no instant.
+/// The instant that a TIMESTAMP column holds. `None` for a DATETIME column, which holds no instant.
 fn instant(sale: &Row, column: &str) -> Option<Time> {
     let seconds: Decimal =
         sale.text(&format!("{column}_instant")).filter(|_| sale.is_timestamp(column))?.parse().ok()?;

@@ -1,4 +1,4 @@
-//! Makes our shop types, shops and vouchers of hmdp's rows, and says what it has had to change.
+//! Converts hmdp's rows to our shop types, shops and vouchers, and notes each value that it has had to change.
 
 use std::{collections::HashSet, str::FromStr};
 
@@ -19,18 +19,21 @@ use crate::domain::{
     sale::input::NewSale,
 };
 
-/// Leaves room for the ids that are given out afterwards.
+/// The highest id that is imported. It leaves room for the ids that are given out afterwards.
 const HIGHEST_ID: i64 = 1 << 62;
 
-/// Why a row is left out.
+/// A converted value, or the reason why its row is left out.
 type Converted<T> = Result<T, String>;
 
+/// The conversion of one row.
 pub struct Conversion<'a> {
     pub row: Row,
     pub choices: &'a Choices,
     pub now: Time,
-    /// The ids of the table before this one that have been deleted here since an earlier import.
+    /// The ids in the parent table (shop types for a shop, shops for a voucher) that were imported earlier, and have
+    /// been deleted here since.
     pub missing: &'a HashSet<i64>,
+    /// A remark for the operator about each value that had to be changed.
     pub changes: Vec<String>,
 }
 
@@ -49,13 +52,14 @@ impl Conversion<'_> {
         format!("{column} is {}", self.row.text(column).unwrap_or("NULL".into()))
     }
 
-    /// Notes a value that cannot be taken.
+    /// Notes that the column's value cannot be used and what follows from that, and returns `value` in its place.
     fn instead<T>(&mut self, column: &str, consequence: &str, value: T) -> T {
         self.changes.push(format!("{}, so {consequence}", self.shown(column)));
         value
     }
 
-    /// NULL is as good as a value that is `taken`.
+    /// Returns `taken`, the converted value of an optional column. If that is `None` though the column is not NULL, it
+    /// notes the change.
     fn optional<T>(&mut self, column: &str, taken: Option<T>, consequence: &str) -> Option<T> {
         if taken.is_none() && self.row.text(column).is_some() { self.instead(column, consequence, None) } else { taken }
     }
@@ -76,7 +80,7 @@ impl Conversion<'_> {
         })
     }
 
-    /// `column` counts in units of 10^-`scale` of the currency.
+    /// Reads an amount that is stored with `scale` implied decimals. With a scale of 2, 4750 is 47.50.
     fn money(&self, column: &str, scale: u32) -> Option<Money> {
         let amount = self.number::<Decimal>(column)?.checked_mul(Decimal::new(1, scale))?;
         let (mut money, mut checks) = (Money { amount, currency: self.choices.currency.clone() }, Checks::default());
@@ -118,7 +122,7 @@ impl Conversion<'_> {
     fn location(&mut self) -> Option<Location> {
         match (self.number("x"), self.number("y")) {
             (None, None) => None,
-            // Nobody has a shop at 0, 0.
+            // 0, 0 is a placeholder for "no location", since nobody has a shop there.
             (Some(longitude), Some(latitude))
                 if Location::LONGITUDES.contains(&longitude)
                     && Location::LATITUDES.contains(&latitude)
@@ -147,12 +151,12 @@ impl Conversion<'_> {
 
     pub fn voucher(&mut self, id: i64) -> Converted<Voucher> {
         let shop = self.parent("found_shop").ok_or(format!("{}, and there is no such shop", self.shown("shop_id")))?;
-        // It must not become free.
+        // A voucher without a valid price is left out, since a default would make it free.
         let price = self.money("pay_value", 2).ok_or(format!("{}, which is no price", self.shown("pay_value")))?;
         let offer = Offer {
             title: self.required_text("title", input::PHRASE, format!("Voucher {id}")),
             subtitle: self.text("sub_title", input::PHRASE),
-            // The course's own rows spell a line break out.
+            // The course's own rows write a line break as a backslash and an n.
             rules: self.text("rules", input::PARAGRAPHS).map(|rules| rules.replace("\\n", "\n")),
             value: self
                 .money("actual_value", 2)
@@ -165,12 +169,12 @@ impl Conversion<'_> {
         let details = VoucherDetails { shop: ShopId(shop), offer, listed, ..VoucherDetails::default() };
         let new = NewVoucher { details, sale: self.sale(), idempotency_key: None };
         let mut voucher = new.to_voucher(VoucherId(id), self.now).map_err(|error| error.to_string())?;
-        // Otherwise each would be loaded into Redis first.
+        // A sale that is long over comes in retired. Otherwise it would be loaded into Redis only to be unloaded.
         voucher.sale.iter_mut().for_each(|sale| sale.retired = sale.is_due_to_retire(self.now));
         Ok(voucher)
     }
 
-    /// One with a doubtful time is left out, since a guess could put it on sale.
+    /// Converts the voucher's sale, if it has one. A sale with invalid times is left out, since a guess could open it.
     fn sale(&mut self) -> Option<NewSale> {
         match (self.number::<i64>("type") == Some(1), self.row.text("found_sale").is_some()) {
             (false, false) => return None,

@@ -23,14 +23,15 @@ use crate::{
     domain::catalogue::shop::MOST_SHOP_TYPES,
 };
 
-/// Even at their longest they fit MySQL's smallest usual packet.
+/// How many rows one INSERT holds. Even the longest rows then fit MySQL's smallest usual `max_allowed_packet`.
 const ROWS_PER_STEP: usize = 100;
 
+/// One run of the import, with its options.
 pub struct Move<'a> {
     pub choices: &'a Choices,
     pub is_dry: bool,
     pub progress: &'a ProgressBar,
-    /// Gets a line for each row that is changed or left out.
+    /// Is called with a line for the operator about each row that is changed or left out.
     pub remark: &'a dyn Fn(&str),
 }
 
@@ -40,16 +41,18 @@ struct Summary {
     new: u64,
     present: u64,
     left_out: u64,
-    /// The new ones that had to be changed.
+    /// How many of the new rows had to be changed.
     changed: u64,
+    /// The ids that were imported earlier, and have been deleted here since.
     missing: HashSet<i64>,
 }
 
-/// A source's table, how to read it, and how to make an item of its row.
+/// One table of the source: its name, the query that reads it, and the function that converts a row.
 type Table<T> = (&'static str, &'static str, fn(&mut Conversion, i64) -> Result<T, String>);
 
 impl Move<'_> {
-    /// Gives the summary. `catalogue` is `None` for a dry run into a database without tables.
+    /// Runs the import, and returns a summary for the operator. `catalogue` is `None` for a dry run into a database
+    /// without tables.
     pub async fn run(&self, mut source: Source, catalogue: Option<&Catalogue>) -> Result<String> {
         if !source.added_columns.is_empty() {
             let columns = source.added_columns.join(", ");

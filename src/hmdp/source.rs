@@ -1,4 +1,4 @@
-//! Reads an hmdp database, by the names of its columns and as of one instant.
+//! Reads an hmdp database from one consistent snapshot, after checking that it has the tables and columns that we need.
 
 use std::time::Duration;
 
@@ -8,16 +8,18 @@ use tokio::time::timeout;
 
 use crate::mysql::session;
 
+/// How long to wait for each answer of the source.
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
-/// What a column holds, and the types that can hold it.
+/// A kind of column: how an error message describes it, and the SQL types that are accepted for it.
 type Kind = (&'static str, &'static [&'static str]);
-/// A price with decimals would be in yuan, and not in fen.
+/// Whole numbers only. hmdp's voucher prices are in fen, and a column with decimals would mean that they are in yuan.
 const WHOLE: Kind = ("a whole number", &["tinyint", "smallint", "mediumint", "int", "bigint"]);
 const NUMBER: Kind = ("a number", &["tinyint", "smallint", "mediumint", "int", "bigint", "decimal", "float", "double"]);
 const TEXT: Kind = ("text", &["char", "varchar", "tinytext", "text", "mediumtext", "longtext"]);
 const TIME: Kind = ("a time", &["datetime", "timestamp"]);
 
+/// The columns that the source must have, by table and kind.
 const LAYOUT: &[(&str, Kind, &[&str])] = &[
     ("tb_shop_type", WHOLE, &["id", "sort"]),
     ("tb_shop_type", TEXT, &["name", "icon"]),
@@ -53,7 +55,7 @@ pub const SALES_WITHOUT_VOUCHER: &str = "SELECT s.voucher_id AS id FROM tb_secki
 
 pub struct Source {
     connection: Conn,
-    /// Without the user and the password.
+    /// The source as `host:port/database`, without the user and the password.
     pub address: String,
     pub has_users: bool,
     /// The columns that this copy has added to the tables that come over, as `table.column`.
@@ -65,13 +67,14 @@ pub struct Rows<'a>(QueryResult<'a, 'static, TextProtocol>);
 pub struct Row(mysql_async::Row);
 
 async fn in_time<T>(step: impl Future<Output = mysql_async::Result<T>>) -> Result<T> {
-    // The driver's error would say the same again in each of its causes.
+    // Only the message is kept, since the driver's error repeats it in each of its causes.
     let outcome = timeout(LONGEST_SILENCE, step).await.map(|it| it.map_err(|error| anyhow::anyhow!("{error}")));
     outcome.unwrap_or_else(|_| bail!("no answer within {LONGEST_SILENCE:?}")).context("cannot read the source")
 }
 
 impl Source {
-    /// The session keeps the server's time zone, so that times read as they do for anybody who looks.
+    /// Connects, checks the layout, and begins the snapshot. The session keeps the server's time zone, so that times
+    /// read as they do in any other client.
     pub async fn open(options: Opts) -> Result<Self> {
         let address =
             format!("{}:{}/{}", options.ip_or_hostname(), options.tcp_port(), options.db_name().unwrap_or_default());
@@ -96,7 +99,7 @@ impl Source {
         Ok(in_time(self.connection.query_first(format!("SELECT COUNT(*) FROM {table}"))).await?.unwrap_or(0))
     }
 
-    /// They come as they are read, and so take no memory.
+    /// Streams the rows of a query, so that a large table is never held in memory.
     pub async fn rows(&mut self, query: &'static str) -> Result<Rows<'_>> {
         in_time(self.connection.query_iter(query)).await.map(Rows)
     }
@@ -125,8 +128,9 @@ fn added_columns(columns: &[(String, String, String)]) -> Vec<String> {
     added.map(|(table, column, _)| format!("{table}.{column}")).collect()
 }
 
-/// The URL of hmdp's application.yaml, as our driver can read it. Java's parameters are in camel case, and change nothing
-/// that is read here. One that asks for TLS stays, so that it is refused with advice, and never dropped in silence.
+/// Rewrites the URL from hmdp's application.yaml so that our driver can read it. It drops Java's parameters, which are
+/// in camel case and change nothing that is read here. A parameter that asks for TLS stays, so that it is refused with
+/// advice and never dropped in silence.
 pub fn without_java(url: &str) -> Result<String> {
     let mut url = url::Url::parse(url)?;
     let is_kept = |(name, value): &(String, String)| {
@@ -136,7 +140,7 @@ pub fn without_java(url: &str) -> Result<String> {
     };
     let kept = Vec::from_iter(url.query_pairs().into_owned().filter(is_kept));
     url.query_pairs_mut().clear().extend_pairs(kept);
-    // The course names its user on another line.
+    // The course's URL has no user, since its settings name `root` on another line.
     if url.username().is_empty() {
         url.set_username("root").ok();
     }
@@ -150,7 +154,7 @@ impl Rows<'_> {
 }
 
 impl Row {
-    /// `None` for NULL.
+    /// The column's value as text. `None` for NULL.
     pub fn text(&self, column: &str) -> Option<String> {
         Some(String::from_utf8_lossy(&self.0.get_opt::<Vec<u8>, _>(self.place(column)?)?.ok()?).into())
     }

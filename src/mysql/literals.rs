@@ -1,11 +1,12 @@
-//! For SQL that is written by hand, where diesel lacks an index hint or is too slow. It holds only numbers, times, our own
-//! words, and text as hex.
+//! Writes values into SQL text, for the queries where diesel lacks an index hint or is too slow. To rule out SQL
+//! injection, such text may hold only numbers, times, our own constant words, and other strings as hex.
 
 use std::ops::Range;
 
 use crate::domain::clock::{Time, storable};
 
-/// For `IN`, which takes no empty list. Nothing equals NULL.
+/// The items with commas between them, for `IN (…)`. SQL allows no empty list, so that becomes NULL, which matches
+/// nothing.
 pub fn list(items: &[impl ToString]) -> String {
     items.iter().map(ToString::to_string).reduce(|all, next| all + ", " + &next).unwrap_or("NULL".into())
 }

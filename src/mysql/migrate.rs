@@ -20,19 +20,21 @@ use crate::domain::error::Result;
 struct Files;
 
 struct Migration {
-    /// Its folder.
+    /// The name of the migration's folder.
     name: String,
     /// The digits that its name begins with.
     version: String,
     sql: String,
 }
 
-/// Named after the database, since lock names are shared by the whole server. It ends with the connection.
+/// Takes the lock that lets one process migrate at a time. Its name includes the database, since the whole server
+/// shares lock names. The lock ends with the connection.
 const TAKE_LOCK: &str = "CAST(GET_LOCK(CONCAT('flashgate-migrate-', CRC32(DATABASE())), 5) AS SIGNED)";
-/// As diesel's own tools have it.
+/// Creates the table of applied migrations, in the form that diesel's own tools use.
 const CREATE_VERSIONS: &str = "CREATE TABLE IF NOT EXISTS __diesel_schema_migrations (
     version VARCHAR(50) PRIMARY KEY NOT NULL, run_on TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP) ENGINE = InnoDB";
-/// Our keys are too long for the older row formats. A table that names none takes the server's default whenever it is rebuilt.
+/// Selects the tables that name no row format, if the server's default is not DYNAMIC. Such a table takes the default
+/// whenever it is rebuilt, and our keys are too long for the older formats.
 const OF_OLD_ROW_FORMAT: &str = "CONCAT(table_name) FROM information_schema.tables WHERE table_schema = DATABASE()
     AND LOWER(create_options) NOT LIKE '%row_format=%' AND LOWER(@@innodb_default_row_format) <> 'dynamic'";
 const HAS_VERSIONS: &str = "EXISTS(SELECT 1 FROM information_schema.tables \
@@ -40,7 +42,8 @@ const HAS_VERSIONS: &str = "EXISTS(SELECT 1 FROM information_schema.tables \
 const COLUMNS: &str =
     "LOWER(CONCAT(table_name, '.', column_name)) FROM information_schema.columns WHERE table_schema = DATABASE()";
 
-/// Each table, with columns that it has always had, and that a stranger's of that name would lack.
+/// Each table that Flashgate has or once had, with some columns that it has always had. A table of that name without
+/// those columns belongs to another program.
 const MARKS: &[(&str, &[&str])] = &[
     ("creation_keys", &["idempotency_key", "input_digest"]),
     ("draw_seeds", &["voucher_id", "seed"]),
@@ -72,10 +75,11 @@ const MARKS: &[(&str, &[&str])] = &[
     ("webhooks", &["since", "seen_at", "kinds"]),
 ];
 
+/// How far a database has been migrated.
 #[derive(PartialEq)]
 pub enum Standing {
     Empty,
-    /// Processes of an earlier release may be using it.
+    /// Some migrations are pending. Processes of an earlier release may be using the database.
     Behind,
     Current,
 }
@@ -84,13 +88,13 @@ impl Mysql {
     /// Applies pending migrations, one process at a time, and tells how many.
     pub async fn migrate(&self) -> anyhow::Result<usize> {
         let mut db = self.unpooled().await?;
-        // The server ends the session of a migrator that has frozen, so another never waits for one that does no work.
+        // With this timeout the server ends the session of a migrator that has frozen, which frees the lock for others.
         let seconds = LONGEST_WAIT_FOR_TABLE.as_secs();
         db.batch_execute(&format!("{}; SET SESSION lock_wait_timeout = {seconds}", session::LONG_SILENCE)).await?;
         while diesel::select(sql::<Nullable<BigInt>>(TAKE_LOCK)).get_result::<Option<i64>>(&mut db).await? != Some(1) {
             tracing::info!("waiting for another process, which is migrating this database");
         }
-        // Migrations can be run again, so they take a table that exists for their own.
+        // A migration must be safe to run again, so it assumes that an existing table is ours. That is checked first.
         refuse_strangers(&diesel::select(sql::<Text>(COLUMNS)).load(&mut db).await?)?;
         self.apply_pending(&mut db).await.context("cannot migrate the database")
     }
@@ -114,7 +118,8 @@ impl Mysql {
         Ok(pending.len())
     }
 
-    /// Needs no more than SELECT. It refuses what a later release has migrated.
+    /// Tells how far the database has been migrated, and fails if a later release has migrated it. It needs only
+    /// SELECT.
     pub async fn standing(&self) -> anyhow::Result<Standing> {
         let applied = self.applied_versions().await.context("cannot read the database's migrations")?;
         let known = Vec::from_iter(all_migrations().into_iter().map(|migration| migration.version));
@@ -144,7 +149,8 @@ impl Migration {
         if self.version == upgrade::VERSION {
             upgrade::run(db).await?;
         }
-        // A released migration is never edited, and no session can choose the default row format.
+        // The row format is added here, since a released migration is never edited, and a session cannot set the
+        // default.
         let sql = self.sql.replace("ENGINE = InnoDB", "ENGINE = InnoDB ROW_FORMAT = DYNAMIC");
         let record = format!("INSERT INTO __diesel_schema_migrations (version) VALUES ('{}')", self.version);
         for statements in ["BEGIN", &sql, &record, "COMMIT"] {
@@ -167,7 +173,7 @@ fn refuse_strangers(columns: &[String]) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Oldest first.
+/// The migrations that are embedded in the binary, oldest first.
 fn all_migrations() -> Vec<Migration> {
     let mut all = Vec::from_iter(Files::iter().filter_map(|path| {
         let name = path.strip_suffix("/up.sql")?.to_owned();

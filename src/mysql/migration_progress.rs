@@ -12,7 +12,8 @@ use tokio::time::{Instant, timeout};
 
 use super::prelude::*;
 
-/// Every query of a table queues behind a change that waits for it, so that must not wait long.
+/// How long a migration waits for a table's metadata lock. It is short, since every query of that table queues behind
+/// it.
 pub const LONGEST_WAIT_FOR_TABLE: Duration = Duration::from_secs(15);
 const PERIOD: Duration = Duration::from_secs(3);
 const REMEDY: &str = "another session has a transaction open that has used the table. \
@@ -48,7 +49,7 @@ impl<'a> Progress<'a> {
         }
     }
 
-    /// The session's state, and how its statement begins.
+    /// Reads the migrating session's state, and the first words of its statement.
     async fn look(&self) -> Result<(String, String)> {
         let query = diesel::select(sql::<(Text, Text)>(&format!(
             "COALESCE(state, ''), COALESCE(LEFT(info, 1000), '') FROM information_schema.processlist WHERE id = {}",

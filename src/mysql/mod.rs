@@ -30,7 +30,7 @@ where
     V: Send + 'static,
     F: Future<Output = Result<Vec<V>>> + Send + 'static,
 {
-    // A connection that was cut a moment ago should not fail a whole batch of readers.
+    // The lookup is retried, so that one connection that was just cut does not fail a whole batch of readers.
     Batcher::new(500, 2, (mysql.clone(), of, query), |(mysql, of, query), keys| async move {
         count_lookup(of);
         retrying(|| query(mysql.clone(), keys.clone())).await
@@ -47,7 +47,7 @@ pub fn in_order<K: Eq + Hash, V: Clone>(keys: &[K], found: impl IntoIterator<Ite
     keys.iter().map(|key| found.get(key).cloned()).collect()
 }
 
-/// What every query needs. Its `RunQueryDsl` must be the asynchronous one.
+/// The imports that every query needs. `RunQueryDsl` is diesel-async's, which shadows diesel's synchronous one.
 pub mod prelude {
     pub use diesel::prelude::*;
     pub use diesel_async::RunQueryDsl;

@@ -1,4 +1,4 @@
-//! Connections to MySQL on which every statement ends in time, and no transaction is left open.
+//! The pools of connections to MySQL. Every statement on them has a timeout, and no transaction is ever left open.
 
 use std::{
     sync::{
@@ -23,12 +23,15 @@ use crate::domain::error::{Error, Result, within};
 
 const STATEMENT_TIMEOUT: Duration = Duration::from_secs(5);
 const CHECKOUT_TIMEOUT: Duration = Duration::from_secs(3);
-/// A ping at each checkout would double the round trips. A link that dies sooner costs one UNAVAILABLE.
+/// A connection that has been idle for this long is pinged before use. A ping at each checkout would double the round
+/// trips. The price is one UNAVAILABLE if a connection dies sooner.
 const PING_AFTER: Duration = Duration::from_millis(250);
-/// Shorter than the server's patience with an idle writing connection.
+/// A connection that has been idle for this long is replaced. MySQL closes an idle writing connection after 2 seconds
+/// (`session::SHORT_SILENCE`), so this must be shorter.
 const DISCARD_AFTER: Duration = Duration::from_millis(1500);
 
-/// Each has a pool of its own, so that none waits behind a crowd that wants another.
+/// What a connection is used for. Each purpose has its own pool (a bulkhead), so that slow searches, for example,
+/// cannot use up the connections that a pause needs.
 #[derive(Clone, Copy, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Purpose {
@@ -58,15 +61,16 @@ impl Purpose {
     }
 }
 
+/// A handle to the pools, which is cheap to clone.
 #[derive(Clone)]
 pub struct Mysql {
     pools: Arc<[Pool<Connector>]>,
-    /// `None` is a request's: `Read` or `Write`.
+    /// The pool that this handle uses. With `None`, `read` uses the `Read` pool and `begin` the `Write` pool.
     purpose: Option<Purpose>,
 }
 
 impl Mysql {
-    /// Connects to nothing yet.
+    /// Creates the pools. It opens no connection yet.
     pub fn new(opts: &Opts, pool_size: usize) -> anyhow::Result<Self> {
         let demotions = Arc::<AtomicU64>::default();
         let pool = |purpose: Purpose| {
@@ -77,7 +81,7 @@ impl Mysql {
         Ok(Self { pools: Purpose::iter().map(pool).collect::<Result<_, _>>()?, purpose: None })
     }
 
-    /// The same server, through the connections that are kept for `purpose`.
+    /// A handle that takes all its connections from the pool for `purpose`.
     pub fn reserved_for(&self, purpose: Purpose) -> Self {
         Self { pools: self.pools.clone(), purpose: Some(purpose) }
     }
@@ -96,6 +100,7 @@ impl Mysql {
         }
     }
 
+    /// A connection without a transaction. Each statement on it commits by itself.
     pub async fn read(&self) -> Result<Session> {
         Session::from(self.pool(Purpose::Read)).await
     }
@@ -107,19 +112,20 @@ impl Mysql {
         Ok(session)
     }
 
-    /// For a command that waits for something else between its statements.
+    /// Begins a transaction that may be idle for two minutes, for a command that waits for something else between
+    /// statements.
     pub async fn begin_patiently(&self) -> Result<Session> {
         let mut session = self.begin().await?;
         session.run(|db| db.batch_execute(session::LONG_SILENCE)).await.map(|()| session)
     }
 
-    /// A connection outside the pools, with no limit on its statements.
+    /// Opens a connection outside the pools, whose statements have no timeout.
     pub async fn unpooled(&self) -> Result<AsyncMysqlConnection> {
         within(CHECKOUT_TIMEOUT, "MySQL", self.pool(Purpose::Read).manager().open()).await
     }
 }
 
-/// Repeats a transaction that met a deadlock, a lock timeout or a lost answer. It must be idempotent.
+/// Runs a transaction again if it met a deadlock, a lock timeout or a lost answer. The transaction must be idempotent.
 pub async fn retrying<T, F: Future<Output = Result<T>>>(transaction: impl FnMut() -> F) -> Result<T> {
     let deadline = Instant::now() + STATEMENT_TIMEOUT;
     let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(10)).with_jitter();
@@ -158,7 +164,8 @@ impl Session {
         self.run_unique(statement).await?.map_err(unavailable)
     }
 
-    /// Gives a unique key's objection to the caller. It undoes the statement, not the transaction.
+    /// Like `run`, but a violated unique key is returned as the inner error, which names the key. MySQL has then undone
+    /// the statement, and the transaction can go on.
     pub async fn run_unique<'a, T, F>(
         &'a mut self,
         statement: impl FnOnce(&'a mut AsyncMysqlConnection) -> F,
@@ -176,7 +183,8 @@ impl Session {
         let outcome = match within(STATEMENT_TIMEOUT, "MySQL", async { Ok(statement.await) }).await? {
             Ok(value) => Ok(value),
             Err(DatabaseError(DatabaseErrorKind::UniqueViolation, details)) => {
-                // MySQL quotes the values that clash, and those can be a buyer's id or a code.
+                // Only the key's name is kept. MySQL also quotes the duplicate values, which can be a buyer's id or a
+                // code.
                 let key = details.message().rsplit_once(" for key ").map_or("", |(_, key)| key);
                 Err(format!("a duplicate for key {key}"))
             }
@@ -218,11 +226,14 @@ impl Drop for Session {
     }
 }
 
+/// Opens and checks the connections of one pool.
 struct Connector {
     opts: Opts,
+    /// Whether the pool's connections get the short idle timeout of `session::SHORT_SILENCE`.
     writes: bool,
-    /// How often a write has found the server read-only. The address may lead to a new primary by then, so every older
-    /// connection is closed. Those that only read would otherwise stay with the old one for good.
+    /// How often a write has found the server read-only, as after a failover. The address may lead to a new primary by
+    /// then, so every older connection is closed. Those that only read would otherwise stay with the old server for
+    /// good.
     demotions: Arc<AtomicU64>,
 }
 
@@ -230,6 +241,8 @@ struct Pooled {
     connection: AsyncMysqlConnection,
     last_used: Instant,
     demotions: Arc<AtomicU64>,
+    /// The value of `demotions` when the connection was opened. Once `demotions` is higher, the connection is not
+    /// reused.
     demotions_at_opening: u64,
 }
 
@@ -249,7 +262,8 @@ impl managed::Manager for Connector {
     async fn create(&self) -> Result<Pooled> {
         let (demotions, mut demotions_at_opening) = (self.demotions.clone(), self.demotions.load(Relaxed));
         let mut connection = Box::pin(self.open()).await?;
-        // Until the address has moved, a new connection still leads to the old primary. It then serves only once.
+        // Until the address has moved, a new connection still leads to the old primary. The 0 has it closed after one
+        // use.
         if demotions_at_opening > 0 && is_read_only(&mut connection).await.map_err(unavailable)? {
             demotions_at_opening = 0;
         }

@@ -1,4 +1,4 @@
-//! Finds out whether MySQL can do our work.
+//! Finds out whether MySQL can be reached and accepts our writes, and if not, why.
 
 use std::{io::ErrorKind, time::Duration};
 
@@ -10,15 +10,16 @@ use tokio::time::timeout;
 use super::prelude::*;
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(3);
-/// Too many connections, and a shutdown in progress.
+/// MySQL's error codes for "too many connections" and "shutdown in progress", both of which may pass.
 const PASSING_ERRORS: [u16; 2] = [1040, 1053];
 
-/// The global value, since that is what the next connection gets.
+/// Whether the binary log is in statement format. It reads the global value, which is what the next connection gets.
 const LOGS_STATEMENTS: &str = "@@global.log_bin AND @@global.binlog_format = 'STATEMENT'";
-/// Meets every check that a write does, and touches no row.
+/// A write that changes no row, but that MySQL refuses whenever it would refuse a real one.
 const EMPTY_WRITE: &str = "UPDATE orders SET status = status WHERE FALSE";
 
 const STATEMENT_LOG: &str = "MySQL has binlog_format=STATEMENT, which refuses our writes: set binlog_format=ROW";
+/// Words to look for in MySQL's error, each with the advice for the operator.
 const REFUSALS: [(&str, &str); 2] = [
     ("read only", "MySQL is read-only: point database_url at the primary, or turn read_only off"),
     ("command denied", "MySQL denies the user a write: grant SELECT, INSERT, UPDATE and DELETE on the database"),
@@ -26,12 +27,13 @@ const REFUSALS: [(&str, &str); 2] = [
 
 /// Why a first connection has failed.
 pub enum Unreached {
-    /// Dead, frozen or full, which may pass.
+    /// The server is down, frozen or full, which may pass.
     Away(anyhow::Error),
-    /// It has answered, and the settings are wrong.
+    /// The server has answered, but our settings are wrong, so waiting will not help.
     Refused(anyhow::Error),
 }
 
+/// Connects once and disconnects, to find out whether the server can be reached with these options.
 pub async fn greet(options: &Opts) -> Result<(), Unreached> {
     use mysql_async::Error::{Driver, Io, Server};
 
@@ -50,12 +52,12 @@ pub async fn greet(options: &Opts) -> Result<(), Unreached> {
 }
 
 pub async fn is_read_only(db: &mut AsyncMysqlConnection) -> QueryResult<bool> {
-    // Newer releases of MariaDB give it as a word.
+    // Newer releases of MariaDB give `read_only` as a word rather than a number.
     diesel::select(sql::<Bool>("CAST(@@global.read_only AS CHAR) NOT IN ('0', 'OFF')")).get_result(db).await
 }
 
 impl Mysql {
-    /// Why a MySQL that answers takes no writes, with the remedy.
+    /// If MySQL answers but would refuse our writes, tells why and what to do about it. `None` if it accepts them.
     pub async fn find_obstacle(&self) -> Result<Option<&'static str>> {
         let mut session = self.read().await?;
         if session.run(|db| diesel::select(sql::<Bool>(LOGS_STATEMENTS)).get_result(db)).await? {

@@ -1,5 +1,7 @@
-//! The tables that migrations/ creates.
+//! diesel's description of the tables that migrations/ creates. It leaves out the columns that only SQL text uses.
 
+// Named counters: the last id given out for each catalogue table, the counts of imports and of the ids that they
+// skipped, and the marks of `mysql::marks`.
 diesel::table! {
     id_counters (name) {
         name -> Text,
@@ -35,6 +37,7 @@ diesel::table! {
     }
 }
 
+// The blocked shops whose vouchers may not all be blocked yet.
 diesel::table! {
     shop_blocks (shop_id) {
         shop_id -> BigInt,
@@ -64,6 +67,7 @@ diesel::table! {
     }
 }
 
+// A copy of each sale's waves, so that lists can sort by the next one.
 diesel::table! {
     sale_waves (sale_id, comes_at) {
         sale_id -> BigInt,
@@ -73,6 +77,7 @@ diesel::table! {
     }
 }
 
+// The shops that take, or once took, a voucher with branches.
 diesel::table! {
     voucher_shops (shop_id, voucher_id) {
         shop_id -> BigInt,
@@ -81,6 +86,7 @@ diesel::table! {
     }
 }
 
+// Each voucher's history of edits.
 diesel::table! {
     voucher_changes (id) {
         id -> BigInt,
@@ -92,6 +98,7 @@ diesel::table! {
     }
 }
 
+// The offers that edits have replaced. `through` is the last time at which an order got that offer.
 diesel::table! {
     past_offers (voucher_id, version) {
         voucher_id -> BigInt,
@@ -101,6 +108,7 @@ diesel::table! {
     }
 }
 
+// The idempotency keys of created shop types, shops and vouchers. `kind` is the item's table.
 diesel::table! {
     creation_keys (kind, shop_id, idempotency_key) {
         shop_id -> BigInt,
@@ -151,6 +159,7 @@ diesel::table! {
     }
 }
 
+// The buyers' places in lines.
 diesel::table! {
     entries (voucher_id, id) {
         voucher_id -> BigInt,
@@ -163,6 +172,7 @@ diesel::table! {
     }
 }
 
+// The places in lines that buyers have left.
 diesel::table! {
     line_gaps (voucher_id, line_rank, entry_id) {
         voucher_id -> BigInt,
@@ -198,6 +208,7 @@ diesel::table! {
     }
 }
 
+// Each order's amendments and refused payments.
 diesel::table! {
     order_journal (order_id, place) {
         order_id -> BigInt,
@@ -217,6 +228,7 @@ diesel::table! {
     }
 }
 
+// Who has scanned codes of which voucher.
 diesel::table! {
     scanners (scanned_by, voucher_id) {
         scanned_by -> Binary,
@@ -234,6 +246,7 @@ diesel::table! {
     }
 }
 
+// The queue messages that could not be read as orders.
 diesel::table! {
     unreadable_messages (digest) {
         digest -> Binary,
@@ -243,6 +256,7 @@ diesel::table! {
     }
 }
 
+// The erasures whose traces are not all cleared yet.
 diesel::table! {
     erasures (alias) {
         alias -> Binary,
@@ -251,6 +265,7 @@ diesel::table! {
     }
 }
 
+// What each import has brought, so that a second run can tell what was renamed or deleted since.
 diesel::table! {
     imported_items (kind, id) {
         kind -> Text,
@@ -260,6 +275,7 @@ diesel::table! {
     }
 }
 
+// The cache items that changes have outdated, until they are evicted.
 diesel::table! {
     outdated_items (id) {
         id -> BigInt,
@@ -268,6 +284,7 @@ diesel::table! {
     }
 }
 
+// One row, which API processes stamp while they can take payments.
 diesel::table! {
     uptime (id) {
         id -> TinyInt,
@@ -278,6 +295,7 @@ diesel::table! {
     }
 }
 
+// The times that MySQL went back. `voucher_id` is 0 if only a lost uptime stamp showed it.
 diesel::table! {
     setbacks (voucher_id, noticed_at) {
         voucher_id -> BigInt,
@@ -288,6 +306,7 @@ diesel::table! {
     }
 }
 
+// The outbox for webhooks. Each row holds a list of events.
 diesel::table! {
     events (id) {
         id -> BigInt,
@@ -303,6 +322,7 @@ diesel::table! {
     }
 }
 
+// One row, about the workers that send webhooks.
 diesel::table! {
     webhooks (id) {
         id -> TinyInt,

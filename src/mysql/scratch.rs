@@ -1,4 +1,4 @@
-//! The benchmark's own database.
+//! Creates, prepares and drops the scratch database that a benchmark runs in.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use diesel_async::SimpleAsyncConnection;
 use super::{literals::list, prelude::*};
 
 impl Mysql {
-    /// `name` is ours, never a user's.
+    /// Creates a database. `name` goes into the SQL unescaped, so it must never come from a user.
     pub async fn create_database(&self, name: &str) -> anyhow::Result<()> {
         Ok(self.unpooled().await?.batch_execute(&format!("CREATE DATABASE {name}")).await?)
     }
@@ -17,8 +17,8 @@ impl Mysql {
         Ok(self.unpooled().await?.batch_execute(&format!("DROP DATABASE IF EXISTS {name}")).await?)
     }
 
-    /// Adds shops with these ids, and makes every query of shops take `delay`. A shop's name is then the time at which it
-    /// was read, in Unix seconds. Gives that clock's present time.
+    /// Adds shops with these ids, and makes every query of shops take `delay`. A shop's name is then the time at which
+    /// it was read, in Unix seconds, which shows how stale a cached copy is. Returns the present time by MySQL's clock.
     pub async fn add_slow_shops(&self, ids: impl Iterator<Item = u64>, delay: Duration) -> anyhow::Result<f64> {
         let (mut db, seconds) = (self.unpooled().await?, delay.as_secs_f64());
         let rows = list(&Vec::from_iter(ids.map(|id| format!("({id}, '', '1 Canal Road', '[]', '')"))));
@@ -38,7 +38,7 @@ impl Mysql {
         Ok(now.parse()?)
     }
 
-    /// Its version, and the settings that make a commit durable.
+    /// The server's version, and the settings that make a commit durable.
     pub async fn describe(&self) -> Result<String> {
         let parts = ["innodb_flush_log_at_trx_commit", "log_bin", "sync_binlog"].map(|it| format!("', {it}=', @@{it}"));
         let query = diesel::select(sql::<Text>(&format!("CAST(CONCAT(VERSION(), {}) AS CHAR)", parts.join(", "))));

@@ -1,7 +1,8 @@
-//! What SQL cannot do on the way from formats 1 and 2. Nothing else knows what they wrote.
+//! The step of the upgrade from stored formats 1 and 2 that SQL cannot do: it folds names for searching, and moves the
+//! vouchers' idempotency keys to `creation_keys`. No other code knows those formats.
 //!
-//! It meets the tables as they are at its migration, and so does without `schema`. It spells both digests out, so that no
-//! new field of today's types can change them. It is safe to run again.
+//! It runs on the tables as they are at its own migration, and so cannot use `schema`. It spells out the old and the
+//! new digest of a voucher's input, so that a new field in today's types cannot change them. It is safe to run again.
 
 use anyhow::Result;
 use chrono::NaiveDateTime;
@@ -16,7 +17,7 @@ use sha2::{Digest, Sha256};
 
 use crate::domain::catalogue::text::fold;
 
-/// The migration that records it.
+/// The version of the migration that this step runs with.
 pub const VERSION: &str = "20261229000500";
 const ROWS_PER_STEP: usize = 500;
 
@@ -43,6 +44,7 @@ async fn fold_names(db: &mut AsyncMysqlConnection, table: &str, column: &str) ->
     }
 }
 
+/// A voucher that has an idempotency key, with its sale.
 #[derive(diesel::QueryableByName)]
 struct Keyed {
     #[diesel(sql_type = BigInt)]
@@ -87,13 +89,13 @@ struct Keyed {
     line: Option<String>,
 }
 
-/// An object of the members that are not null.
+/// Removes the null members from a JSON object.
 fn given(mut object: Value) -> Value {
     object.as_object_mut().into_iter().for_each(|members| members.retain(|_, member| !member.is_null()));
     object
 }
 
-/// Both digests are of the input that would make the voucher as it now stands, if it has no draw.
+/// Both digests are of the input that would create the voucher as it is stored, assuming that it has no draw.
 impl Keyed {
     fn validity(&self) -> Value {
         let [from, until] = [self.usable_from, self.usable_until].map(|time| time.map(|time| time.and_utc()));
@@ -142,7 +144,8 @@ impl Keyed {
     }
 }
 
-/// A digest can be made anew only while the voucher still shows its input. Any other key gets none.
+/// Copies the vouchers' idempotency keys to `creation_keys`. The original input is not stored, so its new digest can be
+/// worked out only if the stored voucher still gives the old digest. Any other key is copied without a digest.
 async fn copy_voucher_keys(db: &mut AsyncMysqlConnection) -> Result<()> {
     let mut after = 0;
     loop {
