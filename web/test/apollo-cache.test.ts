@@ -38,8 +38,8 @@ const PAGE: TypedDocumentNode<Page, { shopId: string; order: string; after?: str
   }`);
 
 const server = await Server.start();
-const manual = await readFile(new URL("../../docs/api.md", import.meta.url), "utf8");
-const recipe = /### Apollo Client's cache.*?```js\n(.*?)```/s.exec(manual)?.[1] ?? "";
+const manual = await readFile(new URL("../../docs/shop-front.md", import.meta.url), "utf8");
+const recipe = /## Apollo Client's cache.*?```js\n(.*?)```/s.exec(manual)?.[1] ?? "";
 const schema = buildSchema(await readFile(new URL("../../schema.graphql", import.meta.url), "utf8"));
 
 /** Every operation in the manual, with the page that it stands on. */
@@ -56,7 +56,7 @@ function documentOf(operation: OperationDefinitionNode): DocumentNode {
 }
 
 function example(name: string): DocumentNode {
-  const found = examples.find(([page, operation]) => page === "api.md" && operation.name?.value === name);
+  const found = examples.find(([page, operation]) => page === "shop-front.md" && operation.name?.value === name);
   return documentOf(found?.[1] ?? assert.fail(`the manual has no ${name}`));
 }
 
