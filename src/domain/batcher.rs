@@ -1,4 +1,4 @@
-//! Turns many small calls into few large ones.
+//! Request batching: turns many small calls to a server into a few large ones.
 
 use std::{collections::VecDeque, panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
@@ -14,12 +14,16 @@ use tokio::{
 
 use super::error::{Error, Result};
 
+/// The most requests that may wait in one batcher. Further requests fail as unavailable.
 const MOST_WAITING: usize = 65_536;
-/// So that a batcher whose calls hang costs its siblings no more than this.
+/// How long a batch waits for one of the calls that it shares with other batchers, its siblings. It is then sent
+/// anyway, so that a sibling whose calls hang delays it by no more than this.
 const LONGEST_WAIT_FOR_SIBLINGS: Duration = Duration::from_millis(10);
 
-/// Requests that arrive while a call is in flight form the next call, so a lone request waits for
-/// nothing. A full batch does not wait either, up to `most_calls` at once.
+/// Gathers requests, each with a key `K` and an answer `V`, into batches.
+///
+/// Requests that arrive while a call is in flight form the next call, so a lone request waits for nothing. A full batch
+/// does not wait either, as long as fewer than `most_calls` calls are in flight.
 pub struct Batcher<K, V>(Arc<Shared<K, V>>);
 
 /// Answers a batch, with one value for each key and in their order.
@@ -29,15 +33,17 @@ type Reply<V> = oneshot::Sender<Result<V>>;
 struct Shared<K, V> {
     call: Call<K, V>,
     batch_size: usize,
-    /// This many waiting requests start a further call.
+    /// Each time that this many more requests are waiting, a further call starts, up to `most_calls`.
     worth_a_call: usize,
     most_calls: usize,
+    /// The calls that this batcher shares with its siblings. See `Batcher::sharing`.
     shared_calls: Option<Arc<Semaphore>>,
     waiters: Mutex<Waiters<K, V>>,
 }
 
 struct Waiters<K, V> {
     waiting: VecDeque<(K, Reply<V>)>,
+    /// How many tasks are running `serve`. Each makes one call at a time.
     calls: usize,
 }
 
@@ -63,7 +69,8 @@ impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
         }))
     }
 
-    /// Batchers that share a few calls send fewer and fuller batches. A full one does not wait for them.
+    /// Makes a batch that is not full wait for a permit from `calls`. Batchers that share a few permits send fewer and
+    /// fuller batches. A full batch needs no permit.
     pub fn sharing(mut self, calls: Arc<Semaphore>) -> Self {
         if let Some(unused) = Arc::get_mut(&mut self.0) {
             unused.shared_calls = Some(calls);
@@ -71,7 +78,8 @@ impl<K: Send + 'static, V: Send + 'static> Batcher<K, V> {
         self
     }
 
-    /// Starts a further call before its batch is full. Behind a backlog the batches still fill.
+    /// Starts a further call once `waiting` requests wait, without waiting for a full batch. When there is a backlog,
+    /// the batches are still full.
     pub fn overlapping_from(mut self, waiting: usize) -> Self {
         if let Some(unused) = Arc::get_mut(&mut self.0) {
             unused.worth_a_call = waiting;
@@ -122,7 +130,8 @@ impl<K, V> Shared<K, V> {
         if is_thin { timeout(LONGEST_WAIT_FOR_SIBLINGS, calls.acquire()).await.ok()?.ok() } else { None }
     }
 
-    /// Leaves out callers who have given up. `None` ends this call's turn.
+    /// Takes the next batch, without the callers who have given up. `None` if nobody waits, which ends the serving
+    /// task.
     fn next_batch(&self) -> Option<(Vec<K>, Vec<Reply<V>>)> {
         let mut waiters = self.waiters.lock();
         let batch: (Vec<_>, Vec<_>) = std::iter::from_fn(|| waiters.waiting.pop_front())

@@ -1,11 +1,11 @@
-//! Who is asking.
+//! The caller of a request, as the token names them.
 
 use super::{clock::Time, ids::BuyerId};
 
 #[derive(Clone, Debug)]
 pub struct Caller {
     pub buyer: BuyerId,
-    /// All in the token, since a sale's audience can be any.
+    /// Every role in the token, known or not, since a sale's audience can be any role.
     roles: Vec<Box<str>>,
     pub expires_at: Time,
 }

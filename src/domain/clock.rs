@@ -23,8 +23,10 @@ impl Clock {
         from_micros(Utc::now().timestamp_micros() + self.offset_micros.load(Ordering::Relaxed))
     }
 
-    /// Redis read its clock at some moment of the trip. The offset moves only as far as that proves
-    /// it wrong, so that a slow answer cannot set the clock back.
+    /// Corrects the offset by asking Redis for its time.
+    ///
+    /// Redis reads its clock at an unknown moment of the round trip, so the answer gives a range of possible offsets.
+    /// The offset moves only as far as it must to lie in that range, so that a slow answer cannot set the clock back.
     pub async fn follow(&self, ask_redis: impl Future<Output = Result<Time>>) -> Result<()> {
         let asked = Utc::now().timestamp_micros();
         let told = ask_redis.await?.timestamp_micros();
@@ -39,7 +41,7 @@ pub fn from_micros(micros: i64) -> Time {
     DateTime::from_timestamp_micros(micros).unwrap_or_default()
 }
 
-/// As the API writes it.
+/// Formats a time as the API does: RFC 3339, in UTC.
 pub fn as_text(time: Time) -> String {
     time.to_rfc3339_opts(SecondsFormat::AutoSi, true)
 }
@@ -50,7 +52,8 @@ pub fn storable(time: Time) -> Time {
     from_micros(time.timestamp_micros().clamp(0, END_OF_9999))
 }
 
-/// How long a chore that took so long is left alone. A quick one may be repeated at once.
+/// How long to wait before repeating background work that took `took`, so that slow work gets a small share of MySQL's
+/// time. Work of up to 50 ms may be repeated at once, work of 250 ms rests for 10 s, and no rest exceeds 10 minutes.
 pub fn rest_after(took: std::time::Duration) -> std::time::Duration {
     (took.saturating_sub(std::time::Duration::from_millis(50)) * 50).min(std::time::Duration::from_secs(600))
 }

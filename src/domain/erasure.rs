@@ -13,30 +13,32 @@ use super::{
     reason::Reason,
 };
 
-/// One that is under way. What the buyer does after it is a new buyer's, and stays.
+/// An erasure that is under way. Whatever the buyer does after `at` counts as a new buyer's, and is not erased.
 pub struct Erasure {
     pub buyer: BuyerId,
     pub alias: BuyerId,
     pub at: Time,
-    /// Those that now have the alias, rejected ones too.
+    /// The orders that have been given the alias, including rejected ones.
     pub orders: BTreeMap<OrderId, Order>,
 }
 
-/// Why a buyer cannot be erased yet. Its words never hold the buyer's id, since they are logged.
+/// Why a buyer cannot be erased yet. The messages never hold the buyer's id, since they are logged.
 pub enum Obstacle {
     Pending(OrderId),
     Payable(OrderId),
     Usable(OrderId),
-    /// It was paid, and its sale has been called off.
+    /// The order was paid, and its sale has been called off.
     OwedRefund(OrderId),
+    /// The buyer waits in this sale's line.
     Waiting(VoucherId),
 }
 
 impl Obstacle {
-    /// Tries a payment and a scan on a copy, so that it cannot disagree with real ones.
+    /// The obstacle that this order is, if any. It tries a payment and a scan on a copy of the order, so that its
+    /// answer cannot disagree with a real payment or scan.
     pub fn of(order: &Order, circumstances: Circumstances) -> Option<Self> {
         let refusal = |action| transition(order.clone(), &action, circumstances).user_error.map(|error| error.reason);
-        // No real reference or key is empty, so neither is taken for a repeat.
+        // No real reference or key is empty, so neither trial is taken for a repeat.
         let by = order.buyer.clone();
         let payment = Action::Pay { reference: String::new(), is_by_manager: false, amount: None, by: by.clone() };
         let scan = Action::Redeem { code: None, key: String::new(), by, shop: order.deal.as_ref()?.shop };
@@ -67,12 +69,13 @@ impl From<Obstacle> for UserError {
 }
 
 impl Erasure {
-    /// The orders that the gate may have.
+    /// The orders that were not rejected, which are the ones that the gate may have.
     pub fn confirmed(&self) -> Vec<Admitted> {
         self.orders.values().filter(|order| order.status != Status::Rejected).map(Order::admitted).collect()
     }
 
-    /// For bytes of unknown form: replaces the id, plain or as JSON spells it, unless it is part of a longer word.
+    /// Replaces the buyer's id with the alias in bytes of unknown format. The id is found both plain and as JSON
+    /// escapes it, but not as part of a longer word.
     pub fn redact(&self, bytes: &[u8]) -> Vec<u8> {
         let json = serde_json::json!(self.buyer).to_string();
         let escaped = &json[1..json.len() - 1];

@@ -1,4 +1,4 @@
-//! How the domain fails.
+//! The error type of the domain and the services, and the user errors that the API returns.
 
 use std::{fmt::Display, sync::Arc, time::Duration};
 
@@ -6,15 +6,16 @@ use super::reason::Reason;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// `Clone`, because one failed batch answers many callers.
+/// Why an operation failed. It is `Clone`, because one failed batch answers many callers.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    /// Worth repeating, though the first attempt may have taken effect. Only `part` reaches users.
+    /// Something that the operation needs is away or busy. The operation is worth repeating, though the first attempt
+    /// may have taken effect. Users are told only `part`, and never `cause`.
     #[error("{part} is unavailable: {cause}")]
     Unavailable { part: &'static str, cause: Arc<str> },
     #[error("{0}")]
     Internal(Arc<str>),
-    /// For a right that can be judged only under a lock.
+    /// The caller lacks a right. This is for rights that depend on stored data, and so can be judged only under a lock.
     #[error("{0}")]
     Forbidden(&'static str),
     #[error("refused: {}", .0.iter().map(|user_error| &*user_error.message).collect::<Vec<_>>().join(" "))]
@@ -46,11 +47,13 @@ pub struct UserError {
     pub message: String,
     /// The id of the order or the voucher that stands in the way.
     pub subject: Option<i64>,
-    /// The lowest and the highest that a number, a text's length or a list's length may be, if it was outside them.
+    /// The lower bound, if a number, a text's length or a list's length was out of range.
     pub least: Option<i64>,
+    /// The upper bound, in the same cases.
     pub most: Option<i64>,
 }
 
+/// The broad kind of a user error. Its `Reason` gives the exact cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UserErrorCode {
     Invalid,
@@ -72,7 +75,8 @@ impl UserError {
         Self { subject: Some(subject), ..self }
     }
 
-    /// `reason` is one of those that begin with "no such".
+    /// The error for a thing that does not exist. `reason` must be a `NoSuch…`, since the message is made from its
+    /// name.
     pub fn missing(reason: Reason, field: &str) -> Self {
         let words = <&str>::from(reason).to_lowercase().replace('_', " ");
         UserErrorCode::NotFound.at(field, reason, format!("There is {words}."))

@@ -1,4 +1,4 @@
-//! Identifiers.
+//! The ids of shops, vouchers, orders and buyers, and the partition that a sale belongs to.
 
 use std::{fmt, sync::Arc};
 
@@ -36,18 +36,21 @@ impl VoucherId {
     }
 }
 
-/// lua/lib/ids.lua makes order ids, and describes their bits.
+/// An order id holds the time of its admission. lua/lib/ids.lua makes the ids, and describes their bits.
 impl OrderId {
+    /// The Unix time from which an id counts its seconds.
     const EPOCH_SECONDS: i64 = 1_741_464_196;
+    /// How many bits lie below an id's microsecond: 6 that count within the microsecond, and 6 for the partition.
     const TICK_SHIFT: u32 = 12;
-    /// How far an id's time can run ahead of its admission: a batch holds up to 1,000 ids, and a microsecond 64.
+    /// How far an id's time can run ahead of its admission. A batch takes up to 1,000 ids, and only 64 fit in a
+    /// microsecond.
     pub const MOST_AHEAD: TimeDelta = TimeDelta::microseconds(16);
 
     pub fn partition(self) -> Partition {
         Partition::of(self.0)
     }
 
-    /// No order that was made at or after `time` has a lower id, and none that was made before has one as high.
+    /// The lowest id that an order made at or after `time` can have. Every earlier order has a lower id.
     pub fn first_at(time: Time) -> Self {
         let seconds = (time.timestamp() - Self::EPOCH_SECONDS).max(-1);
         let micros = i64::from(time.timestamp_subsec_micros()) << Self::TICK_SHIFT;
@@ -62,7 +65,8 @@ impl OrderId {
     }
 }
 
-/// Sales in one partition share a queue, a writer, and a Redis Cluster slot.
+/// One of the 16 groups that sales are spread over by voucher id. Sales in one partition share a queue, a writer, and a
+/// Redis Cluster slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Partition(usize);
 
@@ -89,7 +93,7 @@ pub struct BuyerId(Arc<str>);
 impl BuyerId {
     pub const ALIAS_PREFIX: &str = "erased-";
 
-    /// Stands in for a buyer who has been erased.
+    /// Makes the id that stands in for an erased buyer.
     pub fn random_alias() -> Self {
         Self(format!("{}{:032x}", Self::ALIAS_PREFIX, rand::random::<u128>()).into())
     }
@@ -112,7 +116,7 @@ impl BuyerId {
     }
 }
 
-/// Names one holder, batch or attempt among all processes.
+/// A random name that tells one lock holder, batch or attempt from all others, across processes.
 pub fn random_token() -> String {
     format!("{:016x}", rand::random::<u64>())
 }

@@ -1,4 +1,4 @@
-//! Checks input, and collects all that is wrong with it.
+//! Validates input, and collects every error in it, so that a form can show them all at once.
 
 use std::ops::RangeInclusive;
 
@@ -18,6 +18,7 @@ pub const PARAGRAPHS: usize = 4096;
 /// The most pictures of one shop or voucher.
 pub const MOST_IMAGES: usize = 20;
 
+/// The errors found so far in one input. `finish` fails with all of them, if there are any.
 #[derive(Default)]
 pub struct Checks(Vec<UserError>);
 
@@ -63,12 +64,14 @@ impl Checks {
         }
     }
 
-    /// Refuses a value that is outside its bounds, and gives those too, so that a page can name them in its own language.
+    /// Adds the error for a value outside its bounds. The error carries the bounds as numbers, so that a page can name
+    /// them in its own language.
     pub fn exceeds(&mut self, field: &str, reason: Reason, message: String, (least, most): (Option<i64>, Option<i64>)) {
         self.0.push(UserError { least, most, ..UserErrorCode::Invalid.at(field, reason, message) });
     }
 
-    /// Checks the addresses of pictures. Those in `stored` stay as they are, since earlier releases took any text.
+    /// Checks the addresses of pictures. Addresses in `stored` are not checked again, since earlier releases accepted
+    /// any text.
     pub fn images(&mut self, images: &[String], stored: &[String]) {
         self.list("input.images", images.len(), MOST_IMAGES, "images");
         for (index, image) in images.iter().enumerate().take(MOST_IMAGES).filter(|(_, it)| !stored.contains(it)) {
@@ -76,7 +79,8 @@ impl Checks {
         }
     }
 
-    /// A page puts the address into its markup, so a scheme such as `javascript:` must never be stored.
+    /// Checks that a picture's address is an http or https URL, or a path. A page puts the address into its markup, so
+    /// a scheme such as `javascript:` must never be stored.
     pub fn image(&mut self, field: &str, address: &str) {
         self.text(field, address, URL);
         let on_a_page = Url::parse("https://shop.example/").and_then(|page| page.join(address));

@@ -1,4 +1,4 @@
-//! Exact amounts.
+//! Amounts of money, as exact decimals with a currency.
 
 use iso_currency::Currency;
 use rust_decimal::Decimal;
@@ -10,6 +10,7 @@ use super::{
     reason::Reason,
 };
 
+/// Every amount in input must be less than this.
 const AMOUNT_LIMIT: i64 = 1_000_000_000_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,7 +24,7 @@ fn decimals(currency: &str) -> Option<u32> {
 }
 
 impl Money {
-    /// With its currency's decimals, however many its column has.
+    /// Reads an amount from MySQL, and gives it its currency's decimals, however many the column has.
     pub fn stored(amount: &str, currency: String) -> Result<Self> {
         let mut amount = amount.parse::<Decimal>().map_err(Error::internal)?.normalize();
         amount.rescale(amount.scale().max(decimals(&currency).unwrap_or(0)));
@@ -40,7 +41,8 @@ impl Money {
         Some(self.with_amount(self.amount.checked_mul(count.into())?))
     }
 
-    /// Also gives the amount its currency's decimals, so that 47.5 CNY reads 47.50.
+    /// Validates the amount and the currency. Also gives the amount its currency's decimals, so that 47.5 CNY reads
+    /// 47.50.
     pub fn check(&mut self, field: &str, checks: &mut Checks) {
         let amount_field = format!("{field}.amount");
         self.amount = self.amount.normalize();

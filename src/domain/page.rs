@@ -1,6 +1,6 @@
-//! Keyset pages.
+//! Keyset pagination: a page starts after the position of the previous page's last item, and not at an offset.
 
-/// A list's total stops there.
+/// The total count of a list stops at this number.
 pub const MOST_COUNTED: u64 = 10_000;
 
 /// Where an item stands in a list: by `rank` where the list has one (a distance, a time), then by id.
@@ -23,12 +23,12 @@ pub struct PageRequest {
 }
 
 impl PageRequest {
-    /// One more than asked for, which tells whether another page follows.
+    /// How many items to read: one more than was asked for, which tells whether another page follows.
     pub fn limit(&self) -> i64 {
         self.first as i64 + 1
     }
 
-    /// The page, from up to `limit` items in order.
+    /// Makes the page from up to `limit` sorted items.
     pub fn fill<T>(&self, mut items: Vec<(Position, T)>) -> Page<T> {
         let has_next = items.len() > self.first;
         items.truncate(self.first);

@@ -1,4 +1,4 @@
-//! The way from admission to the writer.
+//! The `OrderQueue` trait, which carries admitted orders from the gate to the writer, and the types that it exchanges.
 
 use std::sync::Arc;
 
@@ -14,18 +14,21 @@ use super::{
     },
 };
 
-/// Enqueueing is atomic with admission, so both ends belong to one trait.
+/// Admits buyers, and delivers their orders to the writer. Enqueueing is atomic with admission, so both ends belong to
+/// one trait.
 ///
-/// A backend may drop or repeat orders: the sweeper covers the first, and the ledger the second.
+/// A backend may drop or repeat orders. The sweeper writes an order that was dropped, and the ledger recognises a
+/// repeat.
 #[async_trait]
 pub trait OrderQueue: Send + Sync {
     /// Decides each buyer in turn, sale by sale, and enqueues the winners.
     async fn admit(&self, applicants: &Applicants) -> Result<Vec<Admission>>;
 
-    /// Batches, those reclaimed from dead workers included. After an error, ask for a new stream.
+    /// Streams a partition's batches, including those reclaimed from dead workers. After an error, ask for a new
+    /// stream.
     fn deliveries(&self, partition: Partition) -> BoxStream<'_, Result<Delivery>>;
 
-    /// `None` if it keeps no messages in Redis.
+    /// Counts a partition's messages in Redis. `None` if this backend keeps no messages there.
     async fn depth(&self, _partition: Partition) -> Result<Option<Depth>> {
         Ok(None)
     }
@@ -36,7 +39,7 @@ pub trait OrderQueue: Send + Sync {
         Ok(None)
     }
 
-    /// What waits inside this process for its delivery.
+    /// The messages that wait in this process's memory to be delivered.
     fn buffered(&self, _partition: Partition) -> Held {
         Held::default()
     }
@@ -55,36 +58,38 @@ impl Held {
     }
 }
 
-/// A partition's messages.
+/// How many messages a partition has in Redis.
 #[derive(Clone, Copy)]
 pub struct Depth {
-    /// No worker has taken them.
+    /// Messages that no worker has taken.
     pub waiting: u64,
-    /// A worker has, and has not acknowledged them.
+    /// Messages that a worker has taken, and has not acknowledged yet.
     pub held: u64,
 }
 
 /// The buyers of one call to the gate.
 pub struct Applicants {
     pub partition: Partition,
-    /// A role that they all have, if a sale has asked for it.
+    /// A role that all these buyers have. It is set only after a sale has answered `Admission::NeedsRole`.
     pub role: Option<Arc<str>>,
     /// Each sale comes once, with its buyers in the order of their arrival.
     pub sales: Vec<(VoucherId, Vec<(BuyerId, Ask)>)>,
 }
 
 impl Applicants {
-    /// Whether any of them waits for the commit.
+    /// Whether any of the buyers waits for the commit.
     pub fn await_commit(&self) -> bool {
         self.sales.iter().flat_map(|(_, buyers)| buyers).any(|(_, ask)| ask.waits)
     }
 }
 
+/// The gate's answer for one buyer.
 #[derive(Clone, Debug)]
 pub enum Admission {
-    /// The orders that are at hand are those that this call has made.
+    /// The buyer has won or lost. The orders that this call has made are `Own::AtHand`, and earlier ones are only ids.
     Decided(Attempt),
-    /// The sale has an audience. Roles go to the gate only then, so other sales do not pay for them.
+    /// The sale is only for buyers with this role, so ask again with it if the buyer has it. The buyer's earlier orders
+    /// come along. Roles are sent to the gate only on demand, so that sales without an audience do not pay for them.
     NeedsRole(Arc<str>, Vec<Own>),
     /// A unit is free, but some process still refuses buyers under a lease. Ask again in a moment.
     Leased,
@@ -92,7 +97,9 @@ pub enum Admission {
     Overtaken,
     /// The sale admits nobody, but its line may just have given this buyer an order. Only the ledger knows.
     BehindLine,
+    /// Too many orders are waiting for the writer. See the setting `backlog_limit`.
     BacklogFull,
+    /// The gate does not have the sale open.
     NotLoaded,
 }
 
@@ -103,11 +110,12 @@ impl Admission {
     }
 }
 
+/// What the writer takes from a queue at once.
 #[derive(Default)]
 pub struct Batch {
     pub orders: Vec<Admitted>,
     pub unreadable: Vec<Unreadable>,
-    /// How many they came in.
+    /// How many queue messages the batch was made from.
     pub messages: usize,
     /// Whether a buyer may be waiting for one of the orders.
     pub is_awaited: bool,
@@ -119,6 +127,7 @@ impl Batch {
     }
 }
 
+/// A queue message that could not be parsed. The ledger keeps it for an operator to read.
 #[derive(Clone, Debug)]
 pub struct Unreadable {
     pub message: Vec<u8>,
@@ -127,7 +136,7 @@ pub struct Unreadable {
 
 pub struct Delivery {
     pub batch: Batch,
-    /// To be awaited once the batch is written.
+    /// Acknowledges the batch to the queue. Await it once the batch is written.
     pub ack: BoxFuture<'static, Result<()>>,
 }
 

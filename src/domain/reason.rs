@@ -1,6 +1,6 @@
 //! The exact causes of a `UserError`. Clients match on their names.
 
-/// docs/api.md explains each.
+/// Why input was refused. docs/api.md explains each reason, and a test checks that it lists them in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Reason {

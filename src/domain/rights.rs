@@ -10,35 +10,36 @@ use super::{
     order::{Order, Status},
 };
 
+/// A permission that a role gives, either in one shop or in all shops.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Right {
-    /// All that belongs to no shop.
+    /// To do whatever belongs to no single shop.
     Administer,
     /// To change a shop and its vouchers, see its drafts, and see and undo the scans that were made there.
     Manage,
-    /// To find its orders, and read their history.
+    /// To find a shop's orders, and read their history.
     Inspect,
-    /// To cancel its orders, and to read its report.
+    /// To cancel a shop's orders, and read its report.
     Handle,
     /// To give a code more time, or replace it.
     Assist,
-    /// To speak for the platform's own money.
+    /// To record payments and refunds where the platform, and not the shop, collects the money.
     Collect,
     /// To find the order behind a code.
     LookUp,
-    /// To use its codes.
+    /// To redeem a shop's codes.
     Scan,
-    /// To read an unused code that is somebody else's, and so to spend it.
+    /// To read somebody else's unused code. Whoever can read a code can spend it.
     ReadCodes,
 }
 
 impl Right {
-    /// What it takes to record a payment or a refund.
+    /// The right that is needed to record a payment or a refund. `managers_do` is the setting `managers_take_payments`.
     pub fn to_take_payments(managers_do: bool) -> Self {
         if managers_do { Self::Handle } else { Self::Collect }
     }
 
-    /// What somebody without it is told.
+    /// The error message for a caller who lacks this right.
     pub fn needs(self) -> &'static str {
         match self {
             Self::Administer => "This needs the admin role.",
@@ -53,6 +54,7 @@ impl Right {
     }
 }
 
+/// A known role. In a token it is written as `admin`, `payments`, `support`, `manager:7` or `till:7`, for shop 7.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Admin,
@@ -87,7 +89,7 @@ impl Role {
         }
     }
 
-    /// `None` for a role in all shops.
+    /// The shop that the role is limited to. `None` for a role that holds in all shops.
     fn shop(self) -> Option<ShopId> {
         match self {
             Self::Admin | Self::Payments | Self::Support => None,
@@ -120,7 +122,7 @@ impl Shops {
 }
 
 impl Caller {
-    /// Those that Flashgate gives a meaning.
+    /// The caller's roles that give a right in Flashgate. A token can hold any other roles too.
     pub fn known_roles(&self) -> impl Iterator<Item = &str> {
         self.roles().filter(|name| Role::parse(name).is_some())
     }
@@ -129,13 +131,13 @@ impl Caller {
         self.known_roles().next().is_some()
     }
 
-    /// Where the caller has the right, which is what a list is narrowed to.
+    /// The shops in which the caller has the right. Lists are narrowed to these shops.
     pub fn scope(&self, right: Right) -> Shops {
         let roles = self.roles().filter_map(Role::parse).filter(|role| role.has(right));
         roles.map(Role::shop).collect::<Option<_>>().map_or(Shops::All, Shops::Only)
     }
 
-    /// The shops in which the caller has any role. They still see those when they are blocked.
+    /// The shops in which the caller has any role. The caller can see these shops even while they are blocked.
     pub fn served_shops(&self) -> Shops {
         self.roles().filter_map(Role::parse).map(Role::shop).collect::<Option<_>>().map_or(Shops::All, Shops::Only)
     }
@@ -148,13 +150,16 @@ impl Caller {
         self.scope(right) == Shops::All
     }
 
-    /// The shops that the caller scans for by a role of theirs.
+    /// The shops in which the caller is a manager or a till.
     pub fn workplaces(&self) -> impl Iterator<Item = ShopId> {
         self.roles().filter_map(Role::parse).filter_map(Role::shop)
     }
 
-    /// The shops in which the caller's scan of a voucher could be made. There is none for a stranger to all its shops, or to
-    /// the `named` one. There are several for a cashier of several branches who has no role in the voucher's own shop.
+    /// The shops in which the caller's scan of a voucher could be made. `own` is the voucher's shop, and `named` is the
+    /// shop that the request names, if any.
+    ///
+    /// The list is empty if the caller may scan in none of the voucher's shops, or not in the named one. It has several
+    /// shops for a cashier of several branches who has no role in the voucher's own shop.
     pub fn scans_in(&self, own: ShopId, branches: &[ShopId], named: Option<ShopId>) -> Vec<ShopId> {
         let takes = |shop: &ShopId| *shop == own || branches.contains(shop);
         if named.is_some() {
@@ -164,7 +169,8 @@ impl Caller {
         if workplaces.len() != 1 && self.may(Right::Scan, own) { vec![own] } else { Vec::from_iter(workplaces) }
     }
 
-    /// Nobody can make another merchant's tills take a voucher. `had` are its branches so far.
+    /// Checks that the caller manages each branch that is added to a voucher, so that nobody can make another
+    /// merchant's tills take it. `had` holds the voucher's branches so far.
     pub fn check_branches(&self, wanted: &[ShopId], had: &[ShopId]) -> Result<()> {
         let managed = self.scope(Right::Manage);
         let refusal =
@@ -178,7 +184,8 @@ impl Caller {
 }
 
 impl VoucherDetails {
-    /// `managed` is asked only about a draft.
+    /// Whether a reader may see the voucher. `managed` gives the shops that the reader manages, and is called only for
+    /// an unlisted voucher.
     pub fn is_visible(&self, managed: impl FnOnce() -> Shops) -> bool {
         self.listed || managed().contains(self.shop)
     }

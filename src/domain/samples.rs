@@ -28,7 +28,7 @@ pub fn deal(price: i64) -> Deal {
     Deal { shop: ShopId(1), price: Money { amount: price.into(), currency: "CNY".into() }, offer_version: 0 }
 }
 
-/// Open since long before noon, with a minute to pay.
+/// A sale that has been open since long before `noon`, and gives buyers a minute to pay.
 pub fn sale(voucher: i64, stock: i32) -> Sale {
     let (begins_at, ends_at) = (Time::UNIX_EPOCH, noon() + TimeDelta::days(1));
     let new = NewSale { stock, begins_at, ends_at, payment_window_seconds: Some(60), ..NewSale::default() };

@@ -14,7 +14,8 @@ pub struct Zone(TimeZone);
 impl Zone {
     pub const UTC: Self = Self(TimeZone::UTC);
 
-    /// An IANA name in any case, or an offset such as +08:00. `Etc/Unknown`, which a browser can report, is as UTC.
+    /// Reads an IANA name in any case, or an offset such as +08:00. `Etc/Unknown`, which a browser can report, acts as
+    /// UTC.
     pub fn parse(text: &str) -> Option<Self> {
         let zone = match text.parse::<FixedOffset>() {
             Ok(offset) if text.len() <= "+08:00".len() => {
@@ -29,13 +30,14 @@ impl Zone {
         self.0.is_unknown()
     }
 
-    /// What its clocks show at that time.
+    /// What the zone's clocks show at `time`.
     pub fn local(&self, time: Time) -> DateTime<FixedOffset> {
         let offset = self.0.to_offset(timestamp(time));
         time.with_timezone(&FixedOffset::east_opt(offset.seconds()).unwrap_or(Utc.fix()))
     }
 
-    /// When its clocks first show `local`, and whether they skip it. It is then read as if they had not moved yet.
+    /// The instant at which the zone's clocks first show `local`, and whether they skip that time for daylight saving.
+    /// A skipped time is read as if the clocks had not moved yet.
     pub fn instant(&self, local: NaiveDateTime) -> (Time, bool) {
         let civil = Offset::UTC.to_datetime(timestamp(local.and_utc()));
         let (offset, is_skipped) = match self.0.to_ambiguous_timestamp(civil).offset() {
@@ -46,7 +48,7 @@ impl Zone {
     }
 }
 
-/// jiff's range ends a day before MySQL's.
+/// Converts to jiff's type. jiff's range ends a day before MySQL's, so a later time becomes jiff's last.
 fn timestamp(time: Time) -> Timestamp {
     Timestamp::from_second(time.timestamp()).unwrap_or(Timestamp::MAX)
 }

@@ -1,8 +1,9 @@
-//! The text whose digest is stored with an idempotency key, and tells a repeat from other input under that key.
+//! The essence of an input: a canonical text whose digest is stored with an idempotency key. The digest tells a true
+//! repeat from different input under the same key.
 //!
-//! A key outlives the release that stored it. So a field is in the text only where it differs from its default, and input
-//! that does not use a new field keeps its digest. The lists name the fields that releases have stored whatever their value,
-//! and never change.
+//! A key outlives the release that stored it. So a field is in the text only where it differs from its default, and
+//! input that does not use a new field keeps its digest. The `always` lists name the fields that past releases have
+//! included whatever their value. Those lists must never change.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -12,6 +13,7 @@ use super::{
     voucher::NewVoucher,
 };
 
+/// The input as JSON, with only the fields that differ from their default or are named in `always`.
 fn differing<T: Default + Serialize>(input: &T, always: &[&str]) -> Value {
     let (mut fields, defaults) = (json!(input), json!(T::default()));
     if let Value::Object(fields) = &mut fields {

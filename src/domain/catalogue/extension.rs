@@ -1,4 +1,4 @@
-//! Gives all of a voucher's orders more time at once. It is kept with the voucher, so it writes no order.
+//! Extends the validity of all orders of a voucher at once. The voucher keeps the extension, so no order is written.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,12 +18,14 @@ const MOST_EXTENSIONS: usize = 100;
 pub struct Extension {
     pub at: Time,
     pub until: Time,
-    /// How many orders the ledger had then, which tells a repeat from a call that means newer orders too.
+    /// How many orders the ledger had at `at`. A later call with the same `until` is a repeat only if this count is
+    /// unchanged, since otherwise it extends newer orders too.
     pub orders: i64,
 }
 
 impl Voucher {
-    /// Does nothing if an earlier extension has given all its orders as much time.
+    /// Makes the codes of all orders so far usable until `until`. Does nothing if an earlier extension has given them
+    /// all as much time.
     pub fn extend_orders(&mut self, until: Time, now: Time) -> Result<()> {
         let sale = self.sale.as_ref().ok_or_else(|| UserError::missing(Reason::NoSuchSale, "voucherId"))?;
         let orders = sale.recorded.count;

@@ -13,7 +13,7 @@ use crate::domain::{
     sale::{Sale, Terms, audience::Audience, limit::Limit, waves::Wave},
 };
 
-/// Named as the mutations are.
+/// What made a change. The names are those of the mutations, apart from the import.
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "camelCase")]
 pub enum ChangeKind {
@@ -26,12 +26,14 @@ pub enum ChangeKind {
     Import,
 }
 
+/// Who is making a change, and by which mutation.
 #[derive(Clone, Copy)]
 pub struct Author<'a> {
     pub by: &'a str,
     pub action: ChangeKind,
 }
 
+/// One entry in a voucher's history.
 #[derive(Clone)]
 pub struct Change {
     pub voucher: VoucherId,
@@ -48,11 +50,11 @@ pub struct ChangedField {
     pub after: Option<String>,
 }
 
-/// Under the API's names. One without a value may be left out.
+/// A voucher's or a sale's values as text, under the API's field names. A field without a value may be left out.
 type Fields = Vec<(&'static str, Option<String>)>;
 
 impl Author<'_> {
-    /// `None` if nothing differs. `old` is `None` for a new voucher.
+    /// The history entry for an edit of a voucher, or `None` if nothing differs. `old` is `None` for a new voucher.
     pub fn change_of(self, old: Option<&Voucher>, new: &Voucher, at: Time) -> Option<Change> {
         self.change(new.id, old.map(|old| of_voucher(old, at)).unwrap_or_default(), of_voucher(new, at), at)
     }
@@ -61,7 +63,7 @@ impl Author<'_> {
         self.change(new.voucher, of_sale(old, at), of_sale(new, at), at)
     }
 
-    /// A voucher never loses its sale, so `new` has all the names.
+    /// Compares two lists of fields. A voucher never loses its sale, so `new` has every name that `old` has.
     fn change(self, voucher: VoucherId, old: Fields, new: Fields, at: Time) -> Option<Change> {
         let fields = Vec::from_iter(new.into_iter().filter_map(|(name, after)| {
             let before = old.iter().find(|(own, _)| *own == name).and_then(|(_, value)| value.clone());
@@ -85,7 +87,8 @@ fn list(items: impl Iterator<Item = String>) -> Option<String> {
     items.reduce(|all, next| all + ", " + &next)
 }
 
-/// The patterns here and in `of_sale` have no `..`, so a new field does not compile until it is recorded or passed over.
+/// The fields that the history records. The patterns here and in `of_sale` have no `..`, so a new field does not
+/// compile until it is either recorded or ignored by name.
 fn of_voucher(Voucher { id: _, details, blocked, extensions, sale }: &Voucher, now: Time) -> Fields {
     let VoucherDetails { shop: _, also_at, images, offer, listed } = details;
     let Offer { title, subtitle, rules, price, value, validity: Validity { from, until, days } } = offer;
@@ -113,7 +116,7 @@ fn of_sale(sale: &Sale, now: Time) -> Fields {
     #[rustfmt::skip]
     let Sale {
         terms, line, payment_window_seconds,
-        // Nobody sets these.
+        // Staff do not set these, so the history leaves them out.
         voucher: _, recorded: _, rejected: _, sold_out_at: _, deal: _, offered_after: _, was_open: _, changed_at: _,
         retired: _, cut_off: _, pause_decided_at: _, pruning: _,
     } = sale;

@@ -13,21 +13,24 @@ use crate::domain::{
     reason::Reason,
 };
 
+/// The most days that a validity can last.
 const MOST_DAYS: i32 = 36_500;
 
-/// Past offers are stored as JSON, so a new field needs a default.
+/// What a voucher promises at one time. Past offers are stored as JSON, so a new field needs a default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Offer {
     pub title: String,
     pub subtitle: Option<String>,
     pub rules: Option<String>,
+    /// What the buyer pays.
     pub price: Money,
+    /// What the voucher is worth in the shop.
     pub value: Money,
     pub validity: Validity,
 }
 
 impl Offer {
-    /// Also gives the amounts their currency's decimals.
+    /// Validates the offer. Also gives the amounts their currency's decimals.
     pub fn check(&mut self, checks: &mut Checks) {
         checks.text("input.title", &self.title, input::PHRASE);
         checks.optional_text("input.subtitle", self.subtitle.as_deref(), input::PHRASE);
@@ -60,11 +63,13 @@ impl Offer {
 pub struct Validity {
     pub from: Option<Time>,
     pub until: Option<Time>,
+    /// For how many days a code works, counted from when the buyer got it, or from `from` if that is later.
     pub days: Option<i32>,
 }
 
 impl Validity {
-    /// The days count only once the buyer has the code.
+    /// When the order's code stops working: at `until` or after `days`, whichever is earlier. The days count only once
+    /// the buyer has the code. `None` if there is no end.
     pub fn end_for(&self, order: &Order) -> Option<Time> {
         let got_code_at =
             order.code.as_ref().and(order.payment.as_ref().map(|payment| payment.at).or(order.confirmed_at));
@@ -73,7 +78,8 @@ impl Validity {
         self.until.into_iter().chain(last_day).min()
     }
 
-    /// The codes that were paid for by that time have ended. `None` if no code has.
+    /// The latest time of payment whose codes have stopped working by `now`. With 30 `days`, it is 30 days before
+    /// `now`. `None` if no code can have stopped working.
     pub fn ended_if_paid_by(&self, now: Time) -> Option<Time> {
         if self.until.is_some_and(|until| until <= now) {
             return Some(Time::MAX_UTC);
@@ -81,7 +87,8 @@ impl Validity {
         Some(now - TimeDelta::days(self.days?.into())).filter(|start| self.from <= Some(*start))
     }
 
-    /// Nobody may be sold a code that is void already. `field` is the one to blame.
+    /// Checks that the validity does not end before the sale, so that nobody is sold a code that is already void. The
+    /// error is reported at `field`.
     pub fn check_against(&self, sale_ends_at: Time, field: &str, checks: &mut Checks) {
         let outlasts = self.until.is_none_or(|until| until >= sale_ends_at);
         checks.require(
@@ -98,7 +105,7 @@ impl Validity {
 pub struct Deal {
     pub shop: ShopId,
     pub price: Money,
-    /// Counts the edits of the offer since the sale was first open.
+    /// Which of the voucher's offers applies. It counts the edits of the offer since the sale was first open.
     pub offer_version: i32,
 }
 
@@ -110,10 +117,10 @@ impl Deal {
 
 /// All that one voucher has offered.
 pub struct Offers {
-    /// By version, each with the time of the last admission that has it.
+    /// The earlier offers, indexed by version. Each comes with the latest time of admission that it applies to.
     pub past: Vec<(Time, Offer)>,
     pub present: Offer,
-    /// Oldest first.
+    /// The extensions of all the voucher's orders, oldest first.
     pub extensions: Vec<Extension>,
 }
 
@@ -122,7 +129,7 @@ impl Offers {
         self.past.iter().take_while(|(through, _)| *through < admitted_at).count() as i32
     }
 
-    /// For an order that is not confirmed, the one that it would get.
+    /// The offer that the order was sold under. For an order that is not confirmed, it is the offer that it would get.
     pub fn of(&self, order: &Order) -> &Offer {
         let version = order.deal.as_ref().map_or_else(|| self.version_at(order.created_at), |deal| deal.offer_version);
         self.past.get(version as usize).map_or(&self.present, |(_, offer)| offer)

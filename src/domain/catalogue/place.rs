@@ -1,4 +1,4 @@
-//! Places on the globe.
+//! Locations on the globe, and the geometry of a search for nearby shops.
 
 use std::ops::RangeInclusive;
 
@@ -26,7 +26,7 @@ pub struct Circle {
 /// A box around a circle, for an index to narrow the search.
 pub struct Bounds {
     pub latitudes: RangeInclusive<f64>,
-    /// The second range is the first seen from across the 180° meridian.
+    /// The box's longitudes, and the same range shifted by 360°, which covers a box that crosses the 180° meridian.
     pub longitudes: [RangeInclusive<f64>; 2],
 }
 

@@ -11,7 +11,7 @@ use crate::domain::{
     rights::Shops,
 };
 
-/// All types are read and cached as one list.
+/// The most shop types that can exist. They are limited because all of them are read and cached as one list.
 pub const MOST_SHOP_TYPES: i64 = 1000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub struct ShopTypeDetails {
 }
 
 impl ShopTypeDetails {
-    /// `stored` is its icon so far, which is not checked again.
+    /// Validates the details. `stored` is the type's icon so far, which is not checked again.
     pub fn checked(self, stored: Option<&String>) -> Result<Self> {
         let mut checks = Checks::default();
         checks.text("input.name", &self.name, input::NAME);
@@ -39,7 +39,7 @@ impl ShopTypeDetails {
     }
 }
 
-/// `None` keeps a field, and `Some(None)` clears it.
+/// An edit of a shop type. `None` keeps a field, and `Some(None)` clears it.
 pub struct ShopTypePatch {
     pub name: Option<String>,
     pub icon: Option<Option<String>>,
@@ -60,7 +60,7 @@ impl ShopTypePatch {
 pub struct Shop {
     pub id: ShopId,
     pub details: ShopDetails,
-    /// An admin has suspended it: the public cannot find it, and none of its vouchers can be listed.
+    /// Whether an admin has suspended the shop. The public then cannot find it, and none of its vouchers can be listed.
     #[serde(default)]
     pub blocked: bool,
 }
@@ -79,7 +79,7 @@ pub struct ShopDetails {
 }
 
 impl ShopDetails {
-    /// `stored` are its pictures so far, which are not checked again.
+    /// Validates the details. `stored` holds the shop's pictures so far, which are not checked again.
     pub fn checked(mut self, stored: &[String]) -> Result<Self> {
         let mut checks = Checks::default();
         checks.text("input.name", &self.name, input::NAME);
@@ -99,7 +99,7 @@ impl ShopDetails {
     }
 }
 
-/// `None` keeps a field, and `Some(None)` clears it.
+/// An edit of a shop. `None` keeps a field, and `Some(None)` clears it.
 #[derive(Default)]
 pub struct ShopPatch {
     pub name: Option<String>,
@@ -115,7 +115,8 @@ pub struct ShopPatch {
 }
 
 impl ShopPatch {
-    /// A form sends back the rating that it was given, so only a change of it needs an admin.
+    /// Gives the edited shop. Only an admin may change the rating. Anybody may send it unchanged, since a form sends
+    /// back what it was given.
     pub fn apply(&self, old: &Shop, is_by_admin: bool) -> Result<Shop> {
         if !is_by_admin && self.rating.is_some_and(|rating| rating != old.details.rating) {
             return Err(Error::Forbidden("Only an admin can change a shop's rating."));
@@ -138,7 +139,7 @@ impl ShopPatch {
     }
 }
 
-/// With `near`, a shop's rank in the page is its distance in millimeters.
+/// Which shops a list holds. With `near`, a shop's rank in the page is its distance in millimeters.
 #[derive(Debug, Default)]
 pub struct ShopFilter {
     pub shop_type: Option<ShopTypeId>,

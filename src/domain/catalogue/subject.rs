@@ -1,4 +1,4 @@
-//! The things that the cache holds, by name.
+//! The names of the items in the cache, and which of them a change invalidates.
 
 use std::collections::BTreeSet;
 
@@ -12,17 +12,18 @@ pub enum Subject {
     Voucher(VoucherId),
     ShopVouchers(ShopId),
     ShopTypes,
-    /// No item of its own. An import outdates too many to name.
+    /// Stands for every item, and has none of its own. An import invalidates too many items to name them.
     All,
 }
 
 impl Subject {
-    /// What making or deleting it outdates.
+    /// The items that creating or deleting the voucher invalidates.
     pub fn of_voucher(voucher: &Voucher) -> Vec<Self> {
         [Self::Voucher(voucher.id)].into_iter().chain(voucher.details.shops().map(Self::ShopVouchers)).collect()
     }
 
-    /// Only the branches whose list changes, so that a chain's pause is as quick as any.
+    /// The items that an edit of a voucher invalidates. A branch's list is among them only if it changes, so that
+    /// pausing the sale of a large chain is as quick as pausing any other.
     pub fn of_edit(old: &Voucher, new: &Voucher) -> Vec<Self> {
         let [before, after] = [old, new].map(|it| BTreeSet::from_iter(it.details.also_at.iter().copied()));
         let branches = if old.details.listed == new.details.listed { &before ^ &after } else { &before | &after };
@@ -32,7 +33,7 @@ impl Subject {
             .collect()
     }
 
-    /// As stored in MySQL and in Redis keys, so these words cannot change.
+    /// The kind and the id, as they are stored in MySQL and in Redis keys. So these words cannot change.
     pub fn to_parts(self) -> (&'static str, i64) {
         match self {
             Self::Shop(id) => ("shop", id.0),

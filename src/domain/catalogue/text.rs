@@ -1,4 +1,4 @@
-//! Text as people type it, reduced to a form in which what reads the same is the same.
+//! Normalises typed text for searching and comparing, so that "CAFÉ" and "cafe" are equal.
 
 use icu_casemap::CaseMapper;
 use icu_normalizer::{ComposingNormalizer, DecomposingNormalizer};
@@ -26,14 +26,15 @@ pub fn fold(text: &str) -> String {
     ComposingNormalizer::new_nfc().normalize(&Vec::from_iter(plain.split_whitespace()).join(" ")).into_owned()
 }
 
-/// A mark that writers may leave out. Not so the vowels of Indic scripts and Thai, nor the voicing marks of kana.
+/// Whether `c` is a mark that writers may leave out. The vowels of Indic scripts and Thai, and the voicing marks of
+/// kana, are not such marks.
 fn is_accent(c: char) -> bool {
     CodePointMapData::<GeneralCategory>::new().get(c) == GeneralCategory::NonspacingMark
         && matches!(CodePointMapData::<Script>::new().get(c), Script::Inherited | Script::Arabic | Script::Hebrew)
         && !matches!(c, '\u{3099}' | '\u{309A}')
 }
 
-/// For what Unicode does not decompose.
+/// The ASCII spelling of a letter or a quotation mark that Unicode does not decompose.
 fn plain_spelling(c: char) -> Option<&'static str> {
     Some(match c {
         '’' | '‘' | '‛' | '`' | '′' | 'ʹ' | 'ʻ' | 'ʼ' | 'ʽ' | 'ꞌ' | '՚' | '׳' => "'",

@@ -1,4 +1,4 @@
-//! Vouchers.
+//! A voucher, and the rules for creating and editing one.
 
 use std::collections::HashSet;
 
@@ -24,17 +24,17 @@ pub const MOST_BRANCHES: usize = 500;
 pub struct Voucher {
     pub id: VoucherId,
     pub details: VoucherDetails,
-    /// An admin keeps it unlisted.
+    /// Whether an admin has blocked the voucher, which keeps it unlisted.
     pub blocked: bool,
-    /// The further time that its orders have been given, oldest first.
+    /// The extensions that have given all its orders more time, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub extensions: Vec<Extension>,
-    /// As it stood when the voucher was read. A `Snapshot` is live.
+    /// The sale as it stood when the voucher was read. For live counts, read a `Snapshot`.
     pub sale: Option<Sale>,
 }
 
 impl Voucher {
-    /// Unlists it, and keeps anybody from listing it until an admin lifts the block.
+    /// Unlists the voucher, and keeps anybody from listing it until an admin lifts the block.
     pub fn block(&mut self, now: Time) {
         (self.blocked, self.details.listed) = (true, false);
         self.sale.iter_mut().for_each(|sale| sale.revise(now, |terms| terms.listed = false));
@@ -51,16 +51,18 @@ pub struct VoucherDetails {
     pub images: Vec<String>,
     #[serde(flatten)]
     pub offer: Offer,
+    /// Whether the public can see the voucher.
     pub listed: bool,
 }
 
 impl VoucherDetails {
-    /// All that take it, its own first.
+    /// All the shops that take the voucher, with its own shop first.
     pub fn shops(&self) -> impl Iterator<Item = ShopId> {
         [self.shop].into_iter().chain(self.also_at.iter().copied())
     }
 
-    /// Also drops repeats and its own shop, which a list of all a chain's shops would hold.
+    /// Checks the number of branches. It first drops repeats and the voucher's own shop, so that a caller can pass the
+    /// list of all a chain's shops.
     fn check_branches(&mut self, checks: &mut Checks) {
         let mut seen = HashSet::from([self.shop]);
         self.also_at.retain(|shop| seen.insert(*shop));
@@ -105,7 +107,7 @@ pub fn shop_is_blocked() -> UserError {
     UserErrorCode::WrongState.at("input.listed", Reason::ShopBlocked, advice)
 }
 
-/// `None` keeps a field, and `Some(None)` clears it.
+/// An edit of a voucher. `None` keeps a field, and `Some(None)` clears it.
 pub struct VoucherPatch {
     pub title: Option<String>,
     pub subtitle: Option<Option<String>>,
@@ -121,7 +123,8 @@ pub struct VoucherPatch {
 }
 
 impl VoucherPatch {
-    /// The caller must make sure that nobody has bought before it lets the amounts change.
+    /// Gives the edited voucher. Before the caller lets the price or the value change, it must make sure that nobody
+    /// has bought.
     pub fn apply(&self, mut voucher: Voucher, now: Time) -> Result<Voucher> {
         let old_offer = voucher.details.offer.clone();
         let is_relied_on = voucher.sale.as_ref().is_some_and(|sale| !sale.is_untouched(now));
@@ -180,11 +183,12 @@ impl VoucherPatch {
     }
 }
 
-/// The newest vouchers that a shop takes, newest first. A draft comes with the shop whose staff may see it.
+/// The ids of the newest vouchers that a shop takes, newest first, as the cache holds them. An unlisted voucher comes
+/// with the shop whose staff may see it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ShopVouchers(pub Vec<(VoucherId, Option<ShopId>)>);
 
 impl ShopVouchers {
-    /// Pages beyond these are read from MySQL.
+    /// The most vouchers in the list. Pages beyond them are read from MySQL.
     pub const SIZE: usize = 500;
 }

@@ -9,6 +9,7 @@ use crate::domain::{
     sale::State,
 };
 
+/// Which vouchers a list holds. A voucher must match every field that is set.
 #[derive(Debug, Default, PartialEq)]
 pub struct VoucherFilter {
     pub ids: Option<Vec<VoucherId>>,
@@ -16,6 +17,7 @@ pub struct VoucherFilter {
     pub shop_type: Option<ShopTypeId>,
     pub near: Option<Circle>,
     pub has_sale: Option<bool>,
+    /// Whether the sale has not ended yet.
     pub current: Option<bool>,
     pub states: Option<Vec<State>>,
     /// Whether the sale is upcoming, or sold out with a wave to come.
@@ -23,7 +25,7 @@ pub struct VoucherFilter {
     pub title: Option<String>,
     pub listed: Option<bool>,
     pub order: VoucherOrder,
-    /// Whose unlisted vouchers the reader may see.
+    /// The shops whose unlisted vouchers the reader may see.
     pub unlisted_of: Shops,
     /// The sales that are sold out by orders which the ledger does not have yet.
     pub exhausted: Vec<VoucherId>,
@@ -40,21 +42,23 @@ pub enum VoucherOrder {
 }
 
 impl VoucherFilter {
-    /// The shop, if the list is just that shop's, newest first.
+    /// The shop, if the filter asks for nothing but one shop's vouchers, newest first.
     pub fn only_shop(&self) -> Option<ShopId> {
         self.shop
             .filter(|_| *self == Self { shop: self.shop, unlisted_of: self.unlisted_of.clone(), ..Self::default() })
     }
 
+    /// Whether the result depends on which sales are sold out. Only then must `exhausted` be filled in.
     pub fn tells_open_from_sold_out(&self) -> bool {
         let has_one = |states: &Vec<State>| states.contains(&State::Open) != states.contains(&State::SoldOut);
         self.coming_soon.is_some() || self.states.as_ref().is_some_and(has_one)
     }
 }
 
+/// One voucher in a list.
 #[derive(Clone)]
 pub struct Listed {
     pub voucher: Arc<Voucher>,
-    /// Of the shops that take it, the nearest to the filter's place, and how many millimeters away that is.
+    /// Of the shops that take the voucher, the nearest to the filter's place, and its distance in millimeters.
     pub nearest: Option<(ShopId, i64)>,
 }

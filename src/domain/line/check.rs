@@ -1,4 +1,4 @@
-//! Holds a line's entries against promise 8.
+//! Audits a line's entries against promise 8 of docs/reliability.md: a line is served in order, and loses no entry.
 
 use super::{
     Line,
@@ -7,7 +7,7 @@ use super::{
 };
 use crate::domain::ids::OrderId;
 
-/// What the entries add up to. They can be added in any order.
+/// A running summary of a line's entries, from which `findings` tells what is wrong. Entries can be added in any order.
 #[derive(Default)]
 pub struct LineCheck {
     wrong_tickets: i64,
@@ -20,7 +20,7 @@ pub struct LineCheck {
 
 impl LineCheck {
     pub fn add(&mut self, line: &Line, seed: Option<Seed>, entry: &StoredEntry, order: Option<OrderId>) {
-        // An erased entrant keeps the ticket of an id that is no longer known.
+        // An erased entrant's ticket cannot be checked, since it was made from an id that is gone.
         let (ticket, due) =
             (entry.rank.ticket().filter(|_| !entry.buyer.is_alias()), seed.map(|it| it.ticket(&entry.buyer)));
         self.wrong_tickets += i64::from(ticket.is_some() && ticket != due);
@@ -38,7 +38,7 @@ impl LineCheck {
         }
     }
 
-    /// Never names a ticket, which may be a secret still.
+    /// One sentence for each rule that the line breaks. None of them names a ticket, which may still be a secret.
     pub fn findings(&self, line: &Line, seed: Option<Seed>) -> Vec<String> {
         let Self { wrong_tickets, won_without_order, waiting, .. } = self;
         let is_own_seed = line.draw.as_ref().map(|draw| draw.seed_hash) == seed.map(|seed| seed.hash());

@@ -8,11 +8,12 @@ use sha2::{Digest, Sha256};
 
 use crate::domain::{clock::Time, ids::BuyerId};
 
-/// A secret until entries have closed.
+/// The random bytes from which all of a draw's tickets follow. Its hash is published at the start, and the seed itself
+/// is a secret until entries have closed.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Seed(pub [u8; 32]);
 
-/// The lowest is first.
+/// An entrant's lot: the HMAC-SHA256 of the buyer's id, with the seed as its key. The lowest ticket is served first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Ticket(pub [u8; 32]);
 
@@ -51,5 +52,6 @@ pub struct Draw {
 pub struct DrawResult {
     pub seed: Seed,
     pub entrants: i64,
+    /// The highest ticket that has won. `None` if nobody has.
     pub last_winning: Option<Ticket>,
 }

@@ -9,13 +9,14 @@ use crate::domain::{
     ids::{BuyerId, VoucherId},
 };
 
-/// The order of service: all tickets, and then those who came later.
+/// Where an entry stands in its line. All of a draw's tickets are served first, and then those who joined later.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Rank {
-    /// Ahead of everybody.
+    /// Ahead of everybody. No entry has this rank; it marks the start of a range.
     #[default]
     Front,
     Ticket(Ticket),
+    /// A place on the waiting list: the value of `Line::arrivals` when the buyer joined.
     Arrival(i64),
 }
 
@@ -27,7 +28,7 @@ impl Rank {
         if let Self::Ticket(ticket) = self { Some(ticket) } else { None }
     }
 
-    /// Sorts as the rank does.
+    /// The stored form of the rank, whose bytes sort in the same order as the ranks.
     pub fn to_bytes(self) -> Vec<u8> {
         match self {
             Self::Front => Vec::new(),
@@ -43,7 +44,8 @@ impl Rank {
         }
     }
 
-    /// Short enough for a cursor: a ticket's first 63 bits, below zero.
+    /// The rank as one number, for a page's cursor. A ticket is cut to its first 63 bits and made negative, so that it
+    /// sorts before every arrival.
     pub fn abridged(self) -> i64 {
         match self {
             Self::Front => i64::MIN,
@@ -54,7 +56,7 @@ impl Rank {
         }
     }
 
-    /// The lowest rank that is abridged so.
+    /// The lowest rank for which `abridged` gives this number.
     pub fn lowest_of(abridged: i64) -> Self {
         let mut ticket = [0; 32];
         ticket[..8].copy_from_slice(&(abridged << 1).to_be_bytes());
@@ -71,15 +73,17 @@ pub enum EntryStatus {
     Left,
 }
 
-/// An entry as it is stored. It is never `Lost`, which only its line can tell, and its rank may be a secret.
+/// An entry as it is stored. Its status is never `Lost`, which only `Line::status_of` can tell, and its rank may still
+/// be a secret.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredEntry {
     pub voucher: VoucherId,
-    /// Unique within its sale.
+    /// The entry's id, which is unique only within its sale.
     pub id: i64,
     pub buyer: BuyerId,
     pub rank: Rank,
     pub status: EntryStatus,
+    /// A ticket's place in the line, once it has been numbered after the draw. An arrival has its number in its rank.
     pub number: Option<i64>,
     pub created_at: Time,
 }
@@ -94,7 +98,7 @@ pub struct Entry {
     pub created_at: Time,
     pub ticket: Option<Ticket>,
     pub ahead: Option<Ahead>,
-    /// The line's count of changes when it was read, which tells the later of two readings.
+    /// The value of `Line::changes` when the entry was read, which tells the later of two readings.
     pub as_of: i64,
 }
 
@@ -102,13 +106,14 @@ pub struct Entry {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ahead {
     pub places: i64,
-    /// Where to count the gaps. `None` if the line has none.
+    /// The ranks in which to count the gaps. `None` if the line has no gaps.
     pub gaps_in: Option<Stretch>,
-    /// All the others who wait.
+    /// How many others wait in the whole line. No more than that can be ahead.
     pub most: i64,
 }
 
 impl Ahead {
+    /// How many buyers are ahead, given the number of gaps in `gaps_in`.
     pub fn less(self, gaps: i64) -> i64 {
         (self.places - gaps).min(self.most).max(0)
     }

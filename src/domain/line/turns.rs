@@ -21,12 +21,13 @@ pub enum Wish {
     Leave,
 }
 
+/// One buyer's request to join or leave a line.
 pub struct Turn {
     pub caller: Caller,
     pub wish: Wish,
 }
 
-/// The first that applies wins.
+/// How a request to join ended. If several outcomes apply, the first in this list is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum JoinOutcome {
@@ -35,11 +36,14 @@ pub enum JoinOutcome {
     NotFound,
     NotEligible,
     Ended,
+    /// The sale has no draw or waiting list that takes entries at this time.
     NoLine,
+    /// The buyer can buy at once, so there is nothing to wait for.
     OnSale,
     Joined,
 }
 
+/// The answer to one `Turn`.
 #[derive(Clone, Default)]
 pub struct Reply {
     /// `None` for a buyer who leaves, or if there is no such sale.
@@ -51,19 +55,21 @@ pub struct Reply {
 /// What is known of some buyers of one sale, and what their turns have changed.
 #[derive(Clone, Default)]
 pub struct Turns {
-    /// Pending ones too.
+    /// The latest order of each of these buyers who has one. Pending orders count too.
     pub orders: HashMap<BuyerId, OrderId>,
-    /// All the sale's orders, as the gate counts them.
+    /// How many orders the sale has, as the gate counts them.
     pub admitted: i64,
-    /// Only while the draw takes entries.
+    /// The draw's seed, from which a new entrant's ticket is made. It is set only while the draw takes entries.
     pub seed: Option<Seed>,
     pub entries: HashMap<BuyerId, StoredEntry>,
+    /// The buyers whose entry has changed, and must be written.
     pub changed: HashSet<BuyerId>,
-    /// With the id of the entry that has left each.
+    /// The gaps that these turns have made: the rank of each, and the id of the entry that has left.
     pub gaps: Vec<(Rank, i64)>,
 }
 
 impl Turns {
+    /// Lets one buyer join or leave, and updates the sale's line.
     pub fn take(&mut self, sale: &mut Sale, Turn { caller, wish }: &Turn, now: Time) -> Reply {
         let buyer = &caller.buyer;
         let outcome = (*wish == Wish::Join).then(|| self.outcome(sale, caller, now));
@@ -101,7 +107,7 @@ impl Turns {
             self.entries.insert(buyer.clone(), new);
         }
         let entry = self.entries.get(buyer).map(|entry| line.show(entry.clone()));
-        // The units go back to the public only once the gate has all the buyers.
+        // This only ever sets `lined`. The usher clears it, once the gate has all the line's buyers.
         if line.is_active() && !sale.terms.lined {
             sale.revise(now, |terms| terms.lined = true);
         }

@@ -22,7 +22,7 @@ use crate::domain::{
     reason::Reason,
 };
 
-/// An order can have so many partial refunds, so many extensions, and so many new codes.
+/// The most partial refunds that one order can have. Extensions and new codes each have the same limit.
 const MOST_OF_A_KIND: usize = 50;
 
 #[derive(Clone, Debug)]
@@ -32,6 +32,7 @@ pub struct Amendment {
     pub reason: Option<String>,
 }
 
+/// What an amendment asks for.
 #[derive(Clone, Debug)]
 pub enum Wish {
     Refund(Refund),
@@ -42,17 +43,19 @@ pub enum Wish {
 
 #[derive(Clone, Debug, Default)]
 pub struct Refund {
-    /// `None` is all that is left.
+    /// How much to refund. `None` is all that is left.
     pub amount: Option<Decimal>,
+    /// The caller's name for the refund, by which a repeat is recognised.
     pub reference: Option<String>,
+    /// Whether to refund an order whose code has been redeemed.
     pub even_if_used: bool,
 }
 
-/// The event and the fact that it has made. `None` for a repeat.
+/// The kind of event and the journal fact that an amendment has made. `None` if it changed nothing, as for a repeat.
 type Outcome = Result<Option<(Kind, Fact)>, UserError>;
 
 impl Amendment {
-    /// Leaves the order as it was if it is refused.
+    /// Amends the order. A refused amendment leaves the order as it was.
     pub(super) fn apply(&self, order: &mut Order, circumstances: Circumstances) -> Outcome {
         let made = match &self.wish {
             Wish::Refund(wanted) => refund(order, wanted, circumstances),
@@ -64,7 +67,8 @@ impl Amendment {
     }
 }
 
-/// Of 10.00, a refund of 4.00 leaves the order PAID. A refund of the other 6.00 makes it REFUNDED, unless it was used.
+/// Refunds all or part of the price. For a price of 10.00, a refund of 4.00 leaves the order PAID. A refund of the
+/// other 6.00 makes it REFUNDED, unless its code was used.
 fn refund(order: &mut Order, wanted: &Refund, circumstances: Circumstances) -> Outcome {
     let Circumstances { now, journal, is_called_off, .. } = circumstances;
     let Some(Deal { price, .. }) = order.deal.clone() else { return Err(wrong_status("id", order, is_called_off)) };
@@ -117,6 +121,7 @@ fn refund(order: &mut Order, wanted: &Refund, circumstances: Circumstances) -> O
     Ok(Some((event, Fact { amount, reference, ..Fact::new(kind, now) })))
 }
 
+/// Takes back the scan that was made at `redeemed_at`, so that the code works again.
 fn undo(order: &mut Order, redeemed_at: Time, circumstances: Circumstances) -> Outcome {
     if circumstances.undone().any(|scan| scan.was_at(redeemed_at)) {
         return Ok(None);
@@ -140,7 +145,7 @@ fn undo(order: &mut Order, redeemed_at: Time, circumstances: Circumstances) -> O
     }
 }
 
-/// A code that can be used until then already is left as it is.
+/// Makes the code usable until `until`. A code that is already usable for that long is left as it is.
 fn extend(order: &mut Order, until: Time, circumstances: Circumstances) -> Outcome {
     let Circumstances { now, journal, validity, .. } = circumstances;
     if journal.iter().any(|fact| fact.until == Some(until)) {
@@ -157,7 +162,7 @@ fn extend(order: &mut Order, until: Time, circumstances: Circumstances) -> Outco
 }
 
 fn replace_code(order: &mut Order, key: &str, circumstances: Circumstances) -> Outcome {
-    // A buyer may put their own id into the key, where no erasure would find it.
+    // Only a digest is stored, since a buyer may put their own id into the key, where no erasure would find it.
     let reference = Some(base16ct::lower::encode_string(&Sha256::digest(key)));
     if circumstances.journal.iter().any(|fact| fact.kind == FactKind::CodeReplaced && fact.reference == reference) {
         return Ok(None);
@@ -168,12 +173,12 @@ fn replace_code(order: &mut Order, key: &str, circumstances: Circumstances) -> O
     Ok(Some((Kind::CodeReplaced, Fact { reference, ..Fact::new(FactKind::CodeReplaced, circumstances.now) })))
 }
 
-/// For the time that an extension gives.
+/// Checks that the end of validity that an extension asks for lies in the future.
 pub fn check_future(until: Time, now: Time) -> Result<(), UserError> {
     if until > now { Ok(()) } else { Err(Invalid.at("until", Reason::OutOfRange, "Must lie in the future.")) }
 }
 
-/// The order must have a code that only time can have voided.
+/// Checks that the order has an unused code, and that the code works but for its period of validity.
 fn check_unused(order: &Order, Circumstances { is_called_off, .. }: Circumstances) -> Result<(), UserError> {
     match order.status {
         Status::Paid if is_called_off => Err(WrongState.at("id", Reason::SaleCalledOff, "The sale was called off.")),

@@ -1,4 +1,4 @@
-//! What a merchant's orders add up to.
+//! The figures of a merchant's reports: counts and amounts for a period, and the timeline of a sale.
 
 use std::ops::Range;
 
@@ -12,15 +12,17 @@ use crate::domain::{
     rights::Shops,
 };
 
+/// The most steps in a `Timeline`.
 const MOST_STEPS: i64 = 120;
 
-/// One voucher's orders in a period, each counted by when it happened.
+/// One voucher's row in the report of a period. A confirmation, payment, refund or scan counts in the period in which
+/// it happened.
 #[derive(Clone)]
 pub struct ReportRow {
     pub voucher: VoucherId,
-    /// The shop whose scans alone it counts.
+    /// If set, the row counts only the scans that were made in this shop.
     pub redeemed_in: Option<ShopId>,
-    /// What each of its orders cost. They all cost the same, since the price is fixed once there is one.
+    /// The price of one order. All cost the same, since the price cannot change once the voucher has an order.
     pub price: Money,
     pub confirmed: i64,
     pub paid: i64,
@@ -34,12 +36,14 @@ pub struct ReportRow {
 pub struct Share {
     pub paid: Money,
     pub refunded: Money,
-    /// A scan counts when it was made, and against its shop when it was undone. So this can be negative.
+    /// The price counts when the code is scanned, and is taken off again when the scan is undone. So this is negative
+    /// in a period that holds only the undo.
     pub redeemed: Money,
 }
 
 impl Share {
-    /// In the report of these shops. Of another shop's order they have only their own scans. `None` for a rejected order.
+    /// The order's share in the report of `shops`. If the order belongs to another shop, only its scans in `shops`
+    /// count. `None` for a rejected order.
     pub fn of(order: &Order, journal: &[Fact], period: &Range<Time>, shops: &Shops) -> Option<Self> {
         let deal = order.deal.as_ref()?;
         let (is_own, count) = (shops.contains(deal.shop), |time: Time| i64::from(period.contains(&time)));
@@ -56,17 +60,18 @@ impl Share {
     }
 }
 
-/// A sale's orders from the first to the last, in equal steps.
+/// How many orders a sale had in each of a series of equal time steps, from its first order to its last.
 pub struct Timeline {
     pub start: Time,
     pub step: TimeDelta,
     pub orders: Vec<i64>,
-    /// Those of them that have given their unit back.
+    /// For each step, how many of its orders have given their unit back.
     pub released: Vec<i64>,
 }
 
 impl Timeline {
-    /// With no orders counted yet. It takes whole milliseconds, which every client can tell apart.
+    /// An empty timeline from `first` to `last`. A step is a whole number of milliseconds, so that every client can
+    /// tell the steps apart.
     pub fn spanning(first: Time, last: Time) -> Self {
         let millis = (last - first).num_milliseconds();
         let step = millis / MOST_STEPS + 1;

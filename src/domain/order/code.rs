@@ -1,4 +1,4 @@
-//! What a buyer shows at the till.
+//! The redemption code that a buyer shows at the till.
 
 use std::fmt;
 
@@ -13,10 +13,10 @@ use crate::domain::catalogue::text::fold;
 const ALPHABET: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 const LENGTH: usize = 12;
 
-/// Room for any code with all that a paste brings along.
+/// The longest input that `Code::parse` reads. It leaves room for the spaces and invisible characters of a paste.
 const LONGEST_TYPED_BYTES: usize = 1024;
 
-/// Sixty random bits, unrelated to the order's id.
+/// A code of 12 symbols, shown as `QJ20-SPBJ-W83V`. It is 60 random bits, unrelated to the order's id.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code(String);
 
@@ -38,7 +38,7 @@ impl Code {
         Self::stored(symbols.collect())
     }
 
-    /// `None` unless it is a code as `as_str` gives it.
+    /// Reads a code in the exact form that `as_str` gives. `None` for any other text.
     pub fn stored(code: String) -> Option<Self> {
         (code.len() == LENGTH && code.bytes().all(|byte| ALPHABET.contains(&byte))).then_some(Self(code))
     }
@@ -54,7 +54,8 @@ fn is_separator(c: char) -> bool {
     c.is_whitespace() || c.is_control() || looks_like_one || CodePointSetData::new::<Dash>().contains(c)
 }
 
-/// Unicode keeps each script's digits together, from 0 to 9.
+/// Turns a decimal digit of any script into ASCII. Unicode keeps each script's digits together, from 0 to 9, so a
+/// digit's place in its run gives its value.
 fn ascii_digit(c: char) -> Option<char> {
     let is_digit = |c: &char| CodePointMapData::<GeneralCategory>::new().get(*c) == GeneralCategory::DecimalNumber;
     char::from_digit(('\0'..=c).rev().take_while(is_digit).count().checked_sub(1)? as u32 % 10, 10)

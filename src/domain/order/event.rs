@@ -1,4 +1,4 @@
-//! What the merchant's systems are told: each committed change of an order.
+//! Events, by which webhooks tell the merchant's systems of each committed change of an order, and their retries.
 
 use std::time::Duration;
 
@@ -20,10 +20,13 @@ use crate::domain::{
     money::Money,
 };
 
+/// How long an event is kept, so that it can be sent again. For a failed event this counts from the failure.
 pub const KEPT_FOR: TimeDelta = TimeDelta::days(7);
+/// How long a refused event is retried before it counts as failed.
 pub const RETRIED_FOR: TimeDelta = TimeDelta::days(3);
-/// The pause has stopped growing by then, so later ones are not counted.
+/// Where the count of attempts stops, since the pause has stopped growing by then. Retries still go on.
 pub const MOST_ATTEMPTS: i32 = 12;
+/// The pause before the first retry. It doubles with each attempt (exponential backoff), and has 20% of jitter.
 const FIRST_PAUSE_SECONDS: f64 = 5.0;
 const LONGEST_PAUSE_SECONDS: f64 = 3600.0;
 
@@ -54,7 +57,7 @@ pub enum Kind {
     CodeReplaced,
 }
 
-/// An order as a change left it, without its code. Its JSON is stored with every order, so the names are short.
+/// An order as a change left it, without its code. Every order stores one as JSON, so the JSON names are short.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Event {
     #[serde(rename = "o")]
@@ -73,31 +76,32 @@ pub struct Event {
     pay_by: Option<Time>,
     #[serde(rename = "p", skip_serializing_if = "Option::is_none")]
     payment: Option<(Time, String)>,
-    /// Where it was used, unless that is its own shop.
+    /// The shop in which the code was used, unless that is the order's own shop.
     #[serde(rename = "i", skip_serializing_if = "Option::is_none")]
     branch: Option<ShopId>,
     #[serde(rename = "r", skip_serializing_if = "Option::is_none")]
     rejection: Option<Rejection>,
-    /// Its id, once the buyer that it was made from has been erased.
+    /// The event's original id, once its buyer has been erased. The id is a digest that covers the buyer, and so would
+    /// change with the alias.
     #[serde(rename = "e", skip_serializing_if = "Option::is_none")]
     kept_id: Option<String>,
-    /// MySQL had forgotten the order, so the receiver may know of later changes.
+    /// Whether the order was restored after MySQL had forgotten it. The receiver may then know of later changes.
     #[serde(rename = "x", default, skip_serializing_if = "std::ops::Not::not")]
     is_restored: bool,
     #[serde(rename = "a", skip_serializing_if = "Option::is_none")]
     amended: Option<Box<Amended>>,
 }
 
-/// What only an order with a refund or an extension has to tell. It is boxed, so that the others do not pay for it.
+/// The fields that only an order with a refund or an extension needs. They are boxed, so that other events stay small.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Amended {
-    /// The refund that this event is, with its reference.
+    /// The amount and the reference of the refund that this event reports.
     refund: Option<(Money, Option<String>)>,
     /// The sum of all the order's refunds.
     refunded: Option<Money>,
     /// When the code was used, if that is earlier than this event.
     redeemed_at: Option<Time>,
-    /// The time that this extension gives.
+    /// The end of validity given by the extension that this event reports.
     usable_until: Option<Time>,
 }
 
@@ -130,7 +134,7 @@ impl From<&Order> for Event {
 }
 
 impl Event {
-    /// For a change after the confirmation. `fact` is what that has added to the journal.
+    /// The event for a change after the confirmation. `fact` is what the change has added to the journal.
     pub fn of_change(order: &Order, fact: Option<&Fact>) -> Self {
         let price = order.deal.as_ref().map(|deal| &deal.price);
         let amended = Amended {
@@ -146,7 +150,8 @@ impl Event {
         Self { is_restored: true, ..order.into() }
     }
 
-    /// It follows from the change alone, and so is the same wherever the event is stored. Its form is fixed.
+    /// The event's id. It is a digest of the change alone, and so is the same wherever the event is stored. The way it
+    /// is computed must never change.
     pub fn id(&self) -> String {
         if let Some(id) = &self.kept_id {
             return id.clone();
@@ -155,7 +160,7 @@ impl Event {
         format!("evt_{}", base16ct::lower::encode_string(&Sha256::digest(change.to_string())[..16]))
     }
 
-    /// Tells whether the event was that buyer's.
+    /// Replaces the buyer with the alias if the event belongs to the erasure, and tells whether it did.
     pub fn erase(&mut self, erasure: &Erasure) -> bool {
         let is_theirs = self.buyer == erasure.buyer && erasure.orders.contains_key(&self.order);
         if is_theirs {
@@ -164,7 +169,8 @@ impl Event {
         is_theirs
     }
 
-    /// `deal` is the order's own. A rejected order has none, and gives its sale's, unless that is gone too.
+    /// The JSON body of the webhook. `deal` is the order's own. A rejected order has none, so pass its sale's deal, or
+    /// `None` if the sale is gone too.
     pub fn body(&self, kind: Kind, deal: Option<&Deal>) -> String {
         let (paid_at, reference) = self.payment.as_ref().map(|(at, reference)| (as_text(*at), reference)).unzip();
         let Amended { refund, refunded, redeemed_at, usable_until } =
@@ -184,7 +190,7 @@ impl Event {
             "redeemedAt": (self.status == Status::Redeemed).then(|| as_text(redeemed_at.unwrap_or(self.at))),
             "rejectionReason": self.rejection,
         });
-        // Only where they tell something, so that an event that is sent again has the body that it had.
+        // These fields appear only when they apply, so that an event that is sent again has the body that it had.
         if !is_first(&self.number) {
             data["number"] = self.number.into();
         }
@@ -207,16 +213,20 @@ impl Event {
     }
 }
 
-/// Events of one kind that share a fate so far.
+/// One row of the outbox: events of one kind whose deliveries have all gone the same way so far.
 #[derive(Clone)]
 pub struct EventBatch {
     pub kind: Kind,
     pub events: Vec<Event>,
-    /// Of its last event. Its parts keep that when it is split, so that a walk by time cannot miss one.
+    /// The time of the batch's last event. When the batch is split, every part keeps this time, so that a reader who
+    /// walks the rows by time cannot miss a part.
     pub happened_at: Time,
     pub state: State,
+    /// When delivery was asked for: when the events were stored, or when they were last asked to be sent again.
+    /// `RETRIED_FOR` counts from here.
     pub asked_at: Time,
     pub attempts: i32,
+    /// When the next attempt is due.
     pub due_at: Time,
 }
 
@@ -228,15 +238,16 @@ pub enum State {
     Failed,
 }
 
+/// What came of one event in one round of sending.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fate {
     Untried,
     Delivered,
-    /// With the least pause that the receiver has asked for.
+    /// The delivery failed. The duration is the shortest pause that the receiver has asked for.
     Refused(Duration),
 }
 
-/// Each has its own turn at the endpoint, so that refused events delay no new one.
+/// First attempts and retries are sent separately, each in its own lane, so that refused events delay no new one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lane {
     First,
@@ -244,7 +255,8 @@ pub enum Lane {
 }
 
 impl EventBatch {
-    /// What it has become, given each event's fate. One that was refused goes on alone, and so holds up no other.
+    /// Splits the batch by the fate of each event. The delivered events form one part and the untried ones another.
+    /// Each refused event gets a part of its own, so that it holds up no other.
     pub fn split(&self, fates: &[Fate], now: Time) -> Vec<Self> {
         let with =
             |fate| self.events.iter().zip(fates).filter(move |(_, own)| **own == fate).map(|(event, _)| event.clone());
@@ -253,7 +265,7 @@ impl EventBatch {
             let Fate::Refused(least) = fate else { return None };
             let pause = (FIRST_PAUSE_SECONDS * 2_f64.powi(self.attempts)).min(LONGEST_PAUSE_SECONDS);
             let due_at = now + Duration::from_secs_f64(pause * rand::random_range(0.8..1.2)).max(*least);
-            // How long a failed one is kept follows from `asked_at`, so that says when it failed.
+            // A failed event is deleted by its `asked_at`, so that is set to `RETRIED_FOR` before the failure.
             let has_failed = self.asked_at + RETRIED_FOR <= now;
             let (state, asked_at) =
                 if has_failed { (State::Failed, now - RETRIED_FOR) } else { (State::Waiting, self.asked_at) };

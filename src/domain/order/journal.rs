@@ -1,5 +1,6 @@
-//! An order's journal holds its rare facts: refunds, refused payments, undone scans, extensions and replaced codes. An order
-//! that is bought, paid and used has none. Its history is the journal, merged with the order's own times.
+//! An order's journal, which holds its rare facts: refunds, refused payments, undone scans, extensions and replaced
+//! codes. An order that is bought, paid and used has none. An order's history is its journal, merged with its own
+//! times.
 
 use strum::{EnumString, IntoStaticStr};
 
@@ -9,7 +10,7 @@ use super::{
 };
 use crate::domain::{catalogue::offer::Offers, clock::Time, ids::BuyerId, money::Money};
 
-/// An order keeps its first so many refused payments.
+/// The most refused payments that one order's journal keeps. Later ones are not recorded.
 const MOST_REFUSED_PAYMENTS: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr)]
@@ -35,14 +36,15 @@ pub enum FactKind {
 pub struct Fact {
     pub kind: FactKind,
     pub at: Time,
-    /// Early releases kept no time for an undo. `at` is then that of its scan, and reports leave out both.
+    /// Marks an undo from an early release, which kept no time for it. `at` is then the time of the undone scan, and
+    /// reports leave out both the scan and the undo.
     pub is_undated: bool,
     pub by: Option<BuyerId>,
     pub amount: Option<Money>,
     /// The caller's name for a payment or a refund. For a replaced code it is the digest of the idempotency key.
     pub reference: Option<String>,
     pub reason: Option<String>,
-    /// The time that an extension has given.
+    /// The end of validity that an extension has given.
     pub until: Option<Time>,
     /// The scan that an undo has taken back.
     pub undone: Option<Scan>,
@@ -54,7 +56,8 @@ impl Fact {
         Self { kind, at, is_undated: false, by, amount, reference, reason, until, undone }
     }
 
-    /// `None` unless the action is a payment, and was refused. It is a fact of every order that the payment names.
+    /// The fact for a refused payment, which belongs in the journal of every order that the payment names. `None` if
+    /// the action is no payment, or was not refused.
     pub fn of_refusal(action: &Action, steps: &[Step], now: Time) -> Option<Self> {
         let Action::Pay { reference, amount, by, .. } = action else { return None };
         let refusal = steps.iter().find_map(|step| step.user_error.as_ref())?;
@@ -67,19 +70,19 @@ impl Fact {
         })
     }
 
-    /// For a refused payment: whether the journal has room for it, and does not have it already.
+    /// Whether this refused payment should be added: the journal has room for it, and does not have it already.
     pub fn is_news_to(&self, journal: &[Fact]) -> bool {
         let refused = Vec::from_iter(journal.iter().filter(|fact| fact.kind == FactKind::PaymentRefused));
         let is_repeat = |fact: &&Fact| fact.reference == self.reference && fact.amount == self.amount;
         refused.len() < MOST_REFUSED_PAYMENTS && !refused.iter().any(is_repeat)
     }
 
-    /// `None` unless it is a refund.
+    /// The amount that was refunded. `None` unless this fact is a refund.
     pub fn refunded(&self) -> Option<&Money> {
         self.amount.as_ref().filter(|_| matches!(self.kind, FactKind::MoneyReturned | FactKind::Refunded))
     }
 
-    /// The scan that it has undone, and when, if reports count it.
+    /// The scan that this fact has undone, and the time of the undo. `None` unless it is an undo that reports count.
     pub fn undone_in_the_books(&self) -> Option<(&Scan, Time)> {
         self.undone.as_ref().filter(|_| !self.is_undated).map(|scan| (scan, self.at))
     }

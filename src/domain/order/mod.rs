@@ -1,4 +1,4 @@
-//! Orders.
+//! An order and its states. The submodules hold the rules by which an order is made and changed.
 
 pub mod amendment;
 pub mod books;
@@ -33,7 +33,7 @@ pub struct Admitted {
     pub id: OrderId,
     pub voucher: VoucherId,
     pub buyer: BuyerId,
-    /// Its place among the buyer's orders in the sale, from 0.
+    /// The order's place among the buyer's orders in the sale, from 0.
     pub number: u8,
 }
 
@@ -41,6 +41,7 @@ pub struct Admitted {
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Status {
+    /// The gate has admitted the order, and the ledger has not decided on it yet.
     Pending,
     Confirmed,
     Paid,
@@ -57,6 +58,7 @@ impl Status {
     }
 }
 
+/// Why the ledger rejected an order that the gate had admitted. The `verdict` module has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, Serialize, Deserialize)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -71,45 +73,51 @@ pub struct Order {
     pub id: OrderId,
     pub voucher: VoucherId,
     pub buyer: BuyerId,
-    /// The ledger does not keep that of a rejected order.
+    /// The order's place among the buyer's orders in the sale, from 0. The ledger does not keep it for a rejected
+    /// order.
     pub number: u8,
     pub status: Status,
-    /// `None` while pending, and when rejected.
+    /// The shop, price and offer that the order was sold under. `None` while it is pending, and if it is rejected.
     pub deal: Option<Deal>,
-    /// When it was admitted.
+    /// When the order was admitted.
     pub created_at: Time,
     pub updated_at: Time,
     pub confirmed_at: Option<Time>,
+    /// The deadline for payment. `None` if the order has none, as when the voucher is free.
     pub pay_by: Option<Time>,
+    /// The code that the buyer shows at the till. It is made on payment, or on confirmation if the voucher is free.
     pub code: Option<Code>,
     pub payment: Option<Receipt>,
     pub scan: Option<Scan>,
     pub rejection: Option<Rejection>,
     /// The sum of its refunds, in the deal's currency.
     pub refunded: Decimal,
-    /// The latest time that its code has been given by an extension of this order alone.
+    /// The end of validity that the latest extension of this one order gave. Extensions of all a voucher's orders are
+    /// kept with the voucher.
     pub extended_until: Option<Time>,
 }
 
-/// When an order was paid, and the caller's name for it, by which a repeat is recognised.
+/// An order's payment. `reference` is the caller's name for the payment, by which a repeat is recognised.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Receipt {
     pub at: Time,
     pub reference: String,
 }
 
-/// The use of a code. Each shop's tills make up their own keys, so a repeat has the same of both.
+/// The use of a code in a shop. Each shop's tills make up their own idempotency keys, so a scan is a repeat only if
+/// both `shop` and `key` match.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scan {
     pub at: Time,
     pub shop: ShopId,
     pub key: String,
-    /// Earlier releases did not always keep it.
+    /// Who scanned the code. Earlier releases did not always keep this.
     pub by: Option<BuyerId>,
 }
 
 impl Scan {
-    /// JavaScript's Date keeps only milliseconds.
+    /// Whether the scan was made at `time`. A time cut to milliseconds matches too, since JavaScript's Date keeps no
+    /// more.
     pub fn was_at(&self, time: Time) -> bool {
         self.at == time || self.at.trunc_subsecs(3) == time
     }
@@ -137,7 +145,8 @@ impl Admitted {
         }
     }
 
-    /// The payment window starts now, so that a backlog cannot use it up.
+    /// The order as the ledger confirms it. The payment window starts at `now`, and not at the admission, so that a
+    /// backlog cannot use it up.
     pub fn confirmed(self, sale: &Sale, now: Time) -> Order {
         let pending = self.pending();
         let now = now.max(pending.created_at);
@@ -167,7 +176,7 @@ impl Order {
         self.status == Status::Pending
     }
 
-    /// Rises with every change. The status does not, since a scan can be undone.
+    /// A key that sorts the states of one order by age. The status alone would not do, since a scan can be undone.
     fn progress(&self) -> (bool, Time) {
         (self.status != Status::Pending, self.updated_at)
     }
@@ -176,7 +185,7 @@ impl Order {
         self.progress() > other.progress()
     }
 
-    /// Whether money was paid for it, and all of that has been refunded.
+    /// Whether the order has a price, and all of it has been refunded.
     pub fn is_fully_refunded(&self) -> bool {
         self.deal.as_ref().is_some_and(|deal| !deal.is_free() && self.refunded >= deal.price.amount)
     }
@@ -202,20 +211,20 @@ impl Order {
     }
 }
 
-/// With `updated_since`, an order's rank in the page is the time of its last change.
+/// Which orders a list holds. With `updated_since`, an order's rank in the page is the time of its last change.
 pub struct OrderFilter {
-    /// Their own orders, and those that were scanned there.
+    /// Matches the orders of these shops, and other shops' orders that were scanned in them.
     pub shops: Shops,
     pub voucher: Option<VoucherId>,
     pub buyer: Option<String>,
     /// `None` is every status but REJECTED.
     pub statuses: Option<Vec<Status>>,
-    /// Of its payment, or of one that was refused.
+    /// Matches the reference of an order's payment, or of a payment that was refused.
     pub payment_reference: Option<String>,
     pub updated_since: Option<Time>,
-    /// Those behind the report of that period.
+    /// Matches the orders that the report of this period counts.
     pub period: Option<Range<Time>>,
-    /// Whether it is PAID, with a code that can never be used.
+    /// Matches by whether an order has lapsed: it is PAID, and its code can never be used.
     pub lapsed: Option<bool>,
     /// Leaves out a REJECTED order whose voucher has been deleted.
     pub needs_voucher: bool,

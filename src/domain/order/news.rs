@@ -10,9 +10,10 @@ use crate::domain::{
     ids::{BuyerId, OrderId, VoucherId},
 };
 
+/// One message that a process publishes through Redis.
 #[derive(Default, Serialize, Deserialize)]
 pub struct News {
-    /// Orders that whoever watches them must read again.
+    /// The ids of orders that have changed. Whoever watches one of them must read it again.
     pub changed: Vec<OrderId>,
     /// Orders that a buyer is waiting for, in full, so that the answer needs no read.
     pub confirmed: Vec<Confirmation>,
@@ -35,7 +36,8 @@ impl News {
         Self { changed, confirmed: Vec::new() }
     }
 
-    /// For an order that has just been decided. One with a code is only named, so that no code ever reaches Redis.
+    /// Adds a newly decided order that a buyer may be waiting for. An order with a code is sent only as its id, so that
+    /// no code ever reaches Redis. So is a rejected order.
     pub fn add_awaited(&mut self, order: Order) {
         match order {
             Order { id, voucher, buyer, number, updated_at, pay_by, deal: Some(deal), code: None, .. } => {

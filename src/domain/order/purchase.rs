@@ -1,4 +1,4 @@
-//! What a buyer asks for, and what comes of it. lua/gate/admit.lua decides the same way.
+//! What a buyer asks for in a purchase, and what comes of it. lua/gate/admit.lua decides the same way in the gate.
 
 use std::sync::Arc;
 
@@ -13,14 +13,19 @@ use crate::domain::{
     sale::{Closed, Terms, limit::MOST_ORDERS},
 };
 
-/// One purchase. It names the orders to have in all, and not those to add, so a repeat is harmless.
+/// One purchase. It says how many orders the buyer wants to have in all, and not how many to add, so it is idempotent.
+///
+/// For example, Ann bought two and paid for neither, so both expired. To try again she sends a `quantity` of 2, with
+/// her last order as `after`. `replaced` is then 2 and `total` is 4, so she gets two new orders if the sale allows
+/// retries.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ask {
     pub quantity: u8,
-    /// The buyer's latest order, as far as the buyer knows. Once there is a later one, this ask makes no more.
+    /// The buyer's latest order, as far as the buyer knows. Once the buyer has a later order, this ask makes no new
+    /// ones.
     pub after: Option<OrderId>,
-    /// How many orders up to `after` have given their unit back, and so no longer count. A release is final, so the gate
-    /// need not know which they are.
+    /// How many orders up to `after` have given their unit back, and so do not count towards `quantity`. A release is
+    /// final, so the gate need not know which orders they are.
     pub replaced: u8,
     /// Whether the buyer waits until MySQL has the orders.
     pub waits: bool,
@@ -32,21 +37,24 @@ impl Ask {
     pub fn new(quantity: i32, after: Option<OrderId>, replaced: usize, waits: bool) -> Result<Self> {
         let mut checks = Checks::default();
         checks.require(quantity >= 1, "quantity", Reason::OutOfRange, "`quantity` must be at least 1.");
-        // More than anybody can have is all the same.
+        // Every quantity above `MOST_ORDERS` gets the same answer, so it is capped to fit a byte.
         let quantity = quantity.min(MOST_ORDERS + 1) as u8;
         checks.finish().map(|()| Self { quantity, after, replaced: replaced as u8, waits })
     }
 
+    /// How many orders the buyer should have afterwards, including the replaced ones.
     pub fn total(self) -> usize {
         usize::from(self.quantity + self.replaced)
     }
 
-    /// The error for an ask that has met an erasure of its buyer, which takes away the orders that it has counted on.
+    /// The error for a purchase that ran into an erasure of its buyer. The erasure takes away the earlier orders that
+    /// the ask has counted on.
     pub fn overtaken() -> Error {
         Error::unavailable("The purchase", "the buyer's orders have changed meanwhile")
     }
 
-    /// The numbers of the orders to make, all or none. `sold` counts all the sale's orders.
+    /// Gives the numbers of the orders to make, all or none, or else the reason for the refusal. `sold` counts all the
+    /// sale's orders, released ones too, and `own` holds the buyer's.
     pub fn decide(
         self,
         terms: &Terms,
@@ -71,14 +79,16 @@ impl Ask {
     }
 }
 
-/// The first that applies wins.
+/// How a purchase ended. If several outcomes apply, the first in this list is given.
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Outcome {
     AlreadyOrdered,
     #[strum(transparent)]
     Closed(Closed),
+    /// The buyer asks for more than the sale allows one buyer.
     OverLimit,
+    /// Some units are left, but fewer than the buyer asks for.
     NotEnough,
     Accepted,
 }
@@ -90,18 +100,19 @@ impl Outcome {
     }
 }
 
-/// What came of pressing the button.
+/// The result of one purchase.
 #[derive(Clone, Debug)]
 pub struct Attempt {
     pub outcome: Outcome,
-    /// All the buyer's in the sale, oldest first.
+    /// All the buyer's orders in the sale, oldest first.
     pub orders: Vec<Own>,
 }
 
+/// One of the buyer's own orders, either in full or as an id.
 #[derive(Clone, Debug)]
 pub enum Own {
     AtHand(Arc<Order>),
-    /// The gate knows only the id of an earlier order.
+    /// An earlier order, of which the gate knows only the id.
     Unread(OrderId),
 }
 
@@ -123,17 +134,18 @@ impl Attempt {
         Self { outcome, orders: orders.into_iter().map(|order| Own::AtHand(order.into())).collect() }
     }
 
-    /// Whether the answer shows one of the buyer's orders. ACCEPTED shows only those that hold a unit, so that all of them
-    /// can be paid.
+    /// Whether an answer with this outcome shows the order. ACCEPTED shows only orders that hold a unit, so that all of
+    /// them can be paid.
     pub fn shows(outcome: Outcome, order: &Order) -> bool {
         outcome != Outcome::Accepted || !order.status.has_released_its_unit()
     }
 
-    /// Leaves out the orders that no longer count. ALREADY_ORDERED always names an order, so a buyer who has used up all
-    /// tries is shown the last one.
+    /// Removes from the answer the `replaced` orders, and those that `shows` hides. ALREADY_ORDERED always names an
+    /// order, so a buyer who has used up all tries is shown the last one.
     pub fn leave_out(&mut self, replaced: &[OrderId]) {
         let is_shown = |outcome, own: &Own| own.at_hand().is_none_or(|order| Self::shows(outcome, order));
-        // Another request can give a new order up while its winner still waits. The winner then hears what a repeat would.
+        // Another request can cancel a new order while its winner still waits for the answer. The winner then hears
+        // ALREADY_ORDERED, as a repeat would.
         if self.outcome == Outcome::Accepted && !self.orders.iter().any(|own| is_shown(Outcome::Accepted, own)) {
             self.outcome = Outcome::AlreadyOrdered;
         }

@@ -1,4 +1,4 @@
-//! The rules by which an order moves on from CONFIRMED.
+//! The state machine of an order: the rules by which it moves on from CONFIRMED.
 
 use chrono::TimeDelta;
 
@@ -12,11 +12,12 @@ use crate::domain::{
     reason::Reason,
 };
 
+/// What is done to a confirmed order.
 #[derive(Clone, Debug)]
 pub enum Action {
     Pay {
         reference: String,
-        /// A manager's reference need only be unique within the shop.
+        /// Whether a shop's manager records the payment. A manager's reference need only be unique within the shop.
         is_by_manager: bool,
         /// What was collected for all the orders of the payment, if the caller says.
         amount: Option<Money>,
@@ -24,14 +25,16 @@ pub enum Action {
     },
     Cancel,
     Redeem {
-        /// The code that was typed, which may have been replaced since. `None` in a trial.
+        /// The code that was typed, which may have been replaced since it was looked up. `None` skips that check, for a
+        /// trial such as `Obstacle::of` makes.
         code: Option<Code>,
+        /// The till's idempotency key.
         key: String,
         by: BuyerId,
         shop: ShopId,
     },
     Amend(Amendment),
-    /// Nothing happens but that time passes.
+    /// Does nothing itself, but lets `transition` end an order that is overdue or whose sale was called off.
     Wait,
 }
 
@@ -42,14 +45,15 @@ pub type Command = (Vec<OrderId>, Action);
 #[derive(Clone, Debug)]
 pub struct Step {
     pub order: Order,
-    /// `None` if the order is as it was.
+    /// The kind of event that the change makes. `None` if the order is unchanged.
     pub happened: Option<Kind>,
-    /// What it adds to the order's journal.
+    /// What the action adds to the order's journal.
     pub fact: Option<Fact>,
     pub user_error: Option<UserError>,
 }
 
-/// Refuses a payment that nothing else has refused, if another sum was collected than its orders cost together.
+/// Refuses a payment if the sum that was collected differs from the total price of its orders. An earlier refusal takes
+/// precedence.
 pub fn check_sum(steps: &mut [Step], collected: &Money) {
     let due = steps.iter().filter_map(|step| step.order.deal.as_ref()).map(|deal| deal.price.clone());
     let due = due.reduce(|sum, price| sum.with_amount(sum.amount + price.amount));
@@ -61,7 +65,7 @@ pub fn check_sum(steps: &mut [Step], collected: &Money) {
     }
 }
 
-/// Takes back the payments among `steps` if any is refused. An order that was found to have ended stays so.
+/// Takes back the payments among `steps` if any step is refused. An order that was found to have ended stays ended.
 pub fn pay_all_or_none(steps: &mut [Step], before: &[Order]) {
     if steps.iter().any(|step| step.user_error.is_some()) {
         for (step, order) in steps.iter_mut().zip(before).filter(|(step, _)| step.happened == Some(Kind::Paid)) {
@@ -70,16 +74,16 @@ pub fn pay_all_or_none(steps: &mut [Step], before: &[Order]) {
     }
 }
 
-/// All that counts besides the order and the action.
+/// Everything that `transition` needs to know besides the order and the action.
 #[derive(Clone, Copy, Default)]
 pub struct Circumstances<'a> {
     pub now: Time,
-    /// As `Uptime` tells it.
+    /// An unpaid order expires if its deadline is at or before this time. It comes from `Uptime::overdue_through`.
     pub overdue_through: Option<Time>,
     pub is_called_off: bool,
-    /// Of the order's own offer, with its extensions.
+    /// When the order's code can be used, by the order's own offer and its extensions.
     pub validity: Validity,
-    /// Oldest first. Only a scan and an amendment need it.
+    /// The order's journal, oldest first. Only a scan and an amendment need it.
     pub journal: &'a [Fact],
 }
 
@@ -90,7 +94,8 @@ impl<'a> Circumstances<'a> {
     }
 }
 
-/// A repeat of an action that has succeeded is no error, and changes nothing.
+/// Applies an action to an order. First, a CONFIRMED order is cancelled if its sale was called off, or expires if it is
+/// overdue. Actions are idempotent: a repeat of one that has succeeded is no error, and changes nothing.
 pub fn transition(mut order: Order, action: &Action, circumstances: Circumstances) -> Step {
     let Circumstances { now, overdue_through, is_called_off, .. } = circumstances;
     let mut ending = None;
@@ -99,7 +104,7 @@ pub fn transition(mut order: Order, action: &Action, circumstances: Circumstance
     } else if order.status == Status::Confirmed && order.pay_by.is_some() && order.pay_by <= overdue_through {
         (order.status, ending) = (Status::Expired, Some(Kind::Expired));
     }
-    // Strictly later, so that whoever follows changes by time sees each one.
+    // Each change is strictly later than the last, so that whoever follows changes by time sees every one.
     let now = now.max(order.updated_at + TimeDelta::microseconds(1));
     // No action changes an order that has just ended.
     let circumstances = Circumstances { now, ..circumstances };

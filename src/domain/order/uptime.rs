@@ -1,20 +1,24 @@
-//! Since when payments could be taken, so that an outage of ours expires no order.
+//! Tracks since when Flashgate has been able to take payments, so that its own outage makes no order expire.
 
 use chrono::TimeDelta;
 
 use crate::domain::clock::Time;
 
-/// A longer time between two stamps is an outage.
+/// The longest time between two stamps that does not count as an outage.
 pub const LONGEST_BREAK: TimeDelta = TimeDelta::seconds(2);
 
+/// The heartbeat that API processes stamp into MySQL.
 #[derive(Clone, Copy, Debug)]
 pub struct Uptime {
+    /// When the present run of stamps began, which is the end of the last outage.
     pub serving_since: Time,
+    /// The time of the latest stamp.
     pub stamped_at: Time,
 }
 
 impl Uptime {
-    /// Orders that were to be paid by this time are overdue. `None` during an outage, and for `grace` after one.
+    /// The latest payment deadline that counts as missed: `grace` before `now`. `None` during an outage and for `grace`
+    /// after one, when no order may expire.
     pub fn overdue_through(&self, now: Time, grace: TimeDelta) -> Option<Time> {
         let is_serving = (now - self.stamped_at).abs() <= LONGEST_BREAK;
         Some(now - grace).filter(|deadline| is_serving && self.serving_since <= *deadline)

@@ -1,4 +1,25 @@
-//! How the ledger decides a batch of admitted orders.
+//! The ledger's verdict on each order that the gate has admitted: confirm it, reject it, or recognise it as a repeat.
+//!
+//! Redis can lose data and a queue can deliver an order twice, so the ledger checks every order again. For example, a
+//! sale has a stock of 2 and allows one order per buyer. The ledger has already confirmed Ann's order 101. Redis has
+//! since lost data and admitted too many, and this batch arrives:
+//!
+//! ```text
+//! order  buyer  verdict              why
+//! 101    Ann    repeat               The ledger has this very order, so nothing is written.
+//! 102    Bob    confirmed            One unit is left, and Bob takes it.
+//! 103    Ann    rejected: DUPLICATE  Ann's order number 0 exists already, as order 101.
+//! 104    Cy     rejected: SOLD_OUT   Orders 101 and 102 hold both units.
+//! ```
+//!
+//! `Verdicts::new` then holds 102, 103 and 104, for the ledger to write. The gate is told that 101 and 102 are
+//! confirmed, and that 103 and 104 are rejected. Deciding is idempotent: if the batch comes again, all four orders are
+//! repeats, the gate is told the same, and nothing is written.
+//!
+//! An order is rejected as OTHER if its number is beyond the buyer's limit, if it was admitted after the sale's
+//! cut-off, if its sale has been deleted or was made after the order, or if another order has its id.
+//!
+//! This module does no I/O. src/ledger/orders/record.rs locks the sales, calls `decide`, and writes the result.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -9,27 +30,29 @@ use crate::domain::{
     sale::Sale,
 };
 
-/// What the ledger holds already, under the ids or buyers of a batch.
+/// What the ledger already holds under the order ids or the buyers of a batch.
 #[derive(Default)]
 pub struct Precedents {
     pub confirmed: Vec<Admitted>,
-    /// Without their numbers.
+    /// The orders that were rejected before. The ledger does not keep their numbers.
     pub rejected: Vec<Admitted>,
     /// How many of a buyer's orders have given their unit back.
     pub released: HashMap<(VoucherId, BuyerId), i32>,
-    /// For a sale with waves, its orders in each stage after that of the batch's earliest.
+    /// For each sale with waves, how many orders it has in each stage. Only the stages after that of the batch's
+    /// earliest order are counted, since `Waves::least_left` reads no others.
     pub by_stage: HashMap<VoucherId, Vec<i64>>,
 }
 
-/// What the gate must learn, whether decided now or on an earlier delivery.
+/// The outcome of a batch. The gate must learn every verdict, whether it was reached now or on an earlier delivery.
 #[derive(Clone, Default)]
 pub struct Verdicts {
-    /// Also holds the recorded order that each duplicate is one of.
+    /// The batch's confirmed orders. For an order that is rejected as a duplicate, this also holds the original.
     pub confirmed: Vec<Admitted>,
     pub rejected: Vec<Admitted>,
-    /// Confirmed orders that came again under an id that has been erased since, each with that id.
+    /// Confirmed orders that were delivered again after their buyer was erased. Each is the buyer's old id, and the
+    /// order under its alias.
     pub erased: Vec<(BuyerId, Admitted)>,
-    /// The part that was decided now, and that the ledger must write.
+    /// The orders that were decided for the first time, which the ledger must write.
     pub new: Vec<Order>,
     /// Deleted sales, which the gate should not have.
     pub deleted: BTreeSet<VoucherId>,
@@ -49,7 +72,7 @@ impl Verdicts {
     }
 }
 
-/// Decides each order once, in order, and counts it in its sale.
+/// Decides the orders one after the other, and counts each new verdict in `sales`. A repeat keeps its earlier verdict.
 pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: &Precedents, now: Time) -> Verdicts {
     let mut by_number: HashMap<_, _> =
         known.confirmed.iter().map(|it| ((it.voucher, &it.buyer, it.number), it)).collect();
@@ -83,7 +106,7 @@ pub fn decide(batch: &[Admitted], sales: &mut BTreeMap<VoucherId, Sale>, known: 
             Some(_) if recorded.is_some() => Rejection::Duplicate,
             Some(sale) if order.number > 0 && !sale.terms.limit.allows(order.number, released()) => Rejection::Other,
             Some(sale) if sale.terms.is_younger_than(time) => Rejection::Other,
-            // Only a gate that has gone back in time admits after a stop.
+            // The order was admitted after a stop, which only a gate that has gone back in time does.
             Some(sale) if sale.cut_off.is_some_and(|cut_off| time > cut_off) => Rejection::Other,
             Some(sale) if sale.terms.room_at(time, sale.recorded.count, stages) <= 0 => Rejection::SoldOut,
             Some(sale) if taken_ids.insert(order.id) => {

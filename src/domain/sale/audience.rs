@@ -12,11 +12,11 @@ use crate::domain::{
     reason::Reason,
 };
 
-/// lua/lib/terms.lua reads its JSON.
+/// Restricts a sale to buyers whose token has a role. lua/lib/terms.lua reads its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Audience {
     pub role: Arc<str>,
-    /// From then on everybody may.
+    /// When the restriction ends, and everybody may buy. `None` is never.
     #[serde(default, with = "ts_microseconds_option", skip_serializing_if = "Option::is_none")]
     pub until: Option<Time>,
 }
@@ -30,7 +30,8 @@ impl Audience {
         caller.has_role(&self.role) || self.until.is_some_and(|until| until <= now)
     }
 
-    /// `opens_at` is the first moment at which anybody can buy, or enter the draw. `field` is the one to blame.
+    /// Checks that the restriction outlasts `opens_at`, the first moment at which anybody can buy or enter the draw.
+    /// The error is reported at `field`.
     pub fn check_against(&self, opens_at: Time, field: &str, checks: &mut Checks) {
         let advice = "The audience would restrict nobody. Let its `until` come after the sale opens, or clear it.";
         checks.require(self.until.is_none_or(|until| until > opens_at), field, Reason::AudienceRestrictsNobody, advice);

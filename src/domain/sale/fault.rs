@@ -6,11 +6,13 @@ use super::{Sale, Snapshot, Tally, Terms};
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoadedSale {
     pub terms: Terms,
+    /// How many orders the gate has admitted, settled or not.
     pub orders: i64,
     pub settled: Tally,
-    /// An order was rejected, or a pending buyer's order is no longer on its way.
+    /// Whether the gate knows that its orders are wrong: the ledger rejected one, or a pending order is missing from
+    /// the unsettled set, so that nothing will ever settle it.
     pub needs_repair: bool,
-    /// The gate has paused it while MySQL was away, whatever the ledger says.
+    /// Whether the gate holds a pause that it took while MySQL was away. That pause applies whatever the ledger says.
     pub holds_pause: bool,
 }
 
@@ -19,7 +21,8 @@ impl LoadedSale {
         self.orders - self.settled.count
     }
 
-    /// Whether it has terms that the ledger never had, or has forgotten. `sale` must have been read after it.
+    /// Whether the gate has terms that the ledger never had, or has forgotten. `sale` must have been read from the
+    /// ledger after `self` was read from the gate.
     pub fn has_foreign_terms(&self, sale: &Sale) -> bool {
         let expected = Terms { paused: sale.terms.paused || self.holds_pause, ..sale.terms.clone() };
         self.terms.version >= sale.terms.version && self.terms != expected
@@ -34,20 +37,25 @@ impl LoadedSale {
     }
 }
 
+/// A difference between the gate and the ledger, which the reconciler repairs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Fault {
+    /// The gate lacks the sale.
     NotLoaded,
     /// The gate holds terms that the ledger lacks, so MySQL has gone back in time.
     ForeignTerms,
+    /// The gate has an older version of the terms than the ledger.
     LateTerms,
     /// The line has been given orders that the gate has not heard of yet.
     LateBuyers,
+    /// The gate's orders differ from the ledger's.
     WrongBuyers,
 }
 
-/// The gate is read before and after the ledger, because a healthy sale moves in between: every
-/// order settled before is in the ledger, and every order in the ledger has a buyer after.
+/// Compares a sale in the ledger with two readings of the gate, one from before the ledger was read and one from after.
+/// It takes two because a healthy sale moves in between. In a healthy sale, every order that was settled `before` is in
+/// the ledger, and every order in the ledger is in the gate `after`.
 pub fn find_fault(before: &LoadedSale, sale: &Sale, after: &LoadedSale) -> Option<Fault> {
     let (settled, recorded) = (before.settled, sale.recorded);
     if before.has_foreign_terms(sale) {

@@ -1,4 +1,4 @@
-//! A new sale, and the checks that a change shares with it.
+//! The input for a new sale, and the checks that an edit of a sale shares with it.
 
 use serde::Serialize;
 
@@ -38,7 +38,7 @@ pub struct NewSale {
 
 #[derive(Clone, Serialize)]
 pub struct NewDraw {
-    /// `None` is at once.
+    /// When buyers can start to enter. `None` is at once.
     pub entries_open_at: Option<Time>,
     #[serde(skip)]
     pub seed: Seed,
@@ -74,7 +74,8 @@ impl NewSale {
         self.draw.as_ref().map(|draw| draw.seed)
     }
 
-    /// All but what depends on the time, which must not refuse a late repeat under an idempotency key.
+    /// Makes every check that does not depend on the present time. `to_sale` makes the others, so that they cannot
+    /// refuse a late repeat under an idempotency key.
     pub fn check(&self, checks: &mut Checks) {
         check_stock_and_window(checks, "input.sale", Some(self.stock), [self.begins_at, self.ends_at], "endsAt");
         check_payment_window(checks, "input.sale", self.payment_window_seconds);

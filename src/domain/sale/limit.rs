@@ -10,6 +10,7 @@ use crate::domain::{
     order::{Order, Status},
 };
 
+/// The highest `per_buyer` that a sale can have.
 pub const MOST_PER_BUYER: i32 = 20;
 const MOST_RETRIES: i32 = 10;
 /// The most orders of one buyer in any sale. lua/lib/terms.lua has the same number.
@@ -17,7 +18,9 @@ pub const MOST_ORDERS: i32 = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limit {
+    /// How many units one buyer may hold at a time.
     pub per_buyer: i32,
+    /// How many times a buyer may order each of those units again after giving it back.
     pub retries: i32,
 }
 
@@ -43,12 +46,14 @@ impl Limit {
         *self == Self::default()
     }
 
-    /// Each of a buyer's places can be tried again `retries` times.
+    /// How many orders one buyer can ever make in the sale, including those that have given their unit back.
     pub fn most_orders(self) -> i32 {
         (self.per_buyer * (1 + self.retries)).min(MOST_ORDERS)
     }
 
-    /// Each number from `per_buyer` on needs another released order, so that no order of arrival lets a buyer hold more.
+    /// Whether a buyer with `released` released orders may have an order with this number. With a `per_buyer` of 2 and
+    /// one retry, numbers 0 and 1 are always allowed, 2 needs one released order, and 3 needs two. So a buyer never
+    /// holds more than 2 units, in whatever sequence the orders reach the ledger.
     pub fn allows(self, number: u8, released: i32) -> bool {
         i32::from(number) < (self.per_buyer + released).min(self.most_orders())
     }
@@ -62,7 +67,7 @@ impl Limit {
         Allowance { held, more, orders_left, latest: own().map(|order| order.id).max() }
     }
 
-    /// The field in which it is below `old`.
+    /// The input field in which this limit is lower than `old`, if there is one.
     pub fn lowered_field(self, old: Self) -> Option<&'static str> {
         let fields =
             [(self.per_buyer < old.per_buyer, "input.perBuyer"), (self.retries < old.retries, "input.retries")];

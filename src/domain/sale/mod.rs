@@ -26,9 +26,11 @@ use super::{
     line::Line,
 };
 
+/// How long after its end a sale is retired, which takes it out of the gate.
 const RETIRES_AFTER: TimeDelta = TimeDelta::days(1);
-/// How far a change by staff raises the version. A cancellation raises it by 1, so after MySQL has forgotten a stop, no run
-/// of cancellations can overwrite the gate's terms before the reconciler has seen them.
+/// How far a change by staff raises the version of the terms. A cancelled order raises it by only 1. So after MySQL has
+/// forgotten a stop, no run of cancellations can outgrow the gate's version and overwrite its terms before the
+/// reconciler has seen them.
 const STAFF_VERSION_STEP: i64 = 1 << 20;
 
 /// A sale as the ledger has it.
@@ -36,41 +38,49 @@ const STAFF_VERSION_STEP: i64 = 1 << 20;
 pub struct Sale {
     pub voucher: VoucherId,
     pub terms: Terms,
-    /// All its orders but the rejected ones.
+    /// The tally of all the sale's orders but the rejected ones. Orders that have given their unit back still count.
     pub recorded: Tally,
+    /// How many orders the ledger has rejected.
     pub rejected: i64,
     /// When an order first took the last unit of the stock.
     pub sold_out_at: Option<Time>,
     pub payment_window_seconds: Option<i32>,
-    /// For orders that were admitted after `offered_after`. Earlier ones have an earlier offer.
+    /// The deal for orders that were admitted after `offered_after`. Earlier orders have an earlier offer.
     pub deal: Deal,
+    /// When the offer last got a new version. `None` while it has its first.
     pub offered_after: Option<Time>,
-    /// Whether it was open at any time before `changed_at`.
+    /// Whether the sale was open at any time before `changed_at`.
     pub was_open: bool,
+    /// When `revise` last changed the terms, or else when the sale was made.
     pub changed_at: Time,
+    /// Whether the sale is long over and has been taken out of the gate. The reconciler passes over it.
     pub retired: bool,
-    /// While the sale is stopped: the ledger rejects an order that was admitted after this.
+    /// The ledger rejects an order that was admitted after this time. A stop sets it, and reopening the sale moves it
+    /// to the sale's end.
     pub cut_off: Option<Time>,
     /// When the latest pause or resume that the ledger knows of was asked for.
     pub pause_decided_at: Option<Time>,
-    /// `None` unless it has ever had a draw or a waiting list.
+    /// The sale's line. `None` unless the sale has ever had a draw or a waiting list.
     pub line: Option<Box<Line>>,
     #[serde(default)]
     pub pruning: Pruning,
 }
 
-/// What the gate copies from the ledger. All are absolute values, so a repeated copy is harmless.
+/// The part of a sale that the gate copies from the ledger. All are absolute values, so copying is idempotent.
 ///
-/// lua/lib/terms.lua reads its JSON by these names. To Lua a null is true, so `None` is left out.
+/// lua/lib/terms.lua reads the JSON by these field names. Lua takes a JSON null for true, so a `None` is left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
+    /// Rises with every change, so that the gate never replaces its terms with older ones.
     pub version: i64,
+    /// All the sale's units, including those that are sold and those that waves still withhold.
     pub stock: i32,
     #[serde(default, skip_serializing_if = "Waves::is_empty")]
     pub waves: Waves,
     #[serde(default, skip_serializing_if = "Limit::is_default")]
     pub limit: Limit,
-    /// Units given back. Their orders still count.
+    /// How many units cancelled, expired and refunded orders have given back. Those orders still count as orders, so
+    /// this is added to the stock.
     pub released: i64,
     #[serde(with = "ts_microseconds")]
     pub begins_at: Time,
@@ -80,9 +90,11 @@ pub struct Terms {
     pub listed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audience: Option<Audience>,
+    /// Whether the sale has ever had a draw or a waiting list.
     pub has_line: bool,
-    /// Units go only to the line. To everybody else that is a stop.
+    /// Whether units go only to the line. To everybody else that is a stop.
     pub lined: bool,
+    /// When staff cancelled the whole sale, which is final.
     #[serde(default, with = "ts_microseconds_option", skip_serializing_if = "Option::is_none")]
     pub called_off_at: Option<Time>,
     /// When the sale was made, which tells it from a forgotten one with the same voucher id. Older sales have none.
@@ -93,14 +105,16 @@ pub struct Terms {
 /// A pause that the gate has taken while MySQL was away.
 pub struct HeldPause {
     pub voucher: VoucherId,
-    /// When it was last asked for.
+    /// When the pause was last asked for.
     pub held_at: Time,
-    /// When it was first asked for, and by whom.
+    /// When the pause was first asked for.
     pub since: Time,
+    /// Who first asked for the pause.
     pub by: String,
 }
 
-/// Identifies a set of orders. A count alone would let a lost order and an extra one cancel out.
+/// A fingerprint of a set of orders, by which the gate and the ledger are compared. It has a checksum of the ids, since
+/// with a count alone a lost order and an extra one would cancel out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub count: i64,
@@ -115,7 +129,8 @@ impl Tally {
     }
 }
 
-/// Why a sale sells nothing to a new buyer. The first that applies wins.
+/// Why a sale sells nothing to a new buyer. If several reasons apply, the first in this list is given, except that a
+/// sale that was called off is `Ended` to everybody who can see it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Closed {
@@ -127,7 +142,7 @@ pub enum Closed {
     SoldOut,
 }
 
-/// What a page shows of it.
+/// The state of a sale, as a page shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     Upcoming,
@@ -152,12 +167,12 @@ impl Terms {
         if begins_with_units { Some(self.begins_at) } else { wave }.filter(|_| !self.has_ended(now))
     }
 
-    /// Whatever the time.
+    /// Whether the sale is closed for a reason other than its times or its stock.
     pub fn is_stopped(&self) -> bool {
         self.paused || !self.listed || self.lined || self.called_off_at.is_some()
     }
 
-    /// How many orders the sale may have by then, released ones too.
+    /// How many orders the sale may have at `now`, including those that have given their unit back.
     pub fn most_orders(&self, now: Time) -> i64 {
         i64::from(self.stock) + self.released - self.waves.withheld(now)
     }
@@ -166,12 +181,14 @@ impl Terms {
         (self.most_orders(now) - orders).max(0)
     }
 
-    /// For an order of that time, which may reach the ledger after later ones. It is negative if the sale is oversold.
+    /// How many units are left for an order that was admitted at `time`, which may reach the ledger after later orders.
+    /// The result is negative if the sale is oversold. The `waves` module has an example.
     pub fn room_at(&self, time: Time, orders: i64, by_stage: &[i64]) -> i64 {
         self.waves.least_left(time, i64::from(self.stock) + self.released - orders, by_stage)
     }
 
-    /// `why_closed` in lua/lib/terms.lua decides the same way.
+    /// Why the sale is closed to this caller, or `None` if it is open. `why_closed` in lua/lib/terms.lua decides the
+    /// same way.
     pub fn closed_to(&self, caller: &Caller, now: Time, orders: i64) -> Option<Closed> {
         match &self.audience {
             _ if !self.listed => Some(Closed::NotFound),
@@ -185,7 +202,7 @@ impl Terms {
         now >= self.ends_at || self.called_off_at.is_some()
     }
 
-    /// To those who can see the sale, and are in its audience.
+    /// Why the sale is closed to a buyer who can see it and is in its audience, or `None` if it is open.
     pub fn closed(&self, now: Time, orders: i64) -> Option<Closed> {
         match () {
             () if self.has_ended(now) => Some(Closed::Ended),
@@ -197,6 +214,7 @@ impl Terms {
 }
 
 impl Sale {
+    /// How many units the ledger's orders hold.
     pub fn sold(&self) -> i64 {
         self.recorded.count - self.terms.released
     }
@@ -214,7 +232,7 @@ impl Sale {
         self.was_open || open_since_change || self.recorded.count > 0
     }
 
-    /// Whether no buyer can have relied on it yet.
+    /// Whether no buyer can have relied on the sale yet: it has never been open, and nobody has joined its line.
     pub fn is_untouched(&self, now: Time) -> bool {
         !self.has_ever_been_open(now) && self.line.as_ref().is_none_or(|line| line.arrivals == 0)
     }
@@ -230,7 +248,8 @@ impl Sale {
         if terms != self.terms {
             self.was_open = self.has_ever_been_open(now);
             self.changed_at = now;
-            // A sale that is reopened still ends, perhaps earlier than a gate from the past believes.
+            // Reopening moves the cut-off to the sale's end, and does not clear it. A gate that has gone back in time
+            // may believe in a later end.
             let end = storable(terms.ends_at + OrderId::MOST_AHEAD);
             self.cut_off = self.cut_off.map(|cut_off| if terms.is_stopped() { cut_off } else { cut_off.max(end) });
             let is_by_staff = Terms { lined: self.terms.lined, ..terms.clone() } != self.terms;
@@ -239,26 +258,28 @@ impl Sale {
         }
     }
 
-    /// Call it once the gate has the terms. `told_at` is no earlier than the last order admitted before.
+    /// Sets the cut-off after a stop. Call it once the gate has the new terms. `told_at` is when the gate got them, and
+    /// must be no earlier than the last order that it admitted before.
     pub fn cut_off_from(&mut self, told_at: Time) {
         let cut_off =
             if self.terms.is_stopped() { told_at } else { told_at.max(self.terms.ends_at + OrderId::MOST_AHEAD) };
         self.cut_off = Some(storable(self.cut_off.map_or(cut_off, |earlier| earlier.min(cut_off))));
     }
 
-    /// Whether the gate has had the sale's stop, and the ledger holds it to that.
+    /// Whether the sale has a cut-off before its end: a stop has reached the gate, and the ledger enforces it.
     pub fn is_cut_off(&self) -> bool {
         self.cut_off.is_some_and(|cut_off| cut_off < self.terms.ends_at)
     }
 
-    /// Whether a draw is due to close. That of a draft, which nobody could enter, waits for a new beginning.
+    /// Whether the sale's draw is due to close. The draw of a draft, which nobody could enter, stays open until the
+    /// sale is given a new beginning.
     pub fn awaits_draw(&self, now: Time) -> bool {
         let is_draft = |line: &Line| !self.terms.listed && line.arrivals == 0 && self.terms.called_off_at.is_none();
         self.line.as_ref().is_some_and(|line| line.is_drawing() && !is_draft(line))
             && self.terms.closed(now, 0) != Some(Closed::NotStarted)
     }
 
-    /// How many of the line can be given their order now, if none is pending.
+    /// How many waiting entries can be given their order now. The count is exact only if no order is pending.
     pub fn units_for_line(&self, now: Time) -> i64 {
         let Self { terms, recorded, .. } = self;
         let is_running = terms.listed && !terms.paused && !terms.has_ended(now);
@@ -266,7 +287,8 @@ impl Sale {
         line.map_or(0, |line| line.waiting.min(terms.remaining(now, recorded.count)))
     }
 
-    /// A stop for good. A draw that is still open is closed, without winners, when its row is next locked.
+    /// Stops the sale for good. A draw that is still open is closed, without winners, when the sale's row is next
+    /// locked.
     pub fn call_off(&mut self, now: Time) {
         self.revise(now, |terms| _ = terms.called_off_at.get_or_insert(now));
         self.line.iter_mut().for_each(|line| line.end());

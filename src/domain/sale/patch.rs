@@ -1,4 +1,4 @@
-//! A change to a sale.
+//! The rules for editing a sale.
 
 use super::{
     Sale, Terms,
@@ -15,7 +15,7 @@ use crate::domain::{
     reason::Reason,
 };
 
-/// `None` keeps a field, and `Some(None)` clears it.
+/// An edit of a sale. `None` keeps a field, and `Some(None)` clears it.
 #[derive(Default, PartialEq)]
 pub struct SalePatch {
     pub stock: Option<i32>,
@@ -25,13 +25,14 @@ pub struct SalePatch {
     pub payment_window_seconds: Option<Option<i32>>,
     pub waiting_list: Option<bool>,
     pub audience: Option<Option<Audience>>,
-    /// In place of those that have not come yet.
+    /// The waves that replace those that have not come yet.
     pub waves: Option<Vec<Wave>>,
     pub per_buyer: Option<i32>,
     pub retries: Option<i32>,
 }
 
 impl SalePatch {
+    /// Whether the edit can be a stop: it pauses the sale, or sets its end.
     pub fn may_stop(&self) -> bool {
         self.paused == Some(true) || self.ends_at.is_some()
     }
@@ -41,7 +42,7 @@ impl SalePatch {
         self.waves.is_some() || self.stock.is_some_and(|stock| stock < old.stock)
     }
 
-    /// The one to blame if too few units are left.
+    /// The input field at which to report that too few units are left.
     pub fn stock_field(&self) -> &'static str {
         if self.waves.is_some() { "input.waves" } else { "input.stock" }
     }
@@ -50,7 +51,8 @@ impl SalePatch {
         *self == Self { paused: Some(true), ..Self::default() }
     }
 
-    /// Knows only of orders in the ledger. The caller must ask the gate before it withholds more, or lowers the limit.
+    /// Gives the edited sale. This knows only the ledger's orders, so the caller must ask the gate before it withholds
+    /// more units or lowers the limit.
     pub fn apply(&self, old: &Sale, validity: &Validity, now: Time) -> Result<Sale> {
         let mut sale = old.clone();
         sale.revise(now, |terms| {
@@ -61,7 +63,8 @@ impl SalePatch {
             patch(&mut terms.audience, &self.audience);
             patch(&mut terms.limit.per_buyer, &self.per_buyer);
             patch(&mut terms.limit.retries, &self.retries);
-            // Past waves would count back from the new stock, and so judge earlier orders by one that never held.
+            // Past waves are dropped. Their units would be subtracted from the new stock, and so a late order would be
+            // judged by an amount that was never on sale.
             if self.may_withhold_more(&old.terms) {
                 terms.waves = Waves::after(now, self.waves.as_deref().unwrap_or(old.terms.waves.all()));
             }
@@ -138,7 +141,8 @@ impl SalePatch {
         let taken = new.sold() + new.line.as_ref().map_or(0, |line| line.owed);
         let advice = match new.terms.waves.withheld(now) {
             withheld if taken + withheld <= stock.into() => return Ok(()),
-            // A clock that trails the gate's can still count a wave that has begun to sell. That must not refuse a pause.
+            // If this clock trails the gate's, a wave that has begun to sell still counts as withheld here. That must
+            // not refuse an edit, such as a pause, that withholds nothing more.
             _ if !self.may_withhold_more(&old.terms) => return Ok(()),
             0 => format!("{taken} units are sold already."),
             withheld => format!("{taken} units are sold already, and the waves would hold {withheld}."),

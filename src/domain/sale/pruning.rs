@@ -10,25 +10,25 @@ use crate::domain::{
     order::{Order, Status, transition::Circumstances},
 };
 
-/// It is stored with the sale, so that a run can go on after a crash. From `Checking` on, the sale and its orders refuse
-/// every change.
+/// How far `flashgate prune` has come with a sale. This is stored with the sale, so that a run can go on after a crash.
+/// From `Checking` on, the sale and its orders refuse every change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::FromRepr)]
 #[repr(u8)]
 pub enum Pruning {
     #[default]
     No = 0,
-    /// Nothing is gone yet, and a hindrance still takes it back to `No`.
+    /// The sale is being checked once more. Nothing is deleted yet, and a hindrance takes it back to `No`.
     Checking = 1,
     Deleting = 2,
 }
 
-/// Why a sale must stay.
+/// Why a sale cannot be pruned.
 pub enum Hindrance {
     NotEnded,
     PendingOrders,
     Payable(OrderId),
     Usable(OrderId),
-    /// It was paid and can never be used, so the order is the only record of a debt.
+    /// The order was paid and its code can never be used, so the order is the only record of a debt.
     OwedRefund(OrderId),
     UndeliveredEvent,
 }

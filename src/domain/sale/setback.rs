@@ -26,26 +26,29 @@ const MOST_CLOCK_SKEW: TimeDelta = TimeDelta::seconds(1);
 /// One time that MySQL was found to have gone back.
 #[derive(Clone, Debug)]
 pub struct Setback {
-    /// `None` if it was seen in the uptime stamps, and so is about the whole database.
+    /// The sale that had forgotten orders. `None` if the setback was seen in the uptime stamps, and so is about the
+    /// whole database.
     pub voucher: Option<VoucherId>,
     pub noticed_at: Time,
     /// Payments, scans and all other changes from this time on may be missing.
     pub missing_from: Time,
-    /// Forgotten orders that are confirmed again.
+    /// How many forgotten orders were confirmed again.
     pub restored: i64,
-    /// Forgotten orders that no longer fit, and are rejected.
+    /// How many forgotten orders did not fit any more, and were rejected.
     pub lost: i64,
 }
 
 impl Setback {
-    /// Whether the sale is still under the pause that this has caused. One that was called off cannot be resumed.
+    /// Whether the sale is still under the pause that this setback caused, and waits for staff to resume it. A sale
+    /// that was called off cannot be resumed, and so does not wait.
     pub fn awaits_staff(&self, sale: &Sale) -> bool {
         sale.terms.paused && sale.pause_decided_at == Some(self.noticed_at) && sale.terms.called_off_at.is_none()
     }
 }
 
 impl Terms {
-    /// Whether an order of that time was for an earlier sale. MySQL gives a forgotten voucher's id out again.
+    /// Whether this sale was made after `order_time`. Such an order was for an earlier sale with the same voucher id,
+    /// since MySQL gives a forgotten voucher's id out again.
     pub fn is_younger_than(&self, order_time: Time) -> bool {
         self.made_at.is_some_and(|made_at| order_time < made_at - MOST_CLOCK_SKEW)
     }
@@ -72,8 +75,8 @@ impl Sale {
     }
 }
 
-/// Decides forgotten orders, which must come newest first. Those that are confirmed get no deadline, since they may have
-/// been paid.
+/// Decides forgotten orders, which must come newest first. An order that is confirmed gets no payment deadline, since
+/// it may have been paid.
 pub fn decide_again(
     forgotten: &[Admitted],
     sales: &mut BTreeMap<VoucherId, Sale>,
@@ -82,7 +85,8 @@ pub fn decide_again(
 ) -> Vec<Order> {
     let mut taken = HashMap::<&BuyerId, HashSet<u8>>::new();
     known.confirmed.iter().for_each(|order| _ = taken.entry(&order.buyer).or_default().insert(order.number));
-    // A second try may have lost the cancellation that allowed its number. It then takes the lowest that is free.
+    // MySQL may have forgotten the cancellation that allowed the number of a second try. That order then takes the
+    // lowest free number.
     let renumbered = Vec::from_iter(forgotten.iter().map(|order| {
         let taken = taken.entry(&order.buyer).or_default();
         let released = known.released.get(&(order.voucher, order.buyer.clone())).copied().unwrap_or(0);

@@ -32,7 +32,7 @@ impl Book {
     }
 }
 
-/// So few ids and buyers that they clash in every way.
+/// A batch drawn from so few ids and buyers that they clash in every way.
 fn batch() -> impl Strategy<Value = Vec<Admitted>> {
     vec((1..30_i64, 1..4_i64, 0..8).prop_map(|(id, voucher, buyer)| admitted(id, voucher, buyer)), 0..30)
 }
