@@ -24,7 +24,7 @@ use crate::{
     },
 };
 
-/// All that the API can call. No store is among them.
+/// All the services that the API can call. Resolvers reach Redis and MySQL only through these.
 pub struct Services {
     pub storefront: Storefront,
     pub sale_watch: Arc<SaleWatch<Resolved>>,
@@ -35,7 +35,7 @@ pub struct Services {
     pub books: Books,
     pub eraser: Eraser,
     pub operations: Operations,
-    /// `None` with the cache off.
+    /// The kept answers. `None` with the cache off.
     pub kept: Option<Arc<KeptAnswers>>,
     pub clock: Clock,
     pub settings: Settings,
@@ -43,15 +43,17 @@ pub struct Services {
 
 pub const NO_TOKEN: ApiError = ApiError::Unauthenticated("Send a token as `Authorization: Bearer <token>`.");
 
-/// The engine gives one to every operation that it runs.
+/// The budget of the running operation. The engine gives one to every operation.
 pub fn budget<'a, T>(ctx: &ContextBase<'a, T>) -> &'a Budget {
     ctx.data_unchecked::<Arc<Budget>>()
 }
 
+/// A resolver's access to the services and the caller. Its methods note in `kept` that the answer depends on who asks.
 pub trait Access {
     fn services(&self) -> &Services;
 
-    /// For a resolver that notes by itself what the caller has changed in its answer.
+    /// The caller, without a note in `kept`. A resolver that uses it must itself note how its answer depends on the
+    /// caller.
     fn unnoted_caller(&self) -> Option<&Caller>;
 
     fn caller(&self) -> Option<&Caller> {
@@ -59,23 +61,24 @@ pub trait Access {
         self.unnoted_caller()
     }
 
-    /// Whose drafts the caller sees.
+    /// The shops that the caller manages, and whose unlisted vouchers they therefore see.
     fn managed(&self) -> Shops {
         kept::note(|reads| reads.saw_rights = true);
         self.unnoted_caller().map(|caller| caller.scope(Right::Manage)).unwrap_or_default()
     }
 
-    /// The blocked shops that the caller sees.
+    /// The shops in which the caller has a role, and which they therefore see even when blocked.
     fn served(&self) -> Shops {
         kept::note(|reads| reads.saw_rights = true);
         self.unnoted_caller().map(Caller::served_shops).unwrap_or_default()
     }
 
+    /// The caller, whatever their roles. Fails without a token.
     fn buyer(&self) -> Result<&Caller> {
         self.caller().ok_or(NO_TOKEN)
     }
 
-    /// In any shop.
+    /// The caller, who must have `right` in at least one shop.
     fn require(&self, right: Right) -> Result<&Caller> {
         Some(self.buyer()?).filter(|caller| !caller.scope(right).is_empty()).ok_or(right.into())
     }
@@ -84,7 +87,7 @@ pub trait Access {
         Some(self.buyer()?).filter(|caller| caller.may(right, shop)).ok_or(right.into())
     }
 
-    /// A caller who may record payments and refunds.
+    /// The caller, who must be allowed to record payments and refunds.
     fn cashier(&self) -> Result<&Caller> {
         self.require(Right::to_take_payments(self.services().settings.managers_take_payments))
     }

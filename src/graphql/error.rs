@@ -31,12 +31,12 @@ pub enum ApiError {
     NotFound(&'static str),
     #[error("{0}")]
     BadRequest(String),
-    /// A bad request that is not even GraphQL, with its HTTP status.
+    /// A request that is wrong before any GraphQL is read, with the HTTP status to answer it with.
     #[error("{1}")]
     Malformed(u16, String),
     #[error("Too many requests. Try again in {} ms.", .0.as_millis() + 1)]
     RateLimited(Duration),
-    /// Clients match on these very words.
+    /// The hash of a persisted query is unknown. Clients match on this exact message, and then send the query's text.
     #[error("PersistedQueryNotFound")]
     PersistedQueryNotFound,
     #[error(transparent)]
@@ -82,7 +82,7 @@ impl From<ServerError> for RequestError {
 }
 
 impl RequestError {
-    /// `None` when the GraphQL document is at fault.
+    /// The `ApiError` behind the first error. `None` when the GraphQL document is at fault.
     pub fn cause(&self) -> Option<&ApiError> {
         self.0.first()?.source()
     }
@@ -103,7 +103,7 @@ pub fn present(errors: &mut [ServerError]) {
         let cause = error.source::<ApiError>().cloned();
         let extensions = error.extensions.get_or_insert_default();
         let code = match &cause {
-            // Without a cause it is async-graphql's, about the document or its arguments.
+            // An error without a cause comes from a GraphQL library, and is about the document or its arguments.
             None | Some(ApiError::BadRequest(_) | ApiError::Malformed(..) | ApiError::Domain(User(_))) => "BAD_REQUEST",
             Some(ApiError::Unauthenticated(_)) => "UNAUTHENTICATED",
             Some(ApiError::Forbidden(_) | ApiError::Domain(Forbidden(_))) => "FORBIDDEN",
@@ -117,7 +117,7 @@ pub fn present(errors: &mut [ServerError]) {
             }
             Some(ApiError::Domain(Internal(details))) => {
                 let log = || {
-                    // The log adds a request's own id by itself.
+                    // The log adds a request's own id by itself. Where there is none, an id is made up for the error.
                     let made_up = request_id.is_none().then(random_token);
                     tracing::error!(request_id = made_up, error = &**details, "internal error");
                     request_id.clone().or(made_up.map(Into::into))

@@ -1,4 +1,6 @@
-//! Tells who has nothing in the sales of a page, with one question to each sale for a whole batch of readers.
+//! Checks that a caller has no order and no entry in the sales of a kept answer, and so may be given that answer.
+//!
+//! Callers are checked in batches, with one question to each sale for a whole batch.
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
@@ -10,28 +12,30 @@ use crate::domain::{
     ids::{BuyerId, VoucherId},
 };
 
-/// After it the reader asks in the general way, which knows what to do in an outage.
+/// How long a caller waits for the check. After that the query is executed as usual, since the resolvers know what to
+/// do in an outage.
 const TIMEOUT: Duration = Duration::from_millis(250);
 
-/// The sales in which somebody has no order, and the lines in which they have no entry.
+/// The sales in which a caller must have no order, and the lines in which they must have no entry, to share an answer.
 #[derive(Default)]
 pub struct Absence {
     pub sales: BTreeSet<VoucherId>,
     pub lines: BTreeSet<VoucherId>,
 }
 
-/// Whoever knows the buyers' orders and entries.
+/// The service that looks up buyers' orders and entries.
 #[async_trait]
 pub trait Buyers: Send + Sync {
-    /// For each of the buyers, whether they have nothing there.
+    /// For each of the buyers, whether they have no order in `absence.sales` and no entry in `absence.lines`.
     async fn are_absent(&self, absence: &Absence, buyers: &[BuyerId]) -> Result<Vec<bool>>;
 }
 
-/// Each page has its own, so a server that hangs holds up only the pages that need it.
+/// The batched check for one kept answer. Each answer has its own, so a Redis or a MySQL that hangs holds up only the
+/// answers that need it.
 pub struct AbsenceCheck(Batcher<BuyerId, bool>);
 
 impl AbsenceCheck {
-    /// `None` if there is nothing to ask.
+    /// Returns `None` if `absence` names no sale and no line, so that there is nothing to check.
     pub fn new(absence: Absence, known: Arc<dyn Buyers>) -> Option<Self> {
         (absence.sales.len() + absence.lines.len() > 0).then(|| {
             Self(Batcher::new(128, 4, (known, Arc::new(absence)), |(known, absence), buyers| async move {
@@ -40,7 +44,7 @@ impl AbsenceCheck {
         })
     }
 
-    /// False also if that cannot be told in time.
+    /// Whether the buyer has no order and no entry in the answer's sales. False also if the check fails or times out.
     pub async fn is_absent(&self, buyer: &BuyerId) -> bool {
         matches!(tokio::time::timeout(TIMEOUT, self.0.ask(buyer.clone())).await, Ok(Ok(true)))
     }

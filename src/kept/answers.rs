@@ -1,4 +1,4 @@
-//! Whole answers, kept for all callers who would get the same.
+//! Decides whether a query's answer can be kept, and which later callers may be given it.
 
 use std::{
     sync::{Arc, OnceLock},
@@ -24,8 +24,10 @@ use crate::domain::{
     ids::random_token,
 };
 
+/// How long a caller waits for another to renew a stale answer, before running the query too.
 const LONGEST_WAIT_FOR_RENEWAL: Duration = Duration::from_millis(100);
 
+/// Makes kept answers, and checks one before it is given to a caller. `KnownRequests` stores them.
 pub struct KeptAnswers {
     changes: Arc<Changes>,
     buyers: Arc<dyn Buyers>,
@@ -36,7 +38,7 @@ pub struct KeptAnswers {
 /// An answer as JSON.
 pub struct Body {
     pub json: Bytes,
-    /// For JSON that is sent many times.
+    /// The compressed copy of a kept answer, which is made once and shared. `None` for JSON that is sent only once.
     pub compressed: Option<Arc<OnceLock<Bytes>>>,
 }
 
@@ -46,20 +48,27 @@ impl From<Vec<u8>> for Body {
     }
 }
 
+/// One kept answer, with all that decides whether a caller may be given it.
 pub struct Kept {
-    /// The present time goes between each two.
+    /// The JSON, split at each `serverTime` value. The present time is put between the pieces whenever it is sent.
     pieces: Vec<Bytes>,
     compressed: Arc<OnceLock<Bytes>>,
+    /// About how much memory the answer takes.
     pub bytes: usize,
+    /// When the answer goes stale, even if nothing has changed.
     until: Instant,
+    /// The topics that the query read. A later change to one of them in this process makes the answer stale.
     seen: Seen,
     readers: Readers,
+    /// Whether some token could change the answer, in which case a CDN must not cache it.
     is_personal: bool,
+    /// Set if the answer is right only for callers who have no order or entry in certain sales.
     absence: Option<AbsenceCheck>,
-    /// Ends when the first who found it stale has run the query.
+    /// Set by the first caller who finds the answer stale, and cancelled once that caller has run the query again.
     renewal: OnceLock<CancellationToken>,
 }
 
+/// The callers who may be given a kept answer.
 #[derive(Clone, Copy)]
 enum Readers {
     All,
@@ -77,13 +86,14 @@ impl Readers {
     }
 }
 
+/// The result of offering a kept answer to a caller.
 pub enum Found {
     Answer {
         body: Body,
-        /// Whether it is the same for every caller, and holds no time.
+        /// Whether a CDN may cache the answer: it is the same for every caller, and holds no `serverTime`.
         is_public: bool,
     },
-    /// Others may be waiting for this caller's answer, until the guard is dropped.
+    /// The caller must run the query. With a guard, other callers wait for the new answer until the guard is dropped.
     Nothing(Option<DropGuard>),
 }
 
@@ -91,7 +101,7 @@ pub enum Found {
 pub struct Candidate {
     pub reads: Reads,
     began: Instant,
-    /// The count of this process's changes when it began.
+    /// `Changes::count` when the query began.
     changes: u64,
 }
 
@@ -100,7 +110,8 @@ impl KeptAnswers {
         Self { changes, buyers, clock, hits: counter!("flashgate_cache_reads_total", "level" => "answer") }
     }
 
-    /// `kept` may be stale. `look_again` gives whatever has taken its place.
+    /// Gives `kept` to the caller, if it is fresh and right for them. If it is stale and another caller is renewing it,
+    /// this waits, and then calls `look_again` for the answer that has replaced it.
     pub async fn offer(
         &self,
         mut kept: Arc<Kept>,
@@ -111,7 +122,8 @@ impl KeptAnswers {
             return Found::Nothing(None);
         }
         if !self.is_fresh(&kept) {
-            // Or the whole crowd would run the query at once.
+            // Single-flight: only the first caller renews a stale answer, or the whole crowd would run the query at
+            // once.
             let own = CancellationToken::new();
             let renewal = kept.renewal.get_or_init(|| own.clone());
             if *renewal == own {
@@ -140,15 +152,17 @@ impl KeptAnswers {
         Instant::now() < kept.until && self.changes.have_spared(&kept.seen)
     }
 
-    /// Runs a query whose answer may be kept.
+    /// Runs a query, and records what `keep` needs to know about it.
     pub async fn consider<T>(&self, query: impl Future<Output = T>) -> (T, Candidate) {
         let (changes, began) = (self.changes.count(), Instant::now());
         let (outcome, reads) = trace(query).await;
         (outcome, Candidate { reads, began, changes })
     }
 
-    /// Keeps no failure, and no missing item either, since what is created can be read everywhere at once.
-    /// `clock_keys` name the root fields that hold the present time.
+    /// Makes a kept answer of a response, if it can be shared. `clock_keys` name the root fields that are `serverTime`.
+    ///
+    /// A response with an error is not kept. Nor is one with a null root field, such as a voucher that does not exist
+    /// yet, since what is created must be readable on every server at once.
     pub fn keep(
         &self,
         caller: Option<&Caller>,
@@ -174,7 +188,7 @@ impl KeptAnswers {
         let json = serde_json::to_string(&Response::new(Value::Object(roots))).ok()?;
         let period_end = fresh_until(candidate.began);
         let kept = Kept {
-            // With a compressed copy, and what stands for its topics and its pieces.
+            // The JSON counts twice, for its compressed copy. The rest allows for the struct, topics and pieces.
             bytes: 1024 + 2 * json.len() + 64 * (topics.len() + clock_keys.len()),
             pieces: json.split(&mark).map(|piece| Bytes::copy_from_slice(piece.as_bytes())).collect(),
             compressed: Arc::default(),

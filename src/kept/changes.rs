@@ -1,4 +1,4 @@
-//! What this process has changed, so that it shows its own changes at once in the answers that it keeps.
+//! Records what this process has changed, so that its own changes make its kept answers stale at once.
 
 use std::{
     hash::{BuildHasher, RandomState},
@@ -7,26 +7,29 @@ use std::{
 
 use crate::domain::{catalogue::subject::Subject, ids::VoucherId};
 
-/// Topics share them by their hashes, which at worst voids an answer early.
+/// The size of the table that topics are hashed into. A collision at worst makes an answer stale early.
 const SLOTS: usize = 4096;
 
+/// Something that a query can read and a mutation can change.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Topic {
+    /// One item of the cache.
     Item(Subject),
-    /// Its terms and counts.
+    /// A sale's terms and counts.
     Sale(VoucherId),
-    /// A list across shops, which any change may bear on.
+    /// Any list that is read past the cache. Every change to the catalogue may affect such a list.
     Catalogue,
 }
 
+/// Numbers this process's changes, and remembers the number of the latest change to each topic.
 pub struct Changes {
     count: AtomicU64,
-    /// The count at each slot's latest change.
+    /// For each slot, the number of the latest change to any of its topics.
     latest: Vec<AtomicU64>,
     hasher: RandomState,
 }
 
-/// Stands for some topics as they were at one moment.
+/// The topics that a query read, as slots, and the count of changes when it began.
 pub struct Seen {
     count: u64,
     slots: Vec<usize>,
@@ -46,11 +49,12 @@ impl Changes {
         self.count.load(Ordering::SeqCst)
     }
 
-    /// `count` must be from before the topics were read.
+    /// Records that a query has read `topics`. `count` must have been taken before they were read.
     pub fn seen(&self, count: u64, topics: impl IntoIterator<Item = Topic>) -> Seen {
         Seen { count, slots: topics.into_iter().map(|topic| self.slot(topic)).collect() }
     }
 
+    /// Whether none of the topics in `seen` has changed since.
     pub fn have_spared(&self, seen: &Seen) -> bool {
         seen.slots.iter().all(|slot| self.latest[*slot].load(Ordering::SeqCst) <= seen.count)
     }

@@ -2,11 +2,11 @@
 //!
 //! Say a page asks for a voucher, its sale and `myOrder`.
 //!
-//! 1. The first request runs, and the stores note what it reads (`reads`): voucher 7, sale 7, and that its caller has no
-//!    order there.
+//! 1. The first request runs, and the stores note what it reads (`reads`): voucher 7, sale 7, and that its caller has
+//!    no order there.
 //! 2. Its answer is kept (`answers`) under the bytes of the request (`requests`).
-//! 3. The next caller gets those bytes if the answer is not too old (`period`), if this process has changed nothing that it
-//!    read (`changes`), and if that caller has no order there either (`absence`).
+//! 3. The next caller gets those bytes if the answer is not too old (`period`), if this process has changed nothing
+//!    that it read (`changes`), and if that caller has no order there either (`absence`).
 
 mod absence;
 mod answers;

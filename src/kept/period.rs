@@ -1,22 +1,23 @@
-//! How long a process trusts what it has read.
+//! How long a process trusts what it has read. Time is cut into fixed periods, and a read is trusted until its period
+//! ends.
 
 use std::{
     sync::LazyLock,
     time::{Duration, Instant},
 };
 
-/// Bounds how long another process's change stays unseen.
+/// The length of a period. It bounds how long another process's change stays unseen.
 const PERIOD: Duration = Duration::from_millis(500);
 
-/// The end of the period in which a read began. Items and the answers that are made of them share these ends, so their
-/// lives do not add up.
+/// The end of the period in which a read began. Cache items and the answers made of them expire at the same moments, so
+/// their ages do not add up: an item read 100 ms into a period and an answer made at 400 ms both expire at 500 ms.
 pub fn fresh_until(began: Instant) -> Instant {
     static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
     end_of_period(*ORIGIN, began)
 }
 
 fn end_of_period(origin: Instant, moment: Instant) -> Instant {
-    // What began before the origin is stale at once.
+    // A read that began before the first period is stale at once.
     let Some(age) = moment.checked_duration_since(origin) else { return moment };
     moment + PERIOD - Duration::from_nanos((age.as_nanos() % PERIOD.as_nanos()) as u64)
 }

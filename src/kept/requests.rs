@@ -1,4 +1,4 @@
-//! Remembers what came of a request by its very bytes, since a whole crowd sends the same.
+//! Maps the exact bytes of a request to its compiled purchase or kept answer, since a whole crowd sends the same bytes.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -6,23 +6,26 @@ use parking_lot::RwLock;
 
 use super::answers::Kept;
 
-/// When it is full it starts afresh, which costs each request one more run.
+/// The most memory that the table takes. A full table is emptied, which costs each request one more run.
 const CAPACITY_BYTES: usize = 16 << 20;
+/// A purchase or an answer that takes more memory than this is not remembered.
 pub const LARGEST_BYTES: usize = 512 << 10;
 
-/// `P` is a purchase that is ready to be made for any buyer.
+/// What is remembered for a request. `P` is a compiled purchase, which is ready to be made for any buyer.
 #[derive(Clone)]
 pub enum Known<P> {
     Purchase(P),
     Answer(Arc<Kept>),
 }
 
-/// A POST's body, or a GET's query string. The same bytes mean something else to each.
+/// The key under which a request is remembered.
 #[derive(Clone, Copy)]
 pub struct Asked<'a> {
+    /// A POST's body, or a GET's query string.
     pub bytes: &'a [u8],
+    /// Part of the key, since the same bytes mean one thing as a body and another as a query string.
     pub is_post: bool,
-    /// An answer can be the same for all who have a token, and another for those who have none.
+    /// Part of the key, since all callers with a token may share one answer, and all without one another.
     pub has_token: bool,
 }
 
@@ -34,10 +37,11 @@ impl Asked<'_> {
 
 pub struct KnownRequests<P>(RwLock<Table<P>>);
 
-/// Each entry with the bytes that it takes.
+/// From a request's bytes to what is remembered for it, and the memory that this takes.
 type Entries<P> = HashMap<Box<[u8]>, (Known<P>, usize)>;
 
 struct Table<P> {
+    /// One map for each `Asked::kind`: GET or POST, with or without a token.
     by_kind: [Entries<P>; 4],
     bytes: usize,
 }
@@ -79,7 +83,7 @@ impl<P: Clone> KnownRequests<P> {
         let full = (table.bytes + bytes > CAPACITY_BYTES).then(|| std::mem::replace(&mut *table, Table::new()));
         let replaced = table.by_kind[asked.kind()].insert(asked.bytes.into(), (known, bytes));
         table.bytes = table.bytes + bytes - replaced.as_ref().map_or(0, |(_, bytes)| *bytes);
-        // The lock first, so that nobody waits while all that is freed.
+        // The lock is dropped first, so that nobody waits while the old table is freed.
         drop((table, full));
     }
 }

@@ -1,4 +1,4 @@
-//! A list that pays for its items. Every list of the schema is one, and a test holds the schema to that.
+//! A list that charges the request's budget for its items. A test checks that every list of the schema is one.
 
 use std::borrow::Cow;
 
@@ -13,9 +13,10 @@ use futures_util::future::try_join_all;
 use super::{Budget, Resource, unpaid_bytes};
 use crate::graphql::{context::budget, error::ApiError};
 
-/// A request resolves about so many fields of its lists at once, and then lets other requests run.
+/// A request resolves about this many fields of its lists at once, and then lets other requests run.
 const MOST_FIELDS_IN_FLIGHT: u64 = 2000;
 
+/// What a resolver returns in place of a `Vec`. In the schema it is an ordinary list.
 pub struct List<T>(Vec<T>);
 
 impl<T> Default for List<T> {
@@ -49,10 +50,11 @@ impl<T: OutputType> OutputType for List<T> {
         }
         let is_mutation = ctx.query_env.operation.node.ty == OperationType::Mutation;
         match Box::pin(self.resolve_items(ctx, field)).await {
-            // The error would void the whole payload, and a mutation that has taken effect would look refused.
+            // A list that is over budget is left empty. To fail would make the whole payload null, and a mutation that
+            // has taken effect would look refused.
             Err(error) if is_mutation && budget(ctx).refusal().is_some() => {
                 ctx.add_error(error);
-                // Without any user error, one that was refused would look successful.
+                // `userErrors` keeps its first item, or a mutation that was refused would look successful.
                 let kept = usize::from(T::type_name() == "UserError");
                 Box::pin(resolve_list(ctx, field, &self.0[..kept], None)).await
             }
@@ -92,7 +94,7 @@ impl<T: OutputType> List<T> {
     }
 }
 
-/// Counts what is below a list once. The engine has left no fragments.
+/// Counts the fields selected for one item, as if each nested list had one item. The engine has left no fragments.
 fn count_fields(set: &SelectionSet) -> u64 {
     let count = |selection: &Positioned<Selection>| match &selection.node {
         Selection::Field(field) => 1 + count_fields(&field.node.selection_set.node),
@@ -101,14 +103,17 @@ fn count_fields(set: &SelectionSet) -> u64 {
     set.items.iter().map(count).sum()
 }
 
-/// The items of one list that are resolved together. There is always one, and more as far as the request has room.
+/// A group of one list's items that are resolved concurrently. It has at least one item, and more as far as
+/// `MOST_FIELDS_IN_FLIGHT` allows.
 struct Flight<'a> {
     budget: &'a Budget,
     items: usize,
+    /// The fields of all items but the first. They count in `fields_in_flight` until the group is dropped.
     further_fields: u64,
 }
 
 impl<'a> Flight<'a> {
+    /// `weight` is the number of fields in one item, and `wanted` the number of items that are still to be resolved.
     fn of(budget: &'a Budget, weight: u64, wanted: usize) -> Self {
         let in_flight = &mut budget.account.lock().fields_in_flight;
         let further = (MOST_FIELDS_IN_FLIGHT.saturating_sub(*in_flight) / weight).min(wanted as u64 - 1);

@@ -1,4 +1,4 @@
-//! Asks a store once for each thing that an operation wants, under however many names, and pays for the work.
+//! Reads each thing once for an operation, however many fields or aliases want it, and charges the budget for the read.
 
 use std::{
     any::{Any, TypeId},
@@ -22,12 +22,13 @@ use crate::{
 
 /// A search or a count is charged 1 for this many rows.
 pub const ROWS_PER_COST: u64 = 40;
-/// A row that is read whole stays in memory until the operation ends.
+/// The charge for each item of a page or a list, since it stays in memory until the operation ends.
 const COST_PER_ITEM: u64 = 10;
-/// An operation has this many lookups in flight, or 4 queries, so that it cannot take a whole pool of connections.
+/// The permits of an operation's semaphore. A lookup takes one and a query a quarter, so at most 128 lookups or 4
+/// queries are in flight, and one operation cannot take a whole pool of connections.
 const PLACES: u32 = 128;
 
-/// What a read takes of the budget, and of the operation's places.
+/// What one read takes: `work` from the budget, and `places` of the operation's `PLACES` while it runs.
 #[derive(Clone, Copy)]
 pub struct Cost {
     work: u64,
@@ -37,24 +38,29 @@ pub struct Cost {
 impl Cost {
     /// A read by key, which shares its round trip with others.
     pub const LOOKUP: Self = Self { work: 20, places: 1 };
-    /// A lookup without which a purchase cannot tell its orders. `max_purchases` bounds those, and no budget refuses one.
+    /// A free lookup, for the orders that a purchase must report. The budget never refuses one, and `max_purchases`
+    /// bounds their number.
     pub const PAID: Self = Self { work: 0, ..Self::LOOKUP };
-    /// A statement of its own.
+    /// A read that needs a statement of its own, such as a page from MySQL.
     pub const QUERY: Self = Self { work: 100, places: PLACES / 4 };
 
+    /// A read of this many items from the cache.
     pub fn cached(items: usize) -> Self {
         Self { work: items as u64, ..Self::LOOKUP }
     }
 
-    /// A statement that may read so many rows. A few always fit, however many rows there are.
+    /// A statement that may read this many rows. The charge for the rows is capped at a sixth of `max_cost`, so that a
+    /// few such statements fit however large the table is.
     pub fn scan(ctx: &Context<'_>, rows: u64) -> Self {
         Self { work: (rows / ROWS_PER_COST).min(budget(ctx).max_cost / 6).max(Self::QUERY.work), ..Self::QUERY }
     }
 }
 
+/// The result of a read, with its type erased.
 type Found = Arc<dyn Any + Send + Sync>;
 type Cell = Arc<OnceCell<Result<Found>>>;
 
+/// The reads that one operation has begun or finished, by the type of their result and their key.
 pub(super) struct Lookups {
     known: Mutex<HashMap<(TypeId, String), Cell>>,
     places: Semaphore,
@@ -72,8 +78,8 @@ impl Lookups {
     }
 }
 
-/// Runs `read`, unless the operation has already asked for a `T` under `key`. The key must name all that `read` depends on,
-/// apart from the caller. `read` must not call `once` itself, since it holds one of the operation's places.
+/// Runs `read`, unless the operation has already asked for a `T` under `key`. The key must name all that `read` depends
+/// on, apart from the caller. `read` must not call `once` itself, since it holds some of the operation's `PLACES`.
 pub fn once<'a, T: Send + Sync + 'static>(
     ctx: &'a Context<'_>,
     cost: Cost,
@@ -83,7 +89,8 @@ pub fn once<'a, T: Send + Sync + 'static>(
     once_with_items(ctx, cost, key, read, |_| 0)
 }
 
-/// `once` for the page that the present field asks for. `parent` tells it from the same field of another object.
+/// `once` for the page that the present field asks for. The key is the field's name and arguments, and `parent`, which
+/// tells the page from that of the same field on another object.
 pub fn page_once<'a, T: Send + Sync + 'static>(
     ctx: &'a Context<'_>,
     cost: Cost,

@@ -20,16 +20,18 @@ use crate::domain::error::{self, Error, within};
 
 /// An answer may have this many bytes for each field that `max_cost` allows.
 const BYTES_PER_FIELD: u64 = 128;
-/// Bytes and work are never held to less than this `max_cost` gives, so that one voucher can always be read.
+/// The limits on bytes and work treat a lower `max_cost` as this one, so that one voucher can always be read.
 const LEAST_COST: u64 = 5000;
-/// A request that has spent more than this `max_cost` gives is large, and goes on only with one of a few turns.
+/// A request is large once it has spent more than a `max_cost` of this size would allow. It then needs one of
+/// `Budgets::turns` to go on.
 const LARGE_COST: u64 = 10_000;
 const LONGEST_WAIT_FOR_TURN: Duration = Duration::from_secs(2);
 /// About what an error takes in memory, besides its texts.
 const BYTES_PER_ERROR: usize = 1024;
+/// How many errors a response keeps when its errors do not fit the budget.
 const MOST_ERRORS_OVER_BUDGET: usize = 20;
 
-/// The three things that `max_cost` bounds, each by itself.
+/// The three things that `max_cost` bounds, each separately.
 #[derive(Clone, Copy)]
 enum Resource {
     Fields,
@@ -41,30 +43,33 @@ enum Resource {
 /// Gives each request of a process its budget.
 pub struct Budgets {
     max_cost: u64,
-    /// One for each core. More large answers at once would be no faster, and would each hold their memory for longer.
+    /// The permits to make a large answer: one for each core, and at least two. More large answers at once would be no
+    /// faster, and would each hold their memory for longer.
     turns: Arc<Semaphore>,
 }
 
 /// One request's budget. The operations of a batch share it, and each event of a subscription has it anew.
 pub struct Budget {
     max_cost: u64,
-    /// The fields that the request selects, which are paid for from the start.
+    /// The number of fields that the request selects. They are paid for from the start.
     selected: u64,
     account: Mutex<Account>,
     turns: Arc<Semaphore>,
+    /// The request's permit from `turns`, or why it got none. `None` until the request grows large.
     turn: tokio::sync::Mutex<Option<error::Result<OwnedSemaphorePermit>>>,
     lookups: Lookups,
 }
 
+/// What a request has spent so far, and the state of its running operation.
 #[derive(Default)]
 struct Account {
-    /// For each `Resource`.
+    /// The amount spent of each `Resource`.
     spent: [u64; 3],
     /// The fields of the list items that are being resolved now.
     fields_in_flight: u64,
     /// How many of the operation's errors have been paid for.
     errors_paid: usize,
-    /// Why the operation was first refused something.
+    /// The first error with which the budget refused the operation something.
     refusal: Option<ApiError>,
 }
 
@@ -74,6 +79,7 @@ impl Budgets {
         Self { max_cost, turns: Arc::new(Semaphore::new(cores.max(2))) }
     }
 
+    /// A new budget, for a request that selects this many fields.
     pub fn open(&self, selected: u64) -> Arc<Budget> {
         Arc::new(Budget {
             max_cost: self.max_cost,
@@ -92,7 +98,7 @@ impl Budget {
         self.account.lock().spent[Resource::Bytes as usize]
     }
 
-    /// The same, with an object that has just been resolved. `None` if a part of the answer has been refused.
+    /// `bytes`, plus an object that has just been resolved. `None` if a part of the answer has been refused.
     pub fn bytes_with(&self, object: &Value) -> Option<u64> {
         self.refusal().is_none().then(|| self.bytes() + unpaid_bytes(object))
     }
@@ -155,7 +161,7 @@ impl Budget {
         ))))
     }
 
-    /// `errors` are all that the operation has so far.
+    /// Charges for the errors that are new since the last call. `errors` are all that the operation has so far.
     fn pay_for_errors(&self, errors: &[ServerError]) -> Result<()> {
         let paid = std::mem::replace(&mut self.account.lock().errors_paid, errors.len());
         let step = |step: &PathSegment| if let PathSegment::Field(key) = step { key.len() } else { 0 };
@@ -166,7 +172,8 @@ impl Budget {
         }
     }
 
-    /// Every object in a payload may be null, so one that is too long can be left out.
+    /// Charges for the objects in the mutations' payloads. All of them are nullable, so one that does not fit is
+    /// replaced by null and an error.
     fn pay_for_payloads(&self, response: &mut Response) {
         let Value::Object(payloads) = &mut response.data else { return };
         for (mutation, payload) in payloads {
@@ -181,7 +188,7 @@ impl Budget {
         }
     }
 
-    /// Returns at once, unless the request has grown large and has no turn yet.
+    /// Waits for a turn if the request has grown large and has none yet. Otherwise it returns at once.
     async fn take_turn_if_large(&self) -> Result<()> {
         let [fields, bytes, work] = self.account.lock().spent;
         if fields.max(bytes / BYTES_PER_FIELD).max(work) <= LARGE_COST {

@@ -1,7 +1,7 @@
 //! Collects an operation's fields: expands its fragments, and merges the fields that share a name in the answer.
 //! async-graphql would run each occurrence by itself, mutations too.
 //!
-//! It gives up as soon as a limit is passed, since a few fragments can expand to billions of fields.
+//! Collecting stops as soon as a limit is passed, since a few fragments can expand to billions of fields.
 
 use apollo_compiler::{
     ExecutableDocument, Node, Schema,
@@ -17,17 +17,20 @@ use super::{
 };
 use crate::{config::Settings, graphql::ApiError};
 
-/// Of selections and fragments together, whatever the settings say.
+/// How deeply fields and fragments together may be nested, whatever the settings say.
 pub const DEEPEST_NESTING: usize = 60;
-/// Introspection has limits of its own, so that the standard query fits under any settings.
+/// The limit on selections below `__schema` and `__type`. Introspection has limits of its own, so that the standard
+/// introspection query fits under any settings.
 const MOST_INTROSPECTION_FIELDS: usize = 800;
-/// The schema has about so many fields for each type, and a selection below `fields` is answered for each of them.
+/// The weight of an introspection selection below `fields`. It is answered for each field of a type, and the schema's
+/// types have about this many.
 const FIELDS_PER_TYPE: usize = 4;
-/// An alias counts as one more selection for every so many bytes.
+/// In introspection, an alias counts as one more selection for every so many bytes of its length.
 const ALIAS_BYTES_PER_FIELD: usize = 32;
 const MOST_NESTED_INTROSPECTION_LISTS: usize = 2;
 
-/// It runs before validation, so it passes over what validation will report.
+/// Collects the operations of one document. It runs before validation, so it skips the mistakes that validation will
+/// report, such as an unknown fragment.
 pub struct Collector<'a> {
     schema: &'a Schema,
     document: &'a ExecutableDocument,
@@ -35,23 +38,25 @@ pub struct Collector<'a> {
     selections: usize,
     introspection_selections: usize,
     conditions: Vec<Condition>,
-    /// Of the operation at hand.
+    /// The variables of the operation that is being collected.
     variables: Vec<Node<VariableDefinition>>,
-    /// Against the rules that apollo-compiler leaves unchecked.
+    /// Violations of the specification's rules that apollo-compiler does not check.
     errors: Vec<ServerError>,
 }
 
+/// Where a selection stands in its operation.
 #[derive(Clone, Copy, Default)]
 struct Nesting {
-    /// In fields.
+    /// How deep it is, counting only fields.
     depth: usize,
-    /// In fields and fragments.
+    /// How deep it is, counting fields and fragments.
     nesting: usize,
-    /// The innermost `@skip` or `@include` around it.
+    /// The innermost `@skip` or `@include` around it, as an index into `conditions`.
     condition: Option<usize>,
-    /// Set below `__schema` and `__type`.
+    /// How many introspection lists, such as `fields` or `interfaces`, are around it. `None` outside `__schema` and
+    /// `__type`.
     introspection_lists: Option<usize>,
-    /// How many of those lists are `fields`.
+    /// How many of the `introspection_lists` are `fields`.
     lists_of_fields: u32,
 }
 
@@ -61,7 +66,7 @@ impl<'a> Collector<'a> {
         Self { schema, document, settings, selections: 0, introspection_selections: 0, conditions, variables, errors }
     }
 
-    /// What is wrong that validation will not find.
+    /// Returns the mistakes that apollo-compiler's validation will not find.
     pub fn finish(self) -> Vec<ServerError> {
         self.errors
     }
@@ -84,7 +89,8 @@ impl<'a> Collector<'a> {
         Ok(Operation { name, kind: operation.operation_type, variables, conditions, fields })
     }
 
-    /// The schema has no interface or union, so every fragment of a valid document applies.
+    /// Adds a selection set to `fields`. The schema has no interface or union, so every fragment of a valid document
+    /// applies.
     fn collect(&mut self, set: &SelectionSet, outer: Nesting, fields: &mut Vec<Field>) -> Result<(), ApiError> {
         for selection in &set.selections {
             let mut place = Nesting { nesting: outer.nesting + 1, ..outer };
@@ -110,6 +116,7 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
+    /// Counts a selection and its directives against the limits.
     fn count(&mut self, selection: &Selection, place: Nesting) -> Result<(), ApiError> {
         require(place.nesting <= DEEPEST_NESTING, || {
             "Selections or fragments are nested too deeply, or in a cycle (max_depth).".into()
@@ -166,6 +173,7 @@ impl<'a> Collector<'a> {
         self.collect(&field.selection_set, inner, &mut fields[index].fields)
     }
 
+    /// The nesting below the field `name`. Fails if that is too deep, or is introspection while that is turned off.
     fn inside(&self, name: &str, place: Nesting) -> Result<Nesting, ApiError> {
         let mut inner = Nesting { depth: place.depth + 1, ..place };
         if let Some(lists) = &mut inner.introspection_lists {
@@ -185,7 +193,8 @@ impl<'a> Collector<'a> {
         Ok(inner)
     }
 
-    /// apollo-compiler takes any value for a scalar of our own, and lets an input field be given twice.
+    /// Checks a literal against its type. apollo-compiler accepts any value for a custom scalar, and lets an input
+    /// field be given twice.
     fn literal(&mut self, value: &Node<Value>, ty: &Type, depth: usize) -> Result<(), ApiError> {
         let (position, type_name) = (self.position(value.location()), ty.inner_named_type());
         if matches!(**value, Value::List(_) | Value::Object(_)) && depth >= self.settings.max_value_depth {
@@ -218,7 +227,8 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    /// apollo-compiler takes `= null` for a default, and inside a list or an object compares only the types' names.
+    /// If `value` is a variable, checks that its type fits where it is used. apollo-compiler counts `= null` as a
+    /// default, and inside a list or an object compares only the types' names.
     fn usage(&mut self, value: &Node<Value>, place: &Type, place_has_default: bool) {
         let Some(variable) = self.variables.iter().find(|it| value.as_variable() == Some(&it.name)) else { return };
         let has_default = place_has_default || variable.default_value.as_ref().is_some_and(|it| !it.is_null());

@@ -5,21 +5,25 @@ use async_graphql::{InputType, Value};
 use super::names;
 use crate::graphql::schema::catalogue::voucher_list::VoucherOrder;
 
-/// A wider circle can hold most of the shops.
+/// The largest `near` radius that does not count as a search. A wider circle can hold most of the shops.
 const NARROW_RADIUS_METERS: i64 = 20_000;
 
+/// Counts of what an operation asks for. They decide its lane, its rate limit and the charge for its searches.
 #[derive(Default)]
 pub struct Demand {
-    /// All that it selects, at any depth.
+    /// All the fields that the operation selects, at any depth.
     pub fields: u64,
+    /// Root fields that are `seckill` or `joinLine`.
     pub purchases: usize,
-    /// Changes to a shop, a voucher or a sale, which may be stops.
+    /// Root fields that change a shop, a voucher or a sale, and so may stop a sale.
     pub controls: usize,
+    /// All other root fields but `__typename`.
     pub other_roots: usize,
-    /// Lists that may read every shop, or every voucher.
+    /// Lists that may read every shop.
     pub shop_searches: u64,
+    /// Lists that may read every voucher.
     pub voucher_searches: u64,
-    /// Lists of vouchers that have keys to go by.
+    /// Filtered or sorted lists of vouchers that can use an index, and so are charged less.
     pub keyed_searches: u64,
 }
 

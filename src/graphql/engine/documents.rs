@@ -1,4 +1,4 @@
-//! Keeps each GraphQL text's checked operations, since checking costs more than an admission does.
+//! Caches the checked operations of each GraphQL text, since checking a text costs more than admitting a buyer does.
 
 use std::sync::Arc;
 
@@ -13,17 +13,22 @@ use crate::{
     graphql::{ApiError, RequestError},
 };
 
+/// The most memory that the cached documents take.
 const DOCUMENTS_BYTES: u64 = 24 << 20;
+/// The most memory that the texts of persisted queries take.
 const PERSISTED_BYTES: u64 = 1 << 20;
-/// What a text of nothing but small values takes, for each of its bytes, once it is parsed.
+/// The memory that a parsed text takes for each of its bytes, in the worst case of nothing but small values.
 pub const PARSED_BYTES_PER_BYTE: usize = 40;
 
+/// The operations of one GraphQL text.
 pub struct Document(Vec<Arc<Compiled>>);
 
+/// One checked operation.
 pub struct Compiled {
     pub operation: Operation,
+    /// Set if the operation is a plain `seckill`, which can be answered without async-graphql.
     pub purchase: Option<Purchase>,
-    /// The most that it keeps in memory.
+    /// The most memory that the operation takes.
     pub bytes: usize,
 }
 
@@ -108,7 +113,7 @@ impl Documents {
             validation::operations(text, &self.schema, settings)?.into_iter().map(compile).collect(),
         ));
         self.by_text.insert(text.into(), document.clone());
-        // Or it would take in dozens before it evicts any.
+        // Evict at once. Otherwise the cache would take in dozens of documents before it evicts any.
         self.by_text.run_pending_tasks();
         Ok(document)
     }

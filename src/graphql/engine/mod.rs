@@ -31,9 +31,9 @@ use super::{
 };
 use crate::{domain::caller::Caller, services::checkout::Wanted};
 
-/// So many entries of a key are read in the time of one row.
+/// MySQL reads about this many entries of an index in the time of one row.
 const KEYS_PER_ROW: u64 = 4;
-/// The root fields below which the public reads nothing but the cache, the snapshots and its own orders and entries.
+/// The root fields whose answers may be kept. All that the public can read below them is noted in `kept`.
 const KEPT_ROOTS: [&str; 6] =
     [names::SHOP, names::SHOP_TYPES, names::VOUCHER, names::VOUCHERS, names::SERVER_TIME, "__typename"];
 
@@ -50,11 +50,14 @@ pub struct Params {
 
 /// A request that has passed every check.
 pub struct Prepared {
-    /// Its root fields that are `serverTime`.
+    /// The names in the answer of the root fields that are `serverTime`.
     pub clock_keys: Vec<Name>,
+    /// Whether it is a query of nothing but `KEPT_ROOTS`.
     pub may_be_kept: bool,
     work: Work,
     pub kind: OperationType,
+    /// The estimate that is compared with `max_cost` before the request runs: its fields, and a charge for its
+    /// searches.
     cost: u64,
     pub demand: Demand,
     /// The most rows that its searches read.
@@ -62,7 +65,7 @@ pub struct Prepared {
 }
 
 impl Params {
-    /// Whether it has an effect even before it runs.
+    /// Whether the request registers a persisted query, which happens even before it runs.
     pub fn persists_a_query(&self) -> bool {
         self.query.is_some() && self.extensions.as_ref().is_some_and(|it| it.contains_key("persistedQuery"))
     }
@@ -74,28 +77,30 @@ impl Prepared {
     }
 }
 
+/// How a request is run: by async-graphql, or as a compiled purchase.
 enum Work {
     General(Box<Request>),
     Purchase(Arc<BoundPurchase>),
 }
 
-/// A compiled purchase of one voucher. It is the same for every buyer.
+/// A compiled purchase with its variables filled in, so that it names one voucher. It is the same for every buyer.
 pub struct BoundPurchase {
     compiled: Arc<Compiled>,
     variables: Variables,
     wanted: Wanted,
+    /// The number of fields that it selects, for the budget of an answer that needs the resolvers.
     fields: u64,
 }
 
 impl BoundPurchase {
-    /// The most that it keeps in memory, having come in a body of that length.
+    /// The most memory that the purchase takes, if the request's body had `body_bytes`.
     pub fn bytes(&self, body_bytes: usize) -> usize {
         self.compiled.bytes + body_bytes * documents::PARSED_BYTES_PER_BYTE
     }
 }
 
 pub struct Engine {
-    /// Only executes. All that it is given has been checked.
+    /// async-graphql's schema, which only executes. Every request has been validated before it gets there.
     schema: Schema,
     documents: Documents,
     budgets: Budgets,
@@ -115,7 +120,10 @@ impl Engine {
         })
     }
 
-    /// `before_parsing` may refuse a text that is new, and is told whether it seems to hold a purchase.
+    /// Parses and validates a request, fills in its variables, and checks the limits.
+    ///
+    /// `before_parsing` is called for a query text that is not cached, and may refuse it. Its argument says whether the
+    /// text seems to hold a purchase.
     pub fn prepare(
         &self,
         params: Params,
@@ -159,7 +167,7 @@ impl Engine {
         Ok(prepared)
     }
 
-    /// A batch has the same allowance as a single operation.
+    /// Checks `max_cost` and `max_purchases`. A whole batch has the same limits as a single operation.
     pub fn check_totals<'a>(&self, batch: impl Iterator<Item = &'a Prepared> + Clone) -> Result<(), ApiError> {
         let settings = &self.services.settings;
         let cost = batch.clone().fold(0, |sum: u64, it| sum.saturating_add(it.cost));
@@ -178,7 +186,7 @@ impl Engine {
         Ok(())
     }
 
-    /// For one operation, or for all those of a batch.
+    /// Opens the budget for one operation, or the one that all operations of a batch share.
     pub fn budget<'a>(&self, operations: impl IntoIterator<Item = &'a Prepared>) -> Arc<Budget> {
         self.budgets.open(operations.into_iter().map(|it| it.demand.fields).sum())
     }
@@ -194,7 +202,8 @@ impl Engine {
         self.run(request, prepared.kind, budget).await
     }
 
-    /// Gives the whole response, as JSON. `leave` gives up the request's place.
+    /// Makes a compiled purchase, and returns the whole response as JSON. `leave` gives up the request's place in its
+    /// lane.
     pub async fn purchase(&self, purchase: &Arc<BoundPurchase>, caller: &Caller, leave: impl FnOnce()) -> Vec<u8> {
         let attempt = self.services.checkout.buy(purchase.wanted, caller, leave).await;
         let shape = purchase.compiled.purchase.as_ref();
@@ -213,7 +222,7 @@ impl Engine {
 
     async fn run(&self, request: Result<Request, RequestError>, kind: OperationType, budget: &Arc<Budget>) -> Response {
         let mut response = match request {
-            // Boxed, since it is large, and every future around it would copy it once more.
+            // The future is boxed, since it is large, and every future around it would copy it once more.
             Ok(request) => Box::pin(self.schema.execute(request.data(budget.clone()))).await,
             Err(error) => Response::from_errors(error.0),
         };

@@ -1,4 +1,4 @@
-//! Every field and argument that the engine knows by its name. A test holds each to the schema.
+//! Every field and argument that the engine knows by its name. A test checks that each is in the schema.
 
 macro_rules! names {
     ($($constant:ident = $ty:ident . $field:ident $(($argument:ident))?,)+) => {

@@ -1,4 +1,4 @@
-//! An operation whose fields are collected, and what one request's variables make of it.
+//! An operation whose fields have been collected, and the binding of one request's variables to it.
 
 use apollo_compiler::{
     Node, Schema,
@@ -27,17 +27,21 @@ use crate::{
     },
 };
 
+/// The memory that is allowed for each field, argument, occurrence, variable and condition of an operation.
 const BYTES_PER_PART: usize = 256;
 /// A variable is copied for each use, so all uses together may be this many times `max_body_bytes`.
 const ARGUMENT_BYTES_PER_BODY_BYTE: usize = 4;
-/// An argument below the root is read anew for each item of the lists around it. Only ids and cursors stand there.
+/// The most bytes in an argument below the root. Such an argument is read anew for each item of the lists around it,
+/// and none needs to be longer than an id or a cursor.
 const LONGEST_NESTED_ARGUMENT: usize = 1024;
 
+/// A checked operation, with its fragments expanded and its fields merged. It is cached, and bound anew for each
+/// request.
 pub struct Operation {
     pub name: Option<Name>,
     pub kind: OperationType,
     pub variables: Vec<Variable>,
-    /// Each comes after its parent.
+    /// Every `@skip` and `@include` in the operation. Each comes after its parent.
     pub conditions: Vec<Condition>,
     pub fields: Vec<Field>,
 }
@@ -50,14 +54,17 @@ pub struct Variable {
 
 /// A `@skip` or an `@include`.
 pub struct Condition {
+    /// The index of the condition around this one, if any.
     pub parent: Option<usize>,
     pub value: Node<ast::Value>,
+    /// True for `@include`, and false for `@skip`.
     pub includes_if: bool,
     pub position: Pos,
 }
 
-/// All the occurrences of one name in the answer.
+/// One field of the answer, merged from all the selections that have its key.
 pub struct Field {
+    /// The field's name in the answer: its alias, or else its name.
     pub key: Name,
     pub name: Name,
     pub position: Pos,
@@ -73,16 +80,18 @@ pub struct Argument {
     pub position: Pos,
 }
 
-/// The first that is not skipped gives its field a place in the answer.
+/// One selection of a field. The first that is not skipped decides where the field stands in the answer.
 pub struct Occurrence {
+    /// The selection's position in the document, with the fragments expanded.
     pub rank: usize,
+    /// The index of the innermost condition around the selection.
     pub condition: Option<usize>,
 }
 
 /// What async-graphql runs: each field once, with no fragment, directive or variable left.
 pub struct Bound {
     pub request: Box<Request>,
-    /// The fields of the answer if every page is full, and every other list has one item.
+    /// The number of fields in the answer if every page is full, and every other list has one item.
     pub cost: u64,
     pub demand: Demand,
 }
@@ -95,7 +104,8 @@ impl Field {
 }
 
 impl Operation {
-    /// At most what it holds, but for the values in its text. Fragments can make that far more than the text.
+    /// The most memory that the operation takes, apart from its literal values. Expanded fragments can make that far
+    /// more than its text.
     pub fn bytes(&self) -> usize {
         let parts = 1 + self.variables.len() + self.conditions.len();
         parts * BYTES_PER_PART + self.fields.iter().map(Field::bytes).sum::<usize>()
@@ -122,7 +132,7 @@ impl Operation {
         Ok(())
     }
 
-    /// The variables must have been coerced.
+    /// Fills in the variables, and applies `@skip` and `@include`. The variables must have been coerced.
     pub fn bind(&self, schema: &Schema, variables: &Variables, settings: &Settings) -> Result<Bound, RequestError> {
         let (included, demand) = Default::default();
         let argument_bytes_left = settings.max_body_bytes.saturating_mul(ARGUMENT_BYTES_PER_BODY_BYTE);
@@ -149,10 +159,11 @@ impl Operation {
     }
 }
 
+/// The state of one call to `Operation::bind`.
 struct Binder<'a> {
     schema: &'a Schema,
     variables: &'a Variables,
-    /// For each condition.
+    /// For each condition, whether the selections under it are included.
     included: Vec<bool>,
     demand: Demand,
     selects_my_entry: bool,
@@ -190,7 +201,8 @@ impl Binder<'_> {
         }
     }
 
-    /// Also gives their cost. `page_size` is the `first` of the field that they are in, and `None` at the root.
+    /// Binds the fields that are included, and returns them with their cost. `page_size` is the `first` of their parent
+    /// field, and `None` at the root.
     fn fields(
         &mut self,
         fields: &[Field],

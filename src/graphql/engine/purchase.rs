@@ -1,4 +1,5 @@
-//! The common shapes of `seckill`, compiled once for each document, since executing one costs more than deciding it.
+//! The fast path of `seckill`. Executing GraphQL costs more than deciding a purchase, so the common shapes of the
+//! mutation are compiled once for each document, into a template of the answer.
 
 use apollo_compiler::{Schema, ast::OperationType};
 use async_graphql::{InputType, Name, Value, Variables};
@@ -21,30 +22,34 @@ use crate::{
     services::checkout::Wanted,
 };
 
-/// A compiled answer has no budget, so only an operation of about a hundred fields is compiled.
+/// The largest operation that is compiled, which is about a hundred fields. No budget bounds a compiled answer.
 const LARGEST_BYTES: usize = 64 << 10;
 
-/// One `seckill` under any names, with no directive, and with nothing but its outcome and its orders.
+/// A compiled mutation. It has one `seckill`, no directive, and selects nothing but the outcome, the orders and
+/// `__typename`. Aliases are allowed.
 pub struct Purchase {
     root: Part,
-    /// The place of `seckill` among the operation's fields.
+    /// The index of `seckill` among the operation's fields.
     place: usize,
 }
 
 type Selection = Vec<(Name, Part)>;
 
+/// A node in the template of the answer.
 enum Part {
     TypeName(&'static str),
     Object(Selection),
     Outcome,
     Order(Box<Part>),
     Orders(Box<Part>),
+    /// A field that can be read straight from the order.
     OfOrder(fn(&Order) -> Value),
-    /// It needs the executor, though only for a winner.
+    /// Any other field of an order. It needs async-graphql's executor, but only if the answer has an order.
     Other,
 }
 
 impl Purchase {
+    /// Returns `None` if the operation is not such a plain purchase.
     pub fn compile(operation: &Operation) -> Option<Self> {
         let mut purchases = operation.fields.iter().enumerate().filter(|(_, field)| field.name == names::SECKILL);
         let ((place, _), None) = (purchases.next()?, purchases.next()) else { return None };
@@ -53,8 +58,8 @@ impl Purchase {
         Some(Self { root: Part::Object(select("Mutation", &operation.fields)?), place })
     }
 
-    /// `None` leaves an argument that is wrong, or unknown here, to the executor.
-    /// The variables must have been coerced.
+    /// Reads the arguments of `seckill`, from variables that have been coerced. `None` if an argument is wrong or is
+    /// not handled here, such as an `after`. The request then goes to the executor.
     pub fn arguments(&self, operation: &Operation, schema: &Schema, variables: &Variables) -> Option<Wanted> {
         let (mut voucher, mut quantity, mut waits) = (None, 1, true);
         for Argument { name, ty, value, .. } in &operation.fields[self.place].arguments {
@@ -71,7 +76,7 @@ impl Purchase {
         Some(Wanted { voucher: voucher?, quantity, after: None, waits })
     }
 
-    /// The whole response, as JSON. `None` if it needs something that must be read first.
+    /// The whole response, as JSON. `None` if it needs the executor, or an order that must be read first.
     pub fn answer(&self, attempt: &Attempt) -> Option<Vec<u8>> {
         let mut json = Vec::with_capacity(128);
         json.extend(br#"{"data":"#);
@@ -104,7 +109,7 @@ fn select(parent: &'static str, fields: &[Field]) -> Option<Selection> {
     fields.into_iter().map(|field| Some((field.key.clone(), part(field)?))).collect()
 }
 
-/// The last is the order that the part is in.
+/// A part of the template, with the attempt that fills it in, and the order that the part is inside of, if any.
 struct Filled<'a>(&'a Part, &'a Attempt, Option<&'a Own>);
 
 impl Serialize for Filled<'_> {
@@ -116,7 +121,7 @@ impl Serialize for Filled<'_> {
             (Part::Object(inner), _) => {
                 to.collect_map(inner.iter().map(|(key, part)| (key.as_str(), Filled(part, attempt, own))))
             }
-            // An order that is unread may turn out to be gone, whatever is selected of it.
+            // An unread order may turn out to be gone, so it must be read even if only its id is selected.
             (Part::Order(_) | Part::Orders(_), _) if attempt.orders.iter().any(|own| own.at_hand().is_none()) => {
                 Err(Error::custom("it is not at hand"))
             }

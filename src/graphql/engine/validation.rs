@@ -16,7 +16,7 @@ use crate::{
     graphql::{ApiError, RequestError},
 };
 
-/// Room for the deepest selections with the deepest value inside, whatever the settings say.
+/// The parser's recursion limit, whatever the settings say. It has room for the deepest value in the deepest selection.
 const DEEPEST_PARSE: usize = DEEPEST_NESTING + 40;
 const MOST_ERRORS: usize = 20;
 
@@ -26,7 +26,8 @@ pub fn schema() -> anyhow::Result<Valid<Schema>> {
     Schema::parse(sdl, "schema.graphql").map(Valid::assume_valid).map_err(|it| anyhow::anyhow!("{}", it.errors))
 }
 
-/// The limits come before the rules, so that the rules meet only documents of a bounded size.
+/// Parses and validates a document, and returns its operations. The limits on size are checked first, so that the
+/// specification's rules run only on documents of a bounded size.
 pub fn operations(text: &str, schema: &Valid<Schema>, settings: &Settings) -> Result<Vec<Operation>, RequestError> {
     let mut parser = Parser::new().recursion_limit(DEEPEST_PARSE);
     let parsed = parser.parse_executable(schema, text, "query");
@@ -47,7 +48,8 @@ pub fn operations(text: &str, schema: &Valid<Schema>, settings: &Settings) -> Re
 
 fn errors(diagnostics: &DiagnosticList) -> Vec<ServerError> {
     let position = |place: &LineColumn| Pos { line: place.line, column: place.column };
-    // It counts a root field once for each occurrence, and bars conditions there, which graphql-js allows.
+    // apollo-compiler counts a subscription's root field once for each occurrence, and bars `@skip` and `@include` on
+    // it. graphql-js allows both, so these two errors are ignored.
     let too_strict = [Some("SubscriptionUsesMultipleFields"), Some("SubscriptionUsesConditionalSelection")];
     let errors = diagnostics.iter().filter(|it| !too_strict.contains(&it.error.unstable_error_name()));
     let error = |it: apollo_compiler::response::GraphQLError| ServerError {

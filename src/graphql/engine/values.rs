@@ -9,8 +9,10 @@ use async_graphql::{Name, Value, Variables, indexmap::IndexMap};
 
 use crate::graphql::{ApiError, schema::scalars};
 
+/// What a value counts for in `bytes`, apart from any text in it.
 const BYTES_PER_VALUE: usize = 6;
 
+/// Why a value does not fit its type.
 pub enum Problem {
     TooDeep,
     /// The path inside the value, and what is wrong there.
@@ -29,6 +31,7 @@ impl Problem {
         }
     }
 
+    /// The error message. `subject` names the value, as in `Variable $input`.
     pub fn about(self, subject: &str) -> String {
         match self {
             Self::At(path, what) => format!("{subject}{path} {what}."),
@@ -41,10 +44,10 @@ pub fn too_deep(max_value_depth: usize) -> ApiError {
     ApiError::BadRequest(format!("A value is nested more than {max_value_depth} deep (max_value_depth)."))
 }
 
-/// A value from the text, with its variables filled in. `None` for a variable that was not given, which differs
-/// from null: an input field that holds it keeps its value.
+/// Converts a value from the query's text, and fills in its variables. `None` for a variable that was not given. That
+/// differs from null: an input field with such a variable is left out, and so changes nothing.
 pub fn resolve(value: &ast::Value, variable: &dyn Fn(&str) -> Option<Value>) -> Option<Value> {
-    // A number too large for a float goes on as its digits, which only an ID can be.
+    // A number too large for a float is passed on as a string of its digits, which is meant for an ID.
     let number = |digits: &str| digits.parse().map_or_else(|_| digits.into(), Value::Number);
     Some(match value {
         ast::Value::Variable(name) => variable(name)?,
@@ -112,7 +115,7 @@ fn coerce_object(
     Ok(())
 }
 
-/// An error is what to add to the message.
+/// Coerces a scalar of the type `name`. An error is a hint to append to the message, and may be empty.
 fn coerce_scalar(name: &str, value: &mut Value) -> Result<(), String> {
     // JSON has one kind of number, so 3.0 and 3e0 are whole.
     if let ("Int" | "ID", Value::Number(number)) = (name, &*value)
