@@ -1,4 +1,4 @@
-//! Reports.
+//! The sales report, and a sale's timeline.
 
 use async_graphql::{Context, ID, Object, SimpleObject};
 
@@ -31,15 +31,15 @@ pub struct BooksQuery;
 
 #[Object]
 impl BooksQuery {
-    /// For `payments`, and staff of the shop: a row for each voucher to whose orders anything happened in the period, newest
-    /// voucher first.
+    /// For `payments`, and staff of the shop: a row for each voucher to whose orders anything happened in the period,
+    /// newest voucher first.
     #[allow(clippy::too_many_arguments, reason = "they are the field's")]
     async fn sales_report(
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "The first moment of the period.")] from: DateTime,
-        #[graphql(desc = "The first moment after it.")] until: DateTime,
-        #[graphql(desc = "Only this shop's vouchers, and its scans of others'. A manager must give it.")]
+        #[graphql(desc = "The first moment after the period.")] until: DateTime,
+        #[graphql(desc = "Only this shop's vouchers, and its scans of other shops' vouchers. A manager must give it.")]
         shop_id: Option<ID>,
         #[graphql(desc = "The page's size, up to 100.", default_with = "Some(DEFAULT_SIZE)")] first: Option<i32>,
         #[graphql(desc = "The previous page's `endCursor`.")] after: Option<String>,
@@ -92,7 +92,7 @@ impl ReportRow {
         Voucher::existing(ctx, self.0.voucher).await
     }
 
-    /// With `byRedeemingShop`, the shop whose scans this row counts. Its other counts are then 0.
+    /// With `byRedeemingShop`, the shop whose scans this row counts. The row's other counts are then 0.
     async fn redeemed_in(&self, ctx: &Context<'_>) -> Nullable<Shop> {
         nullable(Shop::find(ctx, self.0.redeemed_in?)).await
     }
@@ -112,7 +112,7 @@ impl ReportRow {
         self.0.refunded
     }
 
-    /// Scans, less the undos that were made in the period. So it can be negative.
+    /// Codes that were scanned in the period, less the scans that were undone in it. The result can be negative.
     async fn redeemed(&self) -> i64 {
         self.0.redeemed
     }
@@ -136,13 +136,13 @@ impl ReportRow {
 /// The orders that were made in one stretch of time.
 #[derive(SimpleObject)]
 pub struct TimelineStep {
-    /// Its first moment.
+    /// The first moment of the step.
     from: DateTime,
-    /// The first moment after it.
+    /// The first moment after the step.
     until: DateTime,
-    /// How many, whatever became of them. REJECTED ones do not count.
+    /// How many orders were made, whatever became of them. REJECTED ones do not count.
     orders: i64,
-    /// Those of them that have given their unit back since.
+    /// How many of those orders have given their unit back since.
     released: i64,
 }
 

@@ -13,9 +13,9 @@ pub struct ErasureMutation;
 
 #[Object]
 impl ErasureMutation {
-    /// For admins: replaces a buyer's id by a random one wherever it is stored, within seconds. It is WRONG_STATE while the
-    /// buyer has an order that is pending, can be paid or can be used, is owed a refund for a sale that was called off,
-    /// or waits in a line. Safe to repeat.
+    /// For admins: replaces a buyer's id by a random one wherever it is stored, within seconds. It is refused with
+    /// WRONG_STATE while the buyer has an order that is pending, can be paid or can be used, is owed a refund for a
+    /// sale that was called off, or waits in a line. Safe to repeat.
     async fn erase_buyer(
         &self,
         ctx: &Context<'_>,
@@ -31,9 +31,9 @@ impl ErasureMutation {
 /// The answer to `eraseBuyer`.
 #[derive(SimpleObject)]
 pub struct ErasurePayload {
-    /// How many orders this call has taken the id from, REJECTED ones too.
+    /// How many orders this call has removed the buyer's id from, REJECTED ones too.
     orders: usize,
-    /// And how many entries.
+    /// How many entries in lines this call has removed the buyer's id from.
     entries: usize,
     /// Why nothing was erased: up to 20 of the orders and lines that stand in the way.
     user_errors: List<UserError>,

@@ -1,7 +1,7 @@
-//! The types and their thin resolvers, by noun.
+//! The schema's types and their thin resolvers, with a module for each noun.
 //!
-//! Each root field's future is as large as its largest sibling's and is copied on every request,
-//! so resolvers box their heavy calls.
+//! The future of a root field is as large as that of the largest root field beside it, and is copied on every request.
+//! So resolvers box their heavy calls.
 
 pub mod books;
 pub mod catalogue;

@@ -1,4 +1,4 @@
-//! Money.
+//! Amounts of money, as input and as output.
 
 use async_graphql::{InputObject, SimpleObject};
 

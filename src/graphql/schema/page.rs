@@ -11,7 +11,7 @@ use crate::{
 pub const DEFAULT_SIZE: i32 = 20;
 pub const LARGEST_SIZE: i32 = 100;
 
-/// A cursor names its list's order, so that it cannot be used with another.
+/// A kind of list, with its sort order. Every cursor names one, so that it cannot be used with another.
 #[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Sorting {
@@ -49,7 +49,7 @@ impl Sorting {
             return Err(ApiError::BadRequest(format!("`first` must be from 0 to {LARGEST_SIZE}.")));
         }
         let foreign = || ApiError::BadRequest("`after` is not a cursor of this list.".into());
-        // A form or an address gives a cursor that is not there as an empty one.
+        // A form or a URL sends a missing cursor as an empty string.
         let after = after.filter(|cursor| !cursor.is_empty());
         let after = after.map(|cursor| self.position(&cursor).ok_or_else(foreign)).transpose()?;
         Ok(PageRequest { first: first as usize, after })

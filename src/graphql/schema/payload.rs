@@ -1,4 +1,4 @@
-//! What every mutation but `seckill` answers with.
+//! What the mutations share: user errors, the log of who changed what, and the reading of optional input fields.
 
 use async_graphql::{Context, Enum, ID, MaybeUndefined, SimpleObject};
 
@@ -77,7 +77,7 @@ impl DeletePayload {
     }
 }
 
-/// Splits a mutation's outcome into the halves of its payload, and logs who did what.
+/// Splits a mutation's outcome into its result and its user errors, and logs who did what. `id` gives the id to log.
 pub fn conclude<T, I: Into<Option<i64>>>(
     ctx: &Context<'_>,
     outcome: error::Result<T>,
@@ -91,10 +91,11 @@ pub fn conclude<T, I: Into<Option<i64>>>(
     }
 }
 
+/// Logs a mutation and its outcome, if the caller has a known role.
 pub fn log(ctx: &Context<'_>, id: Option<i64>, error: Option<&Error>) {
     let Some(caller) = ctx.caller().filter(|caller| caller.has_known_role()) else { return };
     let field = ctx.field();
-    // Other arguments stay out: a code is as good as money, and texts are long.
+    // Only these arguments are logged, since a code is as good as money, and texts are long.
     let arguments = field.arguments().unwrap_or_default().into_iter();
     let is_brief = |name: &str| {
         matches!(

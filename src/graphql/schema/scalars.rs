@@ -1,4 +1,4 @@
-//! Times and amounts.
+//! The custom scalars, `DateTime` and `Decimal`.
 
 use async_graphql::{InputValueError, InputValueResult, Scalar, ScalarType, Value};
 
@@ -8,7 +8,7 @@ use crate::domain::clock::{Time, as_text, from_micros};
 pub struct DateTime(pub Time);
 
 impl DateTime {
-    /// An error says what to write instead.
+    /// Parses an input value. An error says what to write instead.
     pub fn read(value: &Value) -> Result<Self, &'static str> {
         let time = match value {
             Value::String(text) => chrono::DateTime::parse_from_rfc3339(text).ok(),
@@ -34,7 +34,7 @@ impl ScalarType for DateTime {
 pub struct Decimal(pub rust_decimal::Decimal);
 
 impl Decimal {
-    /// An error says what to write instead.
+    /// Parses an input value. An error says what to write instead.
     pub fn read(value: &Value) -> Result<Self, &'static str> {
         let text = match value {
             Value::String(text) => text.clone(),

@@ -1,4 +1,4 @@
-//! The server itself.
+//! The queries about the server itself: its clock, settings, backlog and processes.
 
 use std::sync::Arc;
 
@@ -66,13 +66,13 @@ impl System {
         ctx.services().settings.cache.to_string()
     }
 
-    /// How the sending of events stands. Null while no worker with a `webhook_url` is running.
+    /// The backlog of webhook events. Null while no worker with a `webhook_url` is running.
     async fn webhooks(&self, ctx: &Context<'_>) -> Nullable<Webhooks> {
         let backlog = once(ctx, Cost::QUERY, String::new(), ctx.services().operations.webhooks());
         nullable(async { Ok(Arc::unwrap_or_clone(backlog.await?).map(Into::into)) }).await
     }
 
-    /// A sale belongs to the partition whose number is its voucher's id mod 16.
+    /// The backlog of each partition. A sale belongs to the partition whose number is its voucher's id mod 16.
     async fn partitions(&self, ctx: &Context<'_>) -> Result<List<Partition>> {
         let services = ctx.services();
         let look = async |partition: ids::Partition| {
@@ -89,7 +89,7 @@ impl System {
         Ok(all.iter().cloned().collect())
     }
 
-    /// Those that have been heard from in the last 3 s, oldest first. Each reports twice a second.
+    /// The processes that have reported in the last 3 s, oldest first. Each reports twice a second.
     async fn processes(&self, ctx: &Context<'_>) -> Result<List<Process>> {
         let all = once(ctx, Cost::QUERY, String::new(), ctx.services().operations.processes()).await?;
         Ok(all.iter().cloned().map(Into::into).collect())
@@ -100,28 +100,29 @@ impl System {
         Ok(self.backlog(ctx).await?.orders)
     }
 
-    /// How long the oldest of them has waited. Null when there is none.
+    /// How long the oldest pending order has waited. Null when there is none.
     async fn oldest_pending_seconds(&self, ctx: &Context<'_>) -> Nullable<f64> {
         nullable(async { Ok(self.backlog(ctx).await?.age_seconds(ctx.services().clock.now())) }).await
     }
 }
 
-/// Sales that share a queue and a writer. A message carries the winners of one call to the gate, so in a rush it has several.
+/// A group of sales that share a queue and a writer. One message of the queue carries the winners of one call to Redis,
+/// so in a rush it holds several orders.
 #[derive(Clone, SimpleObject)]
 struct Partition {
     /// From 0 to 15.
     number: usize,
     /// Orders that MySQL does not have yet, whatever the queue holds.
     pending_orders: u64,
-    /// How long the oldest of them has waited. Null when there is none.
+    /// How long the oldest pending order has waited. Null when there is none.
     oldest_pending_seconds: Option<f64>,
     /// Messages that no worker has taken. Null for a queue that keeps none in Redis.
     waiting_messages: Option<u64>,
-    /// Messages that a worker has taken, and not acknowledged. Null likewise.
+    /// Messages that a worker has taken, and not acknowledged. Null for a queue that keeps none in Redis.
     held_messages: Option<u64>,
 }
 
-/// A running Flashgate.
+/// A running Flashgate process.
 #[derive(SimpleObject)]
 struct Process {
     /// Its host, its pid and a random part. The log and Redis know it by the same name.
@@ -136,9 +137,9 @@ struct Process {
     started_at: DateTime,
     /// Messages that it has in memory, and has not finished writing.
     held_messages: u64,
-    /// Since it started.
+    /// How many orders the process has written to MySQL since it started.
     orders_written: f64,
-    /// Those of them that its sweeper rescued.
+    /// How many of `ordersWritten` the queue had dropped, so that the process's sweeper wrote them.
     orders_rescued: f64,
     /// Messages that it has taken over from a worker that held them for too long, since it started.
     messages_taken_over: f64,

@@ -1,4 +1,4 @@
-//! The caller.
+//! The `viewer` query, which tells callers what their token says.
 
 use async_graphql::{Context, ID, Object, SimpleObject};
 
@@ -28,12 +28,13 @@ impl ViewerQuery {
 /// What a token says.
 #[derive(SimpleObject)]
 pub struct Viewer {
-    /// Its `sub`.
+    /// The token's `sub`, which is the buyer id.
     id: ID,
-    /// Those of its roles that Flashgate knows: `admin`, `payments`, `support`, `manager:<shop id>` and `till:<shop id>`.
+    /// The token's roles that Flashgate knows: `admin`, `payments`, `support`, `manager:<shop id>` and
+    /// `till:<shop id>`.
     roles: List<String>,
-    /// Whether it may record payments and refunds. For a manager, the setting `managers_take_payments` decides.
+    /// Whether the caller may record payments and refunds. For a manager, the setting `managers_take_payments` decides.
     takes_payments: bool,
-    /// Its `exp`.
+    /// When the token expires, from its `exp`.
     expires_at: DateTime,
 }

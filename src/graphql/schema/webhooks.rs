@@ -22,7 +22,7 @@ impl WebhookMutation {
         &self,
         ctx: &Context<'_>,
         #[graphql(desc = "The `timestamp` of the first event to send.")] since: DateTime,
-        #[graphql(desc = "False also sends those that were delivered, and history.", default_with = "Some(true)")]
+        #[graphql(desc = "False sends all kept events, and not just failed ones.", default_with = "Some(true)")]
         only_failed: Option<bool>,
     ) -> Result<ResendPayload> {
         ctx.require(Right::Administer)?;
@@ -35,13 +35,13 @@ impl WebhookMutation {
 /// The answer to `resendWebhooks`.
 #[derive(SimpleObject)]
 pub struct ResendPayload {
-    /// How many will be sent.
+    /// How many events will be sent.
     events: i64,
-    /// Why none will.
+    /// Why nothing will be sent.
     user_errors: List<UserError>,
 }
 
-/// The events that the merchant's endpoint has not taken.
+/// The events that have not been delivered to the merchant's endpoint.
 #[derive(SimpleObject)]
 pub struct Webhooks {
     /// Events not yet delivered, failed ones aside.

@@ -15,7 +15,8 @@ use crate::{
     },
 };
 
-/// A `Shop`, to the schema. It is read only when its turn in the list comes, so a list that is refused reads none.
+/// A shop's id, which the schema shows as a `Shop`. The shop is read only when the list resolves this item, so a list
+/// that the budget refuses reads no shops.
 pub struct Branch(pub ShopId);
 
 impl OutputType for Branch {

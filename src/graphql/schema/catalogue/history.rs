@@ -34,7 +34,7 @@ impl Change {
         DateTime(self.0.at)
     }
 
-    /// The `sub` of the token.
+    /// Who made the change: the `sub` of their token.
     async fn by(&self) -> ID {
         self.0.by.as_str().into()
     }
@@ -44,7 +44,7 @@ impl Change {
         &self.0.action
     }
 
-    /// Those that it gave another value.
+    /// The fields whose values were changed.
     async fn fields(&self) -> List<ChangedField<'_>> {
         self.0.fields.iter().map(ChangedField).collect()
     }
@@ -55,17 +55,17 @@ struct ChangedField<'a>(&'a history::ChangedField);
 /// A field of a voucher or its sale, with its values as text.
 #[Object]
 impl ChangedField<'_> {
-    /// Such as `paused` or `validity.until`.
+    /// The field's name, such as `paused` or `validity.until`.
     async fn name(&self) -> &str {
         &self.0.name
     }
 
-    /// Null if it had no value.
+    /// The old value. Null if the field had none.
     async fn before(&self) -> Option<&str> {
         self.0.before.as_deref()
     }
 
-    /// Null if it was cleared.
+    /// The new value. Null if the field was cleared.
     async fn after(&self) -> Option<&str> {
         self.0.after.as_deref()
     }

@@ -49,11 +49,12 @@ impl Offer {
 #[derive(SimpleObject, InputObject)]
 #[graphql(input_name = "ValidityInput")]
 pub struct Validity {
-    /// The first moment at which it can.
+    /// The first moment at which the code can be used.
     from: Option<DateTime>,
-    /// The first moment at which it cannot. Not before the sale's end.
+    /// The first moment at which the code can no longer be used. It must not be before the sale's end.
     until: Option<DateTime>,
-    /// Of 24 hours each, from when the buyer got the code, or from `from` if that is later.
+    /// How many days of 24 hours the code lasts. They count from when the buyer got the code, or from `from` if that is
+    /// later.
     days: Option<i32>,
 }
 

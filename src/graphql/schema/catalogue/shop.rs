@@ -36,13 +36,14 @@ pub struct ShopQuery;
 
 #[Object]
 impl ShopQuery {
-    /// A shop by its id. Only those who have a role in it see a blocked one.
+    /// A shop by its id. A blocked shop is shown only to callers who have a role in it.
     async fn shop(&self, ctx: &Context<'_>, #[graphql(desc = "The shop.")] id: ID) -> Nullable<Shop> {
         let is_visible = |shop: &Shop| !shop.0.blocked || ctx.served().contains(shop.0.id);
         nullable(async { Ok(Shop::find(ctx, ShopId::parse(&id)).await?.filter(is_visible)) }).await
     }
 
-    /// Shops by id, or with `near` by distance. Only those who have a role in it see a blocked one.
+    /// Shops in the order of their ids, or with `near` by distance. A blocked shop is shown only to callers who have a
+    /// role in it.
     async fn shops(
         &self,
         ctx: &Context<'_>,
@@ -84,9 +85,9 @@ struct ShopFilter {
 /// A circle on the globe.
 #[derive(InputObject)]
 pub struct NearInput {
-    /// Of the centre, from -180 to 180.
+    /// The centre's longitude, from -180 to 180.
     longitude: f64,
-    /// Of the centre, from -90 to 90.
+    /// The centre's latitude, from -90 to 90.
     latitude: f64,
     /// The radius.
     #[graphql(default_with = "Some(DEFAULT_RADIUS_METERS)")]
@@ -206,7 +207,8 @@ impl Shop {
         self.0.blocked
     }
 
-    /// The vouchers that it takes, newest first. Only staff of their own shop see unlisted ones.
+    /// The vouchers that this shop takes, newest first. An unlisted voucher is shown only to staff of the shop that
+    /// owns it.
     async fn vouchers(
         &self,
         ctx: &Context<'_>,
@@ -218,7 +220,7 @@ impl Shop {
     }
 }
 
-/// One of the cached types, which is not copied for each shop that has it.
+/// A shop type, as an index into the cached list of all types, so that it is not copied for each shop that has it.
 pub struct ShopType {
     all: Arc<Vec<shop::ShopType>>,
     index: usize,

@@ -86,7 +86,8 @@ struct CreateShopInput {
     average_price: Option<Money>,
     /// From 0 to 5.
     rating: Option<f64>,
-    /// Makes a retry safe: the same key and input give the first shop, and other input a CONFLICT.
+    /// Makes a retry safe. A repeat with the same key and input returns the shop that was created first. The same key
+    /// with other input is a CONFLICT.
     idempotency_key: Option<String>,
 }
 
@@ -127,8 +128,8 @@ struct UpdateShopInput {
     average_price: MaybeUndefined<Money>,
     /// From 0 to 5. Only an admin can change it.
     rating: MaybeUndefined<f64>,
-    /// For admins: true hides the shop from the public, blocks each of its vouchers, and lets nobody list a new one. False
-    /// lifts that, and unblocks no voucher.
+    /// For admins: true hides the shop from the public, blocks each of its vouchers, and lets nobody list a new one.
+    /// False unblocks the shop, but its vouchers stay blocked.
     blocked: MaybeUndefined<bool>,
 }
 

@@ -75,7 +75,8 @@ struct CreateShopTypeInput {
     /// Its place in `shopTypes`, lowest first.
     #[graphql(default_with = "Some(0)")]
     position: Option<i32>,
-    /// Makes a retry safe: the same key and input give the first type, and other input a CONFLICT.
+    /// Makes a retry safe. A repeat with the same key and input returns the type that was created first. The same key
+    /// with other input is a CONFLICT.
     idempotency_key: Option<String>,
 }
 

@@ -77,7 +77,8 @@ impl Voucher {
         Ok(voucher.filter(|voucher| voucher.details.is_visible(|| ctx.managed())).map(Self))
     }
 
-    /// For an operation that is for staff of the voucher's shop. Another shop's draft is as good as none.
+    /// Checks that the caller is staff of the voucher's shop, and returns the voucher's id. For a voucher that the
+    /// caller cannot see it returns id 0, which names nothing, so that another shop's draft is reported as not found.
     pub async fn managed(ctx: &Context<'_>, id: &ID) -> Result<VoucherId> {
         let id = VoucherId::parse(id);
         if ctx.require(Right::Manage)?.may_everywhere(Right::Manage) {
@@ -89,7 +90,8 @@ impl Voucher {
         }
     }
 
-    /// The same, but it needs no MySQL for a sale that the gate has, so that its manager can always pause it.
+    /// Like `managed`, but it needs no MySQL for a sale that the gate has, so that a manager can always pause their
+    /// sale.
     pub async fn managed_sale(ctx: &Context<'_>, id: &ID) -> Result<VoucherId> {
         let sale = VoucherId::parse(id);
         if !ctx.require(Right::Manage)?.may_everywhere(Right::Manage)
@@ -101,7 +103,7 @@ impl Voucher {
         Self::managed(ctx, id).await
     }
 
-    /// For a voucher that an order or an entry names. Only a rejected order can outlast its voucher.
+    /// The voucher that an order or an entry names, listed or not. Only a rejected order can outlast its voucher.
     pub async fn existing(ctx: &Context<'_>, id: VoucherId) -> Result<Self> {
         let voucher = ctx.services().storefront.voucher(id).await?;
         Ok(Self(voucher.ok_or(ApiError::NotFound("voucher"))?))
@@ -118,6 +120,7 @@ impl Voucher {
         once(ctx, Cost::LOOKUP, format!("{voucher} {buyer:?}"), read).await
     }
 
+    /// The caller's orders for this voucher. If there are none, the answer can be kept for all callers who have none.
     async fn find_own_orders(&self, ctx: &Context<'_>) -> Result<Arc<Vec<Arc<order::Order>>>> {
         // The entry is read first, so that no answer has an entry that has won and lacks its order.
         if ctx.data_opt::<SelectsMyEntry>().is_some() {
@@ -139,7 +142,7 @@ impl Voucher {
     }
 }
 
-/// The engine gives this to an operation that selects `myEntry` anywhere.
+/// A marker that the engine puts in the context of an operation that selects `myEntry` anywhere.
 pub struct SelectsMyEntry;
 
 /// Credit to spend in a shop, or in those of a chain.
@@ -150,13 +153,13 @@ impl Voucher {
         self.0.id.into()
     }
 
-    /// Whose it is, and where it can be spent.
+    /// The shop that owns the voucher, and where it can be spent.
     async fn shop(&self, ctx: &Context<'_>) -> Result<Shop> {
         let shop = Shop::find(ctx, self.0.details.shop).await?;
         Ok(shop.ok_or_else(|| Error::internal(format_args!("voucher {} has no shop", self.0.id)))?)
     }
 
-    /// The further shops that take it.
+    /// The further shops (branches) that take the voucher.
     async fn also_at(&self) -> List<Branch> {
         self.0.details.also_at.iter().copied().map(Branch).collect()
     }
@@ -239,7 +242,8 @@ impl Voucher {
         Ok(self.find_own_orders(ctx).await?.iter().cloned().map(Into::into).collect())
     }
 
-    /// What the caller's own orders leave them in its sale, whatever its stock and state. Null without a token or a sale.
+    /// How much more the caller may buy in this sale, judged by their own orders and not by the sale's stock or state.
+    /// Null without a token or a sale.
     async fn allowance(&self, ctx: &Context<'_>) -> Nullable<Allowance> {
         // Answers are kept apart for callers with a token and without one, so only their orders are noted.
         kept::note(|reads| reads.absence.sales.extend(self.0.sale.as_ref().map(|sale| sale.voucher)));
@@ -248,7 +252,7 @@ impl Voucher {
         Some(self.find_own_orders(ctx).await.map(|own| limit.allowance(&own).into()))
     }
 
-    /// The caller's place in its line. Null without a token.
+    /// The caller's place in the sale's line. Null without a token.
     async fn my_entry(&self, ctx: &Context<'_>) -> Nullable<Entry> {
         Some(self.find_own_entry(ctx).await?.map(Into::into))
     }

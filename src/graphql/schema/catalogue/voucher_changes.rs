@@ -88,8 +88,8 @@ impl VoucherMutation {
         Ok(VoucherPayload { voucher: voucher.flatten().map(Into::into), user_errors })
     }
 
-    /// For staff of the shop: calls a sale off for good. Its line ends, unpaid orders become CANCELLED, and paid ones can
-    /// only be refunded. Safe to repeat.
+    /// For staff of the shop: calls a sale off for good. Its line ends, unpaid orders become CANCELLED, and paid ones
+    /// can only be refunded. Safe to repeat.
     async fn cancel_sale(
         &self,
         ctx: &Context<'_>,
@@ -99,8 +99,8 @@ impl VoucherMutation {
         VoucherPayload::of(ctx, Box::pin(ctx.services().merchant.call_off(id, author(ctx)?)).await)
     }
 
-    /// For staff of the shop: `extendOrder` for every order that the voucher has so far, however many. It changes the voucher
-    /// alone, so the orders get no event and no new `updatedAt`. Safe to repeat.
+    /// For staff of the shop: `extendOrder` for every order that the voucher has so far, however many. It changes the
+    /// voucher alone, so the orders get no event and no new `updatedAt`. Safe to repeat.
     async fn extend_orders(
         &self,
         ctx: &Context<'_>,
@@ -112,6 +112,7 @@ impl VoucherMutation {
     }
 }
 
+/// The caller's id, under which a change goes into the voucher's history.
 fn author<'a>(ctx: &'a Context<'_>) -> Result<&'a str> {
     Ok(ctx.buyer()?.buyer.as_str())
 }
@@ -123,9 +124,9 @@ fn shop_ids(ids: &[ID]) -> Vec<ShopId> {
 /// A new voucher.
 #[derive(InputObject)]
 struct CreateVoucherInput {
-    /// Whose it is, and where it can be spent.
+    /// The shop that owns the voucher, and where it can be spent.
     shop_id: ID,
-    /// Up to 500 further shops that take it. The caller must be staff of each.
+    /// Up to 500 further shops (branches) that take the voucher. The caller must be staff of each.
     also_at: Option<Vec<ID>>,
     /// Up to 255 characters.
     title: String,
@@ -146,7 +147,8 @@ struct CreateVoucherInput {
     /// False makes a draft that only staff of the shop see.
     #[graphql(default_with = "Some(true)")]
     listed: Option<bool>,
-    /// Makes a retry safe: the same key and input give the first voucher, and other input a CONFLICT.
+    /// Makes a retry safe. A repeat with the same key and input returns the voucher that was created first. The same
+    /// key with other input is a CONFLICT.
     idempotency_key: Option<String>,
 }
 
@@ -184,17 +186,19 @@ struct UpdateVoucherInput {
     images: MaybeUndefined<Vec<String>>,
     /// Whether the public can see and win it.
     listed: MaybeUndefined<bool>,
-    /// For admins: true unlists it, and nobody can list it again until this is false. That alone does not list it.
+    /// For admins: true unlists the voucher, and nobody can list it while it is blocked. False lifts the block, but
+    /// does not list the voucher again.
     blocked: MaybeUndefined<bool>,
-    /// Only until the sale has been open or has taken an entry.
+    /// What the voucher costs the buyer. It cannot change once the sale has been open or has taken an entry.
     price: MaybeUndefined<Money>,
-    /// Only until the sale has been open or has taken an entry.
+    /// What the voucher buys in the shop. It cannot change once the sale has been open or has taken an entry.
     value: MaybeUndefined<Money>,
-    /// For later orders. Null clears it.
+    /// For later orders only: when their codes can be used. Null clears it.
     validity: MaybeUndefined<Validity>,
     /// Gives a sale to a voucher that has none.
     sale: MaybeUndefined<SaleInput>,
-    /// In place of the old list, for earlier orders too. The caller must be staff of each that is new. Null clears it.
+    /// The further shops that take the voucher. It replaces the old list, also for earlier orders. The caller must be
+    /// staff of each shop that is added. Null clears it.
     also_at: MaybeUndefined<Vec<ID>>,
 }
 

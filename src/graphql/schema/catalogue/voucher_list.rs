@@ -35,7 +35,7 @@ pub struct VoucherFilter {
     pub has_sale: Option<bool>,
     /// Vouchers whose sale has not ended (true), or has (false).
     pub current: Option<bool>,
-    /// Vouchers whose title holds this text, read as a shop's name is.
+    /// Vouchers whose title holds this text, which is matched as `ShopFilter.name` is.
     pub title: Option<String>,
     /// Vouchers that are listed (true), or not (false).
     pub listed: Option<bool>,
@@ -45,13 +45,13 @@ pub struct VoucherFilter {
     pub shop_type_id: Option<ID>,
     /// Vouchers that can be spent near a place.
     pub near: Option<NearInput>,
-    /// Up to 100, for a page that keeps its own list.
+    /// Vouchers with these ids, up to 100. It serves a page that keeps its own list of vouchers.
     pub ids: Option<Vec<ID>>,
     /// Vouchers whose sale is UPCOMING, or SOLD_OUT with a wave to come (true), or all others (false).
     pub coming_soon: Option<bool>,
 }
 
-/// The orders of a list of vouchers.
+/// The ways to sort a list of vouchers.
 #[derive(Clone, Copy, PartialEq, Eq, Enum)]
 #[graphql(remote = "voucher_list::VoucherOrder")]
 pub enum VoucherOrder {
@@ -88,7 +88,7 @@ impl VoucherFilter {
             VoucherOrder::Distance => return Err(ApiError::BadRequest("DISTANCE needs `near` in the filter.".into())),
         };
         let (services, page) = (ctx.services(), sorting.request(first, after)?);
-        // Each once, since each becomes a condition.
+        // Repeated states are dropped, since each state becomes a condition in SQL.
         let distinct = |states: Vec<SaleState>| {
             SaleState::items().iter().filter(|it| states.contains(&it.value)).map(|it| it.value.into()).collect()
         };
@@ -104,7 +104,7 @@ impl VoucherFilter {
             title,
             listed,
             order: order.into(),
-            // Without drafts no token changes the page, so a CDN may keep it.
+            // With `listed: true` the page has no drafts, so no token changes it and a CDN may keep it.
             unlisted_of: match (listed, ctx.unnoted_caller()) {
                 (Some(true), None) => Default::default(),
                 _ => ctx.managed(),
@@ -127,7 +127,7 @@ impl VoucherFilter {
     }
 }
 
-/// `None` if the page reaches beyond what the cache holds of the shop's vouchers.
+/// A page of one shop's vouchers, from the cache. `None` if the page reaches beyond what the cache holds of them.
 async fn from_cache(
     ctx: &Context<'_>,
     shop: ShopId,
@@ -171,7 +171,7 @@ impl VoucherEdge {
         self.listed.clone().into()
     }
 
-    /// From the filter's `near` to the nearest shop that takes the voucher. Null without one.
+    /// The distance from the filter's `near` to the nearest shop that takes the voucher. Null without `near`.
     async fn distance_meters(&self) -> Option<f64> {
         self.listed.nearest.map(|(_, millimeters)| millimeters as f64 / 1000.0)
     }

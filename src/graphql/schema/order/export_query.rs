@@ -33,7 +33,7 @@ impl ExportQuery {
                     .map_err(wrong)
             };
             let is_repeated = match &*name {
-                // A script whose variable is unset must not export everybody.
+                // An empty value is refused, so that a script whose variable is unset does not export every order.
                 _ if text.trim().is_empty() => return Err(wrong("give it a value, or leave it out")),
                 "voucherId" => filter.voucher_id.replace(text.trim().into()).is_some(),
                 "shopId" => filter.shop_id.replace(text.trim().into()).is_some(),

@@ -9,7 +9,7 @@ use crate::{
     graphql::schema::{money::Money, scalars::DateTime},
 };
 
-/// A history, and the place of one fact in it.
+/// An order's whole history, and the index of one fact in it.
 pub struct OrderStep(pub Arc<Vec<Fact>>, pub usize);
 
 impl OrderStep {
@@ -26,8 +26,8 @@ impl OrderStep {
         DateTime(self.fact().at)
     }
 
-    /// CONFIRMED, PAID, PAYMENT_REFUSED, REDEEMED, REDEMPTION_UNDONE, MONEY_RETURNED, REFUNDED, CANCELLED, EXPIRED, REJECTED,
-    /// EXTENDED or CODE_REPLACED. The list may grow.
+    /// What happened: CONFIRMED, PAID, PAYMENT_REFUSED, REDEEMED, REDEMPTION_UNDONE, MONEY_RETURNED, REFUNDED,
+    /// CANCELLED, EXPIRED, REJECTED, EXTENDED or CODE_REPLACED. The list may grow.
     async fn kind(&self) -> &'static str {
         self.fact().kind.into()
     }
@@ -37,7 +37,7 @@ impl OrderStep {
         self.fact().by.as_ref().map(|by| by.as_str().into())
     }
 
-    /// What was paid or refunded. A refused payment has the sum that its caller named for all its orders.
+    /// What was paid or refunded. A refused payment shows the sum that was sent for all of its orders together.
     async fn amount(&self) -> Option<Money> {
         self.fact().amount.as_ref().map(Into::into)
     }
@@ -47,12 +47,13 @@ impl OrderStep {
         self.fact().reference.as_deref()
     }
 
-    /// What staff have written. A refused payment has its `UserError.reason`, and a rejection its `rejectionReason`.
+    /// The reason that staff gave. A refused payment shows its `UserError.reason`, and a rejection its
+    /// `rejectionReason`.
     async fn reason(&self) -> Option<&str> {
         self.fact().reason.as_deref()
     }
 
-    /// The time that an extension has given.
+    /// The new `usableUntil` that an EXTENDED step gave the order.
     async fn until(&self) -> Option<DateTime> {
         self.fact().until.map(DateTime)
     }

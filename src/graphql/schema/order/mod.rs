@@ -40,8 +40,8 @@ pub struct OrderQuery;
 
 #[Object]
 impl OrderQuery {
-    /// The caller's own order in any status, or anyone's for staff of its shop, for a branch's if it was scanned there, and for
-    /// `payments` and `support`. Otherwise null.
+    /// An order by its id, in any status. Its buyer can read it, and so can `payments`, `support`, staff of its shop,
+    /// and staff of the branch that scanned it. Others get null.
     async fn order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Nullable<Order> {
         nullable(Order::find(ctx, OrderId::parse(&id))).await
     }
@@ -50,7 +50,7 @@ impl OrderQuery {
     async fn order_by_code(
         &self,
         ctx: &Context<'_>,
-        #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
+        #[graphql(desc = "The code. Case, character width, spaces and dashes do not matter.")] code: String,
     ) -> Nullable<Order> {
         nullable(async {
             let read = ctx.services().orders.find_by_code(ctx.require(Right::LookUp)?, &code);
@@ -73,8 +73,8 @@ impl OrderQuery {
         Box::pin(list(ctx, filter, first, after)).await
     }
 
-    /// For `payments`, `support`, and staff within their shops: orders in MySQL, newest first, or with `updatedSince` by their
-    /// last change, oldest first.
+    /// For `payments`, `support`, and staff within their shops: the orders in MySQL, newest first. With `updatedSince`
+    /// they are sorted by their last change, oldest first.
     async fn orders(
         &self,
         ctx: &Context<'_>,
@@ -92,7 +92,8 @@ async fn list(
     first: Option<i32>,
     after: Option<String>,
 ) -> Result<OrderConnection> {
-    // These cannot be null, so one order without a voucher would void the whole page.
+    // These fields need the order's voucher and cannot be null, so one order whose voucher was deleted would fail the
+    // whole page. Such orders are left out if one of the fields is selected.
     let orders = [ctx.look_ahead().field("nodes"), ctx.look_ahead().field("edges").field("node")];
     filter.needs_voucher =
         orders.iter().any(|order| ["voucher", "offer", "refundedAmount"].iter().any(|it| order.field(it).exists()));
@@ -123,7 +124,7 @@ impl OrderSubscription {
             loop {
                 let is_news = |state: &Option<order::Order>| state.as_ref().is_none_or(|order| order.is_later_than(&seen));
                 let state = states.wait_for(is_news).await.ok().and_then(|state| state.clone());
-                // After a fault, the id can belong to another order.
+                // After a fault, the id can belong to another buyer's or another sale's order.
                 let order = state.filter(|it| it.buyer == seen.buyer && it.voucher == seen.voucher).ok_or(ApiError::NotFound("order"))?;
                 for state in order.states_after(&seen) {
                     yield state.into();
@@ -136,6 +137,7 @@ impl OrderSubscription {
 
 pub struct Order(Arc<order::Order>, Reached);
 
+/// How the caller found an order. A caller who has typed its code may see that code in the answer.
 enum Reached {
     ByCode,
     Otherwise,
@@ -154,12 +156,12 @@ impl From<order::Order> for Order {
 }
 
 impl Order {
-    /// For a caller who has just typed its code.
+    /// An order that the caller has found by typing its code.
     pub fn typed(order: order::Order) -> Self {
         Self(Arc::new(order), Reached::ByCode)
     }
 
-    /// Null unless the caller may read it.
+    /// The order with this id, if the caller may read it.
     async fn find(ctx: &Context<'_>, id: OrderId) -> Result<Option<Self>> {
         let found = once(ctx, Cost::LOOKUP, id.to_string(), ctx.services().orders.find(ctx.buyer()?, id)).await?;
         Ok(Arc::unwrap_or_clone(found).map(Into::into))
@@ -176,7 +178,7 @@ impl Order {
         once(ctx, Cost::LOOKUP, key, read).await.map(Arc::unwrap_or_clone)
     }
 
-    /// With its extensions.
+    /// When the order's code can be used, with any extensions.
     async fn find_validity(&self, ctx: &Context<'_>) -> Result<offer::Validity> {
         let key = format!("{} {}", self.0.voucher, self.0.is_pending());
         let offers = once(ctx, Cost::LOOKUP, key, ctx.services().orders.offers_for(&self.0)).await?;
@@ -217,7 +219,8 @@ impl Order {
         nullable(async { Ok(self.find_validity(ctx).await?.from.map(DateTime)) }).await
     }
 
-    /// The first moment at which it cannot, after any extensions. Null for no limit. A validity's `days` count only once there is a code.
+    /// The first moment at which the code can no longer be used, after any extensions. Null for no limit. A validity's
+    /// `days` count only once the order has a code.
     async fn usable_until(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
         nullable(async { Ok(self.find_validity(ctx).await?.end_for(&self.0).map(DateTime)) }).await
     }
@@ -238,7 +241,7 @@ impl Order {
         self.0.confirmed_at.map(DateTime)
     }
 
-    /// When it last changed: by a new status, a refund, an extension of its own or a new code.
+    /// When the order last changed: by a new status, a refund, `extendOrder` or a new code.
     async fn updated_at(&self) -> DateTime {
         DateTime(self.0.updated_at)
     }
@@ -305,7 +308,7 @@ impl Order {
         .await
     }
 
-    /// When it became REFUNDED. `history` has the time of every refund.
+    /// When the order became REFUNDED. `history` has the time of every refund.
     async fn refunded_at(&self) -> Option<DateTime> {
         self.0.refunded_at().map(DateTime)
     }
@@ -351,7 +354,7 @@ pub enum OrderStatus {
 enum RejectionReason {
     /// No unit was left.
     SoldOut,
-    /// The buyer already had the order that it repeats.
+    /// The buyer already had an order that this one would have duplicated.
     Duplicate,
     /// The sale had been stopped or deleted, or the order's id was taken.
     Other,

@@ -34,7 +34,7 @@ impl OrderMutation {
         ctx: &Context<'_>,
         #[graphql(desc = "The order.")] id: ID,
         #[graphql(
-            desc = "The provider's name for the payment. It can be used once: in all, or from a manager in the shop."
+            desc = "The provider's name for the payment. It must be unique, though a manager's only within the shop."
         )]
         payment_reference: String,
         #[graphql(desc = "What was collected. Any other sum than the price is refused.")] amount: Option<Money>,
@@ -43,8 +43,8 @@ impl OrderMutation {
         OrderPayload::of(ctx, Box::pin(ctx.services().orders.pay(caller, id, payment_reference, amount)).await)
     }
 
-    /// For `payments`, and staff of the shop: `payOrder` for several orders of one buyer in one sale, under one reference.
-    /// It pays all or none. Safe to repeat.
+    /// For `payments`, and staff of the shop: `payOrder` for several orders of one buyer in one sale, under one
+    /// reference. It pays all or none. Safe to repeat.
     async fn pay_orders(
         &self,
         ctx: &Context<'_>,
@@ -57,14 +57,15 @@ impl OrderMutation {
         OrdersPayload::of(ctx, Box::pin(pay).await)
     }
 
-    /// For the order's buyer, `payments`, and staff of the shop: gives up an unpaid order, and puts its unit back on sale.
-    /// Safe to repeat.
+    /// For the order's buyer, `payments`, and staff of the shop: gives up an unpaid order, and puts its unit back on
+    /// sale. Safe to repeat.
     async fn cancel_order(&self, ctx: &Context<'_>, #[graphql(desc = "The order.")] id: ID) -> Result<OrderPayload> {
         OrderPayload::of(ctx, Box::pin(ctx.services().orders.cancel(ctx.buyer()?, OrderId::parse(&id))).await)
     }
 
-    /// For `payments`, and staff of the shop: records a refund. It moves no money. One that returns all that is left of an
-    /// unused order makes it REFUNDED, and puts its unit back on sale. Any other leaves the status as it is. Safe to repeat.
+    /// For `payments`, and staff of the shop: records a refund, and moves no money. A refund of all that is left of an
+    /// unused order makes it REFUNDED, and puts its unit back on sale. Any other refund leaves the status as it is.
+    /// Safe to repeat.
     async fn refund_order(
         &self,
         ctx: &Context<'_>,
@@ -77,7 +78,7 @@ impl OrderMutation {
         )]
         reference: Option<String>,
         #[graphql(desc = "Why, for the order's history. Up to 255 characters.")] reason: Option<String>,
-        #[graphql(desc = "Without it, a REDEEMED order is refused.", default_with = "Some(false)")]
+        #[graphql(desc = "True allows the refund of a REDEEMED order.", default_with = "Some(false)")]
         even_if_used: Option<bool>,
     ) -> Result<OrderPayload> {
         let refund = Refund { amount: amount.map(|it| it.0), reference, even_if_used: even_if_used == Some(true) };
@@ -85,8 +86,8 @@ impl OrderMutation {
         OrderPayload::of(ctx, Box::pin(refund).await)
     }
 
-    /// For `support`, and staff of the shop: lets an unused code be used until a later time, also one that has lapsed. A code
-    /// that lasts as long already is left as it is. Safe to repeat.
+    /// For `support`, and staff of the shop: lets an unused code be used until a later time, even if it has lapsed. A
+    /// code that already lasts that long is left as it is. Safe to repeat.
     async fn extend_order(
         &self,
         ctx: &Context<'_>,
@@ -114,7 +115,7 @@ impl OrderMutation {
     async fn redeem_order(
         &self,
         ctx: &Context<'_>,
-        #[graphql(desc = "In any case and width, with or without spaces and dashes.")] code: String,
+        #[graphql(desc = "The code. Case, character width, spaces and dashes do not matter.")] code: String,
         #[graphql(desc = "Makes a retry safe: a repeat with the same key in the same shop succeeds too.")]
         idempotency_key: Option<String>,
         #[graphql(
@@ -128,7 +129,8 @@ impl OrderMutation {
         OrderPayload::showing(ctx, outcome, Order::typed)
     }
 
-    /// For staff of the shop, or of the branch that made it: undoes the scan made at `redeemedAt`, and no later one. Safe to repeat.
+    /// For staff of the shop, or of the branch that made the scan: undoes the scan made at `redeemedAt`, and never a
+    /// later one. Safe to repeat.
     async fn undo_redemption(
         &self,
         ctx: &Context<'_>,
@@ -170,7 +172,7 @@ impl OrderPayload {
 pub struct OrdersPayload {
     /// The orders as they now stand, also when their state refuses the payment.
     orders: List<Order>,
-    /// Why none was paid. Any that is TOO_LATE comes first.
+    /// Why no order was paid. Errors with the code TOO_LATE come first.
     user_errors: List<UserError>,
 }
 

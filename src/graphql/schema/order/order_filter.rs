@@ -1,4 +1,4 @@
-//! Which orders a caller asks for, and may have. /orders.csv shares it.
+//! The filter of a list of orders, narrowed to the shops that the caller may see. /orders.csv uses it too.
 
 use std::ops::Range;
 
@@ -24,26 +24,26 @@ use crate::{
 pub struct OrderFilter {
     /// Orders for this voucher.
     pub voucher_id: Option<ID>,
-    /// Orders for this shop's vouchers, and those that it has scanned as a branch.
+    /// Orders for this shop's vouchers, and orders that this shop has scanned as a branch.
     pub shop_id: Option<ID>,
     /// Orders of this buyer.
     pub buyer_id: Option<ID>,
-    /// By default all but REJECTED. PENDING is refused.
+    /// Orders in one of these statuses. By default all but REJECTED. PENDING is refused.
     pub statuses: Option<Vec<OrderStatus>>,
     /// Orders that were paid under this reference, and those for which a payment under it was refused.
     pub payment_reference: Option<String>,
     /// Orders last changed at or after this time.
     pub updated_since: Option<DateTime>,
-    /// The first moment of a period. Its orders are those behind `salesReport`: confirmed, paid, redeemed or refunded in
-    /// it, or with a scan that was undone in it.
+    /// The first moment of a period. It selects the orders that `salesReport` counts: those that were confirmed, paid,
+    /// redeemed or refunded in the period, or had a scan undone in it.
     pub from: Option<DateTime>,
-    /// The first moment after it. Either end can be left open.
+    /// The first moment after the period. Either end can be left open.
     pub until: Option<DateTime>,
-    /// PAID orders whose code can never be used again, which are the list to refund (true), or all others (false).
+    /// True gives the PAID orders whose code can never be used, which are the ones to refund. False gives all others.
     pub lapsed: Option<bool>,
 }
 
-/// The report's too, so that the two agree.
+/// Checks the ends of a period. `salesReport` uses this too, so that a report and a list of orders agree.
 pub fn period(from: Time, until: Time) -> Result<Range<Time>> {
     if until < from {
         return Err(ApiError::BadRequest("`until` must not be before `from`.".into()));
@@ -52,6 +52,7 @@ pub fn period(from: Time, until: Time) -> Result<Range<Time>> {
 }
 
 impl OrderFilter {
+    /// The filter, limited to the shops whose orders the caller may inspect.
     pub fn for_caller(self, caller: &Caller) -> Result<order::OrderFilter> {
         let shops = match (caller.scope(Right::Inspect), self.shop_id.as_ref().map(|id| ShopId::parse(id))) {
             (handled, Some(shop)) if handled.contains(shop) => Shops::Only(vec![shop]),
@@ -61,6 +62,7 @@ impl OrderFilter {
         self.within(shops)
     }
 
+    /// The filter, limited to `shops`. It checks no rights.
     pub fn within(self, shops: Shops) -> Result<order::OrderFilter> {
         if self.statuses.iter().flatten().any(|status| *status == OrderStatus::Pending) {
             return Err(ApiError::BadRequest("PENDING orders are not in MySQL yet, and cannot be listed.".into()));

@@ -4,16 +4,17 @@ use async_graphql::{ID, SimpleObject};
 
 use crate::domain::sale::limit;
 
-/// To buy n more, call `seckill(quantity: held + n, after: after)`.
+/// How much more the caller may buy in a sale. To buy n more units, call `seckill(quantity: held + n, after: after)`.
 #[derive(SimpleObject)]
 pub struct Allowance {
-    /// The caller's orders that hold a unit, PENDING ones too.
+    /// How many of the caller's orders hold a unit, PENDING ones too.
     held: i32,
-    /// The most that n can be.
+    /// How many more units the caller may ask for now.
     more: i32,
-    /// How many further orders the caller can ever make in this sale. At 0, an order that is given up cannot be replaced.
+    /// How many further orders the caller can ever make in this sale. At 0, an order that is given up cannot be
+    /// replaced.
     orders_left: i32,
-    /// The caller's latest order, if any.
+    /// The caller's latest order, if any. Pass it to `seckill` as `after`.
     after: Option<ID>,
 }
 

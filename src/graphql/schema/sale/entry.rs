@@ -79,7 +79,7 @@ impl EntrySubscription {
             yield Entry(first);
             while states.changed().await.is_ok() {
                 let entry = states.borrow_and_update().clone();
-                // The poller may have begun its reading before ours.
+                // The poller may have begun its read before `first` was read, so an older state is skipped.
                 if entry.as_of >= first_as_of && std::mem::replace(&mut seen, entry.status) != entry.status {
                     yield Entry(entry);
                 }
@@ -99,7 +99,7 @@ impl From<entry::Entry> for Entry {
 /// A buyer's place in a sale's line.
 #[Object]
 impl Entry {
-    /// It stays the same if the buyer leaves and joins again.
+    /// The entry's id. It stays the same if the buyer leaves and joins again.
     async fn id(&self) -> ID {
         format!("{}-{}", self.0.voucher, self.0.id).into()
     }
@@ -124,13 +124,14 @@ impl Entry {
         DateTime(self.0.created_at)
     }
 
-    /// HMAC-SHA256 of the buyer id under the seed, in hex. The lowest is first. Null before the draw, and for those who
-    /// joined after it.
+    /// The entry's lot in the draw: HMAC-SHA256 of the buyer id under the draw's seed, in hex. The lowest ticket is
+    /// served first. Null before the draw, and for those who joined after it.
     async fn ticket(&self) -> Option<String> {
         self.0.ticket.map(|ticket| hex(&ticket.0))
     }
 
-    /// How many wait ahead of it. Null before the draw, for a while after a large one, and unless WAITING.
+    /// How many buyers wait ahead of this entry. Null unless it is WAITING. Also null before the draw, and for a while
+    /// after a large draw.
     async fn ahead(&self, ctx: &Context<'_>) -> Nullable<i64> {
         let (voucher, ahead) = (self.0.voucher, self.0.ahead?);
         let read = ctx.services().lines.count_ahead(voucher, ahead);

@@ -29,8 +29,8 @@ pub struct SaleInput {
     payment_window_seconds: Option<i32>,
     /// Takes entries before the sale, and at `beginsAt` gives the units to entrants in random order.
     draw: Option<DrawInput>,
-    /// Keeps a line once no unit is left, and gives it every unit that comes back. By default it is on for a sale with a
-    /// draw, and off for any other.
+    /// Keeps a line once no unit is left, and gives it every unit that comes back. By default it is on for a sale with
+    /// a draw, and off for any other.
     waiting_list: Option<bool>,
     /// Who may buy, if not everybody.
     audience: Option<AudienceInput>,
@@ -39,8 +39,8 @@ pub struct SaleInput {
     /// The most units that one buyer may hold, up to 20.
     #[graphql(default_with = "Some(1)")]
     per_buyer: Option<i32>,
-    /// How often a buyer may try again for each of `perBuyer` units, once its order has expired, or was cancelled or refunded.
-    /// Up to 10, and no buyer makes more than 60 orders.
+    /// How often a buyer may try again for each of `perBuyer` units, after an order has expired, or was cancelled or
+    /// refunded. Up to 10. With `perBuyer: 2` and `retries: 1` a buyer can make 4 orders. No buyer makes more than 60.
     #[graphql(default_with = "Some(0)")]
     retries: Option<i32>,
 }
@@ -49,9 +49,9 @@ pub struct SaleInput {
 #[derive(SimpleObject, InputObject)]
 #[graphql(input_name = "WaveInput")]
 pub struct Wave {
-    /// After the sale's `beginsAt`, and before its `endsAt`.
+    /// When the units go on sale: after the sale's `beginsAt`, and before its `endsAt`.
     pub at: DateTime,
-    /// At least 1.
+    /// How many units go on sale, at least 1.
     pub units: i32,
 }
 
@@ -62,7 +62,7 @@ fn read_waves(given: Vec<Wave>) -> Vec<waves::Wave> {
 /// A new draw. Its sale must begin in the future.
 #[derive(InputObject)]
 struct DrawInput {
-    /// Before `beginsAt`. By default entries open at once.
+    /// When the draw begins to take entries, which must be before `beginsAt`. By default at once.
     entries_open_at: Option<DateTime>,
 }
 
@@ -71,7 +71,7 @@ struct DrawInput {
 struct AudienceInput {
     /// Any role of your own, up to 255 characters.
     role: String,
-    /// From then on everybody may, which makes it early access. Null for never.
+    /// When the sale opens to everybody, so that the role gives early access. Null for never.
     until: Option<DateTime>,
 }
 
@@ -102,7 +102,8 @@ impl From<SaleInput> for NewSale {
 /// Changes to a sale. A field that is left out keeps its value, and so does null unless the field says otherwise.
 #[derive(InputObject)]
 pub struct UpdateSaleInput {
-    /// The new total, so that a repeat is harmless. It can go down only while the sale is paused or upcoming.
+    /// The new total stock, and not a difference, so that a repeat is harmless. It can go down only while the sale is
+    /// paused or upcoming.
     stock: Option<i32>,
     /// The first moment of the sale. It cannot move once a draw has closed.
     begins_at: Option<DateTime>,
@@ -110,17 +111,18 @@ pub struct UpdateSaleInput {
     ends_at: Option<DateTime>,
     /// True pauses, and false resumes.
     paused: Option<bool>,
-    /// For orders confirmed from now on. Null clears it.
+    /// For orders confirmed from now on: how long a buyer has to pay. Null removes the limit.
     payment_window_seconds: MaybeUndefined<i32>,
-    /// False makes those who wait LOST, but not a draw's entrants before it closes, nor its winners.
+    /// Turns the waiting list on or off. Turning it off makes the waiting entries LOST, except those of a draw that has
+    /// not closed yet, and those of a draw's winners.
     waiting_list: Option<bool>,
     /// Who may buy or join from now on. Null clears it.
     audience: MaybeUndefined<AudienceInput>,
-    /// In place of the waves that have not come yet. With an empty list, all their units go on sale now.
+    /// Replaces the waves that have not come yet. With an empty list, all their units go on sale now.
     waves: Option<Vec<Wave>>,
-    /// It can only rise, once the sale has been open.
+    /// The most units that one buyer may hold. Once the sale has been open, it can only rise.
     per_buyer: Option<i32>,
-    /// It can only rise, once the sale has been open.
+    /// How often a buyer may try again for each of `perBuyer` units. Once the sale has been open, it can only rise.
     retries: Option<i32>,
 }
 

@@ -61,7 +61,7 @@ impl Sale {
         self.snapshot.terms.paused
     }
 
-    /// Its voucher's `listed`, for watchers.
+    /// The same as `Voucher.listed`, so that subscribers to the sale can see it.
     async fn listed(&self) -> bool {
         self.snapshot.terms.listed
     }
@@ -91,7 +91,8 @@ impl Sale {
         self.snapshot.terms.limit.per_buyer
     }
 
-    /// How often a buyer may try again for each of `perBuyer` units, once its order has expired, or was cancelled or refunded.
+    /// How often a buyer may try again for each of `perBuyer` units, after an order has expired, or was cancelled or
+    /// refunded.
     async fn retries(&self) -> i32 {
         self.snapshot.terms.limit.retries
     }
@@ -101,7 +102,7 @@ impl Sale {
         self.snapshot.terms.waves.all().iter().map(|wave| Wave { at: DateTime(wave.at), units: wave.units }).collect()
     }
 
-    /// Their units.
+    /// The units of the waves that have not come yet.
     async fn withheld(&self) -> i64 {
         self.snapshot.withheld()
     }
@@ -132,7 +133,8 @@ impl Sale {
         self.snapshot.terms.called_off_at.map(DateTime)
     }
 
-    /// For staff of the shop: its orders from the first to the last, in at most 120 equal steps.
+    /// For staff of the shop: how many orders were made over time, from the first order to the last, in at most 120
+    /// equal steps.
     async fn timeline(&self, ctx: &Context<'_>) -> Nullable<List<TimelineStep>> {
         nullable(async {
             ctx.require_in(Right::Manage, self.voucher.details.shop)?;
@@ -143,7 +145,8 @@ impl Sale {
         .await
     }
 
-    /// For staff of the shop: when an order first took the last unit of its stock. A restock or a cancellation leaves it.
+    /// For staff of the shop: when an order first took the last unit of the stock. A later restock or cancellation does
+    /// not change this time.
     async fn sold_out_at(&self, ctx: &Context<'_>) -> Nullable<DateTime> {
         nullable(async {
             ctx.require_in(Right::Manage, self.voucher.details.shop)?;
@@ -213,9 +216,9 @@ struct Draw {
     entries_open_at: DateTime,
     /// SHA-256 of the seed's 32 bytes, in hex. Public from the start.
     seed_hash: String,
-    /// In hex. Null for everybody until entries have closed.
+    /// The seed from which the tickets are computed, in hex. Null for everybody until entries have closed.
     seed: Option<String>,
-    /// The buyers in the draw. It is fixed once entries have closed.
+    /// How many buyers are in the draw. The number is fixed once entries have closed.
     entrants: i64,
     /// The highest ticket that won in the draw itself, so that every entrant can check their own result.
     last_winning_ticket: Option<String>,

@@ -1,4 +1,4 @@
-//! Buying.
+//! The `seckill` mutation, as async-graphql executes it. Plain purchases take the fast path in `engine::purchase`.
 
 use std::sync::Arc;
 
@@ -50,7 +50,7 @@ impl SeckillMutation {
         )]
         quantity: Option<i32>,
         #[graphql(
-            desc = "The buyer's latest order, as `Voucher.allowance` gives it. Those up to it whose units went back no longer count. Once the buyer has a later order, no more are made."
+            desc = "The buyer's latest order, as `Voucher.allowance` gives it. Send it to buy again after an order has expired, or was cancelled or refunded: such orders, up to and including this one, then do not count towards `quantity`. If the buyer already has an order later than this one, no more are made."
         )]
         after: Option<ID>,
     ) -> Result<SeckillPayload> {
@@ -68,7 +68,7 @@ impl SeckillMutation {
     }
 }
 
-/// A request's place among those in flight.
+/// A request's place in its lane of requests in flight. A new winner gives it up before waiting for the commit.
 pub struct LanePermit(Mutex<Option<OwnedSemaphorePermit>>);
 
 impl LanePermit {
@@ -81,14 +81,15 @@ impl LanePermit {
     }
 }
 
-/// The attempt of a compiled purchase whose answer needs the resolvers after all. It must not be made twice.
+/// The result of a compiled purchase whose answer needs the resolvers after all. `seckill` finds it in the context, and
+/// so does not buy a second time.
 pub struct Decided(pub error::Result<Attempt>);
 
 /// What came of an attempt to buy. Where several apply, the first in this list is given.
 #[derive(Clone, Copy, PartialEq, Eq, Enum)]
 pub enum SeckillOutcome {
-    /// The buyer has `quantity` orders that count, in any status but REJECTED, or one later than `after`, or all that the
-    /// sale allows.
+    /// No new order was made. The buyer already has `quantity` orders, or an order later than `after`, or all the
+    /// orders that the sale allows. REJECTED orders do not count, nor do those up to `after` that gave their unit back.
     AlreadyOrdered,
     /// The id is not that of a listed voucher with a sale.
     NotFound,
@@ -132,6 +133,7 @@ pub struct SeckillPayload {
     attempt: Attempt,
 }
 
+/// One of the buyer's orders, which is read first if the attempt has only its id.
 async fn read(ctx: &Context<'_>, own: &Own) -> Result<Arc<order::Order>> {
     match own {
         Own::AtHand(order) => Ok(order.clone()),
@@ -151,13 +153,13 @@ impl SeckillPayload {
         self.attempt.outcome.into()
     }
 
-    /// The last of `orders`. One that is PENDING can still be lost or REJECTED.
+    /// The last of `orders`. An order that is PENDING can still be lost or REJECTED.
     async fn order(&self, ctx: &Context<'_>) -> Nullable<Order> {
         Some(read(ctx, self.attempt.orders.last()?).await.map(Into::into))
     }
 
-    /// All the buyer's orders that count, oldest first. A buyer who is refused more keeps those from before. ACCEPTED
-    /// lists none whose unit went back.
+    /// The buyer's orders that count towards `quantity`, oldest first. A buyer who is refused more units still sees the
+    /// earlier orders here. With ACCEPTED, orders that gave their unit back are left out.
     async fn orders(&self, ctx: &Context<'_>) -> Result<List<Order>> {
         let orders = try_join_all(self.attempt.orders.iter().map(|own| read(ctx, own))).await?;
         Ok(orders.into_iter().filter(|order| Attempt::shows(self.attempt.outcome, order)).map(Into::into).collect())

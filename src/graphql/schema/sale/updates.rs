@@ -1,4 +1,4 @@
-//! Following sales. Watchers are alike, so an update is resolved once for each selection.
+//! The subscriptions to sales. An update is resolved once for all the subscribers who select the same fields.
 
 use std::{borrow::Cow, collections::BTreeSet, future::ready, sync::Arc};
 
@@ -22,8 +22,9 @@ use crate::{
 };
 
 const MOST_SALES: usize = 100;
+/// For how many different selections an update keeps its resolved value.
 const MOST_SELECTIONS_SHARED: usize = 8;
-/// A longer update is resolved for each watcher, within their own budget.
+/// The longest value that subscribers share. A longer one is resolved for each of them, within their own budget.
 const LONGEST_SHARED_BYTES: u64 = 16 << 10;
 const NO_SALE: ApiError = ApiError::NotFound("sale");
 
@@ -43,8 +44,8 @@ impl SaleSubscription {
         Ok(updates.ok_or(NO_SALE)?.map(Ok).chain(stream::iter([Err(NO_SALE)])))
     }
 
-    /// `saleUpdated` for up to 100 sales, as one operation. Those that the caller cannot see are left out, and it
-    /// completes when none is left.
+    /// `saleUpdated` for up to 100 sales, as one operation. Sales that the caller cannot see are left out, and the
+    /// subscription completes when no sale is left.
     async fn sales_updated(
         &self,
         ctx: &Context<'_>,
@@ -62,7 +63,7 @@ impl SaleSubscription {
     }
 }
 
-/// For as long as the caller can see the sale.
+/// A sale's updates, for as long as the caller can see the sale. `None` if the caller sees no such sale.
 async fn follow(
     ctx: &Context<'_>,
     id: VoucherId,
@@ -76,18 +77,18 @@ async fn follow(
     }))
 }
 
-/// The same text for all who ask for the same. The engine has left no fragment, directive or variable.
+/// A key that is equal for all subscribers who select the same. The engine has left no fragment, directive or variable.
 fn selection(field: SelectionField) -> String {
     let inner =
         |it: SelectionField| format!("{:?}{}{:?}{{{}}}", it.alias(), it.name(), it.arguments().ok(), selection(it));
     field.selection_set().map(inner).collect()
 }
 
-/// An update's value under each selection.
+/// The values that one update has been resolved to, each under its key from `selection`.
 #[derive(Default)]
 pub struct Resolved(Mutex<Vec<(Arc<str>, Value)>>);
 
-/// A `Sale`, to the schema.
+/// One update for one subscriber, which the schema shows as a `Sale`.
 pub struct SaleUpdate {
     update: Arc<Update<Resolved>>,
     selection: Arc<str>,
