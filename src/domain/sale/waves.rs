@@ -14,8 +14,8 @@
 //! Orders can reach the ledger late and in any order, so each is judged by the time of its admission. Ann's order from
 //! 11:59 arrives only now. It counts in stage 0 and in every later stage, so it must fit in all of them.
 //! `Waves::least_left` finds the smallest of their remainders. It starts from the 17 units that are left in the end,
-//! and walks back over each wave, adding the orders made in the wave's stage and taking away the wave's units: 17 + 5 -
-//! 20 = 2, and then 2 + 38 - 30 = 10.
+//! and walks back over each wave, adding the orders made in the wave's stage and taking away the wave's units:
+//! 17 + 5 - 20 = 2, and then 2 + 38 - 30 = 10.
 //!
 //! The smallest of 17, 2 and 10 is 2, so Ann's order is confirmed. One more order from before 14:00 would fit. A third
 //! would be rejected, although 17 - 2 = 15 units are still left for orders from 14:00 on.
