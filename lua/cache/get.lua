@@ -1,4 +1,4 @@
--- Reads a cache item. A key of another type is dropped, and so is a miss like any other.
+-- Reads a cache item. A key of the wrong type is deleted, and counts as a miss.
 --
 -- KEYS    the item
 -- Result  the value, and the time until which it is fresh

@@ -3,13 +3,17 @@
 --
 -- KEYS    the partition's unsettled set, its id counter, its queue, its leases, its exhausted sales, its fences, then
 --         each sale
--- ARGV    partition, nonce, backlog limit, a role that all the buyers have or "", 1 if any of them waits for the commit,
---         then for each sale its voucher id, the number of its buyers, their asks, and the fields of their first orders.
---         An ask is a byte for the quantity, one for the orders to have with the replaced ones, and the id of the latest
---         order that the buyer may have. The asks are "" if every buyer wants one.
--- Result  for each sale one string, with an answer per buyer: a letter that src/gate/admit.rs reads, and for each of the
---         buyer's orders + if this call has made it or else =, its number as a byte above "0", and its id.
---         After answers of R come a space and the role.
+-- ARGV    partition, nonce, backlog limit, a role that all the buyers have or "", 1 if any waits for the commit,
+--         then for each sale: its voucher id, the number of its buyers, their asks as one string, and for each buyer
+--         the field of order number 0.
+--         An ask is 18 bytes: one for the quantity, one for the quantity plus the orders that it replaces, and the id
+--         of the latest order that the buyer may already have. The asks are "" if every buyer simply wants one unit.
+-- Result  for each sale one string, with its buyers' answers in turn. An answer is a letter that src/gate/admit.rs
+--         reads, and then 18 bytes for each of the buyer's orders: "+" if this call made it or else "=", its number as
+--         a byte above "0", and its id. If the sale needs a role (letter R), a space and that role end the string.
+--
+-- For example, "A+0<id>O=0<id>S" answers three buyers: the first has won, the second already had an order, and the
+-- third finds the sale sold out.
 local unsettled, counter, queue, leases, exhausted, fences = unpack(KEYS, 1, 6)
 local partition, nonce, backlog_limit, role = tonumber(ARGV[1]), ARGV[2], tonumber(ARGV[3]), ARGV[4]
 local is_awaited = ARGV[5] == '1'
@@ -20,13 +24,17 @@ local BACKLOG_FULL, NOT_LOADED, LEASED, OVERTAKEN, BEHIND_LINE = 'B', 'L', 'W', 
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 local members, order_keys = {}, {}
+-- These are set on first use, so that a batch for closed sales does not pay for them. `room` is how many more orders
+-- the backlog can take.
 local room, has_leases, next_id, close_ids
 
--- Our own nonce means that the client sent this batch twice, and the first answer was lost.
+-- Writes a stored order for the answer. An order with this call's nonce counts as new: the client has sent this batch
+-- twice, because the first answer was lost.
 local function as_told(number, value)
   return (string.sub(value, 18) == nonce and '+' or '=') .. string.char(ZERO + number) .. id_of(value)
 end
 
+-- All the buyer's orders in the sale, in the answer's format. The functions below call this string `own`.
 local function read_orders(sale, field, first, numbers)
   local own = first and as_told(0, first) or ''
   if numbers > 1 then
@@ -57,7 +65,8 @@ local function has_later(own, after)
   end
 end
 
--- Gives the buyer the lowest numbers that are free.
+-- Makes `missing` orders with the buyer's lowest free numbers, and returns `own` with them added. They are only
+-- collected here, and written at the end of the script.
 local function make_orders(sale, buyer_field, own, missing)
   if not next_id then
     next_id, close_ids = open_ids(counter, partition, time)
@@ -76,6 +85,8 @@ local function make_orders(sale, buyer_field, own, missing)
   return own
 end
 
+-- Whether a process may still be refusing this sale's buyers under a lease. Nobody may win until the lease ends, as
+-- src/services/checkout/refusals.rs explains. The first call also sets `room`.
 local function is_leased(sale)
   if not room then
     room, has_leases = backlog_limit - redis.call('ZCARD', unsettled), redis.call('EXISTS', leases) == 1
@@ -83,11 +94,12 @@ local function is_leased(sale)
   return has_leases and now < tonumber(redis.call('HGET', leases, sale.voucher) or 0)
 end
 
--- An erasure is taking the buyer's orders away, and a further order would count on them.
+-- Whether the buyer is being erased. The erasure takes their orders away, and a further order would count on them.
 local function is_fenced(field)
   return now < tonumber(redis.call('ZSCORE', fences, redis.sha1hex(field)) or 0)
 end
 
+-- Decides one sale's buyers, whose fields follow ARGV[at], and returns the sale's string of answers.
 local function decide(sale, at, buyers, asks)
   local stored = redis.call('HMGET', sale.key, 'status', 'terms', 'held', 'orders', unpack(ARGV, at + 1, at + buyers))
   if stored[1] ~= 'open' then
@@ -98,6 +110,7 @@ local function decide(sale, at, buyers, asks)
   local leased, is_behind = not closed and is_leased(sale), is_behind_line(sale.key, terms)
   local per_buyer, most_orders = limits(terms)
 
+  -- `told` has the orders of the buyers decided so far, since a buyer can be in one batch twice.
   local answers, told = {}, {}
   for turn = 1, buyers do
     local field, quantity, total, after = ARGV[at + turn], 1, 1, nil
@@ -151,7 +164,8 @@ if next_id then
   for _, sale in ipairs(sales) do
     if sale.newest then
       redis.call('HSET', sale.key, 'newest', sale.newest, 'orders', sale.orders, unpack(sale.fields))
-      -- A list cannot tell from MySQL that it is sold out, until its last order is there.
+      -- Note that the sale is sold out, and drop the notes older than every unsettled order. Lists of vouchers come
+      -- from MySQL, which learns that only when the last order is committed.
       if sale.is_exhausted then
         redis.call('ZREMRANGEBYLEX', exhausted, '-', '(' .. string.sub(redis.call('ZRANGE', unsettled, 0, 0)[1], 1, 16))
         redis.call('ZADD', exhausted, 0, order_key(sale.newest, sale.voucher, ''))

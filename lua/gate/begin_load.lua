@@ -1,4 +1,5 @@
--- Claims a sale that is not open for one loader.
+-- Claims a sale that is not open for one loader, by making the load's token its status. A missing sale is created
+-- empty.
 --
 -- KEYS    the sale
 -- ARGV    the load token

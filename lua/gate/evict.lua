@@ -1,5 +1,5 @@
--- Removes orders that MySQL does not hold. A buyer is freed only while pointing at that very order.
--- Evicting an unsettled order is a rejection, after which the sale needs a repair.
+-- Removes orders that MySQL does not hold. A buyer's field is deleted only if it still holds that very order. Evicting
+-- an unsettled order means that the ledger has rejected it, so the sale is marked as needing a repair.
 --
 -- KEYS, ARGV  as for `for_each_sale` in lib/sale.lua
 local unsettled = KEYS[1]

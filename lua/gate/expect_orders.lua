@@ -1,4 +1,5 @@
--- Notes that a line is about to give out orders, which MySQL will have before the gate does.
+-- Notes that a line is about to give out orders, which MySQL will have before the gate does. The caller must first wait
+-- out any lease (see src/services/checkout/refusals.rs), since its holder would refuse the new winners.
 --
 -- KEYS    the sale, the partition's leases
 -- ARGV    voucher id, how many orders the sale will then have

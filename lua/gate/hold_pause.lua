@@ -10,11 +10,11 @@ local voucher, partition, by = ARGV[1], tonumber(ARGV[2]), ARGV[3]
 if redis.call('EXISTS', sale) == 0 then
   return 0
 end
--- A new id is later than all that were admitted, even if the clock has been set back.
+-- Take the pause's time from a new order id, which is later than every admitted order even if the clock was set back.
 local next_id, close_ids = open_ids(counter, partition, redis.call('TIME'))
 next_id()
 local now = string.format('%.0f', close_ids())
--- A repeat moves the pause's time. The history is still told of whoever was first.
+-- A repeated pause gets a new time, but keeps the time and the author of the first, which go into the sale's history.
 local origin = string.match(redis.call('HGET', pauses, voucher) or '', ' .*') or ' ' .. now .. ' ' .. by
 redis.call('HSET', pauses, voucher, now .. origin)
 redis.call('HSET', sale, 'held', 1)

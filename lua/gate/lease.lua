@@ -1,5 +1,6 @@
--- Promises that a sale which is closed, and has nothing pending, admits nobody for a short time.
--- Joined to lib/terms.lua and lib/inspect.lua.
+-- Grants a lease: a promise that a closed sale with no pending order admits nobody for a short time. admit.lua keeps
+-- the promise. The top of src/services/checkout/refusals.rs shows with a timeline why that is safe. Joined to
+-- lib/terms.lua and lib/inspect.lua.
 --
 -- KEYS    the sale, the partition's unsettled set, its held pauses, its leases
 -- ARGV    voucher id, the longest lease in microseconds, the most orders
@@ -17,12 +18,13 @@ if could_admit or sale.orders ~= sale.settled.count or sale.orders > most_orders
   return nil
 end
 
+-- The lease ends early at any time when the terms would give another answer by themselves.
 local _, next_wave = remaining(terms, now, sale.orders)
 local lease_end = math.min(now + longest, next_wave or math.huge)
 for _, turn in ipairs({ terms.begins_at, terms.ends_at, audience['until'] }) do
   lease_end = turn > now and math.min(turn, lease_end) or lease_end
 end
--- Another process's lease, on earlier terms, may end later.
+-- Store the latest end of all leases, since one that was granted on earlier terms may end after this one.
 local last_end = math.max(lease_end, tonumber(redis.call('HGET', leases, voucher) or 0))
 redis.call('HSET', leases, voucher, string.format('%.0f', last_end))
 redis.call('PEXPIRE', leases, math.ceil(2 * longest / 1000))

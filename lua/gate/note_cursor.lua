@@ -1,4 +1,4 @@
--- Tells the reconciler's next round where to go on. It is a script so that a full Redis takes it.
+-- Stores where the reconciler's next round goes on. It is a script, so that it works when Redis is full.
 --
 -- KEYS    the voucher after which the last round stopped
 -- ARGV    its new id

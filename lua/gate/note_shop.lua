@@ -1,4 +1,4 @@
--- Notes a sale's shop. As a script it can do so in a full Redis, where a sealed sale must still reopen.
+-- Notes a sale's shop. It is a script, so that it works when Redis is full, where a sealed sale must still reopen.
 --
 -- KEYS    the shops of the partition's sales
 -- ARGV    voucher id, shop id

@@ -8,7 +8,7 @@ local voucher, id, old, new = unpack(ARGV)
 local value = redis.call('HGET', sale, old)
 if value and id_of(value) == id then
   redis.call('HDEL', sale, old)
-  -- A writer that was late has had it counted under both.
+  -- If the alias has the order already, a late writer has had it counted under both names. Count it once.
   if redis.call('HSETNX', sale, new, value) == 0 then
     redis.call('HINCRBY', sale, 'orders', -1)
     if is_settled(value) then

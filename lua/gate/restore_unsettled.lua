@@ -1,4 +1,5 @@
--- Gives one page of the partition's unsettled orders back to a sale that has lost its buyers.
+-- Copies a sale's unsettled orders back into its hash, which has lost them. Each call reads one page of the unsettled
+-- set.
 --
 -- KEYS    the sale, the partition's unsettled set
 -- ARGV    voucher id, the order key to start after or "", page size

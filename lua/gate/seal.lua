@@ -1,4 +1,5 @@
--- Stops admission until the loader has read the sale's terms anew, unless too many have won.
+-- Seals a sale, so that it admits nobody until the loader has read its terms anew. A sale with too many orders is left
+-- as it is.
 --
 -- KEYS    the sale
 -- ARGV    the most orders that the sale may have

@@ -1,5 +1,6 @@
--- Sets a sale's terms if they are newer. With the current load token it also opens the sale.
--- A pause that the gate holds stays, until the ledger has decided on it or on a later one.
+-- Sets a sale's terms if they are newer. With the current load token it also opens the sale. A pause that the gate
+-- holds stays until the ledger has decided on it or on a later one. If the sale is leased, the caller waits until the
+-- lease has ended (see src/services/checkout/refusals.rs).
 --
 -- KEYS    the sale, the partition's held pauses, its leases
 -- ARGV    voucher id, when the ledger last decided on a pause, a load token or "", the terms

@@ -1,5 +1,5 @@
--- Records orders that MySQL has committed: they leave the unsettled set, and each buyer points at
--- MySQL's order. The writer and the loader both use it, and repeating it changes nothing.
+-- Records orders that MySQL has committed: they leave the unsettled set, and each buyer's field gets MySQL's order,
+-- even if it held another. The writer and the loader both use this script, and it is idempotent.
 --
 -- KEYS, ARGV  as for `for_each_sale` in lib/sale.lua
 local unsettled = KEYS[1]

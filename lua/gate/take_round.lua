@@ -1,4 +1,4 @@
--- Gives each round of the reconciler to one worker, so that more workers cost no more.
+-- Gives each round of the reconciler to one worker, so that adding workers does not multiply the work.
 --
 -- KEYS    the mark of the round that is running, the voucher after which the last round stopped
 -- ARGV    a round's length in ms

@@ -1,8 +1,9 @@
--- Order ids, as 16 hex digits each, since Lua's numbers cannot hold 63 bits.
--- The high half counts seconds. The low half is a 26-bit sequence above the 6-bit partition.
--- The sequence never trails the clock, so ids stay unique even when `counter` is lost.
+-- Makes order ids, as 16 hex digits each, since Lua's numbers cannot hold 63 bits. The high half counts seconds. The
+-- low half is a 26-bit sequence above the 6-bit partition. The sequence is never below 64 times the clock's
+-- microsecond, so ids stay unique even when `counter` is lost.
 --
--- Gives two functions. The first makes an id. The second stores the counter, and gives the last id's time in microseconds.
+-- `open_ids` returns two functions. The first makes an id. The second stores the counter, and returns the last id's
+-- time in microseconds.
 local function open_ids(counter, partition, time)
   local EPOCH, SEQUENCES = 1741464196, 67108864
   local second, sequence = tonumber(time[1]) - EPOCH, tonumber(time[2]) * 64 - 1

@@ -1,4 +1,4 @@
--- Reads all that is known of a sale, as `Reading` of src/gate/inspect.rs, or nil unless it is open.
+-- Reads a sale's terms and counts, as `Reading` of src/gate/inspect.rs. It returns nil unless the sale is open.
 local function inspect(sale, unsettled, pauses, voucher)
   local status, terms, held, orders, settled, checksum, newest, needs_repair =
     unpack(redis.call('HMGET', sale, 'status', 'terms', 'held', 'orders', 'settled', 'checksum', 'newest', 'doubted'))
@@ -6,7 +6,8 @@ local function inspect(sale, unsettled, pauses, voucher)
     return nil
   end
 
-  -- More pending orders than unsettled ones that are old enough: nothing will ever settle the rest.
+  -- Every pending order should be in the unsettled set, with an id no higher than `newest`. If the set has too few such
+  -- ids, it has lost orders. Nothing will ever settle those, so the sale needs a repair.
   local pending = orders - settled
   local stranded = pending > 0 and pending > redis.call('ZLEXCOUNT', unsettled, '-', '(' .. newest .. ';')
   return {

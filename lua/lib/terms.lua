@@ -1,6 +1,6 @@
--- A sale's terms, which are `Terms` of src/domain/sale/mod.rs, and the one rule for whether it sells.
+-- Reads a sale's terms, which are `Terms` of src/domain/sale/mod.rs, and decides whether the sale is selling.
 
--- The letters are those of `Admission` in src/gate/admit.rs.
+-- The reasons why a sale is closed, as the letters that `read_answer` in src/gate/admit.rs reads.
 local NOT_FOUND, NEEDS_ROLE, NOT_STARTED, ENDED, PAUSED, SOLD_OUT = 'F', 'R', 'N', 'E', 'P', 'S'
 
 local function read_terms(json, held)
@@ -26,7 +26,7 @@ local function is_behind_line(sale, terms)
   end
 end
 
--- The second result is the time of the next wave, or nil.
+-- Returns the units on sale at `now`, without those of later waves, and the time of the next wave or nil.
 local function remaining(terms, now, orders)
   local left, waves, next_wave = terms.stock + terms.released - orders, terms.waves, nil
   for index = waves and #waves or 0, 1, -1 do
@@ -38,7 +38,7 @@ local function remaining(terms, now, orders)
   return left, next_wave
 end
 
--- Why a new buyer with that role gets nothing, or nil.
+-- Why a new buyer with that role gets nothing, or nil if the sale is selling. `Terms::closed_to` in Rust must agree.
 local function why_closed(terms, role, now, orders)
   local audience = terms.audience
   if not terms.listed then

@@ -1,4 +1,4 @@
--- Takes a lock. A script, so that it works when Redis is full, and when it is sent twice.
+-- Takes a lock. It is a script, so that it works when Redis is full, and gives the same answer when it is sent twice.
 --
 -- KEYS    the lock
 -- ARGV    the owner's token, its life in ms

@@ -1,4 +1,4 @@
--- Frees a lock for its owner, and never a successor's.
+-- Frees a lock if the caller still owns it. A lock that has passed to another owner is left alone.
 --
 -- KEYS    the lock
 -- ARGV    the owner's token

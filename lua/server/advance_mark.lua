@@ -1,4 +1,5 @@
--- Notes up to when this node has heard of every change of some kind, unless it has lost some that it had heard of.
+-- Raises a mark, which is the time up to which this node has heard of every change of some kind. A mark that is lower
+-- than expected shows that the node has lost data, and is left as it is. See src/redis/marks.rs.
 --
 -- KEYS    the partition's mark
 -- ARGV    the mark that it must have reached, and the new one, both in microseconds

@@ -1,7 +1,4 @@
--- Finds out whether Redis takes writes, and changes nothing. A full Redis passes, since it still deletes.
---
--- KEYS    a key that never exists
--- Result  why Redis refuses, or nil
+-- Scripts have this field from Redis 7.0 on.
 if not redis.REDIS_VERSION then
   return 'TOO_OLD'
 end

@@ -1,4 +1,5 @@
-//! Admission: lua/gate/admit.lua, joined to a queue's way of enqueueing.
+//! Admission: calls lua/gate/admit.lua, which decides a batch of buyers and enqueues the winners, and reads its
+//! answers.
 
 use super::{Gate, wire};
 use crate::{
@@ -15,7 +16,7 @@ use crate::{
     redis::script::{Script, args},
 };
 
-/// The admission script for the backend whose fragment is at this path in lua/.
+/// Builds the admission script for one queue backend. `$fragment` is the path in lua/ of that backend's enqueue.lua.
 macro_rules! admit_script {
     ($fragment:literal) => {{
         use $crate::redis::script::script;
@@ -25,8 +26,8 @@ macro_rules! admit_script {
 pub(crate) use admit_script;
 
 impl Gate {
-    /// Decides each buyer in turn. `script` comes from `admit_script!`, and puts the winners into `queue`.
-    /// They may ask for `MOST_ITEMS` orders in all.
+    /// Decides each buyer in turn. `script` comes from `admit_script!`, and puts the winners into `queue`. The buyers
+    /// together may ask for at most `MOST_ITEMS` orders.
     pub async fn admit(
         &self,
         script: &Script,
@@ -43,7 +44,8 @@ impl Gate {
             names.exhausted(*partition),
             names.fences(*partition),
         ];
-        // Twelve digits keep a buyer's value within one 32-byte allocation in Redis.
+        // The nonce lets the script recognise a batch that is sent twice. It is stored with each order, and twelve
+        // digits keep that value within one 32-byte allocation in Redis.
         let (nonce, role) = (&random_token()[..12], role.as_deref().unwrap_or_default());
         let mut args = args![partition.index(), nonce, backlog_limit, role, u8::from(applicants.await_commit())];
         for (sale, buyers) in sales {
@@ -63,6 +65,7 @@ impl Gate {
     }
 }
 
+/// Encodes an ask in the 18 bytes that admit.lua expects.
 fn write_ask(ask: Ask) -> String {
     let latest = wire::id_to_hex(ask.after.unwrap_or(OrderId(i64::MAX)));
     format!("{}{}{latest}", char::from(ask.quantity), char::from(ask.total() as u8))
@@ -74,6 +77,7 @@ fn take<'a>(rest: &mut &'a str, length: usize) -> Option<&'a str> {
     Some(taken)
 }
 
+/// Takes one buyer's answer off the front of `rest`. The header of admit.lua describes the format.
 fn read_answer(rest: &mut &str, voucher: VoucherId, buyer: &BuyerId, needed_role: &str) -> Option<Admission> {
     let (letter, mut orders) = (take(rest, 1)?, Vec::new());
     while rest.starts_with(['+', '=']) {

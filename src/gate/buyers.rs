@@ -15,12 +15,13 @@ use crate::{
 
 /// What the gate knows of some buyers of a sale.
 pub struct KnownOrders {
-    /// Of each buyer's orders.
+    /// The ids of each buyer's orders, with the buyers in the order in which they were given.
     pub ids: Vec<Vec<OrderId>>,
-    /// Those among them that the ledger may not have yet.
+    /// The orders in `ids` that the ledger may not have yet.
     pub pending: Vec<OrderId>,
     pub is_loaded: bool,
-    /// False if the ledger may have more: the sale is not loaded, or its line is being served.
+    /// Whether `ids` is complete. The ledger may have more orders if the sale is not loaded, or its line is being
+    /// served.
     pub is_whole: bool,
 }
 
@@ -35,7 +36,8 @@ struct Terms {
 impl Gate {
     pub async fn orders_of(&self, sale: VoucherId, buyers: &[BuyerId]) -> Result<KnownOrders> {
         let (key, mut numbers) = (self.redis.keys().sale(sale), 1);
-        // Only a sale that allows a buyer several is read again. It ends, since `numbers` rises and has a limit.
+        // First read only each buyer's order number 0. If the terms allow more orders, read again with all their
+        // numbers. The loop ends, since `numbers` rises and has a limit.
         loop {
             let mut args = args![key, "status", "terms", "expected", "settled"];
             args.extend(buyers.iter().flat_map(|it| (0..numbers).map(|number| wire::order_field(it, number).into())));
@@ -44,7 +46,7 @@ impl Gate {
                 return Err(Error::internal("HMGET is short"));
             };
             let terms = terms.as_deref().map(serde_json::from_str::<Terms>).transpose().map_err(Error::internal)?;
-            // A load brings the orders before the terms.
+            // A sale that is being loaded has orders before it has terms, so assume the highest limit.
             let unknown = if status.is_some() { MOST_ORDERS } else { 1 };
             let allowed = terms.as_ref().map_or(unknown, |terms| terms.limit.most_orders()) as u8;
             if allowed <= numbers {
@@ -61,8 +63,8 @@ impl Gate {
         }
     }
 
-    /// Sends everybody who asks about a buyer to the ledger, until the sale has `orders` settled ones. It returns once no
-    /// process can refuse a buyer under a lease.
+    /// Notes that a line is about to give out orders. Until the sale has `orders` settled ones, questions about a
+    /// buyer's orders go to the ledger. It returns once no process can refuse a buyer under a lease.
     pub async fn expect_orders(&self, sale: VoucherId, orders: i64) -> Result<()> {
         let keys = [self.redis.keys().sale(sale), self.redis.keys().leases(sale.partition())];
         if self.redis.eval(script!(drains, "gate/expect_orders.lua"), &keys, args![sale, orders]).await? {

@@ -1,4 +1,5 @@
-//! What erasing a buyer needs of the gate. None of it grows with the number of sales.
+//! The gate's part in erasing a buyer: fences, finding unsettled orders, and renaming. No step grows with the number of
+//! sales.
 
 use std::{collections::BTreeSet, time::Duration};
 
@@ -17,16 +18,16 @@ use crate::{
     redis::script::{MOST_ITEMS, args, script},
 };
 
-/// A fence is lifted when its erasure ends. This is for one whose process has died.
+/// How long a fence lasts if the erasing process dies. Normally the erasure lifts it when it ends.
 const FENCE_LIFE: Duration = Duration::from_secs(300);
 
 impl Gate {
-    /// Until it is lifted, the buyer gets no further order in a sale in which they have one.
+    /// Fences the buyer. Until the fence is lifted, they get no further order in a sale in which they have one.
     pub async fn fence(&self, buyer: &BuyerId, began: Time) -> Result<()> {
         self.set_fences(buyer, began, true).await
     }
 
-    /// Leaves the fence of an erasure that began after `began`.
+    /// Lifts the buyer's fence, unless an erasure that began after `began` has put it up again.
     pub async fn lift_fence(&self, buyer: &BuyerId, began: Time) -> Result<()> {
         self.set_fences(buyer, began, false).await
     }
@@ -60,13 +61,14 @@ impl Gate {
         Ok(Vec::from_iter(BTreeSet::from_iter(own.map(|order| order.id))))
     }
 
-    /// Moves an order that the ledger has under an alias away from the id that it had.
+    /// Moves an order from the buyer id `old` to `order.buyer`, the alias under which the ledger has it.
     pub async fn rename(&self, old: &BuyerId, order: &Admitted) -> Result<()> {
         let [old, new] = [old, &order.buyer].map(|buyer| wire::order_field(buyer, order.number));
         let args = args![order.voucher, wire::id_to_hex(order.id), old, new];
         let script = script!(drains, "lib/sale.lua", "gate/rename.lua");
         self.redis.eval::<()>(script, &self.sale_keys(order.voucher), args).await?;
-        // A load under way may yet bring the old id. It is then one order too many, which the reconciler finds.
+        // A load that is under way may still bring back the old buyer id. The sale then has one order too many, which
+        // the reconciler finds.
         self.settle(std::slice::from_ref(order)).await
     }
 }

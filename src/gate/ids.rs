@@ -1,4 +1,4 @@
-//! Order ids outside admission, from the same counters.
+//! Makes order ids without admitting anybody. They come from the same counters as those of admit.lua.
 
 use super::{Gate, wire};
 use crate::{
@@ -10,7 +10,8 @@ use crate::{
 };
 
 impl Gate {
-    /// Higher than every id of the sale so far. It works when Redis is full, since a stop needs one.
+    /// Makes ids that are higher than every id of the sale so far. It works when Redis is full, since a stop takes its
+    /// cut-off time from a new id.
     pub async fn make_order_ids(&self, sale: VoucherId, count: usize) -> Result<Vec<OrderId>> {
         let (script, partition) = (script!(drains, "lib/ids.lua", "gate/make_order_ids.lua"), sale.partition());
         let ids: Vec<String> = self

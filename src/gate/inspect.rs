@@ -1,4 +1,4 @@
-//! Reads a sale at one instant, and leases that reading.
+//! Reads a sale at one instant, with or without a lease. src/services/checkout/refusals.rs explains leases by example.
 
 use std::time::Duration;
 
@@ -15,13 +15,17 @@ use crate::{
     redis::script::{args, script},
 };
 
+/// The longest that a lease lasts, and so how long a change to a leased sale waits before it answers.
 pub const LEASE_LIFE: Duration = Duration::from_millis(100);
 
+/// What `inspect` in lua/lib/inspect.lua returns.
 #[derive(Deserialize)]
 struct Reading {
-    /// Still as text, since Lua would round its times.
+    /// The terms as JSON text. Lua would round their times if it decoded and encoded them.
     terms: String,
+    /// Whether a pause that MySQL does not have yet overrides the terms.
     held: bool,
+    /// Whether that pause is also still in the partition's hash of held pauses.
     holds_pause: bool,
     orders: i64,
     settled: Tally,
@@ -36,13 +40,14 @@ pub struct SaleLease {
 }
 
 impl Gate {
-    /// `None` unless the sale is open, which here means loaded, whatever its terms.
+    /// Reads the sale. `None` unless its status is "open", which means loaded and not sealed, whatever its terms say.
     pub async fn inspect(&self, sale: VoucherId) -> Result<Option<LoadedSale>> {
         let script = script!(reads, "lib/inspect.lua", "gate/inspect.lua");
         self.redis.eval::<Option<String>>(script, &self.reading_keys(sale), args![sale]).await?.map(read).transpose()
     }
 
-    /// `None` if the sale could admit somebody, has an order pending, or has more than `most_orders`.
+    /// Takes a lease. `None` if the sale is not open, could admit somebody, has an order pending, has more than
+    /// `most_orders` orders, or has yet to hear of orders that its line gave out.
     pub async fn lease(&self, sale: VoucherId, most_orders: usize) -> Result<Option<SaleLease>> {
         let script = script!(drains, "lib/terms.lua", "lib/inspect.lua", "gate/lease.lua");
         let keys = [&self.reading_keys(sale)[..], &[self.redis.keys().leases(sale.partition())]].concat();

@@ -1,6 +1,6 @@
-//! The gate: sales in Redis, where the crowd is decided, and the orders that are on their way to the ledger.
+//! The gate: the sales in Redis, where purchases are decided, and the orders that are on their way to the ledger.
 //!
-//! Each script in lua/gate/ has one function here, of the same name.
+//! Each script in lua/gate/ is called by one function here, which usually has the same name.
 
 mod admit;
 mod buyers;

@@ -16,7 +16,8 @@ use crate::{
 };
 
 impl Gate {
-    /// False if the gate does not have the sale. Setting terms ends the pause's stay here.
+    /// Pauses the sale in the gate alone. False if the gate does not have the sale. The gate holds the pause until it
+    /// is given terms in which the ledger has decided on it.
     pub async fn hold_pause(&self, sale: VoucherId, by: &str) -> Result<bool> {
         let (keys, partition) = (self.redis.keys(), sale.partition());
         let keys = [keys.sale(sale), keys.held_pauses(partition), keys.id_counter(partition)];
@@ -25,7 +26,7 @@ impl Gate {
             .await
     }
 
-    /// Notes whose managers may pause the sale. A voucher never changes its shop.
+    /// Notes the sale's shop, so that its managers can pause it while MySQL is away. A voucher never changes its shop.
     pub async fn note_shop(&self, sale: VoucherId, shop: ShopId) -> Result<()> {
         let key = [self.redis.keys().shops_of_sales(sale.partition())];
         self.redis.eval(script!(drains, "gate/note_shop.lua"), &key, args![sale, shop]).await
@@ -50,13 +51,14 @@ impl Gate {
         Ok(partitions.await?.into_iter().flatten().filter_map(|(sale, it)| read(VoucherId(sale), &it)).collect())
     }
 
-    /// For a sale that has been deleted.
+    /// Drops the held pause of a sale that has been deleted.
     pub async fn forget_pause(&self, sale: VoucherId) -> Result<()> {
         let key = self.redis.keys().held_pauses(sale.partition());
         self.redis.command("HDEL", &key, args![key, sale]).await
     }
 }
 
+/// Parses `<time> <first time> <who was first>`, as hold_pause.lua writes it.
 fn read(voucher: VoucherId, stored: &str) -> Option<HeldPause> {
     let mut parts = stored.splitn(3, ' ');
     let mut time = || parts.next()?.parse().ok().map(from_micros);

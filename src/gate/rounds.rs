@@ -12,7 +12,8 @@ use crate::{
 };
 
 impl Gate {
-    /// The voucher after which the last round stopped. `None` if a worker has taken a round within `length`.
+    /// Takes the reconciler's next round, and gives the voucher after which the last round stopped. `None` if a worker
+    /// has taken a round within `length`.
     pub async fn take_round(&self, length: Duration) -> Result<Option<VoucherId>> {
         let (script, keys) = (script!(drains, "gate/take_round.lua"), self.redis.keys().rounds());
         let cursor: Option<String> = self.redis.eval(script, &keys, args![length.as_millis()]).await?;
@@ -23,7 +24,7 @@ impl Gate {
         self.redis.eval(script!(drains, "gate/note_cursor.lua"), &self.redis.keys().rounds()[1..], args![cursor]).await
     }
 
-    /// Some of the sales on the server that holds `partition`. The cursor starts and ends at 0.
+    /// One page of the sales on the Redis node that holds `partition`. The cursor starts and ends at 0.
     pub async fn scan_sales(&self, partition: Partition, cursor: u64) -> Result<(u64, Vec<VoucherId>)> {
         let (keys, args) = (self.redis.keys(), args![cursor, "MATCH", "*}:sale:*", "COUNT", MOST_ITEMS]);
         let (cursor, found): (u64, Vec<bytes::Bytes>) =

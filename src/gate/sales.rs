@@ -1,4 +1,4 @@
-//! Loads and unloads a sale's hash.
+//! Loads, updates, seals and unloads a sale's hash.
 
 use bytes::Bytes;
 use tokio::time::sleep;
@@ -9,12 +9,17 @@ use crate::{
     redis::script::{MOST_ITEMS, args, script},
 };
 
+/// What the loader must still copy into the gate.
 pub enum LoadNeed {
+    /// The sale is open.
     Nothing,
+    /// The sale is sealed, and still has its orders.
     Terms,
+    /// The sale was missing, or another load had not finished.
     Everything,
 }
 
+/// One page of `scan_settled`.
 pub struct ScanPage {
     /// The cursor of the next page.
     pub next: u64,
@@ -25,6 +30,7 @@ pub struct ScanPage {
 }
 
 impl Gate {
+    /// Claims a sale that is not open for the load with this `token`. A later claim replaces an earlier one.
     pub async fn begin_load(&self, sale: VoucherId, token: &str) -> Result<LoadNeed> {
         let status: String = self
             .redis
@@ -37,8 +43,8 @@ impl Gate {
         })
     }
 
-    /// Sets the terms if they are newer, and opens the sale if `token` is still its load's.
-    /// Tells whether it is open, once no process can refuse a buyer by the earlier terms.
+    /// Sets the terms if they are newer, and opens the sale if `token` is that of the latest load. Tells whether the
+    /// sale is open. If it is leased, this first sleeps until no process can refuse a buyer by the earlier terms.
     pub async fn set_terms_and_outwait_leases(&self, sale: &Sale, token: Option<&str>) -> Result<bool> {
         let (Sale { voucher, terms, .. }, keys) = (sale, self.redis.keys());
         let args = args![
@@ -55,7 +61,7 @@ impl Gate {
         Ok(is_open)
     }
 
-    /// Makes sure that the buyers of the sale's unsettled orders are among its buyers.
+    /// Copies the sale's unsettled orders into its hash, so that a reloaded sale does not sell their units again.
     pub async fn restore_unsettled(&self, sale: VoucherId) -> Result<()> {
         let mut after = Some(Bytes::new());
         while let Some(order_key) = after {
@@ -65,6 +71,7 @@ impl Gate {
         Ok(())
     }
 
+    /// Clears the sale's need of a repair as one begins, so that a later rejection asks for another.
     pub async fn begin_repair(&self, sale: VoucherId) -> Result<()> {
         self.redis.eval(script!(drains, "gate/begin_repair.lua"), &[self.redis.keys().sale(sale)], args![]).await
     }
@@ -82,7 +89,8 @@ impl Gate {
         Ok(ScanPage { next, settled, vanished })
     }
 
-    /// Closes the sale until its next load, unless it has more orders. `None` if it is not loaded.
+    /// Seals the sale, so that it admits nobody until its next load. `Some(false)` if it has more than `most_orders`
+    /// orders, and is left as it is. `None` if it is not loaded.
     pub async fn seal(&self, sale: VoucherId, most_orders: i64) -> Result<Option<bool>> {
         self.redis.eval(script!(drains, "gate/seal.lua"), &[self.redis.keys().sale(sale)], args![most_orders]).await
     }

@@ -1,4 +1,4 @@
-//! Tells the gate what the ledger has decided. Repeating it changes nothing.
+//! Tells the gate which orders the ledger has confirmed or rejected. Both calls are idempotent.
 
 use futures_util::future::try_join_all;
 
@@ -19,6 +19,8 @@ impl Gate {
         self.for_each_sale(script!(drains, "lib/sale.lua", "gate/evict.lua"), orders).await
     }
 
+    /// Runs `script` on the orders of each partition, with the arguments that `for_each_sale` in lua/lib/sale.lua
+    /// reads.
     async fn for_each_sale(&self, script: &Script, orders: &[Admitted]) -> Result<()> {
         let names = self.redis.keys();
         let partitions =

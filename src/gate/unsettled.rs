@@ -20,6 +20,7 @@ use crate::{
     redis::script::{MOST_ITEMS, args, script},
 };
 
+/// How many orders are unsettled, and the oldest of them.
 #[derive(Default)]
 pub struct Backlog {
     pub orders: u64,
@@ -75,7 +76,7 @@ impl Gate {
             self.redis.eval::<Vec<i64>>(script!(reads, "gate/exhausted.lua"), &keys, args![MOST_ITEMS]).await
         });
         let sales = BTreeSet::from_iter(try_join_all(partitions).await?.into_iter().flatten().map(VoucherId));
-        // It may have been restocked since.
+        // A sale may have been restocked since its last unit went, so check each one.
         let loaded = try_join_all(sales.iter().map(|sale| self.inspect(*sale))).await?;
         let is_empty = |loaded: LoadedSale| loaded.terms.remaining(now, loaded.orders) == 0;
         Ok(sales.into_iter().zip(loaded).filter_map(|(sale, loaded)| is_empty(loaded?).then_some(sale)).collect())
@@ -87,7 +88,8 @@ impl Gate {
         let mut batch = Batch::default();
         for order_key in order_keys {
             wire::add_order_key(&mut batch, &order_key);
-            // Settling would look for it in its own partition, and the sweeper would meet it for ever.
+            // An order in the wrong partition can never be settled, since settling looks in the right one. Set it
+            // aside, or the sweeper would meet it for ever.
             if batch.orders.pop_if(|order| order.voucher.partition() != partition).is_some() {
                 wire::set_aside(&mut batch, &order_key, "in another sale's partition");
             }
@@ -95,6 +97,7 @@ impl Gate {
         Ok(batch)
     }
 
+    /// Removes an unreadable entry from the unsettled set.
     pub async fn discard_unsettled(&self, partition: Partition, order_key: &[u8]) -> Result<()> {
         let key = self.redis.keys().unsettled(partition);
         self.redis.command("ZREM", &key, vec![key.as_str().into(), order_key.into()]).await

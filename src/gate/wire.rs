@@ -1,4 +1,4 @@
-//! How orders are written in Redis. lua/lib/sale.lua is the other side.
+//! The formats of orders and queue messages in Redis. lua/lib/sale.lua and lua/gate/admit.lua write the same formats.
 
 use serde::Deserialize;
 
@@ -19,11 +19,13 @@ pub fn id_from_hex(hex: &str) -> Option<OrderId> {
     i64::from_str_radix(hex, 16).ok().filter(|_| canonical).map(OrderId)
 }
 
+/// An order's field in its sale's hash: `:ann` for Ann's order number 0, and `#1:ann` for her number 1.
 pub fn order_field(buyer: &BuyerId, number: u8) -> String {
     if number == 0 { [":", buyer.as_str()].concat() } else { format!("#{number}:{}", buyer.as_str()) }
 }
 
-/// Accepts only what `order_key` in Lua would write, since settling must name the very same bytes.
+/// Parses an order key. It accepts only the spelling that `order_key` in Lua writes, since settling rebuilds the key
+/// and must get the very same bytes.
 fn read_order_key(order_key: &[u8]) -> Option<Admitted> {
     let mut parts = str::from_utf8(order_key).ok()?.splitn(3, ':');
     let id = id_from_hex(parts.next()?)?;
@@ -48,7 +50,7 @@ pub fn set_aside(batch: &mut Batch, message: &[u8], reason: impl ToString) {
     batch.unreadable.push(Unreadable { message: message.to_vec(), reason: reason.to_string() });
 }
 
-/// One message carries the winners of one admission.
+/// A queue message. It carries the winners of one call to admit.lua.
 #[derive(Deserialize)]
 struct Message {
     version: u32,
@@ -57,6 +59,7 @@ struct Message {
     awaited: bool,
 }
 
+/// Adds a queue message's orders to `batch`. Whatever cannot be read goes into `batch.unreadable`.
 pub fn add_message(batch: &mut Batch, message: &[u8]) {
     batch.messages += 1;
     match serde_json::from_slice(message) {

@@ -1,4 +1,5 @@
--- `limit` only bites when no worker reads this queue, and then the sweeper carries what is cut off.
+-- The `list` queue's `enqueue`, for gate/admit.lua. The list exceeds `limit` only when no worker reads it. Its oldest
+-- message is then dropped, and the sweeper writes those orders.
 local function enqueue(queue, message, limit)
   if redis.call('LPUSH', queue, message) > limit then
     redis.call('RPOP', queue)

@@ -1,5 +1,5 @@
--- For `stream` and `stream-group`. `limit` only bites when no worker reads this queue,
--- and then the sweeper carries what is cut off.
+-- The `enqueue` of `stream` and `stream-group`, for gate/admit.lua. The stream exceeds `limit` only when no worker
+-- reads it. Its oldest messages are then trimmed, and the sweeper writes their orders.
 local function enqueue(queue, message, limit)
   redis.call('XADD', queue, 'MAXLEN', '~', limit, '*', 'orders', message)
 end

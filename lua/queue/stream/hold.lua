@@ -1,4 +1,5 @@
--- Notes how many messages the reader has taken, since XREAD leaves no trace. A script, so that it works when Redis is full.
+-- Notes how many messages the reader has taken, since XREAD leaves no trace. It is a script, so that it works when
+-- Redis is full.
 --
 -- KEYS    the count of held messages
 -- ARGV    the count

@@ -19,7 +19,8 @@ const ASK: &str = concat!(
     "return why_closed(read_terms(ARGV[1], false), ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])) or ''"
 );
 
-/// Each bit of a case turns one term, and each case is asked on both sides of every time.
+/// Each bit of `case` switches one of the terms or inputs, and each case is asked before and at every time in the
+/// terms.
 #[tokio::test]
 async fn lua_and_rust_agree_on_why_a_sale_is_closed() {
     let url = std::env::var("TEST_REDIS_URL").expect("use `scripts/with-servers cargo test`");

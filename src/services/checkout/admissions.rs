@@ -18,14 +18,17 @@ use crate::{
     telemetry::trace,
 };
 
-/// For each partition. More than one is in flight only when batches are full.
+/// The most calls to the gate that one partition has in flight. It has more than one only when batches are full.
 const MOST_CALLS: usize = 128;
-/// For the batches of all partitions that are not full. Redis runs one at a time, and much of its cost is fixed.
+/// The most calls in flight with a batch that is not full, over all partitions. Redis runs one script at a time, and
+/// much of a call's cost is fixed, so waiting for a fuller batch is cheaper.
 const MOST_THIN_CALLS: usize = 2;
 
+/// The role that a buyer shows to the gate. It is `None` until a sale with an audience asks for one.
 type Role = Option<Arc<str>>;
 type Applicant = (VoucherId, BuyerId, Ask);
 
+/// One batcher for each partition. Buyers who arrive during one call to the gate share the next.
 pub struct Admissions(Vec<Batcher<(Role, Applicant), Result<Admission>>>);
 
 impl Admissions {
@@ -40,13 +43,13 @@ impl Admissions {
         Self(Partition::all().map(batcher).collect())
     }
 
-    /// `role` is one that the buyer has, and that the gate has asked for.
+    /// Has the gate decide one buyer, as part of a batch. `role` is one that the buyer has and the gate has asked for.
     pub async fn ask(&self, sale: VoucherId, buyer: BuyerId, ask: Ask, role: Role) -> Result<Admission> {
         self.0[sale.partition().index()].ask((role, (sale, buyer, ask))).await?
     }
 }
 
-/// A batch of buyers who each want many may ask for more orders than one script can make.
+/// Splits a batch so that no call can make more than `MOST_ITEMS` orders, since a buyer may ask for several.
 async fn admit_in_parts(
     queue: &dyn OrderQueue,
     partition: Partition,
@@ -61,6 +64,7 @@ async fn admit_in_parts(
     Ok(answers)
 }
 
+/// Makes one call to the gate, with the buyers grouped by sale. The answers come back in the order of `batch`.
 async fn admit(
     queue: &dyn OrderQueue,
     partition: Partition,

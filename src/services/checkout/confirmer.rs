@@ -1,4 +1,4 @@
-//! Holds a win back until MySQL has decided on it, and gives the outcome that is then true.
+//! Makes a winner wait until MySQL has confirmed or rejected the orders, so that the answer is final.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -31,14 +31,18 @@ impl Confirmer {
         Self { watch, ledger: stores.ledger.clone(), health, waiting_room }
     }
 
-    /// With MySQL known to be away, a wait would only hold up the sale.
+    /// Whether one of the orders may still be pending, and MySQL is up. While MySQL is known to be away, waiting would
+    /// only hold up the sale.
     pub fn is_worth_waiting_for(&self, attempt: &Attempt) -> bool {
         let is_open = |own: &Own| own.at_hand().is_none_or(|order| order.is_pending());
         attempt.orders.iter().any(is_open) && self.health.mysql.obstacle().is_none()
     }
 
-    /// A new winner calls `leave` to give up the request's place, so that a crowd of them keeps no buyer out.
-    /// `backlog_limit` bounds that crowd. Nothing bounds how often a buyer presses again, so a repeat keeps its place.
+    /// Waits for the ledger's decision on the orders, and gives the outcome that is then true.
+    ///
+    /// For a new winner it calls `leave`, which gives up the request's place in its lane, so that a crowd of winners
+    /// keeps no buyer out. `backlog_limit` bounds that crowd. Nothing bounds how often a buyer presses again, so a
+    /// repeated purchase keeps its place.
     pub async fn confirm(
         &self,
         (voucher, buyer, ask): (VoucherId, &BuyerId, Ask),
@@ -58,7 +62,7 @@ impl Confirmer {
             return Ok(Attempt { outcome, orders: decided.into_iter().flatten().map(Own::AtHand).collect() });
         }
 
-        // The gate has lost data, so only the ledger knows all that the buyer has.
+        // An order was rejected or is gone, so the gate has lost data. Only the ledger knows all the buyer's orders.
         let is_sold_out = decided.iter().flatten().any(|order| order.rejection == Some(Rejection::SoldOut));
         let survivors = decided.into_iter().flatten().filter(stands).map(Arc::unwrap_or_clone);
         let mut own = BTreeMap::from_iter(survivors.map(|order| (order.id, order)));
@@ -72,7 +76,7 @@ impl Confirmer {
         Ok(Attempt::new(outcome, own.into_values()))
     }
 
-    /// `None` if the order is gone.
+    /// Reads an order of which the gate gave only the id. `None` if the order is gone, or is not this buyer's.
     async fn read(&self, own: Own, buyer: &BuyerId) -> Result<Option<Arc<Order>>> {
         Ok(match own {
             Own::AtHand(order) => Some(order),

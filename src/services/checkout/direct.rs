@@ -24,7 +24,7 @@ use crate::{
 
 pub struct Direct {
     cache: Arc<Cache>,
-    /// Only for order ids.
+    /// Used only to make order ids. This mode loads no sale into Redis.
     gate: Gate,
     ledger: Ledger,
     activity: Arc<Activity>,

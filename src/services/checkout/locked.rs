@@ -1,4 +1,5 @@
-//! `mode = "locked"`: `direct` under a lock for each buyer, which keeps double clicks from MySQL.
+//! `mode = "locked"`: `direct` under a lock for each buyer and voucher, so that a double click does not reach MySQL
+//! twice at once.
 
 use async_trait::async_trait;
 
@@ -29,7 +30,7 @@ impl Locked {
 impl Seller for Locked {
     async fn buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
         let name = format!("buy:{voucher}:{}", caller.buyer.as_str());
-        // The unique key holds without the lock, so a click that tires of waiting goes ahead.
+        // MySQL's unique key prevents a second order even without the lock, so a click that waits too long goes ahead.
         let lock = within(PURCHASE_TIMEOUT, "Redis", self.redis.lock(&name, PURCHASE_TIMEOUT / 2)).await?;
         let attempt = self.direct.buy(voucher, caller, ask).await;
         drop(lock);

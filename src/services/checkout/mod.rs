@@ -34,7 +34,7 @@ const PURCHASE_TIMEOUT: Duration = Duration::from_millis(2500);
 /// Who decides a purchase. Each mode has its own.
 #[async_trait]
 trait Seller: Send + Sync {
-    /// Safe to repeat. After an error, the buyer may or may not have won.
+    /// Decides one purchase. It is idempotent. After an error, the buyer may or may not have won.
     async fn buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt>;
 }
 
@@ -50,18 +50,22 @@ pub enum Selling {
 pub struct Wanted {
     pub voucher: VoucherId,
     pub quantity: i32,
+    /// For a second try, the buyer's latest order. Orders up to it whose units went back do not count towards
+    /// `quantity`.
     pub after: Option<OrderId>,
     /// Whether the buyer waits until MySQL has the orders.
     pub waits: bool,
 }
 
-/// All that a request does in the lane for purchases. Whatever of it waits for MySQL does so in the waiting room.
+/// Everything that runs in the lane for purchases: buying, joining a line, and reading the orders that an answer names.
+/// Steps that wait for MySQL take a place in the `WaitingRoom`.
 pub struct Checkout {
     seller: Box<dyn Seller>,
     confirmer: Confirmer,
     waiting_room: WaitingRoom,
     orders: Arc<Orders>,
     lines: Arc<Lines>,
+    /// The metric of each outcome, looked up once.
     outcomes: Vec<(Outcome, Counter)>,
 }
 
@@ -93,7 +97,8 @@ impl Checkout {
         }
     }
 
-    /// `leave` gives up the request's place in its lane, which a new winner does before waiting for the commit.
+    /// Runs one purchase. `leave` gives up the request's place in its lane, and is called for a new winner who is about
+    /// to wait for the commit.
     pub async fn buy(&self, wanted: Wanted, caller: &Caller, leave: impl FnOnce()) -> Result<Attempt> {
         let (Wanted { voucher, quantity, after, waits }, mut replaced) = (wanted, Vec::new());
         if let Some(after) = after {
@@ -113,7 +118,7 @@ impl Checkout {
         Ok(attempt)
     }
 
-    /// Safe to repeat. After an error, the buyer may or may not be in line.
+    /// Puts the caller in the sale's line. It is idempotent. After an error, the buyer may or may not be in line.
     pub async fn join_line(&self, voucher: VoucherId, caller: &Caller) -> Result<Reply> {
         let _place = self.waiting_room.enter()?;
         self.lines.ask(voucher, caller, Wish::Join).await

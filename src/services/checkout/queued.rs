@@ -1,4 +1,4 @@
-//! `mode = "queued"`: the gate decides in batches, and the writer follows.
+//! `mode = "queued"`: the gate decides purchases in batches, and the writer commits the winners' orders afterwards.
 
 use std::{sync::Arc, time::Duration};
 
@@ -23,8 +23,10 @@ use crate::{
     },
 };
 
-/// A member asks twice, without a role and with the one that the gate names, and a lease is waited out in pauses.
+/// How often one purchase may ask the gate. It asks again when the gate names a role that the buyer has, and after each
+/// pause while a lease runs out.
 const MOST_ASKS: usize = 30;
+/// How long a purchase waits before it asks again, when a unit is free but a lease still holds. See refusals.rs.
 const PAUSE_FOR_A_LEASE: Duration = Duration::from_millis(10);
 
 pub struct Queued {
@@ -80,6 +82,7 @@ impl Queued {
         Err(Error::unavailable("The sale", "it keeps changing"))
     }
 
+    /// For a sale that the gate does not have: loads it if it is live, and then asks again.
     async fn load_and_buy(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
         let _place = self.waiting_room.enter()?;
         match self.loader.find(voucher).await? {
@@ -92,13 +95,15 @@ impl Queued {
         }
     }
 
+    /// For a buyer whom the sale's line may just have given an order, which only the ledger would know.
     async fn ask_about_line(&self, voucher: VoucherId, caller: &Caller, ask: Ask) -> Result<Attempt> {
         let _place = self.waiting_room.enter()?;
         let Some(sale) = self.ledger.sale(voucher).await? else { return Ok(Closed::NotFound.into()) };
         self.refuse_by_ledger(voucher, caller, ask, &sale.terms).await
     }
 
-    /// For a sale that admits nobody, and of whose orders the gate does not know all.
+    /// Answers from the ledger, for a sale that admits nobody and whose orders the gate does not all know. A buyer who
+    /// has an order thus still hears ALREADY_ORDERED.
     async fn refuse_by_ledger(&self, voucher: VoucherId, caller: &Caller, ask: Ask, terms: &Terms) -> Result<Attempt> {
         let own = self.ledger.orders_of(voucher, &caller.buyer).await?;
         match ask.decide(terms, caller, self.clock.now(), 0, &own) {

@@ -1,4 +1,26 @@
-//! Refuses a crowd without asking Redis, under a lease from the gate.
+//! Leases, which let a process refuse the buyers of a closed sale without asking Redis.
+//!
+//! A lease is the gate's promise that a closed sale admits nobody for up to 100 ms (`LEASE_LIFE`). For example, a sale
+//! has sold its 20 units, and a crowd keeps asking process A. The times ignore the network.
+//!
+//! ```text
+//!   0 ms  The gate has refused 32 of A's buyers within 100 ms. A takes a lease until 100 ms, and reads the 20 winners.
+//!  10 ms  A tells Bob SOLD_OUT by itself. Ann is a winner, so A sends her to the gate, which says ALREADY_ORDERED.
+//!  50 ms  A renews the lease, until 150 ms.
+//!  70 ms  An admin adds a unit. The gate stores the new terms, but the admin's answer is held back for 100 ms.
+//!  80 ms  Cy asks through process B. The gate sees the lease and does not sell yet. B asks again every 10 ms.
+//! 100 ms  A cannot renew, since a unit is free. It goes on refusing under the lease that it has.
+//! 150 ms  The lease ends. A sends its buyers to the gate again, and Cy's next try can win the unit.
+//! 170 ms  The admin hears that the unit was added.
+//! ```
+//!
+//! No buyer is refused while a unit is on sale. Until 150 ms nobody can buy the new unit through any process, and
+//! nobody has been told that the restock is done. A counts the 100 ms from before it asked, so it stops refusing no
+//! later than the gate starts selling. A lease also ends early at the sale's start, its end, its next wave, or when it
+//! opens to everybody.
+//!
+//! No unit is oversold, because a lease can only refuse. Every win still comes from lua/gate/admit.lua. If Redis loses
+//! its data, it forgets the lease, and A may wrongly refuse buyers for the rest of those 100 ms.
 
 use std::{
     collections::HashSet,
@@ -22,12 +44,16 @@ use crate::{
     telemetry::log_failure,
 };
 
-/// Sales share them by their ids. One whose slot is taken goes on asking Redis.
+/// How many sales a process can lease at once. A sale uses slot `voucher id % SLOTS`. If another sale has that slot,
+/// its buyers go on asking Redis.
 const SLOTS: usize = 64;
-/// Within the life of one lease. For fewer, a lease would cost Redis more than it saves.
+/// A sale is worth a lease after this many refusals within `LEASE_LIFE`. For fewer, a lease would cost Redis more than
+/// it saves.
 const BUSY_REFUSALS: u32 = 32;
+/// A sale with more orders than this gets no lease, since the process must read and keep all its winners.
 const MOST_ORDERS: usize = 50_000;
 
+/// The leases that this process holds, and the counts of refusals that decide when to take one.
 pub struct Refusals {
     gate: Gate,
     slots: Vec<Mutex<Slot>>,
@@ -35,34 +61,43 @@ pub struct Refusals {
     count: Counter,
 }
 
+/// One sale's count of refusals, and its lease if it has one.
 struct Slot {
     sale: VoucherId,
+    /// The buyers refused since `counted_since` or, while the lease is being renewed, in the present round.
     refusals: u32,
     counted_since: Instant,
+    /// Whether a `keep_renewing` task is running. Until it ends, no other sale can take the slot.
     is_renewed: bool,
     held: Option<Held>,
 }
 
+/// A lease in force, with the winners whom it must not refuse.
 struct Held {
     lease: SaleLease,
+    /// When the lease ends, by this process's clock.
     until: Instant,
     winners: Arc<Winners>,
 }
 
-/// The hashes of a sale's buyers. A hit goes to Redis, so a false one costs only that.
+/// The buyers who have an order in a sale, as hashes. A buyer whose hash is among them is sent to the gate, so a hash
+/// collision costs only a call to Redis.
 #[derive(Default)]
 struct Winners {
     hashes: HashSet<u64>,
+    /// The tally of the orders that were read. The hashes are used only while it equals the gate's tally.
     tally: Tally,
 }
 
 /// What the task that renews a sale's lease remembers between its rounds.
 #[derive(Default)]
 struct Renewer {
-    /// `None` until they have been read.
+    /// The sale's winners, or `None` until they have been read.
     winners: Option<Arc<Winners>>,
+    /// The gate's tally when it last granted a lease.
     last_seen: Tally,
-    /// Since the winners were last read, or after that, seen to change.
+    /// How many buyers were refused while the winners stayed the same. It goes back to 0 when the winners are read, and
+    /// after that whenever the tally changes. So a sale whose units keep changing hands is not read over and over.
     refusals: i64,
 }
 
@@ -89,7 +124,8 @@ impl Refusals {
         &self.slots[sale.0 as usize % SLOTS]
     }
 
-    /// `None` if only the gate can tell.
+    /// Why the caller gets nothing, by the lease. `None` if the gate must be asked: no lease is in force, or the caller
+    /// may be a winner.
     pub fn refuse(&self, sale: VoucherId, caller: &Caller) -> Option<Closed> {
         let slot = &mut *self.slot(sale).lock();
         let Held { lease, winners, .. } =
@@ -115,7 +151,7 @@ impl Refusals {
         }
     }
 
-    /// Renews the lease halfway, for as long as the crowd lasts.
+    /// Renews the lease halfway through its life, until a round sees fewer than a quarter of `BUSY_REFUSALS`.
     async fn keep_renewing(self: Arc<Self>, sale: VoucherId) {
         let mut renewer = Renewer { refusals: BUSY_REFUSALS.into(), ..Renewer::default() };
         loop {
@@ -131,14 +167,15 @@ impl Refusals {
     }
 
     async fn renew(&self, sale: VoucherId, renewer: &mut Renewer) -> Result<()> {
-        // Counted from before asking, so that it ends here no later than in the gate.
+        // The lease's life is counted from before the call, so that it ends here no later than in the gate.
         let asked = Instant::now();
         let Some(lease) = self.gate.lease(sale, MOST_ORDERS).await? else { return Ok(()) };
         let settled = lease.sale.settled;
         if std::mem::replace(&mut renewer.last_seen, settled) != settled && renewer.winners.is_some() {
             renewer.refusals = 0;
         }
-        // Reading a winner costs Redis as much as a refusal, so only a quiet spell of that many is worth it.
+        // Reading one winner costs Redis as much as one refusal. So the winners are read only after as many refusals as
+        // the sale has orders.
         if renewer.winners.as_ref().is_none_or(|known| known.tally != settled) && renewer.refusals >= settled.count {
             renewer.refusals = 0;
             renewer.winners = Some(Arc::new(self.read_winners(sale).await?));

@@ -1,7 +1,7 @@
-//! Commits the writer's batches, and tells those who wait for them.
+//! Commits the writer's batches, and tells the buyers who wait for them.
 //!
-//! Much of a transaction's cost is fixed. When a crowd is spread over many sales, each of the 16 partitions has only a few
-//! orders at a time, so the partitions share one transaction. A large batch has one of its own.
+//! Much of a transaction's cost is fixed. When a crowd is spread over many sales, each of the 16 partitions has only a
+//! few orders at a time, so the partitions share one transaction (a group commit). A large batch has its own.
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
@@ -25,18 +25,20 @@ use crate::{
     telemetry::warn_sparingly,
 };
 
-/// All partitions wait for the shared transaction, so after this long each goes its own way.
+/// The timeout of a shared transaction. All its partitions wait for it, so after this long each commits by itself.
 const LONGEST_SHARED_TRANSACTION: Duration = Duration::from_millis(1500);
 
-/// What a shared transaction has decided, and the sales that it has passed over because another one held them.
+/// What a shared transaction has decided, and the sales that it skipped because their rows were locked.
 type Shared = Arc<(Verdicts, BTreeSet<VoucherId>)>;
 
 #[derive(Clone)]
 pub struct Committer {
     ledger: Ledger,
     announcer: Announcer,
+    /// Gathers small batches into the shared transaction. The `bool` says whether a buyer waits for the batch.
     shared: Batcher<(Vec<Admitted>, bool), Shared>,
-    /// Batches of fewer orders share a transaction. Those of all partitions then fit into one of `write_batch_size`.
+    /// A batch with fewer orders than this joins the shared transaction. Such batches from all partitions together fit
+    /// into `write_batch_size`.
     thin_below: usize,
 }
 
@@ -47,7 +49,8 @@ impl Committer {
         Self { ledger: stores.background.clone(), announcer, shared, thin_below: batch_size / Partition::COUNT }
     }
 
-    /// Commits the orders if they are few, and their sales are free. Gives the verdicts, and the orders that are left.
+    /// Commits a small batch in the shared transaction. Gives the verdicts, and the orders that were skipped because
+    /// their sale's row was locked. `None` if the batch is empty or too large, or the transaction failed.
     pub async fn commit_shared(&self, orders: &[Admitted], is_awaited: bool) -> Option<(Verdicts, Vec<Admitted>)> {
         if !(1..self.thin_below).contains(&orders.len()) {
             return None;
@@ -59,7 +62,7 @@ impl Committer {
         Some((verdicts.about(|sale| own.contains(&sale)), left.cloned().collect()))
     }
 
-    /// Commits the orders in a transaction of their own, which waits for their sales.
+    /// Commits the orders in a transaction of their own, which waits for the locks on their sales.
     pub async fn commit(&self, orders: &[Admitted], carrier: Carrier, is_awaited: bool) -> Result<Verdicts> {
         let mut verdicts = self.ledger.record(orders).await?;
         self.announcer.announce(orders.len(), &mut verdicts, carrier, is_awaited);
@@ -92,7 +95,7 @@ struct Announcer {
 }
 
 impl Announcer {
-    /// `orders` counts all that the transaction was given. It takes the new ones out of `verdicts`.
+    /// `orders` is how many orders the transaction was given, repeats included. This empties `verdicts.new`.
     fn announce(&self, orders: usize, verdicts: &mut Verdicts, carrier: Carrier, is_awaited: bool) {
         let new = std::mem::take(&mut verdicts.new);
         histogram!("flashgate_write_batch_size").record(orders as f64);

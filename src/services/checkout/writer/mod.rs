@@ -1,4 +1,4 @@
-//! Carries admitted orders into the ledger, and tells the gate.
+//! The writer: it takes admitted orders from the queue, commits them in the ledger, and then settles them in the gate.
 
 mod committer;
 mod sweeper;
@@ -35,8 +35,9 @@ use crate::{
     telemetry::trace,
 };
 
-/// While no buyer waits for the commit: the least time from one transaction to the next, over all partitions together.
-/// Fewer and fuller transactions leave more time for admitting buyers. A lone order does not wait, nor does a full batch.
+/// The least time from one transaction to the next, over all partitions together. Fewer and fuller transactions leave
+/// more time for admitting buyers. There is no pause after a batch that a buyer waits for, that has only one order, or
+/// that is at least half full.
 const TRANSACTION_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone)]
@@ -65,10 +66,11 @@ impl Writer {
         }
     }
 
-    /// Behind a backlog. A delivery's size is a guess, and with one batch the few orders over would cost a transaction.
+    /// How many batches a delivery aims for when there is a backlog. A queue can only guess a delivery's size, and if
+    /// it aimed for one batch, the few orders too many would cost a transaction of their own each time.
     pub const BATCHES_PER_DELIVERY: usize = 4;
 
-    /// Each partition has a task of its own, so that one's backlog does not hold up another.
+    /// Starts the sweepers, and a writer task for each partition, so that one partition's backlog holds up no other.
     pub fn start(&self, loops: &Loops, queue: &Arc<dyn OrderQueue>) {
         sweeper::start(loops, self, queue);
         let (busy, stopped_at) = (TaskTracker::new(), Arc::new(OnceLock::new()));
@@ -92,8 +94,9 @@ impl Writer {
         }
     }
 
-    /// When told to stop, it still writes what the process holds already. Under `pubsub` more keeps coming,
-    /// which it leaves to the next worker.
+    /// Writes one partition's deliveries. When told to stop, it still writes what the process already holds. Under
+    /// `pubsub` more orders keep coming, so it ends after the first delivery with an order newer than `stopped_at`.
+    /// `busy` counts the partitions that are handling a delivery.
     async fn drain(
         &self,
         queue: &dyn OrderQueue,
@@ -127,6 +130,8 @@ impl Writer {
         }
     }
 
+    /// Commits one delivery, settles its orders and acknowledges it. `untold` is the verdicts that the gate has yet to
+    /// hear.
     async fn deliver(&self, partition: Partition, Delivery { mut batch, ack }: Delivery) -> Result<()> {
         let (_holding, delivered) = (self.activity.hold(partition, &batch), Vec::from_iter(ids(&batch.orders)));
         trace("delivered", &delivered);
@@ -137,13 +142,15 @@ impl Writer {
         if !(batch.orders.is_empty() && batch.unreadable.is_empty()) {
             untold = persist("writer", || self.write(&batch, Carrier::Queue, &untold)).await;
         }
-        // Both at once, which saves a round trip. If only the acknowledgement arrives, the sweeper settles the orders.
+        // Settle and acknowledge at once, which saves a round trip. If only the acknowledgement arrives, the sweeper
+        // settles the orders.
         let ((), acknowledged) = tokio::join!(persist("writer", || self.tell_gate(&untold)), ack);
         acknowledged.inspect(|()| trace("acknowledged", &delivered))
     }
 
-    /// Commits the batch, and meanwhile tells the gate of `earlier` and of each transaction but the last, whose verdicts it
-    /// gives. Safe to repeat from any point.
+    /// Commits the batch, in transactions of `batch_size` orders. During each one it tells the gate the verdicts of the
+    /// one before, beginning with `earlier`. It returns the last verdicts, which the caller must tell the gate. It is
+    /// safe to repeat from any point.
     async fn write(&self, batch: &Batch, carrier: Carrier, earlier: &Verdicts) -> Result<Verdicts> {
         let mut untold = earlier.clone();
         for orders in batch.orders.chunks(self.batch_size) {
@@ -165,7 +172,8 @@ impl Writer {
         for (old, order) in &verdicts.erased {
             self.gate.rename(old, order).await?;
         }
-        // In this order a duplicate's buyer points at the recorded order, and is never free.
+        // Settle before evicting. The buyer of a rejected duplicate then already points at the recorded order, and is
+        // never free to win again.
         self.gate.settle(&verdicts.confirmed).await?;
         trace("settled", ids(&verdicts.confirmed));
         self.gate.evict(&verdicts.rejected).await?;

@@ -1,8 +1,8 @@
-//! Hands the writer whatever a queue has dropped.
+//! The sweeper: it finds the unsettled orders that a queue has dropped, and writes them.
 //!
 //! An unsettled order is on its way as long as the queue or a live worker has it. Both take orders oldest first, so an
-//! order that is older than all that they have has been dropped. However slow the queue is, it then keeps its own orders.
-//! A sweep that comes too early only repeats work.
+//! order that is older than all of theirs has been dropped. A queue that is merely slow thus keeps its orders. A sweep
+//! that comes too early only repeats work.
 
 use std::{sync::Arc, time::Duration};
 
@@ -26,14 +26,15 @@ use crate::{
 const PERIOD: Duration = Duration::from_millis(250);
 /// How long a message may be on the wire to a worker, where nobody can see it.
 const LONGEST_TRANSIT: Duration = Duration::from_secs(1);
-/// A worker that has not reported for so long is taken for dead, and what it held for dropped.
+/// A worker that has not reported for this long counts as dead, and the orders that it held count as dropped.
 const LONGEST_SILENCE: Duration = Duration::from_millis(1750);
-/// An order that stays its partition's oldest for so long is swept, whoever has it. That is longer than a backend takes to
-/// reclaim its own deliveries.
+/// An order that stays its partition's oldest for this long is swept, whoever has it. This is longer than a queue takes
+/// to reclaim a dead worker's deliveries.
 const STUCK_AFTER: Duration = Duration::from_secs(5);
 const MOST_UNLOADS_AT_ONCE: usize = 32;
 
-/// What it has seen outlasts a failed round, so that an outage does not start the wait anew.
+/// One partition's sweeper. Its state outlasts a failed round, so that an outage does not restart the wait of
+/// `STUCK_AFTER`.
 struct Sweeper {
     writer: Writer,
     queue: Arc<dyn OrderQueue>,
@@ -57,10 +58,10 @@ impl Sweeper {
         self.head = first.oldest().map(|id| self.head.filter(|(head, _)| *head == id).unwrap_or((id, Instant::now())));
         let now = self.writer.clock.now();
         let before = match self.head {
-            // The oldest is due even if a clock has been set back.
+            // The oldest order is swept even if the clock has been set back.
             Some((id, since)) if since.elapsed() >= STUCK_AFTER => (now - STUCK_AFTER).max(id.time() + PERIOD),
             Some((id, _)) if id.time() < now - LONGEST_TRANSIT => self.dropped_before(now).await?,
-            // This sets aside what cannot be read, and takes no order.
+            // The oldest entry is unreadable. A sweep up to the earliest time sets it aside, and takes no order.
             None if !first.unreadable.is_empty() => Time::MIN_UTC,
             _ => return Ok(()),
         };
@@ -70,7 +71,7 @@ impl Sweeper {
         self.writer.sweep(self.partition, |admitted_at| admitted_at < before).await
     }
 
-    /// Orders that were admitted before this time are neither in the queue nor with a live worker.
+    /// Finds a time such that orders admitted before it are neither in the queue nor with a live worker.
     async fn dropped_before(&self, now: Time) -> Result<Time> {
         let Self { writer, queue, partition, .. } = self;
         let mut on_their_way = Vec::from_iter(queue.oldest(*partition).await?);
