@@ -22,8 +22,10 @@ use crate::{
     telemetry::log_failure,
 };
 
+/// The most batches of outdated items that one call of `evict_outdated` handles.
 const MOST_EVICTION_ROUNDS: usize = 100;
 
+/// The cached reads of the catalogue, with one `Levels` for each kind of value.
 pub struct Cache {
     catalogue: Catalogue,
     shared: Arc<SharedLevel>,
@@ -33,6 +35,7 @@ pub struct Cache {
     vouchers: Levels<VoucherId, Voucher>,
     shop_vouchers: Levels<ShopId, ShopVouchers>,
     shop_types: Levels<(), Vec<ShopType>>,
+    /// Records what this process has changed, so that kept answers which used it are not given out again.
     changes: Arc<Changes>,
 }
 
@@ -135,8 +138,8 @@ impl Cache {
         Ok(self.shop_types.get(()).await?.unwrap_or_default())
     }
 
-    /// Call it after a commit and before answering. It cannot fail: the store remembers what is
-    /// outdated until Redis has heard.
+    /// Evicts the items that a change has outdated. Call it after the commit and before answering. It cannot fail:
+    /// MySQL remembers what is outdated, and `evict_outdated` repeats the eviction.
     pub async fn changed(&self, subjects: &[Subject]) {
         // Redis first, or a local fetch could bring the old value back from there.
         log_failure("evicting from the cache", self.shared.evict(subjects).await);
@@ -157,7 +160,8 @@ impl Cache {
         &self.changes
     }
 
-    /// A sale sells without its voucher being read, and must still show if MySQL then goes away.
+    /// Puts evicted vouchers straight back into Redis. Purchases do not read the voucher, so nothing else may reload
+    /// it, and its page must still show if MySQL then goes away.
     async fn reload_vouchers(&self, evicted: &[Subject]) {
         let reloads = evicted.iter().filter_map(|subject| match subject {
             Subject::Voucher(id) if self.shared.strategy.is_some() => Some(self.vouchers.warm(*id)),

@@ -1,9 +1,10 @@
-//! Stops ids that never existed, and never a real one.
+//! A Bloom filter against cache penetration: it keeps lookups of ids that never existed away from MySQL, and never
+//! stops a real id. None of this involves Redis.
 //!
-//! Ids commit in order. Up to the highest id that it has read, a Bloom filter knows them all. Above it, the next
-//! `UNCHECKED_IDS` always pass, and the rest are stopped only on the word of a read younger than `READ_TRUSTED_FOR`.
-//! In return, no process answers a creation that far ahead until that time has passed. None of this involves Redis.
-//! An import brings ids in any order, so the filter starts anew after one.
+//! Ids commit in order, so the filter knows every id up to the highest that it has read, say 1,000. The next
+//! `UNCHECKED_IDS`, 1,001 to 1,064, always pass, since they may be new. A higher id is stopped only if the table was
+//! read within `READ_TRUSTED_FOR`. In return, a process that creates an id so far ahead waits that long before it
+//! answers. An import brings ids in any order, so the filter starts anew after one.
 
 use std::{
     sync::atomic::{AtomicI64, Ordering},
@@ -19,12 +20,16 @@ use tokio::{
 
 use crate::{catalogue::Catalogue, domain::error::Result, mysql::count_lookup};
 
+/// How many ids above the highest known one pass without a check.
 const UNCHECKED_IDS: i64 = 64;
+/// For how long after a read of the table an id can be stopped without reading again.
 const READ_TRUSTED_FOR: Duration = Duration::from_millis(500);
-/// Beyond this the filter lets more through, and still hides nothing.
+/// The number of ids that the filter is sized for. With more it lets more unknown ids through, but still stops no real
+/// one.
 const EXPECTED_IDS: usize = 500_000;
 const IDS_PER_READ: usize = 50_000;
 
+/// Reads a table's ids in order, given the id to start after and the most to read.
 type ReadIds = for<'a> fn(&'a Catalogue, i64, usize) -> BoxFuture<'a, Result<Vec<i64>>>;
 
 pub struct KnownIds {
@@ -35,9 +40,11 @@ pub struct KnownIds {
     aged: AtomicI64,
 }
 
+/// The ids that have been read from MySQL so far.
 struct Seen {
     filter: BloomFilter,
     highest: i64,
+    /// The catalogue's count of imports when this filter was started.
     imports: i64,
     /// When the last read began, and whether it reached the end of the table.
     read: Option<(Instant, bool)>,
@@ -70,7 +77,7 @@ impl KnownIds {
         !seen.would_stop(id) || (id > seen.highest && !matches!(seen.read, Some((_, true))))
     }
 
-    /// Tells whether it has reached the end of the table.
+    /// Adds the next page of ids to the filter, and tells whether that reached the end of the table.
     async fn read_on(&self, seen: &mut Seen) -> Result<bool> {
         count_lookup("ids");
         let imports = self.catalogue.imports().await?;
@@ -86,7 +93,8 @@ impl KnownIds {
         Ok(ids.len() < IDS_PER_READ)
     }
 
-    /// Returns once no process can stop this committed id. That takes time for one new id in `UNCHECKED_IDS`.
+    /// Returns once no process's filter can stop this newly committed id. About one new id in `UNCHECKED_IDS` has to
+    /// wait.
     pub async fn admit(&self, id: i64) {
         if id > self.aged.load(Ordering::SeqCst) + UNCHECKED_IDS {
             sleep(READ_TRUSTED_FOR).await;

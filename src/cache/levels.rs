@@ -1,4 +1,4 @@
-//! Reads one kind of value from the first level that has it.
+//! Reads one kind of value from the first level that has it: the process, then Redis, then MySQL.
 
 use std::{sync::Arc, time::Duration};
 
@@ -31,6 +31,7 @@ const WARM_FOR: TimeDelta = TimeDelta::seconds(10);
 
 pub type Load<K, V> = for<'a> fn(&'a Catalogue, K) -> BoxFuture<'a, Result<Found<V>>>;
 
+/// The cache for one kind of value `V`, such as shops, looked up by `K`.
 pub struct Levels<K, V> {
     catalogue: Catalogue,
     subject: fn(K) -> Subject,
@@ -38,6 +39,7 @@ pub struct Levels<K, V> {
     local: LocalLevel<V>,
     shared: Arc<SharedLevel>,
     known_ids: Option<Arc<KnownIds>>,
+    /// Limits the loads from MySQL while Redis is away, and so cannot shield it.
     unshielded: Semaphore,
 }
 

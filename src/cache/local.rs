@@ -1,4 +1,4 @@
-//! The level inside the process: short-lived, bounded, and with one fetch at a time for each key.
+//! The cache level inside the process. It is short-lived, bounded, and single-flight: one fetch at a time for each key.
 
 use std::{
     sync::{
@@ -24,13 +24,17 @@ const CAPACITY_BYTES: u64 = 16 << 20;
 pub type Found<V> = Option<Arc<V>>;
 
 pub struct LocalLevel<V> {
+    /// The latest fetch of each subject, under the epoch in which it was asked for.
     fetches: Cache<(Subject, u64), Arc<Fetch<V>>>,
+    /// The last good value of each subject, which is served when a fetch fails.
     fallbacks: Cache<Subject, Arc<V>>,
-    /// Rises with every change made here, so that no fetch begun before it answers a read begun after.
+    /// A counter that rises with every change made in this process. It is part of each key in `fetches`, so a fetch
+    /// begun before a change never answers a read begun after it.
     epoch: AtomicU64,
     hits: Counter,
 }
 
+/// One finished read from the levels below.
 struct Fetch<V> {
     began: Instant,
     ended: Instant,
@@ -38,7 +42,8 @@ struct Fetch<V> {
 }
 
 impl<V> Fetch<V> {
-    /// An absence or a failure is shared only by those who waited for it.
+    /// Whether this fetch can answer a read that began at `asked`. A value can while it is fresh. An absence can only
+    /// if the fetch began after the read, and a failure only if it ended after the read began.
     fn answers(&self, asked: Instant) -> bool {
         match self.outcome {
             Ok(Some(_)) => fresh_until(self.began) > asked,
@@ -48,7 +53,7 @@ impl<V> Fetch<V> {
     }
 }
 
-/// Its texts, and what the cache and the allocator add.
+/// Estimates an entry's memory: its JSON, and a fixed amount for what the cache and the allocator add.
 fn bytes(value: Option<&impl Serialize>) -> u32 {
     768 + serde_json::to_vec(&value).map_or(0, |json| json.len() as u32)
 }
@@ -84,7 +89,7 @@ impl<V: Serialize + Send + Sync + 'static> LocalLevel<V> {
     where
         F: Future<Output = Result<Found<V>>>,
     {
-        // The fetch that we join may have begun too early for us. The one after it cannot have.
+        // A fetch that is already running may have begun too early to answer this read. The next one cannot have.
         loop {
             let own = async {
                 let began = Instant::now();

@@ -11,8 +11,9 @@ use super::{
 };
 use crate::domain::error::Result;
 
-/// How long an expired item can still be served. Redis may not evict, so it cannot be for ever.
+/// How long an expired item can still be served. It needs a limit, since Redis is set never to evict keys by itself.
 const AFTERLIFE: Duration = Duration::from_secs(3600);
+/// The most items that a process rebuilds at once. Beyond that, an expired item is served and left to a later reader.
 const MOST_REBUILDS: usize = 256;
 
 pub struct LogicalExpiry {
@@ -43,7 +44,8 @@ impl Strategy for LogicalExpiry {
     }
 }
 
-/// A failure frees the lock and keeps the old value, and a later reader tries again.
+/// Reloads an item, unless another task is doing so. After a failure the old value stays, and a later reader tries
+/// again.
 async fn rebuild(slot: Slot) -> Option<Json> {
     let _lock = slot.try_lock(&slot.permit().await?).await.ok()??;
     slot.load_unless_fresh().await.ok()

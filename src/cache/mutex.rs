@@ -1,4 +1,4 @@
-//! `cache = "mutex"`: one caller in the whole fleet loads, and the others wait for it.
+//! `cache = "mutex"`: single-flight across all processes. One caller loads a missing item, and the others wait for it.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::domain::error::{Error, Result};
 
-/// Longer than a dead holder's lock lives.
+/// How long a caller waits for the one who loads. It is longer than a dead holder's lock lives.
 const LONGEST_WAIT_FOR_HOLDER: Duration = Duration::from_millis(2500);
 const POLL_PERIOD: Duration = Duration::from_millis(15);
 

@@ -1,4 +1,4 @@
-//! `cache = "pass-through"`: whichever process misses, loads.
+//! `cache = "pass-through"`: every process that misses an item loads it from MySQL, without a lock.
 
 use async_trait::async_trait;
 

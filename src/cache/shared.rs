@@ -28,8 +28,9 @@ use crate::{
 };
 
 const REDIS_TIMEOUT: Duration = Duration::from_millis(750);
+/// How long Redis remembers that a value does not exist (negative caching).
 const ABSENCE_LIFE: Duration = Duration::from_secs(10);
-/// Longer than any load.
+/// How long an item that has only a permit stays in Redis. It is longer than any load takes.
 const PERMIT_LIFE: Duration = Duration::from_secs(30);
 
 pub struct SharedLevel {
@@ -39,10 +40,11 @@ pub struct SharedLevel {
     ttl: Duration,
     /// `None` turns the cache off. Changes still evict, for the processes that have it on.
     pub strategy: Option<Arc<dyn Strategy>>,
-    /// Evictions that Redis has not heard of. While there are any, its items are not trusted.
+    /// How many evictions may not have reached Redis. While it is above 0, this process does not trust Redis's items.
     missed_evictions: AtomicU64,
 }
 
+/// A value as Redis has it. `fresh_for` is zero or negative once it has expired.
 pub struct Item {
     pub json: Json,
     pub fresh_for: TimeDelta,
@@ -54,6 +56,8 @@ impl Item {
     }
 }
 
+/// The right to fill an item, and what the item held when the permit was taken. An eviction voids the permit, so a load
+/// that began before a change cannot store the old value after it.
 pub struct Permit {
     pub token: String,
     pub item: Option<Item>,
@@ -68,6 +72,7 @@ impl SharedLevel {
         Self { redis, clock, breaker: breaker.build().into(), ttl, strategy, missed_evictions: AtomicU64::new(0) }
     }
 
+    /// Runs a call to Redis with a timeout, behind the circuit breaker.
     async fn guarded<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
         self.breaker.call(within(REDIS_TIMEOUT, "Redis", call)).await.map_err(|error| match error {
             recloser::Error::Inner(error) => error,
@@ -115,7 +120,7 @@ impl SharedLevel {
         self.guarded(self.redis.eval(script!(grows, "cache/fill.lua"), &[self.redis.keys().cache(subject)], args)).await
     }
 
-    /// Not behind the breaker, since other processes may be reading from Redis.
+    /// Deletes the items from Redis. It bypasses the circuit breaker, since other processes may still be reading them.
     pub async fn evict(&self, subjects: &[Subject]) -> Result<()> {
         if subjects.contains(&Subject::All) {
             self.redis.erase(&self.redis.keys().all_cached()).await?;
@@ -125,8 +130,8 @@ impl SharedLevel {
         evicted.map(drop).inspect_err(|_| _ = self.missed_evictions.fetch_add(1, Ordering::SeqCst))
     }
 
-    /// Moves Redis's marks on from `last`, which MySQL has kept. One that is behind it has come back with older data,
-    /// and so perhaps with items that were evicted since.
+    /// Raises Redis's eviction marks from `last`, which MySQL has kept, to `new`. If a mark is below `last`, Redis has
+    /// come back with older data and may hold items that were evicted since, so all items are deleted.
     pub async fn mark(&self, last: i64, new: i64) -> Result<()> {
         let advance = |least| self.redis.advance_marks(Keys::eviction_mark, least, new);
         if !advance(last).await? {
@@ -137,7 +142,7 @@ impl SharedLevel {
         Ok(())
     }
 
-    /// Later than `last`, even if the clock has been set back.
+    /// The next mark: the present time, but later than `last` even if the clock has been set back.
     pub fn mark_after(&self, last: i64) -> i64 {
         self.clock.now().timestamp_micros().max(last + 1)
     }

@@ -22,7 +22,7 @@ pub trait Strategy: Send + Sync {
         fresh_for
     }
 
-    /// Answers for a slot that holds nothing, or only the `expired` value.
+    /// Gives the value for a slot that holds nothing, or only the `expired` value.
     async fn refill(&self, slot: Slot, expired: Option<Json>) -> Result<Json>;
 }
 
@@ -32,7 +32,7 @@ pub struct Slot {
     pub shared: Arc<SharedLevel>,
     pub subject: Subject,
     pub load: Arc<dyn Fn() -> BoxFuture<'static, Result<Json>> + Send + Sync>,
-    /// An item that cannot be decoded is a miss.
+    /// Tells whether an item's JSON can be decoded. An item that cannot counts as a miss.
     pub is_readable: fn(&str) -> bool,
 }
 
@@ -41,13 +41,14 @@ impl Slot {
         Ok(self.shared.get(self.subject).await?.filter(|item| (self.is_readable)(&item.json)))
     }
 
-    /// Takes a second look, and a permit for filling the slot. `None` if Redis does not answer.
+    /// Takes a permit for filling the slot, and reads the item again with it. `None` if Redis does not answer.
     pub async fn permit(&self) -> Option<Permit> {
         let permit = self.shared.permit(self.subject).await.ok()?;
         Some(Permit { item: permit.item.filter(|item| (self.is_readable)(&item.json)), ..permit })
     }
 
-    /// The lock is the permit's, so nobody waits for a load that an update has made pointless.
+    /// Tries to become the one caller who loads. The lock is named after the permit, so after an eviction nobody waits
+    /// for a load whose result will be thrown away.
     pub async fn try_lock(&self, permit: &Permit) -> Result<Option<HeldLock>> {
         self.shared.try_lock(permit).await
     }

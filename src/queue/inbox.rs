@@ -1,4 +1,4 @@
-//! Orders that wait for the writer inside the process.
+//! The in-process buffer of the `memory` and `pubsub` queues, in which orders wait for the writer.
 
 use std::collections::VecDeque;
 
@@ -11,15 +11,18 @@ use crate::domain::{
     queue::{Batch, Delivery, Held},
 };
 
+/// The most unreadable messages that one tray keeps.
 const MOST_UNREADABLE: usize = 100;
 
 /// One bounded tray for each partition. What does not fit is left to the sweeper.
 pub struct Inbox {
     trays: Vec<(Mutex<Tray>, Notify)>,
+    /// The most orders in one tray.
     capacity: usize,
     batch_size: usize,
 }
 
+/// One partition's messages, oldest first, with the totals of what they hold.
 #[derive(Default)]
 struct Tray {
     messages: VecDeque<Batch>,
@@ -71,7 +74,7 @@ impl Inbox {
 }
 
 impl Tray {
-    /// Whole messages, and at least one.
+    /// Takes whole messages up to `most_orders` orders. It takes the first message even if that is larger.
     fn take(&mut self, most_orders: usize) -> Batch {
         let mut batch = Batch::default();
         while let Some(mut message) = self

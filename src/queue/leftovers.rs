@@ -1,5 +1,5 @@
-//! Takes messages out of every backend's keys, since one that is no longer in use keeps them for good. That loses no
-//! order: the sweeper carries those that a message shared.
+//! Deletes the queue messages that name an erased buyer. It looks in every backend's keys, since a backend that is out
+//! of use keeps its messages for good. Other orders in a deleted message are not lost: the sweeper writes them.
 
 use bytes::Bytes;
 use fred::types::Value;
@@ -32,7 +32,7 @@ pub async fn discard(redis: &Redis, is_unwanted: impl Fn(&Batch) -> bool) -> Res
     Ok(())
 }
 
-/// It reads no more than the stream had at first.
+/// Reads only as many pages as the stream had at the start, so that new messages cannot keep it going.
 async fn discard_from_stream(redis: &Redis, key: &str, is_unwanted: &impl Fn(&[u8]) -> bool) -> Result<()> {
     let (length, mut from): (usize, _) = (redis.command("XLEN", key, args![key]).await?, "-".to_owned());
     for _ in 0..length.div_ceil(MOST_ITEMS) {
@@ -47,7 +47,7 @@ async fn discard_from_stream(redis: &Redis, key: &str, is_unwanted: &impl Fn(&[u
     Ok(())
 }
 
-/// From its end, so that a removal moves no message that is still to be read.
+/// Reads the list from its end, so that a removal moves no message that is still to be read.
 async fn discard_from_list(redis: &Redis, key: &str, is_unwanted: &impl Fn(&[u8]) -> bool) -> Result<()> {
     let length: usize = redis.command("LLEN", key, args![key]).await?;
     for from in (0..length).step_by(MOST_ITEMS).rev() {

@@ -41,7 +41,7 @@ impl OrderQueue for List {
         let (redis, mut oldest) = (&self.0.redis, Batch::default());
         let item =
             async |key: String, index: i8| redis.command::<Option<Bytes>>("LINDEX", &key, args![key, index]).await;
-        // The list first, since messages move from there to the workers' lists.
+        // Read the shared list first. Messages move from there to the workers' lists, so none is missed.
         let waiting = item(redis.keys().queue("list", partition), -1).await?;
         let held = try_join_all(processing_lists(redis, partition).await?.into_iter().map(|key| item(key, 0))).await?;
         held.into_iter().chain([waiting]).flatten().for_each(|message| wire::add_message(&mut oldest, &message));
@@ -73,7 +73,7 @@ impl OrderQueue for List {
     }
 }
 
-/// Those of the workers that hold messages.
+/// The keys of the processing lists of the workers that hold messages.
 pub async fn processing_lists(redis: &Redis, partition: Partition) -> Result<Vec<String>> {
     let busy = redis.keys().list_busy_workers(partition);
     let workers: Vec<String> = redis.command("ZRANGE", &busy, args![busy, 0, MOST_ITEMS]).await?;
@@ -99,7 +99,7 @@ impl Worker {
         self.redis.eval(script, &self.keys(&self.name), args![self.name, count]).await
     }
 
-    /// Blocks until the list has a message, by moving its last one onto itself.
+    /// Blocks until the list has a message. BLMOVE from the list's end onto the same end waits without taking anything.
     async fn wait(&self) {
         let [list, ..] = self.keys(&self.name);
         let args = args![list, list, "RIGHT", "RIGHT", LONGEST_READ.as_secs_f64()];

@@ -42,7 +42,7 @@ const RECLAIM_AFTER: Duration = Duration::from_secs(2);
 pub struct Parts {
     pub redis: Redis,
     pub gate: Gate,
-    /// What Redis knows this worker by.
+    /// This worker's name in Redis, as a group's consumer or the owner of a processing list.
     pub name: String,
     /// Counts the messages that this worker has taken over from one that held them for too long.
     pub taken_over: Arc<AtomicU64>,
@@ -62,12 +62,13 @@ impl Parts {
     }
 }
 
-/// Of a stream with so many entries. It may have been trimmed beneath those that are held.
+/// A stream's depth, from its length and the number of messages that workers hold. Trimming can remove held messages,
+/// so `held` may exceed `length`.
 fn depth_of((length, held): (u64, u64)) -> Option<Depth> {
     Some(Depth { waiting: length.saturating_sub(held), held: held.min(length) })
 }
 
-/// A stream's messages are deleted when they are acknowledged, so its first is the oldest that is not.
+/// The oldest unacknowledged order in a stream. It is in the first message, since acknowledging deletes a message.
 async fn oldest_in_stream(redis: &Redis, key: &str) -> Result<Option<OrderId>> {
     let first = redis.command("XRANGE", key, args![key, "-", "+", "COUNT", 1]).await?;
     Ok(Messages::from_range(&first).batch.oldest())
@@ -82,7 +83,7 @@ struct ReadSize {
 impl ReadSize {
     fn learn(&mut self, messages: usize, batch: &Batch) {
         let fitting = self.batch_size * messages / batch.orders.len().max(1);
-        // It grows by steps, so that a quiet spell does not make it swallow a whole burst.
+        // A read is at most four times the last, so that after a quiet spell it does not swallow a whole burst.
         let most = self.messages.max(messages * 4).min(MOST_ITEMS);
         self.messages = fitting.clamp(1, most);
     }

@@ -26,7 +26,8 @@ pub struct PubSub {
 }
 
 impl PubSub {
-    /// A process that `writes` subscribes here, before it reports ready, since Redis keeps nothing.
+    /// A process that runs the writer (`writes`) subscribes here, before it reports ready, since Redis does not keep
+    /// published messages.
     pub async fn start(parts: Parts, writes: bool) -> Self {
         let inbox = Arc::new(Inbox::new(&parts));
         if !writes {
@@ -62,7 +63,7 @@ impl OrderQueue for PubSub {
         Box::pin(try_stream! {
             loop {
                 let Some(lock) = self.parts.redis.lock(&name, Duration::ZERO).await? else {
-                    // The holder has heard these too.
+                    // The lock's holder has received the same messages, and writes them.
                     self.inbox.clear(partition);
                     sleep(LONGEST_READ / 2).await;
                     continue;

@@ -22,7 +22,7 @@ use crate::{
 };
 
 const GROUP: &str = "writers";
-/// After that, a consumer that holds nothing is taken out of the group.
+/// A consumer that holds no message and has been silent for this long is removed from the group.
 const LONGEST_SILENCE: Duration = Duration::from_secs(9);
 
 pub struct StreamGroup(pub Parts);
@@ -54,7 +54,8 @@ impl OrderQueue for StreamGroup {
             let consumer = Consumer { redis: self.0.redis.dedicated().await?, key: self.key(partition), name: &self.0.name };
             let (mut read_size, mut next_claim, mut next_join) = (self.0.read_size(), Instant::now(), Instant::now());
             loop {
-                // A destroyed group fails the next read, and the next stream makes it anew.
+                // If the group is destroyed, the next read fails. The writer then calls `deliveries` again, and this
+                // join creates the group anew.
                 if Instant::now() >= next_join {
                     consumer.join().await?;
                     next_join = Instant::now() + LONGEST_SILENCE / 3;
@@ -97,6 +98,7 @@ impl Consumer<'_> {
         Ok(Messages::from_read(&redis.command("XREADGROUP", key, args).await?))
     }
 
+    /// Takes over messages that a consumer has held for longer than `RECLAIM_AFTER`.
     async fn claim(&self, count: usize) -> Result<Messages> {
         let Self { redis, key, name } = self;
         let args = args![key, GROUP, name, RECLAIM_AFTER.as_millis(), "0-0", "COUNT", count];

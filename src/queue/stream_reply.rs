@@ -4,6 +4,7 @@ use fred::types::Value;
 
 use crate::{domain::queue::Batch, gate::wire};
 
+/// The messages of one reply: their ids in the stream, and all their orders as one batch.
 #[derive(Default)]
 pub struct Messages {
     pub ids: Vec<String>,

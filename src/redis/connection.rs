@@ -1,4 +1,4 @@
-//! A connection to Redis on which every call ends in time.
+//! A connection to Redis on which every call has a timeout, and which replaces its client after a failover.
 
 use std::{path::Path, sync::Arc, time::Duration};
 
@@ -19,12 +19,14 @@ use super::{
 };
 use crate::domain::error::{Error, Result, within};
 
-/// Bounds fred's buffer. Its own limit could refuse its own request to reconnect.
+/// The most calls in flight, which bounds the buffer of fred, the Redis client. fred's own limit is not used, since it
+/// could refuse fred's own request to reconnect.
 const MOST_IN_FLIGHT: usize = 8192;
 /// How long a call waits for a cluster to finish moving its slot, and how often it asks.
 const LONGEST_WAIT_FOR_SLOT: Duration = Duration::from_millis(1500);
 const MOVE_PAUSE: Duration = Duration::from_millis(20);
 
+/// A handle on one multiplexed connection. Clones share it.
 #[derive(Clone)]
 pub struct Redis(Arc<Connection>);
 
@@ -32,7 +34,9 @@ struct Connection {
     origin: Arc<Origin>,
     link: Mutex<Arc<Link>>,
     keys: Keys,
+    /// One permit for each call in flight.
     turns: Semaphore,
+    /// The tasks that renew and release this connection's locks.
     lock_renewals: TaskTracker,
 }
 
@@ -81,8 +85,8 @@ impl Redis {
         self.send_script(script, keys, &args).await?.convert().map_err(unavailable)
     }
 
-    // fred's futures are large and of deeply nested types. These two box them and are not generic, so that they are compiled
-    // once, and the compiler need not prove them `Send` again inside every caller.
+    // fred's futures are large and of deeply nested types. The next two functions box them and are not generic, so that
+    // they are compiled once, and the compiler need not prove them `Send` again inside every caller.
     fn send_command<'a>(&'a self, name: &'static str, key: &'a str, args: &'a Args) -> BoxFuture<'a, Result<Value>> {
         Box::pin(self.call(move |link| async move { link.command(name, key, args.clone()).await }))
     }
@@ -128,9 +132,11 @@ impl Redis {
         }
     }
 
-    /// Steady traffic hides a frozen server from fred, which also keeps every command of an outage
-    /// in memory. A new client asks Sentinel or the cluster who has taken over, and the old one
-    /// goes with its last call.
+    /// Replaces a link that has timed out or whose server is not the primary, and gives the link to use.
+    ///
+    /// fred cannot be left to reconnect: steady traffic hides a frozen server from it, and it keeps every command of an
+    /// outage in memory. A new client asks Sentinel or the cluster who has taken over. The old one is dropped when its
+    /// last call ends.
     fn replace(&self, bad: &Arc<Link>) -> Arc<Link> {
         let mut current = self.0.link.lock();
         if Arc::ptr_eq(&current, bad)
@@ -142,14 +148,14 @@ impl Redis {
     }
 }
 
-/// The cluster has refused the command unrun, because its slot has moved or is on its way. A script
+/// Whether the cluster has refused the command without running it, because its slot has moved or is moving. A script
 /// whose keys do not all exist runs on neither node until the move has ended.
 fn is_moving(error: &fred::error::Error) -> bool {
     ["TRYAGAIN", "Too many redirections"].iter().any(|start| error.details().starts_with(start))
 }
 
-/// A script has met a bug, or data that it cannot read, and no retry will mend that. Redis names the script's
-/// line in the same way when it refuses a write, but then under a code of its own, such as OOM or READONLY.
+/// Whether a script has met a bug, or data that it cannot read, which no retry will mend. Redis also names the script's
+/// line when it refuses a write, but then under a code of its own, such as OOM or READONLY.
 fn is_script_fault(error: &fred::error::Error) -> bool {
     let details = error.details();
     let is_generic = details.starts_with("ERR ") || details.starts_with("WRONGTYPE ");

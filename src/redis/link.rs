@@ -1,4 +1,4 @@
-//! One fred client, and how another is made when it has gone bad.
+//! A link is one client of fred, the Redis library. This file configures links, and makes a new one when one goes bad.
 
 use std::{
     path::Path,
@@ -22,12 +22,12 @@ use rand::seq::SliceRandom;
 use super::{script::Args, sentinel::PrimaryWatch, tls};
 use crate::domain::error::{Error, Result, within};
 
-/// Past this, a command's outcome is unknown.
+/// How long a command may take. After a timeout, nobody knows whether it ran.
 pub const COMMAND_TIMEOUT: Duration = Duration::from_secs(2);
-/// Leaves time to try a node that does not answer, and then another.
+/// How long connecting may take. It leaves time to try a node that does not answer, and then another.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(6);
 
-/// What all of a process's links share.
+/// Where Redis is and how to log in. All of a process's links share it.
 pub struct Origin {
     config: Config,
     /// A cluster's primaries as last seen, since the node in the URL may be the one that fails.
@@ -38,6 +38,7 @@ pub struct Origin {
 pub struct Link {
     pub client: Client,
     origin: Arc<Origin>,
+    /// fred's task that drives the connection. It is aborted when the link is dropped.
     router: ConnectHandle,
     made: Instant,
 }
@@ -52,7 +53,7 @@ impl Origin {
         Ok(Arc::new(Self { sentinel: PrimaryWatch::start(&config), config, primaries: Mutex::default() }))
     }
 
-    /// A server that is not Sentinel's or a cluster's.
+    /// An origin for one fixed server, such as a Sentinel itself.
     pub(super) fn plain(config: Config) -> Arc<Self> {
         Arc::new(Self { config, sentinel: None, primaries: Mutex::default() })
     }
@@ -73,7 +74,7 @@ impl Origin {
     pub async fn connect(self: &Arc<Self>, burst: usize) -> Result<Link> {
         let client = self.client(true, burst);
         let mut connected = pin!(client.wait_for_connect());
-        // It listens from its first poll, and can miss a connection that is made just then.
+        // The future listens only from its first poll. Poll it before connecting, or it can miss the connection.
         connected.as_mut().now_or_never();
         let link = self.link(client.clone());
         within(CONNECT_TIMEOUT, "Redis", async { connected.await.map_err(unavailable) }).await?;
@@ -106,8 +107,8 @@ impl Origin {
             internal_command_timeout: COMMAND_TIMEOUT,
             tcp: TcpConfig { nodelay: Some(true), ..Default::default() },
             unresponsive: UnresponsiveConfig { max_timeout: Some(COMMAND_TIMEOUT), interval: COMMAND_TIMEOUT / 2 },
-            // To follow ASK, fred takes whichever reply comes next for that of its ASKING, and so
-            // can hand one command another's answer. It still learns the new slots from MOVED.
+            // Follow no redirections. To follow ASK, fred takes whichever reply comes next as the reply to its ASKING,
+            // and so can hand one command another's answer. It still learns the new slots from MOVED.
             max_redirections: 0,
             ..Default::default()
         };
@@ -117,6 +118,7 @@ impl Origin {
 }
 
 impl Link {
+    /// The `burst` of a link that subscribes to nothing.
     pub const FEW_MESSAGES: usize = 32;
 
     /// Runs a command on the node that holds `key`.
@@ -131,7 +133,7 @@ impl Link {
         named.is_some_and(|named| self.client.sentinel_primary().is_some_and(|ours| ours != named))
     }
 
-    /// A link that connects in the background. `None` while this one deserves time to do the same.
+    /// Makes a replacement, which connects in the background. `None` if this link is too young to be given up.
     pub fn successor(&self) -> Option<Self> {
         let age = self.made.elapsed();
         (age > if self.client.is_connected() { COMMAND_TIMEOUT / 4 } else { CONNECT_TIMEOUT }).then(|| {

@@ -1,5 +1,5 @@
-//! A lock shared by all processes: a key that expires, whose value names its owner. It saves work, and no
-//! promise rests on it.
+//! A distributed lock: a key that expires, whose value names its owner. It only saves duplicate work. No promise rests
+//! on it, since a frozen holder can outlive it.
 
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ use crate::domain::{error::Result, ids::random_token};
 const LOCK_LIFE: Duration = Duration::from_secs(2);
 
 impl Redis {
-    /// `None` if another holder kept it for all of `wait`.
+    /// Takes the lock, trying for up to `wait`. `None` if another holder kept it all that time.
     pub async fn lock(&self, name: &str, wait: Duration) -> Result<Option<HeldLock>> {
         let owner = Owner { redis: self.clone(), key: [self.keys().lock(name)], token: random_token() };
         let deadline = Instant::now() + wait;
@@ -38,10 +38,10 @@ impl Redis {
     }
 }
 
-/// Renewed while held, and released on drop.
+/// A lock that this process has taken. It is renewed in the background, and released on drop.
 pub struct HeldLock {
     release: DropGuard,
-    /// Renews it, and ends when it is lost or released.
+    /// The task that renews the lock. It ends when the lock is lost or released.
     renewal: JoinHandle<()>,
 }
 
@@ -57,6 +57,7 @@ impl HeldLock {
     }
 }
 
+/// One contender for a lock. Its random token tells it from every other.
 struct Owner {
     redis: Redis,
     key: [String; 1],
@@ -76,7 +77,8 @@ impl Owner {
         self.redis.eval(script!(drains, "lock/release.lua"), &self.key, args![self.token]).await
     }
 
-    /// A renewal that fails counts as a lost lock: it may have run out meanwhile.
+    /// Renews the lock until `release` fires, and then frees it. A renewal that fails counts as a lost lock, since the
+    /// lock may have run out meanwhile.
     async fn keep(self, release: CancellationToken) {
         let renewals = async {
             sleep(LOCK_LIFE / 4).await;

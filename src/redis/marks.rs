@@ -1,4 +1,7 @@
-//! Marks that show whether a server has come back with older data. The other server keeps the last one that it was given.
+//! Marks, which show whether Redis or MySQL has come back with older data.
+//!
+//! A mark is a time that only rises. It is written to one server, and then the other keeps a copy. A server whose mark
+//! is lower than the copy has lost writes.
 
 use futures_util::future::try_join_all;
 
@@ -14,7 +17,7 @@ use crate::domain::{
 };
 
 impl Redis {
-    /// Moves each partition's mark on to `new`. False if one is below `least`, which is then left as it is.
+    /// Raises each partition's mark to `new`. A mark below `least` is left as it is, and makes the result false.
     pub async fn advance_marks(&self, key: fn(&Keys, Partition) -> String, least: i64, new: i64) -> Result<bool> {
         let advanced = Partition::all().map(|partition| async move {
             let keys = [key(self.keys(), partition)];

@@ -12,7 +12,7 @@ use crate::domain::error::Result;
 pub const MODE_LOCK_LIFE: Duration = Duration::from_secs(3);
 
 pub enum ModeLock {
-    /// The next renewal must show `since`.
+    /// The caller's mode holds the lock, and has run since this Unix time in ms. Pass `since` to the next renewal.
     Granted {
         since: i64,
     },

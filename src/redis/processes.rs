@@ -8,6 +8,7 @@ use super::{
 };
 use crate::domain::error::Result;
 
+/// A process that has not reported for this long drops off the list.
 const LONGEST_SILENCE: Duration = Duration::from_secs(3);
 
 impl Redis {

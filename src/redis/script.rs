@@ -2,6 +2,7 @@
 
 use fred::types::Value;
 
+/// A script's text, and the SHA-1 by which EVALSHA calls it.
 pub struct Script {
     pub source: &'static str,
     pub sha: String,
@@ -13,9 +14,13 @@ impl Script {
     }
 }
 
-/// Joins files from lua/ into a script. The first word says what it does when Redis is full:
-/// one that `grows` is refused before it starts, and one that `drains` or `reads` still runs.
-/// One that `asks` declares nothing, so it starts on any server, and can catch the refusal of a write.
+/// Concatenates files from lua/ into one script, so a later file can use the locals of an earlier one. The first word
+/// says what the script does when Redis is out of memory:
+///
+/// - `grows`: it is refused before it starts.
+/// - `drains`: it still runs, and may write.
+/// - `reads`: it still runs, and may not write.
+/// - `asks`: it declares no flags, so it starts on any server, and can catch the refusal of a write.
 macro_rules! script {
     (grows, $($file:literal),+) => { script!(@"#!lua\n", $($file),+) };
     (drains, $($file:literal),+) => { script!(@"#!lua flags=allow-oom\n", $($file),+) };

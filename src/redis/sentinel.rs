@@ -44,7 +44,7 @@ impl PrimaryWatch {
     }
 }
 
-/// Ends when this Sentinel fails to answer.
+/// Polls one Sentinel for the primary's address, until that Sentinel fails to answer.
 async fn follow(sentinel: Config, service: &str, primary: &watch::Sender<Option<Server>>) -> Result<()> {
     let link = Origin::plain(sentinel).connect(Link::FEW_MESSAGES).await?;
     loop {

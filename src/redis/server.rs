@@ -1,4 +1,4 @@
-//! What concerns a Redis server as a whole.
+//! Commands about a Redis server as a whole: its clock, its settings, and deleting keys by pattern.
 
 use std::collections::HashMap;
 
@@ -15,7 +15,7 @@ use crate::domain::{
 };
 
 impl Redis {
-    /// In a cluster, always the same node's.
+    /// Redis's clock. In a cluster it is always that of the node which holds partition 0.
     pub async fn time(&self) -> Result<Time> {
         let (seconds, micros): (i64, i64) = self.command("TIME", &self.keys().sale(VoucherId(0)), args![]).await?;
         Ok(from_micros(seconds * 1_000_000 + micros))
@@ -34,14 +34,15 @@ impl Redis {
             .collect())
     }
 
-    /// When its append-only file reaches the disk. Managed services may not tell.
+    /// The `appendfsync` setting, which says when the append-only file reaches the disk. Managed services may not tell,
+    /// and then it is "unknown".
     pub async fn append_fsync(&self) -> String {
         let node = self.keys().sale(VoucherId(0));
         let reply = self.command::<(String, String)>("CONFIG", &node, args!["GET", "appendfsync"]);
         reply.await.map_or_else(|_| "unknown".into(), |(_, value)| value)
     }
 
-    /// Enough of them to reach every node that has one.
+    /// Enough partitions to reach every node that holds one: all in a cluster, and otherwise only the first.
     pub(super) fn partitions_of_all_nodes(&self) -> impl Iterator<Item = Partition> + use<> {
         Partition::all().take(if self.origin().is_cluster() { usize::MAX } else { 1 })
     }
@@ -60,8 +61,8 @@ impl Redis {
         Ok(())
     }
 
-    /// Reads INFO, since managed services often forbid CONFIG GET. In a cluster, any node that
-    /// holds a partition counts.
+    /// Logs a warning if Redis's settings can lose orders. It reads INFO, since managed services often forbid CONFIG
+    /// GET. In a cluster it checks every node that holds a partition.
     pub async fn warn_of_risks(&self) {
         let nodes = match try_join_all(Partition::all().map(|partition| self.info_at(partition))).await {
             Ok(nodes) => nodes,

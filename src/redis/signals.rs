@@ -4,7 +4,8 @@ use super::{Redis, script::args, subscriber::Subscriber};
 use crate::{domain::order::news::News, telemetry::log_failure};
 
 impl Redis {
-    /// The change is committed, so nothing waits for this or fails with it.
+    /// Publishes the news in the background. The change is already committed, so the caller neither waits nor fails
+    /// with it.
     pub fn announce(&self, news: News) {
         if news.is_empty() {
             return;
@@ -17,7 +18,7 @@ impl Redis {
     }
 }
 
-/// Subscribes, and returns the work of passing each message on.
+/// Subscribes, and returns a future that passes each message to `hear` and never ends.
 pub async fn listen<F: Fn(News)>(redis: &Redis, hear: F) -> impl Future<Output = ()> + use<F> {
     let subscriber = Subscriber::start(redis, vec![redis.keys().orders_channel()]).await;
     subscriber.forward(move |_, message| hear(serde_json::from_slice(message).unwrap_or_default()))

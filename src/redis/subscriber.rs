@@ -17,11 +17,12 @@ use crate::{
     telemetry::warn_sparingly,
 };
 
+/// How many published messages may wait to be read. Beyond that the oldest are lost.
 const MOST_UNREAD: usize = 4096;
 const HEARTBEAT: Duration = Duration::from_secs(1);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(250);
 
-/// Messages published while it reconnects, or faster than it reads, are lost.
+/// A subscription that reconnects by itself. Messages published while it reconnects, or faster than it reads, are lost.
 pub struct Subscriber {
     origin: Redis,
     channels: Vec<String>,
@@ -34,7 +35,8 @@ struct Subscription {
 }
 
 impl Subscriber {
-    /// Returns once Redis has confirmed, so that nothing published later is missed, or has refused, as a full one may.
+    /// Subscribes, and returns once Redis has confirmed, so that nothing published later is missed. It also returns if
+    /// Redis refuses, as a full one may, and `forward` then tries again.
     pub async fn start(redis: &Redis, channels: Vec<String>) -> Self {
         Self { subscription: Subscription::try_open(redis, &channels).await, origin: redis.clone(), channels }
     }
@@ -65,7 +67,7 @@ impl Subscription {
         Ok(Self { link, messages })
     }
 
-    /// Ends when the subscription may be gone, as it is after fred has reconnected.
+    /// Passes messages on until the subscription may be gone, as it is after fred has reconnected.
     async fn forward(&mut self, receive: &impl Fn(&str, &[u8])) -> Result<()> {
         let (link, mut reconnects) = (&self.link, self.link.client.reconnect_rx());
         let heartbeats = async {
@@ -93,7 +95,7 @@ impl Subscription {
     }
 }
 
-/// In a cluster, fred subscribes on the node that holds its client's id, so that is the one to ask.
+/// Pings the server that has the subscription. In a cluster, that is the node to which the client's id hashes.
 async fn check(link: &Link) -> Result<()> {
     if link.is_deposed() {
         return Err(Error::unavailable("Redis", "Sentinel names another primary"));

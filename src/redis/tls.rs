@@ -1,4 +1,4 @@
-//! Whose certificates are believed.
+//! TLS to Redis: which authorities are trusted, and which names a node's certificate may have.
 
 use std::{path::Path, sync::Arc};
 
@@ -39,8 +39,8 @@ fn add_authorities(roots: &mut RootCertStore, file: &Path) -> anyhow::Result<()>
     Ok(())
 }
 
-/// Clusters and Sentinels announce nodes by IP address, and a node's certificate may name either that address or a
-/// host of the URL. fred's `TlsHostMapping` would accept only one of the two.
+/// Accepts a certificate that names either the node's IP address or a host of the URL. Clusters and Sentinels announce
+/// nodes by IP address, and fred's `TlsHostMapping` would accept only one of the two names.
 #[derive(Debug)]
 struct NodeVerifier {
     standard: Arc<WebPkiServerVerifier>,
