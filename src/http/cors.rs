@@ -1,6 +1,6 @@
-//! Lets pages on the listed origins call /graphql and /orders.csv.
+//! CORS: lets pages on the origins in `cors_origins` call /graphql and /orders.csv.
 //!
-//! poem's middleware answers 403 to every other origin, our own console's included.
+//! poem's middleware is not used, since it answers 403 to every other origin, our own console's included.
 
 use poem::{
     Request, Response,
@@ -24,10 +24,10 @@ pub fn grant(response: &mut Response, request: &Request, origins: &[String]) {
     }
     let headers = response.headers_mut();
     let allowed = if origins.iter().any(|listed| listed == "*") {
-        // Also without an Origin, since a CDN may give that answer to a page.
+        // Sent even if the request has no Origin, since a CDN may give the same answer to a page.
         Some(HeaderValue::from_static("*"))
     } else {
-        // One line, since nginx reads only the last.
+        // Keep Vary in one header line, since nginx reads only the last.
         let both = headers.get(header::VARY).map(|others| [others.as_bytes(), b", origin"].concat());
         let both = both.and_then(|both| HeaderValue::try_from(both).ok());
         headers.insert(header::VARY, both.unwrap_or(HeaderValue::from_static("origin")));

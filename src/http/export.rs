@@ -1,4 +1,4 @@
-//! /orders.csv
+//! /orders.csv, which streams the orders that match a filter as CSV.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use crate::{
     services::orders::Orders,
 };
 
-/// Each takes a connection to MySQL, and up to a core.
+/// The most exports that a process runs at once. Each takes a connection to MySQL, and up to a core.
 const MOST_AT_ONCE: usize = 2;
 
 pub struct ExportEndpoint {
@@ -38,7 +38,7 @@ impl Endpoint for ExportEndpoint {
     }
 }
 
-/// The log never names a buyer, since an erasure cannot reach it.
+/// The query string for the log, with `buyerId` hidden, since an erasure cannot reach the log.
 fn without_buyer(query: &str) -> String {
     let pairs = url::form_urlencoded::parse(query.as_bytes());
     let hidden = pairs.map(|(name, value)| format!("{name}={}", if name == "buyerId" { "hidden" } else { &value }));
@@ -61,7 +61,7 @@ impl ExportEndpoint {
         if request.method() != Method::GET {
             return Err(ApiError::Malformed(405, "Use GET.".into()));
         }
-        // Only a chunked answer shows that it was cut short.
+        // HTTP/1.0 has no chunked encoding, without which a client cannot tell that an export was cut short.
         if request.version() < Version::HTTP_11 {
             return Err(ApiError::Malformed(
                 505,

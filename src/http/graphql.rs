@@ -26,8 +26,10 @@ use crate::{
 
 pub struct GraphqlEndpoint {
     guard: Arc<Guard>,
+    /// Requests seen before, by their bytes. Each leads to a compiled purchase or a kept answer, without being parsed
+    /// again.
     known: KnownRequests<Arc<BoundPurchase>>,
-    /// `None` with the cache off.
+    /// The kept answers, or `None` with the cache off.
     kept: Option<Arc<KeptAnswers>>,
     latency: Histogram,
 }
@@ -69,7 +71,7 @@ impl GraphqlEndpoint {
 
     async fn run(&self, request: &mut Request, format: Format) -> Result<Response, RequestError> {
         let guard = &self.guard;
-        // The body comes first: a refusal then keeps its connection.
+        // Read the body before any other check, so that a refused request leaves its connection usable.
         let body = match *request.method() {
             Method::POST => Some(request::read_body(request, &guard.settings).await?),
             Method::GET => None,
@@ -103,7 +105,7 @@ impl GraphqlEndpoint {
             _ => {}
         }
 
-        // Boxed, so that it does not enlarge the future of the two quick ways above.
+        // Boxed, so that it does not enlarge the future of a known purchase or a kept answer, which return above.
         Box::pin(async {
             let payload = match &body {
                 Some(body) => request::from_json(body, guard.settings.max_batch),
@@ -132,7 +134,7 @@ impl GraphqlEndpoint {
         .await
     }
 
-    /// Also tells whether a token could change the answer.
+    /// Runs an operation, and keeps its answer if it may be kept. The `bool` is true if the answer depends on who asks.
     async fn run_and_keep(
         &self,
         prepared: Prepared,
@@ -173,7 +175,7 @@ impl GraphqlEndpoint {
     ) -> Result<Vec<Answer>, RequestError> {
         let guard = &self.guard;
         let checked = Vec::from_iter(batch.into_iter().map(|params| self.prepare(params, meter)));
-        // Past a rate the whole batch is refused, unless that would take a purchase with it.
+        // If one operation is over a rate limit, the whole batch is refused, unless that would also refuse a purchase.
         if checked.iter().flatten().all(|prepared| prepared.demand.purchases == 0) {
             let mut causes = checked.iter().filter_map(|operation| operation.as_ref().err()?.cause());
             if let Some(limited) = causes.rfind(|cause| matches!(cause, ApiError::RateLimited(_))) {

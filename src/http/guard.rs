@@ -1,4 +1,5 @@
-//! What every operation passes before it runs, over HTTP and WebSocket alike.
+//! The checks that every operation passes, over HTTP and WebSocket alike: its token, its rate limit, and a place in a
+//! lane.
 
 use std::{net::IpAddr, sync::Arc};
 
@@ -31,15 +32,18 @@ pub struct Guard {
     pub server: Server,
 }
 
-/// Each has `max_in_flight` places, so that pages which wait for MySQL keep out neither a buyer nor a pause.
+/// Bulkheads for the requests in flight. Each lane has `max_in_flight` places, so that pages which wait for MySQL keep
+/// out neither a buyer nor a pause.
 struct Lanes {
     purchases: Arc<Semaphore>,
+    /// Changes to shops, vouchers and sales, which may stop a sale, by callers with a known role.
     controls: Arc<Semaphore>,
+    /// The other requests of callers with a known role.
     staff: Arc<Semaphore>,
     public: Arc<Semaphore>,
 }
 
-/// Refuses at once rather than queue: under overload, waiting only makes every answer late.
+/// Takes a place in a lane, or refuses at once (load shedding). Under overload, queueing only makes every answer late.
 fn enter(lane: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, Error> {
     lane.clone().try_acquire_owned().map_err(|_| Error::unavailable("The server", "max_in_flight is reached"))
 }
@@ -69,12 +73,14 @@ impl Guard {
         if !(has_known_role && prepared.kind == OperationType::Mutation) {
             return self.execute_in_lane(prepared, caller, budget).await;
         }
-        // It goes on if the client hangs up, so that what it commits is also announced and logged.
+        // A mutation by a known role runs in its own task. It goes on if the client hangs up, so that what it commits
+        // is also announced and logged.
         let (guard, budget, (_, tracked)) = (self.clone(), budget.clone(), self.server.keep_running());
         let work = async move { (Box::pin(guard.execute_in_lane(prepared, caller, &budget)).await, tracked).0 };
         tokio::spawn(with_request_id(request_id(), work)).await.map_err(Error::internal)?
     }
 
+    /// Runs a compiled purchase, without executing GraphQL, and gives the JSON of its answer.
     pub async fn purchase(&self, purchase: &Arc<BoundPurchase>, caller: &Caller) -> Result<Vec<u8>, ApiError> {
         let mut place = Some(enter(&self.lanes.purchases)?);
         Ok(self.engine.purchase(purchase, caller, || drop(place.take())).await)
@@ -97,7 +103,7 @@ impl Guard {
         Ok(self.engine.execute(prepared, caller, &place, budget).await)
     }
 
-    /// Checks the token if there is one. A bad one is charged to the address.
+    /// Checks the token if there is one. A bad token counts against the rate limit of the address.
     pub async fn identify(&self, request: &poem::Request, address: IpAddr) -> Result<Option<Caller>, ApiError> {
         let Some(value) = request.headers().get(AUTHORIZATION).filter(|value| !value.is_empty()) else {
             return Ok(None);
@@ -119,7 +125,7 @@ impl Guard {
         self.rates.as_ref().map(|rates| rates.meter(caller, address)).unwrap_or_default()
     }
 
-    /// Checks an operation, and charges for it.
+    /// Parses and checks an operation, and charges it to the sender's rate limit.
     pub fn prepare(&self, params: Params, meter: &mut Meter) -> Result<Prepared, RequestError> {
         let before_parsing = |may_buy| meter.advance(if may_buy { Rate::Buying } else { Rate::Other });
         let prepared = self.engine.prepare(params, before_parsing).or_else(|error| {

@@ -15,7 +15,7 @@ use rust_embed::Embed;
 use serde::Serialize;
 
 const CONSOLE_POLICY: &str = "default-src 'self'; img-src 'self' data: http: https:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'";
-/// What GraphiQL's editor needs besides.
+/// What the playground's editor, GraphiQL, needs in its Content-Security-Policy beyond the console's.
 const PLAYGROUND_POLICY: &str = "style-src 'self' 'unsafe-inline'; font-src 'self' data:; worker-src 'self' blob:";
 const NO_CONSOLE: &str = "<!doctype html><html lang=en><meta charset=utf-8><title>Flashgate</title>\
     <h1>This build has no console</h1><p>Install Flashgate again with <code>--features console</code>, which needs \
@@ -27,7 +27,8 @@ const NO_CONSOLE: &str = "<!doctype html><html lang=en><meta charset=utf-8><titl
 #[allow_missing = true]
 struct Files;
 
-/// What the pages need to work at once. Only `flashgate dev` has one.
+/// Sample tokens and ids, served as /session.json so that the pages work without signing in. Only `flashgate dev` has
+/// them.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct DevSession {
@@ -61,7 +62,7 @@ fn page(name: &str, policy: &str) -> Option<Response> {
     Some(page.with_header(header::CACHE_CONTROL, "no-cache").into_response())
 }
 
-/// An asset's name holds the hash of its content.
+/// Serves an asset that may be cached for good, since its name holds the hash of its content.
 fn asset(request: Request) -> Response {
     match file(request.uri().path().trim_start_matches('/')) {
         Some(asset) => asset.with_header(header::CACHE_CONTROL, "public, max-age=31536000, immutable").into_response(),
@@ -79,7 +80,8 @@ fn file(name: &str) -> Option<Response> {
     }))
 }
 
-/// Another site can point its own name at this address, so the tokens go only to localhost or a bare IP address.
+/// Serves /session.json. The tokens go only to a request for localhost or a bare IP address, since another site can
+/// point its own name at this address (DNS rebinding).
 fn session_for(request: &Request, session: Option<&DevSession>) -> Response {
     let host = request.header(header::HOST).and_then(|host| host.parse::<Authority>().ok());
     let is_ours = host.is_some_and(|it| {

@@ -1,4 +1,5 @@
-//! Two rates for each buyer, and one for each address without a token.
+//! Rate limits. Each buyer has one for purchases and one for everything else. Callers without a token have one per
+//! address.
 
 use std::{
     hash::{BuildHasher, RandomState},
@@ -12,14 +13,15 @@ use governor::{DefaultKeyedRateLimiter, Quota, clock::Clock};
 
 use crate::{config::Settings, domain::caller::Caller, graphql::ApiError};
 
-/// A key counts for at most a second after its last request, and idle ones are dropped after this
-/// many requests. So memory follows the requests of one second, not the number of callers.
+/// Idle senders are forgotten after every so many charges. A sender is idle at most a second after its last request, so
+/// memory grows with the requests of one second, and not with the number of callers.
 const SWEEP_EVERY: u32 = 16_384;
 
 /// A search counts as one more operation for this many rows.
 const ROWS_PER_OPERATION: u64 = 20_000;
 
-/// They are apart, so that a busy page cannot get its own purchase refused.
+/// Which of a buyer's two limits an operation counts against. They are separate, so that a busy page cannot get its own
+/// purchase refused.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Rate {
     Buying,
@@ -56,13 +58,13 @@ impl Limiter {
         }
         let operations = match work {
             Work::Operation => 1,
-            // With the operation itself, at most a second's allowance, or it could never run.
+            // A search and its operation together cost at most one second's allowance, or it could never run.
             Work::Search { rows } => (rows / ROWS_PER_OPERATION).min(u64::from(self.per_second) - 1) as u32,
         };
         match NonZeroU32::new(operations).map(|operations| self.rates.check_key_n(&key, operations)) {
             Some(Ok(Err(until))) => {
                 let wait = until.wait_time_from(self.rates.clock().now());
-                // The repeat is charged for its operation again.
+                // A refused search must also wait for one more operation, since its retry pays for that again.
                 Err(ApiError::RateLimited(
                     wait + Duration::from_secs(u64::from(work != Work::Operation)) / self.per_second,
                 ))
@@ -81,7 +83,8 @@ impl RateLimits {
         }
     }
 
-    /// Staff are the merchant's own systems, and have no limit.
+    /// The meter for one request. Callers with a known role are the merchant's own people and systems, and have no
+    /// limit.
     pub fn meter<'a>(&'a self, caller: Option<&Caller>, address: IpAddr) -> Meter<'a> {
         let account = match (caller, address) {
             (Some(caller), _) if caller.has_known_role() => None,
@@ -97,24 +100,27 @@ impl RateLimits {
 /// Charges one request to its sender. The default charges nothing.
 #[derive(Default)]
 pub struct Meter<'a> {
+    /// The limiter, and the hash of the sender's buyer id or address. `None` if the sender has no limit.
     account: Option<(&'a Limiter, u64)>,
     can_buy: bool,
+    /// The rate that `advance` has already charged for the present operation.
     advanced: Option<Rate>,
 }
 
 impl Meter<'_> {
-    /// Pays for the operation before costly work finds out what it is.
+    /// Charges an operation at its `likely` rate, before the costly parsing that finds out what it is.
     pub fn advance(&mut self, likely: Rate) -> Result<(), ApiError> {
         let paid = self.operation(likely);
         self.advanced = Some(self.own(likely));
         paid
     }
 
+    /// Charges one operation, unless `advance` has already charged it at the same rate.
     pub fn operation(&mut self, rate: Rate) -> Result<(), ApiError> {
         if self.advanced.take() == Some(self.own(rate)) { Ok(()) } else { self.charge(rate, Work::Operation) }
     }
 
-    /// For an operation that has failed its checks.
+    /// Charges an operation that has failed its checks, unless `advance` has already charged it.
     pub fn mistake(&mut self) -> Result<(), ApiError> {
         if self.advanced.take().is_some() { Ok(()) } else { self.charge(Rate::Other, Work::Operation) }
     }
@@ -123,6 +129,7 @@ impl Meter<'_> {
         if rows == 0 { Ok(()) } else { self.charge(Rate::Other, Work::Search { rows }) }
     }
 
+    /// The rate that applies to this sender. A sender without a token has only `Rate::Other`.
     fn own(&self, rate: Rate) -> Rate {
         if self.can_buy { rate } else { Rate::Other }
     }

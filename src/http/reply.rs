@@ -17,11 +17,11 @@ use crate::{
     kept::Body,
 };
 
-/// Smaller answers fit a packet or two anyway.
+/// Answers are compressed from this size up. Smaller ones fit a packet or two anyway.
 const COMPRESS_FROM_BYTES: usize = 2048;
 const GRAPHQL_RESPONSE: &str = "application/graphql-response+json";
 
-/// A request that did not run has no `data`, not even null.
+/// The JSON answer to one operation. One that did not run has no `data`, not even null.
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Answer {
@@ -38,7 +38,7 @@ impl From<RequestError> for Answer {
 /// What the client has said that it can read.
 #[derive(Clone, Copy)]
 pub struct Format {
-    /// With `application/graphql-response+json`, a faulty document is also told by the status.
+    /// Whether the client accepts `application/graphql-response+json`. A faulty document then gets status 400, not 200.
     strict: bool,
     gzip: bool,
 }
@@ -66,9 +66,10 @@ impl Format {
         self.respond(json(answer))
     }
 
-    /// For an answer that a CDN may give to everybody without a token.
+    /// Responds with an answer that a CDN may give to everybody without a token, or with 304 if the client has it
+    /// already.
     pub fn shared_answer(self, body: Body, max_age_seconds: u32, request: &Request) -> Response {
-        // Weak, since it is the same whether compressed or not.
+        // The ETag is weak, since it is the same whether the answer is compressed or not.
         let tag = format!("\"{}\"", base16ct::lower::encode_string(&Sha256::digest(&body.json)[..16]));
         let is_known = request.header(header::IF_NONE_MATCH).is_some_and(|known| known.contains(&tag) || known == "*");
         let mut response = if is_known { StatusCode::NOT_MODIFIED.into() } else { self.respond(body) };
@@ -123,7 +124,7 @@ impl Format {
     }
 }
 
-/// For a route that is not GraphQL, on which no refusal may have the status 200.
+/// A refusal for a route that is not GraphQL, on which it must never have the status 200.
 pub fn plain_refusal(error: ApiError) -> Response {
     let is_forbidden = matches!(error, ApiError::Forbidden(_));
     let mut response = Format { strict: true, gzip: false }.refusal(error.into());

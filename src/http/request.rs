@@ -63,7 +63,7 @@ pub fn from_json(body: &[u8], max_batch: usize) -> Result<Payload, ApiError> {
     serde_json::from_slice(body).map(Payload::Batch).map_err(unreadable)
 }
 
-/// Takes JSON alone, which a form on another site cannot send.
+/// Reads the body, within its limits of size and time. It accepts only JSON, which a form on another site cannot send.
 pub async fn read_body(request: &mut Request, settings: &Settings) -> Result<Bytes, ApiError> {
     let media_type = request.content_type().and_then(|text| text.split(';').next());
     if !media_type.is_some_and(|name| name.trim().eq_ignore_ascii_case("application/json")) {

@@ -8,7 +8,8 @@ pub const HEADER: HeaderName = HeaderName::from_static("x-request-id");
 const TRACE_PARENT: HeaderName = HeaderName::from_static("traceparent");
 const LONGEST: usize = 128;
 
-/// `X-Request-Id`, or else the trace id of `traceparent`. It goes into the log as it is, so any but a plain one is ignored.
+/// The request's `X-Request-Id`, or else the trace id of `traceparent`. The id is logged unescaped, so one that is too
+/// long or has unusual characters is ignored.
 pub fn of(headers: &HeaderMap) -> Option<Arc<str>> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.:/+=@".contains(&byte);
     let own = headers.get(HEADER).and_then(|value| value.to_str().ok());

@@ -1,4 +1,4 @@
-//! Which role serves which route.
+//! The HTTP routes, and which of them a process serves under its `role` setting.
 
 use std::sync::Arc;
 
@@ -25,7 +25,8 @@ impl Routes<'_> {
         let guard = services.settings.role.serves_api().then(|| Guard::new(services.clone(), server.clone()));
         let guard = guard.transpose()?.map(Arc::new);
         if services.settings.metrics_listen.is_none() {
-            // The public can reach an API's address, and behind a proxy nothing tells it from a local scraper.
+            // On an API's address /metrics needs an admin's token, except under `flashgate dev`. The public can reach
+            // that address, and behind a proxy it looks like a local scraper.
             routes = routes.at("/metrics", self.metrics(guard.clone().filter(|_| session.is_none())));
         }
         let Some(guard) = guard else { return Ok(routes) };
@@ -34,11 +35,12 @@ impl Routes<'_> {
         Ok(pages::add(routes, services.settings.playground, session))
     }
 
+    /// The routes of the `metrics_listen` address, which need no token.
     pub fn operations(&self, server: &Server) -> Route {
         self.probes(server).at("/metrics", self.metrics(None))
     }
 
-    /// With a guard, only for admins.
+    /// The /metrics route. If `guard` is given, it answers only admins.
     fn metrics(&self, guard: Option<Arc<Guard>>) -> RouteMethod {
         let metrics = self.metrics.clone();
         get(make(move |request| {

@@ -1,4 +1,4 @@
-//! A token's header, read before its signature is checked, to find the key for that.
+//! A token's header. It is read before the signature is checked, to find the key that checks it.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde_json::{Map, Value};
@@ -19,7 +19,7 @@ impl Header {
         self.0.get("kid")?.as_str().map(Into::into)
     }
 
-    /// As it stands in a token.
+    /// The header with `alg` replaced by `name`, in base64 as a token carries it.
     pub fn with_algorithm(mut self, name: &str) -> String {
         self.0.insert("alg".into(), name.into());
         BASE64_URL_SAFE_NO_PAD.encode(Value::Object(self.0).to_string())

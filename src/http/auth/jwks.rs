@@ -1,4 +1,5 @@
-//! An identity provider's public keys. The last good set serves through any outage of the provider.
+//! Fetches an identity provider's public keys (JWKS). The last good set stays in use through any outage of the
+//! provider.
 
 use std::{sync::Arc, time::Duration};
 
@@ -23,21 +24,22 @@ const ALGORITHMS: &str = "RS256 or PS256 (of 2048 bits or more), ES256, ES384 or
 const FETCH_INTERVAL: Duration = Duration::from_secs(2);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(3);
 const LARGEST_SET_BYTES: usize = 1 << 20;
-/// The most requests that wait for a fetch at once. Anybody can make up a key id.
+/// The most requests that wait for a fetch at once. It needs a limit, since anybody can make up a key id.
 const MOST_WAITING: usize = 128;
-/// How long after its last use a key id is remembered as unknown, and how much text of them is kept.
+/// How long after its last use a key id is remembered as unknown, and how much memory all such ids may take.
 const UNKNOWN_FOR: Duration = Duration::from_secs(10);
 const MOST_UNKNOWN_BYTES: u64 = 1 << 20;
 const MOST_SKIPPED_KEYS_LOGGED: usize = 20;
-/// So that no token costs more than this many signatures.
+/// The most keys that are tried for one key id, which bounds the signature checks that a token can cost.
 const MOST_KEYS_WITH_ONE_ID: usize = 4;
 
-/// Each key, with how it was published.
+/// Each key, with the JSON in which the provider published it.
 type Keys = Vec<(Value, Arc<Key>)>;
 
 #[derive(Default)]
 struct KeySet {
     keys: Keys,
+    /// Whether the last fetch succeeded.
     is_current: bool,
 }
 
@@ -52,9 +54,10 @@ impl KeySet {
 
 pub struct Jwks {
     set: watch::Receiver<KeySet>,
+    /// Wakes the fetcher early, when no known key has signed a token.
     wanted: Arc<Notify>,
     waiting: Semaphore,
-    /// The key ids that a fetch was waited for in vain.
+    /// The key ids whose tokens have waited for a fetch, and still found no key.
     unknown: Cache<Option<String>, ()>,
     _fetcher: AbortOnDropHandle<()>,
 }
@@ -106,8 +109,9 @@ impl Jwks {
 
     /// Gives the token's claims, and the key that has signed it. `check` is as `Key::verify`.
     ///
-    /// If no known key has, the provider may just have begun to use a new one, even under the same id. So the token waits
-    /// for the next fetch. An id that has been waited for in vain still causes fetches, but waits no more.
+    /// If no known key has signed it, the provider may just have begun to use a new one, even under the same id. So the
+    /// token waits for the next fetch. Once that wait has been in vain, tokens with the same key id still cause
+    /// fetches, but do not wait for them.
     pub async fn verify(
         &self,
         id: Option<String>,
@@ -143,7 +147,7 @@ impl Jwks {
 }
 
 async fn fetch(request: reqwest::RequestBuilder) -> anyhow::Result<Vec<Value>> {
-    // The URL may hold a secret.
+    // Errors leave out the URL, since it may hold a secret.
     let mut response =
         request.send().await.and_then(|it| it.error_for_status()).map_err(reqwest::Error::without_url)?;
     let mut body = Vec::new();
@@ -155,8 +159,8 @@ async fn fetch(request: reqwest::RequestBuilder) -> anyhow::Result<Vec<Value>> {
     set["keys"].as_array().cloned().context("the answer is not a key set")
 }
 
-/// The keys that we can use, and a description of the first few others. One that is among the `last` stays the same key, so
-/// that its remembered tokens and its sockets go on.
+/// Gives the usable keys, and a description of the first few others. A key that is also in `last` keeps its `Arc`, so
+/// that its remembered tokens and its sockets stay valid.
 fn read_keys(published: Vec<Value>, last: &Keys, expected: &Expected) -> (Keys, Vec<String>) {
     let (mut keys, mut skipped) = (Keys::new(), Vec::new());
     for jwk in published {

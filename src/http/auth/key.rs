@@ -1,4 +1,4 @@
-//! One key, and what a token that it signed must claim.
+//! Verifies a token with one key: its signature, times, issuer, audience and purpose.
 
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Validation, crypto, errors::ErrorKind};
 use serde_json::Value;
@@ -27,6 +27,7 @@ impl Drop for Key {
     }
 }
 
+/// The issuer and the audiences that the settings require of every token.
 #[derive(Clone)]
 pub struct Expected {
     issuer: Option<String>,
@@ -42,7 +43,7 @@ impl Expected {
         let mut rules = Validation::new(Algorithm::HS256);
         rules.algorithms = algorithms.into();
         rules.validate_nbf = true;
-        // The second takes the leeway back from `exp`.
+        // `leeway` applies to both `nbf` and `exp`. The second setting cancels it for `exp`, so tokens expire on time.
         (rules.leeway, rules.reject_tokens_expiring_in_less_than) =
             (NOT_BEFORE_LEEWAY_SECONDS, NOT_BEFORE_LEEWAY_SECONDS);
         rules.validate_aud = !self.audience.is_empty();
@@ -56,13 +57,15 @@ impl Expected {
 }
 
 impl Key {
-    /// `None` if this key has not signed the token.
+    /// The token's claims. `None` if this key has not signed it, and an error if it is not acceptable for another
+    /// reason.
     pub fn verify(&self, token: &str) -> Result<Option<Claims>, ApiError> {
         self.check(jsonwebtoken::decode(token, &self.key, &self.rules))
     }
 
-    /// For a token whose algorithm is "Ed25519". jsonwebtoken knows that only by its older name, and the name is part of what
-    /// is signed. So the signature is checked here, and the claims go to jsonwebtoken under a stand-in.
+    /// `verify` for a token whose algorithm is "Ed25519". jsonwebtoken knows that only as "EdDSA", and the name is part
+    /// of what is signed. So the signature is checked here. The claims are then signed again with a stand-in secret, so
+    /// that jsonwebtoken can check them.
     pub fn verify_ed25519(&self, token: &str, header: Header) -> Result<Option<Claims>, ApiError> {
         const STAND_IN: &[u8] = b"Any key will do, since the real signature has been checked.";
 

@@ -1,4 +1,4 @@
-//! Tokens: who signed one, and whom it names.
+//! Authentication: checks who signed a token (a JWT), and reads the buyer and the roles that it names.
 
 mod header;
 mod jwks;
@@ -28,9 +28,10 @@ use crate::{
     graphql::ApiError,
 };
 
-/// In seconds this is the year 33658, and in milliseconds 2001.
+/// An `exp` from here up was written in milliseconds. In seconds it would be the year 33658, and in milliseconds it is
+/// 2001.
 const NOT_SECONDS: f64 = 1e12;
-/// Libraries pick one of these by the length of the secret.
+/// The algorithms that `jwt_secret` may be used with. Libraries pick one by the length of the secret.
 const WITH_SECRET: [Algorithm; 3] = [Algorithm::HS256, Algorithm::HS384, Algorithm::HS512];
 const INVALID: ApiError = ApiError::Unauthenticated("The token is not valid.");
 const EXPIRED: ApiError = ApiError::Unauthenticated("The token has expired.");
@@ -67,8 +68,8 @@ impl Auth {
         Ok(self.identify(authorization).await?.0)
     }
 
-    /// The same for a connection that lasts. If a provider's key has signed the token, it also gives what fires when the
-    /// provider withdraws that key.
+    /// `authenticate` for a connection that lasts, such as a WebSocket. If a provider's key has signed the token, it
+    /// also gives a signal that fires when the provider withdraws that key.
     pub async fn authenticate_for_long(
         &self,
         authorization: &[u8],
@@ -108,7 +109,7 @@ impl Auth {
         Ok((caller, Some(key)))
     }
 
-    /// It is as quick to check as to remember.
+    /// Checks a token against each `jwt_secret`. The result is not cached, since checking is as quick as looking it up.
     fn by_secret(&self, token: &str) -> Result<Caller, ApiError> {
         self.caller(&self.secrets.iter().find_map(|secret| secret.verify(token).transpose()).ok_or(INVALID)??)
     }

@@ -1,13 +1,13 @@
-//! Some providers sign their refresh and logout tokens with the same key and audience as their access tokens.
+//! Tells access tokens from refresh and logout tokens, which some providers sign with the same key and audience.
 
 use super::Claims;
 
-/// The claims in which a token says what it is: Keycloak's, Casdoor's in two spellings, Cognito's, Django's and Flask's.
+/// The claims that name a token's kind: Keycloak's, Casdoor's in two spellings, Cognito's, Django's and Flask's.
 const KIND_CLAIMS: [&str; 6] = ["typ", "tokenType", "TokenType", "token_use", "token_type", "type"];
 /// A member of the claim `events`, by OpenID Connect Back-Channel Logout.
 const LOGOUT_EVENT: &str = "http://schemas.openid.net/event/backchannel-logout";
 
-/// True unless the token says that it is for something else. `typ` is its header's.
+/// True unless the token says that it is for something other than access. `typ` comes from the token's header.
 pub fn is_for_access(typ: Option<&str>, claims: &Claims) -> bool {
     let begins_with = |kind: &str, word: &str| kind.get(..word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word));
     let mut kinds = KIND_CLAIMS

@@ -1,4 +1,5 @@
-//! A visitor sends the same token several times, and a provider's signature costs more than the rest of a request.
+//! A cache of verified tokens. A visitor sends the same token several times, and checking a provider's signature costs
+//! more than the rest of a request.
 
 use std::sync::{Arc, Weak};
 
@@ -13,7 +14,7 @@ const MOST_BYTES: u64 = 16 << 20;
 /// What an entry takes beside its texts.
 const ENTRY_BYTES: usize = 250;
 
-/// Stands for a token, which is long and a secret.
+/// A token's SHA-256. It is the cache's key, since the token itself is long and a secret.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Fingerprint([u8; 32]);
 
@@ -34,12 +35,13 @@ impl Remembered {
             let texts = caller.roles().chain([caller.buyer.as_str()]);
             (ENTRY_BYTES + texts.map(|text| size_of::<Box<str>>() + text.len()).sum::<usize>()) as u32
         };
-        // By frequency, a full cache would turn away the token that has just come, whose next use is the nearest.
+        // LRU, since eviction by frequency would turn away a new token, which is the one most likely to be used next.
         let callers = Cache::builder().eviction_policy(EvictionPolicy::lru()).weigher(weight).max_capacity(MOST_BYTES);
         Self { callers: callers.build(), hits: metrics::counter!("flashgate_remembered_tokens_total") }
     }
 
-    /// The key set alone holds on to a key, so its tokens are forgotten when it leaves.
+    /// The caller that a remembered token names, and the key that signed it. The cache holds keys only weakly, so a
+    /// token is forgotten when its key leaves the provider's set.
     pub fn caller(&self, token: &Fingerprint) -> Option<(Caller, Arc<Key>)> {
         let (caller, key) = self.callers.get(token)?;
         let key = key.upgrade()?;

@@ -1,4 +1,5 @@
-//! Gives jsonwebtoken the signatures of ring, which TLS links already. Its pure Rust ones take several times as long.
+//! Makes jsonwebtoken sign and verify with ring, which is linked for TLS anyway. jsonwebtoken's pure Rust code takes
+//! several times as long.
 
 use jsonwebtoken::{
     Algorithm, DecodingKey, DecodingKeyKind, EncodingKey,

@@ -9,10 +9,11 @@ use parking_lot::Mutex;
 use poem::{Response, http::StatusCode};
 use tokio::time::{Instant, sleep_until};
 
+/// The gap between the times at which a listener's refused connections resume, which lets in 1,000 retries a second.
 const BETWEEN_RETRIES: Duration = Duration::from_millis(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
-/// The latest time that a listener has told a connection to wait for.
+/// Hands out the times at which a listener's refused connections may resume. It holds the latest one given.
 #[derive(Clone, Default)]
 pub struct Schedule(Arc<Mutex<Option<Instant>>>);
 
@@ -24,7 +25,7 @@ impl Schedule {
     }
 }
 
-/// Of one connection.
+/// One connection's wait after a 503.
 pub struct Backpressure {
     schedule: Schedule,
     resume_at: Mutex<Option<Instant>>,

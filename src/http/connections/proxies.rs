@@ -1,4 +1,4 @@
-//! Who is at the far end of a request that may have come through proxies.
+//! Finds the client's address for a request that may have come through proxies.
 
 use std::net::IpAddr;
 

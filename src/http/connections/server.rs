@@ -51,9 +51,10 @@ use crate::{
 
 const LISTEN_BACKLOG: u32 = 8192;
 const LARGEST_HEAD_BYTES: usize = 64 * 1024;
+/// The most connections beyond `max_connections` that are kept open to be told that the server is full.
 const MOST_TURNED_AWAY_AT_ONCE: usize = 256;
 
-/// The usual soft limit of 1,024 files is far too low for a crowd.
+/// Raises the limit on open files to the hard limit. The usual soft limit of 1,024 is far too low for a crowd.
 pub fn raise_file_limit() {
     let maximum = getrlimit(Resource::Nofile).maximum;
     setrlimit(Resource::Nofile, Rlimit { current: maximum.or(Some(10_240)), maximum }).ok();
@@ -70,6 +71,7 @@ pub fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
     listen().with_context(|| format!("cannot listen on {address}"))
 }
 
+/// A handle that starts listeners, and drains and stops them together with their connections.
 #[derive(Clone, Default)]
 pub struct Server {
     draining: Arc<AtomicBool>,
@@ -97,7 +99,8 @@ impl Server {
         tokio::spawn(self.stop.clone().run_until_cancelled_owned(acceptor.run(listener)));
     }
 
-    /// For work that outlives its request: it must end when the token fires, and `stop` waits for it.
+    /// Registers work that outlives its request. The work must end when the first token fires, and `stop` waits until
+    /// the second is dropped.
     pub fn keep_running(&self) -> (CancellationToken, TaskTrackerToken) {
         (self.stop.child_token(), self.connections.token())
     }
@@ -142,7 +145,8 @@ struct Acceptor<E> {
     http: http1::Builder,
     routes: Arc<E>,
     places: Arc<Semaphore>,
-    /// The newest first. The oldest makes room, so that silent clients cannot keep a probe out.
+    /// The tasks that answer connections beyond `max_connections`, newest first. The oldest is dropped to make room, so
+    /// that silent clients cannot keep a health probe out.
     refusals: VecDeque<AbortOnDropHandle<()>>,
     schedule: Schedule,
     head_timeout: Duration,
@@ -216,9 +220,11 @@ impl<E: Endpoint + 'static> Acceptor<E> {
     }
 }
 
-/// A full server is alive, and its supervisor must hear so.
+/// Answers a connection beyond `max_connections` with 503. /healthz still gets 200, so that a supervisor does not
+/// restart a server that is merely full.
 async fn answer_when_full(mut stream: TcpStream) -> std::io::Result<()> {
-    // No request is shorter. A client drops an answer that comes before its request.
+    // Read the start of the request first, since a client drops an answer that comes before its request. No request is
+    // shorter than these 14 bytes.
     let mut start = [0; 14];
     stream.read_exact(&mut start).await?;
     let mut words = start.split(|byte| matches!(byte, b' ' | b'?'));

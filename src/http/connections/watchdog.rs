@@ -17,9 +17,10 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
+/// What a connection is doing, and since when.
 #[derive(Clone, Copy)]
 enum Phase {
-    /// Since the last byte of an answer.
+    /// Waiting for the next request, since the last byte of an answer was written.
     Idle(Instant),
     ReadingHead(Instant),
     Serving,
@@ -30,7 +31,7 @@ pub struct Watchdog(Arc<Mutex<Phase>>);
 
 impl Watchdog {
     pub fn watch(stream: TcpStream) -> (Self, Watched) {
-        // So that a connection which never speaks is not kept for long.
+        // A new connection starts under the timeout for headers, so that one which never speaks is not kept for long.
         let watchdog = Self(Arc::new(Mutex::new(Phase::ReadingHead(Instant::now()))));
         (watchdog.clone(), Watched { stream, watchdog })
     }
@@ -43,10 +44,10 @@ impl Watchdog {
         *self.0.lock() = Phase::Idle(Instant::now());
     }
 
-    /// Returns once a limit has passed. `idle_limit` must not be the shorter.
+    /// Returns once the connection is overdue and should be closed. `idle_limit` must be at least `head_limit`.
     pub async fn bark(&self, head_limit: Duration, idle_limit: Duration) {
         loop {
-            // No phase that begins from now on can end sooner.
+            // Sleeping for up to `head_limit` is safe, since no phase that begins meanwhile can be overdue sooner.
             let (now, phase) = (Instant::now(), *self.0.lock());
             let next_look = match phase {
                 Phase::Idle(since) => (since + idle_limit).min(now + head_limit),
@@ -60,7 +61,7 @@ impl Watchdog {
         }
     }
 
-    /// Bytes pass between two requests.
+    /// Notes a read or a write. It matters only on an idle connection, which then enters the phase `next`.
     fn note_bytes(&self, next: fn(Instant) -> Phase) {
         let phase = &mut *self.0.lock();
         if let Phase::Idle(_) = phase {
@@ -69,6 +70,7 @@ impl Watchdog {
     }
 }
 
+/// A stream that reports its reads and writes to its `Watchdog`.
 pub struct Watched {
     stream: TcpStream,
     watchdog: Watchdog,

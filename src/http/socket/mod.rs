@@ -43,10 +43,11 @@ use crate::{
     telemetry::{request_id, with_request_id},
 };
 
-/// Keeps proxies from closing a quiet socket, and finds peers that are gone.
+/// How often a socket is pinged. Pings keep proxies from closing a quiet socket, and find peers that are gone.
 const PING_PERIOD: Duration = Duration::from_secs(20);
-/// Longer than a winner waits for the commit.
+/// How long a closing socket waits for its unanswered operations. It is longer than a winner waits for the commit.
 const LONGEST_WAIT_FOR_ANSWERS: Duration = Duration::from_secs(8);
+/// How many operations beyond `max_socket_operations` may wait for their refusal. One more closes the socket.
 const MOST_AWAITING_REFUSAL: usize = 100;
 const PROTOCOL: WebSocketProtocols = WebSocketProtocols::GraphQLWS;
 const BUFFER_BYTES: usize = 1024;
@@ -87,6 +88,7 @@ pub async fn upgrade(request: Request, guard: Arc<Guard>) -> poem::Result<Respon
     Ok(upgraded.into_response())
 }
 
+/// One WebSocket's state, shared by its tasks and operations.
 #[derive(Clone)]
 struct Session(Arc<State>);
 
@@ -96,18 +98,21 @@ type SignedIn = (Caller, Option<CancellationToken>);
 struct State {
     guard: Arc<Guard>,
     address: IpAddr,
-    /// That of the request which has opened the socket.
+    /// The id of the HTTP request that opened the socket.
     request_id: Option<Arc<str>>,
+    /// One permit for each running operation, up to `max_socket_operations`.
     operations: Semaphore,
-    /// Also counts the operations that wait to be refused, since async-graphql reads faster than it answers.
+    /// One permit for each operation that is running or waits to be refused. It needs a limit of its own, since
+    /// async-graphql reads faster than it answers.
     received: Arc<Semaphore>,
     referee: Mutex<Referee>,
-    /// The first that is sent closes the socket.
+    /// Carries the client's violations of the protocol or its limits. The first one closes the socket.
     fouls: mpsc::Sender<Farewell>,
-    /// Who the client has said it is.
+    /// The outcome of checking the token in `connection_init`. It is `Ok(None)` for a client without a token.
     greeting: OnceLock<Result<Option<SignedIn>, ApiError>>,
     greeted: Notify,
-    /// The queries and mutations that have not been answered. It is closed when the socket is about to be.
+    /// Tracks the queries and mutations that have not been answered. The tracker is closed when the socket is about to
+    /// close.
     answering: TaskTracker,
 }
 
@@ -115,7 +120,8 @@ impl Session {
     async fn serve(self, socket: WebSocketStream, mut foul: mpsc::Receiver<Farewell>, stop: CancellationToken) {
         let (outgoing, incoming) = socket.split();
         let outgoing = Arc::new(Outgoing::new(outgoing));
-        // In a task of its own, so that an update does not poll all that waits here.
+        // `talk` has a task of its own, so that a subscription's update does not poll every branch of the `select!`
+        // below.
         let talk = with_request_id(self.0.request_id.clone(), self.clone().talk(incoming, outgoing.clone()));
         let mut talk = AbortOnDropHandle::new(tokio::spawn(talk));
         let (farewell, answers_first): (Option<Farewell>, _) = tokio::select! {
@@ -141,6 +147,7 @@ impl Session {
         timeout(Duration::from_secs(1), close).await.ok();
     }
 
+    /// Runs async-graphql's side of the protocol, with every message passing the referee.
     async fn talk(self, incoming: SplitStream<WebSocketStream>, outgoing: Arc<Outgoing>) {
         // The talk ends with this stream, once the last answer has been sent.
         // `select_all` polls it only when it has woken, and not for every update.
@@ -162,7 +169,8 @@ impl Session {
         graphql.on_connection_init(move |parameters| greeter.greet(parameters)).serve().await;
     }
 
-    /// A message that breaks the protocol never comes back, and the socket closes.
+    /// Passes on a message that keeps to the protocol. For any other it reports a foul, which closes the socket, and
+    /// never returns.
     async fn judge(self, message: Message) -> std::io::Result<Message> {
         let is_data = message.is_text() || message.is_binary();
         let verdict = if is_data { self.0.referee.lock().incoming(message.as_bytes()) } else { Ok(()) };
@@ -178,10 +186,13 @@ impl Session {
         };
         let is_welcome = self.0.greeting.get_or_init(|| caller).is_ok();
         self.0.greeted.notify_one();
-        // An error here would close with 1002, which clients take for a broken server.
+        // Returning an error would close with 1002, which clients take for a broken server. `until_unwelcome` closes
+        // the socket with the right code instead.
         if is_welcome { Ok(Data::default()) } else { pending().await }
     }
 
+    /// Returns a close code and its reason once the client may not stay: it sent no `connection_init` in time, or its
+    /// token was refused, has expired or has lost its key.
     async fn until_unwelcome(&self) -> (u16, &'static str) {
         timeout(Duration::from_secs(self.0.guard.settings.header_timeout_seconds), self.0.greeted.notified())
             .await
@@ -249,7 +260,8 @@ impl Executor for Session {
         Box::pin(stream! {
             let _received = received;
             let (guard, mut answering) = (&session.0.guard, Some(session.0.answering.token()));
-            // It is not begun, so the client can safely send it again on its next socket.
+            // The socket is closing. The operation is not begun, so the client can safely send it again on its next
+            // socket.
             if session.0.answering.is_closed() {
                 drop(answering);
                 return pending().await;
@@ -260,7 +272,8 @@ impl Executor for Session {
                 let slot = session.0.operations.try_acquire().map_err(too_many)?;
                 let (prepared, caller) = (session.prepare(request)?, session.caller().cloned());
                 Ok(match prepared.kind {
-                    // It mostly waits, so it is no work in flight.
+                    // A subscription mostly waits, so it takes no place in a lane, and a closing socket does not wait
+                    // for it.
                     OperationType::Subscription => {
                         answering = None;
                         (guard.engine.subscribe(prepared, caller)?.boxed(), slot)

@@ -1,6 +1,6 @@
-//! Holds both ends of a WebSocket to graphql-transport-ws, where async-graphql's socket is lax.
+//! Enforces the graphql-transport-ws protocol on both ends of a WebSocket, where async-graphql's socket is lax.
 //!
-//! It sees each message as that socket reads or writes it, so the two agree on which operations are open.
+//! The referee sees each message as that socket reads or writes it, so the two agree on which operations are open.
 
 use std::collections::HashSet;
 
@@ -16,6 +16,7 @@ pub type Farewell = (u16, String);
 #[derive(Default)]
 pub struct Referee {
     is_initialised: bool,
+    /// The ids of the operations that have begun and not ended.
     open: HashSet<String>,
 }
 
@@ -27,15 +28,16 @@ struct Envelope<P> {
     payload: Option<P>,
 }
 
+/// The payload of an outgoing result.
 #[derive(Deserialize)]
 struct Outcome {
-    /// Only `refusal` sets any.
+    /// Present only in a response made by `refusal`, which is how one is recognised.
     extensions: Option<Value>,
     errors: Option<Value>,
 }
 
 impl Referee {
-    /// An error closes the socket.
+    /// Checks a message from the client. An error closes the socket.
     pub fn incoming(&mut self, message: &[u8]) -> Result<(), Farewell> {
         let invalid = || (4400, "Invalid message received".to_owned());
         ClientMessage::from_bytes(message).map_err(|_| invalid())?;
@@ -47,7 +49,7 @@ impl Referee {
             }
             ("connection_init", _) => self.is_initialised = true,
             ("subscribe", Some(_)) if !self.is_initialised => return Err((4401, "Unauthorized".into())),
-            // A reason has room for 123 bytes.
+            // A close reason has room for only 123 bytes, so the id is cut short.
             ("subscribe", Some(id)) if self.open.contains(&id) => {
                 return Err((4409, format!("Subscriber for {} already exists", &id[..id.floor_char_boundary(80)])));
             }
@@ -59,7 +61,8 @@ impl Referee {
         Ok(())
     }
 
-    /// `None` for a message about an operation that is over: nothing follows an `error`, or a client's `complete`.
+    /// Gives the message to send, with a refusal turned into an `error`. `None` if its operation is over: nothing may
+    /// follow an `error`, or a client's `complete`.
     pub fn outgoing(&mut self, message: String) -> Option<String> {
         let envelope = serde_json::from_str::<Envelope<Outcome>>(&message).ok();
         let Some(Envelope { id: Some(id), payload, .. }) = envelope else { return Some(message) };
@@ -73,7 +76,8 @@ impl Referee {
     }
 }
 
-/// async-graphql can only send it as a result. `outgoing` knows it by its mark, and makes it an `error`.
+/// The response to an operation that did not run. async-graphql can send it only as a result, so it carries a mark by
+/// which `outgoing` turns it into an `error` message.
 pub fn refusal(error: RequestError) -> Response {
     Response::from_errors(error.into_errors()).extension("refused", true.into())
 }
