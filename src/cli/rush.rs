@@ -88,7 +88,9 @@ pub async fn run(options: &Options, settings: &Settings) -> anyhow::Result<()> {
     } else {
         "it has another jwt_secret"
     };
-    ensure!(heard.count("UNAUTHENTICATED") < buyers, "the server refuses our tokens: {cause}");
+    // Bad tokens count against `address_rate`, so most of a large crowd hears RATE_LIMITED instead.
+    let (refused, limited) = (heard.count("UNAUTHENTICATED"), heard.count("RATE_LIMITED"));
+    ensure!(refused == 0 || refused + limited < buyers, "the server refuses our tokens: {cause}");
     ensure!(heard.count("NOT_FOUND") < buyers, "voucher {voucher} has no sale, or is not listed");
     if heard.count("NOT_ELIGIBLE") == buyers {
         eprintln!("The sale is for members. Name its role with --role, or give members' tokens with --tokens.");

@@ -14,8 +14,8 @@ use super::{
     },
 };
 
-/// Admits buyers, and delivers their orders to the writer. Enqueueing is atomic with admission, so both ends belong to
-/// one trait.
+/// Admits buyers, and delivers their orders to the writer. A queue in Redis enqueues in the same script that admits,
+/// so both ends belong to one trait, and it has no `enqueue`.
 ///
 /// A backend may drop or repeat orders. The sweeper writes an order that was dropped, and the ledger recognises a
 /// repeat.

@@ -176,3 +176,16 @@ async fn an_erasure_covers_the_journal() {
     assert_eq!((mentions().await, admin.history(&order).await.len()), (0, 6));
     assert_eq!(site.count("order_journal WHERE reference = 'ann'").await, 0);
 }
+
+#[tokio::test]
+async fn an_order_can_have_only_so_many_scans_undone() {
+    let site = Site::new().await;
+    let server = site.serve(&[]).await;
+    let (admin, voucher) = (server.admin(), server.admin().open_sale(1).await);
+    let (order, code) = server.paid_order(&voucher, "ann").await;
+    for number in 0..=50 {
+        let scan = admin.redeem(&code, &number.to_string()).await;
+        let refusals = admin.undo(&order, &scan["order"]["redeemedAt"]).await;
+        assert_eq!(user_errors(&refusals), if number < 50 { vec![] } else { vec!["WRONG_STATE id"] });
+    }
+}

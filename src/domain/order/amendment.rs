@@ -22,7 +22,7 @@ use crate::domain::{
     reason::Reason,
 };
 
-/// The most partial refunds that one order can have. Extensions and new codes each have the same limit.
+/// The most partial refunds that one order can have. Extensions, new codes and undone scans each have the same limit.
 const MOST_OF_A_KIND: usize = 50;
 
 #[derive(Clone, Debug)]
@@ -137,6 +137,7 @@ fn undo(order: &mut Order, redeemed_at: Time, circumstances: Circumstances) -> O
         // The code would work again, with nothing paid for it.
         _ if order.is_fully_refunded() => Err(nothing_is_left()),
         _ => {
+            check_room(circumstances.journal, FactKind::RedemptionUndone, "This scan stays.")?;
             order.status =
                 if order.deal.as_ref().is_some_and(Deal::is_free) { Status::Confirmed } else { Status::Paid };
             let fact = Fact { undone: order.scan.take(), ..Fact::new(FactKind::RedemptionUndone, circumstances.now) };

@@ -134,8 +134,8 @@ impl Attempt {
         Self { outcome, orders: orders.into_iter().map(|order| Own::AtHand(order.into())).collect() }
     }
 
-    /// Whether an answer with this outcome shows the order. ACCEPTED shows only orders that hold a unit, so that all of
-    /// them can be paid.
+    /// Whether an answer with this outcome shows the order. ACCEPTED shows only orders that hold a unit, whether they
+    /// have been paid or not.
     pub fn shows(outcome: Outcome, order: &Order) -> bool {
         outcome != Outcome::Accepted || !order.status.has_released_its_unit()
     }

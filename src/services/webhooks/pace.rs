@@ -7,9 +7,8 @@ use crate::domain::order::event::Lane;
 
 /// The most requests in flight. It is a float because the limit grows by fractions.
 const MOST_REQUESTS: f64 = 64.0;
-/// The most retries in flight. While the limit on all requests is higher than this, the rest of it stays free for first
-/// attempts, even if every retry hangs.
-const MOST_RETRIES: usize = 16;
+/// The share of the limit that retries may take. The rest stays free for first attempts, even if every retry hangs.
+const RETRIES_SHARE: f64 = 0.25;
 /// After this many failed first attempts in a row, the endpoint counts as down.
 const FAILURES_WHEN_DOWN: u32 = 20;
 /// How long failures are blamed on their events, and not on the endpoint, after it has accepted a repeat of a good
@@ -77,7 +76,8 @@ impl Pace {
     /// Counts a further request as in flight. False if there is no room for it.
     pub fn begin(&mut self, lane: Lane) -> bool {
         let is_retry = lane == Lane::Retry;
-        let has_room = self.open < self.most_open as usize && !(is_retry && self.open_retries >= MOST_RETRIES);
+        let most_retries = (self.most_open * RETRIES_SHARE).max(1.0) as usize;
+        let has_room = self.open < self.most_open as usize && !(is_retry && self.open_retries >= most_retries);
         self.open += usize::from(has_room);
         self.open_retries += usize::from(has_room && is_retry);
         has_room
@@ -127,6 +127,9 @@ mod tests {
     fn retries_leave_room_for_first_attempts() {
         let mut pace = Pace::new(Instant::now());
         assert_eq!([room(&mut pace, Lane::Retry), room(&mut pace, Lane::First)], [16, 48]);
+        let mut throttled = Pace::new(Instant::now());
+        (0..2).for_each(|_| throttled.note(Sign::Throttles, Lane::First, Instant::now()));
+        assert_eq!([room(&mut throttled, Lane::Retry), room(&mut throttled, Lane::First)], [4, 12]);
     }
 
     #[test]
