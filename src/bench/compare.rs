@@ -14,7 +14,7 @@ use super::{
 };
 
 const MOST_BYTES: u64 = 16 << 20;
-/// How a run was made, and not how well it went. They have no better or worse.
+/// The measures that describe a run, and have no better or worse.
 const NOT_COMPARED: [Measure; 2] = [Measure::BusyWorkers, Measure::BusiestPercent];
 
 /// What `--json` has printed for an earlier run.

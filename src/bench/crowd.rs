@@ -62,7 +62,8 @@ impl Turns {
         Self { next: AtomicU64::new(0), buyers, rate: pace.rate, began: Instant::now() }
     }
 
-    /// At a fixed rate a late request counts from when it was due, or a stall would hide its own cost.
+    /// The next number, and the time from which its latency counts. At a fixed rate a late request
+    /// counts from when it was due, or a stall would hide its own cost.
     pub async fn next(&self) -> Option<(u64, Instant)> {
         let number = Some(self.next.fetch_add(1, Ordering::Relaxed)).filter(|number| *number < self.buyers)?;
         let Some(rate) = self.rate else { return Some((number, Instant::now())) };
@@ -74,6 +75,7 @@ impl Turns {
     }
 }
 
+/// Where each request gets its token.
 pub enum Tokens {
     /// Each request is from a new buyer, who has these roles.
     Fresh(Signer, Vec<String>),
@@ -81,6 +83,7 @@ pub enum Tokens {
     Given(Vec<Arc<str>>),
 }
 
+/// Many clients, and what they send.
 pub struct Crowd {
     pub target: Target,
     pub tokens: Tokens,
@@ -89,6 +92,7 @@ pub struct Crowd {
     pub progress: ProgressBar,
 }
 
+/// What a crowd was answered.
 pub struct Heard {
     /// Outcomes and error codes, with how many heard each.
     pub outcomes: BTreeMap<String, u64>,

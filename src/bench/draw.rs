@@ -17,7 +17,7 @@ use super::{
 use crate::app;
 
 const MOST_UNITS: u64 = 1000;
-/// A draw's beginning cannot be moved into the past.
+/// How far ahead the draw's close is moved once all have entered. It cannot be moved into the past.
 const CLOSES_IN: Duration = Duration::from_secs(1);
 const MOVE: &str = "mutation($id: ID!, $at: DateTime!) { updateSale(voucherId: $id, input: { beginsAt: $at }) { userErrors { message } } }";
 

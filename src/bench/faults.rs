@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{app, domain::ids::VoucherId, redis::script::args};
 
-/// For a worker to take what it has been sent, and for Redis to notice that a client is gone.
+/// A pause in which a worker takes what it has been sent, or Redis notices that a client is gone.
 const MOMENT: Duration = Duration::from_millis(150);
 const LOOK_PERIOD: Duration = Duration::from_millis(10);
 const LONGEST_RECOVERY: Duration = Duration::from_secs(60);

@@ -60,7 +60,7 @@ impl Measure {
     fn resolution(self) -> f64 {
         match self {
             // A worker looks for what others have left once in 0.8 s, and a fault falls anywhere between two looks.
-            Self::RecoverySeconds => 1.0,
+            Self::RecoverySeconds => 0.9,
             Self::DeliveryP50Ms | Self::AnswerP50Ms => 0.5,
             _ => 0.0,
         }

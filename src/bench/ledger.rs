@@ -17,8 +17,9 @@ use crate::{
     services::Stores,
 };
 
+/// How often MySQL is asked for its count of orders.
 const PERIOD: Duration = Duration::from_millis(5);
-/// Several times what the sweeper needs.
+/// How long the count may stand still before the run fails. The sweeper needs a fraction of this.
 const LONGEST_STALL: Duration = Duration::from_secs(30);
 
 /// When each count of committed orders was first seen. An order's own times are set before its commit.

@@ -16,7 +16,7 @@ pub struct RedisCost {
 }
 
 impl RedisCost {
-    /// Gives its CPU time, and how far its data grew at the most. `None` for a cluster, of which
+    /// Does `work`, and gives Redis's CPU time meanwhile, and how far its data grew at the most. `None` for a cluster, of which
     /// one node says too little.
     pub async fn of<T>(
         redis: &Redis,

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::config::{Mode, Queue, Role, Settings};
 
-/// Those that commit each order by itself get this much less of a large sale, to end in like time.
+/// The configurations that commit each order by itself get so many times fewer buyers, so that their runs end in time.
 const SLOWER: u64 = 8;
 /// How many orders may wait for their admission under `load`. With too few, a slow queue would slow what is offered to it.
 const OPEN_LOOP_CALLERS: u16 = 2048;

@@ -18,6 +18,7 @@ use super::{
 use crate::{app, ledger::Ledger};
 
 const WARM_UP_BUYERS: u64 = 1000;
+/// How long into the workload `recovery` the worker is killed.
 const KILL_AFTER: Duration = Duration::from_millis(200);
 /// A worker counts as busy if it has written at least this share of the orders.
 const BUSY_SHARE: f64 = 0.05;

@@ -21,13 +21,13 @@ use crate::{
 
 const PROCESSES: usize = 4;
 const SHOPS: u64 = 500;
-/// Between two shops' ids, so that absent ones lie among them too.
+/// The distance between two shops' ids, so that absent ones lie among them too.
 const ID_STEP: u64 = 100;
 const TTL_SECONDS: u64 = 2;
-/// A query that takes no time would hide what the strategies are for.
+/// How long each query of shops is made to take. One that took no time would hide what the strategies are for.
 const QUERY_TIME: Duration = Duration::from_millis(100);
 const REQUESTS_PER_SECOND: u32 = 2000;
-/// Enough to keep that rate while readers wait for MySQL.
+/// Enough connections to keep that rate while readers wait for MySQL.
 const CONNECTIONS: u64 = 1000;
 const QUERIES: [&str; 2] =
     [r#"flashgate_mysql_lookups_total{of="shops"}"#, r#"flashgate_mysql_lookups_total{of="ids"}"#];
@@ -40,7 +40,7 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
         (app::connect_mysql(&settings).await?.add_slow_shops(ids(), QUERY_TIME).await?, Instant::now());
 
     let (asked, expected): (Vec<_>, _) = match run.workload {
-        // Each is new, and half are above the highest.
+        // Each id is asked for once, and half of them are above the highest shop's.
         Workload::Absent => {
             let absent = (0..run.buyers()).map(|number| number * 7919 % (2 * SHOPS * ID_STEP));
             (absent.map(|id| id + u64::from(id % ID_STEP == 0)).collect(), ABSENT)
@@ -50,7 +50,7 @@ pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     };
     let bodies = Vec::from_iter(asked.into_iter().map(requests::read_dated_shop));
     if expected == FOUND {
-        // All at once, so that they expire together.
+        // The shops are first read all at once, so that they expire together.
         let count = bodies.len().max(PROCESSES);
         fleet.crowd(bodies.clone())?.send(count as u64, Pace { connections: count as u16, rate: None }).await?;
     }

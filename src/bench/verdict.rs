@@ -78,6 +78,10 @@ const RECOVERIES: [Contest; 2] = [
     ),
 ];
 
+/// How far two recoveries from a worker's death can differ by luck. Every queue then waits for a timer, and the one run of
+/// each can just catch or just miss a look, which comes every 0.8 s.
+const TIMERS_SECONDS: f64 = 1.6;
+
 type Entrant = (Configuration, Spread);
 
 /// A sentence on each line. `None` if the rows do not compare two queues.
@@ -122,6 +126,11 @@ fn list(items: &[impl ToString]) -> String {
 }
 
 impl Contest {
+    fn beats(&self, one: Spread, other: Spread) -> bool {
+        let is_luck = self.case == Some(Case::Fault(Fault::DiesHolding)) && other.median - one.median <= TIMERS_SECONDS;
+        one.beats(other, self.measure) && !is_luck
+    }
+
     fn entrants(&self, rows: &[Row]) -> Vec<Entrant> {
         let own =
             rows.iter().filter(|row| (row.workload, row.case) == (self.workload, self.case) && has_enough_rounds(row));
@@ -133,7 +142,7 @@ impl Contest {
     /// The leaders are those that nobody beats. Behind them are those that every leader beats, and the rest lie between.
     fn sentence(&self, rows: &[Row]) -> Option<String> {
         let all = Some(self.entrants(rows)).filter(|all| all.len() > 1)?;
-        let beats = |one: &Entrant, other: &Entrant| one.1.beats(other.1, self.measure);
+        let beats = |one: &Entrant, other: &Entrant| self.beats(one.1, other.1);
         let (others, leaders): (Vec<Entrant>, Vec<Entrant>) =
             all.iter().partition(|it| all.iter().any(|other| beats(other, it)));
         let (behind, between): (Vec<Entrant>, Vec<Entrant>) =
@@ -213,7 +222,7 @@ fn advice(rows: &[Row]) -> Option<String> {
             let rivals =
                 Vec::from_iter(contest.entrants(rows).into_iter().filter(|(rival, _)| keepers.contains(rival)));
             let own = rivals.iter().find(|(rival, _)| rival == queue);
-            own.is_some_and(|(_, own)| rivals.iter().any(|(_, spread)| spread.beats(*own, contest.measure)))
+            own.is_some_and(|(_, own)| rivals.iter().any(|(_, spread)| contest.beats(*spread, *own)))
         })
     };
     let best = Vec::from_iter(keepers.iter().filter(|queue| !is_beaten(queue)).map(ToString::to_string));

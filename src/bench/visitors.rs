@@ -13,7 +13,7 @@ use super::{
 };
 use crate::app;
 
-/// So many others come between two requests of one visitor.
+/// How many visitors take each step together. So many other requests lie between two of one visitor.
 const BLOCK: usize = 1000;
 
 pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
