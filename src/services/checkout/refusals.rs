@@ -1,7 +1,10 @@
 //! Leases, which let a process refuse the buyers of a closed sale without asking Redis.
 //!
-//! A lease is the gate's promise that a closed sale admits nobody for up to 100 ms (`LEASE_LIFE`). For example, a sale
-//! has sold its 20 units, and a crowd keeps asking process A. The times ignore the network.
+//! The gate is the sales in Redis, with the scripts that decide who wins. A lease is its promise that a closed sale
+//! admits nobody for up to 100 ms (`LEASE_LIFE`). A sale is closed if no new buyer could win, whatever their role: it
+//! is sold out, paused or not started, say. Several processes can each hold a lease, and the gate keeps the latest end.
+//!
+//! For example, a sale has sold its 20 units, and a crowd keeps asking process A. The times ignore the network.
 //!
 //! ```text
 //!   0 ms  The gate has refused 32 of A's buyers within 100 ms. A takes a lease until 100 ms, and reads the 20 winners.
@@ -16,11 +19,20 @@
 //!
 //! No buyer is refused while a unit is on sale. Until 150 ms nobody can buy the new unit through any process, and
 //! nobody has been told that the restock is done. A counts the 100 ms from before it asked, so it stops refusing no
-//! later than the gate starts selling. A lease also ends early at the sale's start, its end, its next wave, or when it
-//! opens to everybody.
+//! later than the gate starts selling. A lease also ends early at the sale's start, its end, its next wave of stock, or
+//! when it stops requiring a role. So the reason for a refusal cannot change with time alone.
 //!
-//! No unit is oversold, because a lease can only refuse. Every win still comes from lua/gate/admit.lua. If Redis loses
-//! its data, it forgets the lease, and A may wrongly refuse buyers for the rest of those 100 ms.
+//! A change cannot revoke a lease, so the process that makes it sleeps before it answers. That is done by
+//! `Gate::set_terms_and_outwait_leases`, also for a unit that a cancelled order gives back. A waiting line gives out
+//! its orders through MySQL, so it sleeps before it does, in `Gate::expect_orders`.
+//!
+//! No winner is refused. lua/gate/lease.lua grants a lease only if every order is settled, which means that the gate
+//! has heard that MySQL has it. The winners are read afterwards, page by page, and are used only if their tally equals
+//! the lease's. Nobody wins during the lease, so they stay complete.
+//!
+//! No unit is oversold, because a lease can only refuse. Every purchase is still won in lua/gate/admit.lua. If Redis
+//! loses its data or its clock jumps ahead, the lease ends early there, and A may wrongly refuse buyers for the rest of
+//! those 100 ms.
 
 use std::{
     collections::HashSet,
@@ -85,7 +97,8 @@ struct Held {
 #[derive(Default)]
 struct Winners {
     hashes: HashSet<u64>,
-    /// The tally of the orders that were read. The hashes are used only while it equals the gate's tally.
+    /// The count of the orders that were read, and a checksum of their ids. The hashes are used only with a lease that
+    /// has the same tally.
     tally: Tally,
 }
 
@@ -166,6 +179,7 @@ impl Refusals {
         }
     }
 
+    /// Asks for a lease, and holds it if its winners are known. Otherwise an earlier lease stays until its own end.
     async fn renew(&self, sale: VoucherId, renewer: &mut Renewer) -> Result<()> {
         // The lease's life is counted from before the call, so that it ends here no later than in the gate.
         let asked = Instant::now();
