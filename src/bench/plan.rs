@@ -14,7 +14,7 @@ use super::{
 use crate::config::Settings;
 
 const BATCHES: [u16; 4] = [1, 4, 16, 64];
-const RATES: [u32; 6] = [10_000, 25_000, 50_000, 75_000, 100_000, 150_000];
+const RATES: [u32; 6] = [10_000, 50_000, 100_000, 150_000, 200_000, 300_000];
 const WORKERS: [u8; 3] = [1, 2, 4];
 
 #[derive(clap::Args, Clone, Serialize)]

@@ -27,11 +27,13 @@ const LONGEST_RELOAD: Duration = Duration::from_secs(600);
 pub async fn measure(run: &Run<'_>) -> anyhow::Result<Figures> {
     let api = Fleet::start(&run.settings, [Role::Api]).await?;
     let voucher = VoucherId::parse(&api.create_sale(&api.create_shop().await?, run.buyers()).await?);
-    let Stores { ledger, gate, .. } = app::connect(&run.settings).await?;
+    let Stores { ledger, gate, clock, .. } = app::connect(&run.settings).await?;
+    // The ledger rejects an order whose id is older than its sale.
+    let first_id = OrderId::first_at(clock.now()).0;
     let order = |number: i64| {
         let buyer = BuyerId::new(&format!("buyer-{number}")).context("not a buyer id")?;
         anyhow::Ok(Admitted {
-            id: OrderId(number * 64 + voucher.partition().index() as i64),
+            id: OrderId(first_id + number * 64 + voucher.partition().index() as i64),
             voucher,
             buyer,
             number: 0,

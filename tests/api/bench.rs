@@ -59,6 +59,12 @@ async fn bench_sends_visitors_with_a_providers_tokens() {
 }
 
 #[tokio::test]
+async fn bench_times_a_reload() {
+    let report = json_of(&Site::new().await, "bench --json --rounds 1 --buyers 500 --workloads reload").await;
+    assert!(report["results"][0]["figures"]["reload_seconds"]["median"].is_f64(), "{report}");
+}
+
+#[tokio::test]
 async fn bench_holds_a_draw() {
     let line = "bench --json --rounds 1 --buyers 1200 --workloads draw";
     let report = json_of(&Site::new().await, line).await;
