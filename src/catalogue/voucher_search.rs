@@ -17,7 +17,6 @@ use super::{
 use crate::{
     domain::{
         catalogue::{
-            /// The value that the page is sorted by: a time, a distance, or the negated id.
             place::Circle,
             voucher_list::{Listed, VoucherFilter, VoucherOrder},
         },
@@ -38,6 +37,7 @@ const RINGS_METERS: [f64; 7] = [250.0, 1e3, 4e3, 16e3, 64e3, 256e3, 1024e3];
 
 #[derive(QueryableByName)]
 struct Row {
+    /// The value that the page is sorted by: a time, a distance, or the negated id.
     #[diesel(sql_type = BigInt)]
     place: i64,
     #[diesel(sql_type = BigInt)]

@@ -37,7 +37,9 @@ async fn a_rush_sells_out_with_new_buyers_each_time() {
 
     assert!(complaint(&rush("99 --buyers 5", &[]).await).contains("voucher 99 has no sale"));
     assert!(complaint(&rush("1", &[("jwt_secret", "")]).await).contains("jwt_secret is not set"));
-    assert!(complaint(&rush("1 --buyers 2000", &[("jwt_secret", &"x".repeat(32))]).await).contains("another jwt_secret"));
+    assert!(
+        complaint(&rush("1 --buyers 2000", &[("jwt_secret", &"x".repeat(32))]).await).contains("another jwt_secret")
+    );
 }
 
 /// A mapped address does not count as loopback, yet leads only to our own server if the question is skipped.

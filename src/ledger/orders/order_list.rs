@@ -14,7 +14,6 @@ use crate::{
     domain::{
         clock::{Time, from_micros},
         ids::OrderId,
-        /// What follows ORDER BY.
         order::{Order, OrderFilter},
         page::{Page, PageRequest, Position},
     },
@@ -71,6 +70,7 @@ struct Search<'a> {
     by_id: Vec<Source>,
     /// The SQL condition that an order comes after the page's cursor.
     after: String,
+    /// What follows ORDER BY.
     order: &'static str,
     page: PageRequest,
 }
