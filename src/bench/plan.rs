@@ -119,7 +119,8 @@ impl Plan {
         }
         let is_asked_for =
             |run: &Run| !self.only.is_empty() && !self.quick || self.workers.is_some() && run.is_queued();
-        runs.retain(|run| run.obstacle().is_none() || run.case.is_none() && is_asked_for(run));
+        let none_applies = runs.iter().all(|run| run.obstacle().is_some());
+        runs.retain(|run| run.obstacle().is_none() || none_applies || run.case.is_none() && is_asked_for(run));
         runs
     }
 }

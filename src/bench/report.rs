@@ -109,7 +109,7 @@ impl Report {
 
     /// Adds what follows from all the rows.
     pub(super) fn conclude(&mut self) {
-        self.verdict = verdict(&self.results, self.p99_bound);
+        self.verdict = verdict(&self.results, self.p99_bound, self.plan["workers"] != 0);
         let counts = |row: &Row| {
             let Some(Case::Fault(fault)) = row.case else { return None };
             let (lost, twice) = (row.median(Measure::LostOrders)? as u64, row.median(Measure::RepeatedOrders)? as u64);

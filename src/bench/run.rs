@@ -52,6 +52,8 @@ impl<'a> Run<'a> {
             Some(Case::Rate(rate)) => {
                 Pace { rate: Some(rate), connections: OPEN_LOOP_CALLERS.max(self.plan.pace.connections) }
             }
+            // Only the draining is timed, so the filling need not be slow.
+            _ if self.workload == Workload::Backlog => Pace { rate: None, ..self.plan.pace },
             _ => self.plan.pace,
         }
     }
@@ -77,8 +79,8 @@ impl<'a> Run<'a> {
     pub fn buyers(&self) -> u64 {
         let share = if self.is_queued() && self.settings.write_batch_size > 1 { 1 } else { SLOWER };
         let usual = match (self.workload, self.case) {
-            // A second's worth.
-            (_, Some(Case::Rate(rate))) => return self.plan.buyers.unwrap_or(rate.into()).min(10_000_000),
+            // A second's worth, whatever --buyers says. Any queue can swallow a shorter burst.
+            (_, Some(Case::Rate(rate))) => return u64::from(rate).min(10_000_000),
             (Workload::Faults, _) => return 1000,
             (_, Some(Case::Batch(1..=4))) => 50_000,
             (Workload::Queue | Workload::Batches | Workload::Load, _) => 160_000 / share,

@@ -84,8 +84,9 @@ const TIMERS_SECONDS: f64 = 1.6;
 
 type Entrant = (Configuration, Spread);
 
-/// A sentence on each line. `None` if the rows do not compare two queues.
-pub(super) fn verdict(rows: &[Row], p99_bound: u32) -> Option<String> {
+/// A sentence on each line. `None` if the rows do not compare two queues. `is_fleet` says that workers ran apart
+/// from the API, for every queue that allows it.
+pub(super) fn verdict(rows: &[Row], p99_bound: u32, is_fleet: bool) -> Option<String> {
     let queues = queues_of(rows);
     if queues.len() < 2 {
         return None;
@@ -95,7 +96,13 @@ pub(super) fn verdict(rows: &[Row], p99_bound: u32) -> Option<String> {
     );
     let has_too_few =
         rows.iter().any(|row| row.workload.has_rounds() && !row.figures.is_empty() && !has_enough_rounds(row));
+    let has_http =
+        |row: &Row| row.configuration == Configuration::Memory && row.median(Measure::ConfirmedPerSecond).is_some();
+    let is_uneven = is_fleet && rows.iter().any(has_http);
     let sentences = (SPEEDS.iter().map(|contest| contest.sentence(rows)))
+        .chain([is_uneven.then(|| {
+            "With HTTP, memory ran in one process, and had less to do than the others, which ran as a fleet.".into()
+        })])
         .chain([sustained(rows, p99_bound), losses(rows)])
         .chain(RECOVERIES.iter().map(|contest| contest.sentence(rows)))
         .chain([
@@ -226,13 +233,12 @@ fn advice(rows: &[Row]) -> Option<String> {
         })
     };
     let best = Vec::from_iter(keepers.iter().filter(|queue| !is_beaten(queue)).map(ToString::to_string));
+    let has_speeds = SPEEDS.iter().any(|contest| contest.matters && contest.entrants(rows).len() > 1);
+    let reason = if has_speeds { "is clearly faster for buyers or recovers sooner" } else { "recovers clearly sooner" };
     Some(if best.is_empty() {
         format!("Choose among {}, which lose nothing. Each is behind in something.", list(&keepers))
     } else {
-        format!(
-            "Choose {}: of the queues that lose nothing, none is clearly faster for buyers or recovers sooner.",
-            best.join(" or ")
-        )
+        format!("Choose {}: of the queues that lose nothing, none {reason}.", best.join(" or "))
     })
 }
 
@@ -256,7 +262,7 @@ mod tests {
                 row((Workload::Faults, Some(Case::Fault(Fault::NoWorker)), *queue), &[&fault]),
             ]
         });
-        verdict(&Vec::from_iter(rows), 50).unwrap()
+        verdict(&Vec::from_iter(rows), 50, false).unwrap()
     }
 
     #[test]
@@ -287,7 +293,7 @@ mod tests {
         let once = says(&[200.0], &[100.0]);
         assert!(
             once.contains("With fewer than 3 rounds")
-                && once.contains("Choose list or stream")
+                && once.ends_with("none recovers clearly sooner.")
                 && !once.contains("HTTP"),
             "{once}"
         );
