@@ -44,6 +44,17 @@ test("so is the second to edit a title or a shop's name", () =>
     }
   }));
 
+test("an edit of an audience that somebody has removed is not dropped in silence", () =>
+  withPage(async (page) => {
+    const { voucherId } = await server.createSale({ sale: { audience: { role: "member" } } });
+    await visit(page, server, `sales/${voucherId}/sale`);
+    await fill(page, { "For everybody from": "2040-01-01T00:00" });
+    await server.change(`updateSale(voucherId: ${voucherId}, input: { audience: null })`);
+    await press(page, "Review");
+    await press(page, "Save");
+    await see(page, /somebody else has changed: Only for the role\./);
+  }));
+
 test("equal waves stay two, an error stands at its own wave, and emptying today's stock gets a warning", () =>
   withPage(async (page) => {
     const id = await saleWith(100, 100);

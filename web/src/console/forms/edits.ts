@@ -5,8 +5,8 @@ import { labelOfField } from "./names";
 
 type Fields = Record<string, unknown>;
 
-/** The API replaces these objects whole, but a form has a field for each part. So two people can edit one each. */
-const GROUPS: Record<string, string[]> = { validity: ["from", "until", "days"], audience: ["role", "until"] };
+/** The API replaces a validity whole, but its parts do not depend on each other. So two people can edit one each. */
+const GROUPS: Record<string, string[]> = { validity: ["from", "until", "days"] };
 
 function pathsOf(name: string): string[] {
   return GROUPS[name]?.map((part) => `${name}.${part}`) ?? [name];
@@ -30,10 +30,13 @@ export class Edits<Input> {
   /** What the form began with, and then each input that got no answer, and so may have been saved. */
   private readonly earlier: Input[];
 
+  /** The values of somebody else that the user has been told of, by their paths. */
+  private readonly told = new Map<string, unknown>();
+
   /** `seen` is what was stored when the form opened, in the shape of its input. */
   constructor(
     first: Input,
-    private seen: unknown,
+    private readonly seen: unknown,
   ) {
     this.earlier = [first];
   }
@@ -49,11 +52,11 @@ export class Edits<Input> {
     const names = Object.keys(input as Fields).filter((name) => pathsOf(name).some(isEdited));
 
     const known = [this.seen, input, ...this.earlier.slice(1)];
-    const isNews = (path: string): boolean => known.every((fields) => differs(path, fields, latest));
+    const isNews = (path: string): boolean =>
+      known.every((fields) => differs(path, fields, latest)) && !isSame(this.told.get(path), valueAt(latest, path));
     const clashes = names.flatMap(pathsOf).filter(isEdited).filter(isNews);
     if (clashes.length > 0) {
-      const told = clashes.map((path) => path.split(".")[0]!).map((name) => [name, valueAt(latest, name)] as const);
-      this.seen = { ...(this.seen as Fields), ...Object.fromEntries(told) };
+      for (const path of clashes) this.told.set(path, valueAt(latest, path));
       return [{ words: () => wordClashes(clashes) }];
     }
 

@@ -23,6 +23,7 @@ const NAMES: Record<string, Message> = {
   paymentWindowSeconds: "Seconds to pay",
   "draw.entriesOpenAt": "Entries open",
   waitingList: "Waiting list",
+  audience: "Only for the role",
   "audience.role": "Only for the role",
   "audience.until": "For everybody from",
   waves: "Waves",

@@ -64,9 +64,7 @@ function SaleForm({ voucher }: { voucher: Managed }): ReactElement {
   function save(whole: SaleInput, edits: Edits<SaleInput>): Promise<Problem[]> {
     if (!sale) return change(UPDATE_VOUCHER, { id, input: { sale: whole } });
     return withLatest((latest) =>
-      edits.save(whole, withPastWaves(latest.voucher?.sale ?? sale), (input) =>
-        change(UPDATE_SALE, { id, input: input.audience?.role === null ? { ...input, audience: null } : input }),
-      ),
+      edits.save(whole, withPastWaves(latest.voucher?.sale ?? sale), (input) => change(UPDATE_SALE, { id, input })),
     );
   }
 
