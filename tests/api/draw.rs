@@ -181,6 +181,9 @@ async fn joining_counts_as_a_purchase_and_needs_mysql() {
     let two = "mutation { joinLine(voucherId: 1) { outcome } seckill(voucherId: 1) { outcome } }";
     assert_eq!(code(&ann.raw(two, json!({})).await), "BAD_REQUEST");
 
+    // The page outlasts MySQL only if it is cached, and no eviction is still to come.
+    until("the evictions are done", async || site.count("outdated_items").await == 0).await;
+    ann.line(&voucher).await;
     mysql.set(Link::Down);
     assert_eq!(code(&ann.raw(JOIN, json!({ "id": voucher })).await), "UNAVAILABLE");
     assert_eq!(ann.line(&voucher).await["draw"]["entrants"], 0);

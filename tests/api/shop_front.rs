@@ -119,7 +119,9 @@ async fn a_sale_between_its_waves_is_coming_soon_in_the_order_of_its_next_units(
     admin.change("Sale", &all_in_waves, json!({ "stock": 3 })).await;
     admin.bring_wave_near(&daily, 2).await;
     let expected = [&*all_in_waves, &upcoming];
-    until("the wave has come", async || found(&admin, soon.clone(), "NEXT_UNITS_AT").await == expected).await;
+    // Not by `found`, since the wave can come between the page and its count.
+    let variables = json!({ "filter": soon, "order": "NEXT_UNITS_AT" });
+    until("the wave has come", async || ids_of(&admin.ask(LIST, variables.clone()).await["nodes"]) == expected).await;
     assert_eq!(user_errors(&admin.delete("Voucher", &upcoming).await), [""; 0]);
     assert_eq!(site.count(&format!("sale_waves WHERE sale_id = {upcoming}")).await, 0);
 }
