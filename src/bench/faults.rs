@@ -70,11 +70,18 @@ pub async fn measure(run: &Run<'_>, mut apart: Apart) -> anyhow::Result<Figures>
 
     // While the sale's row is locked, a writer holds what it has taken.
     let catalogue = &stores.catalogue;
-    let lock = catalogue.edit_voucher(VoucherId::parse(&voucher), false).await?;
-    let heard = fleet
-        .crowd(vec![requests::buy(&voucher, false)])?
-        .send(orders, crowd::Pace { rate: None, ..run.plan.pace })
-        .await?;
+    let mut lock = catalogue.edit_voucher(VoucherId::parse(&voucher), false).await?.context("the voucher is gone")?;
+    let crowd = fleet.crowd(vec![requests::buy(&voucher, false)])?;
+    let mut sending = std::pin::pin!(crowd.send(orders, crowd::Pace { rate: None, ..run.plan.pace }));
+    let heard = loop {
+        let heard = timeout(MOMENT, &mut sending).await;
+        // Any statement will do. MySQL ends a transaction that is silent for 2 s, and the orders would then be written
+        // before the fault.
+        lock.is_shop_blocked().await.context("the sale's lock was lost")?;
+        if let Ok(heard) = heard {
+            break heard?;
+        }
+    };
     ensure!(heard.count("ACCEPTED") == orders, "buyers heard {:?}", heard.outcomes);
     sleep(MOMENT).await;
     match fault {
