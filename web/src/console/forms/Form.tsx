@@ -59,21 +59,25 @@ export function Form<Input>(props: FormProps<Input>): ReactElement {
   const reviewed = isAtReview ? understood : undefined;
   const [busy, setBusy] = useState(false);
 
-  const begin = useEffectEvent(() => (edits.current = new Edits(read?.(new Values(form.current!)) as Input, stored)));
+  /** The form as it stands. `read` also fills `values` with its problems and warnings. */
+  function readForm(form: HTMLFormElement): { values: Values; input: Input } {
+    const values = new Values(form);
+    return { values, input: read?.(values) as Input };
+  }
+
+  const begin = useEffectEvent(() => (edits.current = new Edits(readForm(form.current!).input, stored)));
   useEffect(() => void begin(), []);
 
   // A review holds the labels and the readings as text.
   const language = useLanguage();
   const readAgain = useEffectEvent(() => {
-    const values = new Values(form.current!);
-    read?.(values);
+    const { values } = readForm(form.current!);
     setUnderstood((old) => old && values);
   });
   useEffect(() => readAgain(), [language]);
 
   async function submit(form: HTMLFormElement): Promise<void> {
-    const values = new Values(form);
-    const input = read?.(values) as Input;
+    const { values, input } = readForm(form);
     let found = values.problems;
     setProblems([]);
     if (found.length === 0) {
@@ -110,9 +114,9 @@ export function Form<Input>(props: FormProps<Input>): ReactElement {
       onChange={({ target, currentTarget }) => {
         setUnderstood(undefined);
         // Another field can be the cause, as an end is for a wave. So the rest are judged again, and the server's go.
-        const values = new Values(currentTarget);
-        read?.(values);
-        const standing = values.problems.map((problem) => place(problem, currentTarget).control);
+        const standing = readForm(currentTarget).values.problems.map(
+          (problem) => place(problem, currentTarget).control,
+        );
         setProblems(
           problems.filter(({ control }) => control && control !== (target as Element) && standing.includes(control)),
         );
