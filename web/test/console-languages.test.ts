@@ -2,13 +2,12 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import CHINESE from "../src/console/i18n/zh-CN.json";
 import { startBrowser } from "./support/browser";
-import { button, field, fill, follow, press, see, visit } from "./support/console";
+import { button, field, fill, follow, PHONE, press, see, visit } from "./support/console";
 import { Server } from "./support/server";
 
 const withPage = await startBrowser();
 const server = await Server.start();
 
-const PHONE = { width: 360, height: 640 };
 const RULES = Array.from({ length: 8 }, (_, line) => `Rule ${line + 1}`).join("\n");
 
 for (const [locale, say, pay] of [
@@ -19,7 +18,7 @@ for (const [locale, say, pay] of [
     withPage(
       async (page) => {
         const fits = async (): Promise<void> =>
-          assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.width);
+          assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
         const sale = { endsAt: new Date(Date.now() + 600_000), perBuyer: 2 };
         const { shopId, voucherId } = await server.createSale({ title: locale, voucher: { rules: RULES }, sale });
         await visit(page, server, "home");
@@ -51,7 +50,7 @@ for (const [locale, say, pay] of [
           await fits();
         }
       },
-      { locale, viewport: PHONE },
+      { locale, ...PHONE },
     ));
 }
 

@@ -97,11 +97,7 @@ test("a buyer joins a waiting list, leaves it, joins again and is served", () =>
   withPage(async (page) => {
     const { shopId, voucherId } = await server.createSale({ stock: 1, sale: { waitingList: true } });
     await server.buy(voucherId, "ada");
-    await server.request(
-      `mutation { joinLine(voucherId: ${voucherId}) { outcome } }`,
-      {},
-      server.sign({ sub: "grace" }),
-    );
+    await server.joinLine(voucherId, "grace");
     await visit(page, server, `buy/${shopId}`);
     await press(page, "Join the waiting list");
     await see(page, /^At most 1 ahead of you/);

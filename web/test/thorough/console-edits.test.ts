@@ -26,8 +26,7 @@ test("ending the waiting list warns of those who lose their places", () =>
   withPage(async (page) => {
     const { voucherId } = await server.createSale({ stock: 1, sale: { waitingList: true } });
     await server.buy(voucherId, "ada");
-    for (const sub of ["grace", "edsger"])
-      await server.request(`mutation { joinLine(voucherId: ${voucherId}) { outcome } }`, {}, server.sign({ sub }));
+    for (const sub of ["grace", "edsger"]) await server.joinLine(voucherId, sub);
     await visit(page, server, `sales/${voucherId}/sale`);
     await field(page, "Waiting list").uncheck();
     await press(page, "Review");
